@@ -1,0 +1,36 @@
+//! Why the parts of a model do not fit together.
+
+use core::fmt;
+
+/// Why the parts of a model, or the slices passed to it, do not fit together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// A network needs an input size and an output size, and no layer may be empty.
+    Layers,
+    /// The layer sizes call for another number of weights.
+    Weights,
+    /// This operation of a tape reads a missing input, or a slot that is not yet written.
+    Operation(usize),
+    /// A tape's outputs are missing, or are not A, B and one feature for each network input.
+    Outputs,
+    /// The point has another number of inputs than the model.
+    Inputs,
+    /// The scratch must hold at least this many numbers.
+    Scratch(usize),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Layers => f.write_str("a network needs two or more sizes, none of them zero"),
+            Self::Weights => f.write_str("the number of weights does not match the layer sizes"),
+            Self::Operation(index) => write!(f, "operation {index} reads a missing value"),
+            Self::Outputs => f.write_str("the tape's outputs do not match the network"),
+            Self::Inputs => f.write_str("the number of inputs does not match the model"),
+            Self::Scratch(needed) => write!(f, "the scratch must hold {needed} numbers"),
+        }
+    }
+}
+
+impl core::error::Error for Error {}

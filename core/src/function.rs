@@ -1,0 +1,153 @@
+//! The operations of a tape, each with its derivatives.
+
+use core::f64::consts::FRAC_2_SQRT_PI;
+
+use crate::{Number, Real, tanh};
+
+/// A function of one number. `Log` is the natural logarithm, and `Sign` is 0 at 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Unary {
+    Negate,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Exp,
+    Log,
+    Sqrt,
+    Abs,
+    Sign,
+    Erf,
+    Erfc,
+}
+
+/// A function of two numbers. `Min` and `Max` pass a NaN on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+    Atan2,
+    Min,
+    Max,
+}
+
+impl Unary {
+    /// The function of `argument`.
+    #[inline]
+    pub fn apply<T: Real, N: Number<Real = T>>(self, argument: N) -> N {
+        if self == Self::Negate {
+            return -argument;
+        }
+        let x = argument.value();
+        let f = self.value(x);
+        argument.chain(f, || self.slopes(x, f))
+    }
+
+    #[inline]
+    fn value<T: Real>(self, x: T) -> T {
+        match self {
+            Self::Negate => -x,
+            Self::Sin => T::sin(x),
+            Self::Cos => T::cos(x),
+            Self::Tan => T::tan(x),
+            Self::Asin => T::asin(x),
+            Self::Acos => T::acos(x),
+            Self::Atan => T::atan(x),
+            Self::Sinh => T::sinh(x),
+            Self::Cosh => T::cosh(x),
+            Self::Tanh => tanh(x),
+            Self::Exp => T::exp(x),
+            Self::Log => T::log(x),
+            Self::Sqrt => T::sqrt(x),
+            Self::Abs => T::fabs(x),
+            Self::Sign if x > T::ZERO => T::ONE,
+            Self::Sign if x < T::ZERO => -T::ONE,
+            Self::Sign => x,
+            Self::Erf => T::erf(x),
+            Self::Erfc => T::erfc(x),
+        }
+    }
+
+    /// (f′, f″) at `x`, where the function's value is `f`.
+    #[inline]
+    fn slopes<T: Real>(self, x: T, f: T) -> (T, T) {
+        let (zero, one) = (T::ZERO, T::ONE);
+        // Most second derivatives are a simple multiple of the first.
+        let with_ratio = |slope: T, ratio: T| (slope, slope * ratio);
+        let below_one = || (one - x) * (one + x);
+        let bell = || T::from_f64(FRAC_2_SQRT_PI) * T::exp(-x * x);
+        match self {
+            Self::Negate => (-one, zero),
+            Self::Sin => (T::cos(x), -f),
+            Self::Cos => (-T::sin(x), -f),
+            Self::Tan => with_ratio(one + f * f, f + f),
+            Self::Asin => with_ratio(one / T::sqrt(below_one()), x / below_one()),
+            Self::Acos => with_ratio(-one / T::sqrt(below_one()), x / below_one()),
+            Self::Atan => with_ratio(one / (one + x * x), -(x + x) / (one + x * x)),
+            Self::Sinh => (T::cosh(x), f),
+            Self::Cosh => (T::sinh(x), f),
+            Self::Tanh => with_ratio(one - f * f, -(f + f)),
+            Self::Exp => (f, f),
+            Self::Log => with_ratio(one / x, -one / x),
+            Self::Sqrt => with_ratio(one / (f + f), -one / (x + x)),
+            Self::Abs => (Self::Sign.value(x), zero),
+            Self::Sign => (zero, zero),
+            Self::Erf => with_ratio(bell(), -(x + x)),
+            Self::Erfc => with_ratio(-bell(), -(x + x)),
+        }
+    }
+}
+
+impl Binary {
+    /// The function of `a` and `b`.
+    #[inline]
+    pub fn apply<T: Real, N: Number<Real = T>>(self, a: N, b: N) -> N {
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            Self::Power => power(a, b),
+            Self::Atan2 => atan2(a, b),
+            Self::Min if a.value() <= b.value() => a,
+            Self::Min if b.value() < a.value() => b,
+            Self::Max if a.value() >= b.value() => a,
+            Self::Max if b.value() > a.value() => b,
+            Self::Min | Self::Max => a + b,
+        }
+    }
+}
+
+fn power<T: Real, N: Number<Real = T>>(base: N, exponent: N) -> N {
+    let (x, p) = (base.value(), exponent.value());
+    let f = T::pow(x, p);
+    if exponent.is_constant() {
+        // No logarithm here, so the base may be zero or negative.
+        let lower = p - T::ONE;
+        base.chain(f, || (p * T::pow(x, lower), p * lower * T::pow(x, lower - T::ONE)))
+    } else {
+        (exponent * Unary::Log.apply(base)).chain(f, || (f, f))
+    }
+}
+
+fn atan2<T: Real, N: Number<Real = T>>(y: N, x: N) -> N {
+    N::with_derivatives_of(T::atan2(y.value(), x.value()), || {
+        if T::fabs(x.value()) >= T::fabs(y.value()) {
+            Unary::Atan.apply(y / x)
+        } else {
+            -Unary::Atan.apply(x / y)
+        }
+    })
+}

@@ -1,0 +1,47 @@
+//! Evaluates a hard-constrained network, u = A(x) + B(x) · N(φ(x)), with its gradient and Hessian.
+//!
+//! Nothing here allocates, and nothing fuses a multiply with an add, so a microcontroller and a
+//! host give the same bits. Algorithms borrow their weights and take their scratch as a slice;
+//! [`FixedMlp`] and [`FixedTrial`] supply that scratch from the stack.
+//!
+//! ```
+//! use hcpinn_core::{Activation, Binary, FixedTrial, Mlp, Op, Tape, Trial};
+//!
+//! // A = 1, B = x², φ = x, and N(φ) = 2φ + 3, so u = 1 + 2x³ + 3x².
+//! let ops = [Op::Input(0), Op::Constant(1.0), Op::Binary(Binary::Multiply, 0, 0)];
+//! let tape = Tape::new(1, &ops, &[1, 2, 0])?;
+//! let network = Mlp::new(&[1, 1], &[2.0, 3.0], Activation::Tanh)?;
+//! let model = FixedTrial::<f32, 1, 8>::new(Trial::new(tape, network)?)?;
+//!
+//! let u = model.derivatives([1.0]);
+//! assert_eq!((u.value, u.gradient, u.hessian), (6.0, [12.0], [[18.0]]));
+//! # Ok::<(), hcpinn_core::Error>(())
+//! ```
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod activation;
+mod dual;
+mod error;
+mod fixed;
+mod function;
+mod mlp;
+mod number;
+mod real;
+mod tanh;
+mod tape;
+mod trial;
+
+pub use activation::Activation;
+pub use dual::Dual;
+pub use error::Error;
+pub use fixed::{FixedMlp, FixedTrial};
+pub use function::{Binary, Unary};
+pub use mlp::Mlp;
+pub use number::Number;
+pub use real::Real;
+pub use tanh::tanh;
+pub use tape::{Op, Tape};
+pub use trial::Trial;

@@ -1,0 +1,84 @@
+//! A multilayer perceptron over borrowed weights.
+
+use core::mem::swap;
+
+use crate::{Activation, Error, Number, Real};
+
+/// A multilayer perceptron whose last layer is linear. It borrows its weights, so they can stay
+/// in flash.
+#[derive(Clone, Copy, Debug)]
+pub struct Mlp<'a, T> {
+    sizes: &'a [usize],
+    weights: &'a [T],
+    activation: Activation,
+}
+
+impl<'a, T: Real> Mlp<'a, T> {
+    /// `sizes` runs from the inputs to the outputs. `weights` holds, layer by layer, the matrix
+    /// (`[out][in]`) and then the biases.
+    pub fn new(
+        sizes: &'a [usize],
+        weights: &'a [T],
+        activation: Activation,
+    ) -> Result<Self, Error> {
+        if sizes.len() < 2 || sizes.contains(&0) {
+            return Err(Error::Layers);
+        }
+        let count = sizes.windows(2).try_fold(0usize, |count, layer| {
+            count.checked_add(layer[0].checked_add(1)?.checked_mul(layer[1])?)
+        });
+        if count != Some(weights.len()) {
+            return Err(Error::Weights);
+        }
+        Ok(Self { sizes, weights, activation })
+    }
+
+    /// The number of inputs.
+    pub fn inputs(&self) -> usize {
+        self.sizes.first().copied().unwrap_or(0)
+    }
+
+    /// The number of outputs.
+    pub fn outputs(&self) -> usize {
+        self.sizes.last().copied().unwrap_or(0)
+    }
+
+    /// How many numbers [`forward`](Self::forward) needs as scratch: twice the widest layer.
+    pub fn scratch_len(&self) -> usize {
+        2 * self.sizes.iter().copied().max().unwrap_or(0)
+    }
+
+    /// The network's outputs, as a part of `scratch`. Each sum starts from its bias and runs over
+    /// the inputs in order.
+    pub fn forward<'s, N: Number<Real = T>>(
+        &self,
+        inputs: impl ExactSizeIterator<Item = N>,
+        scratch: &'s mut [N],
+    ) -> Result<&'s [N], Error> {
+        if inputs.len() != self.inputs() {
+            return Err(Error::Inputs);
+        }
+        let needed = self.scratch_len();
+        let scratch = scratch.get_mut(..needed).ok_or(Error::Scratch(needed))?;
+        let (mut current, mut next) = scratch.split_at_mut(needed / 2);
+        current.iter_mut().zip(inputs).for_each(|(slot, input)| *slot = input);
+
+        let mut rest = self.weights;
+        for layer in self.sizes.windows(2) {
+            let (matrix, tail) =
+                rest.split_at_checked(layer[0] * layer[1]).ok_or(Error::Weights)?;
+            let (biases, tail) = tail.split_at_checked(layer[1]).ok_or(Error::Weights)?;
+            rest = tail;
+            for ((row, &bias), output) in matrix.chunks_exact(layer[0]).zip(biases).zip(&mut *next)
+            {
+                let terms = row.iter().zip(&*current);
+                *output = terms.fold(N::constant(bias), |sum, (&w, &z)| sum + z.scale(w));
+            }
+            if !rest.is_empty() {
+                next.iter_mut().take(layer[1]).for_each(|z| *z = self.activation.apply(*z));
+            }
+            swap(&mut current, &mut next);
+        }
+        current.get(..self.outputs()).ok_or(Error::Scratch(needed))
+    }
+}
