@@ -1,1 +1,4 @@
-
+pub mod linalg;
+pub mod random;
+#[cfg(test)]
+mod testing;

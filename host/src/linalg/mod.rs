@@ -1,0 +1,36 @@
+//! Dense linear algebra that gives the same bits on every instruction set and thread count.
+//!
+//! Two rules keep that promise. Every path works on 64-byte lines with fused multiply-adds, so
+//! register width changes no sum. And threads divide the outputs only: each entry of a product is
+//! one chain of additions in ascending order, whoever computes it.
+
+#![allow(unsafe_code)]
+
+mod cholesky;
+mod float;
+mod gemm;
+mod isa;
+mod lanes;
+mod matrix;
+mod pivot;
+mod qr;
+mod tanh;
+#[cfg(test)]
+mod tests;
+mod tile;
+mod triangular;
+mod vector;
+mod view;
+
+pub use cholesky::{cholesky, cholesky_solve};
+pub use float::Float;
+pub use gemm::{gemm, syrk};
+pub use isa::{Isa, Kernel, dispatch};
+pub use lanes::Lanes;
+pub use matrix::Matrix;
+pub use qr::Qr;
+pub use tanh::{tanh, tanh_in_place};
+pub use tile::{Update, product};
+pub use triangular::{solve_upper, solve_upper_transposed};
+pub use vector::{add_scaled, dot, norm, root_mean_square};
+pub use view::{View, ViewMut};

@@ -1,0 +1,132 @@
+//! The inner matrix product: tiles of the result held in registers, on one thread.
+
+use super::{Float, Kernel, Lanes, View, ViewMut, dispatch};
+
+/// What a product does to its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    Replace,
+    Add,
+    Subtract,
+}
+
+/// Updates `c` with `a`·`b`, reading `b` in place, so `b` should fit the second-level cache.
+///
+/// The rows of `b` must be contiguous, and reach to the end of the last line of `c`'s columns.
+#[inline]
+pub fn product<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>) {
+    assert!(c.rows == a.rows && a.columns == b.rows && b.column_stride == 1);
+    assert!(b.columns >= c.columns.next_multiple_of(T::LINE));
+    dispatch(Product { c, update, a, b });
+}
+
+/// Made only by `product`, whose checks the unsafe code below relies on.
+struct Product<'a, T> {
+    c: ViewMut<'a, T>,
+    update: Update,
+    a: View<'a, T>,
+    b: View<'a, T>,
+}
+
+impl<T: Float> Kernel<T> for Product<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(mut self) {
+        let mut row = 0;
+        while row < self.c.rows {
+            row += match self.c.rows - row {
+                // Eight rows go better as four and four than as six and two.
+                6 | 7 | 9.. => self.band::<V, 6>(row),
+                4 | 5 | 8 => self.band::<V, 4>(row),
+                2 | 3 => self.band::<V, 2>(row),
+                _ => self.band::<V, 1>(row),
+            };
+        }
+    }
+}
+
+impl<T: Float> Product<'_, T> {
+    /// Computes `ROWS` whole rows, and returns `ROWS`.
+    #[inline(always)]
+    fn band<V: Lanes<T>, const ROWS: usize>(&mut self, row: usize) -> usize {
+        let widest = if ROWS == 1 { 4 } else { V::TILE_LINES };
+        let (mut line, lines) = (0, self.c.columns.div_ceil(T::LINE));
+        while line < lines {
+            line += match lines - line {
+                4 | 7.. if widest >= 4 => self.tile::<V, ROWS, 4>(row, line),
+                3.. if widest >= 3 => self.tile::<V, ROWS, 3>(row, line),
+                2.. if widest >= 2 => self.tile::<V, ROWS, 2>(row, line),
+                _ => self.tile::<V, ROWS, 1>(row, line),
+            };
+        }
+        ROWS
+    }
+
+    /// Computes `ROWS` rows by `LINES` lines, and returns `LINES`.
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "plain indices unroll into registers")]
+    fn tile<V: Lanes<T>, const ROWS: usize, const LINES: usize>(
+        &mut self,
+        row: usize,
+        line: usize,
+    ) -> usize {
+        let (a, b, column) = (self.a, self.b, line * T::LINE);
+        let is_ragged = column + LINES * T::LINE > self.c.columns;
+        let width = (LINES * T::LINE).min(self.c.columns - column);
+        // A tile that overhangs the last column goes through this buffer.
+        let mut spare;
+        let (c, c_stride) = if is_ragged {
+            spare = [[T::ZERO; 64]; ROWS];
+            for i in 0..ROWS {
+                spare[i][..width].copy_from_slice(&self.c.row(row + i)[column..]);
+            }
+            (spare.as_mut_ptr().cast::<T>(), 64)
+        } else {
+            (self.c.start.wrapping_add(row * self.c.row_stride + column), self.c.row_stride)
+        };
+        // c − ab is −(−c + ab), to the bit.
+        let sign = if self.update == Update::Subtract { -T::ONE } else { T::ONE };
+        let mut sums = [[V::splat(T::ZERO); LINES]; ROWS];
+
+        // SAFETY: `band` asks only for rows and lines of the target, `c` has room for all of
+        // them, and `product` checked that `a` has those rows and `b` those lines.
+        unsafe {
+            if self.update != Update::Replace {
+                for i in 0..ROWS {
+                    for j in 0..LINES {
+                        sums[i][j] = V::read(c.add(i * c_stride + j * T::LINE)) * V::splat(sign);
+                    }
+                }
+            }
+            let mut a_column = a.start.wrapping_add(row * a.row_stride);
+            let mut b_row = b.start.wrapping_add(column);
+            for _ in 0..a.columns {
+                let mut right = [V::splat(T::ZERO); LINES];
+                for j in 0..LINES {
+                    right[j] = V::read(b_row.add(j * T::LINE));
+                }
+                for i in 0..ROWS {
+                    let left = V::splat(*a_column.add(i * a.row_stride));
+                    for j in 0..LINES {
+                        sums[i][j] = left.mul_add(right[j], sums[i][j]);
+                    }
+                }
+                a_column = a_column.wrapping_add(a.column_stride);
+                b_row = b_row.wrapping_add(b.row_stride);
+            }
+            for i in 0..ROWS {
+                for j in 0..LINES {
+                    (sums[i][j] * V::splat(sign)).write(c.add(i * c_stride + j * T::LINE));
+                }
+            }
+            if is_ragged {
+                for i in 0..ROWS {
+                    let finished = std::slice::from_raw_parts(c.add(i * c_stride), width);
+                    self.c.row(row + i)[column..].copy_from_slice(finished);
+                }
+            }
+        }
+        LINES
+    }
+}

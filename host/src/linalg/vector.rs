@@ -1,0 +1,80 @@
+//! Sums and products of vectors.
+
+use super::{Float, Kernel, Lanes, dispatch};
+
+/// Σ aᵢbᵢ, in an order that depends on the length alone.
+#[inline]
+pub fn dot<T: Float>(a: &[T], b: &[T]) -> T {
+    assert_eq!(a.len(), b.len());
+    dispatch(Dot(a, b))
+}
+
+struct Dot<'a, T>(&'a [T], &'a [T]);
+
+impl<T: Float> Kernel<T> for Dot<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(self) -> T {
+        // Four running sums hide the latency of one.
+        let mut sums = [V::splat(T::ZERO); 4];
+        let (mut a, mut b) = (self.0.chunks_exact(4 * T::LINE), self.1.chunks_exact(4 * T::LINE));
+        for (a, b) in a.by_ref().zip(b.by_ref()) {
+            for (line, sum) in sums.iter_mut().enumerate() {
+                *sum = V::load(a, line).mul_add(V::load(b, line), *sum);
+            }
+        }
+        let (mut a, mut b) =
+            (a.remainder().chunks_exact(T::LINE), b.remainder().chunks_exact(T::LINE));
+        for (a, b) in a.by_ref().zip(b.by_ref()) {
+            sums[0] = V::load(a, 0).mul_add(V::load(b, 0), sums[0]);
+        }
+        let mut tail = T::ZERO;
+        for (&a, &b) in a.remainder().iter().zip(b.remainder()) {
+            tail = a.mul_add(b, tail);
+        }
+        ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum() + tail
+    }
+}
+
+/// target += factor · source.
+#[inline]
+pub fn add_scaled<T: Float>(target: &mut [T], factor: T, source: &[T]) {
+    assert_eq!(target.len(), source.len());
+    dispatch(AddScaled(target, factor, source));
+}
+
+struct AddScaled<'a, T>(&'a mut [T], T, &'a [T]);
+
+impl<T: Float> Kernel<T> for AddScaled<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(self) {
+        let (mut target, mut source) =
+            (self.0.chunks_exact_mut(T::LINE), self.2.chunks_exact(T::LINE));
+        for (target, source) in target.by_ref().zip(source.by_ref()) {
+            V::splat(self.1).mul_add(V::load(source, 0), V::load(target, 0)).store(target, 0);
+        }
+        for (target, &source) in target.into_remainder().iter_mut().zip(source.remainder()) {
+            *target = self.1.mul_add(source, *target);
+        }
+    }
+}
+
+/// The Euclidean length.
+pub fn norm<T: Float>(vector: &[T]) -> f64 {
+    dot(vector, vector).to_f64().sqrt()
+}
+
+/// The root mean square of values in any units: no square overflows or underflows.
+pub fn root_mean_square(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let largest = values.clone().map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);
+    if largest.is_infinite() {
+        return largest;
+    }
+    let (count, sum) = values
+        .map(|value| value / largest)
+        .fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value * value));
+    largest * (sum / f64::max(count, 1.0)).sqrt()
+}
