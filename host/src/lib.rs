@@ -1,4 +1,33 @@
-pub mod linalg;
-pub mod random;
+//! Solves differential equations with hard-constrained physics-informed networks.
+//!
+//! The product is the `hcpinn` command; this library has no public interface. To evaluate a
+//! network without the standard library, see `hcpinn-core`.
+
+mod cli;
+mod engine;
+mod error;
+mod expr;
+mod files;
+mod format;
+mod linalg;
+mod model;
+mod points;
+mod problem;
+mod random;
+mod report;
 #[cfg(test)]
 mod testing;
+mod train;
+mod trial;
+
+/// For the binary and the benchmarks. Any release may change this.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::cli::main;
+    pub use crate::engine::{Engine, Plan};
+    pub use crate::error::Source;
+    pub use crate::linalg::{Float, Isa, Matrix, Update, gemm, tanh_in_place};
+    pub use crate::problem::{Method, Problem, Stage};
+    pub use crate::train::{Setup, Unobserved, prepare, start_optimizer};
+    pub use crate::trial::Trial;
+}

@@ -1,0 +1,71 @@
+//! A training step, and a whole solve. Each runs on a thread of the pool, as the command does.
+
+use std::any::type_name;
+
+use criterion::{Criterion, criterion_group, criterion_main};
+use hcpinn::internals::{
+    Engine, Float, Method, Plan, Problem, Setup, Source, Stage, Trial, Unobserved, prepare,
+    start_optimizer,
+};
+
+const DIFFUSION_1D: &str = include_str!("../examples/diffusion1d.toml");
+const DIFFUSION_2D: &str = include_str!("../examples/diffusion2d.toml");
+
+fn problem(text: &str, overrides: &[String]) -> (Problem, Trial) {
+    let problem = Problem::parse(&Source::new("benchmark", text), overrides).unwrap();
+    let trial = Trial::build(&problem).unwrap();
+    (problem, trial)
+}
+
+fn adam_step<T: Float>(criterion: &mut Criterion) {
+    for (name, text, width, points) in [
+        ("1d", DIFFUSION_1D, 500, 100),
+        ("2d", DIFFUSION_2D, 500, 400),
+        ("2d", DIFFUSION_2D, 32, 400),
+    ] {
+        let overrides = [
+            format!(
+                "network = {{ hidden = [{width}, {width}], inputs = 'raw', init = 'pytorch' }}"
+            ),
+            format!("training = {{ points = {points}, sampling = 'uniform' }}"),
+        ];
+        let (problem, trial) = problem(text, &overrides);
+        let setup = Setup::new(&problem, None, None);
+        let plan = Plan::for_training(problem.graph(), &trial, trial.residual(&problem));
+        let mut engine = Engine::<T>::new(&setup.architecture, plan, &setup.points);
+        let mut weights: Vec<T> = setup.weights.into_iter().map(T::from_f64).collect();
+        let name = format!("adam-step/{}/{name}-2x{width}", type_name::<T>());
+        criterion.bench_function(&name, |bencher| {
+            bencher.iter_custom(|steps| {
+                rayon::scope(|_| {
+                    let mut adam = start_optimizer(&Stage::of(Method::Adam), &mut engine, &weights);
+                    let started = std::time::Instant::now();
+                    for _ in 0..steps {
+                        adam.step(&mut engine, &mut weights);
+                    }
+                    started.elapsed()
+                })
+            });
+        });
+    }
+}
+
+fn solve(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("solve");
+    group.sample_size(10);
+    for (name, text) in [("diffusion1d", DIFFUSION_1D), ("diffusion2d", DIFFUSION_2D)] {
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| {
+                rayon::scope(|_| {
+                    let (problem, trial) = problem(text, &[]);
+                    prepare(&problem, &trial, Setup::new(&problem, None, None))
+                        .unwrap()
+                        .solve(&Unobserved)
+                })
+            });
+        });
+    }
+}
+
+criterion_group!(benches, adam_step::<f32>, adam_step::<f64>, solve);
+criterion_main!(benches);

@@ -1,0 +1,109 @@
+//! `hcpinn eval`.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+use hcpinn_core::Real;
+
+use super::{Exit, console};
+use crate::error::{Error, Result, Text};
+use crate::files::{self, Input};
+use crate::model::{Columns, Model};
+use crate::points::Points;
+use crate::problem::{Domain, Precision, sampling};
+
+const MOST_GRID_POINTS: u64 = 1_000_000_000;
+
+/// Evaluate a model, or any expression in its solution, as CSV on standard output
+#[derive(Args)]
+#[command(
+    group = ArgGroup::new("points").required(true),
+    after_help = "Example:\n  hcpinn eval out/diffusion2d-solve/model.safetensors --grid 11 --column u --column u_x"
+)]
+pub struct Eval {
+    /// A model.safetensors that `solve` wrote
+    model: PathBuf,
+    /// A CSV file with a column for each coordinate
+    #[arg(long, group = "points", value_name = "CSV")]
+    at: Option<PathBuf>,
+    /// An even grid with N points along each axis, faces included
+    #[arg(long, group = "points", value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    grid: Option<u64>,
+    /// An expression such as `u_x` or `-k*u_x`, or `residual`; repeatable [default: the unknown]
+    #[arg(long = "column", value_name = "EXPR", allow_hyphen_values = true)]
+    columns: Vec<String>,
+    /// The precision to evaluate in
+    #[arg(long, default_value = "f64")]
+    precision: Precision,
+}
+
+impl Eval {
+    pub(super) fn run(self) -> Result<Exit> {
+        let input = Input::model(&self.model)?;
+        let model = Model::from_bytes(&input.bytes, &input.name)?;
+        match self.precision {
+            Precision::F32 => self.print::<f32>(&model),
+            Precision::F64 => self.print::<f64>(&model),
+        }?;
+        Ok(Exit::Done)
+    }
+
+    fn print<T: Real>(&self, model: &Model) -> Result<()> {
+        let domain = &model.problem.domain;
+        let mut names: Vec<&str> = self.columns.iter().map(|column| column.trim()).collect();
+        if names.is_empty() {
+            names.push(model.problem.scope.unknown());
+        }
+        let columns = Columns::<T>::new(
+            model,
+            &Vec::from_iter(names.iter().map(|name| Text::standalone("--column", name))),
+        )?;
+        let parts = self.points(domain)?;
+        console::print(&files::header(domain.names().into_iter().chain(names.iter().copied())))?;
+        let mut first_not_finite = None;
+        for points in parts {
+            let values = columns.evaluate(&points);
+            first_not_finite = first_not_finite.or_else(|| {
+                let index = values.iter().position(|value| !value.to_f64().is_finite())?;
+                Some((
+                    names[index % names.len()],
+                    domain.describe_point(points.point(index / names.len())),
+                ))
+            });
+            console::print(&files::rows(&points, &values))?;
+        }
+        if let Some((name, point)) = first_not_finite {
+            console::warn(&format!("`{name}` is not finite at {point}, and perhaps elsewhere"));
+        }
+        Ok(())
+    }
+
+    fn points<'a>(&self, domain: &'a Domain) -> Result<Box<dyn Iterator<Item = Points> + 'a>> {
+        let Some(path) = &self.at else {
+            let per_axis = self.grid.unwrap_or(1);
+            if per_axis.saturating_pow(domain.dimension() as u32) > MOST_GRID_POINTS {
+                let message =
+                    format!("`--grid {per_axis}` makes more than {MOST_GRID_POINTS} points");
+                return Err(Error::input(message)
+                    .help("N counts the points along each axis; choose a smaller one"));
+            }
+            return Ok(Box::new(sampling::closed_grid(domain, per_axis as usize)));
+        };
+        let (mut outside, mut first) = (0, None);
+        let points =
+            files::read_points(&Input::table(path)?.text()?, &domain.names(), |point, row| {
+                if let Some(how) = domain.describe_outside(point) {
+                    outside += 1;
+                    first.get_or_insert_with(|| format!("{}: {how}", row().file_and_line()));
+                }
+                Ok(())
+            })?;
+        if let Some(first) = first {
+            let count = points.count();
+            console::warn(&format!(
+                "{outside} of {count} points lie outside the domain, where the model only extrapolates; first at {first}"
+            ));
+        }
+        Ok(Box::new([points].into_iter()))
+    }
+}

@@ -1,0 +1,96 @@
+//! The command line: arguments in, files out.
+
+mod console;
+mod eval;
+mod progress;
+mod solve;
+mod solve_files;
+
+use std::num::NonZero;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Error, Fault, Result, quoted_list};
+use crate::linalg::Isa;
+
+const ISA_VARIABLE: &str = "HCPINN_ISA";
+/// Room for the deepest expression that the parser allows, even in a debug build.
+const STACK_BYTES: usize = 16 << 20;
+
+/// Solves differential equations with hard-constrained physics-informed networks.
+#[derive(Parser)]
+#[command(
+    name = "hcpinn",
+    version,
+    after_help = "Example:\n  hcpinn solve examples/diffusion2d.toml"
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use; the results are the same bits for any number [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Print only results that were asked for, warnings and errors
+    #[arg(long, global = true)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Solve(solve::Solve),
+    Eval(eval::Eval),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    CheckFailed = 1,
+    WrongInput = 2,
+    SurroundingsFailed = 3,
+    Interrupted = 130,
+}
+
+/// Runs the command in this process's arguments.
+pub fn main() -> ExitCode {
+    let exit = run(Arguments::parse()).unwrap_or_else(|error| {
+        console::tell(&error.to_string());
+        match error.fault() {
+            Fault::Input => Exit::WrongInput,
+            Fault::Surroundings => Exit::SurroundingsFailed,
+        }
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(Arguments { command, threads, quiet }: Arguments) -> Result<Exit> {
+    choose_isa()?;
+    let threads = threads
+        .map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    let pool = pool.map_err(|cause| {
+        Error::surroundings(format!("cannot start {threads} threads: {cause}"))
+            .help("try `--threads 1`")
+    })?;
+    // Inside the pool, the thread that hands out work takes a share of it.
+    pool.install(|| match command {
+        Command::Solve(solve) => solve.run(quiet),
+        Command::Eval(eval) => eval.run(),
+    })
+}
+
+fn choose_isa() -> Result<()> {
+    let Some(wanted) = std::env::var_os(ISA_VARIABLE).filter(|name| !name.is_empty()) else {
+        return Ok(());
+    };
+    Isa::available()
+        .find(|isa| wanted.eq_ignore_ascii_case(isa.name()))
+        .map(Isa::choose)
+        .ok_or_else(|| {
+            Error::input(format!("{ISA_VARIABLE} is {wanted:?}, which this processor does not run"))
+                .help(format!(
+                    "unset it, or choose from {}",
+                    quoted_list(Isa::available().map(Isa::name))
+                ))
+        })
+}

@@ -1,0 +1,59 @@
+//! The progress bar, and Ctrl-C.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Exit, console};
+use crate::train::{Observer, Record};
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Draws on standard error, and only if that is a terminal.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    /// From here on, Ctrl-C asks training to stop, and a second one ends the process.
+    pub fn start(quiet: bool) -> Self {
+        let handler = ctrlc::set_handler(|| {
+            if INTERRUPTED.swap(true, Ordering::Relaxed) {
+                console::tell("interrupted twice; stopping without saving");
+                std::process::exit(Exit::Interrupted as i32);
+            }
+        });
+        if let Err(cause) = handler {
+            console::warn(&format!("Ctrl-C will not save the model: {cause}"));
+        }
+        let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(1) };
+        let style = ProgressStyle::with_template("{prefix:>6} [{bar:20}] {pos}/{len}  {wide_msg}")
+            .expect("the template is fixed");
+        Self(bar.with_style(style.progress_chars("=> ")))
+    }
+}
+
+impl Observer for Progress {
+    fn progress(&self, record: &Record, step: usize, most_steps: usize) {
+        if self.0.is_hidden() {
+            return;
+        }
+        if step == 1 {
+            self.0.set_length(most_steps as u64);
+            self.0.set_prefix(record.method.map_or("", |method| method.name()));
+        }
+        self.0.set_position(step as u64);
+        if let Some(residual) = record.holdout_residual {
+            self.0
+                .set_message(format!("loss {:.1e}  held-out residual {residual:.1e}", record.loss));
+        }
+    }
+
+    fn is_interrupted(&self) -> bool {
+        INTERRUPTED.load(Ordering::Relaxed)
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}

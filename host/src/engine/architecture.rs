@@ -1,0 +1,61 @@
+//! The shape of a network, and where each layer's weights lie in one flat vector.
+
+use std::ops::Range;
+
+use hcpinn_core::Activation;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Architecture {
+    /// From the inputs to the one output.
+    pub sizes: Vec<usize>,
+    pub activation: Activation,
+}
+
+/// One layer: its matrix (`[out][in]`) and then its biases, as the core lays them out.
+#[derive(Clone, Copy, Debug)]
+pub struct Layer {
+    pub inputs: usize,
+    pub outputs: usize,
+    offset: usize,
+}
+
+impl Layer {
+    pub fn matrix(self) -> Range<usize> {
+        self.offset..self.offset + self.inputs * self.outputs
+    }
+
+    pub fn biases(self) -> Range<usize> {
+        self.matrix().end..self.matrix().end + self.outputs
+    }
+
+    pub fn all(self) -> Range<usize> {
+        self.offset..self.biases().end
+    }
+}
+
+impl Architecture {
+    pub fn new(inputs: usize, hidden: &[usize], activation: Activation) -> Self {
+        Self { sizes: [&[inputs], hidden, &[1]].concat(), activation }
+    }
+
+    pub fn hidden(&self) -> &[usize] {
+        &self.sizes[1..self.sizes.len() - 1]
+    }
+
+    pub fn layer(&self, index: usize) -> Layer {
+        let offset = self.sizes[..=index].windows(2).map(|layer| (layer[0] + 1) * layer[1]).sum();
+        Layer { inputs: self.sizes[index], outputs: self.sizes[index + 1], offset }
+    }
+
+    pub fn layers(&self) -> impl DoubleEndedIterator<Item = Layer> + ExactSizeIterator {
+        (0..self.sizes.len() - 1).map(|index| self.layer(index))
+    }
+
+    pub fn output_layer(&self) -> Layer {
+        self.layer(self.sizes.len() - 2)
+    }
+
+    pub fn weight_count(&self) -> usize {
+        self.output_layer().all().end
+    }
+}

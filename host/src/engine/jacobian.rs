@@ -1,0 +1,67 @@
+//! The Jacobian of the residuals by the weights, for networks small enough to form it.
+
+use rayon::prelude::*;
+
+use super::Engine;
+use crate::linalg::{Float, Kernel, Lanes, Matrix, View, ViewMut, dispatch};
+
+impl<T: Float> Engine<T> {
+    /// Writes the residuals and Jᵀ, which has a row for each weight and a column for each point.
+    pub fn jacobian(&self, weights: &[T], residuals: &mut [T], transposed: &mut Matrix<T>) {
+        let (shared, rows) = (&self.shared, self.weight_count());
+        if (transposed.rows(), transposed.columns()) != (rows, self.points()) {
+            transposed.reset(rows, self.points());
+        }
+        let width = shared.blocks_per_task() * T::LINE;
+        let tiles = transposed.padded_mut().par_tiles(rows, width);
+        tiles.zip(residuals.par_chunks_mut(width)).for_each(
+            |((_, column, mut tile), residuals)| {
+                shared.with_pass(weights, |pass| {
+                    for (offset, residuals) in residuals.chunks_mut(T::LINE).enumerate() {
+                        pass.forward(column / T::LINE + offset, residuals);
+                        pass.reverse(|_| 1.0);
+                        for (index, layer) in shared.architecture.layers().enumerate() {
+                            let target = tile
+                                .reborrow()
+                                .part(layer.all(), offset * T::LINE..(offset + 1) * T::LINE);
+                            dispatch(LayerRows {
+                                inputs: pass.inputs(index),
+                                adjoints: pass.adjoints(index),
+                                target,
+                            });
+                        }
+                    }
+                });
+            },
+        );
+    }
+}
+
+/// One line of each of a layer's rows: for a weight, its adjoint times its input over all channels.
+struct LayerRows<'a, T> {
+    inputs: View<'a, T>,
+    adjoints: View<'a, T>,
+    target: ViewMut<'a, T>,
+}
+
+impl<T: Float> Kernel<T> for LayerRows<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(mut self) {
+        let (inputs, neurons) = (self.inputs.rows(), self.adjoints.rows());
+        for neuron in 0..neurons {
+            let adjoint = self.adjoints.row(neuron);
+            for input in 0..inputs {
+                let mut sum = V::splat(T::ZERO);
+                for (g, z) in
+                    adjoint.chunks_exact(T::LINE).zip(self.inputs.row(input).chunks_exact(T::LINE))
+                {
+                    sum = V::load(g, 0).mul_add(V::load(z, 0), sum);
+                }
+                sum.store(self.target.row(neuron * inputs + input), 0);
+            }
+            V::load(adjoint, 0).store(self.target.row(neurons * inputs + neuron), 0);
+        }
+    }
+}

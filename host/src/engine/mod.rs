@@ -1,0 +1,117 @@
+//! Pushes the network's value and derivatives through it for many points at once, and back.
+//!
+//! Points go in blocks of one SIMD line. Within a block, a layer's outputs are a matrix with a row
+//! for each neuron and a line for each channel, so a layer is one product whatever the channels.
+
+mod activation;
+mod architecture;
+mod gradient;
+mod jacobian;
+mod kernel;
+mod pass;
+mod plan;
+mod record;
+mod sample;
+#[cfg(test)]
+mod tests;
+
+pub use architecture::Architecture;
+pub use plan::Plan;
+
+use std::sync::Mutex;
+
+use hcpinn_core::Real;
+use rayon::prelude::*;
+
+use crate::linalg::{Float, Matrix};
+use crate::points::Points;
+use pass::{Pass, Workspace};
+use sample::Sample;
+
+/// Multiply-adds that make a task worth handing to another thread.
+const TASK_WORK: usize = 150_000;
+
+/// Evaluates a plan on one set of points, for any weights. It allocates on first use only.
+pub struct Engine<T> {
+    shared: Shared<T>,
+    /// The layers' inputs and adjoints for many blocks side by side.
+    record: Matrix<T>,
+}
+
+/// What every thread reads.
+struct Shared<T> {
+    architecture: Architecture,
+    plan: Plan,
+    sample: Sample<T>,
+    /// One for each thread.
+    workspaces: Vec<Mutex<Option<Workspace<T>>>>,
+}
+
+impl<T: Float> Engine<T> {
+    pub fn new(architecture: &Architecture, plan: Plan, points: &Points) -> Self {
+        let sample = Sample::new(&plan, points);
+        let workspaces = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        Self {
+            shared: Shared { architecture: architecture.clone(), plan, sample, workspaces },
+            record: Matrix::default(),
+        }
+    }
+
+    pub fn points(&self) -> usize {
+        self.shared.sample.points
+    }
+
+    pub fn weight_count(&self) -> usize {
+        self.shared.architecture.weight_count()
+    }
+
+    /// The multiply-adds in one forward pass over all the points.
+    pub fn work_per_pass(&self) -> f64 {
+        (self.points() * self.shared.plan.channels()) as f64 * self.weight_count() as f64
+    }
+
+    /// Writes the plan's outputs, point by point.
+    pub fn evaluate<U: Real>(&self, weights: &[T], outputs: &mut [U]) {
+        let shared = &self.shared;
+        let (per_block, task) = (shared.plan.outputs() * T::LINE, shared.blocks_per_task());
+        assert_eq!(outputs.len(), self.points() * shared.plan.outputs());
+        outputs.par_chunks_mut(task * per_block).enumerate().for_each(|(index, outputs)| {
+            shared.with_pass(weights, |pass| {
+                for (offset, outputs) in outputs.chunks_mut(per_block).enumerate() {
+                    pass.forward(index * task + offset, outputs);
+                }
+            });
+        });
+    }
+
+    /// The plan's outputs, point by point.
+    pub fn outputs(&self, weights: &[T]) -> Vec<f64> {
+        let mut outputs = vec![0.0; self.points() * self.shared.plan.outputs()];
+        self.evaluate(weights, &mut outputs);
+        outputs
+    }
+}
+
+impl<T: Float> Shared<T> {
+    /// The columns that one block takes up.
+    fn span(&self) -> usize {
+        self.plan.channels() * T::LINE
+    }
+
+    fn blocks(&self) -> usize {
+        self.sample.points.div_ceil(T::LINE)
+    }
+
+    fn blocks_per_task(&self) -> usize {
+        TASK_WORK.div_ceil(self.architecture.weight_count() * self.span())
+    }
+
+    /// Runs `work`, which must not use other threads, in this thread's workspace.
+    fn with_pass(&self, weights: &[T], work: impl FnOnce(&mut Pass<T>)) {
+        let slot =
+            &self.workspaces[rayon::current_thread_index().unwrap_or(0) % self.workspaces.len()];
+        let mut slot = slot.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let workspace = slot.get_or_insert_with(|| Workspace::new(self));
+        work(&mut Pass::new(self, weights, workspace));
+    }
+}

@@ -1,0 +1,18 @@
+//! Expressions: reading, differentiating, simplifying and evaluating them.
+
+mod calculus;
+mod graph;
+mod lexer;
+mod names;
+mod parser;
+mod program;
+mod scope;
+mod simplify;
+#[cfg(test)]
+mod tests;
+
+pub use graph::{Derivative, Expr, Graph, Leaf, Node};
+pub use lexer::is_name;
+pub use names::{BINARY_NAMES, UNARY_NAMES};
+pub use program::Program;
+pub use scope::{Definition, Scope};

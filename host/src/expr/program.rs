@@ -1,0 +1,143 @@
+//! Expressions compiled to the core's tape, and run on many points at once.
+
+use std::collections::HashMap;
+
+use hcpinn_core::{Binary, Op, Real, Tape, Unary};
+use rayon::prelude::*;
+
+use super::{Expr, Graph, Leaf, Node};
+use crate::points::Points;
+
+/// Points that one pass over the operations serves, in `Program::evaluate`.
+const BATCH: usize = 64;
+
+/// An owned tape.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program<T = f64> {
+    pub inputs: usize,
+    pub ops: Vec<Op<T>>,
+    pub outputs: Vec<u32>,
+}
+
+impl Graph {
+    /// Compiles `roots` as functions of `inputs`, which may be any parts and must cover the leaves.
+    pub fn compile(&self, roots: &[Expr], inputs: &[Expr]) -> Program {
+        let input_of: HashMap<Expr, u32> = inputs.iter().copied().zip(0..).collect();
+        let order = self.walk_until(roots, |expr| input_of.contains_key(&expr));
+        let slot = |expr: Expr| order.partition_point(|&earlier| earlier < expr) as u32;
+        let op = |expr: &Expr| match (input_of.get(expr), self.node(*expr)) {
+            (Some(&input), _) => Op::Input(input),
+            (_, Node::Constant(bits)) => Op::Constant(f64::from_bits(bits)),
+            (_, Node::Unary(function, a)) => Op::Unary(function, slot(a)),
+            (_, Node::Binary(function, a, b)) => Op::Binary(function, slot(a), slot(b)),
+            (_, Node::Leaf(leaf)) => unreachable!("{leaf:?} is not among the inputs"),
+        };
+        let outputs = roots.iter().copied().map(slot).collect();
+        Program { inputs: inputs.len(), ops: order.iter().map(op).collect(), outputs }
+    }
+
+    pub fn coordinates(&self, dimension: usize) -> Vec<Expr> {
+        (0..dimension).map(|axis| self.leaf(Leaf::Input(axis))).collect()
+    }
+
+    /// The values of an expression in the coordinates alone.
+    pub fn values(&self, root: Expr, points: &Points) -> Vec<f64> {
+        self.compile(&[root], &self.coordinates(points.dimension())).evaluate(points)
+    }
+
+    /// Names the smallest written part of `root` that is not finite, given its inputs' values.
+    pub fn blame(&self, root: Expr, inputs: &[Expr], values: &[f64]) -> Option<String> {
+        let parts = self.walk_until(&[root], |expr| inputs.contains(&expr));
+        let results =
+            self.compile(&parts, inputs).evaluate(&Points::new(inputs.len(), values.to_vec()));
+        let mut broken = parts.into_iter().zip(results).filter(|(_, value)| !value.is_finite());
+        broken.find_map(|(part, value)| {
+            let what = if value.is_nan() { "not a number (NaN)" } else { "infinite" };
+            Some(format!("{} is {what}", self.label(part)?))
+        })
+    }
+}
+
+impl<T: Real> Program<T> {
+    pub fn tape(&self) -> Result<Tape<'_, T>, hcpinn_core::Error> {
+        Tape::new(self.inputs, &self.ops, &self.outputs)
+    }
+}
+
+impl Program {
+    /// The same program with its constants rounded to another precision.
+    pub fn cast<T: Real>(&self) -> Program<T> {
+        let cast = |op: &Op<f64>| match *op {
+            Op::Input(input) => Op::Input(input),
+            Op::Constant(value) => Op::Constant(T::from_f64(value)),
+            Op::Unary(function, a) => Op::Unary(function, a),
+            Op::Binary(function, a, b) => Op::Binary(function, a, b),
+            _ => unreachable!("nothing here makes {op:?}"),
+        };
+        Program {
+            inputs: self.inputs,
+            ops: self.ops.iter().map(cast).collect(),
+            outputs: self.outputs.clone(),
+        }
+    }
+
+    /// The outputs at each point, point by point.
+    pub fn evaluate(&self, points: &Points) -> Vec<f64> {
+        let outputs = self.outputs.len();
+        let mut values = vec![0.0; points.count() * outputs];
+        let batches = values.par_chunks_mut(BATCH * outputs.max(1)).with_min_len(8).enumerate();
+        batches.for_each_init(Vec::new, |slots, (batch, values)| {
+            let width = values.len() / outputs;
+            slots.resize(width * self.ops.len(), 0.0);
+            self.run(width, slots, |input, lanes| {
+                for (lane, value) in lanes.iter_mut().enumerate() {
+                    *value = points.point(batch * BATCH + lane)[input];
+                }
+            });
+            for output in 0..outputs {
+                for (lane, &value) in self.output(output, width, slots).iter().enumerate() {
+                    values[lane * outputs + output] = value;
+                }
+            }
+        });
+        values
+    }
+
+    /// Runs on `width` points side by side, with the core's bits. `slots` has that many values
+    /// for each operation, and `read` supplies an input's.
+    #[inline(always)]
+    pub fn run(&self, width: usize, slots: &mut [f64], read: impl Fn(usize, &mut [f64])) {
+        for (index, op) in self.ops.iter().enumerate() {
+            let (earlier, rest) = slots.split_at_mut(index * width);
+            let result = &mut rest[..width];
+            let slot = |slot: u32| &earlier[slot as usize * width..][..width];
+            match *op {
+                Op::Input(input) => read(input as usize, result),
+                Op::Constant(value) => result.fill(value),
+                // The commonest are spelt out, so that their loops hold no branch.
+                Op::Unary(Unary::Negate, a) => zip(result, slot(a), slot(a), |a, _| -a),
+                Op::Binary(Binary::Add, a, b) => zip(result, slot(a), slot(b), |a, b| a + b),
+                Op::Binary(Binary::Subtract, a, b) => zip(result, slot(a), slot(b), |a, b| a - b),
+                Op::Binary(Binary::Multiply, a, b) => zip(result, slot(a), slot(b), |a, b| a * b),
+                Op::Unary(function, a) => zip(result, slot(a), slot(a), |a, _| function.apply(a)),
+                Op::Binary(function, a, b) => {
+                    zip(result, slot(a), slot(b), |a, b| function.apply(a, b))
+                }
+                _ => unreachable!("nothing here makes {op:?}"),
+            }
+        }
+    }
+
+    /// An output's values, after `run`.
+    #[inline(always)]
+    pub fn output<'a>(&self, output: usize, width: usize, slots: &'a [f64]) -> &'a [f64] {
+        &slots[self.outputs[output] as usize * width..][..width]
+    }
+}
+
+#[inline(always)]
+fn zip(result: &mut [f64], a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64) {
+    for ((result, &a), &b) in result.iter_mut().zip(a).zip(b) {
+        *result = f(a, b);
+    }
+}

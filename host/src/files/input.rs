@@ -1,0 +1,87 @@
+//! A file that the user gave, in whichever encoding it was saved.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::error::{Error, Result, Source};
+
+pub struct Input {
+    /// The path as it was given.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Input {
+    pub fn problem(path: &Path) -> Result<Self> {
+        Self::read(path, "problem file", 1)
+    }
+
+    pub fn table(path: &Path) -> Result<Self> {
+        Self::read(path, "CSV file", 2000)
+    }
+
+    pub fn model(path: &Path) -> Result<Self> {
+        Self::read(path, "model", 400)
+    }
+
+    fn read(path: &Path, what: &str, most_megabytes: u64) -> Result<Self> {
+        let (name, limit) = (path.display().to_string(), most_megabytes << 20);
+        let mut bytes = Vec::new();
+        let fits = File::open(path).and_then(|file| {
+            Ok(file.metadata()?.len() <= limit
+                && file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit)
+        });
+        let unreadable = |cause: io::Error| {
+            let message = format!("cannot read the {what} `{name}`: {cause}");
+            match cause.kind() {
+                ErrorKind::NotFound
+                | ErrorKind::NotADirectory
+                | ErrorKind::InvalidFilename
+                | ErrorKind::InvalidInput => Error::input(message).help("check the path"),
+                ErrorKind::IsADirectory => {
+                    Error::input(message).help("name the file in that folder")
+                }
+                _ => Error::surroundings(message),
+            }
+        };
+        if !fits.map_err(unreadable)? {
+            let error = Error::input(format!(
+                "`{name}` is larger than the {most_megabytes} MB that a {what} may have"
+            ));
+            return Err(error.help("check that it is the right file"));
+        }
+        Ok(Self { name, bytes })
+    }
+
+    /// The text, with no byte-order mark and with `\n` at the end of each line.
+    pub fn text(&self) -> Result<Arc<Source>> {
+        let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+            String::from_utf16_lossy(
+                &bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>(),
+            )
+        };
+        let text = match self.bytes.as_slice() {
+            [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => {
+                utf16(&self.bytes, u16::from_le_bytes)
+            }
+            [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => {
+                utf16(&self.bytes, u16::from_be_bytes)
+            }
+            // What is not UTF-8 was saved in a Windows code page, whose letters are Latin-1's.
+            bytes => str::from_utf8(bytes).map_or_else(
+                |_| bytes.iter().map(|&byte| char::from(byte)).collect(),
+                str::to_owned,
+            ),
+        };
+        if text.contains('\0') {
+            let error = Error::input(format!("`{}` is not a text file", self.name));
+            return Err(
+                error.help("check that it is the right file; from a spreadsheet, save as CSV")
+            );
+        }
+        let text = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}');
+        Ok(Source::new(&self.name, text.replace("\r\n", "\n").replace('\r', "\n")))
+    }
+}

@@ -1,0 +1,50 @@
+//! Values as text.
+
+use std::fmt::Write;
+
+use hcpinn_core::Real;
+
+/// The shortest digits that read back to the same bits, with an exponent only where it helps.
+pub fn exact<T: Real>(value: T) -> String {
+    let mut text = String::new();
+    push_exact(&mut text, value);
+    text
+}
+
+/// Appends what [`exact`] returns.
+pub fn push_exact<T: Real>(text: &mut String, value: T) {
+    write!(text, "{value:?}").ok();
+    if text.ends_with(".0") {
+        text.truncate(text.len() - 2);
+    }
+}
+
+/// Up to `digits` significant digits, for people to read.
+pub fn rounded(value: f64, digits: usize) -> String {
+    exact(format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0)
+}
+
+/// The first name that a table gives to a value.
+pub fn name_of<T: PartialEq>(value: T, names: &[(&'static str, T)]) -> &'static str {
+    names.iter().find(|(_, named)| *named == value).map_or("", |(name, _)| name)
+}
+
+/// The value that a table gives to a name.
+pub fn named<T: Copy>(name: &str, names: &[(&str, T)]) -> Option<T> {
+    names.iter().find(|(known, _)| *known == name).map(|&(_, value)| value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_short() {
+        assert_eq!([1.0, 0.1, 1e-7, -2.5e300].map(exact), ["1", "0.1", "1e-7", "-2.5e300"]);
+        assert_eq!(exact(0.1f32), "0.1");
+        assert_eq!(
+            [0.30000000000000004, -0.0, 1.23456e-9].map(|x| rounded(x, 3)),
+            ["0.3", "0", "1.23e-9"]
+        );
+    }
+}

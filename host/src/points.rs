@@ -1,0 +1,54 @@
+//! A set of points.
+
+use std::slice::ChunksExact;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Points {
+    dimension: usize,
+    coordinates: Vec<f64>,
+}
+
+impl Points {
+    /// `coordinates` runs point by point.
+    pub fn new(dimension: usize, coordinates: Vec<f64>) -> Self {
+        assert!(dimension > 0 && coordinates.len().is_multiple_of(dimension));
+        Self { dimension, coordinates }
+    }
+
+    /// `count` points, whose coordinates are `coordinate(point, axis)`.
+    pub fn from_fn(
+        dimension: usize,
+        count: usize,
+        coordinate: impl Fn(usize, usize) -> f64,
+    ) -> Self {
+        let indices = (0..count).flat_map(|point| (0..dimension).map(move |axis| (point, axis)));
+        Self::new(dimension, indices.map(|(point, axis)| coordinate(point, axis)).collect())
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    pub fn count(&self) -> usize {
+        self.coordinates.len() / self.dimension
+    }
+
+    pub fn point(&self, index: usize) -> &[f64] {
+        &self.coordinates[index * self.dimension..][..self.dimension]
+    }
+
+    pub fn iter(&self) -> ChunksExact<'_, f64> {
+        self.coordinates.chunks_exact(self.dimension)
+    }
+
+    /// The same points, moved along one axis to `value`.
+    pub fn with_coordinate(mut self, axis: usize, value: f64) -> Self {
+        self.coordinates.chunks_exact_mut(self.dimension).for_each(|point| point[axis] = value);
+        self
+    }
+
+    pub fn extend(&mut self, point: &[f64]) {
+        assert!(point.len().is_multiple_of(self.dimension));
+        self.coordinates.extend_from_slice(point);
+    }
+}

@@ -1,0 +1,28 @@
+//! What training reports as it goes.
+
+use crate::problem::Method;
+
+/// The state after one step, or at the start.
+#[derive(Clone, Copy, Debug)]
+pub struct Record {
+    /// `None` only at the start of a run that has no stages.
+    pub method: Option<Method>,
+    pub loss: f64,
+    pub holdout_residual: Option<f64>,
+    pub points: usize,
+    pub weights: usize,
+}
+
+/// Watches a run, and can end it early.
+pub trait Observer {
+    /// A stage has taken `step` steps, of at most `most_steps`.
+    fn progress(&self, _record: &Record, _step: usize, _most_steps: usize) {}
+
+    fn is_interrupted(&self) -> bool {
+        false
+    }
+}
+
+pub struct Unobserved;
+
+impl Observer for Unobserved {}

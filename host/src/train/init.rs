@@ -1,0 +1,45 @@
+//! Draws a network's first weights.
+
+use super::knob;
+use crate::engine::Architecture;
+use crate::problem::Init;
+use crate::random::Random;
+
+pub fn draw(architecture: &Architecture, init: Init, seed: u64) -> Vec<f64> {
+    let (mut random, last) = (Random::new(seed), architecture.layers().len() - 1);
+    let mut weights = Vec::with_capacity(architecture.weight_count());
+    for (index, layer) in architecture.layers().enumerate() {
+        let by_fan_in = 1.0 / (layer.inputs as f64).sqrt();
+        let (weight_bound, bias_bound) = match init {
+            Init::Pytorch => (by_fan_in, by_fan_in),
+            Init::Auto if index == 0 && layer.inputs == 1 => (knob("W01", 4.0), knob("B01", 3.0)),
+            Init::Auto if index == 0 => (knob("W0", 1.5) * by_fan_in, knob("B0", 1.0)),
+            Init::Auto if index == last => (knob("W2", 0.3) * by_fan_in, 0.0),
+            Init::Auto => (knob("W1", 1.5) * by_fan_in, knob("B1", 0.3)),
+        };
+        weights.extend(layer.matrix().map(|_| random.within(weight_bound)));
+        weights.extend(layer.biases().map(|_| random.within(bias_bound)));
+    }
+    weights
+}
+
+/// Weights for a wider network that computes the same function: the new neurons have fresh
+/// weights, and nothing listens to them yet.
+pub fn widen(
+    narrow: &Architecture,
+    weights: &[f64],
+    wide: &Architecture,
+    init: Init,
+    seed: u64,
+) -> Vec<f64> {
+    let mut widened = draw(wide, init, seed);
+    for (old, new) in narrow.layers().zip(wide.layers()) {
+        let rows = widened[new.matrix()].chunks_mut(new.inputs);
+        for (row, kept) in rows.zip(weights[old.matrix()].chunks(old.inputs)) {
+            row.fill(0.0);
+            row[..old.inputs].copy_from_slice(kept);
+        }
+        widened[new.biases()][..old.outputs].copy_from_slice(&weights[old.biases()]);
+    }
+    widened
+}

@@ -1,0 +1,56 @@
+//! Finds a free face that needs a condition, from the equation linearised about the answer.
+
+use super::Probe;
+use crate::expr::{Derivative, Leaf};
+use crate::problem::{Face, sampling};
+
+/// A coefficient this small on a face, beside its size inside, counts as zero there.
+const NEGLIGIBLE: f64 = 1e-6;
+
+pub fn missing_condition(probe: Probe) -> Option<Face> {
+    let problem = probe.problem;
+    let count_on = |face| problem.conditions_on(face).count();
+    let free: Vec<Face> = problem.domain.faces().filter(|&face| count_on(face) == 0).collect();
+    let of_order = |order| {
+        free.iter().copied().filter(move |face: &Face| problem.order_along(face.axis) == order)
+    };
+
+    // A second derivative needs two conditions, unless it dies out or a singular term outweighs
+    // it at the face, as at the centre of a rod.
+    let lacks_second = |face: &Face| {
+        let signs = |derivative| coefficient_signs(probe, *face, derivative);
+        count_on(face.opposite()) < 2
+            && signs(Derivative::Second(face.axis, face.axis))
+                .is_some_and(|signs| !signs.is_empty())
+            && [Derivative::First(face.axis), Derivative::Value]
+                .into_iter()
+                .all(|lower| signs(lower).is_some())
+    };
+    if let Some(face) = of_order(2).find(lacks_second) {
+        return Some(face);
+    }
+
+    // A first derivative is a flow, which may leave by the free faces but not also enter by them.
+    let flows = of_order(1).flat_map(|face| {
+        let signs =
+            coefficient_signs(probe, face, Derivative::First(face.axis)).unwrap_or_default();
+        signs.into_iter().map(move |sign| (face, sign * face.outward()))
+    });
+    let flows: Vec<(Face, f64)> = flows.collect();
+    let is_end_of_time =
+        |(face, _): &&(Face, f64)| face.is_high && problem.domain.axes[face.axis].is_time();
+    let &(_, leaving) = flows.iter().find(is_end_of_time).or(flows.last())?;
+    flows.into_iter().find(|&(_, sign)| sign != leaving).map(|(face, _)| face)
+}
+
+/// The signs of a derivative's coefficient where it is not negligible on a face; `None` if singular.
+fn coefficient_signs(probe: Probe, face: Face, derivative: Derivative) -> Option<Vec<f64>> {
+    let (problem, domain) = (probe.problem, &probe.problem.domain);
+    let coefficient = problem.graph().partial(problem.residual, Leaf::Unknown(derivative));
+    let inside = probe.values(coefficient, &sampling::held_out(domain, 64));
+    let least = NEGLIGIBLE * inside.into_iter().map(f64::abs).fold(0.0, f64::max);
+    let on_face = probe.values(coefficient, &sampling::on_face(domain, face));
+    let is_regular = on_face.iter().all(|value| value.is_finite());
+    is_regular
+        .then(|| on_face.into_iter().filter(|value| value.abs() > least).map(f64::signum).collect())
+}

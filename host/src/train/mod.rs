@@ -1,0 +1,104 @@
+//! Trains a network on a problem, and judges the result.
+
+mod history;
+mod holdout;
+mod init;
+mod judge;
+mod optimizers;
+mod schedule;
+mod session;
+mod setup;
+mod stop;
+
+pub use history::{Observer, Record, Unobserved};
+pub use judge::{Judgement, Probe, Verdict};
+pub use optimizers::start_optimizer;
+pub use setup::Setup;
+
+use crate::engine::Architecture;
+use crate::error::Result;
+use crate::problem::{Precision, Problem};
+use crate::trial::Trial;
+use schedule::Schedule;
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    static ALL: std::sync::OnceLock<Vec<(String, f64)>> = std::sync::OnceLock::new();
+    ALL.get_or_init(|| std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect())
+        .iter()
+        .find(|x| x.0 == name)
+        .map_or(default, |x| x.1)
+}
+
+/// A network as training left it.
+pub struct Trained {
+    pub architecture: Architecture,
+    pub weights: Vec<f64>,
+    pub points: usize,
+    pub loss: f64,
+    pub holdout_residual: f64,
+    /// The held-out residual over the training one.
+    pub overfit: f64,
+    /// The start, and then each step.
+    pub history: Vec<Record>,
+    pub was_interrupted: bool,
+    pub warnings: Vec<String>,
+}
+
+pub struct Solution {
+    pub trained: Trained,
+    pub judgement: Judgement,
+}
+
+impl Solution {
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.trained.warnings.iter().chain(&self.judgement.warnings).map(String::as_str)
+    }
+
+    /// The main figures by name, for people to read.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let (trained, judgement) = (&self.trained, &self.judgement);
+        let figures = [
+            ("relative L2 error", judgement.relative_l2_error),
+            ("estimated error", Some(judgement.estimated_error)),
+            ("held-out residual", Some(trained.holdout_residual)),
+            ("condition error", Some(judgement.condition_error)),
+        ];
+        let show = |figure: f64| match figure {
+            0.0 => "0".to_owned(),
+            _ if figure.is_finite() => format!("{figure:.1e}"),
+            _ => "unknown".to_owned(),
+        };
+        let (iterations, hidden) = (trained.history.len() - 1, trained.architecture.hidden());
+        let training =
+            format!("{iterations} iterations, {} points, hidden layers {hidden:?}", trained.points);
+        figures
+            .into_iter()
+            .filter_map(|(name, figure)| Some((name, show(figure?))))
+            .chain([("training", training)])
+            .collect()
+    }
+}
+
+/// A run that has passed every check, so that nothing more can be wrong with its input.
+pub struct Training<'a>(InPrecision<'a>);
+
+enum InPrecision<'a> {
+    Single(Schedule<'a, f32>),
+    Double(Schedule<'a, f64>),
+}
+
+pub fn prepare<'a>(problem: &'a Problem, trial: &'a Trial, setup: Setup) -> Result<Training<'a>> {
+    Ok(Training(match problem.training.precision {
+        Precision::F32 => InPrecision::Single(Schedule::new(problem, trial, setup)?),
+        Precision::F64 => InPrecision::Double(Schedule::new(problem, trial, setup)?),
+    }))
+}
+
+impl Training<'_> {
+    pub fn solve(self, observer: &dyn Observer) -> Solution {
+        match self.0 {
+            InPrecision::Single(schedule) => schedule.solve(observer),
+            InPrecision::Double(schedule) => schedule.solve(observer),
+        }
+    }
+}

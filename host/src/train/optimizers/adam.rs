@@ -1,0 +1,77 @@
+//! Adam, with the defaults of PyTorch and Optax.
+
+use rayon::prelude::*;
+
+use super::{Optimizer, Slope};
+use crate::engine::Engine;
+use crate::linalg::{Float, Kernel, Lanes, dispatch};
+
+const DECAYS: [f64; 2] = [0.9, 0.999];
+const EPSILON: f64 = 1e-8;
+/// Weights in one thread's share of the update.
+const SHARE: usize = 1 << 15;
+
+pub struct Adam<T> {
+    rate: f64,
+    slope: Slope<T>,
+    means: Vec<T>,
+    squares: Vec<T>,
+    /// Each decay to the power of the steps taken.
+    decayed: [f64; 2],
+}
+
+impl<T: Float> Adam<T> {
+    pub(super) fn new(rate: f64, slope: Slope<T>) -> Self {
+        let zeros = vec![T::ZERO; slope.gradient.len()];
+        Self { rate, slope, means: zeros.clone(), squares: zeros, decayed: [1.0; 2] }
+    }
+}
+
+impl<T: Float> Optimizer<T> for Adam<T> {
+    fn step(&mut self, engine: &mut Engine<T>, weights: &mut [T]) -> Option<f64> {
+        self.decayed = [0, 1].map(|moment| self.decayed[moment] * DECAYS[moment]);
+        // Both corrections for the start from zero fold into two constants.
+        let spread = (1.0 - self.decayed[1]).sqrt();
+        let (rate, epsilon) = (
+            T::from_f64(self.rate * spread / (1.0 - self.decayed[0])),
+            T::from_f64(EPSILON * spread),
+        );
+        let shares = (
+            weights.par_chunks_mut(SHARE),
+            self.means.par_chunks_mut(SHARE),
+            self.squares.par_chunks_mut(SHARE),
+            self.slope.gradient.par_chunks(SHARE),
+        );
+        shares.into_par_iter().for_each(|(weights, means, squares, gradient)| {
+            dispatch(Move { weights, means, squares, gradient, rate, epsilon });
+        });
+        Some(self.slope.update(engine, weights))
+    }
+}
+
+struct Move<'a, T> {
+    weights: &'a mut [T],
+    means: &'a mut [T],
+    squares: &'a mut [T],
+    gradient: &'a [T],
+    rate: T,
+    epsilon: T,
+}
+
+impl<T: Float> Kernel<T> for Move<'_, T> {
+    type Output = ();
+
+    /// A plain loop, which the compiler vectorises for the instruction set.
+    #[inline(always)]
+    fn run<V: Lanes<T>>(self) {
+        let (keep, take) = (DECAYS.map(T::from_f64), DECAYS.map(|decay| T::from_f64(1.0 - decay)));
+        let moments = self.means.iter_mut().zip(self.squares);
+        for ((weight, &gradient), (mean, square)) in
+            self.weights.iter_mut().zip(self.gradient).zip(moments)
+        {
+            *mean = keep[0] * *mean + take[0] * gradient;
+            *square = keep[1] * *square + take[1] * gradient * gradient;
+            *weight = *weight - self.rate * *mean / (square.root() + self.epsilon);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The optimizers, one to a file.
+
+mod adam;
+mod banded;
+mod damped;
+mod lbfgs;
+mod levenberg_marquardt;
+mod sgd;
+mod wolfe;
+
+use crate::engine::Engine;
+use crate::error::{Error, Result};
+use crate::linalg::{Float, dot};
+use crate::problem::{Method, Stage};
+
+/// The most memory that an optimizer may take for its matrices or its history.
+const MOST_BYTES: f64 = 1.5e9;
+
+pub trait Optimizer<T: Float> {
+    /// Moves the weights and returns the new loss, or `None` when it can make no more progress.
+    fn step(&mut self, engine: &mut Engine<T>, weights: &mut [T]) -> Option<f64>;
+}
+
+/// What an optimizer takes, known before it starts.
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    pub bytes: f64,
+    /// About how many multiply-adds a step takes.
+    pub work: f64,
+}
+
+pub fn start_optimizer<T: Float>(
+    stage: &Stage,
+    engine: &mut Engine<T>,
+    weights: &[T],
+) -> Box<dyn Optimizer<T>> {
+    match stage.method {
+        Method::LevenbergMarquardt => {
+            Box::new(levenberg_marquardt::LevenbergMarquardt::new(engine))
+        }
+        Method::Banded => Box::new(banded::Banded::new(engine)),
+        Method::Adam => Box::new(adam::Adam::new(stage.rate, Slope::at(engine, weights))),
+        Method::Lbfgs => Box::new(lbfgs::Lbfgs::new(Slope::at(engine, weights))),
+        Method::Sgd => Box::new(sgd::Sgd::new(stage.rate, Slope::at(engine, weights))),
+    }
+}
+
+/// What a method would take, or an error that says what to choose if that is too much.
+pub fn cost<T: Float>(method: Method, engine: &Engine<T>) -> Result<Cost> {
+    let vectors = |count: usize| Cost {
+        bytes: (count * engine.weight_count() * size_of::<T>()) as f64,
+        work: 0.0,
+    };
+    let (cost, passes, instead) = match method {
+        Method::LevenbergMarquardt => {
+            (damped::Form::cheapest(engine).1, 12.0, "`adam` and then `lbfgs`")
+        }
+        Method::Banded => (
+            banded::cost(engine),
+            100.0,
+            "`lm`, which needs no Jacobian, or `adam` and then `lbfgs`",
+        ),
+        Method::Lbfgs => (vectors(lbfgs::FEWEST_VECTORS), 4.0, "`adam`"),
+        Method::Adam | Method::Sgd => (vectors(3), 3.0, "`sgd`"),
+    };
+    if cost.bytes <= MOST_BYTES {
+        return Ok(Cost { work: cost.work + passes * engine.work_per_pass(), ..cost });
+    }
+    let (weights, points, gigabytes) = (engine.weight_count(), engine.points(), cost.bytes / 1e9);
+    let message = format!(
+        "`{}` would need {gigabytes:.1} GB for {weights} weights and {points} points",
+        method.name()
+    );
+    Err(Error::input(message).help(format!(
+        "choose a smaller network or fewer points, or in `training.stages` {instead}"
+    )))
+}
+
+pub fn mean_square<T: Float>(residuals: &[T]) -> f64 {
+    dot(residuals, residuals).to_f64() / residuals.len() as f64
+}
+
+/// The loss and its gradient at some weights.
+#[derive(Clone)]
+struct Slope<T> {
+    loss: f64,
+    gradient: Vec<T>,
+    residuals: Vec<T>,
+}
+
+impl<T: Float> Slope<T> {
+    fn at(engine: &mut Engine<T>, weights: &[T]) -> Self {
+        let mut slope = Self {
+            loss: 0.0,
+            gradient: vec![T::ZERO; weights.len()],
+            residuals: vec![T::ZERO; engine.points()],
+        };
+        slope.update(engine, weights);
+        slope
+    }
+
+    fn update(&mut self, engine: &mut Engine<T>, weights: &[T]) -> f64 {
+        engine.gradient(weights, &mut self.residuals, &mut self.gradient);
+        self.loss = mean_square(&self.residuals);
+        self.loss
+    }
+}
+
+/// target ← start + length · direction.
+fn move_along<T: Float>(target: &mut [T], start: &[T], length: f64, direction: &[T]) {
+    target.copy_from_slice(start);
+    crate::linalg::add_scaled(target, T::from_f64(length), direction);
+}
