@@ -1,18 +1,31 @@
 //! Gradients by the weights: for each layer, G Zᵀ.
+//!
+//! The points are split into a few groups, each with a gradient of its own, so that a core mostly
+//! reads what it wrote itself. The split depends on the problem alone, and the groups are added in
+//! order. Idle threads still share the work within a group.
 
 use rayon::prelude::*;
 
 use super::Engine;
-use super::record::Factors;
-use crate::linalg::{Float, Update, ViewMut, dot, gemm};
+use super::record::{Factors, Record};
+use crate::linalg::{Float, Update, ViewMut, add_scaled, dot, gemm};
 
-/// Points go in batches whose record is about this large, so memory does not grow with them.
-const BATCH_BYTES: usize = 32 << 20;
-const BLOCKS_PER_BATCH: std::ops::RangeInclusive<usize> = 8..=128;
+const MOST_GROUPS: usize = 16;
+/// The most memory that the groups' own gradients may take.
+const MOST_GROUP_BYTES: usize = 128 << 20;
+/// A group records this many blocks at a time, so memory does not grow with the points.
+const BATCH: usize = 8;
 /// A layer with no more inputs or outputs than this would leave most of a tile's lanes idle.
 const THIN: usize = 6;
-/// Multiply-adds in one thread's share of a layer's dot products.
-const DOT_WORK: usize = 100_000;
+/// Multiply-adds in one thread's share of a layer's dot products, or of the groups' sum.
+const SHARE: usize = 1 << 16;
+
+#[derive(Default)]
+pub(super) struct Group<T> {
+    record: Record<T>,
+    /// Empty in the first group, which writes to the result.
+    gradient: Vec<T>,
+}
 
 impl<T: Float> Engine<T> {
     /// Writes the residuals and the gradient of their mean square.
@@ -29,32 +42,50 @@ impl<T: Float> Engine<T> {
         result: &mut [T],
         cotangent: impl Fn(usize, T) -> f64 + Sync,
     ) {
-        let batch = (BATCH_BYTES / self.record_bytes_per_block())
-            .clamp(*BLOCKS_PER_BATCH.start(), *BLOCKS_PER_BATCH.end());
-        for (index, residuals) in residuals.chunks_mut(batch * T::LINE).enumerate() {
-            let blocks = residuals.len().div_ceil(T::LINE);
-            self.record(weights, index * batch..index * batch + blocks, residuals, &cotangent);
-            self.add_layers(
-                0,
-                blocks,
-                result,
-                if index == 0 { Update::Replace } else { Update::Add },
-            );
-        }
-    }
+        let shared = &self.shared;
+        let wanted = (shared.blocks() * shared.span() / 64)
+            .isqrt()
+            .min(MOST_GROUP_BYTES / size_of_val(weights));
+        let blocks = shared.blocks().div_ceil(1 << wanted.clamp(1, MOST_GROUPS).ilog2());
+        self.groups.resize_with(shared.blocks().div_ceil(blocks), Group::default);
+        let (first, others) = self.groups.split_at_mut(1);
 
-    /// Updates the gradient of the layers from `index` on, side by side.
-    fn add_layers(&self, index: usize, blocks: usize, result: &mut [T], update: Update) {
-        if result.is_empty() {
-            return;
-        }
-        let layer = self.shared.architecture.layer(index);
-        let (own, later) = result.split_at_mut(layer.all().len());
-        let (matrix, biases) = own.split_at_mut(layer.matrix().len());
-        rayon::join(
-            || add_layer(self.factors(index, 0..blocks), matrix, biases, update),
-            || self.add_layers(index + 1, blocks, later, update),
+        let results = rayon::iter::once((&mut first[0].record, &mut *result)).chain(
+            others.par_iter_mut().map(|group| {
+                group.gradient.resize(weights.len(), T::ZERO);
+                (&mut group.record, group.gradient.as_mut_slice())
+            }),
         );
+        results.zip(residuals.par_chunks_mut(blocks * T::LINE)).enumerate().for_each(
+            |(group, ((record, result), residuals))| {
+                let batch = blocks.div_ceil(blocks.div_ceil(BATCH));
+                for (index, residuals) in residuals.chunks_mut(batch * T::LINE).enumerate() {
+                    record.fill(
+                        shared,
+                        weights,
+                        group * blocks + index * batch,
+                        residuals,
+                        &cotangent,
+                    );
+                    let update = if index == 0 { Update::Replace } else { Update::Add };
+                    for (index, layer) in shared.architecture.layers().enumerate() {
+                        let (matrix, biases) =
+                            result[layer.all()].split_at_mut(layer.matrix().len());
+                        add_layer(
+                            record.factors(shared, index, 0..residuals.len().div_ceil(T::LINE)),
+                            matrix,
+                            biases,
+                            update,
+                        );
+                    }
+                }
+            },
+        );
+        result.par_chunks_mut(SHARE).enumerate().for_each(|(index, sums)| {
+            for group in &*others {
+                add_scaled(sums, T::ONE, &group.gradient[index * SHARE..][..sums.len()]);
+            }
+        });
     }
 }
 
@@ -67,7 +98,7 @@ fn add_layer<T: Float>(
     let (width, columns) = (inputs.rows() - 1, inputs.columns());
     // Updates each entry with the product of the row of adjoints and the row of inputs it names.
     let by_dots = |entries: &mut [T], rows: &(dyn Fn(usize) -> (usize, usize) + Sync)| {
-        entries.par_iter_mut().with_min_len(DOT_WORK.div_ceil(columns)).enumerate().for_each(
+        entries.par_iter_mut().with_min_len(SHARE.div_ceil(columns)).enumerate().for_each(
             |(index, entry)| {
                 let (neuron, input) = rows(index);
                 let sum = dot(adjoints.row(neuron), inputs.row(input));

@@ -3,35 +3,38 @@
 use rayon::prelude::*;
 
 use super::Engine;
+use super::record::Record;
 use crate::linalg::{Float, Matrix, Update, View, ViewMut, product};
 
 impl<T: Float> Engine<T> {
     /// The bytes that `kernel` needs beside its result.
     pub fn kernel_bytes(&self) -> usize {
-        self.shared.blocks() * self.record_bytes_per_block()
+        Record::<T>::rows(&self.shared.architecture)
+            * self.shared.blocks()
+            * self.shared.span()
+            * size_of::<T>()
     }
 
     /// The multiply-adds that `kernel` spends on one entry.
     pub fn kernel_work_per_entry(&self) -> usize {
-        let rows = self.shared.architecture.layers().map(|layer| layer.inputs + layer.outputs + 2);
-        rows.sum::<usize>() * self.shared.plan.channels().pow(2)
+        Record::<T>::rows(&self.shared.architecture) * self.shared.plan.channels().pow(2)
     }
 
     /// Writes the residuals, and the upper triangle of J Jᵀ.
     pub fn kernel(&mut self, weights: &[T], residuals: &mut [T], kernel: &mut Matrix<T>) {
         let (points, span) = (self.points(), self.shared.span());
-        self.record(weights, 0..self.shared.blocks(), residuals, |_, _| 1.0);
+        self.record.fill(&self.shared, weights, 0, residuals, |_, _| 1.0);
         kernel.reset(points, points);
-        let engine = &*self;
+        let Self { shared, record, .. } = &*self;
         kernel.view_mut().par_tiles(points, T::LINE).rev().for_each(|(_, column, mut strip)| {
             let block = column / T::LINE;
             let (mut inputs, mut adjoints) = (Gram::new(span), Gram::new(span));
-            for layer in 0..engine.shared.architecture.layers().len() {
-                let right = engine.factors(layer, block..block + 1);
+            for layer in 0..shared.architecture.layers().len() {
+                let right = record.factors(shared, layer, block..block + 1);
                 inputs.right.assign(right.inputs);
                 adjoints.right.assign(right.adjoints);
                 for other in 0..=block {
-                    let left = engine.factors(layer, other..other + 1);
+                    let left = record.factors(shared, layer, other..other + 1);
                     let (rows, columns) =
                         (other * T::LINE..points.min((other + 1) * T::LINE), 0..strip.columns());
                     let tile = strip.reborrow().part(rows, columns);

@@ -23,9 +23,11 @@ use std::sync::Mutex;
 use hcpinn_core::Real;
 use rayon::prelude::*;
 
-use crate::linalg::{Float, Matrix};
+use crate::linalg::Float;
 use crate::points::Points;
+use gradient::Group;
 use pass::{Pass, Workspace};
+use record::Record;
 use sample::Sample;
 
 /// Multiply-adds that make a task worth handing to another thread.
@@ -34,8 +36,9 @@ const TASK_WORK: usize = 150_000;
 /// Evaluates a plan on one set of points, for any weights. It allocates on first use only.
 pub struct Engine<T> {
     shared: Shared<T>,
-    /// The layers' inputs and adjoints for many blocks side by side.
-    record: Matrix<T>,
+    groups: Vec<Group<T>>,
+    /// All the points at once, for the kernel.
+    record: Record<T>,
 }
 
 /// What every thread reads.
@@ -53,7 +56,8 @@ impl<T: Float> Engine<T> {
         let workspaces = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
         Self {
             shared: Shared { architecture: architecture.clone(), plan, sample, workspaces },
-            record: Matrix::default(),
+            groups: Vec::new(),
+            record: Record::default(),
         }
     }
 

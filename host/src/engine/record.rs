@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Engine;
-use crate::linalg::{Float, View};
+use super::{Architecture, Shared};
+use crate::linalg::{Float, Matrix, View};
 
-/// One layer's rows of the record, with a column for each channel of each point.
+/// One layer's rows of a record, with a column for each channel of each point.
 #[derive(Clone, Copy)]
 pub(super) struct Factors<'a, T> {
     /// Z, and below it what the bias multiplies: 1 in the value channel, and 0 in the others.
@@ -16,45 +16,41 @@ pub(super) struct Factors<'a, T> {
     pub adjoints: View<'a, T>,
 }
 
-impl<T: Float> Engine<T> {
-    /// The bytes that recording one block takes.
-    pub(super) fn record_bytes_per_block(&self) -> usize {
-        self.first_row_of(self.shared.architecture.layers().len())
-            * self.shared.span()
-            * size_of::<T>()
+#[derive(Default)]
+pub(super) struct Record<T>(Matrix<T>);
+
+/// The rows that the first `layers` layers take.
+fn rows_of(architecture: &Architecture, layers: usize) -> usize {
+    architecture.layers().take(layers).map(|layer| layer.inputs + 1 + layer.outputs).sum()
+}
+
+impl<T: Float> Record<T> {
+    pub fn rows(architecture: &Architecture) -> usize {
+        rows_of(architecture, usize::MAX)
     }
 
-    fn first_row_of(&self, layer: usize) -> usize {
-        self.shared
-            .architecture
-            .layers()
-            .take(layer)
-            .map(|layer| layer.inputs + 1 + layer.outputs)
-            .sum()
-    }
-
-    /// Records `blocks`, with each point's adjoints times `cotangent(point, output)`, and writes
-    /// the outputs of their points.
-    pub(super) fn record(
+    /// Records the blocks from `first` on, as far as `outputs` reaches, and writes those outputs.
+    /// Each point's adjoints are multiplied by `cotangent(point, output)`.
+    pub fn fill(
         &mut self,
+        shared: &Shared<T>,
         weights: &[T],
-        blocks: Range<usize>,
+        first: usize,
         outputs: &mut [T],
         cotangent: impl Fn(usize, T) -> f64 + Sync,
     ) {
-        let (span, task) = (self.shared.span(), self.shared.blocks_per_task());
+        let (span, task) = (shared.span(), shared.blocks_per_task());
         let (rows, columns) =
-            (self.first_row_of(self.shared.architecture.layers().len()), blocks.len() * span);
-        if self.record.columns() < columns {
-            self.record.reset(rows, columns);
+            (Self::rows(&shared.architecture), outputs.len().div_ceil(T::LINE) * span);
+        if self.0.columns() < columns {
+            self.0.reset(rows, columns);
         }
-        let shared = &self.shared;
-        let tiles = self.record.view_mut().part(0..rows, 0..columns).par_tiles(rows, task * span);
+        let tiles = self.0.view_mut().part(0..rows, 0..columns).par_tiles(rows, task * span);
         tiles.zip(outputs.par_chunks_mut(task * T::LINE)).for_each(
             |((_, column, mut tile), outputs)| {
                 shared.with_pass(weights, |pass| {
                     for (offset, outputs) in outputs.chunks_mut(T::LINE).enumerate() {
-                        let block = blocks.start + column / span + offset;
+                        let block = first + column / span + offset;
                         pass.forward(block, outputs);
                         pass.reverse(|lane| cotangent(block * T::LINE + lane, outputs[lane]));
                         let mut rest =
@@ -74,11 +70,17 @@ impl<T: Float> Engine<T> {
         );
     }
 
-    /// A layer's part of the record, for some of the blocks in it.
-    pub(super) fn factors(&self, index: usize, blocks: Range<usize>) -> Factors<'_, T> {
-        let (layer, first) = (self.shared.architecture.layer(index), self.first_row_of(index));
-        let (middle, span) = (first + layer.inputs + 1, self.shared.span());
-        let rows = |rows| self.record.view().part(rows, blocks.start * span..blocks.end * span);
+    /// A layer's part, for some of the recorded blocks.
+    pub fn factors(
+        &self,
+        shared: &Shared<T>,
+        index: usize,
+        blocks: Range<usize>,
+    ) -> Factors<'_, T> {
+        let (layer, first) =
+            (shared.architecture.layer(index), rows_of(&shared.architecture, index));
+        let (middle, span) = (first + layer.inputs + 1, shared.span());
+        let rows = |rows| self.0.view().part(rows, blocks.start * span..blocks.end * span);
         Factors { inputs: rows(first..middle), adjoints: rows(middle..middle + layer.outputs) }
     }
 }

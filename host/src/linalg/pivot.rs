@@ -8,6 +8,8 @@ use super::{Float, Kernel, Lanes, Matrix, View, dispatch, norm};
 
 /// The length of a sketch; a third more than the pivots that one sketch chooses.
 pub const SKETCH: usize = 32;
+/// Lines taken side by side, to hide the latency of each one's sums.
+const LINES: usize = 4;
 
 #[derive(Default)]
 pub struct PivotChooser<T> {
@@ -20,15 +22,16 @@ impl<T: Float> PivotChooser<T> {
     /// farthest out of the span of those before i. `sketches` has a row for each vector.
     pub fn choose(&mut self, sketches: View<T>, count: usize, mut swap: impl FnMut(usize, usize)) {
         let vectors = sketches.rows();
-        self.columns.reset(SKETCH + 1, vectors);
+        self.columns.reset(SKETCH + 1, vectors.next_multiple_of(LINES * T::LINE));
         self.columns.view_mut().part(0..SKETCH, 0..vectors).copy_from(sketches.transposed());
         let mut direction = [T::ZERO; SKETCH];
         for place in 0..count {
             dispatch(ProjectOut { columns: &mut self.columns, direction: &direction });
             let lengths = self.columns.row(SKETCH);
-            let longer =
-                |best: usize, next| if lengths[next] > lengths[best] { next } else { best };
-            let longest = (place..vectors).fold(place, longer);
+            let greatest =
+                lengths[place..vectors].iter().fold(T::ZERO, |a, &b| if b > a { b } else { a });
+            let longest =
+                (place..vectors).find(|&vector| lengths[vector] == greatest).unwrap_or(place);
             swap(place, longest);
             for (row, entry) in direction.iter_mut().enumerate() {
                 self.columns.row_mut(row).swap(place, longest);
@@ -52,18 +55,26 @@ impl<T: Float> Kernel<T> for ProjectOut<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
-        let mut columns = self.columns.padded_mut();
-        for line in 0..columns.columns() / T::LINE {
-            let (mut along, mut length) = (V::splat(T::ZERO), V::splat(T::ZERO));
+        let mut columns = self.columns.view_mut();
+        for first in (0..columns.columns() / T::LINE).step_by(LINES) {
+            let (mut along, mut lengths) = ([V::splat(T::ZERO); LINES], [V::splat(T::ZERO); LINES]);
             for (row, &entry) in self.direction.iter().enumerate() {
-                along = V::splat(entry).mul_add(V::load(columns.row(row), line), along);
+                let lines = &columns.row(row)[first * T::LINE..][..LINES * T::LINE];
+                for (line, along) in along.iter_mut().enumerate() {
+                    *along = V::splat(entry).mul_add(V::load(lines, line), *along);
+                }
             }
             for (row, &entry) in self.direction.iter().enumerate() {
-                let rest = V::splat(-entry).mul_add(along, V::load(columns.row(row), line));
-                rest.store(columns.row(row), line);
-                length = rest.mul_add(rest, length);
+                let lines = &mut columns.row(row)[first * T::LINE..][..LINES * T::LINE];
+                for (line, length) in lengths.iter_mut().enumerate() {
+                    let rest = V::splat(-entry).mul_add(along[line], V::load(lines, line));
+                    rest.store(lines, line);
+                    *length = rest.mul_add(rest, *length);
+                }
             }
-            length.store(columns.row(SKETCH), line);
+            for (line, length) in lengths.into_iter().enumerate() {
+                length.store(columns.row(SKETCH), first + line);
+            }
         }
     }
 }

@@ -26,6 +26,7 @@ pub struct Qr<T> {
     /// A block's reflections multiply to I − `block_left` · `block_right`.
     block_left: Matrix<T>,
     block_right: Matrix<T>,
+    overlaps: Matrix<T>,
     /// A row for each vector: its products with a block's reflections, then its sketch.
     projections: Matrix<T>,
     sketcher: Matrix<T>,
@@ -132,18 +133,25 @@ impl<T: Float> Qr<T> {
         self.update_rest_from(block.clone(), block.end, sketch);
     }
 
+    /// Makes the block's two factors: Vᵀ, and the rows uᵢ = vᵢ − Σ (vᵢ·vⱼ) uⱼ over j after i.
+    fn combine(&mut self, block: Range<usize>) {
+        let (count, length) = (block.len(), self.reflections.columns());
+        let reflections = self.reflections.view().part(block, 0..length);
+        self.block_left.assign(reflections.transposed());
+        self.block_right.assign(reflections);
+        self.overlaps.reset(count, count);
+        product(self.overlaps.padded_mut(), Update::Replace, reflections, self.block_left.padded());
+        for row in (0..count).rev() {
+            let (upper, lower) = self.block_right.padded_mut().split_rows(row + 1);
+            let overlaps = self.overlaps.view().part(row..row + 1, row + 1..count);
+            product(upper.split_rows(row).1, Update::Subtract, overlaps, lower.view());
+        }
+    }
+
     /// Applies a block's reflections to the vectors from `first_vector` on, and sketches them.
     fn update_rest_from(&mut self, block: Range<usize>, first_vector: usize, sketch: bool) {
         let (count, length) = (self.vectors.rows(), self.vectors.columns());
-        let reflections = self.reflections.view().part(block.clone(), 0..length);
-        self.block_left.assign(reflections.transposed());
-        self.block_right.assign(reflections);
-        for (row, index) in block.clone().enumerate() {
-            for later in index + 1..block.end {
-                reflect(&self.reflections, later, self.block_right.row_mut(row));
-            }
-        }
-
+        self.combine(block.clone());
         let (left, right) = (self.block_left.padded(), self.block_right.padded());
         let (start, end) = (block.start - block.start % T::LINE, right.columns());
         let sketcher = &self.sketcher;

@@ -1,6 +1,5 @@
 //! Draws a network's first weights.
 
-use super::knob;
 use crate::engine::Architecture;
 use crate::problem::Init;
 use crate::random::Random;
@@ -12,10 +11,12 @@ pub fn draw(architecture: &Architecture, init: Init, seed: u64) -> Vec<f64> {
         let by_fan_in = 1.0 / (layer.inputs as f64).sqrt();
         let (weight_bound, bias_bound) = match init {
             Init::Pytorch => (by_fan_in, by_fan_in),
-            Init::Auto if index == 0 && layer.inputs == 1 => (knob("W01", 4.0), knob("B01", 3.0)),
-            Init::Auto if index == 0 => (knob("W0", 1.5) * by_fan_in, knob("B0", 1.0)),
-            Init::Auto if index == last => (knob("W2", 0.3) * by_fan_in, 0.0),
-            Init::Auto => (knob("W1", 1.5) * by_fan_in, knob("B1", 0.3)),
+            // One input alone must spread the neurons' bends over the whole range.
+            Init::Auto if index == 0 && layer.inputs == 1 => (4.0, 3.0),
+            Init::Auto if index == 0 => (1.5 * by_fan_in, 1.0),
+            // A quiet start leaves u near A.
+            Init::Auto if index == last => (0.3 * by_fan_in, 0.0),
+            Init::Auto => (1.5 * by_fan_in, 0.3),
         };
         weights.extend(layer.matrix().map(|_| random.within(weight_bound)));
         weights.extend(layer.biases().map(|_| random.within(bias_bound)));

@@ -21,14 +21,6 @@ use crate::problem::{Precision, Problem};
 use crate::trial::Trial;
 use schedule::Schedule;
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::OnceLock<Vec<(String, f64)>> = std::sync::OnceLock::new();
-    ALL.get_or_init(|| std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect())
-        .iter()
-        .find(|x| x.0 == name)
-        .map_or(default, |x| x.1)
-}
-
 /// A network as training left it.
 pub struct Trained {
     pub architecture: Architecture,

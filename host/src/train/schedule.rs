@@ -8,7 +8,7 @@ use super::judge::judge;
 use super::optimizers::cost;
 use super::session::{Ending, Session};
 use super::stop::{CLEAR_OVERFIT, OVERFIT, Rule, Stop, goal};
-use super::{Setup, Solution, knob};
+use super::{Setup, Solution};
 use crate::engine::Architecture;
 use crate::error::Result;
 use crate::linalg::Float;
@@ -50,8 +50,7 @@ impl<'a, T: Float> Schedule<'a, T> {
             session.try_a_alone();
         }
         let may_adapt = training.adapt && training.stages.is_none() && stages.len() > 1;
-        let budget = knob("BUDGET", 1.0)
-            * if problem.domain.dimension() <= 2 { BUDGETS.0 } else { BUDGETS.1 };
+        let budget = if problem.domain.dimension() <= 2 { BUDGETS.0 } else { BUDGETS.1 };
         Ok(Self { session, stages, may_adapt, budget })
     }
 

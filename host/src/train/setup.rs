@@ -1,6 +1,6 @@
 //! Where training starts: the network, its weights and the points.
 
-use super::{init, knob};
+use super::init;
 use crate::engine::Architecture;
 use crate::points::Points;
 use crate::problem::{MOST_COORDINATES, PointSource, Problem};
@@ -26,8 +26,7 @@ impl Setup {
     ) -> Self {
         let dimension = problem.domain.dimension();
         let (width, count) = DEFAULTS[dimension - 1];
-        let (width, count) =
-            (knob("WIDTH", width as f64) as usize, knob("N", count as f64) as usize);
+
         let is_fresh = network.is_none();
         let (architecture, weights) = network.unwrap_or_else(|| {
             let hidden = problem.network.hidden.clone().unwrap_or(vec![width; 2]);

@@ -1,7 +1,5 @@
 //! When a stage ends.
 
-use super::knob;
-
 /// The held-out residual at which `lm` has done its part for `banded`.
 const HANDOVER: f64 = 1e-6;
 /// Above this residual, a long plateau may still end in a fall.
@@ -67,13 +65,13 @@ impl Stop {
         // Cheap steps are allowed in greater number, so a share of that is patience in kind.
         let patience = match self.rule {
             Rule::Fixed => return false,
-            Rule::HandOver if needs_points || standing.best < knob("HAND", HANDOVER) => 0,
+            Rule::HandOver if needs_points || standing.best < HANDOVER => 0,
             Rule::HandOver | Rule::Descend if standing.best > PLATEAU => self.most_steps / 3,
-            Rule::HandOver => (self.most_steps / knob("PLM", 30.0) as usize).max(8),
+            Rule::HandOver => (self.most_steps / 30).max(8),
             Rule::Descend => 60,
             Rule::Polish if standing.best < self.goal => 2,
             Rule::Polish if needs_points => 3,
-            Rule::Polish => knob("PBD", 12.0) as usize,
+            Rule::Polish => 12,
         };
         self.idle >= patience
     }

@@ -12,12 +12,13 @@ use crate::linalg::{
 };
 use crate::points::Points;
 use crate::problem::sampling;
-use crate::train::knob;
 
 /// The residual is read at this many points, to catch narrow spikes, and fitted at the first few.
 const POINTS: usize = 8192;
 const FITTED_POINTS: usize = 1536;
 const POWER_ITERATIONS: usize = 4;
+/// What the basis cannot fit is rough, and an equation amplifies that by this share of its gain.
+const ROUGH_GAIN: f64 = 0.1;
 
 pub struct Estimate {
     /// Relative, in the L2 norm.
@@ -86,10 +87,8 @@ pub fn estimate(probe: Probe) -> Result<Estimate, String> {
     let unseen =
         (root_mean_square(residuals.iter().copied()) - rms(&residuals[..FITTED_POINTS])).max(0.0);
     let gain = inverse.largest_gain();
-    let error = smooth + gain * (knob("LEFT", 0.1) * (rms(left_over) + unseen) + f64::EPSILON);
-    if knob("V", 0.0) > 0.0 {
-        eprintln!("EST {smooth:e} {gain:e} {:e} {unseen:e}", rms(left_over));
-    }
+    let error = smooth + gain * (ROUGH_GAIN * (rms(left_over) + unseen) + f64::EPSILON);
+
     let or_infinite = |value: f64| if value.is_nan() { f64::INFINITY } else { value };
     Ok(Estimate { error: or_infinite(error), gain: or_infinite(gain), size })
 }

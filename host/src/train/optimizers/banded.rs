@@ -11,9 +11,15 @@ use std::ops::Range;
 use super::{Cost, Optimizer, mean_square, move_along};
 use crate::engine::Engine;
 use crate::linalg::{Float, Matrix, Qr, norm, solve_upper};
-use crate::train::knob;
 
-const HALVINGS: usize = 11;
+/// For each band, the strongest first: how often it is cleared in a row, at most.
+const REPEATS: [usize; 4] = [8, 3, 3, 1];
+/// A band that keeps more than this share of its residual is not cleared again.
+const WORTH_REPEATING: f64 = 0.9;
+/// How often a step is halved, on a band's first clearing and on the later ones.
+const HALVINGS: (usize, usize) = (11, 2);
+/// Directions this much weaker than the strongest are rounding, in `f64`.
+const WEAKEST: f64 = 1e-12;
 
 pub fn cost<T: Float>(engine: &Engine<T>) -> Cost {
     let (points, weights) = (engine.points() as f64, engine.weight_count() as f64);
@@ -101,27 +107,21 @@ impl<T: Float> Banded<T> {
     /// Clears a band and then the stronger ones, again and again while that pays. A repeat costs a
     /// hundredth of a new factorisation, and what it leaves would spoil the next one's weak modes.
     fn settle(&mut self, band: usize, engine: &Engine<T>, weights: &mut [T]) -> bool {
-        let bands = knob("BANDS", 4.0) as usize;
+        let bands = REPEATS.len();
         let modes =
             band * self.directions.rank() / bands..(band + 1) * self.directions.rank() / bands;
-        let repeats = if band == 0 {
-            knob("R0", 8.0)
-        } else if band + 1 == bands {
-            knob("R2", 1.0)
-        } else {
-            knob("R1", 3.0)
-        } as usize;
+
         let mut has_moved = false;
-        for repeat in 0..repeats {
+        for repeat in 0..REPEATS[band] {
             let left = self.clear(
                 modes.clone(),
-                if repeat == 0 { HALVINGS } else { knob("H2", 2.0) as usize },
+                if repeat == 0 { HALVINGS.0 } else { HALVINGS.1 },
                 engine,
                 weights,
             );
             has_moved |= left.is_some();
             has_moved |= band > 0 && self.settle(band - 1, engine, weights);
-            if left.is_none_or(|left| left > knob("GAIN", 0.9)) {
+            if left.is_none_or(|left| left > WORTH_REPEATING) {
                 break;
             }
         }
@@ -132,11 +132,10 @@ impl<T: Float> Banded<T> {
 impl<T: Float> Optimizer<T> for Banded<T> {
     fn step(&mut self, engine: &mut Engine<T>, weights: &mut [T]) -> Option<f64> {
         engine.jacobian(weights, &mut self.residuals, &mut self.jacobian);
-        let tolerance = knob("TOL", 1e-12).max(knob("TOL32", 30.0) * T::EPSILON);
+        let tolerance = WEAKEST.max(30.0 * T::EPSILON);
         self.directions.factor_pivoted(self.jacobian.view().transposed(), tolerance);
         self.modes.factor(self.directions.r());
         self.triangle.assign(self.modes.r());
-        self.settle(knob("BANDS", 4.0) as usize - 1, engine, weights)
-            .then(|| mean_square(&self.residuals))
+        self.settle(REPEATS.len() - 1, engine, weights).then(|| mean_square(&self.residuals))
     }
 }

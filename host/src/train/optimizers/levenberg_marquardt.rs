@@ -4,10 +4,16 @@ use super::damped::{Damped, Form};
 use super::{Optimizer, mean_square, move_along};
 use crate::engine::Engine;
 use crate::linalg::{Float, add_scaled, norm};
-use crate::train::knob;
 
 /// The fraction of a step at which the residuals' curvature along it is measured.
 const PROBE: f64 = 0.1;
+/// The correction for that curvature counts while it is at most this share of the step.
+const MOST_BEND: f64 = 0.4;
+const FIRST_DAMPING: f64 = 1e-4;
+/// With this much damping the step is lost in rounding.
+const MOST_DAMPING: f64 = 1e6;
+/// What a step that succeeds divides the damping by.
+const EASING: f64 = 5.0;
 
 pub struct LevenbergMarquardt<T> {
     system: Damped<T>,
@@ -27,7 +33,7 @@ impl<T: Float> LevenbergMarquardt<T> {
             (|| vec![T::ZERO; engine.points()], || vec![T::ZERO; engine.weight_count()]);
         Self {
             system: Damped::new(engine, Form::cheapest(engine).0),
-            damping: knob("L0", 1e-4),
+            damping: FIRST_DAMPING,
             residuals: by_point(),
             predicted: by_point(),
             moved: by_point(),
@@ -37,8 +43,8 @@ impl<T: Float> LevenbergMarquardt<T> {
         }
     }
 
-    /// The loss at the candidate that the present damping gives, unless its path bends too much.
-    fn propose(&mut self, engine: &mut Engine<T>, weights: &[T]) -> Option<f64> {
+    /// The loss at the candidate that the present damping gives.
+    fn propose(&mut self, engine: &mut Engine<T>, weights: &[T]) -> f64 {
         self.predicted.copy_from_slice(&self.residuals);
         self.system.solve(engine, weights, &mut self.predicted, &mut self.velocity);
 
@@ -52,7 +58,7 @@ impl<T: Float> LevenbergMarquardt<T> {
             *moved = ((*moved - residual) * inverse - predicted) * inverse;
         }
         self.system.solve(engine, weights, &mut self.moved, &mut self.acceleration);
-        let is_straight = norm(&self.acceleration) <= knob("BEND", 0.4) * norm(&self.velocity);
+        let is_straight = norm(&self.acceleration) <= MOST_BEND * norm(&self.velocity);
 
         move_along(&mut self.candidate, weights, 1.0, &self.velocity);
         // Where the correction is large it is no guide: either the step is too long, which the
@@ -61,7 +67,7 @@ impl<T: Float> LevenbergMarquardt<T> {
             add_scaled(&mut self.candidate, T::ONE, &self.acceleration);
         }
         engine.evaluate(&self.candidate, &mut self.moved);
-        Some(mean_square(&self.moved))
+        mean_square(&self.moved)
     }
 }
 
@@ -69,15 +75,14 @@ impl<T: Float> Optimizer<T> for LevenbergMarquardt<T> {
     fn step(&mut self, engine: &mut Engine<T>, weights: &mut [T]) -> Option<f64> {
         let trace = self.system.linearise(engine, weights, &mut self.residuals);
         let loss = mean_square(&self.residuals);
-        let mut growth = knob("UP", 2.0);
-        while self.damping < 1e6 {
+        let mut growth = 2.0;
+        while self.damping < MOST_DAMPING {
             if self.system.damp(self.damping * trace)
-                && let Some(new_loss) =
-                    self.propose(engine, weights).filter(|&new_loss| new_loss < loss)
+                && let new_loss = self.propose(engine, weights)
+                && new_loss < loss
             {
                 weights.copy_from_slice(&self.candidate);
-                self.damping =
-                    (self.damping / knob("DOWN", 5.0)).max(T::EPSILON * knob("FLOOR", 0.01));
+                self.damping = (self.damping / EASING).max(T::EPSILON / 100.0);
                 return Some(new_loss);
             }
             self.damping *= growth;
