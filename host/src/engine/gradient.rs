@@ -4,10 +4,12 @@
 //! reads what it wrote itself. The split depends on the problem alone, and the groups are added in
 //! order. Idle threads still share the work within a group.
 
+use std::array;
+
 use rayon::prelude::*;
 
 use super::Engine;
-use super::record::{Factors, Record};
+use super::record::{Factors, Record, without_spare_lanes};
 use crate::linalg::{Float, Update, ViewMut, add_scaled, dot, gemm};
 
 const MOST_GROUPS: usize = 16;
@@ -46,8 +48,15 @@ impl<T: Float> Engine<T> {
         let wanted = (shared.blocks() * shared.span() / 64)
             .isqrt()
             .min(MOST_GROUP_BYTES / size_of_val(weights));
-        let blocks = shared.blocks().div_ceil(1 << wanted.clamp(1, MOST_GROUPS).ilog2());
-        self.groups.resize_with(shared.blocks().div_ceil(blocks), Group::default);
+        let count = shared.blocks().min(1 << wanted.clamp(1, MOST_GROUPS).ilog2());
+        self.groups.resize_with(count, Group::default);
+        let mut rest = residuals;
+        // The last group gets the odd block, which is often nearly empty.
+        let shares: [_; MOST_GROUPS] = array::from_fn(|group| {
+            let [first, end] = [group, group + 1].map(|edge| edge * shared.blocks() / count);
+            let length = rest.len().min((end - first) * T::LINE);
+            (first, rest.split_off_mut(..length).unwrap_or_default())
+        });
         let (first, others) = self.groups.split_at_mut(1);
 
         let results = rayon::iter::once((&mut first[0].record, &mut *result)).chain(
@@ -56,31 +65,25 @@ impl<T: Float> Engine<T> {
                 (&mut group.record, group.gradient.as_mut_slice())
             }),
         );
-        results.zip(residuals.par_chunks_mut(blocks * T::LINE)).enumerate().for_each(
-            |(group, ((record, result), residuals))| {
-                let batch = blocks.div_ceil(blocks.div_ceil(BATCH));
-                for (index, residuals) in residuals.chunks_mut(batch * T::LINE).enumerate() {
-                    record.fill(
-                        shared,
-                        weights,
-                        group * blocks + index * batch,
-                        residuals,
-                        &cotangent,
+        results.zip(shares).with_max_len(1).for_each(|((record, result), (first, residuals))| {
+            let blocks = residuals.len().div_ceil(T::LINE);
+            let batch = blocks.div_ceil(blocks.div_ceil(BATCH));
+            for (index, residuals) in residuals.chunks_mut(batch * T::LINE).enumerate() {
+                let filled =
+                    record.fill(shared, weights, first + index * batch, residuals, &cotangent);
+                let filled = without_spare_lanes(filled, residuals.len(), shared.span());
+                let update = if index == 0 { Update::Replace } else { Update::Add };
+                for (index, layer) in shared.architecture.layers().enumerate() {
+                    let (matrix, biases) = result[layer.all()].split_at_mut(layer.matrix().len());
+                    add_layer(
+                        Factors::of(filled.view(), &shared.architecture, index),
+                        matrix,
+                        biases,
+                        update,
                     );
-                    let update = if index == 0 { Update::Replace } else { Update::Add };
-                    for (index, layer) in shared.architecture.layers().enumerate() {
-                        let (matrix, biases) =
-                            result[layer.all()].split_at_mut(layer.matrix().len());
-                        add_layer(
-                            record.factors(shared, index, 0..residuals.len().div_ceil(T::LINE)),
-                            matrix,
-                            biases,
-                            update,
-                        );
-                    }
                 }
-            },
-        );
+            }
+        });
         result.par_chunks_mut(SHARE).enumerate().for_each(|(index, sums)| {
             for group in &*others {
                 add_scaled(sums, T::ONE, &group.gradient[index * SHARE..][..sums.len()]);

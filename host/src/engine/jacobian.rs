@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use super::Engine;
-use crate::linalg::{Float, Kernel, Lanes, Matrix, View, ViewMut, dispatch};
+use super::record::Factors;
+use crate::linalg::{Float, Kernel, Lanes, Matrix, ViewMut, dispatch};
 
 impl<T: Float> Engine<T> {
     /// Writes the residuals and Jᵀ, which has a row for each weight and a column for each point.
@@ -24,11 +25,7 @@ impl<T: Float> Engine<T> {
                             let target = tile
                                 .reborrow()
                                 .part(layer.all(), offset * T::LINE..(offset + 1) * T::LINE);
-                            dispatch(LayerRows {
-                                inputs: pass.inputs(index),
-                                adjoints: pass.adjoints(index),
-                                target,
-                            });
+                            dispatch(LayerRows { factors: pass.factors(index), target });
                         }
                     }
                 });
@@ -39,8 +36,7 @@ impl<T: Float> Engine<T> {
 
 /// One line of each of a layer's rows: for a weight, its adjoint times its input over all channels.
 struct LayerRows<'a, T> {
-    inputs: View<'a, T>,
-    adjoints: View<'a, T>,
+    factors: Factors<'a, T>,
     target: ViewMut<'a, T>,
 }
 
@@ -49,13 +45,14 @@ impl<T: Float> Kernel<T> for LayerRows<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(mut self) {
-        let (inputs, neurons) = (self.inputs.rows(), self.adjoints.rows());
+        let (inputs, neurons) = (self.factors.inputs.rows() - 1, self.factors.adjoints.rows());
         for neuron in 0..neurons {
-            let adjoint = self.adjoints.row(neuron);
+            let adjoint = self.factors.adjoints.row(neuron);
             for input in 0..inputs {
                 let mut sum = V::splat(T::ZERO);
-                for (g, z) in
-                    adjoint.chunks_exact(T::LINE).zip(self.inputs.row(input).chunks_exact(T::LINE))
+                for (g, z) in adjoint
+                    .chunks_exact(T::LINE)
+                    .zip(self.factors.inputs.row(input).chunks_exact(T::LINE))
                 {
                     sum = V::load(g, 0).mul_add(V::load(z, 0), sum);
                 }

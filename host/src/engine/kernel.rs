@@ -3,13 +3,13 @@
 use rayon::prelude::*;
 
 use super::Engine;
-use super::record::Record;
+use super::record::{Factors, Rows};
 use crate::linalg::{Float, Matrix, Update, View, ViewMut, product};
 
 impl<T: Float> Engine<T> {
     /// The bytes that `kernel` needs beside its result.
     pub fn kernel_bytes(&self) -> usize {
-        Record::<T>::rows(&self.shared.architecture)
+        Rows::count(&self.shared.architecture)
             * self.shared.blocks()
             * self.shared.span()
             * size_of::<T>()
@@ -17,24 +17,29 @@ impl<T: Float> Engine<T> {
 
     /// The multiply-adds that `kernel` spends on one entry.
     pub fn kernel_work_per_entry(&self) -> usize {
-        Record::<T>::rows(&self.shared.architecture) * self.shared.plan.channels().pow(2)
+        Rows::count(&self.shared.architecture) * self.shared.plan.channels().pow(2)
     }
 
     /// Writes the residuals, and the upper triangle of J Jᵀ.
     pub fn kernel(&mut self, weights: &[T], residuals: &mut [T], kernel: &mut Matrix<T>) {
         let (points, span) = (self.points(), self.shared.span());
-        self.record.fill(&self.shared, weights, 0, residuals, |_, _| 1.0);
+        let shared = &self.shared;
+        let record = self.record.fill(shared, weights, 0, residuals, |_, _| 1.0);
+        let factors = |layer, block: usize| {
+            let own = record.view().part(0..record.rows(), block * span..(block + 1) * span);
+            Factors::of(own, &shared.architecture, layer)
+        };
         kernel.reset(points, points);
-        let Self { shared, record, .. } = &*self;
+
         kernel.view_mut().par_tiles(points, T::LINE).rev().for_each(|(_, column, mut strip)| {
             let block = column / T::LINE;
             let (mut inputs, mut adjoints) = (Gram::new(span), Gram::new(span));
             for layer in 0..shared.architecture.layers().len() {
-                let right = record.factors(shared, layer, block..block + 1);
+                let right = factors(layer, block);
                 inputs.right.assign(right.inputs);
                 adjoints.right.assign(right.adjoints);
                 for other in 0..=block {
-                    let left = record.factors(shared, layer, other..other + 1);
+                    let left = factors(layer, other);
                     let (rows, columns) =
                         (other * T::LINE..points.min((other + 1) * T::LINE), 0..strip.columns());
                     let tile = strip.reborrow().part(rows, columns);

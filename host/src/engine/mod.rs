@@ -12,6 +12,7 @@ mod pass;
 mod plan;
 mod record;
 mod sample;
+mod tail;
 #[cfg(test)]
 mod tests;
 
@@ -26,7 +27,7 @@ use rayon::prelude::*;
 use crate::linalg::Float;
 use crate::points::Points;
 use gradient::Group;
-use pass::{Pass, Workspace};
+use pass::Pass;
 use record::Record;
 use sample::Sample;
 
@@ -47,7 +48,14 @@ struct Shared<T> {
     plan: Plan,
     sample: Sample<T>,
     /// One for each thread.
-    workspaces: Vec<Mutex<Option<Workspace<T>>>>,
+    workspaces: Vec<Mutex<Workspace<T>>>,
+}
+
+#[derive(Default)]
+struct Workspace<T> {
+    /// For a pass that leaves nothing behind.
+    record: Record<T>,
+    slots: Vec<f64>,
 }
 
 impl<T: Float> Engine<T> {
@@ -111,11 +119,17 @@ impl<T: Float> Shared<T> {
     }
 
     /// Runs `work`, which must not use other threads, in this thread's workspace.
-    fn with_pass(&self, weights: &[T], work: impl FnOnce(&mut Pass<T>)) {
-        let slot =
+    fn with_workspace(&self, work: impl FnOnce(&mut Workspace<T>)) {
+        let own =
             &self.workspaces[rayon::current_thread_index().unwrap_or(0) % self.workspaces.len()];
-        let mut slot = slot.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let workspace = slot.get_or_insert_with(|| Workspace::new(self));
-        work(&mut Pass::new(self, weights, workspace));
+        let mut own = own.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        own.slots.resize(self.plan.values.ops.len().max(self.plan.seeds.ops.len()) * T::LINE, 0.0);
+        work(&mut own);
+    }
+
+    fn with_pass(&self, weights: &[T], work: impl FnOnce(&mut Pass<T>)) {
+        self.with_workspace(|Workspace { record, slots }| {
+            work(&mut Pass::new(self, weights, record.blocks(self, 1), slots))
+        });
     }
 }

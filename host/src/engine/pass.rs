@@ -1,124 +1,114 @@
 //! One block of points through the network and back, on one thread.
 
+use std::ops::Range;
+
 use hcpinn_core::Real;
 
-use super::Shared;
 use super::activation::{Forward, Jets, Reverse};
+use super::record::{Factors, Rows};
+use super::{Shared, tail};
 use crate::expr::Program;
-use crate::linalg::{Float, Matrix, Update, View, dispatch, product};
+use crate::linalg::{Float, Update, View, ViewMut, dispatch, product};
 
-/// For each layer, a row for each neuron with a line for each channel.
-pub(super) struct Workspace<T> {
-    outputs: Vec<Matrix<T>>,
-    /// The derivatives of the plan's output by the layer's sums.
-    adjoints: Vec<Matrix<T>>,
-    slots: Vec<f64>,
-}
-
-impl<T: Float> Workspace<T> {
-    pub fn new(shared: &Shared<T>) -> Self {
-        let by_layer = || {
-            shared
-                .architecture
-                .layers()
-                .map(|layer| Matrix::zeros(layer.outputs, shared.span()))
-                .collect()
-        };
-        let operations = shared.plan.values.ops.len().max(shared.plan.seeds.ops.len());
-        Self { outputs: by_layer(), adjoints: by_layer(), slots: vec![0.0; operations * T::LINE] }
-    }
-}
+/// A layer with this many weights costs more than packing a last block's lines does.
+const WORTH_SQUEEZING: usize = 1 << 14;
 
 pub(super) struct Pass<'a, T> {
     shared: &'a Shared<T>,
     weights: &'a [T],
-    workspace: &'a mut Workspace<T>,
+    /// One block of a record: a row for each neuron, with a line for each channel.
+    record: ViewMut<'a, T>,
+    slots: &'a mut [f64],
     block: usize,
 }
 
 impl<'a, T: Float> Pass<'a, T> {
-    pub fn new(shared: &'a Shared<T>, weights: &'a [T], workspace: &'a mut Workspace<T>) -> Self {
-        assert_eq!(weights.len(), shared.architecture.weight_count());
-        Self { shared, weights, workspace, block: 0 }
+    pub fn new(
+        shared: &'a Shared<T>,
+        weights: &'a [T],
+        record: ViewMut<'a, T>,
+        slots: &'a mut [f64],
+    ) -> Self {
+        Self { shared, weights, record, slots, block: 0 }
     }
 
     /// Writes the plan's outputs for a block, point by point, as far as `outputs` reaches.
     pub fn forward<U: Real>(&mut self, block: usize, outputs: &mut [U]) {
         self.block = block;
-        let (jets, features) = (self.jets(), self.features());
-        for (index, layer) in self.shared.architecture.layers().enumerate() {
-            let (earlier, rest) = self.workspace.outputs.split_at_mut(index);
-            let inputs = earlier.last().map_or(features, Matrix::view);
-            product(
-                rest[0].view_mut(),
-                Update::Replace,
-                View::new(&self.weights[layer.matrix()], layer.inputs),
-                inputs,
-            );
-            let biases = &self.weights[layer.biases()];
-            if let [last] = rest {
-                last.row_mut(0)[..T::LINE].iter_mut().for_each(|sum| *sum = *sum + biases[0]);
+        let Shared { architecture, plan, sample, .. } = self.shared;
+        let (jets, all) = (self.jets(), 0..self.record.columns());
+        let features = sample
+            .features
+            .view()
+            .part(block * plan.features..(block + 1) * plan.features, all.clone());
+        self.record.reborrow().part(0..plan.features, all.clone()).copy_from(features);
+        for (index, layer) in architecture.layers().enumerate() {
+            let (rows, biases) = (Rows::of(architecture, index), &self.weights[layer.biases()]);
+            let matrix = View::new(&self.weights[layer.matrix()], layer.inputs);
+            self.multiply(rows.outputs.clone(), matrix, rows.inputs);
+            let mut sums = self.record.reborrow().part(rows.outputs, all.clone());
+            if index + 1 == architecture.layers().len() {
+                sums.row(0)[..T::LINE].iter_mut().for_each(|sum| *sum = *sum + biases[0]);
             } else {
-                dispatch(Forward { jets, biases, sums: rest[0].view_mut() });
+                dispatch(Forward { jets, biases, sums });
             }
         }
-        let program = &self.shared.plan.values;
-        self.run(program);
-        for (lane, outputs) in outputs.chunks_exact_mut(program.outputs.len()).enumerate() {
+        self.run(&plan.values);
+        for (lane, outputs) in outputs.chunks_exact_mut(plan.outputs()).enumerate() {
             for (index, output) in outputs.iter_mut().enumerate() {
-                *output = U::from_f64(program.output(index, T::LINE, &self.workspace.slots)[lane]);
+                *output = U::from_f64(plan.values.output(index, T::LINE, self.slots)[lane]);
             }
         }
     }
 
     /// After `forward`: carries the output's derivative back, times `cotangent(lane)`.
     pub fn reverse(&mut self, cotangent: impl Fn(usize) -> f64) {
-        let (jets, program) = (self.jets(), &self.shared.plan.seeds);
-        self.run(program);
-        let Workspace { outputs, adjoints, slots } = &mut *self.workspace;
-        let lanes = T::LINE.min(self.shared.sample.points - self.block * T::LINE);
-        let last = adjoints.len() - 1;
-        for (channel, line) in adjoints[last].row_mut(0).chunks_exact_mut(T::LINE).enumerate() {
-            let seeds = program.output(channel, T::LINE, slots);
+        let Shared { architecture, plan, .. } = self.shared;
+        let (jets, lanes, last) = (self.jets(), self.lanes(), architecture.layers().len() - 1);
+        self.run(&plan.seeds);
+        let seeded = self.record.row(Rows::of(architecture, last).adjoints.start);
+        for (channel, line) in seeded.chunks_exact_mut(T::LINE).enumerate() {
+            let seeds = plan.seeds.output(channel, T::LINE, self.slots);
             for (lane, adjoint) in line.iter_mut().enumerate() {
                 *adjoint =
                     if lane < lanes { T::from_f64(seeds[lane] * cotangent(lane)) } else { T::ZERO };
             }
         }
-        for (index, layer) in self.shared.architecture.layers().enumerate().skip(1).rev() {
-            let (earlier, rest) = adjoints.split_at_mut(index);
+        for (index, layer) in architecture.layers().enumerate().rev() {
+            let rows = Rows::of(architecture, index);
+            let (ones, zeros) = self.record.row(rows.inputs.end).split_at_mut(T::LINE);
+            ones.fill(T::ONE);
+            zeros.fill(T::ZERO);
+            let Some(before) = index.checked_sub(1) else { break };
+            let target = Rows::of(architecture, before).adjoints;
             let matrix = View::new(&self.weights[layer.matrix()], layer.inputs);
-            product(
-                earlier[index - 1].view_mut(),
-                Update::Replace,
-                matrix.transposed(),
-                rest[0].view(),
-            );
-            dispatch(Reverse {
-                jets,
-                outputs: outputs[index - 1].view(),
-                adjoints: earlier[index - 1].view_mut(),
-            });
+            self.multiply(target.clone(), matrix.transposed(), rows.adjoints);
+            let (adjoints, outputs) = two_parts(&mut self.record, target, rows.inputs);
+            dispatch(Reverse { jets, outputs: outputs.view(), adjoints });
         }
     }
 
-    /// A layer's inputs, after `forward`.
-    pub fn inputs(&self, layer: usize) -> View<'_, T> {
-        layer.checked_sub(1).map_or(self.features(), |before| self.workspace.outputs[before].view())
+    /// A layer's inputs and adjoints, after `reverse`.
+    pub fn factors(&self, layer: usize) -> Factors<'_, T> {
+        Factors::of(self.record.view(), &self.shared.architecture, layer)
     }
 
-    /// The adjoints of a layer's sums, after `reverse`.
-    pub fn adjoints(&self, layer: usize) -> View<'_, T> {
-        self.workspace.adjoints[layer].view()
+    /// The rows `target` become `matrix` times the rows `source`.
+    fn multiply(&mut self, target: Range<usize>, matrix: View<T>, source: Range<usize>) {
+        let (lanes, rows) = (self.lanes(), 0..target.len());
+        let (mut target, mut source) = two_parts(&mut self.record, target, source);
+        if 2 * lanes > T::LINE || matrix.rows() * matrix.columns() < WORTH_SQUEEZING {
+            return product(target, Update::Replace, matrix, source.view());
+        }
+        let used = tail::squeeze(source.reborrow(), lanes).next_multiple_of(T::LINE);
+        product(target.reborrow().part(rows, 0..used), Update::Replace, matrix, source.view());
+        tail::spread(source, lanes);
+        tail::spread(target, lanes);
     }
 
-    fn features(&self) -> View<'a, T> {
-        let count = self.shared.plan.features;
-        self.shared
-            .sample
-            .features
-            .view()
-            .part(self.block * count..(self.block + 1) * count, 0..self.shared.span())
+    /// The points in this block.
+    fn lanes(&self) -> usize {
+        T::LINE.min(self.shared.sample.points - self.block * T::LINE)
     }
 
     fn jets(&self) -> Jets<'a, T> {
@@ -133,10 +123,9 @@ impl<'a, T: Float> Pass<'a, T> {
     /// Runs a program of the network's channels and this block's coefficients.
     fn run(&mut self, program: &Program) {
         let Shared { plan, sample, .. } = self.shared;
-        let Workspace { outputs, slots, .. } = &mut *self.workspace;
-        let channels = outputs[outputs.len() - 1].row(0);
+        let channels = self.record.view().row(self.record.rows() - 1);
         let coefficients = &sample.coefficients[self.block * plan.coefficients() * T::LINE..];
-        program.run(T::LINE, slots, |input, lanes| match input.checked_sub(plan.channels()) {
+        program.run(T::LINE, self.slots, |input, lanes| match input.checked_sub(plan.channels()) {
             Some(coefficient) => {
                 lanes.copy_from_slice(&coefficients[coefficient * T::LINE..][..T::LINE])
             }
@@ -145,5 +134,20 @@ impl<'a, T: Float> Pass<'a, T> {
                 .zip(&channels[input * T::LINE..][..T::LINE])
                 .for_each(|(lane, n)| *lane = n.to_f64()),
         });
+    }
+}
+
+/// Two ranges of rows that do not overlap.
+fn two_parts<'a, T: Float>(
+    record: &'a mut ViewMut<T>,
+    first: Range<usize>,
+    second: Range<usize>,
+) -> (ViewMut<'a, T>, ViewMut<'a, T>) {
+    let (all, split) = (0..record.columns(), first.start.max(second.start));
+    let (above, below) = record.reborrow().split_rows(split);
+    if first.start < split {
+        (above.part(first, all.clone()), below.part(0..second.len(), all))
+    } else {
+        (below.part(0..first.len(), all.clone()), above.part(second, all))
     }
 }

@@ -1,32 +1,68 @@
-//! Keeps each layer's inputs Z and adjoints G for many blocks side by side. The gradient and the
-//! kernel are both products of these, so neither needs the Jacobian.
+//! Each layer's inputs Z and adjoints G, for blocks side by side. A pass works in a record, and
+//! the gradient and the kernel are products of what it leaves there, so neither needs the Jacobian.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Architecture, Shared};
-use crate::linalg::{Float, Matrix, View};
+use super::pass::Pass;
+use super::{Architecture, Shared, tail};
+use crate::linalg::{Float, Matrix, View, ViewMut};
 
 /// One layer's rows of a record, with a column for each channel of each point.
 #[derive(Clone, Copy)]
 pub(super) struct Factors<'a, T> {
     /// Z, and below it what the bias multiplies: 1 in the value channel, and 0 in the others.
     pub inputs: View<'a, T>,
+    /// The derivatives of the plan's output by the layer's sums.
     pub adjoints: View<'a, T>,
+}
+
+impl<'a, T: Float> Factors<'a, T> {
+    pub fn of(record: View<'a, T>, architecture: &Architecture, layer: usize) -> Self {
+        let (rows, all) = (Rows::of(architecture, layer), 0..record.columns());
+        Self {
+            inputs: record.part(rows.inputs.start..rows.adjoints.start, all.clone()),
+            adjoints: record.part(rows.adjoints, all),
+        }
+    }
+}
+
+/// Where a layer lies in a record. Its outputs are the next layer's inputs.
+pub(super) struct Rows {
+    pub inputs: Range<usize>,
+    pub adjoints: Range<usize>,
+    pub outputs: Range<usize>,
+}
+
+impl Rows {
+    pub fn of(architecture: &Architecture, layer: usize) -> Self {
+        let sizes = &architecture.sizes;
+        let first: usize = sizes[..=layer].windows(2).map(|pair| pair[0] + 1 + pair[1]).sum();
+        let (middle, count) = (first + sizes[layer] + 1, sizes[layer + 1]);
+        Self {
+            inputs: first..middle - 1,
+            adjoints: middle..middle + count,
+            outputs: middle + count..middle + 2 * count,
+        }
+    }
+
+    pub fn count(architecture: &Architecture) -> usize {
+        Self::of(architecture, architecture.sizes.len() - 2).outputs.end
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Record<T>(Matrix<T>);
 
-/// The rows that the first `layers` layers take.
-fn rows_of(architecture: &Architecture, layers: usize) -> usize {
-    architecture.layers().take(layers).map(|layer| layer.inputs + 1 + layer.outputs).sum()
-}
-
 impl<T: Float> Record<T> {
-    pub fn rows(architecture: &Architecture) -> usize {
-        rows_of(architecture, usize::MAX)
+    /// Room for this many blocks.
+    pub fn blocks(&mut self, shared: &Shared<T>, count: usize) -> ViewMut<'_, T> {
+        let (rows, columns) = (Rows::count(&shared.architecture), count * shared.span());
+        if self.0.columns() < columns {
+            self.0.reset(rows, columns);
+        }
+        self.0.view_mut().part(0..rows, 0..columns)
     }
 
     /// Records the blocks from `first` on, as far as `outputs` reaches, and writes those outputs.
@@ -38,49 +74,36 @@ impl<T: Float> Record<T> {
         first: usize,
         outputs: &mut [T],
         cotangent: impl Fn(usize, T) -> f64 + Sync,
-    ) {
+    ) -> ViewMut<'_, T> {
         let (span, task) = (shared.span(), shared.blocks_per_task());
-        let (rows, columns) =
-            (Self::rows(&shared.architecture), outputs.len().div_ceil(T::LINE) * span);
-        if self.0.columns() < columns {
-            self.0.reset(rows, columns);
-        }
-        let tiles = self.0.view_mut().part(0..rows, 0..columns).par_tiles(rows, task * span);
+        let mut record = self.blocks(shared, outputs.len().div_ceil(T::LINE));
+        let rows = record.rows();
+        let tiles = record.reborrow().par_tiles(rows, task * span);
         tiles.zip(outputs.par_chunks_mut(task * T::LINE)).for_each(
             |((_, column, mut tile), outputs)| {
-                shared.with_pass(weights, |pass| {
+                shared.with_workspace(|workspace| {
                     for (offset, outputs) in outputs.chunks_mut(T::LINE).enumerate() {
                         let block = first + column / span + offset;
+                        let own = tile.reborrow().part(0..rows, offset * span..(offset + 1) * span);
+                        let mut pass = Pass::new(shared, weights, own, &mut workspace.slots);
                         pass.forward(block, outputs);
                         pass.reverse(|lane| cotangent(block * T::LINE + lane, outputs[lane]));
-                        let mut rest =
-                            tile.reborrow().part(0..rows, offset * span..(offset + 1) * span);
-                        for (index, layer) in shared.architecture.layers().enumerate() {
-                            let (mut inputs, mut ones, mut adjoints);
-                            (inputs, rest) = rest.split_rows(layer.inputs);
-                            (ones, rest) = rest.split_rows(1);
-                            (adjoints, rest) = rest.split_rows(layer.outputs);
-                            inputs.copy_from(pass.inputs(index));
-                            ones.row(0)[..T::LINE].fill(T::ONE);
-                            adjoints.copy_from(pass.adjoints(index));
-                        }
                     }
                 });
             },
         );
+        record
     }
+}
 
-    /// A layer's part, for some of the recorded blocks.
-    pub fn factors(
-        &self,
-        shared: &Shared<T>,
-        index: usize,
-        blocks: Range<usize>,
-    ) -> Factors<'_, T> {
-        let (layer, first) =
-            (shared.architecture.layer(index), rows_of(&shared.architecture, index));
-        let (middle, span) = (first + layer.inputs + 1, shared.span());
-        let rows = |rows| self.0.view().part(rows, blocks.start * span..blocks.end * span);
-        Factors { inputs: rows(first..middle), adjoints: rows(middle..middle + layer.outputs) }
-    }
+/// A record of this many points without the columns that none of them uses.
+pub(super) fn without_spare_lanes<T: Float>(
+    mut record: ViewMut<T>,
+    points: usize,
+    span: usize,
+) -> ViewMut<T> {
+    let (rows, start) = (0..record.rows(), points / T::LINE * span);
+    let last = start..record.columns();
+    let used = tail::squeeze(record.reborrow().part(rows.clone(), last), points % T::LINE);
+    record.part(rows, 0..start + used)
 }

@@ -1,5 +1,8 @@
 //! The inner matrix product: tiles of the result held in registers, on one thread.
 
+use std::array;
+use std::hint::black_box;
+
 use super::{Float, Kernel, Lanes, View, ViewMut, dispatch};
 
 /// What a product does to its target.
@@ -50,14 +53,17 @@ impl<T: Float> Product<'_, T> {
     /// Computes `ROWS` whole rows, and returns `ROWS`.
     #[inline(always)]
     fn band<V: Lanes<T>, const ROWS: usize>(&mut self, row: usize) -> usize {
+        // Seeing through these, the compiler would chain them into one slow run of additions.
+        let a_rows =
+            black_box(array::from_fn(|i| self.a.start.wrapping_add((row + i) * self.a.row_stride)));
         let widest = if ROWS == 1 { 4 } else { V::TILE_LINES };
         let (mut line, lines) = (0, self.c.columns.div_ceil(T::LINE));
         while line < lines {
             line += match lines - line {
-                4 | 7.. if widest >= 4 => self.tile::<V, ROWS, 4>(row, line),
-                3.. if widest >= 3 => self.tile::<V, ROWS, 3>(row, line),
-                2.. if widest >= 2 => self.tile::<V, ROWS, 2>(row, line),
-                _ => self.tile::<V, ROWS, 1>(row, line),
+                4 | 7.. if widest >= 4 => self.tile::<V, ROWS, 4>(row, line, a_rows),
+                3.. if widest >= 3 => self.tile::<V, ROWS, 3>(row, line, a_rows),
+                2.. if widest >= 2 => self.tile::<V, ROWS, 2>(row, line, a_rows),
+                _ => self.tile::<V, ROWS, 1>(row, line, a_rows),
             };
         }
         ROWS
@@ -70,6 +76,7 @@ impl<T: Float> Product<'_, T> {
         &mut self,
         row: usize,
         line: usize,
+        a_rows: [*const T; ROWS],
     ) -> usize {
         let (a, b, column) = (self.a, self.b, line * T::LINE);
         let is_ragged = column + LINES * T::LINE > self.c.columns;
@@ -99,20 +106,19 @@ impl<T: Float> Product<'_, T> {
                     }
                 }
             }
-            let mut a_column = a.start.wrapping_add(row * a.row_stride);
-            let mut b_row = b.start.wrapping_add(column);
+            let (mut along, mut b_row) = (0, b.start.wrapping_add(column));
             for _ in 0..a.columns {
                 let mut right = [V::splat(T::ZERO); LINES];
                 for j in 0..LINES {
                     right[j] = V::read(b_row.add(j * T::LINE));
                 }
                 for i in 0..ROWS {
-                    let left = V::splat(*a_column.add(i * a.row_stride));
+                    let left = V::splat(*a_rows[i].add(along));
                     for j in 0..LINES {
                         sums[i][j] = left.mul_add(right[j], sums[i][j]);
                     }
                 }
-                a_column = a_column.wrapping_add(a.column_stride);
+                along += a.column_stride;
                 b_row = b_row.wrapping_add(b.row_stride);
             }
             for i in 0..ROWS {
