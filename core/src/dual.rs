@@ -1,5 +1,10 @@
 //! Second-order dual numbers: a value with its gradient and Hessian.
 
+#![expect(
+    clippy::suspicious_arithmetic_impl,
+    reason = "the product and quotient rules mix operators"
+)]
+
 use core::array;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 

@@ -1,8 +1,35 @@
-//! What the unit tests share.
+//! Support for the unit tests.
 
 use proptest::test_runner::{Config, RngSeed};
 
+use crate::error::Source;
+use crate::problem::Problem;
+use crate::random::Random;
+use crate::trial::Trial;
+
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config { cases, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() }
+}
+
+pub fn built(text: &str, overrides: &[String]) -> (Problem, Trial) {
+    let problem = Problem::parse(&Source::new("test", text), overrides);
+    let problem = problem.unwrap_or_else(|error| panic!("{error}"));
+    let trial = Trial::build(&problem).unwrap_or_else(|error| panic!("{error}"));
+    (problem, trial)
+}
+
+pub fn random_vector(length: usize, seed: u64) -> Vec<f64> {
+    let mut random = Random::new(seed);
+    (0..length).map(|_| random.within(1.0)).collect()
+}
+
+/// Asserts that the values agree to `tolerance` times the largest expected one.
+#[track_caller]
+pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
+    assert_eq!(found.len(), expected.len());
+    let allowed = tolerance * expected.iter().fold(0.0, |largest, x| x.abs().max(largest));
+    for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert!((found - expected).abs() <= allowed, "entry {index}: {found}, not {expected}");
+    }
 }

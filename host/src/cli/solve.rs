@@ -66,8 +66,10 @@ impl Solve {
         ];
         let inputs = inputs.into_iter().filter_map(|(copy, file)| Some((copy, file?))).collect();
         let training = train::prepare(&problem, &trial, setup)?;
+        let progress = Progress::start(quiet);
         let folder = Folder::claim(&out, Run { command: "solve", inputs, outputs: &OUTPUTS })?;
-        let solution = training.solve(&Progress::start(quiet));
+        let solution = training.solve(&progress);
+        drop(progress);
 
         let settings = json!({ "name": name, "set": self.overrides, "resolved": solve_files::resolved_settings(&problem, &solution) });
         let outputs = solve_files::render(&name, problem, &trial, &solution, started)?;

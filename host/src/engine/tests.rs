@@ -1,1 +1,137 @@
+//! Holds the engine to the core, and its derivatives by the weights to finite differences.
 
+use hcpinn_core::Activation;
+use proptest::prelude::*;
+
+use super::*;
+use crate::error::Text;
+use crate::linalg::{Matrix, add_scaled, dot};
+use crate::model::{Columns, Model};
+use crate::problem::{ACTIVATIONS, Problem, sampling};
+use crate::testing::{assert_close, built, random_vector, seeded};
+use crate::trial::Trial;
+
+const DOMAIN: &str = "domain = { x = [0, 1], y = [-2, 1], t = [0, 0.5] }
+conditions = { boundary = 'u = sin(x + y*t)', 't = 0' = 'u = sin(x)' }";
+/// Between them, these take every kind of plan.
+const EQUATIONS: &[&str] = &[
+    "u = x",
+    "u_t + y*u_x = u^2",
+    "u_t = laplacian(u)",
+    "u_t = diff((2 + x*y)*u_x, x) + 0.3*u_xy - u",
+    "u_t + u*u_x = (2 + sin(u))*u_yy + u_x*u_xt",
+    "u_xx*u_yy - u_xy^2 = exp(t)",
+];
+
+#[derive(Clone, Debug)]
+struct Case {
+    equation: &'static str,
+    architecture: Architecture,
+    points: usize,
+    seed: u64,
+}
+
+fn any_case(activations: Vec<Activation>) -> impl Strategy<Value = Case> {
+    let hidden = prop::collection::vec(1..30usize, 1..4);
+    let choices = (prop::sample::select(EQUATIONS), prop::sample::select(activations));
+    (choices, hidden, prop_oneof![1..40usize, 200..400usize], 0..1000u64).prop_map(
+        |((equation, activation), hidden, points, seed)| {
+            let architecture = Architecture::new(3, &hidden, activation);
+            Case { equation, architecture, points, seed }
+        },
+    )
+}
+
+fn all_activations() -> Vec<Activation> {
+    ACTIVATIONS.iter().map(|named| named.1).collect()
+}
+
+impl Case {
+    fn build(&self) -> (Problem, Trial, Points, Vec<f64>) {
+        let (problem, trial) = built(&format!("equation = '{}'\n{DOMAIN}", self.equation), &[]);
+        let points = sampling::held_out(&problem.domain, self.points);
+        let weights = random_vector(self.architecture.weight_count(), self.seed);
+        (problem, trial, points, weights.into_iter().map(|weight| weight / 2.0).collect())
+    }
+
+    fn engine<T: Float>(&self) -> (Engine<T>, Vec<T>) {
+        let (problem, trial, points, weights) = self.build();
+        let plan = Plan::for_training(problem.graph(), &trial, trial.residual(&problem));
+        let weights = weights.into_iter().map(T::from_f64).collect();
+        (Engine::new(&self.architecture, plan, &points), weights)
+    }
+
+    fn gradient<T: Float>(&self) -> Vec<f64> {
+        let (mut engine, weights) = self.engine::<T>();
+        let mut gradient = weights.clone();
+        engine.gradient(&weights, &mut vec![T::ZERO; self.points], &mut gradient);
+        gradient.into_iter().map(T::to_f64).collect()
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn values_derivatives_and_residuals_are_the_core_s(case in any_case(all_activations())) {
+        let (problem, trial, points, weights) = case.build();
+        let names = ["u", "u_x", "u_t", "u_yy", "u_xy", "u_xt"];
+        let mut columns = Vec::from(names.map(|name| Text::standalone("test", name)));
+        let lowered = columns.iter().map(|name| {
+            trial.lower(problem.graph(), problem.scope.expression(name).unwrap())
+        });
+        let plan = Plan::for_values(problem.graph(), &trial, &lowered.collect::<Vec<_>>());
+        let found = Engine::new(&case.architecture, plan, &points).outputs(&weights);
+        let residuals = case.engine::<f64>().0.outputs(&weights);
+
+        let model = Model::new(problem, &trial, case.architecture.clone(), weights);
+        let core = |columns: &[Text]| Columns::<f64>::new(&model, columns).unwrap().evaluate(&points);
+        assert_close(&found, &core(&columns), 1e-12);
+        columns = vec![Text::standalone("test", &format!("residual / {}", trial.residual_unit))];
+        assert_close(&residuals, &core(&columns), 1e-12);
+    }
+
+    #[test]
+    fn the_gradient_matches_finite_differences(
+        case in any_case(vec![Activation::Tanh, Activation::Sigmoid]),
+    ) {
+        let ((engine, weights), gradient) = (case.engine::<f64>(), case.gradient::<f64>());
+        // One direction for each layer, so that a large share cannot hide a wrong small one.
+        for layer in case.architecture.layers() {
+            let mut direction = vec![0.0; weights.len()];
+            direction[layer.all()].copy_from_slice(&random_vector(layer.all().len(), 1));
+            let loss = |length: f64| {
+                let mut moved = weights.clone();
+                add_scaled(&mut moved, length, &direction);
+                let residuals = engine.outputs(&moved);
+                dot(&residuals, &residuals) / case.points as f64
+            };
+            let slope = (8.0 * (loss(1e-3) - loss(-1e-3)) - (loss(2e-3) - loss(-2e-3))) / 12e-3;
+            let miss = (dot(&gradient, &direction) - slope).abs();
+            prop_assert!(miss <= 1e-7 * slope.abs() + 1e-10 * loss(0.0), "{miss} of {slope}");
+        }
+    }
+
+    #[test]
+    fn the_jacobian_gives_the_gradient_and_the_factored_kernel(case in any_case(all_activations())) {
+        let (mut engine, weights) = case.engine::<f64>();
+        let (mut residuals, mut transposed) = (vec![0.0; case.points], Matrix::default());
+        engine.jacobian(&weights, &mut residuals, &mut transposed);
+        let by_jacobian = (0..weights.len())
+            .map(|weight| 2.0 * dot(transposed.row(weight), &residuals) / case.points as f64);
+        assert_close(&case.gradient::<f64>(), &by_jacobian.collect::<Vec<_>>(), 1e-12);
+
+        let (mut jacobian, mut kernel) = (Matrix::default(), Matrix::default());
+        jacobian.assign(transposed.view().transposed());
+        engine.kernel(&weights, &mut residuals, &mut kernel);
+        let upper = || (0..case.points).flat_map(|i| (i..case.points).map(move |j| (i, j)));
+        let found: Vec<f64> = upper().map(|(i, j)| kernel.row(i)[j]).collect();
+        let expected: Vec<f64> = upper().map(|(i, j)| dot(jacobian.row(i), jacobian.row(j))).collect();
+        assert_close(&found, &expected, 1e-12);
+    }
+
+    #[test]
+    fn single_precision_follows_double(case in any_case(vec![Activation::Tanh])) {
+        assert_close(&case.gradient::<f32>(), &case.gradient::<f64>(), 1e-4);
+    }
+}

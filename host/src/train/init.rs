@@ -44,3 +44,25 @@ pub fn widen(
     }
     widened
 }
+
+#[cfg(test)]
+mod tests {
+    use hcpinn_core::{Activation, Mlp};
+
+    use super::*;
+
+    #[test]
+    fn widening_keeps_the_function() {
+        let [narrow, wide] =
+            [[5, 3], [8, 7]].map(|hidden| Architecture::new(2, &hidden, Activation::Tanh));
+        let value = |architecture: &Architecture, weights: &[f64]| {
+            let network = Mlp::new(&architecture.sizes, weights, Activation::Tanh).unwrap();
+            network.forward([0.3, -0.8].into_iter(), &mut [0.0; 16]).unwrap()[0]
+        };
+        let weights = draw(&narrow, Init::Pytorch, 1);
+        assert_eq!(
+            value(&wide, &widen(&narrow, &weights, &wide, Init::Auto, 2)),
+            value(&narrow, &weights)
+        );
+    }
+}

@@ -121,3 +121,32 @@ impl<T: Float> Damped<T> {
             .for_each(|(weight, &entry)| add_scaled(b, entry, self.jacobian.row(weight)));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::Plan;
+    use crate::testing::{assert_close, built};
+    use crate::train::Setup;
+
+    #[test]
+    fn the_three_forms_take_the_same_step() {
+        let text =
+            "equation = 'u_xx = sqrt(1 + u_x^2)'\ndomain.x = [0, 1]\nconditions.boundary = 'u = x'";
+        let (problem, trial) =
+            built(text, &["network.hidden=[9, 7]".into(), "training.points=37".into()]);
+        let Setup { architecture, weights, points, .. } = Setup::new(&problem, None, None);
+        let plan = Plan::for_training(problem.graph(), &trial, trial.residual(&problem));
+        let mut engine = Engine::new(&architecture, plan, &points);
+        let [expected, others @ ..] =
+            [Form::ByWeights, Form::ByPoints, Form::Factored].map(|form| {
+                let (mut system, mut b, mut step) =
+                    (Damped::new(&engine, form), vec![0.0; 37], weights.clone());
+                let trace = system.linearise(&mut engine, &weights, &mut b);
+                assert!(system.damp(1e-4 * trace));
+                system.solve(&mut engine, &weights, &mut b, &mut step);
+                [step, b].concat()
+            });
+        others.iter().for_each(|found| assert_close(found, &expected, 1e-10));
+    }
+}

@@ -1,0 +1,89 @@
+//! Bad input exits with 2, shows the place and the fix, and writes nothing.
+
+use crate::support::{Scratch, example};
+
+const GOOD: &str = "equation = \"-u_xx = sin(x)\"
+
+[domain]
+x = [0, 1]
+
+[conditions]
+boundary = \"u = 0\"
+";
+
+#[test]
+fn a_wrong_problem_file_is_refused_at_its_line() {
+    let with = |more: &str| format!("{GOOD}{more}");
+    let cases = [
+        (GOOD.replace("equation", "equaton"), 1, "did you mean `equation`?"),
+        (with("[training]\nsead = 1"), 9, "did you mean `seed`?"),
+        (GOOD.replace("sin(x)", "k*x"), 1, "add `k = 1.0` under [parameters]"),
+        (GOOD.replace("sin(x)", "2x"), 1, "`2*x`"),
+        (GOOD.replace("sin(x)", "sin(x"), 1, "unbalanced brackets"),
+        (GOOD.replace("u_xx", "u_xxx"), 1, "third order"),
+        (GOOD.replace("[0, 1]", "[1, 1]"), 4, "is empty"),
+        (GOOD.replace("[0, 1]", "[1, 0]"), 4, "is reversed"),
+        (with("[trial]\nb = 'x'"), 9, "B does not vanish on x = 1"),
+        (with("[trial]\nb = 'x*(1 - x)*(x - 0.3)'"), 9, "B vanishes at x = 0.3"),
+        (with("[trial]\na = 'x'"), 9, "A breaks the condition"),
+        (with("[trial]\nfamily = 'tan'"), 9, "did you mean `tanh`?"),
+        (GOOD.replace("u_xx", "diff((2 + abs(x - 0.4)/(x - 0.4))*u_x, x)"), 1, "across a jump"),
+        (GOOD.replace("boundary", "'x = 0.5'"), 7, "not a face"),
+        (with("[parameters]\nexact = 'x'"), 9, "top-level key"),
+        (with("[parameters]\na = 'b'\nb = 'a'"), 10, "in a circle"),
+        (with("[network]\nactivation = 'relu'"), 9, "its slope jumps"),
+        (with("[network]\nhidden = [20000, 20000]"), 9, "too large"),
+        (GOOD.replace('"', "“"), 1, "curly quotes"),
+    ];
+    for (text, line, words) in cases {
+        let scratch = Scratch::new();
+        scratch.write("rod.toml", text);
+        let refused = scratch.run(&["solve", "rod.toml"]).exits(2).says(words);
+        refused.says(&format!("--> rod.toml:{line}:")).says("^").says("= help: ");
+        assert_eq!(scratch.list(""), ["rod.toml"]);
+    }
+}
+
+#[test]
+fn a_wrong_call_is_refused() {
+    let scratch = Scratch::new();
+    scratch.write("rod.toml", GOOD);
+    scratch.write("far.csv", "x\n0.5\n1.5\n");
+    let cases: [(&[&str], &str); 6] = [
+        (&["solve", "absent.toml"], "cannot read"),
+        (&["solve", "rod.toml", "--set", "parameters.k=1"], "declares no parameter `k`"),
+        (&["solve", "rod.toml", "--set", "seed"], "expected KEY=VALUE"),
+        (&["solve", "rod.toml", "--set", "training.points=far.csv"], "far.csv:3"),
+        (&["solve", "rod.toml", "--threads", "0"], "--threads"),
+        (&["solve", "rod.toml", "--weights", "rod.toml"], "not a safetensors file"),
+    ];
+    for (arguments, words) in cases {
+        scratch.run(arguments).exits(2).says(words);
+    }
+    assert_eq!(scratch.list(""), ["far.csv", "rod.toml"]);
+}
+
+#[test]
+fn a_model_cut_off_anywhere_is_refused() {
+    let (scratch, problem) = (Scratch::new(), example("poisson1d"));
+    scratch.solve(&problem, &["training.stages=[]"]);
+    let whole = scratch.bytes("out/model.safetensors");
+    for length in [0, 5, 100, whole.len() / 2, whole.len() - 1] {
+        scratch.write("cut", &whole[..length]);
+        scratch.run(&["eval", "cut", "--grid", "3"]).exits(2).says("not a whole model");
+        scratch.run(&["solve", &problem, "--weights", "cut"]).exits(2).says("not a whole model");
+    }
+}
+
+#[test]
+fn a_problem_file_as_people_save_it_gives_the_same_model() {
+    let model = |bytes: Vec<u8>| {
+        let scratch = Scratch::new();
+        scratch.write("rod.toml", bytes);
+        scratch.solve("rod.toml", &[])["model_sha256"].clone()
+    };
+    let windows = format!("\u{feff}# Wärme\n{GOOD}").replace('\n', "\r\n");
+    let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let expected = model(GOOD.into());
+    assert_eq!([model(windows.into()), model(utf16)], [expected.clone(), expected]);
+}

@@ -1,0 +1,51 @@
+//! `eval`.
+
+use std::f64::consts::PI;
+
+use crate::support::{Scratch, assert_close, example};
+
+const MODEL: &str = "out/model.safetensors";
+
+fn solved(name: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.solve(&example(name), &[]);
+    scratch
+}
+
+#[test]
+fn columns_match_the_closed_form_in_both_precisions() {
+    let scratch = solved("diffusion2d");
+    for (precision, tolerance) in [("f64", 1e-10), ("f32", 1e-4)] {
+        let flags = ["--column", "2*u_x", "--column", "u_xy", "--precision", precision];
+        let table = scratch.run(&[&["eval", MODEL, "--grid", "7"], &flags[..]].concat()).table();
+        assert_eq!(table.0[0], ["x", "y", "2*u_x", "u_xy"]);
+        let (x, y) = (table.numbers("x"), table.numbers("y"));
+        let exact = |factor: f64, of_y: fn(f64) -> f64| -> Vec<f64> {
+            x.iter().zip(&y).map(|(x, y)| factor * libm::cos(PI * x) * of_y(PI * y)).collect()
+        };
+        assert_close(&table.numbers("2*u_x"), &exact(2.0 * PI, libm::sin), tolerance);
+        assert_close(&table.numbers("u_xy"), &exact(PI * PI, libm::cos), tolerance);
+    }
+}
+
+#[test]
+fn it_repeats_solution_csv_to_the_byte() {
+    let scratch = solved("catenary");
+    let printed = scratch.run(&["eval", MODEL, "--at", "out/solution.csv"]).exits(0);
+    assert_eq!(printed.stdout, scratch.text("out/solution.csv"));
+    assert_eq!(printed.stderr, "");
+}
+
+#[test]
+fn points_outside_the_domain_get_a_warning_and_a_value() {
+    let scratch = solved("poisson1d");
+    scratch.write("at.csv", "x\n0.5\n1.01\n");
+    let finished = scratch.run(&["eval", MODEL, "--at", "at.csv"]).says("warning").says("at.csv:3");
+    assert_close(&finished.table().numbers("u"), &[-1.0, -libm::sin(1.01 * PI)], 1e-8);
+}
+
+#[test]
+fn a_wrong_column_prints_no_rows() {
+    let refused = solved("poisson1d").run(&["eval", MODEL, "--grid", "3", "--column", "u_y"]);
+    assert_eq!(refused.exits(2).says("unknown name `u_y`").stdout, "");
+}

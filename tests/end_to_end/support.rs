@@ -1,0 +1,183 @@
+//! A scratch folder to run the command in, and readers for what it writes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use serde_json::Value as Json;
+use tempfile::TempDir;
+
+/// A path from the repository's root.
+pub fn path(relative: &str) -> String {
+    format!("{}/../{relative}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn example(name: &str) -> String {
+    path(&format!("examples/{name}.toml"))
+}
+
+/// Cargo builds no other package's binary for a test, so it is asked to here.
+pub static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release", "--locked", "--message-format=json"]).current_dir(path(""));
+    // Some build scripts watch what Cargo sets for a running test, and would start everything anew.
+    for (name, _) in std::env::vars() {
+        if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(name);
+        }
+    }
+    let built = Finished::from(cargo.output().unwrap()).exits(0);
+    let mut messages = built.stdout.lines().map(|line| serde_json::from_str::<Json>(line).unwrap());
+    messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).unwrap()
+});
+
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap_or_else(|cause| panic!("{name}: {cause}"))
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.bytes(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> Json {
+        serde_json::from_slice(&self.bytes(name)).unwrap()
+    }
+
+    pub fn table(&self, name: &str) -> Table {
+        Table::parse(&self.text(name))
+    }
+
+    /// The names in a folder, sorted.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&*BINARY);
+        command.args(arguments).current_dir(&self.0).env_remove("HCPINN_ISA");
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Finished {
+        self.command(arguments).output().unwrap().into()
+    }
+
+    /// Solves into `out`, with `--set` for each override, and returns the summary.
+    pub fn solve(&self, problem: &str, overrides: &[&str]) -> Json {
+        let arguments = [&["solve", problem, "--out", "out", "--json"], &sets(overrides)[..]];
+        self.run(&arguments.concat()).json()
+    }
+}
+
+pub fn sets<'a>(overrides: &[&'a str]) -> Vec<&'a str> {
+    overrides.iter().flat_map(|&assignment| ["--set", assignment]).collect()
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Finished {
+    fn from(output: Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        assert!(self.stderr.contains(words), "no `{words}` in:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Json {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{}", self.stderr))
+    }
+
+    #[track_caller]
+    pub fn table(self) -> Table {
+        Table::parse(&self.exits(0).stdout)
+    }
+}
+
+/// The rows of a CSV file, its header among them.
+pub struct Table(pub Vec<Vec<String>>);
+
+impl Table {
+    pub fn parse(text: &str) -> Self {
+        let reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
+        Self(
+            reader
+                .into_records()
+                .map(|row| row.unwrap().iter().map(Into::into).collect())
+                .collect(),
+        )
+    }
+
+    pub fn read(path: impl AsRef<Path>) -> Self {
+        Self::parse(&fs::read_to_string(path).unwrap())
+    }
+
+    #[track_caller]
+    pub fn cells(&self, name: &str) -> Vec<&str> {
+        let column = self.0[0].iter().position(|cell| cell == name);
+        let column = column.unwrap_or_else(|| panic!("no `{name}` in {:?}", self.0[0]));
+        self.0[1..].iter().map(|row| row[column].as_str()).collect()
+    }
+
+    #[track_caller]
+    pub fn numbers(&self, name: &str) -> Vec<f64> {
+        self.cells(name).into_iter().map(|cell| cell.parse().unwrap()).collect()
+    }
+}
+
+#[track_caller]
+pub fn number(json: &Json) -> f64 {
+    json.as_f64().unwrap_or_else(|| panic!("{json} is not a number"))
+}
+
+/// Asserts that the values agree to `tolerance` times the largest expected one.
+#[track_caller]
+pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
+    assert_eq!(found.len(), expected.len());
+    let allowed = tolerance * expected.iter().fold(0.0, |largest, x| x.abs().max(largest));
+    for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert!((found - expected).abs() <= allowed, "entry {index}: {found}, not {expected}");
+    }
+}

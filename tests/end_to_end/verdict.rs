@@ -1,0 +1,68 @@
+//! The verdict never promises more than is true.
+
+use crate::support::{Scratch, example, number};
+
+#[test]
+fn a_run_cut_short_is_never_overrated() {
+    let mut verdicts = std::collections::BTreeSet::new();
+    for name in ["catenary", "convection2d", "diffusion1d", "heat", "microwire"] {
+        for steps in [0, 1, 2, 3, 5, 8, 12, 20] {
+            let stages = format!("training.stages=[{{optimizer='lm',steps={steps}}}]");
+            let summary = Scratch::new().solve(&example(name), &[&stages]);
+            let verdict = summary["verdict"].as_str().unwrap().to_owned();
+            let promise = match verdict.as_str() {
+                "converged" => 1e-4,
+                "approximate" => 5e-2,
+                _ => f64::INFINITY,
+            };
+            assert!(number(&summary["relative_l2_error"]) < promise, "{name}: {summary:#}");
+            verdicts.insert(verdict);
+        }
+    }
+    assert_eq!(verdicts.len(), 3);
+}
+
+#[test]
+fn a_tiny_loss_on_too_few_points_is_not_believed() {
+    let summary = Scratch::new().solve(&example("diffusion1d"), &["training.points=4"]);
+    assert!(number(&summary["relative_l2_error"]) > 5e-2);
+    assert_eq!(summary["verdict"], "failed");
+    assert!(summary["advice"].as_str().unwrap().contains("training.points"));
+}
+
+#[test]
+fn too_few_conditions_are_warned_of() {
+    let cases = [
+        ("u_xx = 1", "x = [0, 1]", "'x = 0' = 'u = 0'"),
+        ("u_x = u", "x = [0, 1]", ""),
+        ("u_tt + u = 0", "t = [0, 1]", "'t = 0' = 'u = 1'"),
+        ("u_t = u_xx", "x = [0, 1], t = [0, 1]", "boundary = 'u = 0'"),
+        ("laplacian(u) = 1", "x = [0, 1], y = [0, 1]", "'x = 0' = 'u = 0', 'x = 1' = 'u = 0'"),
+        ("u_xx + pi^2*u = 0", "x = [0, 1]", "boundary = 'u = 0'"),
+    ];
+    for (equation, domain, conditions) in cases {
+        let scratch = Scratch::new();
+        let text = format!(
+            "equation = '{equation}'\ndomain = {{{domain}}}\nconditions = {{{conditions}}}"
+        );
+        scratch.write("p.toml", text);
+        scratch.run(&["solve", "p.toml"]).exits(1).says("fix the solution");
+    }
+}
+
+#[test]
+fn a_nan_names_the_term_and_the_point() {
+    let scratch = Scratch::new();
+    let equation = "equation=u_xx = 2 + sqrt(u - 1)";
+    let finished = scratch.run(&["solve", &example("poisson1d"), "--set", equation]);
+    finished.exits(1).says("`sqrt(u - 1)` is not a number (NaN) at x = ");
+    assert_eq!(scratch.json("out/poisson1d-solve/summary.json")["verdict"], "failed");
+}
+
+#[test]
+fn require_turns_an_approximate_verdict_into_a_failure() {
+    let (scratch, problem) = (Scratch::new(), example("poisson1d"));
+    let arguments = ["solve", &problem, "--set", "training.stages=[{optimizer='adam',steps=1000}]"];
+    assert!(scratch.run(&arguments).exits(0).stdout.starts_with("approximate"));
+    scratch.run(&[&arguments[..], &["--require", "converged"]].concat()).exits(1);
+}
