@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time hcpinn beside its peers in one run, and print how many times as fast it is.
 
-    benches/compare.py [--peers jax,torch,deepxde,scimba] [--jobs step,solve] [--rounds N]
+    benches/compare.py [--peers jax,torch,deepxde,scimba] [--jobs step,kernel,solve] [--rounds N]
 
 The first call installs the peers under target/peers; --python names an interpreter that has them.
 Each round times hcpinn and then each peer, and the table gives the medians over the rounds.
@@ -25,6 +25,7 @@ from typing import Any
 BENCHES = Path(__file__).resolve().parent
 ROOT = BENCHES.parent
 HCPINN = ROOT / "target/release/hcpinn"
+CARGO_BENCH = ["cargo", "bench", "--quiet", "--package=hcpinn-benches", "--bench=training"]
 PACKAGES = {
     "jax": ["jax", "optax"],
     "torch": ["torch"],
@@ -40,6 +41,7 @@ STEPS: list[Shape] = [
     (2, 500, 20, "f64"),
     (2, 32, 20, "f64"),
 ]
+KERNELS: list[Shape] = [(1, 500, 100, "f64"), (2, 500, 20, "f64")]
 
 
 @dataclass
@@ -64,23 +66,14 @@ def hcpinn(command: str, dimension: int, *overrides: str) -> tuple[float, Any]:
     return seconds, json.loads(done.stdout)
 
 
-def settings(shape: Shape) -> list[str]:
-    dimension, width, per_axis, precision = shape
-    return [
-        f"network={{hidden=[{width},{width}],inputs='raw',init='pytorch'}}",
-        f"training={{points={per_axis**dimension},sampling='uniform',precision='{precision}'}}",
-    ]
-
-
-def our_step(shape: Shape) -> float:
-    """The difference between a long run and a short one, which leaves the set-up out."""
-
-    def seconds(steps: int) -> float:
-        stages = f"training.stages=[{{optimizer='adam',steps={steps}}}]"
-        return hcpinn("solve", shape[0], *settings(shape), stages)[0]
-
-    steps = 20_000 if shape[1] < 100 else 200_000 // shape[2] ** shape[0]
-    return (seconds(20 + steps) - seconds(20)) / steps
+def criterion(job: str, shape: Shape) -> float:
+    """The median seconds of one of the benchmarks in training.rs."""
+    dimension, width, _, precision = shape
+    name = f"{job}/{precision}/{dimension}d-2x{width}"
+    flags = ["--output-format=bencher", "--warm-up-time=1", "--measurement-time=3"]
+    call = [*CARGO_BENCH, "--", "--exact", name, "--sample-size=10", *flags]
+    printed = subprocess.run(call, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    return 1e-9 * float(printed.split("bench:")[1].split()[0].replace(",", ""))
 
 
 def our_solve(error: float) -> float:
@@ -114,7 +107,11 @@ def races(python: str) -> Iterator[tuple[str, Race]]:
     for shape in STEPS:
         names = ("jax", "torch", "deepxde")
         theirs: dict[str, Callable[[], float]] = {n: partial(peer, n, "step", shape) for n in names}
-        yield "step", Race(f"Adam step, {describe(shape)}", partial(our_step, shape), theirs)
+        ours = partial(criterion, "adam-step", shape)
+        yield "step", Race(f"Adam step, {describe(shape)}", ours, theirs)
+    for shape in KERNELS:
+        theirs = {name: partial(peer, name, "kernel", shape) for name in ("jax", "torch")}
+        yield "kernel", Race(f"Kr, {describe(shape)}", partial(criterion, "kernel", shape), theirs)
     for optimizer, error in (("eng", 1e-5), ("ratatam-gram", 1e-7), ("ratatam", 1e-9)):
         theirs = {"scimba": partial(scimba, optimizer, error)}
         work = f"diffusion2d to {error:g} (the peer's steps alone)"
@@ -139,7 +136,7 @@ def processor() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--peers", default=",".join(PACKAGES))
-    parser.add_argument("--jobs", default="step,solve")
+    parser.add_argument("--jobs", default="step,kernel,solve")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--python")
     arguments = parser.parse_args()
@@ -148,6 +145,7 @@ def main() -> None:
         parser.error(f"unknown peers {sorted(unknown)}; choose from {list(PACKAGES)}")
     python = arguments.python or install(peers)
     subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
+    subprocess.run([*CARGO_BENCH, "--no-run"], cwd=ROOT, check=True)
 
     print(f"{processor()}\n\n| work | hcpinn | peer | its time | ratio |\n|---|---|---|---|---|")
     for job, race in races(python):

@@ -1,15 +1,19 @@
-//! A training step, and a whole solve. Each runs on a thread of the pool, as the command does.
+//! A training step, a kernel and a whole solve. Each runs on a thread of the pool, as the command does.
 
 use std::any::type_name;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use hcpinn::internals::{
-    Engine, Float, Method, Plan, Problem, Setup, Source, Stage, Trial, Unobserved, prepare,
-    start_optimizer,
+    Engine, Float, Kernels, Kind, Method, Plan, Probe, Problem, Setup, Source, Stage, Trial,
+    Unobserved, prepare, start_optimizer,
 };
 
 const DIFFUSION_1D: &str = include_str!("../examples/diffusion1d.toml");
 const DIFFUSION_2D: &str = include_str!("../examples/diffusion2d.toml");
+
+/// The name, the problem, the width and the points.
+const SHAPES: [(&str, &str, usize, usize); 3] =
+    [("1d", DIFFUSION_1D, 500, 100), ("2d", DIFFUSION_2D, 500, 400), ("2d", DIFFUSION_2D, 32, 400)];
 
 fn problem(text: &str, overrides: &[String]) -> (Problem, Trial) {
     let problem = Problem::parse(&Source::new("benchmark", text), overrides).unwrap();
@@ -17,19 +21,16 @@ fn problem(text: &str, overrides: &[String]) -> (Problem, Trial) {
     (problem, trial)
 }
 
+/// The first paper's network, on an even grid.
+fn wide_problem(text: &str, width: usize, points: usize) -> (Problem, Trial) {
+    let network =
+        format!("network = {{ hidden = [{width}, {width}], inputs = 'raw', init = 'pytorch' }}");
+    problem(text, &[network, format!("training = {{ points = {points}, sampling = 'uniform' }}")])
+}
+
 fn adam_step<T: Float>(criterion: &mut Criterion) {
-    for (name, text, width, points) in [
-        ("1d", DIFFUSION_1D, 500, 100),
-        ("2d", DIFFUSION_2D, 500, 400),
-        ("2d", DIFFUSION_2D, 32, 400),
-    ] {
-        let overrides = [
-            format!(
-                "network = {{ hidden = [{width}, {width}], inputs = 'raw', init = 'pytorch' }}"
-            ),
-            format!("training = {{ points = {points}, sampling = 'uniform' }}"),
-        ];
-        let (problem, trial) = problem(text, &overrides);
+    for (name, text, width, points) in SHAPES {
+        let (problem, trial) = wide_problem(text, width, points);
         let setup = Setup::new(&problem, None, None);
         let plan = Plan::for_training(problem.graph(), &trial, trial.residual(&problem));
         let mut engine = Engine::<T>::new(&setup.architecture, plan, &setup.points);
@@ -42,6 +43,25 @@ fn adam_step<T: Float>(criterion: &mut Criterion) {
                     let started = std::time::Instant::now();
                     for _ in 0..steps {
                         adam.step(&mut engine, &mut weights);
+                    }
+                    started.elapsed()
+                })
+            });
+        });
+    }
+}
+
+fn residual_kernel(criterion: &mut Criterion) {
+    for (name, text, width, points) in SHAPES {
+        criterion.bench_function(&format!("kernel/f64/{name}-2x{width}"), |bencher| {
+            bencher.iter_custom(|repeats| {
+                rayon::scope(|_| {
+                    let (problem, trial) = wide_problem(text, width, points);
+                    let setup = Setup::new(&problem, None, None);
+                    let probe = Probe::new(&problem, &trial, &setup.architecture, &setup.weights);
+                    let started = std::time::Instant::now();
+                    for _ in 0..repeats {
+                        Kernels { probe, points: &setup.points }.matrix(Kind::Residual).unwrap();
                     }
                     started.elapsed()
                 })
@@ -67,5 +87,5 @@ fn solve(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, adam_step::<f32>, adam_step::<f64>, solve);
+criterion_group!(benches, adam_step::<f32>, adam_step::<f64>, residual_kernel, solve);
 criterion_main!(benches);

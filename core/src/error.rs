@@ -1,8 +1,8 @@
-//! Why the parts of a model do not fit together.
+//! What can go wrong.
 
 use core::fmt;
 
-/// Why the parts of a model, or the slices passed to it, do not fit together.
+/// Why the parts of a model or the slices passed to it do not fit, or a spectrum was not found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
@@ -18,6 +18,12 @@ pub enum Error {
     Inputs,
     /// The scratch must hold at least this many numbers.
     Scratch(usize),
+    /// A matrix needs n² entries for n points or eigenvalues, and Kr an operator for each point.
+    Matrix,
+    /// An entry of the matrix is NaN or infinite.
+    NotFinite,
+    /// The eigensolver used up its sweeps.
+    NotConverged,
 }
 
 impl fmt::Display for Error {
@@ -28,6 +34,9 @@ impl fmt::Display for Error {
             Self::Operation(index) => write!(f, "operation {index} reads a missing value"),
             Self::Outputs => f.write_str("the tape's outputs do not match the network"),
             Self::Inputs => f.write_str("the number of inputs does not match the model"),
+            Self::Matrix => f.write_str("the matrix or the operators do not match the points"),
+            Self::NotFinite => f.write_str("an entry of the matrix is not finite"),
+            Self::NotConverged => f.write_str("the eigensolver did not converge"),
             Self::Scratch(needed) => write!(f, "the scratch must hold {needed} numbers"),
         }
     }

@@ -30,7 +30,7 @@ impl<'a, T: Real, const IN: usize, const OUT: usize, const SCRATCH: usize>
 
 /// A [`Trial`] function of `D` inputs, with `SCRATCH` numbers of stack to work in.
 #[derive(Clone, Copy, Debug)]
-pub struct FixedTrial<'a, T, const D: usize, const SCRATCH: usize>(Trial<'a, T>);
+pub struct FixedTrial<'a, T, const D: usize, const SCRATCH: usize>(pub(crate) Trial<'a, T>);
 
 impl<'a, T: Real, const D: usize, const SCRATCH: usize> FixedTrial<'a, T, D, SCRATCH> {
     /// Checks the sizes once, so that evaluating cannot fail.

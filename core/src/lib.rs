@@ -4,6 +4,9 @@
 //! host give the same bits. Algorithms borrow their weights and take their scratch as a slice;
 //! [`FixedMlp`] and [`FixedTrial`] supply that scratch from the stack.
 //!
+//! [`Trial::kernel`] assembles the neural tangent kernels, [`jacobi`] finds their spectra, and
+//! [`Metrics`] sums those up. The default feature `nalgebra` wraps them in fixed-size matrices.
+//!
 //! ```
 //! use hcpinn_core::{Activation, Binary, FixedTrial, Mlp, Op, Tape, Trial};
 //!
@@ -26,7 +29,12 @@ mod activation;
 mod dual;
 mod error;
 mod fixed;
+#[cfg(feature = "nalgebra")]
+mod fixed_matrix;
 mod function;
+mod jacobi;
+mod kernel;
+mod metrics;
 mod mlp;
 mod number;
 mod real;
@@ -38,7 +46,12 @@ pub use activation::Activation;
 pub use dual::Dual;
 pub use error::Error;
 pub use fixed::{FixedMlp, FixedTrial};
+#[cfg(feature = "nalgebra")]
+pub use fixed_matrix::Eigen;
 pub use function::{Binary, Unary};
+pub use jacobi::{JACOBI_SWEEPS, jacobi};
+pub use kernel::{Kernel, Operator};
+pub use metrics::Metrics;
 pub use mlp::Mlp;
 pub use number::Number;
 pub use real::Real;

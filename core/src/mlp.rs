@@ -8,9 +8,9 @@ use crate::{Activation, Error, Number, Real};
 /// in flash.
 #[derive(Clone, Copy, Debug)]
 pub struct Mlp<'a, T> {
-    sizes: &'a [usize],
-    weights: &'a [T],
-    activation: Activation,
+    pub(crate) sizes: &'a [usize],
+    pub(crate) weights: &'a [T],
+    pub(crate) activation: Activation,
 }
 
 impl<'a, T: Real> Mlp<'a, T> {

@@ -31,6 +31,11 @@ macro_rules! real {
             const ZERO: Self;
             /// One.
             const ONE: Self;
+            /// The distance from 1 to the next number.
+            const EPSILON: f64;
+            /// The least number that keeps all its digits.
+            #[doc(hidden)]
+            const TINY: Self;
             #[doc(hidden)]
             const TANH: Rational<Self>;
 
@@ -55,6 +60,8 @@ macro_rules! real {
         impl Real for $float {
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
+            const EPSILON: f64 = <$float>::EPSILON as f64;
+            const TINY: Self = <$float>::MIN_POSITIVE;
             const TANH: Rational<Self> = $tanh;
 
             #[inline(always)]

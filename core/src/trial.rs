@@ -5,8 +5,8 @@ use crate::{Error, Mlp, Number, Real, Tape};
 /// u = A + B·N(φ): A meets the conditions, B vanishes where they are set, and φ feeds the network.
 #[derive(Clone, Copy, Debug)]
 pub struct Trial<'a, T> {
-    tape: Tape<'a, T>,
-    network: Mlp<'a, T>,
+    pub(crate) tape: Tape<'a, T>,
+    pub(crate) network: Mlp<'a, T>,
 }
 
 impl<'a, T: Real> Trial<'a, T> {

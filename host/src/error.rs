@@ -73,6 +73,7 @@ impl Text {
 pub enum Fault {
     Input,
     Surroundings,
+    Interrupted,
 }
 
 #[derive(Clone, Debug)]
@@ -98,6 +99,10 @@ impl Error {
 
     pub fn surroundings(message: impl Into<String>) -> Self {
         Self::new(Fault::Surroundings, message.into())
+    }
+
+    pub fn interrupted() -> Self {
+        Self::new(Fault::Interrupted, "interrupted".into())
     }
 
     pub fn at(mut self, place: &Place) -> Self {
@@ -127,6 +132,17 @@ impl Error {
             Some(name) => self.help(format!("did you mean `{name}`?")),
             None => self.help(fallback),
         }
+    }
+
+    /// The cause and the fix on one line, for a table.
+    pub fn brief(&self) -> String {
+        let Details { message, label, help, .. } = &*self.0;
+        [Some(message), label.as_ref(), help.as_ref()]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 
     pub fn fault(&self) -> Fault {

@@ -21,7 +21,13 @@ pub fn push_exact<T: Real>(text: &mut String, value: T) {
 
 /// Up to `digits` significant digits, for people to read.
 pub fn rounded(value: f64, digits: usize) -> String {
-    exact(format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0)
+    let value = format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0;
+    // Trailing zeros would pass for digits.
+    if value.abs() >= libm::exp10(digits.max(6) as f64) {
+        format!("{value:e}")
+    } else {
+        exact(value)
+    }
 }
 
 /// The first name that a table gives to a value.

@@ -3,6 +3,7 @@
 //! The product is the `hcpinn` command; this library has no public interface. To evaluate a
 //! network without the standard library, see `hcpinn-core`.
 
+mod analysis;
 mod cli;
 mod engine;
 mod error;
@@ -15,19 +16,24 @@ mod points;
 mod problem;
 mod random;
 mod report;
+mod runs;
+mod study;
+mod table;
 #[cfg(test)]
 mod testing;
+mod threads;
 mod train;
 mod trial;
 
 /// For the binary and the benchmarks. Any release may change this.
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::analysis::{Kernels, Kind};
     pub use crate::cli::main;
     pub use crate::engine::{Engine, Plan};
     pub use crate::error::Source;
     pub use crate::linalg::{Float, Isa, Matrix, Update, gemm, tanh_in_place};
     pub use crate::problem::{Method, Problem, Stage};
-    pub use crate::train::{Setup, Unobserved, prepare, start_optimizer};
+    pub use crate::train::{Probe, Setup, Unobserved, prepare, start_optimizer};
     pub use crate::trial::Trial;
 }

@@ -1,12 +1,16 @@
 //! Runs the release build of `hcpinn` as its users do.
 
+mod advise;
 mod bad_input;
 mod determinism;
 mod eval;
 mod examples;
 mod folders;
+mod kernel;
 mod optimizers;
 mod reference;
 mod stored;
+mod study;
 mod support;
+mod sweep;
 mod verdict;

@@ -24,3 +24,25 @@ fn a_model_from_a_later_release_says_so() {
     scratch.write("later", bytes);
     scratch.run(&["eval", "later", "--grid", "2"]).exits(2).says("format 9").says("newer hcpinn");
 }
+
+#[test]
+fn a_sweep_in_format_1_resumes_with_nothing_to_repeat() {
+    let scratch = Scratch::new();
+    let copied = std::process::Command::new("cp")
+        .args(["-R", &fixture("sweep-1")])
+        .arg(scratch.path("out"))
+        .status();
+    assert!(copied.unwrap().success());
+    let stored = scratch.table("out/runs.csv");
+    let resumed = scratch.run(&[
+        "sweep",
+        "out/input.toml",
+        "--vary",
+        "network.activation=tanh,relu",
+        "--out",
+        "out",
+    ]);
+    assert!(resumed.exits(0).stdout.contains("0 done now, 2 found finished"));
+    let runs = scratch.table("out/runs.csv");
+    stored.0[0].iter().for_each(|column| assert_eq!(runs.cells(column), stored.cells(column)));
+}

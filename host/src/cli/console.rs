@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use crate::error::{Error, Result};
+use crate::table::{Cell, Table};
 
 pub fn print(bytes: &[u8]) -> Result<()> {
     let mut output = io::stdout().lock();
@@ -18,4 +19,17 @@ pub fn tell(line: &str) {
 
 pub fn warn(warning: &str) {
     tell(&format!("warning: {warning}"));
+}
+
+/// A table in aligned columns, with its numbers rounded.
+pub fn table(table: &Table) -> String {
+    let rows = table.rows.iter().map(|row| row.iter().map(Cell::rounded).collect());
+    let rows: Vec<Vec<String>> = [table.columns.clone()].into_iter().chain(rows).collect();
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..table.columns.len()).map(width).collect();
+    let line = |row: &Vec<String>| {
+        row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:<width$}")).collect::<String>()
+    };
+    rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
 }

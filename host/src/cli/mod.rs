@@ -1,10 +1,14 @@
 //! The command line: arguments in, files out.
 
+mod advise;
 mod console;
 mod eval;
+mod kernel;
+mod output;
 mod progress;
 mod solve;
-mod solve_files;
+mod study;
+mod sweep;
 
 use std::num::NonZero;
 use std::process::ExitCode;
@@ -15,8 +19,6 @@ use crate::error::{Error, Fault, Result, quoted_list};
 use crate::linalg::Isa;
 
 const ISA_VARIABLE: &str = "HCPINN_ISA";
-/// Room for the deepest expression that the parser allows, even in a debug build.
-const STACK_BYTES: usize = 16 << 20;
 
 /// Solves differential equations with hard-constrained physics-informed networks.
 #[derive(Parser)]
@@ -40,6 +42,10 @@ struct Arguments {
 enum Command {
     Solve(solve::Solve),
     Eval(eval::Eval),
+    Kernel(kernel::Kernel),
+    Advise(advise::Advise),
+    Sweep(sweep::Sweep),
+    Study(study::Study),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,24 +64,23 @@ pub fn main() -> ExitCode {
         match error.fault() {
             Fault::Input => Exit::WrongInput,
             Fault::Surroundings => Exit::SurroundingsFailed,
+            Fault::Interrupted => Exit::Interrupted,
         }
     });
     ExitCode::from(exit as u8)
 }
 
-fn run(Arguments { command, threads, quiet }: Arguments) -> Result<Exit> {
+fn run(Arguments { command, threads, .. }: Arguments) -> Result<Exit> {
     choose_isa()?;
     let threads = threads
         .map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
-    let pool = pool.map_err(|cause| {
-        Error::surroundings(format!("cannot start {threads} threads: {cause}"))
-            .help("try `--threads 1`")
-    })?;
-    // Inside the pool, the thread that hands out work takes a share of it.
-    pool.install(|| match command {
-        Command::Solve(solve) => solve.run(quiet),
+    crate::threads::with_threads(threads, || match command {
+        Command::Solve(solve) => solve.run(),
         Command::Eval(eval) => eval.run(),
+        Command::Kernel(kernel) => kernel.run(),
+        Command::Advise(advise) => advise.run(),
+        Command::Sweep(sweep) => sweep.run(),
+        Command::Study(study) => study.run(),
     })
 }
 
@@ -93,4 +98,11 @@ fn choose_isa() -> Result<()> {
                     quoted_list(Isa::available().map(Isa::name))
                 ))
         })
+}
+
+fn positive_number(text: &str) -> std::result::Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&number: &f64| number > 0.0 && number.is_finite())
+        .ok_or("give a number above zero, as in `1e-3`")
 }

@@ -47,6 +47,12 @@ impl Observer for Progress {
         }
     }
 
+    fn finished(&self, done: usize, all: usize) {
+        self.0.set_prefix("done");
+        self.0.set_length(all as u64);
+        self.0.set_position(done as u64);
+    }
+
     fn is_interrupted(&self) -> bool {
         INTERRUPTED.load(Ordering::Relaxed)
     }

@@ -20,7 +20,7 @@ impl<T: Float> Engine<T> {
                 shared.with_pass(weights, |pass| {
                     for (offset, residuals) in residuals.chunks_mut(T::LINE).enumerate() {
                         pass.forward(column / T::LINE + offset, residuals);
-                        pass.reverse(|_| 1.0);
+                        pass.reverse(|_, _| 1.0);
                         for (index, layer) in shared.architecture.layers().enumerate() {
                             let target = tile
                                 .reborrow()

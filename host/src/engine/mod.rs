@@ -13,6 +13,7 @@ mod plan;
 mod record;
 mod sample;
 mod tail;
+mod terms;
 #[cfg(test)]
 mod tests;
 

@@ -61,8 +61,8 @@ impl<'a, T: Float> Pass<'a, T> {
         }
     }
 
-    /// After `forward`: carries the output's derivative back, times `cotangent(lane)`.
-    pub fn reverse(&mut self, cotangent: impl Fn(usize) -> f64) {
+    /// After `forward`: carries the output's derivative back, times `cotangent(lane, channel)`.
+    pub fn reverse(&mut self, cotangent: impl Fn(usize, usize) -> f64) {
         let Shared { architecture, plan, .. } = self.shared;
         let (jets, lanes, last) = (self.jets(), self.lanes(), architecture.layers().len() - 1);
         self.run(&plan.seeds);
@@ -70,8 +70,11 @@ impl<'a, T: Float> Pass<'a, T> {
         for (channel, line) in seeded.chunks_exact_mut(T::LINE).enumerate() {
             let seeds = plan.seeds.output(channel, T::LINE, self.slots);
             for (lane, adjoint) in line.iter_mut().enumerate() {
-                *adjoint =
-                    if lane < lanes { T::from_f64(seeds[lane] * cotangent(lane)) } else { T::ZERO };
+                *adjoint = if lane < lanes {
+                    T::from_f64(seeds[lane] * cotangent(lane, channel))
+                } else {
+                    T::ZERO
+                };
             }
         }
         for (index, layer) in architecture.layers().enumerate().rev() {

@@ -84,6 +84,11 @@ impl Plan {
         1 + self.first_order + self.second_order
     }
 
+    /// The order of the derivatives that a channel carries.
+    pub(super) fn order_of(&self, channel: usize) -> usize {
+        usize::from(channel > 0) + usize::from(channel > self.first_order)
+    }
+
     pub fn outputs(&self) -> usize {
         self.values.outputs.len()
     }

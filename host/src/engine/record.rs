@@ -87,7 +87,7 @@ impl<T: Float> Record<T> {
                         let own = tile.reborrow().part(0..rows, offset * span..(offset + 1) * span);
                         let mut pass = Pass::new(shared, weights, own, &mut workspace.slots);
                         pass.forward(block, outputs);
-                        pass.reverse(|lane| cotangent(block * T::LINE + lane, outputs[lane]));
+                        pass.reverse(|lane, _| cotangent(block * T::LINE + lane, outputs[lane]));
                     }
                 });
             },

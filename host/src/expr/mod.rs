@@ -5,6 +5,7 @@ mod graph;
 mod lexer;
 mod names;
 mod parser;
+mod print;
 mod program;
 mod scope;
 mod simplify;

@@ -36,6 +36,23 @@ impl Graph {
         Program { inputs: inputs.len(), ops: order.iter().map(op).collect(), outputs }
     }
 
+    /// The outputs of a checked program whose inputs are the coordinates.
+    pub fn decompile(&self, program: &Program) -> Vec<Expr> {
+        let mut slots = Vec::with_capacity(program.ops.len());
+        for op in &program.ops {
+            slots.push(match *op {
+                Op::Input(input) => self.leaf(Leaf::Input(input as usize)),
+                Op::Constant(value) => self.constant(value),
+                Op::Unary(function, a) => self.unary(function, slots[a as usize]),
+                Op::Binary(function, a, b) => {
+                    self.binary(function, slots[a as usize], slots[b as usize])
+                }
+                _ => unreachable!("nothing here makes {op:?}"),
+            });
+        }
+        program.outputs.iter().map(|&slot| slots[slot as usize]).collect()
+    }
+
     pub fn coordinates(&self, dimension: usize) -> Vec<Expr> {
         (0..dimension).map(|axis| self.leaf(Leaf::Input(axis))).collect()
     }

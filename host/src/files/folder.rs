@@ -1,128 +1,154 @@
 //! An output folder: claimed before the work, and filled with whole files after it.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use serde_json::{Map, Value as Json, json};
-use sha2::{Digest, Sha256};
+use serde_json::Value as Json;
+use tempfile::TempPath;
 
-use super::Input;
+use super::manifest::InputRecord;
+use super::{Input, Manifest, sha256};
 use crate::error::{Error, Result};
 
-const MANIFEST: &str = "run.json";
-const FORMAT: u64 = 1;
 /// Inputs up to this size are copied beside the results.
 const LARGEST_COPY: usize = 8 << 20;
 const UNFINISHED: &str = ".hcpinn-unfinished-";
+const ELSEWHERE: &str = "choose another folder with `--out`";
 
-pub fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// What a command is about to do.
-pub struct Run<'a> {
-    pub command: &'static str,
-    /// Each input, under the name that its copy gets.
-    pub inputs: Vec<(&'static str, &'a Input)>,
-    pub outputs: &'a [&'static str],
-}
-
-pub struct Folder<'a> {
+pub struct Folder {
     path: PathBuf,
-    run: Run<'a>,
-    /// The files of an earlier run, which are ours to replace.
-    earlier: Vec<String>,
+    manifest: Manifest,
+    /// The run that wrote here before, whose files are ours to replace.
+    earlier: Option<Manifest>,
+    /// On the disk, under names that nobody reads until the commit.
+    staged: Vec<(String, TempPath)>,
     /// Released when the process ends, however it ends.
     _lock: Option<File>,
 }
 
-impl<'a> Folder<'a> {
-    /// Makes the folder if need be, and checks that this run may write there, and is able to.
-    pub fn claim(path: &Path, run: Run<'a>) -> Result<Self> {
-        let (shown, elsewhere) = (path.display(), "choose another folder with `--out`");
+impl Folder {
+    /// Makes the folder if need be, and checks that this command may write these files there, and
+    /// is able to.
+    pub fn claim(path: &Path, command: &str, names: &[&str]) -> Result<Self> {
+        let folder = Self::open(path, command, names, File::try_lock)?;
+        folder.remove_unfinished();
+        Ok(folder)
+    }
+
+    /// The same for one of several shards, which keep out only a run that wants the whole folder.
+    pub fn share(path: &Path, command: &str, names: &[&str]) -> Result<Self> {
+        Self::open(path, command, names, File::try_lock_shared)
+    }
+
+    fn open(
+        path: &Path,
+        command: &str,
+        names: &[&str],
+        take_lock: fn(&File) -> std::result::Result<(), TryLockError>,
+    ) -> Result<Self> {
+        let shown = path.display();
         if path.as_os_str().is_empty() || (path.exists() && !path.is_dir()) {
-            return Err(Error::input(format!("`{shown}` is not a folder")).help(elsewhere));
+            return Err(Error::input(format!("`{shown}` is not a folder")).help(ELSEWHERE));
         }
         fs::create_dir_all(path).map_err(|cause| unwritable(path, cause))?;
         // Not every system can open or lock a folder; there, runs are trusted not to overlap.
         let lock = File::open(path).ok();
-        if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
+        if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(take_lock) {
             return Err(Error::surroundings(format!("another run is writing to `{shown}`"))
-                .help(format!("wait for it, or {elsewhere}")));
+                .help(format!("wait for it, or {ELSEWHERE}")));
         }
-        let earlier = earlier_files(path, run.command).map_err(|error| error.help(elsewhere))?;
-        let copies = run.inputs.iter().map(|input| input.0);
-        let is_foreign = |name: &&str| {
-            path.join(name).symlink_metadata().is_ok() && !earlier.iter().any(|ours| ours == name)
-        };
-        if let Some(name) = run.outputs.iter().copied().chain(copies).find(is_foreign) {
-            let error = Error::input(format!(
-                "`{}` was not written by hcpinn, so it will not be replaced",
-                path.join(name).display()
-            ));
-            return Err(error.help(format!("move it, or {elsewhere}")));
+        let earlier = Manifest::read(path).map_err(|error| error.help(ELSEWHERE))?;
+        if let Some(other) = earlier.as_ref().filter(|earlier| earlier.command != command) {
+            let message = format!("`{shown}` holds the results of `hcpinn {}`", other.command);
+            return Err(Error::input(message).help(ELSEWHERE));
         }
-        let folder = Self { path: path.to_owned(), run, earlier, _lock: lock };
-        folder.remove_unfinished();
-        folder.stage(b"").map_err(|cause| unwritable(path, cause))?;
+        let manifest = Manifest::new(command);
+        let folder =
+            Self { path: path.to_owned(), manifest, earlier, staged: Vec::new(), _lock: lock };
+        names.iter().try_for_each(|name| folder.check_ours(name))?;
+        stage(path, b"").map_err(|cause| unwritable(path, cause))?;
         Ok(folder)
     }
 
-    /// Writes the outputs, in the order of `Run::outputs`, each with its hash.
-    pub fn commit(self, settings: Json, outputs: &[(Vec<u8>, String)]) -> Result<()> {
-        assert_eq!(outputs.len(), self.run.outputs.len());
-        let (mut inputs, mut hashes, mut files) = (Map::new(), Map::new(), Vec::new());
-        for &(name, input) in &self.run.inputs {
-            let mut entry = json!({ "sha256": sha256(&input.bytes) });
-            if input.bytes.len() <= LARGEST_COPY {
-                files.push((name, input.bytes.as_slice()));
-            } else {
-                entry["path"] = input.name.as_str().into();
-            }
-            inputs.insert(name.into(), entry);
-        }
-        for (&name, (bytes, hash)) in self.run.outputs.iter().zip(outputs) {
-            hashes.insert(name.into(), hash.as_str().into());
-            files.push((name, bytes));
-        }
-        let manifest = json!({
-            "format": FORMAT,
-            "version": env!("CARGO_PKG_VERSION"),
-            "command": self.run.command,
-            "settings": settings,
-            "inputs": inputs,
-            "outputs": hashes,
-        });
-        let manifest = format!("{manifest:#}\n");
-        // The manifest lands first, so whatever a kill leaves behind is still known to be ours.
-        files.insert(0, (MANIFEST, manifest.as_bytes()));
-        self.replace(&files).map_err(|cause| unwritable(&self.path, cause))
-    }
-
-    /// Nothing is replaced until everything is on the disk.
-    fn replace(&self, files: &[(&str, &[u8])]) -> io::Result<()> {
-        let staged =
-            files.iter().map(|(_, bytes)| self.stage(bytes)).collect::<io::Result<Vec<_>>>()?;
-        for stale in
-            self.earlier.iter().filter(|earlier| files.iter().all(|(name, _)| name != earlier))
+    fn check_ours(&self, name: &str) -> Result<()> {
+        let path = self.path.join(name);
+        if path.symlink_metadata().is_err()
+            || self.earlier.iter().flat_map(Manifest::files).any(|ours| ours == name)
         {
-            // It may be gone already.
-            fs::remove_file(self.path.join(stale)).ok();
+            return Ok(());
         }
-        staged
-            .into_iter()
-            .zip(files)
-            .try_for_each(|(file, (name, _))| Ok(file.persist(self.path.join(name)).map(drop)?))
+        let message =
+            format!("`{}` was not written by hcpinn, so it will not be replaced", path.display());
+        Err(Error::input(message).help(format!("move it, or {ELSEWHERE}")))
     }
 
-    fn stage(&self, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
-        // Made by hand, since a temporary file would be readable by its owner alone.
-        let mut file = tempfile::Builder::new()
-            .prefix(UNFINISHED)
-            .make_in(&self.path, |path| File::create_new(path))?;
-        file.write_all(bytes)?;
-        Ok(file)
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Marks a new folder as this command's, before work that fills it bit by bit.
+    pub fn mark(&self) -> Result<()> {
+        match self.earlier {
+            Some(_) => Ok(()),
+            None => write_whole(&self.path, Manifest::NAME, &self.manifest.to_bytes()),
+        }
+    }
+
+    /// Records an input, and copies it under this name if it is small.
+    pub fn add_input(&mut self, name: &str, input: &Input) -> Result<()> {
+        let path = (input.bytes.len() > LARGEST_COPY).then(|| input.name.clone());
+        if path.is_none() {
+            self.stage(name, &input.bytes)?;
+        }
+        self.manifest
+            .inputs
+            .insert(name.into(), InputRecord { sha256: sha256(&input.bytes), path });
+        Ok(())
+    }
+
+    pub fn add(&mut self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
+        self.add_timed(name, bytes.as_ref(), bytes.as_ref())
+    }
+
+    /// Adds a file that holds times. It is hashed without them, so that run.json never varies.
+    pub fn add_timed(&mut self, name: &str, bytes: &[u8], timeless: &[u8]) -> Result<()> {
+        self.manifest.outputs.insert(name.into(), sha256(timeless));
+        self.stage(name, bytes)
+    }
+
+    /// Adds summary.json, and returns it with its `seconds`.
+    pub fn add_summary(&mut self, mut summary: Json, started: Instant) -> Result<Json> {
+        let timeless = format!("{summary:#}\n");
+        summary["seconds"] = (started.elapsed().as_millis() as f64 / 1e3).into();
+        self.add_timed("summary.json", format!("{summary:#}\n").as_bytes(), timeless.as_bytes())?;
+        Ok(summary)
+    }
+
+    fn stage(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.check_ours(name)?;
+        let file = stage(&self.path, bytes).map_err(|cause| unwritable(&self.path, cause))?;
+        self.staged.push((name.into(), file));
+        Ok(())
+    }
+
+    /// Puts the files in place of the earlier run's. Until now, nothing was replaced.
+    pub fn commit(mut self, settings: Json) -> Result<()> {
+        self.manifest.settings = settings;
+        let unwritable = |cause| unwritable(&self.path, cause);
+        let manifest = stage(&self.path, &self.manifest.to_bytes()).map_err(unwritable)?;
+        for stale in self.earlier.iter().flat_map(Manifest::files) {
+            if self.staged.iter().all(|(name, _)| name != stale) {
+                // It may be gone already.
+                fs::remove_file(self.path.join(stale)).ok();
+            }
+        }
+        // The manifest lands first, so whatever a kill leaves behind is still known to be ours.
+        let mut files = [(Manifest::NAME.into(), manifest)].into_iter().chain(self.staged);
+        files.try_for_each(|(name, file)| {
+            file.persist(self.path.join(name)).map_err(|failure| unwritable(failure.error))
+        })
     }
 
     /// Clears away what a killed run had staged.
@@ -136,47 +162,22 @@ impl<'a> Folder<'a> {
     }
 }
 
-fn unwritable(path: &Path, cause: io::Error) -> Error {
-    Error::surroundings(format!("cannot write to `{}`: {cause}", path.display()))
-        .help("check its permissions and free space, or choose another folder with `--out`")
+/// Writes one file in a folder, whole or not at all.
+pub fn write_whole(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
+    let written = stage(folder, bytes).and_then(|file| Ok(file.persist(folder.join(name))?));
+    written.map_err(|cause| unwritable(folder, cause))
 }
 
-/// The files that the folder's manifest lists, if the same command wrote it.
-fn earlier_files(path: &Path, command: &str) -> Result<Vec<String>> {
-    let manifest_path = path.join(MANIFEST);
-    let manifest: Json = match fs::read(&manifest_path) {
-        Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
-        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        Err(cause) => {
-            return Err(Error::surroundings(format!(
-                "cannot read `{}`: {cause}",
-                manifest_path.display()
-            )));
-        }
-    };
-    match (manifest["format"].is_u64(), manifest["command"].as_str()) {
-        (true, Some(earlier)) if earlier == command => {
-            let entries = ["inputs", "outputs"]
-                .into_iter()
-                .filter_map(|key| manifest[key].as_object())
-                .flatten();
-            let names = entries
-                .filter(|(_, entry)| entry.get("path").is_none())
-                .map(|(name, _)| name.clone());
-            // A manifest can claim only what lies beside it.
-            Ok(names
-                .filter(|name| {
-                    Path::new(name).file_name().is_some_and(|last| last == name.as_str())
-                })
-                .collect())
-        }
-        (true, Some(earlier)) => Err(Error::input(format!(
-            "`{}` holds the results of `hcpinn {earlier}`",
-            path.display()
-        ))),
-        _ => Err(Error::input(format!(
-            "`{}` was not written by hcpinn, so it will not be replaced",
-            manifest_path.display()
-        ))),
-    }
+fn stage(folder: &Path, bytes: &[u8]) -> io::Result<TempPath> {
+    // Made by hand, since a temporary file would be readable by its owner alone.
+    let mut file = tempfile::Builder::new()
+        .prefix(UNFINISHED)
+        .make_in(folder, |path| File::create_new(path))?;
+    file.write_all(bytes)?;
+    Ok(file.into_temp_path())
+}
+
+fn unwritable(path: &Path, cause: io::Error) -> Error {
+    Error::surroundings(format!("cannot write to `{}`: {cause}", path.display()))
+        .help(format!("check its permissions and free space, or {ELSEWHERE}"))
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result, Source};
 
+#[derive(Clone)]
 pub struct Input {
     /// The path as it was given.
     pub name: String,
@@ -24,6 +25,20 @@ impl Input {
 
     pub fn model(path: &Path) -> Result<Self> {
         Self::read(path, "model", 400)
+    }
+
+    pub fn problem_or_model(path: &Path) -> Result<Self> {
+        let input = Self::read(path, "problem file or model", 400)?;
+        if input.is_model() || input.bytes.len() <= 1 << 20 {
+            Ok(input)
+        } else {
+            Self::problem(path)
+        }
+    }
+
+    /// Whether it starts as safetensors does: with a length in eight bytes, and then JSON.
+    pub fn is_model(&self) -> bool {
+        matches!(self.bytes[..], [_, _, _, _, 0, 0, 0, 0, b'{', ..])
     }
 
     fn read(path: &Path, what: &str, most_megabytes: u64) -> Result<Self> {

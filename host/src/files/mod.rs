@@ -2,11 +2,13 @@
 
 mod folder;
 mod input;
+mod manifest;
 mod numerals;
 mod table_in;
 mod table_out;
 
-pub use folder::{Folder, Run, sha256};
+pub use folder::{Folder, write_whole};
 pub use input::Input;
+pub use manifest::{Manifest, sha256};
 pub use table_in::read_points;
-pub use table_out::{header, rows};
+pub use table_out::{bare_matrix, header, rows, to_csv};

@@ -5,20 +5,52 @@ use std::borrow::Cow;
 use hcpinn_core::Real;
 use rayon::prelude::*;
 
-use crate::format::push_exact;
+use crate::format::{exact, push_exact};
+use crate::linalg::View;
 use crate::points::Points;
+use crate::table::{Cell, Table};
 
 const ROWS_PER_TASK: usize = 1024;
 
-/// A row of names. One that a spreadsheet would run as a formula gets a leading apostrophe.
-pub fn header<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
-    let as_text = |name: &'a str| match name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        true => Cow::Owned(format!("'{name}").into_bytes()),
-        false => Cow::Borrowed(name.as_bytes()),
+/// A row of text. A cell that a spreadsheet would run as a formula gets a leading apostrophe.
+pub fn header<'a>(cells: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
+    let as_text = |cell: &'a str| match cell.starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && cell.parse::<f64>().is_err()
+    {
+        true => Cow::Owned(format!("'{cell}").into_bytes()),
+        false => Cow::Borrowed(cell.as_bytes()),
     };
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(names.into_iter().map(as_text)).expect("memory takes any record");
+    writer.write_record(cells.into_iter().map(as_text)).expect("memory takes any record");
     writer.into_inner().expect("memory needs no flushing")
+}
+
+pub fn to_csv(table: &Table) -> Vec<u8> {
+    let text = |cell: &Cell| match *cell {
+        Cell::Text(ref text) => text.clone(),
+        Cell::Number(number) if number.is_nan() => String::new(),
+        Cell::Number(number) => exact(number),
+    };
+    let rows = table.rows.iter().map(|row| row.iter().map(text).collect());
+    let rows = [table.columns.clone()].into_iter().chain(rows);
+    rows.flat_map(|row: Vec<String>| header(row.iter().map(String::as_str))).collect()
+}
+
+/// A matrix with no header.
+pub fn bare_matrix(matrix: View<f64>) -> Vec<u8> {
+    let line = |row| {
+        let mut text = String::new();
+        push_row(&mut text, matrix.row(row));
+        text
+    };
+    (0..matrix.rows()).into_par_iter().map(line).collect::<Vec<_>>().concat().into_bytes()
+}
+
+fn push_row<T: Real>(text: &mut String, values: &[T]) {
+    for (column, &value) in values.iter().enumerate() {
+        push_exact(text, value);
+        text.push(if column + 1 < values.len() { ',' } else { '\n' });
+    }
 }
 
 /// A row for each point: its coordinates, then its share of `values`.
@@ -31,10 +63,7 @@ pub fn rows<T: Real>(points: &Points, values: &[T]) -> Vec<u8> {
                 push_exact(&mut text, coordinate);
                 text.push(',');
             }
-            for (column, &value) in values.iter().enumerate() {
-                push_exact(&mut text, value);
-                text.push(if column + 1 < columns { ',' } else { '\n' });
-            }
+            push_row(&mut text, values);
         }
         text
     });

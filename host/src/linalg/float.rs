@@ -10,7 +10,6 @@ pub const LINE_BYTES: usize = 64;
 pub trait Float: Real {
     /// The numbers in a line.
     const LINE: usize = LINE_BYTES / size_of::<Self>();
-    const EPSILON: f64;
 
     type Portable: Lanes<Self>;
     #[cfg(target_arch = "x86_64")]
@@ -30,8 +29,6 @@ pub trait Float: Real {
 macro_rules! float {
     ($float:ty, $lanes:literal, $avx2:ident, $avx512:ident, $neon:ident) => {
         impl Float for $float {
-            const EPSILON: f64 = <$float>::EPSILON as f64;
-
             type Portable = lanes::portable::Portable<$float, $lanes>;
             #[cfg(target_arch = "x86_64")]
             type Avx2 = lanes::x86::$avx2;

@@ -24,7 +24,12 @@ pub fn gemm<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>) {
 
 /// Updates the upper triangle of `c` with `a`·`a`ᵀ. Entries below the diagonal are left undefined.
 pub fn syrk<T: Float>(c: ViewMut<T>, update: Update, a: View<T>) {
-    by_panels(c, update, a, a.transposed(), true);
+    gemm_upper(c, update, a, a.transposed());
+}
+
+/// The same for any product that is symmetric.
+pub fn gemm_upper<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>) {
+    by_panels(c, update, a, b, true);
 }
 
 fn by_panels<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>, upper_only: bool) {

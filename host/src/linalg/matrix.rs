@@ -102,6 +102,21 @@ impl<T: Float> Matrix<T> {
         &mut Line::floats(&mut self.lines)[row * self.stride..][..self.columns]
     }
 
+    /// Row by row.
+    pub fn entries(&self) -> Vec<T> {
+        (0..self.rows).flat_map(|row| self.row(row)).copied().collect()
+    }
+
+    /// Copies the upper triangle onto the lower.
+    pub fn mirror_upper(&mut self) {
+        for row in 1..self.rows {
+            let (above, below) = self.view_mut().split_rows(row);
+            below
+                .part(0..1, 0..row)
+                .copy_from(above.view().part(0..row, row..row + 1).transposed());
+        }
+    }
+
     pub fn swap_rows(&mut self, upper: usize, lower: usize) {
         if upper < lower {
             let (mut above, mut below) = self.view_mut().split_rows(lower);

@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 mod cholesky;
+mod eigen;
 mod float;
 mod gemm;
 mod isa;
@@ -19,10 +20,12 @@ mod tanh;
 mod tests;
 mod tile;
 mod triangular;
+mod tridiagonal;
 mod vector;
 mod view;
 
 pub use cholesky::{cholesky, cholesky_solve};
+pub use eigen::eigenvalues;
 pub use float::Float;
 pub use gemm::{gemm, syrk};
 pub use isa::{Isa, Kernel, dispatch};

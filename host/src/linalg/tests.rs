@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::random::Random;
-use crate::testing::seeded;
+use crate::testing::{assert_close, seeded};
 
 fn random_matrix<T: Float>(rows: usize, columns: usize, seed: u64) -> Matrix<T> {
     let mut random = Random::new(seed);
@@ -19,10 +19,6 @@ fn copy<T: Float>(view: View<T>) -> Matrix<T> {
     let mut matrix = Matrix::default();
     matrix.assign(view);
     matrix
-}
-
-fn entries<T: Float>(matrix: &Matrix<T>) -> Vec<T> {
-    (0..matrix.rows()).flat_map(|row| matrix.row(row).to_vec()).collect()
 }
 
 /// The result of `work`, after checking that no path and no thread count changes its bits.
@@ -45,7 +41,7 @@ fn check_gemm<T: Float>((m, n, k): (usize, usize, usize), flips: [bool; 2], upda
     let found = everywhere(|| {
         let a = if flips[0] { a_flipped.view().transposed() } else { a.view() };
         let b = if flips[1] { b_flipped.view().transposed() } else { b.view() };
-        let mut flat = entries(&c);
+        let mut flat = c.entries();
         gemm(ViewMut::new(&mut flat, n), update, a, b);
         flat
     });
@@ -95,7 +91,41 @@ proptest! {
             cholesky_solve(gram.view(), &mut right_side);
             right_side
         });
-        prop_assert!(found.iter().zip(x.row(0)).all(|(found, x)| (found - x).abs() < 1e-11));
+        prop_assert!(found.iter().zip(x.row(0)).all(|(found, x): (&f64, &f64)| (found - x).abs() < 1e-11));
+    }
+
+    #[test]
+    fn eigenvalues_and_coordinates_are_those_that_built_the_matrix(
+        size in prop_oneof![1..60usize, 60..300usize], kind in 0..5usize, decade in -150..=150,
+    ) {
+        // Indefinite, graded, repeated, of rank one, and zero.
+        let value = |i: usize| match kind {
+            0 => 30.0 - i as f64,
+            1 => libm::exp10(-(i as f64)),
+            2 => ((size - i) / 20) as f64,
+            _ => f64::from(kind == 3 && i == 0),
+        };
+        let expected = Vec::from_iter((0..size).map(|i| value(i) * libm::exp10(f64::from(decade))));
+        let (mut qr, mut matrix) = (Qr::default(), Matrix::zeros(size, size));
+        qr.factor(random_matrix::<f64>(size, size, 9).view());
+        for i in 0..size {
+            let row = matrix.row_mut(i);
+            row[i] = 1.0;
+            qr.to_basis(row, size);
+            row.iter_mut().zip(&expected).for_each(|(entry, value)| *entry *= value);
+            qr.out_of_basis(row);
+        }
+        let coordinates = Vec::from_iter((0..size).map(|i| i as f64));
+        let found = everywhere(|| {
+            let mut vectors = [coordinates.clone()];
+            qr.out_of_basis(&mut vectors[0]);
+            let values = eigenvalues(matrix.view(), &mut vectors).unwrap();
+            values.into_iter().chain(vectors[0].iter().map(|c| c.abs())).collect()
+        });
+        assert_close(&found[..size], &expected, 1e-13);
+        if kind == 0 {
+            assert_close(&found[size..], &coordinates, 1e-11);
+        }
     }
 
     #[test]
@@ -108,7 +138,7 @@ proptest! {
             let mut first = vectors.row(0).to_vec();
             qr.to_basis(&mut first, 1);
             assert!(norm(&first[1..]) < 1e-13);
-            entries(&copy(qr.r()))
+            copy(qr.r()).entries()
         });
     }
 
@@ -129,7 +159,7 @@ proptest! {
             let mut qr = Qr::default();
             qr.factor_pivoted(vectors.view(), 1e-11);
             assert!(qr.rank() == rank && reconstruction_error(&qr, &vectors) < 1e-11);
-            entries(&copy(qr.r()))
+            copy(qr.r()).entries()
         });
     }
 }

@@ -33,6 +33,7 @@ struct Unknown {
     name: String,
     activation: String,
     scale: f64,
+    residual_unit: f64,
     tape: Vec<Json>,
     a: u32,
     b: u32,
@@ -51,6 +52,7 @@ impl Metadata {
             name: problem.scope.unknown().into(),
             activation: name_of(model.architecture.activation, ACTIVATIONS).into(),
             scale: model.scale,
+            residual_unit: model.residual_unit,
             tape: model.trial.ops.iter().map(write_op).collect(),
             a: outputs[0],
             b: outputs[1],
@@ -106,6 +108,7 @@ impl Metadata {
             problem,
             trial,
             scale: unknown.scale,
+            residual_unit: unknown.residual_unit,
             architecture: Architecture { sizes, activation },
             weights,
         })

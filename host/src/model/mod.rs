@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use hcpinn_core::Mlp;
 
 use crate::engine::Architecture;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Text};
 use crate::expr::Program;
 use crate::format::name_of;
 use crate::problem::{ACTIVATIONS, Inputs, Precision, Problem};
@@ -21,12 +21,16 @@ use tensors::Tensors;
 
 const METADATA_KEY: &str = "hcpinn";
 
+type Network = (Architecture, Vec<f64>);
+
 pub struct Model {
     pub problem: Problem,
     /// A, B and φ as they were in training. They are stored, never built again.
     trial: Program,
     /// The power of two in B that scales the network.
     scale: f64,
+    /// The power of two by which training divided the residual.
+    residual_unit: f64,
     architecture: Architecture,
     weights: Vec<f64>,
 }
@@ -41,10 +45,34 @@ impl Model {
         Self {
             trial: trial.program(problem.graph()),
             scale: trial.scale,
+            residual_unit: trial.residual_unit,
             problem,
             architecture,
             weights,
         }
+    }
+
+    /// The problem, the stored trial function and the network, for the engine to work on.
+    pub fn reopen(self, overrides: &[String]) -> Result<(Problem, Trial, Network)> {
+        if let Some(fixed) =
+            overrides.iter().find(|assignment| !assignment.trim_start().starts_with("training"))
+        {
+            let error = Text::standalone("--set", fixed)
+                .place
+                .error("a model's problem and network are fixed");
+            return Err(error.help("only keys under `training` can be set here; for the others, give the problem file and `--weights`"));
+        }
+        let problem = Problem::from_document(self.problem.document.with(overrides)?)?;
+        let parts = problem.graph().decompile(&self.trial);
+        let trial = Trial {
+            a: parts[0],
+            b: parts[1],
+            features: parts[2..].to_vec(),
+            scale: self.scale,
+            residual_unit: self.residual_unit,
+            half_lengths: problem.domain.half_lengths(),
+        };
+        Ok((problem, trial, (self.architecture, self.weights)))
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -85,12 +113,7 @@ fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
 }
 
 /// The network in a model or in a bare state dict, as a start for training on `problem`.
-pub fn read_start(
-    bytes: &[u8],
-    name: &str,
-    problem: &Problem,
-    trial: &Trial,
-) -> Result<(Architecture, Vec<f64>)> {
+pub fn read_start(bytes: &[u8], name: &str, problem: &Problem, trial: &Trial) -> Result<Network> {
     let tensors = Tensors::read(bytes, name)?;
     let architecture =
         Architecture { sizes: tensors.sizes.clone(), activation: problem.network.activation };

@@ -99,6 +99,10 @@ impl Domain {
         self.axes.iter().map(|axis| axis.name.as_str()).collect()
     }
 
+    pub fn half_lengths(&self) -> Vec<f64> {
+        self.axes.iter().map(|axis| axis.length() / 2.0).collect()
+    }
+
     pub fn faces(&self) -> impl Iterator<Item = Face> + use<> {
         (0..self.dimension()).flat_map(|axis| [false, true].map(|is_high| Face { axis, is_high }))
     }

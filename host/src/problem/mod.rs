@@ -15,6 +15,7 @@ pub use conditions::Condition;
 pub use document::{Value, choose};
 pub use domain::{Axis, Domain, Face, MOST_COORDINATES};
 pub use jumps::{find_jump, scan_lines};
+pub use overrides::split_assignment;
 pub use settings::{
     ACTIVATIONS, Init, Inputs, Network, PointSource, Precision, Training, check_size,
 };
@@ -49,9 +50,7 @@ pub struct Problem {
 impl Problem {
     /// Reads a TOML file, with `KEY=VALUE` overrides.
     pub fn parse(source: &Arc<Source>, overrides: &[String]) -> Result<Self> {
-        let mut document = Value::parse(source)?;
-        overrides.iter().try_for_each(|assignment| overrides::apply(&mut document, assignment))?;
-        Self::from_document(document)
+        Self::from_document(Value::read(source, overrides)?)
     }
 
     pub fn from_document(document: Value) -> Result<Self> {
@@ -105,8 +104,12 @@ impl Problem {
 
     /// Refuses what would train to a wrong answer with a small loss.
     pub fn check_trainable(&self) -> Result<()> {
-        jumps::check(self)?;
+        self.check_jumps()?;
         self.network.check_smoothness(&self.derivatives())
+    }
+
+    pub fn check_jumps(&self) -> Result<()> {
+        jumps::check(self)
     }
 
     pub fn warnings(&self) -> Vec<String> {

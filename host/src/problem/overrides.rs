@@ -1,11 +1,39 @@
 //! Applies `--set KEY=VALUE` to a document.
 
+use std::sync::Arc;
+
 use super::document::{Kind, Table, Value};
 use crate::error::{Result, Source, Text, quoted_list};
 
 const ORIGIN: &str = "--set";
 
-pub(super) fn apply(document: &mut Value, assignment: &str) -> Result<()> {
+impl Value {
+    /// Reads a TOML file, with `KEY=VALUE` overrides.
+    pub fn read(source: &Arc<Source>, overrides: &[String]) -> Result<Self> {
+        Self::parse(source)?.with(overrides)
+    }
+
+    pub fn with(mut self, overrides: &[String]) -> Result<Self> {
+        overrides.iter().try_for_each(|assignment| apply(&mut self, assignment))?;
+        Ok(self)
+    }
+}
+
+/// The key and the value as written. A quoted key may hold an `=`, so the key ends at the first one that completes it.
+pub fn split_assignment(assignment: &str) -> Option<(&str, &str)> {
+    let mut splits = assignment
+        .match_indices('=')
+        .take(8)
+        .map(|(at, _)| (&assignment[..at], &assignment[at + 1..]));
+    splits.find(|(key, _)| skeleton(key).is_ok())
+}
+
+/// A document with only this key.
+fn skeleton(key: &str) -> Result<Value> {
+    Value::parse(&Source::new(ORIGIN, format!("{key}=0")))
+}
+
+fn apply(document: &mut Value, assignment: &str) -> Result<()> {
     let (path, value) = parse(assignment)?;
     let parameters = document.table()?.table("parameters")?;
     match path.as_slice() {
@@ -57,12 +85,8 @@ fn parse(assignment: &str) -> Result<(Vec<Text>, Value)> {
         let error = source.place(0..assignment.len()).error("expected KEY=VALUE");
         error.help("for example, `--set training.seed=3`; quote a face: `--set 'conditions.\"x = 0\"=u = 1'`")
     };
-    // A quoted key may hold an `=`, so the key ends at the first one that completes it.
-    let key_before =
-        |at: usize| Value::parse(&Source::new(ORIGIN, format!("{}=0", &assignment[..at]))).ok();
-    let mut splits =
-        assignment.match_indices('=').take(8).filter_map(|(at, _)| Some((at, key_before(at)?)));
-    let (at, skeleton) = splits.next().ok_or_else(malformed)?;
+    let (key, _) = split_assignment(assignment).ok_or_else(malformed)?;
+    let (at, skeleton) = (key.len(), skeleton(key)?);
 
     let (mut keys, mut level) = (Vec::new(), &skeleton);
     while let Ok(Table([(key, inner)])) = level.table() {

@@ -80,7 +80,7 @@ impl Network {
         })
     }
 
-    pub(super) fn check_smoothness(&self, derivatives: &[Derivative]) -> Result<()> {
+    pub fn check_smoothness(&self, derivatives: &[Derivative]) -> Result<()> {
         let slope_jumps =
             matches!(self.activation, Activation::Relu | Activation::LeakyRelu | Activation::Selu);
         let is_second_order =

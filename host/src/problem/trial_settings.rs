@@ -21,6 +21,9 @@ pub enum Boundary {
 pub struct TrialSettings {
     pub a: Option<Given>,
     pub b: Boundary,
+    /// The lines of TOML that give A, and those that choose B.
+    pub written_a: Vec<String>,
+    pub written_b: Vec<String>,
 }
 
 impl TrialSettings {
@@ -54,6 +57,17 @@ impl TrialSettings {
                     .help("add `family = \"power\"`"));
             }
         };
-        Ok(Self { a: table.read("a", given)?, b })
+        // JSON's strings, numbers and lists are TOML too.
+        let written = |keys: &[&str]| {
+            keys.iter()
+                .filter_map(|key| Some(format!("{key} = {}", table.get(key)?.to_json())))
+                .collect()
+        };
+        Ok(Self {
+            a: table.read("a", given)?,
+            b,
+            written_a: written(&KEYS[..1]),
+            written_b: written(&KEYS[1..]),
+        })
     }
 }

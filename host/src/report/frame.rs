@@ -4,20 +4,66 @@ use super::page::{Figure, escape};
 use super::scale::Scale;
 
 const HEIGHT: f64 = 320.0;
-pub const TOP: f64 = 26.0;
+pub const NARROW: f64 = 400.0;
+pub const WIDE: f64 = 1200.0;
+pub const TOP: f64 = 12.0;
 pub const BOTTOM: f64 = HEIGHT - 44.0;
 /// About the width of a digit.
 pub const DIGIT: f64 = 7.5;
+const LONGEST_CATEGORY: usize = 16;
+const MOST_CATEGORIES: usize = 25;
 
 pub struct PlotAxis<'a> {
-    pub name: &'a str,
-    pub scale: Scale,
+    name: &'a str,
+    scale: Scale,
+    /// The names of the places 0, 1, …, in place of numbers.
+    categories: Option<&'a [String]>,
+}
+
+impl<'a> PlotAxis<'a> {
+    pub fn new(name: &'a str, scale: Scale) -> Self {
+        Self { name, scale, categories: None }
+    }
+
+    pub fn of_categories(name: &'a str, names: &'a [String]) -> Self {
+        Self { name, scale: Scale::linear(-0.5, names.len() as f64 - 0.5), categories: Some(names) }
+    }
+
+    /// Each tick as its fraction and its label: about `most` of numbers, and more of names.
+    fn ticks(&self, most: usize) -> Vec<(f64, String)> {
+        let Some(names) = self.categories else { return self.scale.ticks(most) };
+        let tick = |(place, name): (usize, &String)| {
+            let cut = name
+                .char_indices()
+                .nth(LONGEST_CATEGORY)
+                .map(|(end, _)| format!("{}…", &name[..end]));
+            (self.scale.fraction(place as f64), cut.unwrap_or(name.clone()))
+        };
+        names
+            .iter()
+            .enumerate()
+            .step_by(names.len().div_ceil(MOST_CATEGORIES).max(1))
+            .map(tick)
+            .collect()
+    }
+
+    /// The room that its longest label takes.
+    pub fn label_width(&self) -> f64 {
+        DIGIT
+            * self
+                .ticks(VERTICAL_TICKS)
+                .iter()
+                .map(|tick| tick.1.chars().count())
+                .max()
+                .unwrap_or(0) as f64
+    }
 }
 
 pub struct Frame<'a> {
     x: PlotAxis<'a>,
     y: PlotAxis<'a>,
     width: f64,
+    height: f64,
     pub left: f64,
     pub right: f64,
     pub drawing: String,
@@ -26,8 +72,8 @@ pub struct Frame<'a> {
 impl<'a> Frame<'a> {
     /// `spare` is the room to leave on the right.
     pub fn new(x: PlotAxis<'a>, y: PlotAxis<'a>, width: f64, spare: f64) -> Self {
-        let left = if y.name.is_empty() { 12.0 } else { 28.0 } + label_width(y.scale);
-        Self { x, y, width, left, right: width - spare, drawing: String::new() }
+        let left = if y.name.is_empty() { 12.0 } else { 28.0 } + y.label_width();
+        Self { x, y, width, height: HEIGHT, left, right: width - spare, drawing: String::new() }
     }
 
     pub fn locate(&self, x: f64, y: f64) -> (f64, f64) {
@@ -54,13 +100,24 @@ impl<'a> Frame<'a> {
 
     /// Draws the ticks with their grid lines, to lie under what is drawn next.
     pub fn draw_ticks(&mut self) {
-        let room = (self.right - self.left) / (label_width(self.x.scale) + 14.0);
-        for (fraction, label) in self.x.scale.ticks((room as usize).clamp(2, 8)) {
+        let (length, widest) = (self.right - self.left, self.x.label_width());
+        let ticks = self.x.ticks(((length / (widest + 14.0)) as usize).clamp(2, 8));
+        let is_crowded = self.x.categories.is_some() && ticks.len() as f64 * widest > length;
+        if is_crowded {
+            self.height += 0.7 * widest - 10.0;
+        }
+        for (fraction, label) in ticks {
             let x = self.across(fraction);
             self.segment("grid", (x, TOP), (x, BOTTOM + 4.0));
-            self.text(x, BOTTOM + 18.0, "middle", &label);
+            if is_crowded {
+                self.drawing += &format!("<g transform=\"rotate(-45 {x:.1} {})\">", BOTTOM + 12.0);
+                self.text(x, BOTTOM + 16.0, "end", &label);
+                self.drawing += "</g>\n";
+            } else {
+                self.text(x, BOTTOM + 18.0, "middle", &label);
+            }
         }
-        for (fraction, label) in self.y.scale.ticks(VERTICAL_TICKS) {
+        for (fraction, label) in self.y.ticks(VERTICAL_TICKS) {
             self.segment("grid", (self.left - 4.0, up(fraction)), (self.right, up(fraction)));
             self.text(self.left - 7.0, up(fraction) + 4.0, "end", &label);
         }
@@ -70,10 +127,16 @@ impl<'a> Frame<'a> {
         let (left, right) = (self.left, self.right);
         self.drawing +=
             &format!("<path class=\"frame\" d=\"M{left} {TOP}H{right}V{BOTTOM}H{left}Z\"/>\n");
-        self.text(self.across(0.5), HEIGHT - 7.0, "middle", self.x.name);
+        self.text(self.across(0.5), self.height - 7.0, "middle", self.x.name);
         self.drawing += "<g transform=\"rotate(-90)\">";
         self.text(-up(0.5), 13.0, "middle", self.y.name);
-        Figure { caption, width: self.width, height: HEIGHT, drawing: self.drawing + "</g>\n" }
+        Figure {
+            caption,
+            width: self.width,
+            height: self.height,
+            legend: Vec::new(),
+            drawing: self.drawing + "</g>\n",
+        }
     }
 }
 
@@ -81,9 +144,4 @@ pub const VERTICAL_TICKS: usize = 7;
 
 pub fn up(fraction: f64) -> f64 {
     BOTTOM + fraction * (TOP - BOTTOM)
-}
-
-/// The room that a scale's longest label takes.
-pub fn label_width(scale: Scale) -> f64 {
-    DIGIT * scale.ticks(VERTICAL_TICKS).iter().map(|tick| tick.1.len()).max().unwrap_or(0) as f64
 }

@@ -2,12 +2,16 @@
 
 use std::fmt::Write;
 
-use super::frame::{BOTTOM, Frame, PlotAxis, TOP, VERTICAL_TICKS, label_width, up};
+use super::frame::{BOTTOM, Frame, NARROW, PlotAxis, TOP, VERTICAL_TICKS, up};
 use super::page::Figure;
-use super::scale::{Scale, extent};
+use super::scale::Scale;
+use crate::analysis::statistics::extent;
+use crate::linalg::View;
 
 /// Odd, so that zero has a colour of its own.
 const LEVELS: usize = 65;
+/// A larger matrix is shown by this many of its rows and columns.
+const MATRIX_CELLS: usize = 128;
 /// Stops of viridis, and of ColorBrewer's red–blue.
 const SEQUENTIAL: &[u32] =
     &[0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725];
@@ -31,7 +35,12 @@ impl HeatMap<'_> {
             true => (Scale::linear(low.min(-high), high.max(-low)), DIVERGING),
             false => (Scale::linear(low, high), SEQUENTIAL),
         };
-        let mut frame = Frame::new(self.x, self.y, 400.0, 36.0 + label_width(colours).max(45.0));
+        let mut frame = Frame::new(
+            self.x,
+            self.y,
+            NARROW,
+            36.0 + PlotAxis::new("", colours).label_width().max(45.0),
+        );
         frame.draw_ticks();
         let level = |&value: &f64| {
             value
@@ -52,6 +61,26 @@ impl HeatMap<'_> {
         }
         frame.finish(caption)
     }
+}
+
+/// A square matrix, with its first row at the bottom. `names` label its rows, or else their numbers do.
+pub fn matrix_map(
+    caption: &str,
+    matrix: View<f64>,
+    axis_name: &str,
+    names: Option<&[String]>,
+) -> Figure {
+    let (size, columns) = (matrix.rows(), matrix.rows().min(MATRIX_CELLS));
+    let entry =
+        |cell: usize| matrix.row(cell / columns * size / columns)[cell % columns * size / columns];
+    let values: Vec<f64> = (0..columns * columns).map(entry).collect();
+    let (low, high) = extent(values.iter().copied());
+    let axis = || match names {
+        Some(names) => PlotAxis::of_categories(axis_name, names),
+        None => PlotAxis::new(axis_name, Scale::linear(-0.5, size as f64 - 0.5)),
+    };
+    HeatMap { x: axis(), y: axis(), values: &values, columns, is_signed: low < 0.0 && high > 0.0 }
+        .draw(caption.into())
 }
 
 /// Fills the frame's height between `left` and `right` with cells, merging runs of one colour.

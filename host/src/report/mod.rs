@@ -3,11 +3,18 @@
 //! The plots are written here because their colours follow the reader's theme through CSS, and
 //! because plotting libraries place ticks with the platform's `log10`, which would let the bytes vary.
 
+mod advise;
 mod frame;
 mod heat_map;
-mod lines;
+mod kernel;
 mod page;
+mod plot;
 mod scale;
 mod solve;
 
+pub use advise::advise_report;
+pub use heat_map::matrix_map;
+pub use kernel::kernel_report;
+pub use page::{Figure, Page};
+pub use plot::{Plot, histogram};
 pub use solve::solve_report;

@@ -1,5 +1,11 @@
 //! An HTML page. Every method escapes its text, so that users' words stay words.
 
+use super::frame::WIDE;
+use crate::table::{Cell, Table};
+
+/// The words that the style sheet colours.
+const STATUSES: [&str; 5] = ["converged", "approximate", "failed", "reproduced", "differs"];
+
 pub fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
@@ -9,6 +15,8 @@ pub struct Figure {
     pub caption: String,
     pub width: f64,
     pub height: f64,
+    /// The name and the colour of each series.
+    pub legend: Vec<(String, usize)>,
     /// The markup inside the `svg` element.
     pub drawing: String,
 }
@@ -45,14 +53,39 @@ impl Page {
         self.0 += &format!("<dl>\n{}</dl>\n", facts.iter().map(fact).collect::<String>());
     }
 
+    pub fn table(&mut self, table: &Table) {
+        let cell = |cell: &Cell| {
+            let text = cell.rounded();
+            let class = if STATUSES.contains(&text.as_str()) {
+                format!(" class=\"{text}\"")
+            } else {
+                String::new()
+            };
+            format!("<td{class}>{}</td>", escape(&text))
+        };
+        let head: String =
+            table.columns.iter().map(|name| format!("<th>{}</th>", escape(name))).collect();
+        let rows: String = table
+            .rows
+            .iter()
+            .map(|row| format!("<tr>{}</tr>\n", row.iter().map(cell).collect::<String>()))
+            .collect();
+        self.0 += &format!("<div class=\"table\"><table>\n<tr>{head}</tr>\n{rows}</table></div>\n");
+    }
+
     /// Sets figures side by side, as far as the window allows.
     pub fn figures(&mut self, figures: impl IntoIterator<Item = Figure>) {
         self.0 += "<div class=\"figures\">\n";
-        for Figure { caption, width, height, drawing } in figures {
-            let caption = escape(&caption);
+        for Figure { caption, width, height, legend, drawing } in figures {
+            let key = |(name, colour): &(String, usize)| {
+                format!("<li style=\"--key:var(--series-{colour})\">{}</li>", escape(name))
+            };
+            let (caption, legend) = (escape(&caption), legend.iter().map(key).collect::<String>());
+            let class = if width == WIDE { "wide" } else { "narrow" };
             self.0 += &format!(
-                "<figure><figcaption>{caption}</figcaption>\n\
-                <svg viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{caption}\">\n{drawing}</svg></figure>\n"
+                "<figure class=\"{class}\"><figcaption>{caption}</figcaption>\n\
+                 <svg viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{caption}\">\n{drawing}</svg>\
+                 <ul>{legend}</ul></figure>\n"
             );
         }
         self.0 += "</div>\n";

@@ -1,5 +1,6 @@
 //! Maps values to fractions of an axis, and chooses its ticks.
 
+use crate::analysis::statistics::extent;
 use crate::format::rounded;
 
 #[derive(Clone, Copy, Debug)]
@@ -24,14 +25,13 @@ impl Scale {
         Self { low: low - margin, high: high + margin, is_logarithmic: false }
     }
 
-    pub fn around(values: impl Iterator<Item = f64>) -> Self {
-        let (low, high) = extent(values);
-        Self::linear(low, high)
-    }
-
-    pub fn logarithmic_around(values: impl Iterator<Item = f64>) -> Self {
+    pub fn around(values: impl Iterator<Item = f64>, is_logarithmic: bool) -> Self {
+        if !is_logarithmic {
+            let (low, high) = extent(values);
+            return Self::linear(low, high);
+        }
         let (low, high) = extent(values.map(libm::log10));
-        Self { low: low.floor(), high: high.floor() + 1.0, is_logarithmic: true }
+        Self { low: low.floor(), high: high.ceil().max(low.floor() + 1.0), is_logarithmic }
     }
 
     /// With some room at both ends.
@@ -75,12 +75,6 @@ impl Scale {
     }
 }
 
-/// The least and the greatest of the finite values, or zeros if there are none.
-pub fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    let ranges = values.filter(|value| value.is_finite()).map(|value| (value, value));
-    ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -93,9 +87,12 @@ mod tests {
     fn ticks_are_round_in_any_units() {
         assert_eq!(labels(Scale::linear(0.0, 1.0)), ["0", "0.2", "0.4", "0.6", "0.8", "1"]);
         assert_eq!(labels(Scale::linear(0.0, 2e-4)), ["0", "5e-5", "1e-4", "1.5e-4", "2e-4"]);
-        assert_eq!(labels(Scale::around([300.0, f64::NAN].into_iter())), ["280", "300", "320"]);
         assert_eq!(
-            labels(Scale::logarithmic_around([0.0, 3e-12, 0.5].into_iter())),
+            labels(Scale::around([300.0, f64::NAN].into_iter(), false)),
+            ["280", "300", "320"]
+        );
+        assert_eq!(
+            labels(Scale::around([0.0, 3e-12, 0.5].into_iter(), true)),
             ["1e-10", "1e-5", "1e0"]
         );
     }

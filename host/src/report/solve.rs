@@ -2,8 +2,8 @@
 
 use super::frame::PlotAxis;
 use super::heat_map::HeatMap;
-use super::lines::{Lines, Series};
 use super::page::{Figure, Page};
+use super::plot::Plot;
 use super::scale::Scale;
 use crate::expr::Expr;
 use crate::format::{exact, rounded};
@@ -45,7 +45,7 @@ pub fn solve_report(title: &str, problem: &Problem, trial: &Trial, solution: &So
     page.finish()
 }
 
-fn statement(problem: &Problem) -> String {
+pub(super) fn statement(problem: &Problem) -> String {
     let ranges = problem
         .domain
         .axes
@@ -78,21 +78,17 @@ fn quantities(problem: &Problem) -> (Vec<String>, Vec<Expr>) {
 fn line_plots(probe: Probe, axis: &Axis) -> Vec<Figure> {
     let points =
         Points::from_fn(1, LINE_POINTS + 1, |index, _| axis.at(index as f64 / LINE_POINTS as f64));
-    let series = |name, values: Vec<f64>, is_dashed| Series {
-        name,
-        points: points.iter().map(|x| x[0]).zip(values).collect(),
-        is_dashed,
-    };
+    let along = |values: Vec<f64>| points.iter().map(|x| x[0]).zip(values);
     let (captions, expressions) = quantities(probe.problem);
-    let mut exact = probe
-        .problem
-        .exact
-        .map(|exact| series("exact", probe.problem.graph().values(exact, &points), true));
+    let mut exact = probe.problem.exact.map(|exact| probe.problem.graph().values(exact, &points));
     let plots =
         captions.into_iter().zip(probe.columns(&expressions, &points)).map(|(caption, values)| {
-            let series =
-                [series("network", values, false)].into_iter().chain(exact.take()).collect();
-            Lines { x_name: &axis.name, series, ..Lines::default() }.draw(caption)
+            let plot = Plot::new(caption, &axis.name, "").line("network", along(values));
+            exact
+                .take()
+                .into_iter()
+                .fold(plot, |plot, exact| plot.dashed("exact", along(exact)))
+                .draw()
         });
     plots.collect()
 }
@@ -114,9 +110,8 @@ fn heat_maps(probe: Probe, cells: usize, cut: f64) -> Vec<Figure> {
         .iter()
         .map(|&axis| format!(", {} = {}", axes[axis].name, rounded(points.point(0)[axis], 6)))
         .collect();
-    let plot_axis = |axis: usize| PlotAxis {
-        name: &axes[axis].name,
-        scale: Scale::linear(axes[axis].low, axes[axis].high),
+    let plot_axis = |axis: usize| {
+        PlotAxis::new(&axes[axis].name, Scale::linear(axes[axis].low, axes[axis].high))
     };
     let (captions, expressions) = quantities(probe.problem);
     let maps = captions.into_iter().zip(probe.columns(&expressions, &points)).enumerate().map(
@@ -135,28 +130,22 @@ fn heat_maps(probe: Probe, cells: usize, cut: f64) -> Vec<Figure> {
 }
 
 fn loss_curve(history: &[Record]) -> Figure {
-    let series = |name, value: fn(&Record) -> Option<f64>| {
-        let points = history
+    let series = |value: fn(&Record) -> Option<f64>| {
+        history
             .iter()
             .enumerate()
-            .filter_map(|(iteration, record)| Some((iteration as f64, value(record)?)));
-        Series { name, points: points.collect(), is_dashed: false }
+            .filter_map(move |(iteration, record)| Some((iteration as f64, value(record)?)))
     };
     let starts_stage =
         |&index: &usize| index == 0 || history[index].method != history[index - 1].method;
     let stages = (0..history.len())
         .filter(starts_stage)
         .filter_map(|index| Some((index.saturating_sub(1) as f64, history[index].method?.name())));
-    let series = vec![
-        series("loss", |record| Some(record.loss)),
-        series("held-out residual", |record| record.holdout_residual),
-    ];
-    Lines {
-        x_name: "iteration",
-        series,
-        is_logarithmic: true,
-        is_wide: true,
-        marks: stages.collect(),
-    }
-    .draw("loss curve".into())
+    stages
+        .fold(Plot::new("loss curve", "iteration", "").log_y(true).wide(), |plot, (at, name)| {
+            plot.mark(at, name)
+        })
+        .line("loss", series(|record| Some(record.loss)))
+        .line("held-out residual", series(|record| record.holdout_residual))
+        .draw()
 }

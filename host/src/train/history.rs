@@ -1,5 +1,6 @@
 //! What training reports as it goes.
 
+use crate::error::{Error, Result};
 use crate::problem::Method;
 
 /// The state after one step, or at the start.
@@ -14,12 +15,20 @@ pub struct Record {
 }
 
 /// Watches a run, and can end it early.
-pub trait Observer {
+pub trait Observer: Sync {
     /// A stage has taken `step` steps, of at most `most_steps`.
     fn progress(&self, _record: &Record, _step: usize, _most_steps: usize) {}
 
+    /// So many of a batch's jobs are done.
+    fn finished(&self, _done: usize, _all: usize) {}
+
     fn is_interrupted(&self) -> bool {
         false
+    }
+
+    /// For work that has nothing to save when it is interrupted.
+    fn check(&self) -> Result<()> {
+        if self.is_interrupted() { Err(Error::interrupted()) } else { Ok(()) }
     }
 }
 

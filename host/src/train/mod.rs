@@ -5,14 +5,17 @@ mod holdout;
 mod init;
 mod judge;
 mod optimizers;
+mod pilot;
 mod schedule;
 mod session;
 mod setup;
 mod stop;
 
 pub use history::{Observer, Record, Unobserved};
+pub use init::draw;
 pub use judge::{Judgement, Probe, Verdict};
-pub use optimizers::start_optimizer;
+pub use optimizers::{mean_square, start_optimizer};
+pub use pilot::pilot;
 pub use setup::Setup;
 
 use crate::engine::Architecture;

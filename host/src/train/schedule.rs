@@ -37,6 +37,8 @@ pub struct Schedule<'a, T> {
     may_adapt: bool,
     /// The multiply-adds that are left.
     budget: f64,
+    /// Those that any one stage may take, whatever it was told.
+    most_work: f64,
 }
 
 impl<'a, T: Float> Schedule<'a, T> {
@@ -51,7 +53,16 @@ impl<'a, T: Float> Schedule<'a, T> {
         }
         let may_adapt = training.adapt && training.stages.is_none() && stages.len() > 1;
         let budget = if problem.domain.dimension() <= 2 { BUDGETS.0 } else { BUDGETS.1 };
-        Ok(Self { session, stages, may_adapt, budget })
+        Ok(Self { session, stages, may_adapt, budget, most_work: f64::INFINITY })
+    }
+
+    /// Takes no more than about this many multiply-adds, shared among the stages.
+    pub fn cut_short(&mut self, work: f64) {
+        if self.stages.is_empty() {
+            self.stages = default_stages(&mut self.session);
+        }
+        self.may_adapt = false;
+        self.most_work = work / self.stages.len() as f64;
     }
 
     pub fn solve(mut self, observer: &dyn Observer) -> Solution {
@@ -139,6 +150,7 @@ impl<'a, T: Float> Schedule<'a, T> {
             (_, Method::LevenbergMarquardt, _) => (Rule::Descend, affordable(1.0, LM_STEPS)),
             (_, Method::Banded, _) => (Rule::Polish, affordable(1.0, BANDED_STEPS)),
         };
+        let steps = steps.min((self.most_work / self.work(stage.method)) as usize);
         Stop::new(rule, steps, self.may_add_points(round), T::EPSILON)
     }
 

@@ -11,8 +11,10 @@ mod vanishing;
 
 pub use vanishing::built_boundary;
 
+use hcpinn_core::Binary;
+
 use crate::error::Result;
-use crate::expr::{Derivative, Expr, Graph, Leaf, Program};
+use crate::expr::{Derivative, Expr, Graph, Leaf, Node, Program};
 use crate::problem::{Boundary, Inputs, Problem};
 
 #[derive(Clone)]
@@ -52,13 +54,26 @@ impl Trial {
                 .sub(graph.scale(2.0, Fractions::of(problem, index).from_low), graph.constant(1.0)),
         };
         let features = (0..axes.len()).map(feature).collect();
-        let half_lengths = axes.iter().map(|axis| axis.length() / 2.0).collect();
+        let half_lengths = problem.domain.half_lengths();
         let mut trial = Self { a, b, features, scale: 1.0, residual_unit: 1.0, half_lengths };
         if problem.network.inputs == Inputs::Scaled {
             (trial.scale, trial.residual_unit) = scale::choose(problem, &trial);
             trial.b = graph.scale(trial.scale, b);
         }
         Ok(trial)
+    }
+
+    /// B without the network's scale.
+    pub fn unscaled_b(&self, graph: &Graph) -> Expr {
+        let is_scale = |part| graph.as_constant(part) == Some(self.scale);
+        match graph.node(self.b) {
+            Node::Binary(Binary::Multiply, scale, b) | Node::Binary(Binary::Multiply, b, scale)
+                if is_scale(scale) =>
+            {
+                b
+            }
+            _ => graph.scale(1.0 / self.scale, self.b),
+        }
     }
 
     /// What a derivative gains when it is taken by the scaled coordinates.

@@ -10,8 +10,8 @@ use crate::trial::Trial;
 pub struct Probe<'a> {
     pub problem: &'a Problem,
     pub trial: &'a Trial,
-    architecture: &'a Architecture,
-    weights: &'a [f64],
+    pub architecture: &'a Architecture,
+    pub weights: &'a [f64],
 }
 
 impl<'a> Probe<'a> {

@@ -29,11 +29,20 @@ pub struct Lbfgs<T> {
     /// The next secant is made here, in the buffers of the last one forgotten.
     spare: Option<Secant<T>>,
     direction: Vec<T>,
+    /// In `f32`, rounding hides the loss's fall long before it hides the slopes. Once a search has
+    /// failed there, small changes in the loss are taken from the slopes (Hager and Zhang, 2005).
+    trusts_slopes: bool,
 }
 
 impl<T: Float> Lbfgs<T> {
     pub(super) fn new(slope: Slope<T>) -> Self {
-        Self { direction: slope.gradient.clone(), slope, memory: VecDeque::new(), spare: None }
+        Self {
+            direction: slope.gradient.clone(),
+            slope,
+            memory: VecDeque::new(),
+            spare: None,
+            trusts_slopes: false,
+        }
     }
 
     /// The two-loop recursion: direction ← −H·gradient.
@@ -93,15 +102,18 @@ impl<T: Float> Optimizer<T> for Lbfgs<T> {
         let found = wolfe::search(start, 1.0, |length| {
             move_along(weights, &secant.step, length, &self.direction);
             self.slope.update(engine, weights);
-            along(&self.slope, length)
+            let probe = along(&self.slope, length);
+            if self.trusts_slopes { probe.smoothed_from(start) } else { probe }
         });
-        let Some(found) = found else {
+        if found.is_none() {
             weights.copy_from_slice(&secant.step);
             self.slope.update(engine, weights);
-            // Stale curvature may be to blame, so try once more, straight downhill.
-            let had_memory = !std::mem::take(&mut self.memory).is_empty();
-            return if had_memory { self.step(engine, weights) } else { None };
-        };
+            let is_noise_to_blame =
+                T::EPSILON > f64::EPSILON && !std::mem::replace(&mut self.trusts_slopes, true);
+            // Or else stale curvature may be, so try once more, straight downhill.
+            let may_retry = is_noise_to_blame || !std::mem::take(&mut self.memory).is_empty();
+            return if may_retry { self.step(engine, weights) } else { None };
+        }
         for (old, new) in
             [(&mut secant.step, &*weights), (&mut secant.change, &self.slope.gradient)]
         {
@@ -109,6 +121,6 @@ impl<T: Float> Optimizer<T> for Lbfgs<T> {
         }
         secant.product = dot(&secant.step, &secant.change).to_f64();
         self.remember(secant);
-        Some(found.value)
+        Some(self.slope.loss)
     }
 }

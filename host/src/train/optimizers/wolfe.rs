@@ -3,6 +3,8 @@
 const SUFFICIENT_DECREASE: f64 = 1e-4;
 const CURVATURE: f64 = 0.9;
 const MOST_TRIALS: usize = 25;
+/// A relative change in the value that may be rounding alone.
+const NEAR: f64 = 1e-3;
 
 /// The function and its slope at a distance along the line.
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +12,15 @@ pub struct Probe {
     pub length: f64,
     pub value: f64,
     pub slope: f64,
+}
+
+impl Probe {
+    /// If the value is near the start's, this probe with the value that the two slopes imply.
+    pub fn smoothed_from(self, start: Self) -> Self {
+        let is_near = (self.value - start.value).abs() <= NEAR * start.value;
+        let implied = start.value + self.length * (start.slope + self.slope) / 2.0;
+        if is_near { Self { value: implied, ..self } } else { self }
+    }
 }
 
 /// A length that meets both conditions, or else the best that met the first. The last call of
@@ -71,6 +82,18 @@ mod tests {
                 "{found:?}"
             );
         }
+    }
+
+    #[test]
+    fn slopes_find_a_minimum_that_noise_hides() {
+        let at = |length: f64| Probe {
+            length,
+            value: 1.0 + 1e-6 * length.min(1e-9).sqrt(),
+            slope: 1e-12 * (length - 30.0),
+        };
+        assert!(search(at(0.0), 1.0, at).is_none());
+        let found = search(at(0.0), 1.0, |length| at(length).smoothed_from(at(0.0))).unwrap();
+        assert!((3.0..57.0).contains(&found.length), "{found:?}");
     }
 
     #[test]

@@ -1,45 +1,41 @@
-//! The contents of the files that `solve` writes.
+//! The files that `solve` writes.
 
 use std::time::Instant;
 
 use serde_json::{Value as Json, json};
 
+use super::Loaded;
 use crate::error::{Result, Text};
-use crate::files::{self, sha256};
+use crate::files::{self, Folder, sha256};
 use crate::format::{exact, name_of};
 use crate::model::{Columns, Model};
 use crate::problem::{ACTIVATIONS, Init, Inputs, MOST_COORDINATES, Precision, Problem, sampling};
 use crate::report::solve_report;
 use crate::train::{Record, Solution};
-use crate::trial::Trial;
 
+pub const MODEL: &str = "model.safetensors";
 pub const OUTPUTS: [&str; 5] =
-    ["model.safetensors", "solution.csv", "history.csv", "summary.json", "report.html"];
+    [MODEL, "solution.csv", "history.csv", "summary.json", "report.html"];
 /// The points along each axis of solution.csv, by dimension.
 const GRID: [usize; MOST_COORDINATES] = [1001, 101, 21, 11, 6, 5];
 
-pub struct Outputs {
-    /// In the order of `OUTPUTS`, each with its hash.
-    pub files: Vec<(Vec<u8>, String)>,
-    pub summary: String,
-}
-
-pub fn render(
-    name: &str,
-    problem: Problem,
-    trial: &Trial,
+/// Adds the files to the folder. Returns the summary, and what run.json adds to the settings.
+pub fn write(
+    folder: &mut Folder,
+    title: &str,
+    Loaded { problem, trial, .. }: Loaded,
     solution: &Solution,
     started: Instant,
-) -> Result<Outputs> {
+) -> Result<(Json, Json)> {
     let (trained, judgement) = (&solution.trained, &solution.judgement);
-    let hashed = |bytes: Vec<u8>| {
-        let hash = sha256(&bytes);
-        (bytes, hash)
-    };
-    let report = hashed(solve_report(name, &problem, trial, solution).into_bytes());
-    let model = Model::new(problem, trial, trained.architecture.clone(), trained.weights.clone());
-    let (model_file, table) = (hashed(model.to_bytes()), hashed(solution_table(&model)?));
-    let mut summary = json!({
+    let settings = json!({ "resolved": resolved_settings(&problem, solution) });
+    folder.add("report.html", solve_report(title, &problem, &trial, solution))?;
+    folder.add("history.csv", history_table(&trained.history))?;
+    let model = Model::new(problem, &trial, trained.architecture.clone(), trained.weights.clone());
+    let model_file = model.to_bytes();
+    folder.add(MODEL, &model_file)?;
+    folder.add("solution.csv", solution_table(&model)?)?;
+    let summary = json!({
         "verdict": judgement.verdict.name(),
         "loss": trained.loss,
         "holdout_residual": trained.holdout_residual,
@@ -50,20 +46,9 @@ pub fn render(
         "fitted": {},
         "warnings": solution.warnings().collect::<Vec<_>>(),
         "advice": judgement.advice,
-        "model_sha256": model_file.1,
+        "model_sha256": sha256(&model_file),
     });
-    // Hashed before the time goes in, so that run.json is the same on every run.
-    let summary_hash = sha256(format!("{summary:#}\n").as_bytes());
-    summary["seconds"] = (started.elapsed().as_millis() as f64 / 1e3).into();
-    let summary = format!("{summary:#}\n");
-    let files = vec![
-        model_file,
-        table,
-        hashed(history_table(&trained.history)),
-        (summary.clone().into_bytes(), summary_hash),
-        report,
-    ];
-    Ok(Outputs { files, summary })
+    Ok((folder.add_summary(summary, started)?, settings))
 }
 
 fn solution_table(model: &Model) -> Result<Vec<u8>> {
@@ -95,7 +80,7 @@ fn history_table(history: &[Record]) -> Vec<u8> {
 }
 
 /// What the defaults came to, for run.json.
-pub fn resolved_settings(problem: &Problem, solution: &Solution) -> Json {
+fn resolved_settings(problem: &Problem, solution: &Solution) -> Json {
     let (network, training, trained) = (&problem.network, &problem.training, &solution.trained);
     let stages = trained.history[1..]
         .chunk_by(|a, b| (a.method, a.points, a.weights) == (b.method, b.points, b.weights));

@@ -1,0 +1,59 @@
+//! `hcpinn advise`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use serde_json::json;
+
+use super::Exit;
+use super::output::Output;
+use super::progress::Progress;
+use crate::analysis;
+use crate::error::Result;
+use crate::runs::{Case, advise};
+use crate::table::Table;
+
+/// Rank boundary functions before training, and print the [trial] to paste
+#[derive(Args)]
+#[command(after_help = "Example:\n  hcpinn advise examples/diffusion2d.toml")]
+pub struct Advise {
+    /// A problem file (TOML); its own choice of B joins the candidates
+    problem: PathBuf,
+    /// Override a key of the problem file; repeatable
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    overrides: Vec<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Advise {
+    pub(super) fn run(self) -> Result<Exit> {
+        let started = Instant::now();
+        let case = Case::read(&self.problem, self.overrides)?;
+        let (mut loaded, out) = (case.load()?, self.output.folder(&case.name, "advise"));
+        let advice = analysis::advise(
+            &mut loaded.problem,
+            &loaded.setup,
+            &Progress::start(self.output.quiet),
+        )?;
+
+        let mut folder = loaded.claim(&out, "advise", &advise::OUTPUTS)?;
+        let summary = advise::write(&mut folder, &case.name, &advice)?;
+        let summary = folder.add_summary(summary, started)?;
+        folder.commit(case.settings(json!({})))?;
+
+        let ranking = Table::of(&advice.candidates)
+            .count("rank", 1)
+            .column("B", |candidate| candidate.name.as_str())
+            .column("why", |candidate| candidate.reason.as_str());
+        let (ranking, report) = (super::console::table(&ranking.finish()), out.join("report.html"));
+        let text = format!(
+            "{ranking}\nThe report is {}. To use the first, paste:\n\n{}",
+            report.display(),
+            advice.to_paste
+        );
+        self.output.print(&summary, &text)?;
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,65 @@
+//! Splits the kernel's trace by the order of the network's derivatives.
+//!
+//! J = J₀ + J₁ + J₂, from α·N, β·∇N and γ:∇∇N, so JJᵀ is a sum of nine terms JₐJ_bᵀ.
+
+use rayon::prelude::*;
+
+use super::Engine;
+use super::pass::Pass;
+use super::record::{Factors, Record};
+use crate::linalg::{Float, View};
+
+impl<T: Float> Engine<T> {
+    /// The trace of JₐJ_bᵀ, by a and b.
+    pub fn traces_by_order(&self, weights: &[T]) -> [[f64; 3]; 3] {
+        let (shared, span) = (&self.shared, self.shared.span());
+        let of_block = |record: &mut Record<T>, block: usize| {
+            let mut record = record.blocks(shared, 3);
+            let rows = 0..record.rows();
+            shared.with_workspace(|workspace| {
+                for order in 0..3 {
+                    let own =
+                        record.reborrow().part(rows.clone(), order * span..(order + 1) * span);
+                    let mut pass = Pass::new(shared, weights, own, &mut workspace.slots);
+                    pass.forward::<T>(block, &mut []);
+                    pass.reverse(|_, channel| f64::from(shared.plan.order_of(channel) == order));
+                }
+            });
+            let mut traces = [[0.0; 3]; 3];
+            for layer in 0..shared.architecture.layers().len() {
+                let [first, others @ ..] = [0, 1, 2].map(|order| {
+                    let own = record.view().part(rows.clone(), order * span..(order + 1) * span);
+                    Factors::of(own, &shared.architecture, layer)
+                });
+                let (inputs, adjoints) =
+                    (by_lane(first.inputs, first.inputs), [first, others[0], others[1]]);
+                for (a, b) in (0..3).flat_map(|a| (a..3).map(move |b| (a, b))) {
+                    let products = by_lane(adjoints[a].adjoints, adjoints[b].adjoints);
+                    traces[a][b] += inputs.iter().zip(products).map(|(z, g)| z * g).sum::<f64>();
+                    traces[b][a] = traces[a][b];
+                }
+            }
+            traces
+        };
+        let blocks: Vec<_> =
+            (0..shared.blocks()).into_par_iter().map_init(Record::default, of_block).collect();
+        [0, 1, 2].map(|a| [0, 1, 2].map(|b| blocks.iter().map(|traces| traces[a][b]).sum()))
+    }
+}
+
+/// For each pair of channels and each point, the sum over the rows of left times right.
+fn by_lane<T: Float>(left: View<T>, right: View<T>) -> Vec<f64> {
+    let mut sums = vec![0.0; left.columns() * left.columns() / T::LINE];
+    for row in 0..left.rows() {
+        let pairs = left
+            .row(row)
+            .chunks_exact(T::LINE)
+            .flat_map(|a| right.row(row).chunks_exact(T::LINE).map(move |b| (a, b)));
+        for ((a, b), sums) in pairs.zip(sums.chunks_exact_mut(T::LINE)) {
+            sums.iter_mut()
+                .zip(a.iter().zip(b))
+                .for_each(|(sum, (a, b))| *sum += a.to_f64() * b.to_f64());
+        }
+    }
+    sums
+}

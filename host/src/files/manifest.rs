@@ -1,0 +1,87 @@
+//! run.json: what wrote a folder, and which of its files are that run's.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Result};
+
+const FORMAT: u64 = 1;
+
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Manifest {
+    format: u64,
+    #[serde(default)]
+    pub version: String,
+    pub command: String,
+    #[serde(default)]
+    pub settings: Json,
+    /// By the name of each one's copy.
+    #[serde(default)]
+    pub inputs: BTreeMap<String, InputRecord>,
+    /// The hash of each file, taken without `seconds`.
+    #[serde(default)]
+    pub outputs: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct InputRecord {
+    pub sha256: String,
+    /// Where it was read, if it was too large to copy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+}
+
+impl Manifest {
+    pub const NAME: &str = "run.json";
+
+    pub(super) fn new(command: &str) -> Self {
+        Self {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            command: command.into(),
+            settings: Json::Null,
+            inputs: BTreeMap::new(),
+            outputs: BTreeMap::new(),
+        }
+    }
+
+    /// The folder's manifest, if it has one.
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(Self::NAME);
+        match fs::read(&path) {
+            Ok(bytes) => serde_json::from_slice(&bytes).map(Some).map_err(|_| {
+                Error::input(format!("`{}` was not written by hcpinn", path.display()))
+            }),
+            Err(cause)
+                if [ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&cause.kind()) =>
+            {
+                Ok(None)
+            }
+            Err(cause) => {
+                Err(Error::surroundings(format!("cannot read `{}`: {cause}", path.display())))
+            }
+        }
+    }
+
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        format!("{:#}\n", serde_json::json!(self)).into_bytes()
+    }
+
+    /// The files that belong to the run. A manifest can claim only what lies beside it.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        let copies =
+            self.inputs.iter().filter(|(_, input)| input.path.is_none()).map(|(name, _)| name);
+        let names = copies.chain(self.outputs.keys()).map(String::as_str);
+        names.filter(|name| Path::new(name).file_name().is_some_and(|last| last == *name))
+    }
+}

@@ -1,0 +1,46 @@
+//! The report of `advise`.
+
+use super::{Page, Plot};
+use crate::analysis::{Advice, Candidate};
+use crate::table::Table;
+
+pub fn advise_report(title: &str, advice: &Advice, table: &Table) -> String {
+    let mut page = Page::new(&format!("{title}: which B?"));
+    advice
+        .warnings
+        .iter()
+        .for_each(|warning| page.paragraph("note", &format!("Warning: {warning}.")));
+    page.paragraph(
+        "plain",
+        &format!(
+            "The first choice is {}. To use it, paste this into the problem file:",
+            advice.candidates[0].name
+        ),
+    );
+    page.code(&advice.to_paste);
+
+    page.heading("The ranking");
+    page.paragraph(
+        "plain",
+        "A B that vanishes to another order than the conditions ask for goes last. The others are ordered by \
+         the effective rank of the untrained Kr, and a short pilot run settles the top few.",
+    );
+    page.table(&table.select(|column| {
+        ["rank", "name", "kr_effective_rank", "pilot_error", "reason"].contains(&column)
+    }));
+
+    let names: Vec<String> =
+        advice.candidates.iter().map(|candidate| candidate.name.clone()).collect();
+    let ranks = |fits: bool| {
+        let placed = (0..).map(f64::from).zip(&advice.candidates);
+        let point =
+            |(place, candidate): (f64, &Candidate)| (place, candidate.summary.effective_rank);
+        placed.filter(move |(_, candidate)| candidate.misfit.is_none() == fits).map(point)
+    };
+    let plot = Plot::new("Kr's effective rank", "", "").categories(&names).wide();
+    page.figures([plot
+        .dots("vanishes to the right order", ranks(true))
+        .dots("does not", ranks(false))
+        .draw()]);
+    page.finish()
+}

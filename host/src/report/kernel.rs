@@ -1,0 +1,67 @@
+//! The report of `kernel`.
+
+use super::solve::statement;
+use super::{Figure, Page, Plot, matrix_map};
+use crate::analysis::{Explanation, Features, Kind, Spectrum};
+use crate::problem::Problem;
+use crate::table::Table;
+
+/// How many eigenvalues under the rounding floor are shown, for each one above it.
+const NOISE_SHOWN: usize = 2;
+const TERM_NAMES: [&str; 3] = ["α (N)", "β (∇N)", "γ (∇∇N)"];
+
+pub fn kernel_report(title: &str, problem: &Problem, explanation: &Explanation) -> String {
+    let mut page = Page::new(&format!("{title}: kernels"));
+    page.code(&statement(problem));
+    explanation
+        .warnings
+        .iter()
+        .for_each(|warning| page.paragraph("note", &format!("Warning: {warning}.")));
+    page.paragraph("plain", "Kn belongs to the network, Kt to the trial function, and Kr to the residual. Kr governs training.");
+    page.table(&explanation.table());
+    page.paragraph(
+        "plain",
+        "Eigenvalues under the rounding floor are noise, so λ_min and κ are taken over those above it. \
+         Where the numerical rank is less than the number of points, the true κ is larger than f64 can measure.",
+    );
+    let kernels = || Kind::ALL.into_iter().zip(&explanation.kernels);
+    page.figures(
+        kernels().map(|(kind, (matrix, _))| matrix_map(kind.name(), matrix.view(), "point", None)),
+    );
+    page.figures(kernels().map(|(kind, (_, spectrum))| spectrum_plot(kind, spectrum)));
+
+    page.heading("Gradient descent, as Kr predicts it");
+    page.facts(&explanation.facts());
+    page.paragraph(
+        "plain",
+        "This holds while Kr stays as it is, which it does best for wide networks and small rates.",
+    );
+    let plot = Plot::new("predicted loss", "step", "").log_x(true).log_y(true).wide();
+    page.figures([plot.line("", explanation.prediction.curve()).draw()]);
+
+    page.heading("The nine terms' shares of Kr's trace");
+    let rows = Table::of(&[0, 1, 2]).column("", |&a| TERM_NAMES[a]);
+    page.table(
+        &(0..3)
+            .fold(rows, |table, b| table.column(TERM_NAMES[b], |&a| explanation.shares[a][b]))
+            .finish(),
+    );
+
+    page.heading("B over the points");
+    page.table(
+        &Table::of(&[explanation.features]).columns("", &Features::KEYS, Features::get).finish(),
+    );
+    page.finish()
+}
+
+fn spectrum_plot(kind: Kind, spectrum: &Spectrum) -> Figure {
+    let (rank, floor) = (spectrum.summary.numerical_rank, spectrum.summary.rounding_floor);
+    let end = spectrum.values.len().min((1 + NOISE_SHOWN) * rank.max(4));
+    let noise = (rank..end).map(|index| (index as f64, spectrum.values[index].abs()));
+    Plot::new(format!("{}'s eigenvalues", kind.name()), "index", "")
+        .log_y(true)
+        .dots("resolved", spectrum.resolved())
+        .dashed("rounding floor", [(0.0, floor), ((end - 1) as f64, floor)])
+        .dots("noise", noise)
+        .draw()
+}

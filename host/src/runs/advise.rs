@@ -1,0 +1,36 @@
+//! The files that `advise` writes.
+
+use serde_json::{Value as Json, json};
+
+use crate::analysis::{Advice, Summary};
+use crate::error::Result;
+use crate::files::{self, Folder};
+use crate::report::advise_report;
+use crate::table::Table;
+
+pub const OUTPUTS: [&str; 3] = ["candidates.csv", "summary.json", "report.html"];
+
+/// Adds every file but the summary, which it returns.
+pub fn write(folder: &mut Folder, title: &str, advice: &Advice) -> Result<Json> {
+    let table = Table::of(&advice.candidates)
+        .count("rank", 1)
+        .column("b", |candidate| candidate.b.as_str())
+        .column("name", |candidate| candidate.name.as_str())
+        .column("family", |candidate| candidate.member.map_or("", |member| member.0))
+        .column("alpha", |candidate| candidate.member.map_or(f64::NAN, |member| member.1))
+        .columns("kr_", &Summary::KEYS, |candidate, key| candidate.summary.get(key))
+        .column("pilot_error", |candidate| candidate.pilot.unwrap_or(f64::NAN))
+        .column("reason", |candidate| candidate.reason.as_str())
+        .finish();
+    folder.add("candidates.csv", files::to_csv(&table))?;
+    folder.add("report.html", advise_report(title, advice, &table))?;
+    let best = &advice.candidates[0];
+    Ok(json!({
+        "best": best.name,
+        "b": best.b,
+        "trial": advice.to_paste,
+        "reason": best.reason,
+        "candidates": advice.candidates.len(),
+        "warnings": advice.warnings,
+    }))
+}

@@ -1,0 +1,157 @@
+//! A problem as a command was given it, and the files that it refers to.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value as Json, json};
+
+use crate::error::{Error, Result};
+use crate::files::{self, Folder, Input};
+use crate::model::{self, Model};
+use crate::points::Points;
+use crate::problem::{PointSource, Problem};
+use crate::train::{Probe, Setup};
+use crate::trial::Trial;
+
+/// The names that the inputs' copies get in an output folder.
+const PROBLEM_COPY: &str = "input.toml";
+const MODEL_COPY: &str = "input-model.safetensors";
+const POINTS_COPY: &str = "input.csv";
+const WEIGHTS_COPY: &str = "input.safetensors";
+
+#[derive(Clone)]
+pub struct Case {
+    /// What reports and the default output folder are called.
+    pub name: String,
+    /// A problem file, or a model.
+    pub file: Input,
+    /// What the paths in the file are relative to.
+    pub folder: PathBuf,
+    pub overrides: Vec<String>,
+    pub weights: Option<Input>,
+    /// Points in place of those that the problem names.
+    pub points: Option<Input>,
+}
+
+/// A case that has been read and checked.
+pub struct Loaded {
+    pub problem: Problem,
+    pub trial: Trial,
+    pub setup: Setup,
+    /// Each under the name of its copy.
+    inputs: Vec<(&'static str, Input)>,
+}
+
+impl Case {
+    pub fn read(path: &Path, overrides: Vec<String>) -> Result<Self> {
+        let file = Input::problem(path)?;
+        if file.is_model() {
+            let error = Error::input(format!("`{}` is a model, not a problem file", file.name));
+            return Err(error
+                .help("give the problem file; to start from this model, add it with `--weights`"));
+        }
+        Ok(Self::at(path, file, overrides))
+    }
+
+    pub fn read_problem_or_model(path: &Path, overrides: Vec<String>) -> Result<Self> {
+        Ok(Self::at(path, Input::problem_or_model(path)?, overrides))
+    }
+
+    /// A problem that is built into the program.
+    pub fn built_in(name: &str, text: &str, overrides: Vec<String>) -> Self {
+        let name = format!("{name}.toml");
+        Self::at(Path::new(&name), Input { name: name.clone(), bytes: text.into() }, overrides)
+    }
+
+    fn at(path: &Path, file: Input, overrides: Vec<String>) -> Self {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Self { name, file, folder: path.with_file_name(""), overrides, weights: None, points: None }
+    }
+
+    pub fn load(&self) -> Result<Loaded> {
+        let (problem, trial, stored, copy) = if self.file.is_model() {
+            let model = Model::from_bytes(&self.file.bytes, &self.file.name)?;
+            let (problem, trial, network) = model.reopen(&self.overrides)?;
+            (problem, trial, Some(network), MODEL_COPY)
+        } else {
+            let problem = Problem::parse(&self.file.text()?, &self.overrides)?;
+            let trial = Trial::build(&problem)?;
+            (problem, trial, None, PROBLEM_COPY)
+        };
+        let points_file = self.points_file(&problem)?;
+        let points = points_file.as_ref().map(|file| read_points(file, &problem)).transpose()?;
+        let given = self
+            .weights
+            .as_ref()
+            .map(|file| model::read_start(&file.bytes, &file.name, &problem, &trial));
+        let setup = Setup::new(&problem, given.transpose()?.or(stored), points);
+        let inputs = [
+            (copy, Some(self.file.clone())),
+            (POINTS_COPY, points_file),
+            (WEIGHTS_COPY, self.weights.clone()),
+        ];
+        let inputs = inputs.into_iter().filter_map(|(copy, file)| Some((copy, file?))).collect();
+        Ok(Loaded { problem, trial, setup, inputs })
+    }
+
+    /// The file of training points, if they come from one.
+    pub fn points_file(&self, problem: &Problem) -> Result<Option<Input>> {
+        let (None, PointSource::File(path)) = (&self.points, &problem.training.points) else {
+            return Ok(self.points.clone());
+        };
+        if self.file.is_model() {
+            let copy = Input::table(&self.folder.join(POINTS_COPY));
+            let help = "this model was trained on points from a file; give them with `--at`";
+            return copy.map(Some).map_err(|error| error.help(help));
+        }
+        Input::table(&self.folder.join(&path.value)).map(Some).map_err(|error| {
+            error.at(&path.place).help(
+                "give a number of points, or the path of a CSV file from the problem file's folder",
+            )
+        })
+    }
+
+    /// The settings for run.json, with those that only this command has.
+    pub fn settings(&self, own: Json) -> Json {
+        let mut settings = json!({ "name": self.name, "set": self.overrides });
+        own.as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(key, value)| settings[key] = value.clone());
+        settings
+    }
+
+    /// Records the problem file alone, for a folder whose runs each record their own points.
+    pub fn copy_to(&self, folder: &mut Folder) -> Result<()> {
+        folder.add_input(PROBLEM_COPY, &self.file)
+    }
+}
+
+impl Loaded {
+    /// Claims the folder for a command with these outputs, and records the inputs there.
+    pub fn claim(&self, out: &Path, command: &str, outputs: &[&str]) -> Result<Folder> {
+        let mut folder = Folder::claim(out, command, outputs)?;
+        self.inputs.iter().try_for_each(|(copy, input)| folder.add_input(copy, input))?;
+        Ok(folder)
+    }
+
+    /// The network as it stands before any training.
+    pub fn probe(&self) -> Probe<'_> {
+        Probe::new(&self.problem, &self.trial, &self.setup.architecture, &self.setup.weights)
+    }
+}
+
+fn read_points(file: &Input, problem: &Problem) -> Result<Points> {
+    let mut count = 0;
+    files::read_points(&file.text()?, &problem.domain.names(), |point, row| {
+        count += 1;
+        if count > PointSource::MOST {
+            let message = format!("there are more than {} points", PointSource::MOST);
+            return Err(Error::input(message).at(&row()).help("keep fewer rows"));
+        }
+        let Some(how) = problem.domain.describe_outside(point) else { return Ok(()) };
+        Err(row()
+            .error("a point lies outside the domain")
+            .label(how)
+            .help("remove it, or check its units against [domain]"))
+    })
+}

@@ -1,0 +1,8 @@
+//! Runs one problem from its files into a folder: the part that commands, sweeps and studies share.
+
+pub mod advise;
+mod case;
+pub mod kernel;
+pub mod solve;
+
+pub use case::{Case, Loaded};

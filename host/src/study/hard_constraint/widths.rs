@@ -1,0 +1,58 @@
+//! Kn as the network widens.
+
+use super::ensemble::{Comparison, Ensemble, Network, POINTS};
+use crate::study::claims::{Claim, Rule};
+use crate::study::{Findings, Halt, Lab, Study};
+
+pub const STUDY: Study = Study { name: "widths", about: "Kn for widths from 5 to 5,000", conduct };
+
+const WIDTHS: [usize; 10] = [5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000];
+
+fn conduct(lab: &Lab) -> Result<Findings, Halt> {
+    let (widths, seeds) = lab.size((&WIDTHS[..], 50), (&WIDTHS[..5], 6));
+    let networks =
+        widths.iter().map(|&width| Network { hidden: vec![width; 2], activation: "tanh", seeds });
+    let ensembles = lab.measure_all(&Vec::from_iter(networks), Ensemble::measure)?;
+    let setting = format!(
+        "Two tanh layers, {seeds} seeds for each width, and {POINTS} even points on [0, 1], in f64."
+    );
+    let mut findings = Findings::new(setting, !lab.is_quick);
+
+    let (narrow, wide) = (&ensembles[0], &ensembles[ensembles.len() - 1]);
+    findings.claims([
+        Claim::number(
+            "CKA between seeds at width 5",
+            0.9966,
+            narrow.mean_of("cka"),
+            Rule::ALIGNMENT,
+        ),
+        Claim::statement(
+            "CKA between seeds at width 5,000",
+            "0.9999",
+            crate::format::rounded(wide.mean_of("cka"), 7),
+            "at least that",
+            wide.mean_of("cka") >= 0.9999,
+        ),
+        Claim::number(
+            "effective rank at width 5",
+            1.03,
+            narrow.mean_of("effective_rank"),
+            Rule::MEAN,
+        ),
+        Claim::number(
+            "effective rank at width 5,000",
+            1.12,
+            wide.mean_of("effective_rank"),
+            Rule::MEAN,
+        ),
+        Claim::number("CV at width 5", 0.171, narrow.mean_of("cv"), Rule::SPREAD),
+        Claim::number("CV at width 5,000", 0.015, wide.mean_of("cv"), Rule::SPREAD),
+    ]);
+    Comparison {
+        name: "width",
+        labels: widths.iter().map(usize::to_string).collect(),
+        ensembles: &ensembles,
+    }
+    .report(&mut findings);
+    Ok(findings)
+}

@@ -1,0 +1,97 @@
+//! Work that takes many runs: sweeps over a user's settings, and the papers' studies.
+
+mod batch;
+mod claims;
+mod findings;
+mod hard_constraint;
+mod lab;
+mod solved;
+mod sweep;
+mod sweep_plots;
+mod vary;
+
+pub use batch::Shard;
+pub use sweep::sweep;
+
+use std::path::Path;
+use std::time::Instant;
+
+use serde_json::{Value as Json, json};
+
+use crate::error::{Error, Result, quoted_list};
+use crate::table::Table;
+use crate::train::Observer;
+use batch::{Batch, Halt};
+use findings::Findings;
+use hard_constraint::*;
+use lab::Lab;
+
+/// What a sweep or a study has to tell when it ends.
+pub struct Outcome {
+    pub summary: Json,
+    /// The main results; a shard has none.
+    pub table: Option<Table>,
+    /// How much was done now, and how much before.
+    pub tally: String,
+    /// About the folder and not the results, so it has no place in the summary.
+    pub warning: Option<String>,
+}
+
+pub struct Study {
+    pub name: &'static str,
+    pub about: &'static str,
+    conduct: fn(&Lab) -> std::result::Result<Findings, Halt>,
+}
+
+pub const STUDIES: &[Study] = &[
+    seeds::STUDY,
+    widths::STUDY,
+    layers::STUDY,
+    activations::STUDY,
+    trial_kernel::STUDY,
+    residual_kernel::STUDY,
+    dynamics::STUDY,
+    diffusion::LINE,
+    diffusion::SQUARE,
+    diffusion::CUBE,
+];
+
+impl Study {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let names = || STUDIES.iter().map(|study| study.name);
+        STUDIES.iter().find(|study| study.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            Error::input(format!("unknown study `{name}`")).suggest(
+                name,
+                names(),
+                format!("choose from {}", quoted_list(names())),
+            )
+        })
+    }
+
+    pub fn run(
+        &self,
+        is_quick: bool,
+        out: &Path,
+        shard: Option<Shard>,
+        observer: &dyn Observer,
+    ) -> Result<Outcome> {
+        let started = Instant::now();
+        let batch = Batch::open(
+            out,
+            "study",
+            &["claims.csv", "summary.json", "report.html"],
+            shard,
+            observer,
+        )?;
+        let lab = Lab { batch, is_quick };
+        let findings = match (self.conduct)(&lab) {
+            Ok(findings) => findings,
+            Err(halt) => return lab.batch.halted(halt),
+        };
+        let (tally, mut folder) = (lab.batch.tally(), lab.batch.folder);
+        let (summary, table) = findings.write(&mut folder, self, is_quick)?;
+        let summary = folder.add_summary(summary, started)?;
+        folder.commit(json!({ "name": self.name, "quick": is_quick }))?;
+        Ok(Outcome { summary, table: Some(table), tally, warning: None })
+    }
+}

@@ -1,0 +1,208 @@
+//! One run of a sweep or a study: a folder that `solve` could have written, and the untrained Kr.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use super::batch::{Batch, Halt, Job};
+use crate::analysis::{Kernels, Kind, Summary, thinned};
+use crate::error::{Error, Fault, Result};
+use crate::files::{Folder, Manifest, sha256};
+use crate::problem::{Problem, Value};
+use crate::runs::{Case, Loaded, solve};
+use crate::table::{Cell, Columns};
+use crate::train::{self, Observer, Verdict};
+
+pub const PREFIX: &str = "run-";
+const UNTRAINED: &str = "untrained.json";
+const LONGEST_LABEL: usize = 48;
+const KERNEL_POINTS: usize = 2500;
+const SUMMARY_KEYS: [&str; 9] = [
+    "verdict",
+    "loss",
+    "holdout_residual",
+    "estimated_error",
+    "condition_error",
+    "relative_l2_error",
+    "iterations",
+    "model_sha256",
+    "seconds",
+];
+
+pub struct Run {
+    pub case: Case,
+    /// The folder's name. It ends in a hash of everything that decides the result.
+    name: String,
+}
+
+/// What was known before training.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Untrained {
+    kr: Option<Summary>,
+    /// Why the run could not start.
+    refusal: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Solved {
+    pub name: String,
+    summary: Json,
+    untrained: Untrained,
+}
+
+impl Run {
+    /// `label` tells people which run this is. Unless the case says otherwise, it does not adapt.
+    pub fn new(mut case: Case, label: &str) -> Result<Self> {
+        let document = |case: &Case| Value::read(&case.file.text()?, &case.overrides);
+        let training = &document(&case)?.to_json()["training"];
+        if training["adapt"].is_null() && (training.is_null() || training.is_object()) {
+            case.overrides.push("training.adapt=false".into());
+        }
+        let document = document(&case)?;
+        let mut identity = document.to_json().to_string().into_bytes();
+        // A problem that cannot be read is refused when its turn comes.
+        let points =
+            Problem::from_document(document).and_then(|problem| case.points_file(&problem));
+        identity.extend(points.into_iter().flatten().flat_map(|file| file.bytes));
+        let words = label
+            .split(|c: char| !(c.is_ascii_alphanumeric() || ".-".contains(c)))
+            .filter(|word| !word.is_empty());
+        let mut label = words.collect::<Vec<_>>().join("_").to_lowercase();
+        label.truncate(LONGEST_LABEL);
+        Ok(Self { name: format!("{PREFIX}{label}-{}", &sha256(&identity)[..12]), case })
+    }
+
+    /// Makes every check that comes before training.
+    pub fn check(&self) -> Result<Loaded> {
+        let loaded = self.case.load()?;
+        train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?;
+        Ok(loaded)
+    }
+
+    fn read(&self, folder: &Path) -> Option<Solved> {
+        let folder = folder.join(&self.name);
+        Manifest::read(&folder)
+            .ok()??
+            .files()
+            .all(|name| folder.join(name).is_file())
+            .then_some(())?;
+        let untrained: Untrained =
+            serde_json::from_slice(&fs::read(folder.join(UNTRAINED)).ok()?).ok()?;
+        let summary = match untrained.refusal {
+            Some(_) => json!({ "verdict": Verdict::Failed.name() }),
+            None => serde_json::from_slice(&fs::read(folder.join("summary.json")).ok()?).ok()?,
+        };
+        Some(Solved { name: self.name.clone(), summary, untrained })
+    }
+
+    fn solve(&self, loaded: Loaded, out: &Path, observer: &dyn Observer) -> Result<()> {
+        let started = Instant::now();
+        let mut folder = loaded.claim(out, "solve", &solve::OUTPUTS)?;
+        let points = thinned(&loaded.setup.points, KERNEL_POINTS);
+        let kr = Kernels { probe: loaded.probe(), points: &points }.spectrum(Kind::Residual).ok();
+        let solution =
+            train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?.solve(observer);
+        if solution.trained.was_interrupted {
+            return Err(Error::interrupted());
+        }
+        let (_, settings) = solve::write(&mut folder, &self.case.name, loaded, &solution, started)?;
+        self.finish(folder, Untrained { kr: kr.map(|kr| kr.summary), refusal: None }, settings)
+    }
+
+    fn finish(&self, mut folder: Folder, untrained: Untrained, settings: Json) -> Result<()> {
+        folder.add(UNTRAINED, format!("{:#}\n", json!(untrained)))?;
+        folder.commit(self.case.settings(settings))
+    }
+}
+
+impl Job for &Run {
+    type Result = Solved;
+
+    fn recall(&self, folder: &Path) -> Option<Solved> {
+        // What was refused is checked anew, as a missing file or feature may be there by now.
+        let is_current =
+            |refusal: &String| self.check().is_err_and(|error| error.brief() == *refusal);
+        self.read(folder).filter(|solved| solved.untrained.refusal.as_ref().is_none_or(is_current))
+    }
+
+    fn work(&self, folder: &Path, observer: &dyn Observer) -> Result<Solved> {
+        let out = folder.join(&self.name);
+        match self.check() {
+            Ok(loaded) => self.solve(loaded, &out, observer)?,
+            Err(error) if error.fault() == Fault::Input => {
+                let mut folder = Folder::claim(&out, "solve", &[])?;
+                self.case.copy_to(&mut folder)?;
+                self.finish(
+                    folder,
+                    Untrained { kr: None, refusal: Some(error.brief()) },
+                    json!({}),
+                )?;
+            }
+            Err(error) => return Err(error),
+        }
+        self.read(folder)
+            .ok_or_else(|| Error::surroundings(format!("cannot read back `{}`", out.display())))
+    }
+}
+
+/// The result of each run. Runs that are the same are solved once.
+pub fn solve_all(batch: &Batch, runs: &[Run]) -> std::result::Result<Vec<Solved>, Halt> {
+    let (mut places, mut distinct) = (BTreeMap::new(), Vec::new());
+    for run in runs {
+        places.entry(&run.name).or_insert_with(|| {
+            distinct.push(run);
+            distinct.len() - 1
+        });
+    }
+    let results = batch.run(&distinct, usize::MAX)?;
+    Ok(runs.iter().map(|run| results[places[&run.name]].clone()).collect())
+}
+
+impl Solved {
+    pub fn verdict(&self) -> &str {
+        self.summary["verdict"].as_str().unwrap_or_default()
+    }
+
+    /// A number in the summary, or NaN.
+    pub fn number(&self, key: &str) -> f64 {
+        self.summary[key].as_f64().unwrap_or(f64::NAN)
+    }
+
+    /// One of the untrained Kr's metrics, or NaN.
+    pub fn kr(&self, key: &str) -> f64 {
+        self.untrained.kr.map_or(f64::NAN, |summary| summary.get(key))
+    }
+
+    /// Why the run failed; empty if it did not.
+    pub fn reason(&self) -> String {
+        let warnings = self.summary["warnings"].as_array().into_iter().flatten();
+        let words = warnings.chain([&self.summary["advice"]]).filter_map(Json::as_str);
+        let words = self.untrained.refusal.as_deref().into_iter().chain(words);
+        if self.verdict() == Verdict::Failed.name() {
+            words.collect::<Vec<_>>().join("; ")
+        } else {
+            String::new()
+        }
+    }
+
+    /// Adds the columns that runs.csv has for every run.
+    pub fn columns<'a, T>(table: Columns<'a, T>, solved: fn(&T) -> &Self) -> Columns<'a, T> {
+        let cell = |item, key: &str| {
+            solved(item).summary[key].as_str().map_or(solved(item).number(key).into(), Cell::from)
+        };
+        table
+            .columns("", &SUMMARY_KEYS, cell)
+            .columns("kr_", &Summary::KEYS, |item, key| solved(item).kr(key))
+            .column("reason", |item| solved(item).reason())
+    }
+}
+
+/// Adds runs.csv, whose `seconds` have no part in its hash.
+pub fn add_table(folder: &mut Folder, runs: &crate::table::Table) -> Result<()> {
+    let timeless = runs.select(|column| column != "seconds");
+    folder.add_timed("runs.csv", &crate::files::to_csv(runs), &crate::files::to_csv(&timeless))
+}

@@ -1,0 +1,125 @@
+//! Solves a problem for every combination of some settings.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Instant;
+
+use serde_json::json;
+
+use super::batch::Batch;
+use super::solved::{self, Run, Solved};
+use super::vary::{self, Varied};
+use super::{Outcome, Shard, sweep_plots};
+use crate::error::Result;
+use crate::files::Manifest;
+use crate::report::Page;
+use crate::runs::Case;
+use crate::table::Table;
+use crate::train::{Observer, Verdict};
+
+const OUTPUTS: [&str; 4] = ["input.toml", "runs.csv", "summary.json", "report.html"];
+/// The most runs that the report lists.
+const LISTED_RUNS: usize = 500;
+
+/// The index of each varied key's value, and how that run went.
+pub(super) type Row = (Vec<usize>, Solved);
+
+pub fn sweep(
+    case: &Case,
+    vary: &[String],
+    out: &Path,
+    shard: Option<Shard>,
+    observer: &dyn Observer,
+) -> Result<Outcome> {
+    let (started, varied) = (Instant::now(), vary::read_all(vary)?);
+    let combinations = vary::combinations(&varied);
+    let runs = combinations
+        .iter()
+        .map(|choice| plan(case, &varied, choice))
+        .collect::<Result<Vec<_>>>()?;
+    // When no run can start, the mistake is in the call and not in one of the values.
+    if runs.iter().all(|run| run.check().is_err()) {
+        runs[0].check()?;
+    }
+
+    let batch = Batch::open(out, "sweep", &OUTPUTS, shard, observer)?;
+    let rows: Vec<Row> = match solved::solve_all(&batch, &runs) {
+        Ok(results) => combinations.into_iter().zip(results).collect(),
+        Err(halt) => return batch.halted(halt),
+    };
+    let (tally, mut folder) = (batch.tally(), batch.folder);
+
+    let keys =
+        varied.iter().enumerate().fold(
+            Table::of(&rows).column("run", |row| row.1.name.as_str()),
+            |table, (index, key)| table.column(&key.key, |row| key.values[row.0[index]].as_str()),
+        );
+    let table = Solved::columns(keys, |row| &row.1).finish();
+    let has_exact = rows.iter().any(|row| !row.1.number("relative_l2_error").is_nan());
+    let error = if has_exact { "relative_l2_error" } else { "estimated_error" };
+    let is_shown = |column: &str| {
+        ["verdict", error, "kr_effective_rank"].contains(&column)
+            || varied.iter().any(|key| key.key == column)
+    };
+
+    let count =
+        |verdict: Verdict| rows.iter().filter(|row| row.1.verdict() == verdict.name()).count();
+    let counts = [Verdict::Converged, Verdict::Approximate, Verdict::Failed]
+        .map(|verdict| (verdict.name(), count(verdict)));
+    let judged = rows.iter().map(|row| &row.1).filter(|run| !run.number(error).is_nan());
+    let best =
+        judged.min_by(|a, b| a.number(error).total_cmp(&b.number(error))).map(|run| &run.name);
+    let mut summary = json!({ "runs": rows.len() });
+    counts.iter().for_each(|&(verdict, count)| summary[verdict] = count.into());
+    summary["best"] = json!(best);
+
+    let mut page = Page::new(&format!("{}: sweep", case.name));
+    page.facts(&counts.map(|(verdict, count)| (verdict, count.to_string())));
+    sweep_plots::draw(&mut page, &varied, &rows, error);
+    let mut listed = table
+        .select(|column| is_shown(column) || ["run", "iterations", "reason"].contains(&column));
+    listed.rows.truncate(LISTED_RUNS);
+    page.heading(&if rows.len() > LISTED_RUNS {
+        format!("The first {LISTED_RUNS} runs")
+    } else {
+        "Runs".into()
+    });
+    page.table(&listed);
+
+    case.copy_to(&mut folder)?;
+    solved::add_table(&mut folder, &table)?;
+    folder.add("report.html", page.finish())?;
+    let summary = folder.add_summary(summary, started)?;
+    folder.commit(case.settings(json!({ "vary": vary })))?;
+    Ok(Outcome {
+        summary,
+        table: Some(table.select(is_shown)),
+        tally,
+        warning: other_runs(out, &rows),
+    })
+}
+
+fn plan(case: &Case, varied: &[Varied], choice: &[usize]) -> Result<Run> {
+    let values: Vec<&str> =
+        varied.iter().zip(choice).map(|(key, &index)| key.values[index].as_str()).collect();
+    let mut case = case.clone();
+    case.overrides
+        .extend(varied.iter().zip(&values).map(|(key, value)| format!("{}={value}", key.key)));
+    Run::new(case, &values.join(" "))
+}
+
+/// Tells of the finished runs in the folder that this sweep has no use for.
+fn other_runs(out: &Path, rows: &[Row]) -> Option<String> {
+    let ours: BTreeSet<&str> = rows.iter().map(|row| row.1.name.as_str()).collect();
+    let is_other = |name: &str| {
+        name.starts_with(solved::PREFIX)
+            && !ours.contains(name)
+            && out.join(name).join(Manifest::NAME).exists()
+    };
+    let count = std::fs::read_dir(out)
+        .ok()?
+        .flatten()
+        .filter(|entry| entry.file_name().to_str().is_some_and(is_other))
+        .count();
+    (count > 0).then(|| format!("the settings have changed: {count} earlier runs in `{}` are kept, but left out of the results", out.display()))
+}
