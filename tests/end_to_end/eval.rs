@@ -49,3 +49,10 @@ fn a_wrong_column_prints_no_rows() {
     let refused = solved("poisson1d").run(&["eval", MODEL, "--grid", "3", "--column", "u_y"]);
     assert_eq!(refused.exits(2).says("unknown name `u_y`").stdout, "");
 }
+
+#[test]
+fn a_spreadsheet_s_error_is_not_taken_for_a_remark() {
+    let scratch = solved("poisson1d");
+    scratch.write("at.csv", "x\n# measured\n0.5\n#DIV/0!\n");
+    scratch.run(&["eval", MODEL, "--at", "at.csv"]).exits(2).says("at.csv:4");
+}

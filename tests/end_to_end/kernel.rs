@@ -70,7 +70,7 @@ fn sgd_on_a_wide_network_follows_the_predicted_curve() {
     let (scratch, problem) = (Scratch::new(), example("poisson1d"));
     let settings = [
         "network={hidden=[500,500],inputs='raw',init='pytorch'}",
-        "training={points=32,stages=[{optimizer='sgd',steps=1000,rate=5e-7}]}",
+        "training={points=32,stages=[{optimizer='sgd',steps=1000,rate=1e-6}]}",
     ];
     scratch.solve(&problem, &settings);
     scratch

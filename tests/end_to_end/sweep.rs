@@ -37,7 +37,7 @@ fn a_row_is_what_solve_and_kernel_give_for_its_settings() {
 #[test]
 fn a_run_that_fails_is_a_row_with_its_reason() {
     let scratch = Scratch::new();
-    sweep(&scratch, &["--vary", "trial.b=x*(1 - x)*(1 + x),-x^2 - 1,=<b>"]).exits(0);
+    sweep(&scratch, &["--vary", "trial.b=(x + 0.5)*(1 - x),-x^2 - 1,=<b>"]).exits(0);
     let runs = scratch.table("out/runs.csv");
     assert_eq!(runs.cells("verdict")[1..], ["failed", "failed"]);
     assert!(runs.cells("reason")[1].contains("does not vanish"));

@@ -25,8 +25,7 @@ pub fn read_points(
         line_at(source, start).error(format!("the cell in column `{name}` {cause}")).help(help)
     };
     for (start, record) in records(source, header.delimiter).skip(header.index + 1) {
-        let is_comment =
-            record.get(0).is_some_and(|cell| cell.starts_with('#')) && header.columns.contains(&0);
+        let is_comment = record.get(0).is_some_and(is_remark) && header.columns.contains(&0);
         if is_comment || record.iter().all(str::is_empty) {
             continue;
         }
@@ -52,6 +51,16 @@ pub fn read_points(
             .help("add a row for each point"));
     }
     Ok(points)
+}
+
+/// A spreadsheet's errors begin with `#` too, in any language: `#N/A`, `#DIV/0!`, `#WERT!`.
+fn is_remark(cell: &str) -> bool {
+    let is_error = |word: &str| {
+        word.starts_with(|c: char| !c.is_whitespace())
+            && !word.contains(char::is_lowercase)
+            && word.contains(char::is_uppercase)
+    };
+    cell.strip_prefix('#').is_some_and(|rest| !is_error(rest) && !rest.starts_with("####"))
 }
 
 /// Each record with the byte at which it starts.
