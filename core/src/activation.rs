@@ -21,7 +21,7 @@ pub enum Activation {
 
 impl Activation {
     /// The activation of `argument`.
-    #[inline]
+    #[inline(always)]
     pub fn apply<T: Real, N: Number<Real = T>>(self, argument: N) -> N {
         let z = self.value(argument.value());
         argument.chain(z, || {
@@ -30,7 +30,7 @@ impl Activation {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn value<T: Real>(self, x: T) -> T {
         let half = T::from_f64(0.5);
         match self {
@@ -49,7 +49,7 @@ impl Activation {
     ///
     /// Every derivative follows from these, so a reverse pass need keep only a layer's outputs.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn slope_by_output<T: Real>(self, z: T) -> [T; 3] {
         let (zero, one) = (T::ZERO, T::ONE);
         match self {

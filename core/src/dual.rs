@@ -58,6 +58,7 @@ impl<T: Real, const D: usize> Sealed for Dual<T, D> {}
 impl<T: Real, const D: usize> Number for Dual<T, D> {
     type Real = T;
 
+    #[inline(always)]
     fn constant(value: T) -> Self {
         Self::build(value, |_| T::ZERO, |_, _| T::ZERO)
     }
@@ -66,12 +67,12 @@ impl<T: Real, const D: usize> Number for Dual<T, D> {
         self.value
     }
 
-    #[inline]
+    #[inline(always)]
     fn scale(self, factor: T) -> Self {
         self.zip(self, |entry, _| entry * factor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn chain(self, f: T, slopes: impl FnOnce() -> (T, T)) -> Self {
         let (slope, curvature) = slopes();
         let g = self.gradient;
@@ -94,7 +95,7 @@ impl<T: Real, const D: usize> Number for Dual<T, D> {
 impl<T: Real, const D: usize> Add for Dual<T, D> {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
         self.zip(other, |a, b| a + b)
     }

@@ -24,6 +24,14 @@ pub enum Error {
     NotFinite,
     /// The eigensolver used up its sweeps.
     NotConverged,
+    /// The bytes are not a model, or are cut off, or fail their checksum.
+    Damaged,
+    /// The bytes are from a later version of the format.
+    Version,
+    /// The bytes hold a model in the other precision.
+    Precision,
+    /// The model is larger than the room for it.
+    Capacity,
 }
 
 impl fmt::Display for Error {
@@ -37,6 +45,10 @@ impl fmt::Display for Error {
             Self::Matrix => f.write_str("the matrix or the operators do not match the points"),
             Self::NotFinite => f.write_str("an entry of the matrix is not finite"),
             Self::NotConverged => f.write_str("the eigensolver did not converge"),
+            Self::Damaged => f.write_str("the bytes are not a whole model"),
+            Self::Version => f.write_str("the model is from a later version"),
+            Self::Precision => f.write_str("the model is in the other precision"),
+            Self::Capacity => f.write_str("the model is larger than the room for it"),
             Self::Scratch(needed) => write!(f, "the scratch must hold {needed} numbers"),
         }
     }

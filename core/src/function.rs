@@ -2,7 +2,7 @@
 
 use core::f64::consts::FRAC_2_SQRT_PI;
 
-use crate::{Number, Real, tanh};
+use crate::{Math, Number, Real, tanh};
 
 /// A function of one number. `Log` is the natural logarithm, and `Sign` is 0 at 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,16 +47,30 @@ impl Unary {
     /// The function of `argument`.
     #[inline]
     pub fn apply<T: Real, N: Number<Real = T>>(self, argument: N) -> N {
+        self.apply_with(Math::Exact, argument)
+    }
+
+    /// The same, with a choice of math.
+    // Always inlined, so that firmware links only the functions that it names.
+    #[inline(always)]
+    pub fn apply_with<T: Real, N: Number<Real = T>>(self, math: Math, argument: N) -> N {
         if self == Self::Negate {
             return -argument;
         }
         let x = argument.value();
-        let f = self.value(x);
-        argument.chain(f, || self.slopes(x, f))
+        let f = self.value(math, x);
+        argument.chain(
+            f,
+            #[inline(always)]
+            || self.slopes(math, x, f),
+        )
     }
 
-    #[inline]
-    fn value<T: Real>(self, x: T) -> T {
+    #[inline(always)]
+    fn value<T: Real>(self, math: Math, x: T) -> T {
+        if let Some(value) = math.approximate(self, x) {
+            return value;
+        }
         match self {
             Self::Negate => -x,
             Self::Sin => T::sin(x),
@@ -81,28 +95,28 @@ impl Unary {
     }
 
     /// (f′, f″) at `x`, where the function's value is `f`.
-    #[inline]
-    fn slopes<T: Real>(self, x: T, f: T) -> (T, T) {
+    #[inline(always)]
+    fn slopes<T: Real>(self, math: Math, x: T, f: T) -> (T, T) {
         let (zero, one) = (T::ZERO, T::ONE);
         // Most second derivatives are a simple multiple of the first.
         let with_ratio = |slope: T, ratio: T| (slope, slope * ratio);
         let below_one = || (one - x) * (one + x);
-        let bell = || T::from_f64(FRAC_2_SQRT_PI) * T::exp(-x * x);
+        let bell = || T::from_f64(FRAC_2_SQRT_PI) * Self::Exp.value(math, -x * x);
         match self {
             Self::Negate => (-one, zero),
-            Self::Sin => (T::cos(x), -f),
-            Self::Cos => (-T::sin(x), -f),
+            Self::Sin => (Self::Cos.value(math, x), -f),
+            Self::Cos => (-Self::Sin.value(math, x), -f),
             Self::Tan => with_ratio(one + f * f, f + f),
-            Self::Asin => with_ratio(one / T::sqrt(below_one()), x / below_one()),
-            Self::Acos => with_ratio(-one / T::sqrt(below_one()), x / below_one()),
+            Self::Asin => with_ratio(one / Self::Sqrt.value(math, below_one()), x / below_one()),
+            Self::Acos => with_ratio(-one / Self::Sqrt.value(math, below_one()), x / below_one()),
             Self::Atan => with_ratio(one / (one + x * x), -(x + x) / (one + x * x)),
-            Self::Sinh => (T::cosh(x), f),
-            Self::Cosh => (T::sinh(x), f),
+            Self::Sinh => (Self::Cosh.value(math, x), f),
+            Self::Cosh => (Self::Sinh.value(math, x), f),
             Self::Tanh => with_ratio(one - f * f, -(f + f)),
             Self::Exp => (f, f),
             Self::Log => with_ratio(one / x, -one / x),
             Self::Sqrt => with_ratio(one / (f + f), -one / (x + x)),
-            Self::Abs => (Self::Sign.value(x), zero),
+            Self::Abs => (Self::Sign.value(math, x), zero),
             Self::Sign => (zero, zero),
             Self::Erf => with_ratio(bell(), -(x + x)),
             Self::Erfc => with_ratio(-bell(), -(x + x)),
@@ -114,13 +128,19 @@ impl Binary {
     /// The function of `a` and `b`.
     #[inline]
     pub fn apply<T: Real, N: Number<Real = T>>(self, a: N, b: N) -> N {
+        self.apply_with(Math::Exact, a, b)
+    }
+
+    /// The same, with a choice of math.
+    #[inline(always)]
+    pub fn apply_with<T: Real, N: Number<Real = T>>(self, math: Math, a: N, b: N) -> N {
         match self {
             Self::Add => a + b,
             Self::Subtract => a - b,
             Self::Multiply => a * b,
             Self::Divide => a / b,
-            Self::Power => power(a, b),
-            Self::Atan2 => atan2(a, b),
+            Self::Power => power(math, a, b),
+            Self::Atan2 => atan2(math, a, b),
             Self::Min if a.value() <= b.value() => a,
             Self::Min if b.value() < a.value() => b,
             Self::Max if a.value() >= b.value() => a,
@@ -130,24 +150,26 @@ impl Binary {
     }
 }
 
-fn power<T: Real, N: Number<Real = T>>(base: N, exponent: N) -> N {
+#[inline(always)]
+fn power<T: Real, N: Number<Real = T>>(math: Math, base: N, exponent: N) -> N {
     let (x, p) = (base.value(), exponent.value());
-    let f = T::pow(x, p);
+    let f = math.pow(x, p);
     if exponent.is_constant() {
         // No logarithm here, so the base may be zero or negative.
         let lower = p - T::ONE;
-        base.chain(f, || (p * T::pow(x, lower), p * lower * T::pow(x, lower - T::ONE)))
+        base.chain(f, || (p * math.pow(x, lower), p * lower * math.pow(x, lower - T::ONE)))
     } else {
-        (exponent * Unary::Log.apply(base)).chain(f, || (f, f))
+        (exponent * Unary::Log.apply_with(math, base)).chain(f, || (f, f))
     }
 }
 
-fn atan2<T: Real, N: Number<Real = T>>(y: N, x: N) -> N {
-    N::with_derivatives_of(T::atan2(y.value(), x.value()), || {
+#[inline(always)]
+fn atan2<T: Real, N: Number<Real = T>>(math: Math, y: N, x: N) -> N {
+    N::with_derivatives_of(math.atan2(y.value(), x.value()), || {
         if T::fabs(x.value()) >= T::fabs(y.value()) {
-            Unary::Atan.apply(y / x)
+            Unary::Atan.apply_with(math, y / x)
         } else {
-            -Unary::Atan.apply(x / y)
+            -Unary::Atan.apply_with(math, x / y)
         }
     })
 }

@@ -2,7 +2,8 @@
 //!
 //! Nothing here allocates, and nothing fuses a multiply with an add, so a microcontroller and a
 //! host give the same bits. Algorithms borrow their weights and take their scratch as a slice;
-//! [`FixedMlp`] and [`FixedTrial`] supply that scratch from the stack.
+//! [`FixedMlp`] and [`FixedTrial`] supply that scratch from the stack. [`StoredModel`] takes a
+//! model from bytes at run time.
 //!
 //! [`Trial::kernel`] assembles the neural tangent kernels, [`jacobi`] finds their spectra, and
 //! [`Metrics`] sums those up. The default feature `nalgebra` wraps them in fixed-size matrices.
@@ -26,6 +27,7 @@
 #![deny(missing_docs)]
 
 mod activation;
+mod blob;
 mod dual;
 mod error;
 mod fixed;
@@ -34,6 +36,7 @@ mod fixed_matrix;
 mod function;
 mod jacobi;
 mod kernel;
+mod math;
 mod metrics;
 mod mlp;
 mod number;
@@ -43,6 +46,9 @@ mod tape;
 mod trial;
 
 pub use activation::Activation;
+pub use blob::StoredModel;
+#[doc(hidden)]
+pub use blob::write_blob;
 pub use dual::Dual;
 pub use error::Error;
 pub use fixed::{FixedMlp, FixedTrial};
@@ -51,6 +57,7 @@ pub use fixed_matrix::Eigen;
 pub use function::{Binary, Unary};
 pub use jacobi::{JACOBI_SWEEPS, jacobi};
 pub use kernel::{Kernel, Operator};
+pub use math::Math;
 pub use metrics::Metrics;
 pub use mlp::Mlp;
 pub use number::Number;

@@ -44,11 +44,10 @@ pub(crate) const DOUBLE: Rational<f64> = Rational {
 /// The hyperbolic tangent, within 6 ulp (0.6 on average) in `f32` and in `f64`.
 ///
 /// It is odd, never leaves [−1, 1], reaches ±1 exactly, and passes a NaN on.
-#[inline]
+#[inline(always)]
 pub fn tanh<T: Real>(x: T) -> T {
     let Rational { numerator, denominator, limit } = T::TANH;
-    let x = if x > limit { limit } else { x };
-    let x = if x < -limit { -limit } else { x };
+    let x = if T::fabs(x) > limit { if x > T::ZERO { limit } else { -limit } } else { x };
     let p = x * horner(numerator, x * x);
     let q = horner(denominator, x * x);
     // 2pq / (p² + q²), arranged so that the denominator is never below the numerator.

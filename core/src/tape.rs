@@ -1,7 +1,7 @@
 //! Expressions as a flat list of operations.
 
 use crate::number::unreachable_nan;
-use crate::{Binary, Error, Number, Real, Unary};
+use crate::{Binary, Error, Math, Number, Real, Unary};
 
 /// One step of a [`Tape`]. Operation `i` writes slot `i`, and reads earlier slots by index.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,8 +21,9 @@ pub enum Op<T> {
 #[derive(Clone, Copy, Debug)]
 pub struct Tape<'a, T> {
     inputs: usize,
-    ops: &'a [Op<T>],
-    outputs: &'a [u32],
+    pub(crate) ops: &'a [Op<T>],
+    pub(crate) outputs: &'a [u32],
+    pub(crate) math: Math,
 }
 
 impl<'a, T: Real> Tape<'a, T> {
@@ -42,7 +43,12 @@ impl<'a, T: Real> Tape<'a, T> {
         if outputs.iter().any(|&slot| slot as usize >= ops.len()) {
             return Err(Error::Outputs);
         }
-        Ok(Self { inputs, ops, outputs })
+        Ok(Self { inputs, ops, outputs, math: Math::Exact })
+    }
+
+    /// The same tape, with its elementary functions from another source.
+    pub fn with_math(self, math: Math) -> Self {
+        Self { math, ..self }
     }
 
     /// The number of inputs.
@@ -74,8 +80,10 @@ impl<'a, T: Real> Tape<'a, T> {
             slots[index] = match *op {
                 Op::Input(input) => read(inputs, input),
                 Op::Constant(value) => N::constant(value),
-                Op::Unary(function, a) => function.apply(read(slots, a)),
-                Op::Binary(function, a, b) => function.apply(read(slots, a), read(slots, b)),
+                Op::Unary(function, a) => function.apply_with(self.math, read(slots, a)),
+                Op::Binary(function, a, b) => {
+                    function.apply_with(self.math, read(slots, a), read(slots, b))
+                }
             };
         }
         let slots = &*slots;

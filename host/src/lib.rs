@@ -7,6 +7,7 @@ mod analysis;
 mod cli;
 mod engine;
 mod error;
+mod export;
 mod expr;
 mod files;
 mod format;
@@ -24,6 +25,7 @@ mod testing;
 mod threads;
 mod train;
 mod trial;
+mod verify;
 
 /// For the binary and the benchmarks. Any release may change this.
 #[doc(hidden)]

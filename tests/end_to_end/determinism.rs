@@ -1,21 +1,12 @@
 //! The same bytes for any thread count and any SIMD path.
 
-use crate::support::{Scratch, example, sets};
+use crate::support::{Scratch, example, sets, simd_paths};
 
 const SAME_FILES: [&str; 5] =
     ["model.safetensors", "solution.csv", "history.csv", "report.html", "run.json"];
 
-/// The paths that this processor runs, as the refusal of an unknown one lists them.
-fn paths() -> Vec<String> {
-    let mut command = Scratch::new().command(&["solve", "none.toml"]);
-    let refusal = command.current_dir(".").env("HCPINN_ISA", "none").output().unwrap().stderr;
-    let refusal = String::from_utf8(refusal).unwrap();
-    let list = refusal.split_once("choose from").unwrap().1;
-    list.split('`').skip(1).step_by(2).map(Into::into).collect()
-}
-
 fn assert_same_everywhere(problem: &str, overrides: &[&str]) {
-    let paths = paths();
+    let paths = simd_paths();
     assert_eq!(paths[0], "scalar");
     let by_threads = ["1", "2", "5"].map(|threads| (threads, ""));
     let mut expected = None;

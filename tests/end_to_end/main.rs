@@ -2,10 +2,14 @@
 
 mod advise;
 mod bad_input;
+mod chip;
 mod determinism;
 mod eval;
 mod examples;
+mod export;
+mod firmware;
 mod folders;
+mod golden;
 mod kernel;
 mod optimizers;
 mod reference;
@@ -14,3 +18,4 @@ mod study;
 mod support;
 mod sweep;
 mod verdict;
+mod verify;

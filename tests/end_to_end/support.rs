@@ -17,20 +17,53 @@ pub fn example(name: &str) -> String {
     path(&format!("examples/{name}.toml"))
 }
 
-/// Cargo builds no other package's binary for a test, so it is asked to here.
-pub static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
+pub fn cargo() -> Command {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--locked", "--message-format=json"]).current_dir(path(""));
+    cargo.current_dir(path(""));
     // Some build scripts watch what Cargo sets for a running test, and would start everything anew.
     for (name, _) in std::env::vars() {
         if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
             cargo.env_remove(name);
         }
     }
-    let built = Finished::from(cargo.output().unwrap()).exits(0);
+    cargo
+}
+
+/// Cargo builds no other package's binary for a test, so it is asked to here.
+pub fn build(profile: &str) -> PathBuf {
+    let built =
+        cargo().args(["build", "--profile", profile, "--locked", "--message-format=json"]).output();
+    let built = Finished::from(built.unwrap()).exits(0);
     let mut messages = built.stdout.lines().map(|line| serde_json::from_str::<Json>(line).unwrap());
     messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).unwrap()
-});
+}
+
+pub static BINARY: LazyLock<PathBuf> = LazyLock::new(|| build("release"));
+
+/// The paths that this processor runs, as the refusal of an unknown one lists them.
+pub fn simd_paths() -> Vec<String> {
+    let refusal = Command::new(&*BINARY)
+        .args(["solve", "none.toml"])
+        .env("HCPINN_ISA", "none")
+        .output()
+        .unwrap()
+        .stderr;
+    let refusal = String::from_utf8(refusal).unwrap();
+    let list = refusal.split_once("choose from").unwrap().1;
+    list.split('`').skip(1).step_by(2).map(Into::into).collect()
+}
+
+/// Asserts that a checked-in file has these contents. Under `tests/renew`, it gets them.
+#[track_caller]
+pub fn assert_current(file: &str, contents: &[u8]) {
+    if std::env::var_os("HCPINN_RENEW").is_some() {
+        fs::write(path(file), contents).unwrap();
+    }
+    assert!(
+        fs::read(path(file)).unwrap() == contents,
+        "{file} is stale; if that is meant, run tests/renew"
+    );
+}
 
 pub struct Scratch(TempDir);
 
@@ -115,7 +148,7 @@ impl From<Output> for Finished {
 impl Finished {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "{}{}", self.stdout, self.stderr);
+        assert_eq!(self.code, Some(code), "{:.2000}{}", self.stdout, self.stderr);
         self
     }
 

@@ -1,15 +1,13 @@
 //! `hcpinn advise`.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use clap::Args;
-use serde_json::json;
 
 use super::Exit;
 use super::output::Output;
 use super::progress::Progress;
-use crate::analysis;
+
 use crate::error::Result;
 use crate::runs::{Case, advise};
 use crate::table::Table;
@@ -29,19 +27,9 @@ pub struct Advise {
 
 impl Advise {
     pub(super) fn run(self) -> Result<Exit> {
-        let started = Instant::now();
         let case = Case::read(&self.problem, self.overrides)?;
-        let (mut loaded, out) = (case.load()?, self.output.folder(&case.name, "advise"));
-        let advice = analysis::advise(
-            &mut loaded.problem,
-            &loaded.setup,
-            &Progress::start(self.output.quiet),
-        )?;
-
-        let mut folder = loaded.claim(&out, "advise", &advise::OUTPUTS)?;
-        let summary = advise::write(&mut folder, &case.name, &advice)?;
-        let summary = folder.add_summary(summary, started)?;
-        folder.commit(case.settings(json!({})))?;
+        let out = self.output.folder(&case.name, "advise");
+        let (summary, advice) = advise::run(&case, &out, &Progress::start(self.output.quiet))?;
 
         let ranking = Table::of(&advice.candidates)
             .count("rank", 1)

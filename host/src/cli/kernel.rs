@@ -1,14 +1,12 @@
 //! `hcpinn kernel`.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use clap::Args;
-use serde_json::json;
 
 use super::Exit;
 use super::output::{Output, listing, location};
-use crate::analysis::{Explanation, Kernels};
+
 use crate::error::Result;
 use crate::files::Input;
 use crate::runs::{Case, kernel};
@@ -40,20 +38,11 @@ pub struct Kernel {
 
 impl Kernel {
     pub(super) fn run(self) -> Result<Exit> {
-        let started = Instant::now();
         let mut case = Case::read_problem_or_model(&self.input, self.overrides)?;
         case.weights = self.weights.as_deref().map(Input::model).transpose()?;
         case.points = self.at.as_deref().map(Input::table).transpose()?;
-        let (loaded, out) = (case.load()?, self.output.folder(&case.name, "kernel"));
-        let explanation = Explanation::of(
-            Kernels { probe: loaded.probe(), points: &loaded.setup.points },
-            self.rate,
-        )?;
-
-        let mut folder = loaded.claim(&out, "kernel", &kernel::OUTPUTS)?;
-        let summary = kernel::write(&mut folder, &case.name, &loaded, &explanation)?;
-        let summary = folder.add_summary(summary, started)?;
-        folder.commit(case.settings(json!({ "rate": self.rate })))?;
+        let out = self.output.folder(&case.name, "kernel");
+        let (summary, explanation) = kernel::run(&case, self.rate, &out)?;
 
         let mut rows = explanation.facts();
         rows.push(location("report", &out, "report.html"));

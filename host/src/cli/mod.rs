@@ -3,12 +3,14 @@
 mod advise;
 mod console;
 mod eval;
+mod export;
 mod kernel;
 mod output;
 mod progress;
 mod solve;
 mod study;
 mod sweep;
+mod verify;
 
 use std::num::NonZero;
 use std::process::ExitCode;
@@ -46,6 +48,8 @@ enum Command {
     Advise(advise::Advise),
     Sweep(sweep::Sweep),
     Study(study::Study),
+    Export(export::Export),
+    Verify(verify::Verify),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +85,8 @@ fn run(Arguments { command, threads, .. }: Arguments) -> Result<Exit> {
         Command::Advise(advise) => advise.run(),
         Command::Sweep(sweep) => sweep.run(),
         Command::Study(study) => study.run(),
+        Command::Export(export) => export.run(),
+        Command::Verify(verify) => verify.run(),
     })
 }
 

@@ -11,7 +11,7 @@ use super::{Exit, console};
 use crate::error::Result;
 use crate::files::Input;
 use crate::runs::{Case, solve};
-use crate::train::{self, Solution, Verdict};
+use crate::train::{Solution, Verdict};
 
 /// Train a network on a problem, and write the model, the solution and a report
 #[derive(Args)]
@@ -39,17 +39,8 @@ impl Solve {
         let started = Instant::now();
         let mut case = Case::read(&self.problem, self.overrides.clone())?;
         case.weights = self.weights.as_deref().map(Input::model).transpose()?;
-        let (loaded, out) = (case.load()?, self.output.folder(&case.name, "solve"));
-        let training = train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?;
-
-        let progress = Progress::start(self.output.quiet);
-        let mut folder = loaded.claim(&out, "solve", &solve::OUTPUTS)?;
-        let solution = training.solve(&progress);
-        drop(progress);
-
-        let (summary, settings) =
-            solve::write(&mut folder, &case.name, loaded, &solution, started)?;
-        folder.commit(case.settings(settings))?;
+        let out = self.output.folder(&case.name, "solve");
+        let (summary, solution) = solve::run(&case, &out, &Progress::start(self.output.quiet))?;
         self.output.print(&summary, &describe(&solution, &out, started))?;
         Ok(self.exit(&solution))
     }

@@ -98,6 +98,9 @@ impl Folder {
 
     /// Records an input, and copies it under this name if it is small.
     pub fn add_input(&mut self, name: &str, input: &Input) -> Result<()> {
+        if self.manifest.inputs.contains_key(name) {
+            return Ok(());
+        }
         let path = (input.bytes.len() > LARGEST_COPY).then(|| input.name.clone());
         if path.is_none() {
             self.stage(name, &input.bytes)?;

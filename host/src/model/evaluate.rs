@@ -2,13 +2,13 @@
 
 use std::array;
 
-use hcpinn_core::{Dual, Mlp, Number, Real, Trial};
+use hcpinn_core::{Dual, Math, Mlp, Number, Real, Trial};
 use rayon::prelude::*;
 
 use super::Model;
 use crate::engine::Architecture;
 use crate::error::{Result, Text};
-use crate::expr::{Definition, Derivative, Leaf, Program};
+use crate::expr::{Definition, Derivative, Expr, Graph, Leaf, Program};
 use crate::points::Points;
 
 const POINTS_PER_TASK: usize = 64;
@@ -17,6 +17,7 @@ const CHECKED: &str = "a model is checked when it is made";
 /// Expressions in a model's solution, ready to evaluate in one precision.
 pub struct Columns<T> {
     trial: Program<T>,
+    math: Math,
     architecture: Architecture,
     weights: Vec<T>,
     /// Its inputs are the coordinates, then these derivatives of u.
@@ -38,16 +39,41 @@ impl<T: Real> Columns<T> {
         };
         let roots = columns.iter().map(read).collect::<Result<Vec<_>>>()?;
 
-        let (graph, derivatives) = (&scope.graph, scope.graph.derivatives_of_unknown(&roots));
-        let mut inputs = graph.coordinates(problem.domain.dimension());
+        Ok(Self::compile(model, &scope.graph, &roots, Math::Exact))
+    }
+
+    /// The value, and up to this order the whole gradient and then the whole Hessian.
+    pub fn jet(model: &Model, order: usize, math: Math) -> Self {
+        let (graph, axes) = (model.problem.graph(), 0..model.problem.domain.dimension());
+        let second = axes
+            .clone()
+            .flat_map(|i| axes.clone().map(move |j| Derivative::Second(i.min(j), i.max(j))));
+        let all = [Derivative::Value]
+            .into_iter()
+            .chain(axes.clone().map(Derivative::First))
+            .chain(second);
+        let wanted = all.filter(|derivative| derivative.axes().count() <= order);
+        Self::compile(
+            model,
+            graph,
+            &Vec::from_iter(wanted.map(|derivative| graph.leaf(Leaf::Unknown(derivative)))),
+            math,
+        )
+    }
+
+    fn compile(model: &Model, graph: &Graph, roots: &[Expr], math: Math) -> Self {
+        let derivatives = graph.derivatives_of_unknown(roots);
+        let mut inputs = graph.coordinates(model.problem.domain.dimension());
         inputs.extend(derivatives.iter().map(|&derivative| graph.leaf(Leaf::Unknown(derivative))));
-        Ok(Self {
-            trial: model.trial.cast(),
-            architecture: model.architecture.clone(),
-            weights: model.weights.iter().map(|&weight| T::from_f64(weight)).collect(),
-            columns: graph.compile(&roots, &inputs).cast(),
+        let (trial, architecture, weights) = model.parts();
+        Self {
+            trial,
+            math,
+            architecture,
+            weights,
+            columns: graph.compile(roots, &inputs).cast(),
             derivatives,
-        })
+        }
     }
 
     /// The columns' values, point by point.
@@ -85,7 +111,8 @@ impl<T: Real> Columns<T> {
         let network =
             Mlp::new(&self.architecture.sizes, &self.weights, self.architecture.activation)
                 .expect(CHECKED);
-        let trial = Trial::new(self.trial.tape().expect(CHECKED), network).expect(CHECKED);
+        let trial = Trial::new(self.trial.tape().expect(CHECKED).with_math(self.math), network)
+            .expect(CHECKED);
         let columns = self.columns.tape().expect(CHECKED);
         let mut values = vec![T::ZERO; points.count() * columns.outputs()];
         values.par_chunks_mut(POINTS_PER_TASK * columns.outputs()).enumerate().for_each(

@@ -8,7 +8,7 @@ pub use evaluate::Columns;
 
 use std::collections::HashMap;
 
-use hcpinn_core::Mlp;
+use hcpinn_core::{Mlp, Real};
 
 use crate::engine::Architecture;
 use crate::error::{Error, Result, Text};
@@ -73,6 +73,15 @@ impl Model {
             half_lengths: problem.domain.half_lengths(),
         };
         Ok((problem, trial, (self.architecture, self.weights)))
+    }
+
+    /// A, B and φ, and the network, rounded to a precision.
+    pub fn parts<T: Real>(&self) -> (Program<T>, Architecture, Vec<T>) {
+        (
+            self.trial.cast(),
+            self.architecture.clone(),
+            self.weights.iter().map(|&weight| T::from_f64(weight)).collect(),
+        )
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

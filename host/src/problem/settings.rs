@@ -1,6 +1,7 @@
 //! Reads `[network]` and `[training]`.
 
 use hcpinn_core::Activation;
+use serde::{Deserialize, Serialize};
 
 use super::document::{Kind, Table, Value};
 use super::sampling::Sampling;
@@ -42,7 +43,8 @@ impl Init {
     pub const NAMES: &[(&str, Self)] = &[("auto", Self::Auto), ("pytorch", Self::Pytorch)];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Precision {
     F32,
     F64,

@@ -1,17 +1,33 @@
-//! The files that `advise` writes.
+//! Runs `advise`.
+
+use std::path::Path;
+use std::time::Instant;
 
 use serde_json::{Value as Json, json};
 
-use crate::analysis::{Advice, Summary};
+use super::Case;
+use crate::analysis::{Advice, Summary, advise};
 use crate::error::Result;
 use crate::files::{self, Folder};
 use crate::report::advise_report;
 use crate::table::Table;
+use crate::train::Observer;
 
-pub const OUTPUTS: [&str; 3] = ["candidates.csv", "summary.json", "report.html"];
+const OUTPUTS: [&str; 3] = ["candidates.csv", "summary.json", "report.html"];
+
+/// Returns the summary too.
+pub fn run(case: &Case, out: &Path, observer: &dyn Observer) -> Result<(Json, Advice)> {
+    let (started, mut loaded) = (Instant::now(), case.load()?);
+    let advice = advise(&mut loaded.problem, &loaded.setup, observer)?;
+    let mut folder = loaded.claim(out, "advise", &OUTPUTS)?;
+    let summary = write(&mut folder, &case.name, &advice)?;
+    let summary = folder.add_summary(summary, started)?;
+    folder.commit(case.settings(json!({})))?;
+    Ok((summary, advice))
+}
 
 /// Adds every file but the summary, which it returns.
-pub fn write(folder: &mut Folder, title: &str, advice: &Advice) -> Result<Json> {
+fn write(folder: &mut Folder, title: &str, advice: &Advice) -> Result<Json> {
     let table = Table::of(&advice.candidates)
         .count("rank", 1)
         .column("b", |candidate| candidate.b.as_str())

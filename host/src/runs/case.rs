@@ -1,5 +1,6 @@
 //! A problem as a command was given it, and the files that it refers to.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value as Json, json};
@@ -14,7 +15,7 @@ use crate::trial::Trial;
 
 /// The names that the inputs' copies get in an output folder.
 const PROBLEM_COPY: &str = "input.toml";
-const MODEL_COPY: &str = "input-model.safetensors";
+pub(super) const MODEL_COPY: &str = "input-model.safetensors";
 const POINTS_COPY: &str = "input.csv";
 const WEIGHTS_COPY: &str = "input.safetensors";
 
@@ -30,6 +31,8 @@ pub struct Case {
     pub weights: Option<Input>,
     /// Points in place of those that the problem names.
     pub points: Option<Input>,
+    /// Files that stand in for those on the disk, by the names of their copies.
+    copies: BTreeMap<String, Input>,
 }
 
 /// A case that has been read and checked.
@@ -62,9 +65,29 @@ impl Case {
         Self::at(Path::new(&name), Input { name: name.clone(), bytes: text.into() }, overrides)
     }
 
+    /// The case that an output folder records, from the copies of its inputs.
+    pub fn recorded(
+        name: String,
+        overrides: Vec<String>,
+        mut copies: BTreeMap<String, Input>,
+    ) -> Result<Self> {
+        let file = copies.remove(PROBLEM_COPY).or_else(|| copies.remove(MODEL_COPY));
+        let file = file.ok_or_else(|| Error::input("it records no problem"))?;
+        let (weights, points) = (copies.remove(WEIGHTS_COPY), copies.remove(POINTS_COPY));
+        Ok(Self { name, file, folder: PathBuf::new(), overrides, weights, points, copies })
+    }
+
     fn at(path: &Path, file: Input, overrides: Vec<String>) -> Self {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Self { name, file, folder: path.with_file_name(""), overrides, weights: None, points: None }
+        Self {
+            name,
+            file,
+            folder: path.with_file_name(""),
+            overrides,
+            weights: None,
+            points: None,
+            copies: BTreeMap::new(),
+        }
     }
 
     pub fn load(&self) -> Result<Loaded> {
@@ -98,6 +121,9 @@ impl Case {
         let (None, PointSource::File(path)) = (&self.points, &problem.training.points) else {
             return Ok(self.points.clone());
         };
+        if let Some(copy) = self.copies.get(&copy_name(&path.value)) {
+            return Ok(Some(copy.clone()));
+        }
         if self.file.is_model() {
             let copy = Input::table(&self.folder.join(POINTS_COPY));
             let help = "this model was trained on points from a file; give them with `--at`";
@@ -120,9 +146,19 @@ impl Case {
         settings
     }
 
-    /// Records the problem file alone, for a folder whose runs each record their own points.
+    /// Records the problem file, and the files of points that it names under these overrides. A
+    /// sweep's runs may name several, so each is copied under a name of its own.
     pub fn copy_to(&self, folder: &mut Folder) -> Result<()> {
-        folder.add_input(PROBLEM_COPY, &self.file)
+        folder.add_input(PROBLEM_COPY, &self.file)?;
+        let Ok(problem) = Problem::parse(&self.file.text()?, &self.overrides) else {
+            return Ok(());
+        };
+        match (&problem.training.points, self.points_file(&problem)) {
+            (PointSource::File(path), Ok(Some(file))) => {
+                folder.add_input(&copy_name(&path.value), &file)
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -138,6 +174,10 @@ impl Loaded {
     pub fn probe(&self) -> Probe<'_> {
         Probe::new(&self.problem, &self.trial, &self.setup.architecture, &self.setup.weights)
     }
+}
+
+fn copy_name(path: &str) -> String {
+    format!("input-{}.csv", &files::sha256(path.as_bytes())[..12])
 }
 
 fn read_points(file: &Input, problem: &Problem) -> Result<Points> {

@@ -1,19 +1,34 @@
-//! The files that `kernel` writes.
+//! Runs `kernel`.
+
+use std::path::Path;
+use std::time::Instant;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::Loaded;
-use crate::analysis::{Explanation, Kind, TERMS};
+use super::{Case, Loaded};
+use crate::analysis::{Explanation, Kernels, Kind, TERMS};
 use crate::error::Result;
 use crate::files::{self, Folder};
 use crate::report::kernel_report;
 use crate::table::Table;
 
-pub const OUTPUTS: [&str; 7] =
+const OUTPUTS: [&str; 7] =
     ["kn.csv", "kt.csv", "kr.csv", "spectrum.csv", "prediction.csv", "summary.json", "report.html"];
 
+/// `rate` is that of the gradient descent to predict. Returns the summary too.
+pub fn run(case: &Case, rate: Option<f64>, out: &Path) -> Result<(Json, Explanation)> {
+    let (started, loaded) = (Instant::now(), case.load()?);
+    let explanation =
+        Explanation::of(Kernels { probe: loaded.probe(), points: &loaded.setup.points }, rate)?;
+    let mut folder = loaded.claim(out, "kernel", &OUTPUTS)?;
+    let summary = write(&mut folder, &case.name, &loaded, &explanation)?;
+    let summary = folder.add_summary(summary, started)?;
+    folder.commit(case.settings(json!({ "rate": rate })))?;
+    Ok((summary, explanation))
+}
+
 /// Adds every file but the summary, which it returns.
-pub fn write(
+fn write(
     folder: &mut Folder,
     title: &str,
     loaded: &Loaded,

@@ -2,6 +2,7 @@
 
 pub mod advise;
 mod case;
+pub mod export;
 pub mod kernel;
 pub mod solve;
 

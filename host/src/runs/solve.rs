@@ -1,23 +1,35 @@
-//! The files that `solve` writes.
+//! Runs `solve`.
 
+use std::path::Path;
 use std::time::Instant;
 
 use serde_json::{Value as Json, json};
 
-use super::Loaded;
+use super::{Case, Loaded};
 use crate::error::{Result, Text};
 use crate::files::{self, Folder, sha256};
 use crate::format::{exact, name_of};
 use crate::model::{Columns, Model};
 use crate::problem::{ACTIVATIONS, Init, Inputs, MOST_COORDINATES, Precision, Problem, sampling};
 use crate::report::solve_report;
-use crate::train::{Record, Solution};
+use crate::train::{self, Observer, Record, Solution};
 
 pub const MODEL: &str = "model.safetensors";
 pub const OUTPUTS: [&str; 5] =
     [MODEL, "solution.csv", "history.csv", "summary.json", "report.html"];
 /// The points along each axis of solution.csv, by dimension.
 const GRID: [usize; MOST_COORDINATES] = [1001, 101, 21, 11, 6, 5];
+
+/// Trains, and writes every file whatever the verdict. Returns the summary too.
+pub fn run(case: &Case, out: &Path, observer: &dyn Observer) -> Result<(Json, Solution)> {
+    let (started, loaded) = (Instant::now(), case.load()?);
+    let training = train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?;
+    let mut folder = loaded.claim(out, "solve", &OUTPUTS)?;
+    let solution = training.solve(observer);
+    let (summary, settings) = write(&mut folder, &case.name, loaded, &solution, started)?;
+    folder.commit(case.settings(settings))?;
+    Ok((summary, solution))
+}
 
 /// Adds the files to the folder. Returns the summary, and what run.json adds to the settings.
 pub fn write(
@@ -28,7 +40,10 @@ pub fn write(
     started: Instant,
 ) -> Result<(Json, Json)> {
     let (trained, judgement) = (&solution.trained, &solution.judgement);
-    let settings = json!({ "resolved": resolved_settings(&problem, solution) });
+    let mut settings = json!({ "resolved": resolved_settings(&problem, solution) });
+    if trained.was_interrupted {
+        settings["interrupted"] = true.into();
+    }
     folder.add("report.html", solve_report(title, &problem, &trial, solution))?;
     folder.add("history.csv", history_table(&trained.history))?;
     let model = Model::new(problem, &trial, trained.architecture.clone(), trained.weights.clone());

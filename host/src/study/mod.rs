@@ -11,6 +11,7 @@ mod sweep_plots;
 mod vary;
 
 pub use batch::Shard;
+pub use solved::{is_run, repeat_run};
 pub use sweep::sweep;
 
 use std::path::Path;

@@ -99,6 +99,18 @@ impl Run {
         Some(Solved { name: self.name.clone(), summary, untrained })
     }
 
+    fn write(&self, out: &Path, observer: &dyn Observer) -> Result<()> {
+        match self.check() {
+            Ok(loaded) => self.solve(loaded, out, observer),
+            Err(error) if error.fault() == Fault::Input => {
+                let mut folder = Folder::claim(out, "solve", &[])?;
+                self.case.copy_to(&mut folder)?;
+                self.finish(folder, Untrained { kr: None, refusal: Some(error.brief()) }, json!({}))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
     fn solve(&self, loaded: Loaded, out: &Path, observer: &dyn Observer) -> Result<()> {
         let started = Instant::now();
         let mut folder = loaded.claim(out, "solve", &solve::OUTPUTS)?;
@@ -131,22 +143,19 @@ impl Job for &Run {
 
     fn work(&self, folder: &Path, observer: &dyn Observer) -> Result<Solved> {
         let out = folder.join(&self.name);
-        match self.check() {
-            Ok(loaded) => self.solve(loaded, &out, observer)?,
-            Err(error) if error.fault() == Fault::Input => {
-                let mut folder = Folder::claim(&out, "solve", &[])?;
-                self.case.copy_to(&mut folder)?;
-                self.finish(
-                    folder,
-                    Untrained { kr: None, refusal: Some(error.brief()) },
-                    json!({}),
-                )?;
-            }
-            Err(error) => return Err(error),
-        }
+        self.write(&out, observer)?;
         self.read(folder)
             .ok_or_else(|| Error::surroundings(format!("cannot read back `{}`", out.display())))
     }
+}
+
+/// Whether a folder of `solve` is a run of a sweep or a study.
+pub fn is_run(manifest: &Manifest) -> bool {
+    manifest.outputs.contains_key(UNTRAINED)
+}
+
+pub fn repeat_run(case: Case, out: &Path, observer: &dyn Observer) -> Result<()> {
+    Run::new(case, "")?.write(out, observer)
 }
 
 /// The result of each run. Runs that are the same are solved once.

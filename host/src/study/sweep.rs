@@ -86,7 +86,7 @@ pub fn sweep(
     });
     page.table(&listed);
 
-    case.copy_to(&mut folder)?;
+    runs.iter().try_for_each(|run| run.case.copy_to(&mut folder))?;
     solved::add_table(&mut folder, &table)?;
     folder.add("report.html", page.finish())?;
     let summary = folder.add_summary(summary, started)?;

@@ -131,7 +131,7 @@ fn judge(findings: &mut Findings, sgd: &Journey, adam: &Journey) {
         .map(|index| adam.snapshots[index].summary(Kind::Residual).effective_rank);
     findings.claims([
         Claim::number("final loss under SGD", 2.64, last(sgd), Rule::ORDER).differs_because("Kr grows during this run, so the loss leaves its plateau sooner than the first Kr predicts; the published loss lies on that plateau"),
-        Claim::number("final loss under Adam and L-BFGS", 2.36e-6, last(adam), Rule::ORDER),
+        Claim::number("final loss under Adam and L-BFGS", 2.36e-6, last(adam), Rule::ORDER).differs_because("where rounding hides the loss's fall in f32, our L-BFGS goes on by the slopes"),
         Claim::statement(
             "the kernels settle under SGD",
             "yes",

@@ -1,0 +1,113 @@
+//! A model as bytes, so that a device can take a new one without a new build.
+//!
+//! `docs/microcontrollers.md` gives the layout.
+
+mod read;
+mod write;
+
+pub use write::write_blob;
+
+use heapless::Vec;
+
+use crate::{Activation, Binary, Error, Math, Mlp, Op, Real, Tape, Trial, Unary};
+
+const MAGIC: [u8; 4] = *b"HCPN";
+const VERSION: u32 = 1;
+const CHECKSUM: crc::Crc<u32, crc::NoTable> =
+    crc::Crc::<u32, crc::NoTable>::new(&crc::CRC_32_ISO_HDLC);
+const MOST_INPUTS: usize = 12;
+const MOST_OUTPUTS: usize = 8;
+
+// A stored code is a place in one of these lists, so they only ever grow at the end.
+const MATHS: [Math; 2] = [Math::Exact, Math::Fast];
+const ACTIVATIONS: [Activation; 6] = {
+    use Activation::*;
+    [Tanh, Sigmoid, Relu, LeakyRelu, Elu, Selu]
+};
+const UNARY: [Unary; 17] = {
+    use Unary::*;
+    [
+        Negate, Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Exp, Log, Sqrt, Abs, Sign, Erf,
+        Erfc,
+    ]
+};
+const BINARY: [Binary; 8] = {
+    use Binary::*;
+    [Add, Subtract, Multiply, Divide, Power, Atan2, Min, Max]
+};
+
+/// Room for the model that `hcpinn export --to blob` writes, which prints the capacities needed.
+///
+/// `INDICES` bounds the layer sizes, and also the tapes' outputs, over all unknowns together.
+#[derive(Clone, Debug)]
+pub struct StoredModel<T, const WEIGHTS: usize, const OPS: usize, const INDICES: usize = 16> {
+    ranges: Vec<[T; 2], MOST_INPUTS>,
+    parts: Vec<Part, MOST_OUTPUTS>,
+    sizes: Vec<usize, INDICES>,
+    slots: Vec<u32, INDICES>,
+    ops: Vec<Op<T>, OPS>,
+    weights: Vec<T, WEIGHTS>,
+}
+
+/// One unknown.
+#[derive(Clone, Copy, Debug)]
+struct Part {
+    activation: Activation,
+    math: Math,
+    /// Where its sizes, slots, operations and weights end.
+    ends: [usize; 4],
+}
+
+impl<T: Real, const WEIGHTS: usize, const OPS: usize, const INDICES: usize>
+    StoredModel<T, WEIGHTS, OPS, INDICES>
+{
+    /// Room with no model in it, which can be a `static`.
+    pub const fn new() -> Self {
+        Self {
+            ranges: Vec::new(),
+            parts: Vec::new(),
+            sizes: Vec::new(),
+            slots: Vec::new(),
+            ops: Vec::new(),
+            weights: Vec::new(),
+        }
+    }
+
+    /// The low and the high end of each input's range.
+    pub fn ranges(&self) -> &[[T; 2]] {
+        &self.ranges
+    }
+
+    /// The number of unknowns; 0 until a model is loaded.
+    pub fn outputs(&self) -> usize {
+        self.parts.len()
+    }
+
+    /// The trial function of one unknown.
+    pub fn trial(&self, output: usize) -> Result<Trial<'_, T>, Error> {
+        let part = self.parts.get(output).ok_or(Error::Outputs)?;
+        let starts = output
+            .checked_sub(1)
+            .and_then(|before| self.parts.get(before))
+            .map_or([0; 4], |before| before.ends);
+        let range = |list: usize| starts[list]..part.ends[list];
+        let (Some(sizes), Some(slots), Some(ops), Some(weights)) = (
+            self.sizes.get(range(0)),
+            self.slots.get(range(1)),
+            self.ops.get(range(2)),
+            self.weights.get(range(3)),
+        ) else {
+            return Err(Error::Damaged);
+        };
+        let tape = Tape::new(self.ranges.len(), ops, slots)?.with_math(part.math);
+        Trial::new(tape, Mlp::new(sizes, weights, part.activation)?)
+    }
+}
+
+impl<T: Real, const WEIGHTS: usize, const OPS: usize, const INDICES: usize> Default
+    for StoredModel<T, WEIGHTS, OPS, INDICES>
+{
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,15 @@
+//! A surrogate on a microcontroller. All but `board` also runs on a host, with the same bits.
+
+#![no_std]
+
+#[cfg(target_os = "none")]
+pub mod board;
+mod demo;
+mod single {
+    include!("../model/single.rs");
+}
+mod double {
+    include!("../model/double.rs");
+}
+
+pub use demo::{Board, Memory, POINTS, run};

@@ -1,0 +1,72 @@
+//! `hcpinn export`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::output::{Output, listing};
+use super::{Exit, console};
+use crate::error::Result;
+use crate::export::{Target, dependency_line};
+use crate::files::Input;
+use crate::format::rounded;
+use crate::problem::Precision;
+use crate::runs::export::{self, Settings};
+
+/// Write a model as Rust, as C or as bytes, for a microcontroller
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  hcpinn export out/heat-solve/model.safetensors --to c --name heat --max-error 1e-4"
+)]
+pub struct Export {
+    /// A model.safetensors that `solve` wrote
+    model: PathBuf,
+    /// What to write
+    #[arg(long)]
+    to: Target,
+    /// The name of the files, and the prefix of the C functions
+    #[arg(long, default_value = "model")]
+    name: String,
+    /// The precision to compute in
+    #[arg(long, default_value = "f32")]
+    precision: Precision,
+    /// `fast` takes the elementary functions from micromath, to two or three digits
+    #[arg(long, default_value = "exact", value_parser = ["exact", "fast"])]
+    math: String,
+    /// Exit with 1 if the largest error against the f64 model, over its largest value, is above this
+    #[arg(long, value_name = "E", value_parser = super::positive_number)]
+    max_error: Option<f64>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Export {
+    pub(super) fn run(self) -> Result<Exit> {
+        let settings = Settings {
+            to: self.to,
+            name: self.name,
+            precision: self.precision,
+            fast_math: self.math == "fast",
+        };
+        let out = self
+            .output
+            .folder(&self.model.file_stem().unwrap_or_default().to_string_lossy(), "export");
+        let mut finished = export::run(&Input::model(&self.model)?, &settings, &out)?;
+        // Built from a checkout, the core that matches is the one beside it. No file may say where that is.
+        let core = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("core");
+        if let Some(fact) = finished.facts.iter_mut().find(|fact| fact.0 == "dependency") {
+            fact.1 = dependency_line(core.to_str().filter(|_| core.join("Cargo.toml").is_file()));
+        }
+        self.output.print(&finished.summary, &listing(&finished.facts))?;
+        let error = finished.accuracy.value;
+        let Some(allowed) = self.max_error.filter(|&allowed| error > allowed) else {
+            return Ok(Exit::Done);
+        };
+        let fix = if settings.fast_math { "`--math exact`" } else { "`--precision f64`" };
+        let [error, allowed] = [error, allowed].map(|number| rounded(number, 2));
+        console::tell(&format!(
+            "error: the export's error is {error}, above `--max-error {allowed}`\n  = help: try {fix}"
+        ));
+        Ok(Exit::CheckFailed)
+    }
+}

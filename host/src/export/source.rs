@@ -1,0 +1,68 @@
+//! What the Rust and the C source have in common.
+
+use hcpinn_core::{Op, Real};
+
+use super::Surrogate;
+use crate::expr::Program;
+use crate::format::{exact, rounded};
+
+/// A neuron's sum is written out up to this many inputs. They then stay in registers, which halves
+/// the instructions whatever the compiler's flags.
+pub const LONGEST_UNROLLED: usize = 32;
+const NUMBERS_PER_LINE: usize = 6;
+
+/// The lines of the comment that heads a file.
+pub fn preamble<T: Real>(surrogate: &Surrogate<T>) -> Vec<String> {
+    let range = |(name, [low, high]): (&String, &[T; 2])| {
+        format!("  {name} in [{}, {}]", exact(*low), exact(*high))
+    };
+    let error = rounded(surrogate.accuracy.absolute, 2);
+    let mut lines = vec!["Written by `hcpinn export`; to change it, export again. Outside these ranges it extrapolates:".to_owned()];
+    lines.extend(surrogate.inputs.iter().zip(&surrogate.ranges).map(range));
+    lines.push(format!("The largest error measured against the model in f64 is {error}."));
+    lines
+}
+
+/// The lines inside a table of numbers, with each row in the given brackets.
+pub fn table<T: Real>(
+    rows: &[Vec<T>],
+    [open, close]: [char; 2],
+    literal: fn(T) -> String,
+) -> String {
+    let line = |numbers: &[T]| numbers.iter().copied().map(literal).collect::<Vec<_>>().join(", ");
+    let row = |row: &Vec<T>| {
+        format!(
+            "    {open}{}{close},\n",
+            row.chunks(NUMBERS_PER_LINE).map(line).collect::<Vec<_>>().join(",\n     ")
+        )
+    };
+    rows.iter().map(row).collect()
+}
+
+/// A place for each operation's result, taken again once nothing more reads it; and their number.
+pub fn places<T>(program: &Program<T>) -> (Vec<usize>, usize) {
+    let mut last_read = vec![0; program.ops.len()];
+    for (index, op) in program.ops.iter().enumerate() {
+        match *op {
+            Op::Unary(_, a) => last_read[a as usize] = index,
+            Op::Binary(_, a, b) => (last_read[a as usize], last_read[b as usize]) = (index, index),
+            _ => {}
+        }
+    }
+    program.outputs.iter().for_each(|&slot| last_read[slot as usize] = usize::MAX);
+    let mut busy_until = Vec::new();
+    let place = |(index, until): (usize, usize)| {
+        let free = busy_until.iter().position(|&busy| busy <= index).unwrap_or(busy_until.len());
+        busy_until.resize(busy_until.len().max(free + 1), 0);
+        busy_until[free] = until;
+        free
+    };
+    (last_read.into_iter().enumerate().map(place).collect(), busy_until.len())
+}
+
+/// Replaces each `$KEY` of a template. No value holds a `$`, as users' names have none.
+pub fn fill(template: &str, values: &[(&str, String)]) -> String {
+    values
+        .iter()
+        .fold(template.to_owned(), |text, (key, value)| text.replace(&format!("${key}"), value))
+}

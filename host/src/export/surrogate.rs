@@ -1,0 +1,77 @@
+//! A model in the precision of its export, with only names that are safe in source code.
+
+use hcpinn_core::{Math, Op, Real};
+
+use super::{Accuracy, names};
+use crate::engine::Architecture;
+use crate::expr::Program;
+use crate::model::{Columns, Model};
+use crate::problem::sampling;
+
+const GOLDEN_POINTS: usize = 3;
+
+pub struct Surrogate<T> {
+    pub name: String,
+    pub math: Math,
+    pub inputs: Vec<String>,
+    pub ranges: Vec<[T; 2]>,
+    pub outputs: Vec<Output<T>>,
+    /// Each row is a point, and then for each output its value, gradient and Hessian there.
+    pub golden: Vec<Vec<T>>,
+    pub accuracy: Accuracy,
+    /// Its errors in `f32` with exact math, which show how much the model magnifies rounding.
+    pub sensitivity: Accuracy,
+}
+
+pub struct Output<T> {
+    pub name: String,
+    /// A, B and the features.
+    pub trial: Program<T>,
+    pub architecture: Architecture,
+    pub weights: Vec<T>,
+}
+
+impl<T: Real> Surrogate<T> {
+    /// `name` must be an identifier.
+    pub fn of(model: &Model, name: &str, math: Math) -> Self {
+        let domain = &model.problem.domain;
+        let (trial, architecture, weights) = model.parts();
+        let name_of_output = names::suffixes([model.problem.scope.unknown()]).remove(0);
+        let points = sampling::held_out(domain, GOLDEN_POINTS);
+        let jets = Columns::<T>::jet(model, 2, math).evaluate(&points);
+        let row = |(point, jet): (&[f64], &[T])| {
+            point.iter().map(|&x| T::from_f64(x)).chain(jet.iter().copied()).collect()
+        };
+        let accuracy = Accuracy::of::<T>(model, math);
+        Self {
+            name: name.into(),
+            math,
+            inputs: names::suffixes(domain.names()),
+            ranges: domain.axes.iter().map(|axis| [axis.low, axis.high].map(T::from_f64)).collect(),
+            outputs: vec![Output { name: name_of_output, trial, architecture, weights }],
+            golden: points.iter().zip(jets.chunks(jets.len() / GOLDEN_POINTS)).map(row).collect(),
+            accuracy,
+            sensitivity: if size_of::<T>() == 4 && math == Math::Exact {
+                accuracy
+            } else {
+                Accuracy::of::<f32>(model, Math::Exact)
+            },
+        }
+    }
+
+    pub fn ops(&self) -> impl Iterator<Item = &Op<T>> {
+        self.outputs.iter().flat_map(|output| &output.trial.ops)
+    }
+}
+
+impl<T: Real> Output<T> {
+    /// For each layer, a row for each neuron: its bias, and then its weights.
+    pub fn layers(&self) -> impl Iterator<Item = Vec<Vec<T>>> {
+        self.architecture.layers().map(|layer| {
+            let rows = self.weights[layer.matrix()]
+                .chunks(layer.inputs)
+                .zip(&self.weights[layer.biases()]);
+            rows.map(|(row, &bias)| [&[bias], row].concat()).collect()
+        })
+    }
+}

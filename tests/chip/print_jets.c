@@ -1,0 +1,41 @@
+/* Prints the bits of an export called `model`, a line for each point: the inputs, the value from
+ * eval, and the value, gradient and Hessian from derivatives. REAL is its precision. */
+#include <string.h>
+
+#include "model.h"
+
+#ifdef ON_BOARD
+#include "board.h"
+#else
+#include <stdio.h>
+#define board_print(text) fputs(text, stderr)
+#endif
+
+enum { POINTS = 1000, N = model_INPUTS };
+
+static void print_bits(const REAL *values, int count) {
+    for (int k = 0; k < count; k++) {
+        unsigned long long bits = 0;
+        char text[2 * sizeof(REAL) + 2] = {' '};
+        memcpy(&bits, &values[k], sizeof(REAL));
+        for (int digit = 2 * sizeof(REAL); digit > 0; digit--, bits >>= 4) text[digit] = "0123456789abcdef"[bits & 15];
+        board_print(text);
+    }
+}
+
+int main(void) {
+    REAL in[N], value, out, gradient[N], hessian[N * N];
+    for (int point = 0; point < POINTS; point++) {
+        for (int k = 0; k < N; k++) {
+            const REAL fraction = (REAL)(point * (2 * k * k + 1) % 997) / 996;
+            in[k] = fraction < 1 ? model_low[k] + fraction * (model_high[k] - model_low[k]) : model_high[k];
+        }
+        if (!model_in_range(in)) return 1;
+        model_eval(in, &value);
+        model_derivatives(in, &out, gradient, hessian);
+        print_bits(in, N), print_bits(&value, 1), print_bits(&out, 1), print_bits(gradient, N), print_bits(hessian, N * N);
+        board_print("\n");
+    }
+    in[N - 1] = model_high[N - 1] + (model_high[N - 1] - model_low[N - 1]);
+    return model_in_range(in) || !model_self_test();
+}

@@ -1,0 +1,95 @@
+//! Support for running exports: compilers, the emulator, and the host's bits to compare with.
+
+use std::process::Command;
+
+use crate::support::{Finished, Scratch, path};
+
+pub const M4F: &str = "thumbv7em-none-eabihf";
+pub const M0: &str = "thumbv6m-none-eabi";
+pub const STRICT: [&str; 4] = ["-Wall", "-Wextra", "-pedantic", "-Werror"];
+
+#[track_caller]
+pub fn call(scratch: &Scratch, program: &str, arguments: &[&str]) -> Finished {
+    let output = Command::new(program).args(arguments).current_dir(scratch.path("")).output();
+    Finished::from(
+        output.unwrap_or_else(|cause| panic!("{program}, which tests/run installs: {cause}")),
+    )
+    .exits(0)
+}
+
+fn real(precision: &str) -> &'static str {
+    if precision == "f32" { "-DREAL=float" } else { "-DREAL=double" }
+}
+
+/// What print_jets.c prints when built on the host with these sources and flags.
+pub fn jets_on_host(scratch: &Scratch, compiler: &str, precision: &str, more: &[&str]) -> String {
+    let driver = path("tests/chip/print_jets.c");
+    call(
+        scratch,
+        compiler,
+        &[&["-Ic", real(precision), "-o", "host"], &STRICT[..], more, &[&driver, "-lm"]].concat(),
+    );
+    call(scratch, scratch.path("host").to_str().unwrap(), &[]).stderr
+}
+
+/// The same on an emulated Cortex-M4F, in GNU C, which fuses multiplies and adds unless told not to.
+pub fn jets_on_chip(scratch: &Scratch, precision: &str, export: &str) -> String {
+    let [driver, board, script] =
+        ["print_jets.c", "board.c", "board.ld"].map(|name| path(&format!("tests/chip/{name}")));
+    let flags = "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -O2 -nostartfiles -Wl,--gc-sections,-z,noexecstack -DON_BOARD -Ic -o chip.elf -T";
+    let files = [&script, real(precision), &driver, &board, export, "-lm"];
+    call(
+        scratch,
+        "arm-none-eabi-gcc",
+        &Vec::from_iter(flags.split(' ').chain(files).chain(STRICT)),
+    );
+    let flags =
+        "-M mps2-an386 -display none -semihosting-config enable=on,target=native -kernel chip.elf";
+    call(scratch, "qemu-system-arm", &Vec::from_iter(flags.split(' '))).stderr
+}
+
+/// The floats whose bits a line gives in hexadecimal, widened.
+pub fn floats(line: &str) -> Vec<f64> {
+    let float = |word: &str| match (word.len(), u64::from_str_radix(word, 16).unwrap()) {
+        (8, bits) => f32::from_bits(bits as u32).into(),
+        (_, bits) => f64::from_bits(bits),
+    };
+    line.split_whitespace().map(float).collect()
+}
+
+/// What `eval` gives at the points that begin each row: the points, and then the columns.
+pub fn from_the_core(
+    scratch: &Scratch,
+    model: &str,
+    precision: &str,
+    axes: &[&str],
+    columns: &[String],
+    rows: &[Vec<f64>],
+) -> Vec<Vec<f64>> {
+    let line = |row: &Vec<f64>| {
+        row[..axes.len()].iter().map(|x| format!("{x:e}")).collect::<Vec<_>>().join(",") + "\n"
+    };
+    scratch.write("at.csv", axes.join(",") + "\n" + &rows.iter().map(line).collect::<String>());
+    let mut arguments = vec!["eval", model, "--at", "at.csv", "--precision", precision];
+    arguments.extend(columns.iter().flat_map(|column| ["--column", column]));
+    let read = |cell: &String| {
+        if precision == "f32" {
+            cell.parse::<f32>().unwrap().into()
+        } else {
+            cell.parse::<f64>().unwrap()
+        }
+    };
+    scratch.run(&arguments).table().0[1..]
+        .iter()
+        .map(|row| row.iter().map(read).collect())
+        .collect()
+}
+
+#[track_caller]
+pub fn assert_same_bits(found: &[Vec<f64>], expected: &[Vec<f64>]) {
+    assert!(found.len() >= 1000 && found.len() == expected.len());
+    let bits = |row: &[f64]| Vec::from_iter(row.iter().map(|x| (!x.is_nan()).then(|| x.to_bits())));
+    found.iter().zip(expected).for_each(|(found, expected)| {
+        assert!(bits(found) == bits(expected), "{found:?}, not {expected:?}")
+    });
+}

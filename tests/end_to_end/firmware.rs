@@ -1,0 +1,148 @@
+//! The firmware example, on both emulated boards.
+
+use std::fmt::{self, Write};
+
+use hcpinn_firmware::{Board, Memory, POINTS};
+
+use crate::chip::{M0, M4F, assert_same_bits, floats, from_the_core};
+use crate::support::{Finished, Scratch, assert_close, assert_current, cargo, path};
+
+const MODEL: &str = "firmware-example/model/model.safetensors";
+
+struct Host(String);
+
+impl Write for Host {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.write_str(text)
+    }
+}
+
+impl Board for Host {
+    fn instructions(&mut self, work: &mut dyn FnMut()) -> u32 {
+        work();
+        0
+    }
+}
+
+fn printed_by(arguments: &[&str]) -> String {
+    Finished::from(cargo().args(arguments).output().unwrap()).exits(0).stdout
+}
+
+fn rows(printed: &str, label: &str) -> Vec<Vec<f64>> {
+    printed.lines().filter_map(|line| line.strip_prefix(label)).map(floats).collect()
+}
+
+#[test]
+fn both_boards_print_the_host_s_bits() {
+    let (scratch, model, mut host) = (Scratch::new(), path(MODEL), Host(String::new()));
+    hcpinn_firmware::run(&mut host, &mut Memory::new()).unwrap();
+    let results = |printed: &str| {
+        Vec::from_iter(
+            printed
+                .lines()
+                .filter(|line| line.starts_with('f') && !line.contains("instructions"))
+                .map(String::from),
+        )
+    };
+    for board in ["m4", "m0"] {
+        let printed = printed_by(&[board, "--locked"]);
+        assert!(results(&printed) == results(&host.0), "{board}");
+        assert!(printed.contains("f64 instructions: value ") && printed.contains("peak stack"));
+    }
+
+    let columns = ["u", "u_x", "u_t", "u_xx", "u_xt", "u_tt", "residual"].map(String::from);
+    for (precision, tolerance) in [("f32", 1e-5), ("f64", 1e-12)] {
+        let found = rows(&host.0, &format!("{precision} point "));
+        assert_eq!(found.len(), POINTS);
+        assert_same_bits(
+            &found,
+            &from_the_core(&scratch, &model, precision, &["x", "t"], &columns, &found),
+        );
+
+        let points = rows(&host.0, &format!("{precision} kernel-points ")).concat();
+        scratch.write(
+            "at.csv",
+            points.chunks(2).fold("x,t\n".to_owned(), |text, point| {
+                format!("{text}{},{}\n", point[0], point[1])
+            }),
+        );
+        let summary =
+            scratch.run(&["kernel", &model, "--at", "at.csv", "--out", "out", "--json"]).json();
+        let unit = summary["residual_unit"].as_f64().unwrap();
+        let expected = Vec::from_iter(
+            scratch.table("out/spectrum.csv").numbers("kr").iter().map(|value| value * unit * unit),
+        );
+        assert_close(
+            &rows(&host.0, &format!("{precision} eigenvalues ")).concat(),
+            &expected,
+            tolerance,
+        );
+    }
+}
+
+#[test]
+fn the_checked_in_exports_are_current() {
+    for (name, precision) in [("single", "f32"), ("double", "f64")] {
+        for (to, extension) in [("rust", "rs"), ("blob", "bin")] {
+            let scratch = Scratch::new();
+            scratch
+                .run(&[
+                    "export",
+                    &path(MODEL),
+                    "--to",
+                    to,
+                    "--name",
+                    name,
+                    "--precision",
+                    precision,
+                    "--out",
+                    ".",
+                ])
+                .exits(0);
+            assert_current(
+                &format!("firmware-example/model/{name}.{extension}"),
+                &scratch.bytes(&format!("{name}.{extension}")),
+            );
+        }
+    }
+}
+
+/// The counts move with the compiler, so they need only be near.
+#[test]
+fn the_savings_that_export_reports_for_fast_math_are_those_on_the_boards() {
+    const TABLE: &str = "host/src/export/fast_math_savings.csv";
+    let [m0, m4f] = [M0, M4F].map(|target| {
+        printed_by(&[
+            "run",
+            "--locked",
+            "--release",
+            "--package",
+            "hcpinn-firmware",
+            "--example",
+            "function_costs",
+            "--target",
+            target,
+        ])
+    });
+    let rows: String = m0
+        .lines()
+        .zip(m4f.lines())
+        .map(|(m0, m4f)| format!("{m0},{}\n", m4f.split_once(',').unwrap().1))
+        .collect();
+    let measured = format!("function,cortex_m0,cortex_m4f\n{rows}");
+    let [found, stated] =
+        [crate::support::Table::parse(&measured), crate::support::Table::read(path(TABLE))];
+    let is_near = |column| {
+        found
+            .numbers(column)
+            .iter()
+            .zip(stated.numbers(column))
+            .all(|(found, stated)| (found - stated).abs() < 100.0 + 0.4 * stated.abs())
+    };
+    if found.cells("function") != stated.cells("function")
+        || !is_near("cortex_m0")
+        || !is_near("cortex_m4f")
+    {
+        assert_current(TABLE, measured.as_bytes());
+    }
+}
