@@ -153,20 +153,22 @@ fn rust_builds_outside_the_workspace_cannot_panic_and_gives_the_core_s_bits_on_a
         scratch.write("rust/Cargo.lock", read("Cargo.lock"));
         scratch.write("rust/shim.rs", read("tests/chip/shim.rs"));
         scratch.write("rust/real.rs", format!("type Real = {precision};"));
-        call(
-            &scratch,
-            env!("CARGO"),
-            &[
-                "build",
-                "--release",
-                "--manifest-path",
-                "rust/Cargo.toml",
-                "--target",
-                M4F,
-                "--target-dir",
-                &built,
-            ],
-        );
+        for command in ["clippy", "build"] {
+            call(
+                &scratch,
+                env!("CARGO"),
+                &[
+                    command,
+                    "--release",
+                    "--manifest-path",
+                    "rust/Cargo.toml",
+                    "--target",
+                    M4F,
+                    "--target-dir",
+                    &built,
+                ],
+            );
+        }
 
         let printed =
             jets_on_chip(&scratch, precision, &format!("{built}/{M4F}/release/libshim.a"));

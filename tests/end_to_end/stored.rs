@@ -46,3 +46,13 @@ fn a_sweep_in_format_1_resumes_with_nothing_to_repeat() {
     let runs = scratch.table("out/runs.csv");
     stored.0[0].iter().for_each(|column| assert_eq!(runs.cells(column), stored.cells(column)));
 }
+
+#[test]
+fn a_blob_in_format_1_gives_the_same_bits() {
+    let mut room = hcpinn_core::StoredModel::<f32, 105, 15>::new();
+    room.load(&std::fs::read(fixture("blob-1/model.bin")).unwrap()).unwrap();
+    for row in &crate::support::Table::read(fixture("blob-1/values.csv")).0[1..] {
+        let [x, t, u] = [0, 1, 2].map(|column| row[column].parse::<f32>().unwrap());
+        assert_eq!(room.trial(0).unwrap().eval(&[x, t], &mut [0.0; 40]), Ok(u));
+    }
+}

@@ -168,11 +168,14 @@ fn reason(candidate: &Candidate, place: usize) -> String {
     );
     match (candidate.misfit, candidate.pilot) {
         (Some((order, wanted)), _) => {
-            let fault = if order > wanted as f64 { "unbounded" } else { "not smooth" };
+            let fault = if order > wanted as f64 { "unbounded" } else { "rough" };
             format!(
-                "vanishes to order {} at a face, not {wanted}, so N would be {fault} there",
+                "vanishes to order {} at a face, not {wanted}, so N would have to be {fault} there",
                 rounded(order, 2)
             )
+        }
+        (None, Some(error)) if error <= ROUNDING => {
+            format!("its pilot run reached an error under {ROUNDING:e}; {rank}")
         }
         (None, Some(error)) if error.is_finite() => {
             format!("its pilot run reached an error of about {error:.0e}; {rank}")

@@ -5,6 +5,11 @@ use std::hint::black_box;
 
 use super::{Float, Kernel, Lanes, View, ViewMut, dispatch};
 
+/// Where `a`'s columns lie this far apart, each is in another page, and the processor keeps track
+/// of only so many pages at a time. Such a product goes in slices of this depth.
+const FAR_BYTES: usize = 1024;
+const STRIDED_DEPTH: usize = 48;
+
 /// What a product does to its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Update {
@@ -17,10 +22,22 @@ pub enum Update {
 ///
 /// The rows of `b` must be contiguous, and reach to the end of the last line of `c`'s columns.
 #[inline]
-pub fn product<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>) {
+pub fn product<T: Float>(mut c: ViewMut<T>, update: Update, a: View<T>, b: View<T>) {
     assert!(c.rows == a.rows && a.columns == b.rows && b.column_stride == 1);
     assert!(b.columns >= c.columns.next_multiple_of(T::LINE));
-    dispatch(Product { c, update, a, b });
+    if a.column_stride * size_of::<T>() < FAR_BYTES
+        || a.rows < STRIDED_DEPTH
+        || a.columns <= STRIDED_DEPTH
+    {
+        return dispatch(Product { c, update, a, b });
+    }
+    // Each sum goes on from where it stood, so the slices change no bit.
+    for first in (0..a.columns).step_by(STRIDED_DEPTH) {
+        let slice = first..a.columns.min(first + STRIDED_DEPTH);
+        let update = if first > 0 && update == Update::Replace { Update::Add } else { update };
+        let (a, b) = (a.part(0..a.rows, slice.clone()), b.part(slice, 0..b.columns));
+        dispatch(Product { c: c.reborrow(), update, a, b });
+    }
 }
 
 /// Made only by `product`, whose checks the unsafe code below relies on.

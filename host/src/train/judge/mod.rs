@@ -182,6 +182,12 @@ fn what_to_try(problem: &Problem, trained: &Trained) -> String {
         .any(|record| matches!(record.method, Some(Method::LevenbergMarquardt | Method::Banded)));
     if trained.was_interrupted {
         "go on from this model with `--weights`".into()
+    } else if problem
+        .training
+        .tolerance
+        .is_some_and(|tolerance| trained.holdout_residual <= tolerance)
+    {
+        "training stopped at `training.tolerance`; lower it, or remove it".into()
     } else if problem.training.stages.is_some() && !uses_gauss_newton {
         "remove `training.stages` to use the default optimizers, which reach far more digits; or add steps, or change the rate".into()
     } else if trained.overfit > OVERFIT {

@@ -13,6 +13,9 @@ const MEMORY_BYTES: usize = 256 << 20;
 /// Vectors of the weights' size that it needs at the least.
 pub const FEWEST_VECTORS: usize = 2 * REMEMBERED.0 + 6;
 
+/// Slopes find some step even at a minimum, so this many with no clear fall end the stage.
+const PATIENCE: usize = 30;
+
 /// A step s, the change y that it made in the gradient, and s·y.
 struct Secant<T> {
     step: Vec<T>,
@@ -32,6 +35,8 @@ pub struct Lbfgs<T> {
     /// In `f32`, rounding hides the loss's fall long before it hides the slopes. Once a search has
     /// failed there, small changes in the loss are taken from the slopes (Hager and Zhang, 2005).
     trusts_slopes: bool,
+    /// The loss when it last fell clearly, and the steps by slopes since.
+    standing: (f64, usize),
 }
 
 impl<T: Float> Lbfgs<T> {
@@ -42,6 +47,7 @@ impl<T: Float> Lbfgs<T> {
             memory: VecDeque::new(),
             spare: None,
             trusts_slopes: false,
+            standing: (f64::INFINITY, 0),
         }
     }
 
@@ -81,6 +87,9 @@ impl<T: Float> Lbfgs<T> {
 
 impl<T: Float> Optimizer<T> for Lbfgs<T> {
     fn step(&mut self, engine: &mut Engine<T>, weights: &mut [T]) -> Option<f64> {
+        if self.standing.1 >= PATIENCE {
+            return None;
+        }
         self.choose_direction();
         let fresh = || Secant {
             step: weights.to_vec(),
@@ -121,6 +130,9 @@ impl<T: Float> Optimizer<T> for Lbfgs<T> {
         }
         secant.product = dot(&secant.step, &secant.change).to_f64();
         self.remember(secant);
+        let (mark, idle) = self.standing;
+        let is_idle = self.trusts_slopes && self.slope.loss > (1.0 - wolfe::NEAR) * mark;
+        self.standing = if is_idle { (mark, idle + 1) } else { (self.slope.loss, 0) };
         Some(self.slope.loss)
     }
 }

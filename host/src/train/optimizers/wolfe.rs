@@ -4,7 +4,7 @@ const SUFFICIENT_DECREASE: f64 = 1e-4;
 const CURVATURE: f64 = 0.9;
 const MOST_TRIALS: usize = 25;
 /// A relative change in the value that may be rounding alone.
-const NEAR: f64 = 1e-3;
+pub const NEAR: f64 = 1e-3;
 
 /// The function and its slope at a distance along the line.
 #[derive(Clone, Copy, Debug)]
