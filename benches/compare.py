@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Time hcpinn beside its peers in one run, and print how many times as fast it is.
 
-    benches/compare.py [--peers jax,torch,deepxde,scimba] [--jobs step,kernel,solve] [--rounds N]
+    benches/compare.py [--peers jax,torch,deepxde,scimba] [--jobs step,kernel,depth,solve]
 
 The first call installs the peers under target/peers; --python names an interpreter that has them.
-Each round times hcpinn and then each peer, and the table gives the medians over the rounds.
+Each round times hcpinn and then each peer, and the table gives the medians over --rounds.
 """
 
 import argparse
@@ -66,10 +66,13 @@ def hcpinn(command: str, dimension: int, *overrides: str) -> tuple[float, Any]:
     return seconds, json.loads(done.stdout)
 
 
-def criterion(job: str, shape: Shape) -> float:
-    """The median seconds of one of the benchmarks in training.rs."""
+def benchmark(job: str, shape: Shape) -> float:
     dimension, width, _, precision = shape
-    name = f"{job}/{precision}/{dimension}d-2x{width}"
+    return criterion(f"{job}/{precision}/{dimension}d-2x{width}")
+
+
+def criterion(name: str) -> float:
+    """The median seconds of one of the benchmarks in training.rs."""
     flags = ["--output-format=bencher", "--warm-up-time=1", "--measurement-time=3"]
     call = [*CARGO_BENCH, "--", "--exact", name, "--sample-size=10", *flags]
     printed = subprocess.run(call, cwd=ROOT, capture_output=True, text=True, check=True).stdout
@@ -107,11 +110,14 @@ def races(python: str) -> Iterator[tuple[str, Race]]:
     for shape in STEPS:
         names = ("jax", "torch", "deepxde")
         theirs: dict[str, Callable[[], float]] = {n: partial(peer, n, "step", shape) for n in names}
-        ours = partial(criterion, "adam-step", shape)
+        ours = partial(benchmark, "adam-step", shape)
         yield "step", Race(f"Adam step, {describe(shape)}", ours, theirs)
     for shape in KERNELS:
         theirs = {name: partial(peer, name, "kernel", shape) for name in ("jax", "torch")}
-        yield "kernel", Race(f"Kr, {describe(shape)}", partial(criterion, "kernel", shape), theirs)
+        yield "kernel", Race(f"Kr, {describe(shape)}", partial(benchmark, "kernel", shape), theirs)
+    theirs = {"jax": lambda: float(script(python, "time_depth.py", 30, 400, 1000)["seconds"])}
+    ours = partial(criterion, "depth-kernel/30x400")
+    yield "depth", Race("NTK_d, 30x400, 1,000 and 1,000 images, f64", ours, theirs)
     for optimizer, error in (("eng", 1e-5), ("ratatam-gram", 1e-7), ("ratatam", 1e-9)):
         theirs = {"scimba": partial(scimba, optimizer, error)}
         work = f"diffusion2d to {error:g} (the peer's steps alone)"
@@ -136,7 +142,7 @@ def processor() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--peers", default=",".join(PACKAGES))
-    parser.add_argument("--jobs", default="step,kernel,solve")
+    parser.add_argument("--jobs", default="step,kernel,depth,solve")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--python")
     arguments = parser.parse_args()

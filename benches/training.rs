@@ -1,11 +1,11 @@
-//! A training step, a kernel and a whole solve. Each runs on a thread of the pool, as the command does.
+//! A training step, the kernels and a whole solve. Each runs on a thread of the pool, as the command does.
 
 use std::any::type_name;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use hcpinn::internals::{
-    Engine, Float, Kernels, Kind, Method, Plan, Probe, Problem, Setup, Source, Stage, Trial,
-    Unobserved, prepare, start_optimizer,
+    Draw, Engine, Factors, Float, Kernels, Kind, Method, Network, Plan, Points, Probe, Problem,
+    Scaling, Setup, Shortcuts, Source, Stage, Trial, Unobserved, prepare, start_optimizer,
 };
 
 const DIFFUSION_1D: &str = include_str!("../examples/diffusion1d.toml");
@@ -70,6 +70,23 @@ fn residual_kernel(criterion: &mut Criterion) {
     }
 }
 
+/// NTK_d of 1,000 images with themselves and with 1,000 more. The time does not depend on the pixels.
+fn depth_kernel(criterion: &mut Criterion) {
+    let images = Points::from_fn(784, 1000, |image, pixel| {
+        ((image * 31 + pixel * pixel) % 256) as f64 / 255.0
+    });
+    let shape = Shortcuts { width: 30, count: 200, spacing: 2, scaling: Scaling::Root };
+    let network = Network::deep(784, shape, hcpinn_core::Activation::Tanh, Draw::PAPER_DEEP, 0);
+    criterion.benchmark_group("depth-kernel").sample_size(10).bench_function("30x400", |bencher| {
+        bencher.iter(|| {
+            rayon::scope(|_| {
+                let [train, test] = [(); 2].map(|()| Factors::of(&network, &images));
+                (train.gram(), test.against(&train))
+            })
+        });
+    });
+}
+
 fn solve(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("solve");
     group.sample_size(10);
@@ -87,5 +104,5 @@ fn solve(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, adam_step::<f32>, adam_step::<f64>, residual_kernel, solve);
+criterion_group!(benches, adam_step::<f32>, adam_step::<f64>, residual_kernel, depth_kernel, solve);
 criterion_main!(benches);

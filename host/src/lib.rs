@@ -5,6 +5,7 @@
 
 mod analysis;
 mod cli;
+mod depth;
 mod engine;
 mod error;
 mod export;
@@ -32,9 +33,11 @@ mod verify;
 pub mod internals {
     pub use crate::analysis::{Kernels, Kind};
     pub use crate::cli::main;
+    pub use crate::depth::{Draw, Factors, Network, Scaling, Shortcuts};
     pub use crate::engine::{Engine, Plan};
     pub use crate::error::Source;
     pub use crate::linalg::{Float, Isa, Matrix, Update, gemm, tanh_in_place};
+    pub use crate::points::Points;
     pub use crate::problem::{Method, Problem, Stage};
     pub use crate::train::{Probe, Setup, Unobserved, prepare, start_optimizer};
     pub use crate::trial::Trial;

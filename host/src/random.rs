@@ -18,6 +18,18 @@ impl Random {
     pub fn within(&mut self, bound: f64) -> f64 {
         bound * ((self.next_bits() >> 11) as f64 * f64::EPSILON - 1.0)
     }
+
+    /// Standard normal, by Box and Muller.
+    pub fn normal(&mut self) -> f64 {
+        let radius = (-2.0 * libm::log(0.5 - self.within(0.5))).sqrt();
+        radius * libm::cos(self.within(std::f64::consts::PI))
+    }
+
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len())
+            .rev()
+            .for_each(|last| items.swap(last, (self.next_bits() % (last as u64 + 1)) as usize));
+    }
 }
 
 #[cfg(test)]
@@ -30,6 +42,15 @@ mod tests {
         let expected =
             [6457827717110365317, 3203168211198807973, 9817491932198370423, 4593380528125082431];
         assert_eq!(expected.map(|_| random.next_bits()), expected);
+    }
+
+    #[test]
+    fn normal_draws_have_a_gaussian_s_moments() {
+        use crate::analysis::statistics::{Normality, deviation, mean};
+        let mut random = Random::new(0);
+        let draws = Vec::from_iter((0..100_000).map(|_| random.normal()));
+        assert!(mean(&draws).abs() < 0.01 && (deviation(&draws) - 1.0).abs() < 0.01);
+        assert!(Normality::of(&draws).p_value > 0.01);
     }
 
     #[test]

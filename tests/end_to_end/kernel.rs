@@ -3,10 +3,6 @@
 use crate::reference::{CASES, TOLERANCE, file};
 use crate::support::{Scratch, Table, assert_close, example, number, sets};
 
-fn entries(matrix: Table) -> Vec<f64> {
-    matrix.0.concat().iter().map(|cell| cell.parse().unwrap()).collect()
-}
-
 #[test]
 fn kernels_and_spectra_agree_with_the_reference() {
     for case in CASES {
@@ -28,12 +24,12 @@ fn kernels_and_spectra_agree_with_the_reference() {
             .json();
         for name in ["kn.csv", "kt.csv", "kr.csv"] {
             assert_close(
-                &entries(scratch.table(&format!("out/{name}"))),
-                &entries(Table::read(file(case, name))),
+                &scratch.table(&format!("out/{name}")).entries(),
+                &Table::read(file(case, name)).entries(),
                 TOLERANCE,
             );
         }
-        let expected = entries(Table::read(file(case, "kr_eigenvalues.csv")));
+        let expected = Table::read(file(case, "kr_eigenvalues.csv")).entries();
         assert_close(&scratch.table("out/spectrum.csv").numbers("kr"), &expected, TOLERANCE);
         let (sum, squares): (f64, f64) =
             (expected.iter().sum(), expected.iter().map(|value| value * value).sum());
@@ -56,7 +52,7 @@ fn a_model_gives_the_kernels_of_its_problem_and_weights() {
     let solved = scratch.solve(&problem, &["training.stages=[{optimizer='lm',steps=2}]"]);
     let summary = scratch.run(&["kernel", model, "--out", "a", "--json"]).json();
     scratch.run(&["kernel", &problem, "--weights", model, "--out", "b"]).exits(0);
-    assert_close(&entries(scratch.table("a/kr.csv")), &entries(scratch.table("b/kr.csv")), 1e-13);
+    assert_close(&scratch.table("a/kr.csv").entries(), &scratch.table("b/kr.csv").entries(), 1e-13);
     assert_close(
         &[number(&summary["prediction"]["initial_loss"])],
         &[number(&solved["loss"])],

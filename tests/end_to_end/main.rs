@@ -3,6 +3,7 @@
 mod advise;
 mod bad_input;
 mod chip;
+mod depth;
 mod determinism;
 mod eval;
 mod examples;

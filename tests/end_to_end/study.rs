@@ -8,7 +8,7 @@ const ALWAYS_JUDGED: [&str; 2] = ["trial-kernel", "residual-kernel"];
 #[test]
 fn every_study_runs_quickly_and_gives_the_same_files_in_shards() {
     let list = Scratch::new().run(&["study"]).exits(0).stdout;
-    assert!(list.lines().count() >= 10);
+    assert!(list.lines().count() >= 15);
     for name in list.lines().filter_map(|line| line.split(' ').next()) {
         let scratch = Scratch::new();
         let study =

@@ -187,6 +187,11 @@ impl Table {
         Self::parse(&fs::read_to_string(path).unwrap())
     }
 
+    /// The numbers of a table with no header, row by row.
+    pub fn entries(&self) -> Vec<f64> {
+        self.0.concat().iter().map(|cell| cell.parse().unwrap()).collect()
+    }
+
     #[track_caller]
     pub fn cells(&self, name: &str) -> Vec<&str> {
         let column = self.0[0].iter().position(|cell| cell == name);

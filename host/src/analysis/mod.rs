@@ -15,4 +15,4 @@ pub use explanation::{Explanation, TERMS};
 pub use features::Features;
 pub use kernels::{Kernels, Kind, Spectrum, Summary, thinned};
 pub use prediction::Prediction;
-pub use similarity::{alignment, normalised};
+pub use similarity::{alignment, normalised, variation};

@@ -3,8 +3,8 @@
 use super::statistics::mean;
 use crate::linalg::{View, dot, root_mean_square};
 
-/// HKH for the centring matrix H, with its entries in one vector of length 1.
-pub fn normalised(kernel: View<f64>) -> Vec<f64> {
+/// HKH for the centring matrix H, with its entries in one vector.
+fn centred(kernel: View<f64>) -> Vec<f64> {
     let means: Vec<f64> = (0..kernel.rows()).map(|row| mean(kernel.row(row))).collect();
     let (means, overall) = (&means, mean(&means));
     let row = |i: usize| {
@@ -14,7 +14,19 @@ pub fn normalised(kernel: View<f64>) -> Vec<f64> {
             .zip(means)
             .map(move |(entry, column)| entry - column - means[i] + overall)
     };
-    let mut centred: Vec<f64> = (0..kernel.rows()).flat_map(row).collect();
+    (0..kernel.rows()).flat_map(row).collect()
+}
+
+/// The size of the centred kernel over that of the kernel; 0 for a constant one.
+pub fn variation(kernel: View<f64>) -> f64 {
+    root_mean_square(centred(kernel).into_iter())
+        / root_mean_square((0..kernel.rows()).flat_map(|row| kernel.row(row)).copied())
+            .max(f64::MIN_POSITIVE)
+}
+
+/// The centred kernel as a vector of length 1.
+pub fn normalised(kernel: View<f64>) -> Vec<f64> {
+    let mut centred = centred(kernel);
     let length = root_mean_square(centred.iter().copied()) * kernel.rows() as f64;
     centred.iter_mut().for_each(|entry| *entry /= length);
     centred

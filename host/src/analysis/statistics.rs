@@ -37,3 +37,44 @@ fn ranks(values: &[f64]) -> Vec<f64> {
     };
     values.iter().map(|&value| (ends(value) + 1) as f64 / 2.0).collect()
 }
+
+/// The least-squares slope of y against x.
+pub fn slope(x: &[f64], y: &[f64]) -> f64 {
+    covariance(x, y) / covariance(x, x)
+}
+
+/// The values less their mean, over their deviation.
+pub fn standardised(values: &[f64]) -> Vec<f64> {
+    let centre = mean(values);
+    let spread = crate::linalg::root_mean_square(values.iter().map(|value| value - centre));
+    values.iter().map(|value| (value - centre) / spread).collect()
+}
+
+/// How far a sample's shape is from a Gaussian's.
+#[derive(Clone, Copy)]
+pub struct Normality {
+    pub skew: f64,
+    pub excess_kurtosis: f64,
+    /// Of the Jarque–Bera test, for large samples.
+    pub p_value: f64,
+}
+
+impl Normality {
+    pub fn of(values: &[f64]) -> Self {
+        let z = standardised(values);
+        let moment =
+            |power: fn(f64) -> f64| z.iter().copied().map(power).sum::<f64>() / z.len() as f64;
+        let (skew, excess_kurtosis) = (moment(|z| z * z * z), moment(|z| z * z * z * z) - 3.0);
+        let statistic =
+            z.len() as f64 / 6.0 * (skew * skew + excess_kurtosis * excess_kurtosis / 4.0);
+        Self { skew, excess_kurtosis, p_value: libm::exp(-statistic / 2.0) }
+    }
+}
+
+/// The x under which a standard Gaussian falls with this probability, by bisection.
+pub fn normal_quantile(probability: f64) -> f64 {
+    let is_low = |x: f64| libm::erfc(-x * std::f64::consts::FRAC_1_SQRT_2) < 2.0 * probability;
+    (0..40)
+        .fold((0.0, 8.0), |(x, step), _| (if is_low(x) { x + step } else { x - step }, step / 2.0))
+        .0
+}

@@ -204,3 +204,10 @@ fn the_core_agrees_with_the_reference() {
         assert_close(&values, &numbers("kr_eigenvalues.csv"), 1e-11);
     }
 }
+
+#[test]
+fn a_coin_s_shape_and_a_gaussian_s_quantile_match_their_closed_forms() {
+    let shape = statistics::Normality::of(&[0.0, 0.0, 0.0, 1.0]);
+    assert_close(&[shape.skew, shape.excess_kurtosis], &[2.0 / 3f64.sqrt(), -2.0 / 3.0], 1e-14);
+    assert_close(&[statistics::normal_quantile(0.975)], &[1.959_963_984_540_054], 1e-10);
+}

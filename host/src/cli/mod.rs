@@ -2,6 +2,7 @@
 
 mod advise;
 mod console;
+mod depth;
 mod eval;
 mod export;
 mod kernel;
@@ -48,6 +49,7 @@ enum Command {
     Advise(advise::Advise),
     Sweep(sweep::Sweep),
     Study(study::Study),
+    Depth(depth::Depth),
     Export(export::Export),
     Verify(verify::Verify),
 }
@@ -85,6 +87,7 @@ fn run(Arguments { command, threads, .. }: Arguments) -> Result<Exit> {
         Command::Advise(advise) => advise.run(),
         Command::Sweep(sweep) => sweep.run(),
         Command::Study(study) => study.run(),
+        Command::Depth(depth) => depth.run(),
         Command::Export(export) => export.run(),
         Command::Verify(verify) => verify.run(),
     })

@@ -21,6 +21,9 @@ pub struct Study {
     /// Do only the I-th of N shares of the work; a last call without this merges them
     #[arg(long, value_name = "I/N", requires = "name")]
     shard: Option<Shard>,
+    /// For depth-images: the folder of the four IDX files [default: Debian's dataset-fashion-mnist]
+    #[arg(long, value_name = "DIR", requires = "name")]
+    data: Option<std::path::PathBuf>,
     #[command(flatten)]
     output: Output,
 }
@@ -30,8 +33,13 @@ impl Study {
         let Some(name) = &self.name else { return self.list() };
         let study = crate::study::Study::named(name)?;
         let out = self.output.folder(study.name, "study");
-        let outcome =
-            study.run(self.quick, &out, self.shard, &Progress::start(self.output.quiet))?;
+        let outcome = study.run(
+            self.quick,
+            self.data.as_deref(),
+            &out,
+            self.shard,
+            &Progress::start(self.output.quiet),
+        )?;
         print_outcome(&self.output, outcome, &out, ("claims", "claims.csv"))
     }
 

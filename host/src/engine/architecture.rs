@@ -20,6 +20,16 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// The layers between these sizes, in time proportional to their number.
+    pub fn chain(sizes: &[usize]) -> Vec<Self> {
+        let next = |offset: &mut usize, pair: &[usize]| {
+            let layer = Self { inputs: pair[0], outputs: pair[1], offset: *offset };
+            *offset = layer.all().end;
+            Some(layer)
+        };
+        sizes.windows(2).scan(0, next).collect()
+    }
+
     pub fn matrix(self) -> Range<usize> {
         self.offset..self.offset + self.inputs * self.outputs
     }

@@ -17,7 +17,7 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
-pub use architecture::Architecture;
+pub use architecture::{Architecture, Layer};
 pub use plan::Plan;
 
 use std::sync::Mutex;

@@ -1,13 +1,17 @@
 //! Reads the files that users give, and writes the ones that they get.
 
+mod dataset;
 mod folder;
+mod idx;
 mod input;
 mod manifest;
 mod numerals;
 mod table_in;
 mod table_out;
 
+pub use dataset::Dataset;
 pub use folder::{Folder, write_whole};
+pub use idx::read_images;
 pub use input::Input;
 pub use manifest::{Manifest, sha256};
 pub use table_in::read_points;

@@ -18,39 +18,46 @@ pub fn read_points(
     names: &[&str],
     mut check: impl FnMut(&[f64], &dyn Fn() -> Place) -> Result<()>,
 ) -> Result<Points> {
-    let header = Header::find(source, names)?;
-    let (mut points, mut point, mut numerals) =
-        (Points::new(names.len(), Vec::new()), Vec::new(), Numerals::new());
-    let refuse = |(start, name): (usize, &str), Refusal { cause, help }| {
-        line_at(source, start).error(format!("the cell in column `{name}` {cause}")).help(help)
-    };
-    for (start, record) in records(source, header.delimiter).skip(header.index + 1) {
-        let is_comment = record.get(0).is_some_and(is_remark) && header.columns.contains(&0);
-        if is_comment || record.iter().all(str::is_empty) {
-            continue;
+    let mut coordinates = Vec::new();
+    Header::find(source, names)?.each_row(source, names, |row| {
+        for index in 0..names.len() {
+            coordinates.push(row.number(index)?);
         }
-        if record.iter().skip(header.width).any(|cell| !cell.is_empty()) {
-            let error = line_at(source, start)
-                .error(format!("this row has more cells than the header's {}", header.width));
-            return Err(error.help("with decimal commas, separate the columns by semicolons"));
-        }
-        point.clear();
-        for (&column, &name) in header.columns.iter().zip(names) {
-            let value = numerals.read(record.get(column).unwrap_or_default(), (start, name));
-            point.push(value.map_err(|refusal| refuse((start, name), refusal))?);
-        }
-        check(&point, &|| line_at(source, start))?;
-        points.extend(&point);
+        check(&coordinates[coordinates.len() - names.len()..], &|| line_at(source, row.start))
+    })?;
+    Ok(Points::new(names.len(), coordinates))
+}
+
+/// A row, whose cells go by the index of their names.
+pub(super) struct Row<'a, 'b> {
+    /// Its first byte.
+    pub start: usize,
+    source: &'a Arc<Source>,
+    names: &'a [&'a str],
+    columns: &'a [usize],
+    record: &'b StringRecord,
+    numerals: &'b mut Numerals<(usize, &'a str)>,
+}
+
+impl<'b> Row<'_, 'b> {
+    pub fn text(&self, index: usize) -> &'b str {
+        self.record.get(self.columns[index]).unwrap_or_default()
     }
-    if let Some((cell, refusal)) = numerals.doubt(header.delimiter == b';' && header.width > 1) {
-        return Err(refuse(cell, refusal));
+
+    pub fn number(&mut self, index: usize) -> Result<f64> {
+        let cell = (self.start, self.names[index]);
+        self.numerals
+            .read(self.text(index), cell)
+            .map_err(|refusal| refuse(self.source, cell, refusal))
     }
-    if points.count() == 0 {
-        return Err(line_at(source, header.start)
-            .error("there are no rows below the header")
-            .help("add a row for each point"));
-    }
-    Ok(points)
+}
+
+fn refuse(
+    source: &Arc<Source>,
+    (start, name): (usize, &str),
+    Refusal { cause, help }: Refusal,
+) -> Error {
+    line_at(source, start).error(format!("the cell in column `{name}` {cause}")).help(help)
 }
 
 /// A spreadsheet's errors begin with `#` too, in any language: `#N/A`, `#DIV/0!`, `#WERT!`.
@@ -74,13 +81,13 @@ fn records(source: &Source, delimiter: u8) -> impl Iterator<Item = (usize, Strin
 }
 
 /// The first line with anything in it, from a byte on.
-fn line_at(source: &Arc<Source>, start: usize) -> Place {
+pub(super) fn line_at(source: &Arc<Source>, start: usize) -> Place {
     let rest = source.text.get(start..).unwrap_or_default().trim_start_matches('\n');
     let start = source.text.len() - rest.len();
     source.place(start..start + rest.find('\n').unwrap_or(rest.len()))
 }
 
-struct Header {
+pub(super) struct Header {
     delimiter: u8,
     /// Its place among the records, and in the text.
     index: usize,
@@ -91,13 +98,67 @@ struct Header {
 }
 
 impl Header {
+    /// Visits each row below the header, of which there must be one.
+    pub fn each_row<'a>(
+        &'a self,
+        source: &'a Arc<Source>,
+        names: &'a [&'a str],
+        mut visit: impl FnMut(&mut Row<'a, '_>) -> Result<()>,
+    ) -> Result<()> {
+        let (mut numerals, mut is_empty) = (Numerals::new(), true);
+        for (start, record) in records(source, self.delimiter).skip(self.index + 1) {
+            let is_comment = record.get(0).is_some_and(is_remark) && self.columns.contains(&0);
+            if is_comment || record.iter().all(str::is_empty) {
+                continue;
+            }
+            if record.iter().skip(self.width).any(|cell| !cell.is_empty()) {
+                let error = line_at(source, start)
+                    .error(format!("this row has more cells than the header's {}", self.width));
+                return Err(error.help("with decimal commas, separate the columns by semicolons"));
+            }
+            visit(&mut Row {
+                start,
+                source,
+                names,
+                columns: &self.columns,
+                record: &record,
+                numerals: &mut numerals,
+            })?;
+            is_empty = false;
+        }
+        match numerals.doubt(self.delimiter == b';' && self.width > 1) {
+            Some((cell, refusal)) => Err(refuse(source, cell, refusal)),
+            None if is_empty => Err(line_at(source, self.start)
+                .error("there are no rows below the header")
+                .help("add a row for each point")),
+            None => Ok(()),
+        }
+    }
+
+    /// The header that has this name, and its other names.
+    pub fn columns_beside(source: &Arc<Source>, name: &str) -> Result<(Place, Vec<String>)> {
+        let header = Self::find(source, &[name])?;
+        let (_, record) = records(source, header.delimiter).nth(header.index).unwrap_or_default();
+        let others = record
+            .iter()
+            .map(as_name)
+            .enumerate()
+            .filter(|&(column, cell)| column != header.columns[0] && !cell.is_empty());
+        Ok((line_at(source, header.start), others.map(|(_, cell)| cell.to_owned()).collect()))
+    }
+
     /// The first row that has all the names.
-    fn find(source: &Arc<Source>, names: &[&str]) -> Result<Self> {
+    pub fn find(source: &Arc<Source>, names: &[&str]) -> Result<Self> {
         let rows = DELIMITERS.into_iter().flat_map(|delimiter| {
             records(source, delimiter).take(MOST_TITLE_ROWS).enumerate().map(
                 move |(index, (start, record))| {
-                    let matches: Vec<_> =
-                        names.iter().map(|name| columns_named(&record, name, names)).collect();
+                    // A row of numbers is no header, and comparing it with many names would be slow.
+                    let is_data =
+                        record.iter().all(|cell| cell.parse::<f64>().is_ok()) && index > 0;
+                    let columns_of = |name: &&str| {
+                        if is_data { Vec::new() } else { columns_named(&record, name, names) }
+                    };
+                    let matches: Vec<_> = names.iter().map(columns_of).collect();
                     let columns =
                         matches.iter().filter_map(|found| found.first().copied()).collect();
                     (Self { delimiter, index, start, width: record.len(), columns }, matches)
@@ -108,7 +169,7 @@ impl Header {
             rows.min_by_key(|(header, _)| (names.len() - header.columns.len(), header.start));
         let wanted = format!(
             "the header must name {}, with commas, semicolons or tabs between them",
-            quoted_list(names.iter().copied())
+            quoted_list(names.iter().copied().take(20))
         );
         let Some((header, matches)) = best else {
             return Err(Error::input(format!("`{}` is empty", source.name)).help(wanted));
@@ -125,12 +186,14 @@ impl Header {
     }
 }
 
+/// NumPy puts a `#` before its header, and a quote that follows a space is not removed.
+fn as_name(cell: &str) -> &str {
+    cell.trim_start_matches('#').trim().trim_matches('"')
+}
+
 /// The columns with this name: in exact letter case, or else in any case that names nothing else.
 fn columns_named(record: &StringRecord, name: &str, all_names: &[&str]) -> Vec<usize> {
-    // NumPy puts a `#` before its header, and a quote that follows a space is not removed.
-    let cells = || {
-        record.iter().map(|cell| cell.trim_start_matches('#').trim().trim_matches('"')).enumerate()
-    };
+    let cells = || record.iter().map(as_name).enumerate();
     let exact: Vec<usize> =
         cells().filter(|(_, cell)| *cell == name).map(|(column, _)| column).collect();
     let is_loosely =

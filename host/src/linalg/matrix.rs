@@ -36,6 +36,18 @@ impl<T: Float> Matrix<T> {
         matrix
     }
 
+    pub fn from_fn(rows: usize, columns: usize, entry: impl Fn(usize, usize) -> T) -> Self {
+        let mut matrix = Self::zeros(rows, columns);
+        (0..rows).for_each(|row| {
+            matrix
+                .row_mut(row)
+                .iter_mut()
+                .enumerate()
+                .for_each(|(column, slot)| *slot = entry(row, column))
+        });
+        matrix
+    }
+
     /// Becomes a matrix of zeros, in the memory that it already has where that is enough.
     pub fn reset(&mut self, rows: usize, columns: usize) {
         let lines = columns.div_ceil(T::LINE);

@@ -34,6 +34,6 @@ pub use matrix::Matrix;
 pub use qr::Qr;
 pub use tanh::{tanh, tanh_in_place};
 pub use tile::{Update, product};
-pub use triangular::{solve_upper, solve_upper_transposed};
+pub use triangular::{invert_upper, solve_upper, solve_upper_transposed};
 pub use vector::{add_scaled, dot, norm, root_mean_square};
 pub use view::{View, ViewMut};

@@ -167,3 +167,8 @@ pub fn read_start(bytes: &[u8], name: &str, problem: &Problem, trial: &Trial) ->
         .for_each(|weight| *weight *= model.scale / trial.scale);
     Ok((architecture, model.weights))
 }
+
+/// The sizes and the weights of any chain of layers.
+pub fn read_layers(bytes: &[u8], name: &str) -> Result<(Vec<usize>, Vec<f64>)> {
+    Tensors::read_any(bytes, name).map(|tensors| (tensors.sizes, tensors.weights))
+}

@@ -40,9 +40,22 @@ pub(super) fn write<const BYTES: usize>(
 }
 
 impl Tensors {
+    /// Reads a network with one output, within the solver's limits.
+    pub fn read(bytes: &[u8], name: &str) -> Result<Self> {
+        let tensors = Self::read_any(bytes, name)?;
+        check_size(&tensors.sizes, |message| Error::input(format!("in `{name}`, {message}")))?;
+        if tensors.sizes.last() != Some(&1) {
+            return Err(Error::input(format!(
+                "the network in `{name}` does not end in one output"
+            ))
+            .help("its last layer must have one neuron"));
+        }
+        Ok(tensors)
+    }
+
     /// Reads layers named `PREFIX.N.weight` and `PREFIX.N.bias` in the order of N, where the
     /// prefix may be absent and the numbers may skip, as in an `nn.Sequential`.
-    pub fn read(bytes: &[u8], name: &str) -> Result<Self> {
+    pub fn read_any(bytes: &[u8], name: &str) -> Result<Self> {
         let unreadable = |cause| match cause {
             SafeTensorError::HeaderTooLarge => damaged(name, "it is not a safetensors file"),
             SafeTensorError::HeaderTooSmall
@@ -61,7 +74,7 @@ impl Tensors {
             .unwrap_or_default();
         let misfit = |cause: String| {
             Error::input(format!("`{name}` does not hold a plain network: {cause}"))
-                .help("it needs `N.weight` and `N.bias` in F32 or F64 for each of a chain of linear layers, with one output")
+                .help("it needs `N.weight` and `N.bias` in F32 or F64 for each of a chain of linear layers")
         };
 
         let mut layers = BTreeMap::new();
@@ -93,7 +106,7 @@ impl Tensors {
                 }
                 _ => return Err(misfit(format!("the shapes of layer {number} do not fit"))),
             }
-            check_size(&sizes, |message| Error::input(format!("in `{name}`, {message}")))?;
+
             for tensor in [matrix, biases] {
                 match tensor.dtype() {
                     Dtype::F32 => weights.extend(
@@ -111,8 +124,8 @@ impl Tensors {
                 }
             }
         }
-        if sizes.last() != Some(&1) {
-            return Err(misfit("it does not end in one output".into()));
+        if sizes.is_empty() {
+            return Err(misfit("it has no layers".into()));
         }
         if weights.iter().any(|weight| !weight.is_finite()) {
             return Err(damaged(name, "a weight is not a finite number"));

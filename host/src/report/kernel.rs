@@ -28,7 +28,7 @@ pub fn kernel_report(title: &str, problem: &Problem, explanation: &Explanation) 
     page.figures(
         kernels().map(|(kind, (matrix, _))| matrix_map(kind.name(), matrix.view(), "point", None)),
     );
-    page.figures(kernels().map(|(kind, (_, spectrum))| spectrum_plot(kind, spectrum)));
+    page.figures(kernels().map(|(kind, (_, spectrum))| spectrum_plot(kind.name(), spectrum)));
 
     page.heading("Gradient descent, as Kr predicts it");
     page.facts(&explanation.facts());
@@ -54,11 +54,11 @@ pub fn kernel_report(title: &str, problem: &Problem, explanation: &Explanation) 
     page.finish()
 }
 
-fn spectrum_plot(kind: Kind, spectrum: &Spectrum) -> Figure {
+pub(super) fn spectrum_plot(name: &str, spectrum: &Spectrum) -> Figure {
     let (rank, floor) = (spectrum.summary.numerical_rank, spectrum.summary.rounding_floor);
     let end = spectrum.values.len().min((1 + NOISE_SHOWN) * rank.max(4));
     let noise = (rank..end).map(|index| (index as f64, spectrum.values[index].abs()));
-    Plot::new(format!("{}'s eigenvalues", kind.name()), "index", "")
+    Plot::new(format!("{name}'s eigenvalues"), "index", "")
         .log_y(true)
         .dots("resolved", spectrum.resolved())
         .dashed("rounding floor", [(0.0, floor), ((end - 1) as f64, floor)])

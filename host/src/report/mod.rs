@@ -4,6 +4,7 @@
 //! because plotting libraries place ticks with the platform's `log10`, which would let the bytes vary.
 
 mod advise;
+mod depth;
 mod frame;
 mod heat_map;
 mod kernel;
@@ -13,6 +14,7 @@ mod scale;
 mod solve;
 
 pub use advise::advise_report;
+pub use depth::{DepthResults, depth_report, errors_in_band, predictions};
 pub use heat_map::matrix_map;
 pub use kernel::kernel_report;
 pub use page::{Figure, Page};

@@ -2,6 +2,8 @@
 
 pub mod advise;
 mod case;
+pub mod depth;
+mod depth_data;
 pub mod export;
 pub mod kernel;
 pub mod solve;

@@ -14,6 +14,7 @@ use crate::train::Observer;
 pub struct Lab<'a> {
     pub batch: Batch<'a>,
     pub is_quick: bool,
+    pub images: Option<super::depth::images::Images>,
 }
 
 impl Lab<'_> {
@@ -26,15 +27,20 @@ impl Lab<'_> {
     pub fn measure_all<S: Serialize + Sync, R: Serialize + DeserializeOwned + Send>(
         &self,
         settings: &[S],
-        measure: fn(&S, &dyn Observer) -> Result<R>,
+        measure: impl Fn(&S, &dyn Observer) -> Result<R> + Sync,
     ) -> std::result::Result<Vec<R>, Halt> {
-        self.batch.run(&Vec::from_iter(settings.iter().map(|setting| Part { setting, measure })), 1)
+        self.batch.run(
+            &Vec::from_iter(settings.iter().map(|setting| Part { setting, measure: &measure })),
+            1,
+        )
     }
 }
 
+type Measure<'a, S, R> = dyn Fn(&S, &dyn Observer) -> Result<R> + Sync + 'a;
+
 struct Part<'a, S, R> {
     setting: &'a S,
-    measure: fn(&S, &dyn Observer) -> Result<R>,
+    measure: &'a Measure<'a, S, R>,
 }
 
 impl<S: Serialize, R> Part<'_, S, R> {

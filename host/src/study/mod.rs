@@ -2,6 +2,7 @@
 
 mod batch;
 mod claims;
+mod depth;
 mod findings;
 mod hard_constraint;
 mod lab;
@@ -55,6 +56,11 @@ pub const STUDIES: &[Study] = &[
     diffusion::LINE,
     diffusion::SQUARE,
     diffusion::CUBE,
+    depth::sine::STUDY,
+    depth::gaussian::STUDY,
+    depth::spectrum::STUDY,
+    depth::invariance::STUDY,
+    depth::images::STUDY,
 ];
 
 impl Study {
@@ -69,14 +75,24 @@ impl Study {
         })
     }
 
+    /// `data` is the folder of the images, for the study that has some.
     pub fn run(
         &self,
         is_quick: bool,
+        data: Option<&Path>,
         out: &Path,
         shard: Option<Shard>,
         observer: &dyn Observer,
     ) -> Result<Outcome> {
         let started = Instant::now();
+        let images = match self.name == depth::images::STUDY.name {
+            true => Some(depth::images::Images::read(data, is_quick)?),
+            false if data.is_some() => {
+                return Err(Error::input(format!("`{}` reads no data", self.name))
+                    .help("leave out `--data`"));
+            }
+            false => None,
+        };
         let batch = Batch::open(
             out,
             "study",
@@ -84,7 +100,7 @@ impl Study {
             shard,
             observer,
         )?;
-        let lab = Lab { batch, is_quick };
+        let lab = Lab { batch, is_quick, images };
         let findings = match (self.conduct)(&lab) {
             Ok(findings) => findings,
             Err(halt) => return lab.batch.halted(halt),
@@ -92,7 +108,7 @@ impl Study {
         let (tally, mut folder) = (lab.batch.tally(), lab.batch.folder);
         let (summary, table) = findings.write(&mut folder, self, is_quick)?;
         let summary = folder.add_summary(summary, started)?;
-        folder.commit(json!({ "name": self.name, "quick": is_quick }))?;
+        folder.commit(json!({ "name": self.name, "quick": is_quick, "data": data.map(Path::to_string_lossy) }))?;
         Ok(Outcome { summary, table: Some(table), tally, warning: None })
     }
 }

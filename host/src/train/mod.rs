@@ -14,7 +14,7 @@ mod stop;
 pub use history::{Observer, Record, Unobserved};
 pub use init::draw;
 pub use judge::{Judgement, Probe, Verdict};
-pub use optimizers::{mean_square, start_optimizer};
+pub use optimizers::{Moments, mean_square, start_optimizer};
 pub use pilot::pilot;
 pub use setup::Setup;
 

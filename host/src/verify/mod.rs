@@ -86,8 +86,15 @@ impl Recorded {
             )
             .map(drop),
             "study" => Study::named(&field::<String>(&settings["name"])?)?
-                .run(field(&settings["quick"])?, out, None, observer)
+                .run(
+                    field(&settings["quick"])?,
+                    field::<Option<PathBuf>>(&settings["data"])?.as_deref(),
+                    out,
+                    None,
+                    observer,
+                )
                 .map(drop),
+            "depth" => runs::depth::run(&field(settings)?, &inputs, out, observer).map(drop),
             "export" => {
                 let model = inputs
                     .into_values()

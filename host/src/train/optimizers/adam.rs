@@ -12,8 +12,13 @@ const EPSILON: f64 = 1e-8;
 const SHARE: usize = 1 << 15;
 
 pub struct Adam<T> {
-    rate: f64,
     slope: Slope<T>,
+    moments: Moments<T>,
+}
+
+/// What Adam remembers, for a gradient from anywhere.
+pub struct Moments<T> {
+    rate: f64,
     means: Vec<T>,
     squares: Vec<T>,
     /// Each decay to the power of the steps taken.
@@ -22,13 +27,28 @@ pub struct Adam<T> {
 
 impl<T: Float> Adam<T> {
     pub(super) fn new(rate: f64, slope: Slope<T>) -> Self {
-        let zeros = vec![T::ZERO; slope.gradient.len()];
-        Self { rate, slope, means: zeros.clone(), squares: zeros, decayed: [1.0; 2] }
+        Self { moments: Moments::new(rate, slope.gradient.len()), slope }
     }
 }
 
 impl<T: Float> Optimizer<T> for Adam<T> {
     fn step(&mut self, engine: &mut Engine<T>, weights: &mut [T]) -> Option<f64> {
+        self.moments.descend(weights, &self.slope.gradient);
+        Some(self.slope.update(engine, weights))
+    }
+}
+
+impl<T: Float> Moments<T> {
+    pub fn new(rate: f64, weights: usize) -> Self {
+        Self {
+            rate,
+            means: vec![T::ZERO; weights],
+            squares: vec![T::ZERO; weights],
+            decayed: [1.0; 2],
+        }
+    }
+
+    pub fn descend(&mut self, weights: &mut [T], gradient: &[T]) {
         self.decayed = [0, 1].map(|moment| self.decayed[moment] * DECAYS[moment]);
         // Both corrections for the start from zero fold into two constants.
         let spread = (1.0 - self.decayed[1]).sqrt();
@@ -40,12 +60,11 @@ impl<T: Float> Optimizer<T> for Adam<T> {
             weights.par_chunks_mut(SHARE),
             self.means.par_chunks_mut(SHARE),
             self.squares.par_chunks_mut(SHARE),
-            self.slope.gradient.par_chunks(SHARE),
+            gradient.par_chunks(SHARE),
         );
         shares.into_par_iter().for_each(|(weights, means, squares, gradient)| {
             dispatch(Move { weights, means, squares, gradient, rate, epsilon });
         });
-        Some(self.slope.update(engine, weights))
     }
 }
 

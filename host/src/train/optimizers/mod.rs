@@ -8,6 +8,8 @@ mod levenberg_marquardt;
 mod sgd;
 mod wolfe;
 
+pub use adam::Moments;
+
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::linalg::{Float, dot};

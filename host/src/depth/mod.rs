@@ -1,0 +1,14 @@
+//! The shortcut network, its depth-induced kernel, and kernel regression.
+
+mod factors;
+mod fit;
+mod network;
+mod ridge;
+#[cfg(test)]
+mod tests;
+mod training;
+
+pub use factors::Factors;
+pub use fit::{Fit, Samples, Targets};
+pub use network::{Draw, Network, Scaling, Shortcuts};
+pub use training::{Lessons, train};

@@ -1,0 +1,224 @@
+//! Classifies Fashion-MNIST with NTK_d, beside other kernels.
+
+use std::path::Path;
+
+use hcpinn_core::Activation::Tanh;
+use serde::Serialize;
+
+use super::over_seeds::{Estimate, with_spread};
+use crate::depth::{Draw, Fit, Network, Samples, Scaling, Shortcuts, Targets};
+use crate::error::{Error, Result};
+use crate::files::{read_images, sha256};
+use crate::linalg::{Matrix, Update, View, dot, gemm};
+use crate::points::Points;
+use crate::report::Plot;
+use crate::study::claims::Claim;
+use crate::study::{Findings, Halt, Lab, Study};
+use crate::table::Table;
+use crate::train::{Observer, Unobserved};
+
+pub const STUDY: Study = Study {
+    name: "depth-images",
+    about: "Fashion-MNIST by NTK_d against K and ħ, beside NTK_w, a linear and an RBF kernel",
+    conduct,
+};
+
+/// Where Debian's `dataset-fashion-mnist` puts the files.
+const DEFAULT_FOLDER: &str = "/usr/share/datasets/fashion-mnist";
+const WIDTHS: (usize, usize) = (30, 200);
+
+pub struct Images {
+    train: Samples,
+    test: Samples,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+enum Kernel {
+    /// K and ħ.
+    Depth(usize, usize),
+    Width,
+    Linear,
+    Rbf,
+}
+
+impl Images {
+    pub fn read(folder: Option<&Path>, is_quick: bool) -> Result<Self> {
+        let read = |set| {
+            let (points, classes) = read_images(
+                folder.unwrap_or(Path::new(DEFAULT_FOLDER)),
+                set,
+                if is_quick { 100 } else { 1000 },
+            )?;
+            Ok::<_, Error>(Samples { points, targets: Targets::Classes(classes) })
+        };
+        let (train, test) = (read("train")?, read("t10k")?);
+        if train.points.dimension() != test.points.dimension() {
+            return Err(Error::input("the training and the test images differ in size")
+                .help("give `--data` a folder with one set"));
+        }
+        Ok(Self { train, test })
+    }
+
+    fn hash(&self) -> String {
+        let numbers = [&self.train, &self.test]
+            .into_iter()
+            .flat_map(|set| set.points.iter().flatten().copied().chain(set.targets.numbers()));
+        sha256(&Vec::from_iter(numbers.flat_map(f64::to_le_bytes)))
+    }
+
+    /// The accuracy, and whether the kernel has collapsed.
+    fn classify(&self, kernel: Kernel, seed: u64, observer: &dyn Observer) -> Result<(f64, bool)> {
+        let (Self { train, test }, inputs) = (self, self.train.points.dimension());
+        let by_network = |network| Fit::by_network(&network, train, &test.points, observer);
+        let fit = match kernel {
+            Kernel::Depth(count, spacing) => by_network(Network::deep(
+                inputs,
+                Shortcuts { width: WIDTHS.0, count, spacing, scaling: Scaling::Root },
+                Tanh,
+                Draw::PAPER_DEEP,
+                seed,
+            )),
+            Kernel::Width => {
+                by_network(Network::wide(inputs, WIDTHS.1, Tanh, Draw::PAPER_WIDE, seed))
+            }
+            Kernel::Linear => self.by_formula(|product, _| product),
+            Kernel::Rbf => {
+                let mut distances =
+                    pairwise(&train.points, &train.points, |_, distance| distance).entries();
+                distances.sort_by(f64::total_cmp);
+                self.by_formula(|_, distance| {
+                    libm::exp(-distance / distances[distances.len() / 2].max(f64::MIN_POSITIVE))
+                })
+            }
+        }?;
+        Ok((fit.accuracy(&test.targets.numbers()), fit.is_collapsed))
+    }
+
+    fn by_formula(&self, formula: impl Fn(f64, f64) -> f64) -> Result<Fit> {
+        let with_training = |points: &Points| pairwise(points, &self.train.points, &formula);
+        Fit::by_kernel(
+            with_training(&self.train.points),
+            &self.train,
+            &self.test.points,
+            &Unobserved,
+            |points| (with_training(points), Vec::new()),
+        )
+    }
+}
+
+/// A function of each pair's inner product and squared distance.
+fn pairwise(left: &Points, right: &Points, formula: impl Fn(f64, f64) -> f64) -> Matrix<f64> {
+    let [a, b] = [left, right].map(|points| Vec::from_iter(points.iter().flatten().copied()));
+    let [of_left, of_right] =
+        [left, right].map(|points| Vec::from_iter(points.iter().map(|point| dot(point, point))));
+    let mut products = Matrix::zeros(left.count(), right.count());
+    gemm(
+        products.view_mut(),
+        Update::Replace,
+        View::new(&a, left.dimension()),
+        View::new(&b, right.dimension()).transposed(),
+    );
+    Matrix::from_fn(left.count(), right.count(), |i, j| {
+        formula(products.row(i)[j], of_left[i] + of_right[j] - 2.0 * products.row(i)[j])
+    })
+}
+
+fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
+    let images = lab.images.as_ref().expect("this study is given its images");
+    let (depth, spacings, counts, seeds): (usize, &[usize], &[usize], usize) =
+        lab.size((400, &[1, 2, 4, 10, 40], &[1, 5, 25, 200], 3), (20, &[1, 2, 10], &[1, 10], 2));
+    let by_spacing: Vec<Kernel> =
+        spacings.iter().map(|&spacing| Kernel::Depth(depth / spacing, spacing)).collect();
+    let by_count: Vec<Kernel> = counts.iter().map(|&count| Kernel::Depth(count, 2)).collect();
+    let others = [(Kernel::Width, "NTK_w"), (Kernel::Linear, "linear"), (Kernel::Rbf, "RBF")];
+    let mut kernels = by_spacing.clone();
+    kernels.extend(
+        by_count
+            .iter()
+            .copied()
+            .filter(|kernel| !by_spacing.contains(kernel))
+            .chain(others.map(|other| other.0)),
+    );
+    let hash = images.hash();
+    let settings: Vec<_> = kernels
+        .iter()
+        .map(|&kernel| {
+            (
+                kernel,
+                if matches!(kernel, Kernel::Linear | Kernel::Rbf) { 1 } else { seeds as u64 },
+                &hash,
+            )
+        })
+        .collect();
+    let results = lab.measure_all(&settings, |&(kernel, seeds, _), observer| {
+        (0..seeds).map(|seed| images.classify(kernel, seed, observer)).collect::<Result<Vec<_>>>()
+    })?;
+    let accuracies = |wanted: Kernel| {
+        Vec::from_iter(
+            kernels
+                .iter()
+                .zip(&results)
+                .filter(|(kernel, _)| **kernel == wanted)
+                .flat_map(|(_, seeds)| seeds)
+                .map(|seed| seed.0),
+        )
+    };
+
+    let setting = format!(
+        "The first {} images to train and as many to test (Xiao, Rasul and Vollgraf, 2017), with pixels from 0 to 1, for {seeds} seeds. \
+         Classes come from ridge regression of one-hot targets on the untrained kernel. The deep network has width {}, and the wide one two layers of {}. \
+         Ours: tanh, the draws of the paper's sine experiment, and the RBF kernel's scale, the median squared distance. \
+         This part of the paper is missing from our copy. ± is a standard error.",
+        images.train.points.count(),
+        WIDTHS.0,
+        WIDTHS.1
+    );
+    let mut findings = Findings::new(setting, !lab.is_quick);
+    let [deep, wide, linear, rbf] =
+        [Kernel::Depth(depth / 2, 2), Kernel::Width, Kernel::Linear, Kernel::Rbf]
+            .map(|kernel| Estimate::of(&accuracies(kernel)));
+    let measured = format!("NTK_d {deep}; NTK_w {wide}; linear {}; RBF {}", linear.mean, rbf.mean);
+    findings.claims([Claim::statement("accuracy at depth 400 and ħ = 2", "NTK_d is comparable to NTK_w, on the sine", measured, "within 0.03", (deep.mean - wide.mean).abs() <= 0.03)
+        .differs_because("the first layer squeezes each image into 30 numbers, and for ħ above 1 NTK_d sees only those")]);
+
+    let rows = Vec::from_iter(kernels.iter().zip(&results));
+    let part = |kernel: &Kernel, which: usize| {
+        if let Kernel::Depth(count, spacing) = *kernel {
+            [count, spacing][which] as f64
+        } else {
+            f64::NAN
+        }
+    };
+    let table = Table::of(&rows)
+        .column("kernel", |row| {
+            others.iter().find(|other| other.0 == *row.0).map_or("NTK_d", |other| other.1)
+        })
+        .column("shortcuts", |row| part(row.0, 0))
+        .column("spacing", |row| part(row.0, 1))
+        .column("accuracy", |row| Estimate::of(&accuracies(*row.0)).mean)
+        .column("accuracy_error", |row| Estimate::of(&accuracies(*row.0)).standard_error)
+        .column("collapsed_seeds", |row| row.1.iter().filter(|seed| seed.1).count());
+    findings.table("accuracy.csv", table.finish());
+
+    let plot = |caption: String, axis: &str, places: &[usize], series: &[Kernel]| {
+        let plot = with_spread(
+            Plot::new(caption, axis, "accuracy").log_x(true),
+            "NTK_d",
+            places,
+            &Vec::from_iter(series.iter().map(|&kernel| accuracies(kernel))),
+        );
+        let level = |kernel| {
+            [places[0], places[places.len() - 1]]
+                .map(|place| (place as f64, Estimate::of(&accuracies(kernel)).mean))
+        };
+        others.iter().fold(plot, |plot, &(kernel, name)| plot.line(name, level(kernel))).draw()
+    };
+    findings.figures(
+        "Accuracy on the test images",
+        [
+            plot(format!("against ħ, at depth {depth}"), "ħ", spacings, &by_spacing),
+            plot("against K, at ħ = 2".into(), "K", counts, &by_count),
+        ],
+    );
+    Ok(findings)
+}
