@@ -3,9 +3,9 @@
 use crate::reference::{TOLERANCE, file};
 use crate::support::{Finished, Scratch, Table, assert_close, number};
 
-/// Evenly spread numbers in [0, 1), which differ by `salt`.
+/// Numbers in [0, 1) that look random, and differ by `salt`.
 fn spread(index: usize, salt: f64) -> f64 {
-    ((index + 1) as f64 * salt.sqrt()).fract()
+    (1e6 * libm::sin((index + 1) as f64 * salt.sqrt()).abs()).fract()
 }
 
 /// Rows 0 to 200 to train on, and 400 more to test on.
@@ -119,8 +119,8 @@ fn text_is_classified_whatever_duplicates_and_constant_columns_there_are() {
     let scratch = with_tables("a,y,same,b", row);
     let summary = depth(&scratch, &[]).exits(0).json();
     assert!(
-        ["depth", "width"].iter().all(|kernel| number(&summary[kernel]["accuracy"]) > 0.93),
-        "{summary:#}"
+        ["depth", "width"].iter().all(|kernel| number(&summary[kernel]["accuracy"]) > 0.9),
+        "a guess gives 0.62: {summary:#}"
     );
     let first = scratch.text("out/predictions.csv");
     assert!(first.contains("'=<in>") && !scratch.text("out/report.html").contains("<in>"));

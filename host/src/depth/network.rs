@@ -44,7 +44,7 @@ impl Draw {
     const BALANCED_BIAS: f64 = 0.1;
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Network {
     layers: Vec<Layer>,
     /// W and not Ŵ: layer by layer, the matrix and then the biases.
