@@ -170,6 +170,7 @@ fn a_wrong_table_is_refused_with_its_line_and_column() {
         ),
         (GOOD, "a,y\n1,2\n", "test.csv:1", "no column `b`"),
         (GOOD, "a,b,c,y\n1,2,3,4\n", "test.csv:1", "`c` is not in the training file"),
+        (GOOD, "a,A,b,y\n1,2,3,4\n", "test.csv:1", "`A` is not in the training file"),
         ("a,a,y\n1,2,3\n", GOOD, "train.csv:1", "more than one column could be `a`"),
     ];
     for (train, test, place, words) in cases {
@@ -192,6 +193,14 @@ fn the_order_of_the_columns_changes_nothing_and_near_twins_among_classes_are_nam
             scratch.text("out/kernel_depth.csv")
         });
     assert_eq!(kernels[0], kernels[1]);
+}
+
+#[test]
+fn classes_that_look_like_numbers_match_between_the_files() {
+    let scratch = Scratch::new();
+    scratch.write("train.csv", "a,y\n1,01\n1.1,01\n5,other\n5.1,other\n");
+    scratch.write("test.csv", "a,y\n1.05,01\n");
+    assert_eq!(depth(&scratch, &[]).json()["depth"]["accuracy"], 1.0);
 }
 
 #[test]

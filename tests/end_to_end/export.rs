@@ -90,20 +90,10 @@ fn two_c_exports_of_other_shapes_link_into_one_program() {
     let scratch = Scratch::new();
     for (problem, name) in [("microwire", "other"), ("diffusion3d", "model")] {
         scratch.solve(&example(problem), &["training.stages=[]"]);
-        scratch
-            .run(&[
-                "export",
-                MODEL,
-                "--to",
-                "c",
-                "--name",
-                name,
-                "--out",
-                if name == "model" { "c" } else { name },
-            ])
-            .exits(0);
+        scratch.run(&["export", MODEL, "--to", "c", "--name", name, "--out", "c"]).exits(0);
     }
-    let printed = jets_on_host(&scratch, "cc", "f32", &["-O2", "c/model.c", "other/other.c"]);
+    let printed = jets_on_host(&scratch, "cc", "f32", &["-O2", "c/model.c", "c/other.c"]);
+    scratch.run(&["verify", "c"]).exits(0);
     let [found, expected] = beside_the_core(&scratch, "f32", &["x", "y", "z"], &printed);
     assert_same_bits(&found, &expected);
 }
@@ -221,6 +211,13 @@ fn an_answer_that_f32_loses_is_warned_of_and_can_fail() {
     export(&["--max-error", "1e-3"]).exits(1).says("--precision f64");
     assert_eq!(export(&["--max-error", "1e-12", "--precision", "f64"]).exits(0).stderr, "");
     export(&["--math", "fast"]).exits(2).says("--to rust");
+
+    scratch.write(
+        "p.toml",
+        "equation = 'u_xx = 1e40'\ndomain.x = [0, 1e-20]\nconditions.boundary = 'u = 0'",
+    );
+    scratch.solve("p.toml", &[]);
+    export(&[]).exits(0).says("the value is kept, but");
 }
 
 #[test]

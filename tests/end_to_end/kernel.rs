@@ -59,6 +59,7 @@ fn a_model_gives_the_kernels_of_its_problem_and_weights() {
         1e-9,
     );
     scratch.run(&["kernel", model, "--set", "network.hidden=[3]"]).exits(2).says("are fixed");
+    scratch.run(&["kernel", model, "--set", "training.points=other.csv"]).exits(2).says("--at");
 }
 
 #[test]

@@ -115,6 +115,29 @@ fn changed_settings_and_lost_files_are_noticed() {
 }
 
 #[test]
+fn the_order_of_flags_and_a_new_comment_repeat_nothing_and_still_verify() {
+    let (scratch, text) = (Scratch::new(), std::fs::read_to_string(example("catenary")).unwrap());
+    let (seeds, points) = ("--vary=training.seed=0,1", "--vary=training.points=20,missing.csv");
+    scratch.write("in/a.toml", &text);
+    scratch.write("in/b.toml", text + "# a remark\n");
+    scratch.run(&["sweep", "in/a.toml", seeds, points, "--out", "out"]).exits(0);
+    let again = scratch.run(&[
+        "sweep",
+        "in/b.toml",
+        points,
+        seeds,
+        "--set=training.adapt=false",
+        "--out",
+        "out",
+    ]);
+    assert!(
+        again.stdout.contains("0 done now, 4 found finished") && again.stderr.is_empty(),
+        "{again:?}"
+    );
+    scratch.run(&["verify", "out"]).exits(0);
+}
+
+#[test]
 fn shards_under_gnu_parallel_merge_into_the_same_results() {
     let (whole, shared) = (Scratch::new(), Scratch::new());
     sweep(&whole, &GRID).exits(0);

@@ -52,8 +52,8 @@ pub(super) fn print_outcome(
     out: &std::path::Path,
     main: (&str, &str),
 ) -> Result<Exit> {
-    let Outcome { summary, table, tally, warning } = outcome;
-    warning.as_deref().into_iter().for_each(console::warn);
+    let Outcome { summary, table, tally, warnings } = outcome;
+    warnings.iter().for_each(|warning| console::warn(warning));
     let text = match table {
         Some(mut table) => {
             let hidden = table.rows.len().saturating_sub(PRINTED_ROWS);

@@ -59,6 +59,20 @@ impl<T: Real> Surrogate<T> {
         }
     }
 
+    /// The largest value, first derivative and second derivative at the golden points.
+    pub fn golden_sizes(&self) -> [f64; 3] {
+        let (inputs, mut sizes) = (self.inputs.len(), [0.0; 3]);
+        for jet in
+            self.golden.iter().flat_map(|row| row[inputs..].chunks(1 + inputs + inputs * inputs))
+        {
+            for (index, entry) in jet.iter().enumerate() {
+                let order = usize::from(index > 0) + usize::from(index > inputs);
+                sizes[order] = entry.to_f64().abs().max(sizes[order]);
+            }
+        }
+        sizes
+    }
+
     pub fn ops(&self) -> impl Iterator<Item = &Op<T>> {
         self.outputs.iter().flat_map(|output| &output.trial.ops)
     }

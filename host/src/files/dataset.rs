@@ -85,10 +85,14 @@ fn check_no_others(
     columns: &[String],
     features: &[String],
 ) -> std::result::Result<(), Error> {
-    let is_known = |column: &&String| {
+    let is_alike = |column: &String| {
         features.iter().any(|feature| feature.to_lowercase() == column.to_lowercase())
     };
-    let Some(other) = columns.iter().find(|column| !is_known(column)) else { return Ok(()) };
+    // Each feature was found, so there is another only if there are more columns.
+    let others = columns
+        .iter()
+        .filter(|column| columns.len() > features.len() && !features.contains(column));
+    let Some(other) = others.min_by_key(|column| is_alike(column)) else { return Ok(()) };
     let error = header.error(format!("the column `{other}` is not in the training file"));
     Err(error.help(format!(
         "remove it, or add it there; the features there are {}",

@@ -136,13 +136,27 @@ impl Folder {
         Ok(())
     }
 
+    /// Leaves the earlier run's files in place, but for those that have been added anew.
+    pub fn keep_earlier(&mut self) {
+        let is_left = |name: &&str| {
+            self.path.join(name).exists() && self.staged.iter().all(|staged| staged.0 != *name)
+        };
+        self.manifest.kept = self
+            .earlier
+            .iter()
+            .flat_map(Manifest::files)
+            .filter(is_left)
+            .map(String::from)
+            .collect();
+    }
+
     /// Puts the files in place of the earlier run's. Until now, nothing was replaced.
     pub fn commit(mut self, settings: Json) -> Result<()> {
         self.manifest.settings = settings;
         let unwritable = |cause| unwritable(&self.path, cause);
         let manifest = stage(&self.path, &self.manifest.to_bytes()).map_err(unwritable)?;
         for stale in self.earlier.iter().flat_map(Manifest::files) {
-            if self.staged.iter().all(|(name, _)| name != stale) {
+            if self.manifest.files().all(|name| name != stale) {
                 // It may be gone already.
                 fs::remove_file(self.path.join(stale)).ok();
             }

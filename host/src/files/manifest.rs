@@ -31,6 +31,9 @@ pub struct Manifest {
     /// The hash of each file, taken without `seconds`.
     #[serde(default)]
     pub outputs: BTreeMap<String, String>,
+    /// Files of earlier runs that were left in place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -52,6 +55,7 @@ impl Manifest {
             settings: Json::Null,
             inputs: BTreeMap::new(),
             outputs: BTreeMap::new(),
+            kept: Vec::new(),
         }
     }
 
@@ -81,7 +85,7 @@ impl Manifest {
     pub fn files(&self) -> impl Iterator<Item = &str> {
         let copies =
             self.inputs.iter().filter(|(_, input)| input.path.is_none()).map(|(name, _)| name);
-        let names = copies.chain(self.outputs.keys()).map(String::as_str);
+        let names = copies.chain(self.outputs.keys()).chain(&self.kept).map(String::as_str);
         names.filter(|name| Path::new(name).file_name().is_some_and(|last| last == *name))
     }
 }

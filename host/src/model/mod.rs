@@ -14,7 +14,7 @@ use crate::engine::Architecture;
 use crate::error::{Error, Result, Text};
 use crate::expr::Program;
 use crate::format::name_of;
-use crate::problem::{ACTIVATIONS, Inputs, Precision, Problem};
+use crate::problem::{ACTIVATIONS, Inputs, PointSource, Precision, Problem};
 use crate::trial::Trial;
 use metadata::Metadata;
 use tensors::Tensors;
@@ -63,6 +63,14 @@ impl Model {
             return Err(error.help("only keys under `training` can be set here; for the others, give the problem file and `--weights`"));
         }
         let problem = Problem::from_document(self.problem.document.with(overrides)?)?;
+        if let PointSource::File(path) = &problem.training.points
+            && !matches!(&self.problem.training.points, PointSource::File(stored) if stored.value == path.value)
+        {
+            return Err(path
+                .place
+                .error("a model has no folder for this path to start from")
+                .help("give the points with `--at`"));
+        }
         let parts = problem.graph().decompile(&self.trial);
         let trial = Trial {
             a: parts[0],

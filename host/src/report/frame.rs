@@ -102,7 +102,8 @@ impl<'a> Frame<'a> {
     pub fn draw_ticks(&mut self) {
         let (length, widest) = (self.right - self.left, self.x.label_width());
         let ticks = self.x.ticks(((length / (widest + 14.0)) as usize).clamp(2, 8));
-        let is_crowded = self.x.categories.is_some() && ticks.len() as f64 * widest > length;
+        let is_crowded =
+            self.x.categories.is_some() && ticks.len() as f64 * (widest + 6.0) > length;
         if is_crowded {
             self.height += 0.7 * widest - 10.0;
         }

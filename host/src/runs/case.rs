@@ -129,7 +129,14 @@ impl Case {
             let help = "this model was trained on points from a file; give them with `--at`";
             return copy.map(Some).map_err(|error| error.help(help));
         }
-        Input::table(&self.folder.join(&path.value)).map(Some).map_err(|error| {
+        let file = self.folder.join(&path.value);
+        Input::table(&file).map(Some).map_err(|error| {
+            // A sweep stores this message, so it does not say where the problem file is.
+            let error = if file.exists() {
+                error
+            } else {
+                Error::input(format!("cannot read `{}`: there is no such file", path.value))
+            };
             error.at(&path.place).help(
                 "give a number of points, or the path of a CSV file from the problem file's folder",
             )

@@ -110,15 +110,20 @@ fn classify(
     warnings: &mut Vec<String>,
 ) -> Result<(Vec<String>, [Targets; 2])> {
     // As numbers, `1` and `1.0` are one class.
-    let [train, test] = [train, test].map(|set| match &set.numbers {
-        Ok(numbers) => numbers.iter().map(|&number| crate::format::exact(number)).collect(),
-        Err(_) => set.labels.clone(),
-    });
+    let [train, test] = match (&train.numbers, &test.numbers) {
+        (Ok(train), Ok(test)) => {
+            [train, test].map(|numbers| numbers.iter().copied().map(crate::format::exact).collect())
+        }
+        _ => [train.labels.clone(), test.labels.clone()],
+    };
     let known = BTreeSet::from_iter(&train);
     let unseen = BTreeSet::from_iter(test.iter().filter(|label| !known.contains(label)));
     if known.len() + unseen.len() > MOST_CLASSES {
         let error = Error::input(format!("`{target}` has more than {MOST_CLASSES} classes"));
         return Err(error.help("check `--target`; if these are numbers, write them with no units"));
+    }
+    if known.len() > FEW_VALUES.max(train.len() / 2) {
+        warnings.push(format!("most values of `{target}` occur once, yet it is classified; if they are numbers, write them with no units"));
     }
     let plain = |label: &&String| {
         label

@@ -17,6 +17,8 @@ use crate::problem::Precision;
 
 /// An error above this share of the solution's variation earns a warning.
 const LOST: f64 = 1e-3;
+/// So does one above this share of the largest derivative.
+const LOST_DERIVATIVES: f64 = 1e-2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Settings {
@@ -124,6 +126,8 @@ fn run_in<T: Real>(file: &Input, settings: &Settings, out: &Path) -> Result<Fini
         facts.push(("wrote", out.join(name).display().to_string()));
     }
     let summary = folder.add_summary(summary, started)?;
+    // Several exports may share a folder, to be built into one program.
+    folder.keep_earlier();
     folder.commit(json!(settings))?;
     Ok(Finished { summary, accuracy, facts })
 }
@@ -151,6 +155,10 @@ fn warnings<T: Real>(settings: &Settings, surrogate: &Surrogate<T>) -> Vec<Strin
             "it overflows".into()
         };
         warnings.push(format!("{cause} loses the answer: {size}; {fix}"));
+    } else if surrogate.accuracy.gradient.max(surrogate.accuracy.hessian) > LOST_DERIVATIVES {
+        let [gradient, hessian] = [surrogate.accuracy.gradient, surrogate.accuracy.hessian]
+            .map(|error| rounded(error, 2));
+        warnings.push(format!("the value is kept, but the errors of the gradient and the Hessian are {gradient} and {hessian}; if you need them, use `--precision f64`"));
     }
     warnings
 }

@@ -138,7 +138,7 @@ impl<'a> Batch<'a> {
             (Halt::ShardDone, shard) => {
                 let shard = shard.map(|Shard { index, count }| format!("{index}/{count}"));
                 let summary = json!({ "shard": shard, "runs": self.done.load(Relaxed) + self.recalled.load(Relaxed) });
-                Ok(Outcome { summary, table: None, tally: self.tally(), warning: None })
+                Ok(Outcome { summary, table: None, tally: self.tally(), warnings: Vec::new() })
             }
         }
     }

@@ -9,6 +9,26 @@ use crate::files::{self, Folder};
 use crate::report::{Figure, Page};
 use crate::table::Table;
 
+/// Every file that a study may write. They are checked to be ours before any work.
+pub const FILES: [&str; 16] = [
+    "claims.csv",
+    "summary.json",
+    "report.html",
+    "runs.csv",
+    "correlations.csv",
+    "metrics.csv",
+    "pairwise_cka.csv",
+    "seeds.csv",
+    "kernels.csv",
+    "losses.csv",
+    "prediction.csv",
+    "scores.csv",
+    "normality.csv",
+    "spectra.csv",
+    "drift.csv",
+    "accuracy.csv",
+];
+
 #[derive(Default)]
 pub struct Findings {
     /// What was run, with the choices that are ours.
@@ -30,6 +50,7 @@ impl Findings {
     }
 
     pub fn table(&mut self, file: &'static str, table: Table) {
+        assert!(FILES.contains(&file), "{file} is not listed");
         self.tables.push((file, table));
     }
 

@@ -35,8 +35,8 @@ pub struct Outcome {
     pub table: Option<Table>,
     /// How much was done now, and how much before.
     pub tally: String,
-    /// About the folder and not the results, so it has no place in the summary.
-    pub warning: Option<String>,
+    /// About the folder and not the results, so they have no place in the summary.
+    pub warnings: Vec<String>,
 }
 
 pub struct Study {
@@ -93,13 +93,7 @@ impl Study {
             }
             false => None,
         };
-        let batch = Batch::open(
-            out,
-            "study",
-            &["claims.csv", "summary.json", "report.html"],
-            shard,
-            observer,
-        )?;
+        let batch = Batch::open(out, "study", &findings::FILES, shard, observer)?;
         let lab = Lab { batch, is_quick, images };
         let findings = match (self.conduct)(&lab) {
             Ok(findings) => findings,
@@ -109,6 +103,6 @@ impl Study {
         let (summary, table) = findings.write(&mut folder, self, is_quick)?;
         let summary = folder.add_summary(summary, started)?;
         folder.commit(json!({ "name": self.name, "quick": is_quick, "data": data.map(Path::to_string_lossy) }))?;
-        Ok(Outcome { summary, table: Some(table), tally, warning: None })
+        Ok(Outcome { summary, table: Some(table), tally, warnings: Vec::new() })
     }
 }

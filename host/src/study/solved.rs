@@ -17,8 +17,9 @@ use crate::runs::{Case, Loaded, solve};
 use crate::table::{Cell, Columns};
 use crate::train::{self, Observer, Verdict};
 
-pub const PREFIX: &str = "run-";
+const PREFIX: &str = "run-";
 const UNTRAINED: &str = "untrained.json";
+const HASH_DIGITS: usize = 12;
 const LONGEST_LABEL: usize = 48;
 const KERNEL_POINTS: usize = 2500;
 const SUMMARY_KEYS: [&str; 9] = [
@@ -50,6 +51,8 @@ struct Untrained {
 #[derive(Clone)]
 pub struct Solved {
     pub name: String,
+    /// Of the program that ran it.
+    pub version: String,
     summary: Json,
     untrained: Untrained,
 }
@@ -63,7 +66,7 @@ impl Run {
             case.overrides.push("training.adapt=false".into());
         }
         let document = document(&case)?;
-        let mut identity = document.to_json().to_string().into_bytes();
+        let mut identity = canonical(document.to_json()).to_string().into_bytes();
         // A problem that cannot be read is refused when its turn comes.
         let points =
             Problem::from_document(document).and_then(|problem| case.points_file(&problem));
@@ -73,7 +76,7 @@ impl Run {
             .filter(|word| !word.is_empty());
         let mut label = words.collect::<Vec<_>>().join("_").to_lowercase();
         label.truncate(LONGEST_LABEL);
-        Ok(Self { name: format!("{PREFIX}{label}-{}", &sha256(&identity)[..12]), case })
+        Ok(Self { name: format!("{PREFIX}{label}-{}", &sha256(&identity)[..HASH_DIGITS]), case })
     }
 
     /// Makes every check that comes before training.
@@ -85,18 +88,15 @@ impl Run {
 
     fn read(&self, folder: &Path) -> Option<Solved> {
         let folder = folder.join(&self.name);
-        Manifest::read(&folder)
-            .ok()??
-            .files()
-            .all(|name| folder.join(name).is_file())
-            .then_some(())?;
+        let manifest = Manifest::read(&folder).ok()??;
+        manifest.files().all(|name| folder.join(name).is_file()).then_some(())?;
         let untrained: Untrained =
             serde_json::from_slice(&fs::read(folder.join(UNTRAINED)).ok()?).ok()?;
         let summary = match untrained.refusal {
             Some(_) => json!({ "verdict": Verdict::Failed.name() }),
             None => serde_json::from_slice(&fs::read(folder.join("summary.json")).ok()?).ok()?,
         };
-        Some(Solved { name: self.name.clone(), summary, untrained })
+        Some(Solved { name: self.name.clone(), version: manifest.version, summary, untrained })
     }
 
     fn write(&self, out: &Path, observer: &dyn Observer) -> Result<()> {
@@ -131,6 +131,34 @@ impl Run {
     }
 }
 
+/// The document with its keys sorted, but for the tables whose order names the inputs.
+fn canonical(document: Json) -> Json {
+    let mut sorted = document.clone();
+    sorted.sort_all_objects();
+    for ordered in ["domain", "parameters"].into_iter().filter(|&key| document.get(key).is_some()) {
+        sorted[ordered] = document[ordered].clone();
+    }
+    sorted
+}
+
+fn hash_in(name: &str) -> &str {
+    name.rsplit('-').next().unwrap_or(name)
+}
+
+/// The names of the runs in a folder, in order.
+pub fn runs_in(folder: &Path) -> Vec<String> {
+    let names = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    let mut names = Vec::from_iter(names.filter(|name| {
+        name.starts_with(PREFIX) && folder.join(name).join(Manifest::NAME).exists()
+    }));
+    names.sort();
+    names
+}
+
 impl Job for &Run {
     type Result = Solved;
 
@@ -158,8 +186,15 @@ pub fn repeat_run(case: Case, out: &Path, observer: &dyn Observer) -> Result<()>
     Run::new(case, "")?.write(out, observer)
 }
 
-/// The result of each run. Runs that are the same are solved once.
-pub fn solve_all(batch: &Batch, runs: &[Run]) -> std::result::Result<Vec<Solved>, Halt> {
+/// The result of each run. Runs that are the same are solved once, whatever their labels.
+pub fn solve_all(batch: &Batch, runs: &mut [Run]) -> std::result::Result<Vec<Solved>, Halt> {
+    let mut names = BTreeMap::from_iter(
+        runs_in(batch.folder.path()).into_iter().map(|name| (hash_in(&name).to_owned(), name)),
+    );
+    for run in &mut *runs {
+        run.name = names.entry(hash_in(&run.name).to_owned()).or_insert(run.name.clone()).clone();
+    }
+    let runs = &*runs;
     let (mut places, mut distinct) = (BTreeMap::new(), Vec::new());
     for run in runs {
         places.entry(&run.name).or_insert_with(|| {

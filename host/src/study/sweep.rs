@@ -11,7 +11,7 @@ use super::solved::{self, Run, Solved};
 use super::vary::{self, Varied};
 use super::{Outcome, Shard, sweep_plots};
 use crate::error::Result;
-use crate::files::Manifest;
+
 use crate::report::Page;
 use crate::runs::Case;
 use crate::table::Table;
@@ -33,7 +33,7 @@ pub fn sweep(
 ) -> Result<Outcome> {
     let (started, varied) = (Instant::now(), vary::read_all(vary)?);
     let combinations = vary::combinations(&varied);
-    let runs = combinations
+    let mut runs = combinations
         .iter()
         .map(|choice| plan(case, &varied, choice))
         .collect::<Result<Vec<_>>>()?;
@@ -43,7 +43,7 @@ pub fn sweep(
     }
 
     let batch = Batch::open(out, "sweep", &OUTPUTS, shard, observer)?;
-    let rows: Vec<Row> = match solved::solve_all(&batch, &runs) {
+    let rows: Vec<Row> = match solved::solve_all(&batch, &mut runs) {
         Ok(results) => combinations.into_iter().zip(results).collect(),
         Err(halt) => return batch.halted(halt),
     };
@@ -95,7 +95,7 @@ pub fn sweep(
         summary,
         table: Some(table.select(is_shown)),
         tally,
-        warning: other_runs(out, &rows),
+        warnings: other_runs(out, &rows).into_iter().chain(other_version(&rows)).collect(),
     })
 }
 
@@ -111,15 +111,14 @@ fn plan(case: &Case, varied: &[Varied], choice: &[usize]) -> Result<Run> {
 /// Tells of the finished runs in the folder that this sweep has no use for.
 fn other_runs(out: &Path, rows: &[Row]) -> Option<String> {
     let ours: BTreeSet<&str> = rows.iter().map(|row| row.1.name.as_str()).collect();
-    let is_other = |name: &str| {
-        name.starts_with(solved::PREFIX)
-            && !ours.contains(name)
-            && out.join(name).join(Manifest::NAME).exists()
-    };
-    let count = std::fs::read_dir(out)
-        .ok()?
-        .flatten()
-        .filter(|entry| entry.file_name().to_str().is_some_and(is_other))
-        .count();
+    let count = solved::runs_in(out).iter().filter(|name| !ours.contains(name.as_str())).count();
     (count > 0).then(|| format!("the settings have changed: {count} earlier runs in `{}` are kept, but left out of the results", out.display()))
+}
+
+fn other_version(rows: &[Row]) -> Option<String> {
+    let (_, run) = rows.iter().find(|row| row.1.version != env!("CARGO_PKG_VERSION"))?;
+    Some(format!(
+        "some runs are from version {}, such as `{}`; to repeat them, choose a new `--out`",
+        run.version, run.name
+    ))
 }

@@ -11,18 +11,9 @@ use crate::files::Manifest;
 const HISTORY: &str = "history.csv";
 const LONGEST_QUOTE: usize = 80;
 
-/// Causes come before their effects: a sweep's runs before its table, and training before its model.
+/// Causes come before their effects: training before its model.
 pub fn folders(stored: &Path, new: &Path) -> Result<Option<String>> {
     let unreadable = |cause| Error::surroundings(format!("cannot read the new run: {cause}"));
-    let entries = fs::read_dir(new).map_err(unreadable)?.flatten();
-    let mut runs: Vec<_> =
-        entries.filter(|entry| entry.path().is_dir()).map(|entry| entry.file_name()).collect();
-    runs.sort();
-    for run in runs {
-        if let Some(difference) = folders(&stored.join(&run), &new.join(&run))? {
-            return Ok(Some(format!("in {}, {difference}", run.to_string_lossy())));
-        }
-    }
     let mut names: Vec<String> = Manifest::read(new)?
         .into_iter()
         .flat_map(|manifest| manifest.outputs.into_keys())
@@ -50,8 +41,8 @@ fn files(name: &str, stored: &[u8], new: &[u8]) -> Option<String> {
     };
     let json = |bytes| serde_json::from_slice::<Json>(bytes).ok();
     match (name, json(stored).zip(json(new))) {
-        ("summary.json", Some((stored, new))) => values(&stored, &new, "seconds"),
-        (Manifest::NAME, Some((stored, new))) => values(&stored, &new, "version"),
+        ("summary.json", Some((stored, new))) => values(&stored, &new, &["seconds"]),
+        (Manifest::NAME, Some((stored, new))) => values(&stored, &new, &["version", "kept"]),
         ("runs.csv", _) => rows(stored, new, |row| format!("row {row}")),
         (HISTORY, _) => rows(stored, new, |row| format!("iteration {}", row.saturating_sub(1)))
             .or_else(|| Some(by_bytes())),
@@ -62,11 +53,12 @@ fn files(name: &str, stored: &[u8], new: &[u8]) -> Option<String> {
     }
 }
 
-/// The first key whose values differ, one key aside.
-fn values(stored: &Json, new: &Json, aside: &str) -> Option<String> {
+/// The first key whose values differ, some keys aside.
+fn values(stored: &Json, new: &Json, aside: &[&str]) -> Option<String> {
     let mut keys =
         [new, stored].into_iter().filter_map(Json::as_object).flat_map(|object| object.keys());
-    let key = keys.find(|&key| key != aside && stored.get(key) != new.get(key))?;
+    let key =
+        keys.find(|&key| !aside.contains(&key.as_str()) && stored.get(key) != new.get(key))?;
     Some(format!(
         "differs at `{key}`: {}",
         contrast(&stored[key].to_string(), &new[key].to_string())

@@ -2,7 +2,7 @@
 
 mod compare;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -43,7 +43,9 @@ impl Recorded {
         for (copy, record) in &self.manifest.inputs {
             let path = record.path.as_ref().map_or(self.folder.join(copy), PathBuf::from);
             let input = Input::table(&path).map_err(|_| {
-                self.unrepeatable(&format!("its input `{}` cannot be read", path.display()))
+                self.unrepeatable(&format!("its input `{}` cannot be read", path.display())).help(
+                    "an input too large to copy is sought from the folder that the command ran in",
+                )
             })?;
             if sha256(&input.bytes) != record.sha256 {
                 return Ok(Some(format!("its input `{}` has changed", path.display())));
@@ -53,12 +55,53 @@ impl Recorded {
         let scratch = tempfile::tempdir().map_err(|cause| {
             self.unrepeatable(&format!("there is no room for a temporary folder ({cause})"))
         })?;
+        for run in self.runs() {
+            let Ok(recorded) = Self::read(&self.folder.join(&run)) else {
+                return Ok(Some(format!("{run} is missing")));
+            };
+            if let Some(difference) = recorded.first_difference(observer)? {
+                let is_older = recorded.manifest.version != self.manifest.version;
+                let version = if is_older {
+                    format!(" (from version {})", recorded.manifest.version)
+                } else {
+                    String::new()
+                };
+                return Ok(Some(format!("in {run}{version}, {difference}")));
+            }
+            recorded
+                .copy_to(&scratch.path().join(&run))
+                .map_err(|cause| self.unrepeatable(&format!("cannot copy {run}: {cause}")))?;
+        }
         self.repeat(inputs, scratch.path(), observer).map_err(|error| match error.fault() {
             Fault::Input => self.unrepeatable(&error.brief()),
             _ => error,
         })?;
         observer.check()?;
         compare::folders(&self.folder, scratch.path())
+    }
+
+    /// The runs behind a sweep's or a study's table. An earlier call may have made them, so each is
+    /// verified from its own record, and the tables are then made from those.
+    fn runs(&self) -> BTreeSet<String> {
+        let table = csv::Reader::from_path(self.folder.join("runs.csv"))
+            .ok()
+            .filter(|_| self.manifest.outputs.contains_key("runs.csv"));
+        let names = table
+            .into_iter()
+            .flat_map(csv::Reader::into_records)
+            .flatten()
+            .filter_map(|row| row.get(0).map(String::from));
+        names
+            .filter(|name| Path::new(name).file_name().is_some_and(|last| last == name.as_str()))
+            .collect()
+    }
+
+    fn copy_to(&self, folder: &Path) -> std::io::Result<()> {
+        std::fs::create_dir(folder)?;
+        self.manifest
+            .files()
+            .chain([Manifest::NAME])
+            .try_for_each(|name| std::fs::copy(self.folder.join(name), folder.join(name)).map(drop))
     }
 
     fn repeat(

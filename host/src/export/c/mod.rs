@@ -34,9 +34,18 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Result<Exported> {
     let (sensitivity, unit) = (surrogate.sensitivity, T::EPSILON / f64::from(f32::EPSILON));
     let differences = [sensitivity.value, sensitivity.gradient, sensitivity.hessian]
         .map(|error| if borrowed.is_empty() { 0.0 } else { SLACK * (unit * error + T::EPSILON) });
+    // Derivatives may be far larger near a face than at the golden points.
+    let at_golden = surrogate.golden_sizes();
+    let sizes = [0, 1, 2].map(|order| {
+        if order == 0 {
+            sensitivity.sizes[0]
+        } else {
+            sensitivity.sizes[order].min(SLACK * at_golden[order])
+        }
+    });
     let tolerances = differences
         .iter()
-        .zip(sensitivity.sizes)
+        .zip(sizes)
         .map(|(difference, size)| literal(T::from_f64((difference * size).min(size))));
     let agreement = match borrowed.is_empty() {
         true => "the same bits as hcpinn-core".to_owned(),

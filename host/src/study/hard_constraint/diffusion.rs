@@ -139,7 +139,7 @@ fn conduct(
         )
     };
     let runs =
-        solved::solve_all(&lab.batch, &members.iter().map(plan).collect::<Result<Vec<_>>>()?)?;
+        solved::solve_all(&lab.batch, &mut members.iter().map(plan).collect::<Result<Vec<_>>>()?)?;
     let row = |((group, _, alphas), run): ((_, &str, _), Solved)| {
         Ok(Row {
             group,
