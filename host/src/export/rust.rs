@@ -4,23 +4,18 @@ use std::any::type_name;
 
 use hcpinn_core::{Binary, Math, Op, Real};
 
-use super::source::{LONGEST_UNROLLED, fill, preamble, table};
+use super::source::{LONGEST_UNROLLED, fill, index_constants, preamble, range_ends, table};
 use super::surrogate::Output;
 use super::{Exported, Footprint, Surrogate, dependency_line};
 
 pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Exported {
-    let indices = |prefix: &str, names: Vec<&String>| -> String {
-        let constant = |(index, name)| {
-            format!(
-                "/// An index into the {}s.\npub const {prefix}_{name}: usize = {index};\n",
-                prefix.to_lowercase()
-            )
-        };
-        names.into_iter().enumerate().map(constant).collect()
-    };
-    let end = |end: usize| {
-        surrogate.ranges.iter().map(|range| literal(range[end])).collect::<Vec<_>>().join(", ")
-    };
+    let indices = index_constants(surrogate, |prefix, name, index| {
+        format!(
+            "/// An index into the {}s.\npub const {prefix}_{name}: usize = {index};\n",
+            prefix.to_lowercase()
+        )
+    });
+    let [low, high] = range_ends(surrogate, literal);
     let calls: Vec<_> =
         (0..surrogate.outputs.len()).map(|index| format!("output_{index}(&input)")).collect();
     let outputs = surrogate
@@ -32,18 +27,11 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Exported {
         include_str!("templates/module.rs.in"),
         &[
             ("FUNCTIONS", outputs.collect()),
-            (
-                "INDICES",
-                indices("INPUT", surrogate.inputs.iter().collect())
-                    + &indices(
-                        "OUTPUT",
-                        surrogate.outputs.iter().map(|output| &output.name).collect(),
-                    ),
-            ),
+            ("INDICES", indices),
             ("INPUTS", surrogate.inputs.len().to_string()),
             ("OUTPUTS", surrogate.outputs.len().to_string()),
-            ("LOW", end(0)),
-            ("HIGH", end(1)),
+            ("LOW", low),
+            ("HIGH", high),
             ("CALLS", calls.join(", ")),
             (
                 "GOLDEN_SHAPE",

@@ -23,6 +23,28 @@ pub fn preamble<T: Real>(surrogate: &Surrogate<T>) -> Vec<String> {
     lines
 }
 
+/// A line for each input and each output, from `INPUT` or `OUTPUT`, its name and its index.
+pub fn index_constants<T>(
+    surrogate: &Surrogate<T>,
+    line: impl Fn(&str, &str, usize) -> String,
+) -> String {
+    let inputs =
+        surrogate.inputs.iter().enumerate().map(|(index, name)| line("INPUT", name, index));
+    let outputs = surrogate
+        .outputs
+        .iter()
+        .enumerate()
+        .map(|(index, output)| line("OUTPUT", &output.name, index));
+    inputs.chain(outputs).collect()
+}
+
+/// The low ends of the inputs' ranges as a list, and the high ends.
+pub fn range_ends<T: Real>(surrogate: &Surrogate<T>, literal: fn(T) -> String) -> [String; 2] {
+    [0, 1].map(|end| {
+        Vec::from_iter(surrogate.ranges.iter().map(|range| literal(range[end]))).join(", ")
+    })
+}
+
 /// The lines inside a table of numbers, with each row in the given brackets.
 pub fn table<T: Real>(
     rows: &[Vec<T>],
@@ -60,7 +82,7 @@ pub fn places<T>(program: &Program<T>) -> (Vec<usize>, usize) {
     (last_read.into_iter().enumerate().map(place).collect(), busy_until.len())
 }
 
-/// Replaces each `$KEY` of a template. No value holds a `$`, as users' names have none.
+/// Replaces each `$KEY` of a template, in order, so a value may hold later keys. Users' names have no `$`.
 pub fn fill(template: &str, values: &[(&str, String)]) -> String {
     values
         .iter()

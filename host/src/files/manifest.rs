@@ -17,6 +17,11 @@ pub fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// Whether a name is that of an entry in a folder, and no path to elsewhere.
+pub fn is_bare_name(name: &str) -> bool {
+    Path::new(name).file_name().is_some_and(|last| last == name)
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Manifest {
     format: u64,
@@ -86,6 +91,6 @@ impl Manifest {
         let copies =
             self.inputs.iter().filter(|(_, input)| input.path.is_none()).map(|(name, _)| name);
         let names = copies.chain(self.outputs.keys()).chain(&self.kept).map(String::as_str);
-        names.filter(|name| Path::new(name).file_name().is_some_and(|last| last == *name))
+        names.filter(|name| is_bare_name(name))
     }
 }

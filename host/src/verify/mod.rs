@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use crate::error::{Error, Fault, Result};
-use crate::files::{Input, Manifest, sha256};
+use crate::files::{Input, Manifest, is_bare_name, sha256};
 use crate::runs::{self, Case};
 use crate::study::{self, Study};
 use crate::train::Observer;
@@ -91,9 +91,7 @@ impl Recorded {
             .flat_map(csv::Reader::into_records)
             .flatten()
             .filter_map(|row| row.get(0).map(String::from));
-        names
-            .filter(|name| Path::new(name).file_name().is_some_and(|last| last == name.as_str()))
-            .collect()
+        names.filter(|name| is_bare_name(name)).collect()
     }
 
     fn copy_to(&self, folder: &Path) -> std::io::Result<()> {

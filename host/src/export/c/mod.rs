@@ -4,7 +4,7 @@ mod helpers;
 
 use hcpinn_core::{Math, Op, Real};
 
-use super::source::{LONGEST_UNROLLED, fill, places, preamble, table};
+use super::source::{LONGEST_UNROLLED, fill, index_constants, places, preamble, range_ends, table};
 use super::surrogate::Output;
 use super::{Exported, Footprint, Surrogate};
 use crate::error::{Error, Result};
@@ -56,18 +56,12 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Result<Exported> {
         ),
     };
 
-    let indices = |prefix: &str, names: Vec<&String>| -> String {
-        names
-            .into_iter()
-            .enumerate()
-            .map(|(index, name)| format!("#define $_{prefix}_{name} {index}\n"))
-            .collect()
-    };
-    let end = |end: usize| {
-        surrogate.ranges.iter().map(|range| literal(range[end])).collect::<Vec<_>>().join(", ")
-    };
+    let indices = index_constants(surrogate, |prefix, name, index| {
+        format!("#define $_{prefix}_{name} {index}\n")
+    });
+    let [low, high] = range_ends(surrogate, literal);
     let golden = table(&surrogate.golden, ['{', '}'], literal);
-    let needs_math = [&functions, &golden, &end(0), &end(1)]
+    let needs_math = [&functions, &golden, &low, &high]
         .iter()
         .any(|text| ["$SUFFIX(", "HUGE_VAL", "NAN"].iter().any(|mark| text.contains(mark)));
     let comment: String = preamble(surrogate)
@@ -79,11 +73,11 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Result<Exported> {
         ("COMMENT", comment),
         ("INCLUDES", if needs_math { "#include <math.h>\n" } else { "" }.into()),
         ("FUNCTIONS", functions),
-        ("INDICES", indices("INPUT", surrogate.inputs.iter().collect()) + &indices("OUTPUT", outputs().map(|output| &output.1.name).collect())),
+        ("INDICES", indices),
         ("INPUTS", surrogate.inputs.len().to_string()),
         ("OUTPUTS", surrogate.outputs.len().to_string()),
-        ("LOW", end(0)),
-        ("HIGH", end(1)),
+        ("LOW", low),
+        ("HIGH", high),
         ("VALUES", outputs().map(|(index, _)| format!("    found[{index}] = $_value_output_{index}(in);\n")).collect()),
         ("JETS", outputs().map(|(index, _)| format!("    $_jet_output_{index}(&found, inputs);\n    $_jet_store(&found, {index}, out, gradient, hessian);\n")).collect()),
         ("TOLERANCES", tolerances.collect::<Vec<_>>().join(", ")),
