@@ -1,6 +1,6 @@
 //! A set of points.
 
-use std::slice::ChunksExact;
+use std::slice::{ChunksExact, ChunksExactMut};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Points {
@@ -43,8 +43,34 @@ impl Points {
 
     /// The same points, moved along one axis to `value`.
     pub fn with_coordinate(mut self, axis: usize, value: f64) -> Self {
-        self.coordinates.chunks_exact_mut(self.dimension).for_each(|point| point[axis] = value);
+        self.iter_mut().for_each(|point| point[axis] = value);
         self
+    }
+
+    /// The points at the places that `keep` accepts.
+    pub fn filter(&self, keep: impl Fn(usize) -> bool) -> Self {
+        let kept = self.iter().enumerate().filter(|&(index, _)| keep(index));
+        Self::new(self.dimension, kept.flat_map(|(_, point)| point).copied().collect())
+    }
+
+    pub fn first(mut self, count: usize) -> Self {
+        self.coordinates.truncate(count * self.dimension);
+        self
+    }
+
+    /// The same points with one more coordinate, which is `value` in all.
+    pub fn with_column(&self, value: f64) -> Self {
+        Self::from_fn(self.dimension + 1, self.count(), |index, axis| {
+            self.point(index).get(axis).copied().unwrap_or(value)
+        })
+    }
+
+    pub fn iter_mut(&mut self) -> ChunksExactMut<'_, f64> {
+        self.coordinates.chunks_exact_mut(self.dimension)
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.extend(&other.coordinates);
     }
 
     pub fn extend(&mut self, point: &[f64]) {

@@ -10,7 +10,7 @@ use crate::format::rounded;
 use crate::points::Points;
 use crate::problem::{Boundary, Problem, sampling};
 use crate::train::{Observer, Probe, Setup, pilot};
-use crate::trial::Trial;
+use crate::trial::{End, Part, Trial};
 
 /// The built B, which is `power` 1, joins these.
 const FAMILIES: &[(&str, &[f64])] = &[
@@ -50,35 +50,40 @@ pub struct Candidate {
     /// The estimated error after its pilot run.
     pub pilot: Option<f64>,
     pub reason: String,
-    choice: Boundary,
+    /// By unknown.
+    choice: Vec<Boundary>,
 }
 
 pub fn advise(problem: &mut Problem, setup: &Setup, observer: &dyn Observer) -> Result<Advice> {
     problem.check_trainable()?;
-    let points = thinned(&setup.points, KERNEL_POINTS);
+    let points = thinned(&setup.points, KERNEL_POINTS / problem.unknowns().len());
     let mut candidates: Vec<Candidate> = Vec::new();
     let (mut seen, choices) = (Vec::new(), choices(problem));
-    let certain =
-        choices.iter().take_while(|choice| !matches!(choice.2, Boundary::Built)).count() + 1;
+    let certain = choices.iter().take_while(|choice| choice.1.is_none()).count();
     for (index, (name, member, choice)) in choices.into_iter().enumerate() {
         observer.check()?;
-        problem.trial.b = choice.clone();
+        choose(problem, &choice);
         let trial = match Trial::build(problem) {
             Ok(trial) => trial,
-            // A family shapes only an axis with values at both ends, and there may be none.
+            // A family may not suit the conditions.
             Err(_) if index >= certain => continue,
             Err(error) => return Err(error),
         };
-        if seen.contains(&trial.b) {
+        let boundaries = Vec::from_iter(trial.parts.iter().map(|part| part.b));
+        if seen.contains(&boundaries) {
             continue;
         }
-        seen.push(trial.b);
-        let probe = Probe::new(problem, &trial, &setup.architecture, &setup.weights);
+        seen.push(boundaries);
+        let probe = Probe::new(problem, &trial, &setup.networks, &setup.weights);
         let summary = Kernels { probe, points: &points }.spectrum(Kind::Residual)?.summary;
         let (misfit, pilot) = (misfit(problem, &trial), (index < certain).then_some(f64::INFINITY));
-        let b = match &choice {
-            Boundary::Given((_, place)) => place.text().trim().trim_matches(['"', '\'']).to_owned(),
-            _ => problem.graph().print(trial.unscaled_b(problem.graph()), &problem.domain.names()),
+        let each = printed(problem, &trial, &choice)
+            .into_iter()
+            .map(|text| text.unwrap_or("(built from the shape)".into()));
+        let b = match problem.unknowns() {
+            [_] => each.collect(),
+            names => Vec::from_iter(names.iter().zip(each).map(|(name, b)| format!("{name}: {b}")))
+                .join("; "),
         };
         candidates.push(Candidate {
             name,
@@ -99,7 +104,7 @@ pub fn advise(problem: &mut Problem, setup: &Setup, observer: &dyn Observer) -> 
     for (index, candidate) in candidates.iter_mut().enumerate() {
         let is_piloted =
             candidate.misfit.is_none() && (index < PILOTS || candidate.pilot.is_some());
-        problem.trial.b = candidate.choice.clone();
+        choose(problem, &candidate.choice);
         candidate.pilot = is_piloted
             .then(|| pilot(problem, &Trial::build(problem)?, setup, observer))
             .transpose()?;
@@ -110,36 +115,86 @@ pub fn advise(problem: &mut Problem, setup: &Setup, observer: &dyn Observer) -> 
         candidate.pilot.map_or(f64::INFINITY, |error| error.clamp(ROUNDING, f64::MAX))
     };
     candidates.sort_by(|a, b| score(a).total_cmp(&score(b)));
-    let keys = match &candidates[0] {
-        Candidate { member: Some((family, alpha)), .. } => {
-            vec![format!("family = \"{family}\""), format!("alpha = {alpha}")]
-        }
-        Candidate { choice: Boundary::Built, b, .. } => vec![format!("b = \"{b}\"")],
-        _ => problem.trial.written_b.clone(),
-    };
-    let to_paste =
-        format!("[trial]\n{}\n", [problem.trial.written_a.clone(), keys].concat().join("\n"));
-    let mut warnings = problem.warnings();
+    choose(problem, &candidates[0].choice);
+    let trial = Trial::build(problem)?;
+    let (to_paste, mut warnings) =
+        (to_paste(problem, &trial, &candidates[0]), trial.warnings(problem));
     if score(&candidates[0]) > HOPELESS {
         warnings.push("no pilot run came near a solution, so the trouble may not be B; see what `hcpinn solve` says".into());
     }
     Ok(Advice { candidates, to_paste, warnings })
 }
 
-type Choice = (String, Option<(&'static str, f64)>, Boundary);
+fn choose(problem: &mut Problem, choice: &[Boundary]) {
+    problem.trial.iter_mut().zip(choice).for_each(|(settings, b)| settings.b = b.clone());
+}
+
+/// Each unknown's B as an expression, unless that is too long.
+fn printed(problem: &Problem, trial: &Trial, choice: &[Boundary]) -> Vec<Option<String>> {
+    let (graph, fitted) = (
+        problem.graph(),
+        Vec::from_iter(problem.fitted.iter().map(|fitted| fitted.name.value.as_str())),
+    );
+    let print = |(part, choice): (&Part, &Boundary)| match choice {
+        Boundary::Given((_, place)) => {
+            Some(place.text().trim().trim_matches(['"', '\'']).to_owned())
+        }
+        _ => graph.print(part.unscaled_b(graph), [&problem.domain.names(), &fitted]),
+    };
+    trial.parts.iter().zip(choice).map(print).collect()
+}
+
+/// The tables of a problem file that choose a candidate.
+fn to_paste(problem: &Problem, trial: &Trial, best: &Candidate) -> String {
+    let table = |(unknown, b): (usize, Option<String>)| {
+        let (settings, own) = (&problem.trial[unknown], &trial.constraints[unknown]);
+        let is_shaped = (0..problem.domain.dimension())
+            .any(|axis| own.ends(problem, axis) == [End::Held(1); 2]);
+        let keys = match (best.member, &best.choice[unknown], b) {
+            (Some((family, alpha)), ..) if is_shaped => {
+                vec![format!("family = \"{family}\""), format!("alpha = {alpha}")]
+            }
+            (None, Boundary::Given(_) | Boundary::Family { .. }, _)
+                if is_shaped || matches!(best.choice[unknown], Boundary::Given(_)) =>
+            {
+                settings.written_b.clone()
+            }
+            (.., Some(b)) => vec![format!("b = \"{b}\"")],
+            _ => vec!["# B is best left to be built.".into()],
+        };
+        let name = if problem.trial.len() > 1 {
+            format!(".{}", problem.unknowns()[unknown])
+        } else {
+            String::new()
+        };
+        format!("[trial{name}]\n{}\n", [settings.written_a.clone(), keys].concat().join("\n"))
+    };
+    Vec::from_iter(printed(problem, trial, &best.choice).into_iter().enumerate().map(table))
+        .join("\n")
+}
+
+type Choice = (String, Option<(&'static str, f64)>, Vec<Boundary>);
 
 /// The user's own B, the built one, and then the families.
 fn choices(problem: &Problem) -> Vec<Choice> {
-    let own = (!matches!(problem.trial.b, Boundary::Built))
-        .then(|| ("yours".to_owned(), None, problem.trial.b.clone()));
-    let built = ("built".to_owned(), None, Boundary::Built);
+    let given = Vec::from_iter(problem.trial.iter().map(|settings| settings.b.clone()));
+    let count = given.len();
+    let own = given
+        .iter()
+        .any(|b| !matches!(b, Boundary::Built))
+        .then(|| ("yours".to_owned(), None, given));
+    let built = ("built".to_owned(), None, vec![Boundary::Built; count]);
     let members = FAMILIES
         .iter()
         .flat_map(|&(family, alphas)| alphas.iter().map(move |&alpha| (family, alpha)));
     let members = members.map(|(family, alpha)| {
         let name = Text::standalone("family", family);
-        let choice = Boundary::Family { alphas: Some((vec![alpha], name.place.clone())), name };
-        (format!("{family} {alpha}"), Some((family, alpha)), choice)
+        let choice = Boundary::Family {
+            alphas: Some((vec![alpha], name.place.clone())),
+            name,
+            is_shared: true,
+        };
+        (format!("{family} {alpha}"), Some((family, alpha)), vec![choice; count])
     });
     own.into_iter().chain([built]).chain(members).collect()
 }
@@ -147,12 +202,22 @@ fn choices(problem: &Problem) -> Vec<Choice> {
 /// Measures the order from B's fall between two small distances from each face.
 fn misfit(problem: &Problem, trial: &Trial) -> Option<(f64, usize)> {
     let domain = &problem.domain;
-    domain.faces().find_map(|face| {
-        let (wanted, axis) = (problem.conditions_on(face).count(), &domain.axes[face.axis]);
+    let faces = || domain.faces().filter(|face| !domain.is_shaped(face.axis));
+    let mut places = trial
+        .parts
+        .iter()
+        .zip(&trial.constraints)
+        .flat_map(|own| faces().map(move |face| (own, face)));
+    places.find_map(|((part, constraints), face)| {
+        let End::Held(wanted) = constraints.ends(problem, face.axis)[usize::from(face.is_high)]
+        else {
+            return None;
+        };
+        let axis = &domain.axes[face.axis];
         let size = |distance: f64| {
             let position = axis.at(if face.is_high { 1.0 - distance } else { distance });
-            let point: Points = sampling::centre(domain).with_coordinate(face.axis, position);
-            problem.graph().values(trial.b, &point)[0].abs()
+            let point: Points = sampling::held_out(domain, 1).with_coordinate(face.axis, position);
+            problem.graph().values(part.b, &point)[0].abs()
         };
         let order = libm::log2(size(2e-4) / size(1e-4));
         let fits = (order - wanted as f64).abs() < ORDER_SLACK;

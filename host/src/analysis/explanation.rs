@@ -15,7 +15,8 @@ pub struct Explanation {
     pub kernels: Vec<(Matrix<f64>, Spectrum)>,
     /// Each pair of `TERMS`' signed share of Kr's trace.
     pub shares: [[f64; 3]; 3],
-    pub features: Features,
+    /// By unknown.
+    pub features: Vec<Features>,
     pub prediction: Prediction,
     pub warnings: Vec<String>,
 }
@@ -37,9 +38,12 @@ impl Explanation {
         let mut stages = problem.training.stages.iter().flatten();
         let rate =
             rate.or(stages.find(|stage| stage.method == Method::Sgd).map(|stage| stage.rate));
-        let prediction = Prediction::new(spectrum, &modes[0], rate);
+        let prediction = Prediction::new(spectrum, &modes[0], source.points.count(), rate);
 
-        let mut warnings = problem.warnings();
+        let mut warnings = source.probe.trial.warnings(problem);
+        if source.probe.trial.imposed().next().is_some() || problem.data.is_some() {
+            warnings.push("Kr and the prediction cover the equations only, and not the data or a condition that is imposed by least squares".into());
+        }
         if problem.network.check_smoothness(&problem.derivatives()).is_err() {
             warnings.push("this activation's slope jumps, so Kr misses the curvature there, and `solve` would refuse it".into());
         }
@@ -51,7 +55,13 @@ impl Explanation {
         let total: f64 = traces.as_flattened().iter().sum();
         let shares =
             traces.map(|row| row.map(|trace| if total > 0.0 { trace / total } else { 0.0 }));
-        let features = Features::of(problem, source.probe.trial, source.points);
+        let features = source
+            .probe
+            .trial
+            .parts
+            .iter()
+            .map(|part| Features::of(problem, part, source.points))
+            .collect();
         Ok(Self { kernels, shares, features, prediction, warnings })
     }
 

@@ -6,7 +6,7 @@ use crate::expr::Derivative;
 use crate::linalg::root_mean_square;
 use crate::points::Points;
 use crate::problem::Problem;
-use crate::trial::Trial;
+use crate::trial::Part;
 
 /// In more than one dimension, B′ is the gradient and B″ the sum of the second derivatives along
 /// the axes. A variation follows the points in their order.
@@ -39,9 +39,9 @@ impl Features {
         "curvature_variation",
     ];
 
-    pub fn of(problem: &Problem, trial: &Trial, points: &Points) -> Self {
+    pub fn of(problem: &Problem, part: &Part, points: &Points) -> Self {
         let (graph, axes) = (problem.graph(), 0..points.dimension());
-        let b = trial.unscaled_b(graph);
+        let b = part.unscaled_b(graph);
         let values = graph.values(b, points);
         let slopes = axes
             .clone()

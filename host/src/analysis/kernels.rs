@@ -10,7 +10,7 @@ use crate::linalg::{Matrix, View, eigenvalues};
 use crate::points::Points;
 use crate::train::Probe;
 
-const MOST_POINTS: usize = 4000;
+const MOST_ROWS: usize = 4000;
 /// The most memory that the layers' factors may take.
 const MOST_BYTES: f64 = 1.5e9;
 
@@ -43,23 +43,34 @@ pub struct Kernels<'a> {
 
 impl Kernels<'_> {
     pub(super) fn engine(self, kind: Kind) -> Result<Engine<f64>> {
-        let (Probe { problem, trial, architecture, .. }, count) = (self.probe, self.points.count());
+        let (Probe { problem, trial, networks, .. }, count) = (self.probe, self.points.count());
         let fewer = |most: usize| {
             format!("give at most {most} with `--at`, or with `--set training.points=N`")
         };
-        if count > MOST_POINTS {
+        let (graph, unknowns) = (problem.graph(), trial.parts.len());
+        if count * unknowns > MOST_ROWS {
             return Err(Error::input(format!("{count} points are too many for a kernel"))
-                .help(fewer(MOST_POINTS)));
+                .help(fewer(MOST_ROWS / unknowns)));
         }
-        let graph = problem.graph();
-        let output = match kind {
-            // The scale counts as a part of N, so that Kt = B Kn B holds for B as it was written.
-            Kind::Network => graph.scale(trial.scale, graph.leaf(Leaf::Network(Derivative::Value))),
-            Kind::Trial => trial.lower(graph, graph.unknown()),
-            Kind::Residual => trial.residual(problem),
+        let output = |index: usize| {
+            self.probe.settled(match kind {
+                // The scale counts as a part of N, so that Kt = B Kn B holds for B as it was written.
+                Kind::Network => graph.scale(
+                    trial.parts[index].scale,
+                    graph.leaf(Leaf::Network(index, Derivative::Value)),
+                ),
+                Kind::Trial => trial.lower(graph, graph.unknown(index)),
+                Kind::Residual => graph.scale(
+                    1.0 / trial.units[index],
+                    graph.mul(trial.emphasis, trial.lower(graph, problem.residuals[index])),
+                ),
+            })
         };
-        let engine =
-            Engine::new(architecture, Plan::for_training(graph, trial, output), self.points);
+        let engine = Engine::stacked(
+            networks,
+            (0..unknowns)
+                .map(|index| (Plan::for_training(graph, trial, output(index)), self.points)),
+        );
         let bytes = engine.kernel_bytes() as f64;
         if bytes > MOST_BYTES {
             let message =
@@ -70,23 +81,33 @@ impl Kernels<'_> {
         Ok(engine)
     }
 
-    /// The whole matrix, and the values of what it is the kernel of.
+    /// The whole matrix, and the values of what it is the kernel of. A system has a row for each
+    /// point and unknown, point by point.
     pub fn matrix(self, kind: Kind) -> Result<(Matrix<f64>, Vec<f64>)> {
-        let (mut matrix, mut values) = (Matrix::default(), vec![0.0; self.points.count()]);
-        self.engine(kind)?.kernel(self.probe.weights, &mut values, &mut matrix);
+        let (mut engine, unknowns) = (self.engine(kind)?, self.probe.trial.parts.len());
+        let (mut matrix, mut values) = (Matrix::default(), vec![0.0; engine.rows()]);
+        engine.kernel(self.probe.weights, &mut values, &mut matrix);
+        matrix.mirror_upper();
+        if unknowns > 1 {
+            let rows = Vec::from_iter(
+                (0..unknowns * self.points.count())
+                    .map(|row| engine.rows_of(row % unknowns).start + row / unknowns),
+            );
+            matrix = Matrix::from_fn(rows.len(), rows.len(), |i, j| matrix.row(rows[i])[rows[j]]);
+            values = rows.iter().map(|&row| values[row]).collect();
+        }
         if let Some(broken) =
             (0..matrix.rows()).find(|&i| !(matrix.row(i)[i] + values[i]).is_finite())
         {
             let cause = self.probe.first_not_finite(self.points).unwrap_or_else(|| {
                 format!(
                     "it overflows at {}",
-                    self.probe.problem.domain.describe_point(self.points.point(broken))
+                    self.probe.problem.domain.describe_point(self.points.point(broken / unknowns))
                 )
             });
             return Err(Error::input(format!("{} is not finite: {cause}", kind.name()))
                 .help("keep the points off faces where B or the equation is singular, and keep every term finite"));
         }
-        matrix.mirror_upper();
         Ok((matrix, values))
     }
 

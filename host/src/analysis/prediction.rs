@@ -13,13 +13,15 @@ pub struct Prediction {
     pub time_to_converge: Option<f64>,
     /// For each mode, 2ηλ/n and the initial residual's coordinate c.
     modes: Vec<(f64, f64)>,
+    /// n.
+    points: f64,
 }
 
 impl Prediction {
     /// `coordinates` are the residual's along Kr's eigenvectors. The default rate is a tenth of the
     /// stable one, where steps follow the flow closely.
-    pub fn new(spectrum: &Spectrum, coordinates: &[f64], rate: Option<f64>) -> Self {
-        let (summary, count) = (spectrum.summary, coordinates.len() as f64);
+    pub fn new(spectrum: &Spectrum, coordinates: &[f64], points: usize, rate: Option<f64>) -> Self {
+        let (summary, count) = (spectrum.summary, points as f64);
         let stable_rate = count / summary.lambda_max;
         let rate = rate.unwrap_or(if stable_rate.is_finite() { stable_rate / 10.0 } else { 1.0 });
         let decay = |&value: &f64| {
@@ -28,6 +30,7 @@ impl Prediction {
         Self {
             rate,
             stable_rate,
+            points: count,
             time_to_converge: summary.lambda_min.map(|least| 1.0 / decay(&least)),
             modes: spectrum.values.iter().map(decay).zip(coordinates.iter().copied()).collect(),
         }
@@ -41,7 +44,7 @@ impl Prediction {
 
     pub fn loss(&self, steps: f64) -> f64 {
         let coordinates = (0..self.modes.len()).map(|index| self.mode(index, steps));
-        coordinates.map(|c| c * c).sum::<f64>() / self.modes.len() as f64
+        coordinates.map(|c| c * c).sum::<f64>() / self.points
     }
 
     /// The loss at whole steps, evenly spaced in their logarithm, until no mode moves any more.

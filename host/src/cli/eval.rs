@@ -23,13 +23,13 @@ const MOST_GRID_POINTS: u64 = 1_000_000_000;
 pub struct Eval {
     /// A model.safetensors that `solve` wrote
     model: PathBuf,
-    /// A CSV file with a column for each coordinate
+    /// A CSV file with a column for each coordinate and ranged parameter
     #[arg(long, group = "points", value_name = "CSV")]
     at: Option<PathBuf>,
-    /// An even grid with N points along each axis, faces included
+    /// An even grid with N points along each axis, faces included, less those outside a shape
     #[arg(long, group = "points", value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     grid: Option<u64>,
-    /// An expression such as `u_x` or `-k*u_x`, or `residual`; repeatable [default: the unknown]
+    /// An expression such as `u_x` or `-k*u_x`, or `residual`; repeatable [default: the unknowns]
     #[arg(long = "column", value_name = "EXPR", allow_hyphen_values = true)]
     columns: Vec<String>,
     /// The precision to evaluate in
@@ -52,7 +52,7 @@ impl Eval {
         let domain = &model.problem.domain;
         let mut names: Vec<&str> = self.columns.iter().map(|column| column.trim()).collect();
         if names.is_empty() {
-            names.push(model.problem.scope.unknown());
+            names.extend(model.problem.unknowns().iter().map(String::as_str));
         }
         let columns = Columns::<T>::new(
             model,

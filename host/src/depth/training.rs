@@ -90,5 +90,5 @@ pub(super) fn loss_and_gradient(
             .enumerate()
             .for_each(|(neuron, bias)| *bias = step.adjoints.row(neuron).iter().sum());
     });
-    (crate::train::mean_square(&errors), gradient)
+    (crate::linalg::mean_square(&errors), gradient)
 }

@@ -14,14 +14,14 @@
 
 use hcpinn_core::Activation;
 
-use super::Plan;
+use super::plan::Branch;
 use crate::linalg::{Float, Kernel, Lanes, View, ViewMut, tanh};
 
 /// What both directions share, for one block.
 #[derive(Clone, Copy)]
 pub(super) struct Jets<'a, T> {
     pub activation: Activation,
-    pub plan: &'a Plan,
+    pub branch: &'a Branch,
     pub pair_weights: &'a [T],
 }
 
@@ -58,7 +58,7 @@ impl<T: Float> Kernel<T> for Forward<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(mut self) {
-        let Jets { activation, plan, pair_weights } = self.jets;
+        let Jets { activation, branch, pair_weights } = self.jets;
         // The values go first, on their own, so that the long chains of many tanhs overlap.
         for (neuron, &bias) in self.biases.iter().enumerate() {
             let row = self.sums.row(neuron);
@@ -71,7 +71,7 @@ impl<T: Float> Kernel<T> for Forward<'_, T> {
         for neuron in 0..self.biases.len() {
             let row = self.sums.row(neuron);
             let [slope, ratio, _] = self.jets.slopes::<V>(row);
-            for (index, pair) in plan.pairs.iter().enumerate() {
+            for (index, pair) in branch.pairs.iter().enumerate() {
                 let bend = V::load(pair_weights, index)
                     * V::load(row, pair.left)
                     * V::load(row, pair.right);
@@ -96,16 +96,16 @@ impl<T: Float> Kernel<T> for Reverse<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(mut self) {
-        let Jets { plan, pair_weights, .. } = self.jets;
+        let Jets { branch, pair_weights, .. } = self.jets;
         for neuron in 0..self.outputs.rows() {
             let (z, adjoint) = (self.outputs.row(neuron), self.adjoints.row(neuron));
             let [slope, ratio, ratio_slope] = self.jets.slopes::<V>(z);
             let (mut linear, mut quadratic) = (V::splat(T::ZERO), V::splat(T::ZERO));
-            for channel in 1..=plan.first_order {
+            for channel in 1..=branch.first_order {
                 linear = V::load(adjoint, channel).mul_add(V::load(z, channel), linear);
                 (slope * V::load(adjoint, channel)).store(adjoint, channel);
             }
-            for (index, pair) in plan.pairs.iter().enumerate() {
+            for (index, pair) in branch.pairs.iter().enumerate() {
                 let weighted = V::load(adjoint, pair.channel) * V::load(pair_weights, index);
                 let (left, right) =
                     (weighted * V::load(z, pair.left), weighted * V::load(z, pair.right));
@@ -113,7 +113,7 @@ impl<T: Float> Kernel<T> for Reverse<'_, T> {
                 ratio.mul_add(right, V::load(adjoint, pair.left)).store(adjoint, pair.left);
                 ratio.mul_add(left, V::load(adjoint, pair.right)).store(adjoint, pair.right);
             }
-            for channel in 1 + plan.first_order..plan.channels() {
+            for channel in 1 + branch.first_order..branch.channels() {
                 linear = V::load(adjoint, channel).mul_add(V::load(z, channel), linear);
                 (slope * V::load(adjoint, channel)).store(adjoint, channel);
             }

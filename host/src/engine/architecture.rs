@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hcpinn_core::Activation;
+use hcpinn_core::{Activation, Real};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Architecture {
@@ -67,5 +67,47 @@ impl Architecture {
 
     pub fn weight_count(&self) -> usize {
         self.output_layer().all().end
+    }
+}
+
+/// A network for each unknown. One flat vector holds their weights in turn, and then the fitted parameters.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Networks {
+    pub each: Vec<Architecture>,
+    pub fitted: usize,
+}
+
+impl Networks {
+    /// Where one network's weights lie.
+    pub fn weights_of(&self, unknown: usize) -> Range<usize> {
+        let start = self.each[..unknown].iter().map(Architecture::weight_count).sum();
+        start..start + self.each[unknown].weight_count()
+    }
+
+    pub fn fitted_weights(&self) -> Range<usize> {
+        let start = self.weights_of(self.each.len() - 1).end;
+        start..start + self.fitted
+    }
+
+    pub fn weight_count(&self) -> usize {
+        self.fitted_weights().end
+    }
+
+    /// The widths of the hidden layers, which the networks share.
+    pub fn hidden(&self) -> &[usize] {
+        self.each[0].hidden()
+    }
+
+    /// The same networks with other hidden layers.
+    pub fn with_hidden(&self, hidden: &[usize]) -> Self {
+        let each =
+            self.each.iter().map(|own| Architecture::new(own.sizes[0], hidden, own.activation));
+        Self { each: each.collect(), ..*self }
+    }
+
+    /// Multiplies one network's output by a factor.
+    pub fn scale_output<T: Real>(&self, weights: &mut [T], unknown: usize, factor: T) {
+        let last = &mut weights[self.weights_of(unknown)][self.each[unknown].output_layer().all()];
+        last.iter_mut().for_each(|weight| *weight = *weight * factor + T::ZERO);
     }
 }

@@ -5,12 +5,16 @@
 //! order. Idle threads still share the work within a group.
 
 use std::array;
+use std::mem::replace;
 
 use rayon::prelude::*;
 
 use super::Engine;
 use super::record::{Factors, Record, without_spare_lanes};
+use super::section::Path;
 use crate::linalg::{Float, Update, ViewMut, add_scaled, dot, gemm};
+
+use crate::problem::MOST_UNKNOWNS;
 
 const MOST_GROUPS: usize = 16;
 /// The most memory that the groups' own gradients may take.
@@ -25,18 +29,18 @@ const SHARE: usize = 1 << 16;
 #[derive(Default)]
 pub(super) struct Group<T> {
     record: Record<T>,
-    /// Empty in the first group, which writes to the result.
+    /// Empty in the first group, which works in the result.
     gradient: Vec<T>,
 }
 
 impl<T: Float> Engine<T> {
-    /// Writes the residuals and the gradient of their mean square.
+    /// Writes the residuals and the gradient of their loss.
     pub fn gradient(&mut self, weights: &[T], residuals: &mut [T], gradient: &mut [T]) {
-        let factor = 2.0 / self.points() as f64;
+        let factor = 2.0 / self.rows_of(0).len() as f64;
         self.pull_back(weights, residuals, gradient, |_, residual| factor * residual.to_f64());
     }
 
-    /// Writes the residuals and Jᵀc, where c is `cotangent(point, residual)`.
+    /// Writes the residuals and Jᵀc, where c is `cotangent(row, residual)`.
     pub fn pull_back(
         &mut self,
         weights: &[T],
@@ -44,52 +48,94 @@ impl<T: Float> Engine<T> {
         result: &mut [T],
         cotangent: impl Fn(usize, T) -> f64 + Sync,
     ) {
-        let shared = &self.shared;
-        let wanted = (shared.blocks() * shared.span() / 64)
-            .isqrt()
-            .min(MOST_GROUP_BYTES / size_of_val(weights));
-        let count = shared.blocks().min(1 << wanted.clamp(1, MOST_GROUPS).ilog2());
-        self.groups.resize_with(count, Group::default);
-        let mut rest = residuals;
-        // The last group gets the odd block, which is often nearly empty.
-        let shares: [_; MOST_GROUPS] = array::from_fn(|group| {
-            let [first, end] = [group, group + 1].map(|edge| edge * shared.blocks() / count);
-            let length = rest.len().min((end - first) * T::LINE);
-            (first, rest.split_off_mut(..length).unwrap_or_default())
-        });
-        let (first, others) = self.groups.split_at_mut(1);
+        let mut is_begun = [false; MOST_UNKNOWNS];
+        for section in &self.sections {
+            let cotangent = |point, residual| cotangent(section.rows.start + point, residual);
+            for path in section.paths() {
+                let update = if replace(&mut is_begun[path.branch.unknown], true) {
+                    Update::Add
+                } else {
+                    Update::Replace
+                };
+                let (residuals, result) =
+                    (&mut residuals[section.rows.clone()], &mut result[path.weights.clone()]);
+                pull_back_along(
+                    path,
+                    &mut self.groups,
+                    weights,
+                    residuals,
+                    (result, update),
+                    cotangent,
+                );
+            }
+        }
+        for unknown in (0..self.networks.each.len()).filter(|&unknown| !is_begun[unknown]) {
+            result[self.networks.weights_of(unknown)].fill(T::ZERO);
+        }
+        result[self.networks.fitted_weights()].fill(T::ZERO);
+        for section in &self.sections {
+            section.visit_fitted(weights, |row, weight, slope| {
+                result[weight] =
+                    result[weight] + T::from_f64(slope * cotangent(row, residuals[row]))
+            });
+        }
+    }
+}
 
-        let results = rayon::iter::once((&mut first[0].record, &mut *result)).chain(
-            others.par_iter_mut().map(|group| {
-                group.gradient.resize(weights.len(), T::ZERO);
-                (&mut group.record, group.gradient.as_mut_slice())
-            }),
-        );
-        results.zip(shares).with_max_len(1).for_each(|((record, result), (first, residuals))| {
+/// One section's share of one network's weights, which replaces the result or is added to it.
+fn pull_back_along<T: Float>(
+    path: Path<T>,
+    groups: &mut Vec<Group<T>>,
+    weights: &[T],
+    residuals: &mut [T],
+    (result, first_update): (&mut [T], Update),
+    cotangent: impl Fn(usize, T) -> f64 + Sync,
+) {
+    let (blocks, length) = (path.section.blocks(), result.len());
+    let wanted = (blocks * path.span() / 64).isqrt().min(MOST_GROUP_BYTES / size_of_val(result));
+    let count = blocks.min(1 << wanted.clamp(1, MOST_GROUPS).ilog2());
+    groups.resize_with(count.max(groups.len()), Group::default);
+    let mut rest = residuals;
+    // The last group gets the odd block, which is often nearly empty.
+    let shares: [_; MOST_GROUPS] = array::from_fn(|group| {
+        let [first, end] = [group, group + 1].map(|edge| edge * blocks / count);
+        let length = rest.len().min((end - first) * T::LINE);
+        (first, rest.split_off_mut(..length).unwrap_or_default())
+    });
+    let (first, others) = groups[..count].split_at_mut(1);
+
+    let results = rayon::iter::once((&mut first[0].record, &mut *result, first_update)).chain(
+        others.par_iter_mut().map(|group| {
+            group.gradient.resize(length.max(group.gradient.len()), T::ZERO);
+            (&mut group.record, &mut group.gradient[..length], Update::Replace)
+        }),
+    );
+    results.zip(shares).with_max_len(1).for_each(
+        |((record, result, update), (first, residuals))| {
             let blocks = residuals.len().div_ceil(T::LINE);
             let batch = blocks.div_ceil(blocks.div_ceil(BATCH));
             for (index, residuals) in residuals.chunks_mut(batch * T::LINE).enumerate() {
                 let filled =
-                    record.fill(shared, weights, first + index * batch, residuals, &cotangent);
-                let filled = without_spare_lanes(filled, residuals.len(), shared.span());
-                let update = if index == 0 { Update::Replace } else { Update::Add };
-                for (index, layer) in shared.architecture.layers().enumerate() {
+                    record.fill(path, weights, first + index * batch, residuals, &cotangent);
+                let filled = without_spare_lanes(filled, residuals.len(), path.span());
+                let update = if index == 0 { update } else { Update::Add };
+                for (index, layer) in path.architecture.layers().enumerate() {
                     let (matrix, biases) = result[layer.all()].split_at_mut(layer.matrix().len());
                     add_layer(
-                        Factors::of(filled.view(), &shared.architecture, index),
+                        Factors::of(filled.view(), path.architecture, index),
                         matrix,
                         biases,
                         update,
                     );
                 }
             }
-        });
-        result.par_chunks_mut(SHARE).enumerate().for_each(|(index, sums)| {
-            for group in &*others {
-                add_scaled(sums, T::ONE, &group.gradient[index * SHARE..][..sums.len()]);
-            }
-        });
-    }
+        },
+    );
+    result.par_chunks_mut(SHARE).enumerate().for_each(|(index, sums)| {
+        for group in &*others {
+            add_scaled(sums, T::ONE, &group.gradient[index * SHARE..][..sums.len()]);
+        }
+    });
 }
 
 fn add_layer<T: Float>(

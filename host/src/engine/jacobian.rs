@@ -1,37 +1,52 @@
 //! The Jacobian of the residuals by the weights, for networks small enough to form it.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::Engine;
 use super::record::Factors;
+use super::section::Path;
 use crate::linalg::{Float, Kernel, Lanes, Matrix, ViewMut, dispatch};
 
 impl<T: Float> Engine<T> {
-    /// Writes the residuals and Jᵀ, which has a row for each weight and a column for each point.
+    /// Writes the residuals and Jᵀ, which has a row for each weight and a column for each residual.
     pub fn jacobian(&self, weights: &[T], residuals: &mut [T], transposed: &mut Matrix<T>) {
-        let (shared, rows) = (&self.shared, self.weight_count());
-        if (transposed.rows(), transposed.columns()) != (rows, self.points()) {
-            transposed.reset(rows, self.points());
+        // What one engine leaves at zero stays so from call to call.
+        if (transposed.rows(), transposed.columns()) != (self.weight_count(), self.rows()) {
+            transposed.reset(self.weight_count(), self.rows());
         }
-        let width = shared.blocks_per_task() * T::LINE;
-        let tiles = transposed.padded_mut().par_tiles(rows, width);
-        tiles.zip(residuals.par_chunks_mut(width)).for_each(
-            |((_, column, mut tile), residuals)| {
-                shared.with_pass(weights, |pass| {
-                    for (offset, residuals) in residuals.chunks_mut(T::LINE).enumerate() {
-                        pass.forward(column / T::LINE + offset, residuals);
-                        pass.reverse(|_, _| 1.0);
-                        for (index, layer) in shared.architecture.layers().enumerate() {
-                            let target = tile
-                                .reborrow()
-                                .part(layer.all(), offset * T::LINE..(offset + 1) * T::LINE);
-                            dispatch(LayerRows { factors: pass.factors(index), target });
-                        }
-                    }
-                });
-            },
-        );
+        for section in &self.sections {
+            let Range { start, end } = section.rows;
+            for path in section.paths() {
+                let target = transposed
+                    .padded_mut()
+                    .part(path.weights.clone(), start..end.next_multiple_of(T::LINE));
+                fill(path, weights, &mut residuals[start..end], target);
+            }
+            section.visit_fitted(weights, |row, weight, slope| {
+                transposed.row_mut(weight)[row] = T::from_f64(slope)
+            });
+        }
     }
+}
+
+fn fill<T: Float>(path: Path<T>, weights: &[T], residuals: &mut [T], target: ViewMut<T>) {
+    let width = path.blocks_per_task() * T::LINE;
+    let tiles = target.par_tiles(path.weights.len(), width);
+    tiles.zip(residuals.par_chunks_mut(width)).for_each(|((_, column, mut tile), residuals)| {
+        path.with_pass(weights, |pass| {
+            for (offset, residuals) in residuals.chunks_mut(T::LINE).enumerate() {
+                pass.forward(column / T::LINE + offset, residuals);
+                pass.reverse(|_, _| 1.0);
+                for (index, layer) in path.architecture.layers().enumerate() {
+                    let target =
+                        tile.reborrow().part(layer.all(), offset * T::LINE..(offset + 1) * T::LINE);
+                    dispatch(LayerRows { factors: pass.factors(index), target });
+                }
+            }
+        });
+    });
 }
 
 /// One line of each of a layer's rows: for a weight, its adjoint times its input over all channels.

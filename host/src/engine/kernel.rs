@@ -3,51 +3,98 @@
 use rayon::prelude::*;
 
 use super::Engine;
-use super::record::{Factors, Rows};
-use crate::linalg::{Float, Matrix, Update, View, ViewMut, product};
+use super::record::{Factors, Record, Rows};
+use super::section::{Path, Section};
+use crate::linalg::{Float, Matrix, Update, View, ViewMut, product, syrk};
 
 impl<T: Float> Engine<T> {
     /// The bytes that `kernel` needs beside its result.
     pub fn kernel_bytes(&self) -> usize {
-        Rows::count(&self.shared.architecture)
-            * self.shared.blocks()
-            * self.shared.span()
-            * size_of::<T>()
+        let bytes = |path: Path<T>| {
+            Rows::count(path.architecture) * path.section.blocks() * path.span() * size_of::<T>()
+        };
+        self.paths().map(bytes).sum()
     }
 
-    /// The multiply-adds that `kernel` spends on one entry.
+    /// About how many multiply-adds `kernel` spends on one entry.
     pub fn kernel_work_per_entry(&self) -> usize {
-        Rows::count(&self.shared.architecture) * self.shared.plan.channels().pow(2)
+        self.sections[0]
+            .paths()
+            .map(|path| Rows::count(path.architecture) * path.branch.channels().pow(2))
+            .sum()
     }
 
     /// Writes the residuals, and the upper triangle of J Jᵀ.
     pub fn kernel(&mut self, weights: &[T], residuals: &mut [T], kernel: &mut Matrix<T>) {
-        let (points, span) = (self.points(), self.shared.span());
-        let shared = &self.shared;
-        let record = self.record.fill(shared, weights, 0, residuals, |_, _| 1.0);
-        let factors = |layer, block: usize| {
-            let own = record.view().part(0..record.rows(), block * span..(block + 1) * span);
-            Factors::of(own, &shared.architecture, layer)
-        };
-        kernel.reset(points, points);
+        kernel.reset(self.rows(), self.rows());
+        self.records.resize_with(self.paths().count(), Record::default);
+        let paths = self.sections.iter().flat_map(Section::paths).zip(&mut self.records);
+        let recorded = Vec::from_iter(paths.map(|(path, record)| {
+            (
+                path,
+                record
+                    .fill(path, weights, 0, &mut residuals[path.section.rows.clone()], |_, _| 1.0)
+                    .into_view(),
+            )
+        }));
+        for (index, &right) in recorded.iter().enumerate() {
+            let same_network = recorded[..=index]
+                .iter()
+                .filter(|left| left.0.branch.unknown == right.0.branch.unknown);
+            same_network.for_each(|&left| add_network(kernel, left, right));
+        }
 
-        kernel.view_mut().par_tiles(points, T::LINE).rev().for_each(|(_, column, mut strip)| {
+        let first = self.networks.fitted_weights().start;
+        if self.sections.iter().any(|section| !section.fitted.is_empty()) {
+            let mut slopes = Matrix::zeros(self.rows(), self.networks.fitted);
+            for section in &self.sections {
+                section.visit_fitted(weights, |row, weight, slope| {
+                    slopes.row_mut(row)[weight - first] = T::from_f64(slope)
+                });
+            }
+            syrk(kernel.view_mut(), Update::Add, slopes.view());
+        }
+    }
+}
+
+/// A path, and the record of all its points.
+type Recorded<'a, T> = (Path<'a, T>, View<'a, T>);
+
+fn factors<T: Float>(
+    (path, record): Recorded<'_, T>,
+    layer: usize,
+    block: usize,
+) -> Factors<'_, T> {
+    let own = record.part(0..record.rows(), block * path.span()..(block + 1) * path.span());
+    Factors::of(own, path.architecture, layer)
+}
+
+/// Adds one network's share of the kernel between the rows of two sections.
+fn add_network<T: Float>(kernel: &mut Matrix<T>, left: Recorded<T>, right: Recorded<T>) {
+    let (rows, columns) = (left.0.section.rows.clone(), right.0.section.rows.clone());
+    let (points, is_diagonal) = (rows.len(), rows == columns);
+    kernel.view_mut().part(rows, columns).par_tiles(points, T::LINE).rev().for_each(
+        |(_, column, mut strip)| {
             let block = column / T::LINE;
-            let (mut inputs, mut adjoints) = (Gram::new(span), Gram::new(span));
-            for layer in 0..shared.architecture.layers().len() {
-                let right = factors(layer, block);
+            let [mut inputs, mut adjoints] =
+                [(); 2].map(|()| Gram::new(left.0.span(), right.0.span()));
+            for layer in 0..right.0.architecture.layers().len() {
+                let right = factors(right, layer, block);
                 inputs.right.assign(right.inputs);
                 adjoints.right.assign(right.adjoints);
-                for other in 0..=block {
-                    let left = factors(layer, other);
+                for other in 0..if is_diagonal { block + 1 } else { left.0.section.blocks() } {
+                    let left = factors(left, layer, other);
                     let (rows, columns) =
                         (other * T::LINE..points.min((other + 1) * T::LINE), 0..strip.columns());
-                    let tile = strip.reborrow().part(rows, columns);
-                    add_channel_pairs(tile, inputs.with(left.inputs), adjoints.with(left.adjoints));
+                    add_channel_pairs(
+                        strip.reborrow().part(rows, columns),
+                        inputs.with(left.inputs),
+                        adjoints.with(left.adjoints),
+                    );
                 }
             }
-        });
-    }
+        },
+    );
 }
 
 /// Products of one block's columns with those of others.
@@ -58,11 +105,11 @@ struct Gram<T> {
 }
 
 impl<T: Float> Gram<T> {
-    fn new(span: usize) -> Self {
+    fn new(left_span: usize, right_span: usize) -> Self {
         Self {
             right: Matrix::default(),
             left: Matrix::default(),
-            result: Matrix::zeros(span, span),
+            result: Matrix::zeros(left_span, right_span),
         }
     }
 

@@ -1,74 +1,103 @@
-//! One block of points through the network and back, on one thread.
+//! One block of points through the networks and back, on one thread.
 
 use std::ops::Range;
 
 use hcpinn_core::Real;
 
 use super::activation::{Forward, Jets, Reverse};
-use super::record::{Factors, Rows};
-use super::{Shared, tail};
+use super::record::{Factors, Record, Rows};
+use super::section::Path;
+use super::{Plan, tail};
 use crate::expr::Program;
 use crate::linalg::{Float, Update, View, ViewMut, dispatch, product};
 
 /// A layer with this many weights costs more than packing a last block's lines does.
 const WORTH_SQUEEZING: usize = 1 << 14;
 
+/// What a pass works in, beside its record.
+#[derive(Default)]
+pub(super) struct Scratch<T> {
+    /// For the networks that it does not differentiate by.
+    others: Record<T>,
+    /// A line for each channel of each network.
+    channels: Vec<f64>,
+    slots: Vec<f64>,
+}
+
+impl<T: Float> Scratch<T> {
+    pub fn fit(&mut self, plan: &Plan) {
+        self.channels.resize(plan.channels() * T::LINE, 0.0);
+        self.slots.resize(plan.values.ops.len().max(plan.seeds.ops.len()) * T::LINE, 0.0);
+    }
+}
+
 pub(super) struct Pass<'a, T> {
-    shared: &'a Shared<T>,
+    own: Layers<'a, T>,
+    scratch: &'a mut Scratch<T>,
+}
+
+/// One network at work on one block.
+struct Layers<'a, T> {
+    path: Path<'a, T>,
+    /// Of all the networks.
     weights: &'a [T],
     /// One block of a record: a row for each neuron, with a line for each channel.
     record: ViewMut<'a, T>,
-    slots: &'a mut [f64],
     block: usize,
 }
 
 impl<'a, T: Float> Pass<'a, T> {
     pub fn new(
-        shared: &'a Shared<T>,
+        path: Path<'a, T>,
         weights: &'a [T],
         record: ViewMut<'a, T>,
-        slots: &'a mut [f64],
+        scratch: &'a mut Scratch<T>,
     ) -> Self {
-        Self { shared, weights, record, slots, block: 0 }
+        Self { own: Layers { path, weights, record, block: 0 }, scratch }
     }
 
     /// Writes the plan's outputs for a block, point by point, as far as `outputs` reaches.
     pub fn forward<U: Real>(&mut self, block: usize, outputs: &mut [U]) {
-        self.block = block;
-        let Shared { architecture, plan, sample, .. } = self.shared;
-        let (jets, all) = (self.jets(), 0..self.record.columns());
-        let features = sample
-            .features
-            .view()
-            .part(block * plan.features..(block + 1) * plan.features, all.clone());
-        self.record.reborrow().part(0..plan.features, all.clone()).copy_from(features);
-        for (index, layer) in architecture.layers().enumerate() {
-            let (rows, biases) = (Rows::of(architecture, index), &self.weights[layer.biases()]);
-            let matrix = View::new(&self.weights[layer.matrix()], layer.inputs);
-            self.multiply(rows.outputs.clone(), matrix, rows.inputs);
-            let mut sums = self.record.reborrow().part(rows.outputs, all.clone());
-            if index + 1 == architecture.layers().len() {
-                sums.row(0)[..T::LINE].iter_mut().for_each(|sum| *sum = *sum + biases[0]);
-            } else {
-                dispatch(Forward { jets, biases, sums });
-            }
+        let Layers { path: own, weights, .. } = self.own;
+        self.own.block = block;
+        self.own.forward(&mut self.scratch.channels);
+        for path in own.section.paths().filter(|other| other.branch.unknown != own.branch.unknown) {
+            Layers { path, weights, record: self.scratch.others.blocks(path, 1), block }
+                .forward(&mut self.scratch.channels);
         }
-        self.run(&plan.values);
-        for (lane, outputs) in outputs.chunks_exact_mut(plan.outputs()).enumerate() {
+        let values = &own.section.plan.values;
+        self.run(values);
+        for (lane, outputs) in outputs.chunks_exact_mut(values.outputs.len()).enumerate() {
             for (index, output) in outputs.iter_mut().enumerate() {
-                *output = U::from_f64(plan.values.output(index, T::LINE, self.slots)[lane]);
+                *output = U::from_f64(values.output(index, T::LINE, &self.scratch.slots)[lane]);
             }
         }
     }
 
+    /// After `forward`: finds the output's derivative by each channel and fitted parameter.
+    pub fn seed(&mut self) {
+        self.run(&self.own.path.section.plan.seeds);
+    }
+
+    /// After `seed`: a line of one of those.
+    pub fn seeds(&self, variable: usize) -> &[f64] {
+        self.own.path.section.plan.seeds.output(variable, T::LINE, &self.scratch.slots)
+    }
+
     /// After `forward`: carries the output's derivative back, times `cotangent(lane, channel)`.
     pub fn reverse(&mut self, cotangent: impl Fn(usize, usize) -> f64) {
-        let Shared { architecture, plan, .. } = self.shared;
-        let (jets, lanes, last) = (self.jets(), self.lanes(), architecture.layers().len() - 1);
-        self.run(&plan.seeds);
-        let seeded = self.record.row(Rows::of(architecture, last).adjoints.start);
+        self.seed();
+        let (Path { section, branch, architecture, .. }, lanes) = (self.own.path, self.own.lanes());
+        let seeded = self
+            .own
+            .record
+            .row(Rows::of(architecture, architecture.layers().len() - 1).adjoints.start);
         for (channel, line) in seeded.chunks_exact_mut(T::LINE).enumerate() {
-            let seeds = plan.seeds.output(channel, T::LINE, self.slots);
+            let seeds = section.plan.seeds.output(
+                branch.first_channel + channel,
+                T::LINE,
+                &self.scratch.slots,
+            );
             for (lane, adjoint) in line.iter_mut().enumerate() {
                 *adjoint = if lane < lanes {
                     T::from_f64(seeds[lane] * cotangent(lane, channel))
@@ -77,6 +106,70 @@ impl<'a, T: Float> Pass<'a, T> {
                 };
             }
         }
+        self.own.reverse();
+    }
+
+    /// A layer's inputs and adjoints, after `reverse`.
+    pub fn factors(&self, layer: usize) -> Factors<'_, T> {
+        Factors::of(self.own.record.view(), self.own.path.architecture, layer)
+    }
+
+    /// Runs a program of the channels, the fitted parameters and this block's coefficients.
+    fn run(&mut self, program: &Program) {
+        let (section, Scratch { channels, slots, .. }) =
+            (self.own.path.section, &mut *self.scratch);
+        let coefficients =
+            &section.sample.coefficients[self.own.block * section.plan.coefficients() * T::LINE..];
+        let (first_fitted, first_coefficient) =
+            (channels.len() / T::LINE, channels.len() / T::LINE + section.fitted.len());
+        program.run(T::LINE, slots, |input, lanes| match input {
+            _ if input < first_fitted => {
+                lanes.copy_from_slice(&channels[input * T::LINE..][..T::LINE])
+            }
+            _ if input < first_coefficient => {
+                lanes.fill(self.own.weights[section.fitted[input - first_fitted]].to_f64())
+            }
+            _ => lanes
+                .copy_from_slice(&coefficients[(input - first_coefficient) * T::LINE..][..T::LINE]),
+        });
+    }
+}
+
+impl<'a, T: Float> Layers<'a, T> {
+    /// Writes this network's share of `channels`.
+    fn forward(&mut self, channels: &mut [f64]) {
+        let Path { branch, inputs, architecture, weights, .. } = self.path;
+        let (weights, jets, all) =
+            (&self.weights[weights.clone()], self.jets(), 0..self.record.columns());
+        let features = inputs
+            .features
+            .view()
+            .part(self.block * branch.features..(self.block + 1) * branch.features, all.clone());
+        self.record.reborrow().part(0..branch.features, all.clone()).copy_from(features);
+        for (index, layer) in architecture.layers().enumerate() {
+            let (rows, biases) = (Rows::of(architecture, index), &weights[layer.biases()]);
+            self.multiply(
+                rows.outputs.clone(),
+                View::new(&weights[layer.matrix()], layer.inputs),
+                rows.inputs,
+            );
+            let mut sums = self.record.reborrow().part(rows.outputs, all.clone());
+            if index + 1 == architecture.layers().len() {
+                sums.row(0)[..T::LINE].iter_mut().for_each(|sum| *sum = *sum + biases[0]);
+                channels[branch.first_channel * T::LINE..]
+                    .iter_mut()
+                    .zip(sums.row(0))
+                    .for_each(|(wide, sum)| *wide = sum.to_f64());
+            } else {
+                dispatch(Forward { jets, biases, sums });
+            }
+        }
+    }
+
+    /// Carries the last layer's adjoints back through the others.
+    fn reverse(&mut self) {
+        let (architecture, weights, jets) =
+            (self.path.architecture, &self.weights[self.path.weights.clone()], self.jets());
         for (index, layer) in architecture.layers().enumerate().rev() {
             let rows = Rows::of(architecture, index);
             let (ones, zeros) = self.record.row(rows.inputs.end).split_at_mut(T::LINE);
@@ -84,16 +177,14 @@ impl<'a, T: Float> Pass<'a, T> {
             zeros.fill(T::ZERO);
             let Some(before) = index.checked_sub(1) else { break };
             let target = Rows::of(architecture, before).adjoints;
-            let matrix = View::new(&self.weights[layer.matrix()], layer.inputs);
-            self.multiply(target.clone(), matrix.transposed(), rows.adjoints);
+            self.multiply(
+                target.clone(),
+                View::new(&weights[layer.matrix()], layer.inputs).transposed(),
+                rows.adjoints,
+            );
             let (adjoints, outputs) = two_parts(&mut self.record, target, rows.inputs);
             dispatch(Reverse { jets, outputs: outputs.view(), adjoints });
         }
-    }
-
-    /// A layer's inputs and adjoints, after `reverse`.
-    pub fn factors(&self, layer: usize) -> Factors<'_, T> {
-        Factors::of(self.record.view(), &self.shared.architecture, layer)
     }
 
     /// The rows `target` become `matrix` times the rows `source`.
@@ -111,32 +202,16 @@ impl<'a, T: Float> Pass<'a, T> {
 
     /// The points in this block.
     fn lanes(&self) -> usize {
-        T::LINE.min(self.shared.sample.points - self.block * T::LINE)
+        T::LINE.min(self.path.section.rows.len() - self.block * T::LINE)
     }
 
     fn jets(&self) -> Jets<'a, T> {
-        let Shared { architecture, plan, sample, .. } = self.shared;
+        let Path { branch, inputs, architecture, .. } = self.path;
         Jets {
             activation: architecture.activation,
-            plan,
-            pair_weights: sample.pair_weights.row(self.block),
+            branch,
+            pair_weights: inputs.pair_weights.row(self.block),
         }
-    }
-
-    /// Runs a program of the network's channels and this block's coefficients.
-    fn run(&mut self, program: &Program) {
-        let Shared { plan, sample, .. } = self.shared;
-        let channels = self.record.view().row(self.record.rows() - 1);
-        let coefficients = &sample.coefficients[self.block * plan.coefficients() * T::LINE..];
-        program.run(T::LINE, self.slots, |input, lanes| match input.checked_sub(plan.channels()) {
-            Some(coefficient) => {
-                lanes.copy_from_slice(&coefficients[coefficient * T::LINE..][..T::LINE])
-            }
-            None => lanes
-                .iter_mut()
-                .zip(&channels[input * T::LINE..][..T::LINE])
-                .for_each(|(lane, n)| *lane = n.to_f64()),
-        });
     }
 }
 

@@ -1,6 +1,6 @@
 //! Decides which derivatives of the network to carry, and splits off what no weight can change.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::expr::{Derivative, Expr, Graph, Leaf, Program};
 use crate::trial::Trial;
@@ -13,83 +13,121 @@ pub(super) struct Pair {
     pub right: usize,
 }
 
-/// Channel 0 is the network's value. Its first derivatives follow, and then the second-order
-/// channels, each a weighted sum of second derivatives.
+/// Expressions in the networks' derivatives and the fitted parameters, ready for the engine.
 #[derive(Clone)]
 pub struct Plan {
-    pub(super) first_order: usize,
-    pub(super) second_order: usize,
-    pub(super) pairs: Vec<Pair>,
-    pub(super) features: usize,
-    /// From the coordinates: each feature's channels, each pair's weight, then the coefficients.
+    /// One for each network that has a part in them.
+    pub(super) branches: Vec<Branch>,
+    pub(super) fitted: Vec<usize>,
+    /// From a point: for each branch its features' channels and its pairs' weights; then the coefficients.
     pub(super) per_point: Program,
-    /// From the channels and the coefficients: the outputs.
+    /// From the branches' channels, the fitted parameters and the coefficients: the outputs.
     pub(super) values: Program,
-    /// From the same: the output's derivative by each channel. Empty unless `for_training`.
+    /// From the same: the output's derivative by each channel and parameter. Empty unless `for_training`.
     pub(super) seeds: Program,
 }
 
-impl Plan {
-    /// Evaluates any expressions in the network's derivatives.
-    pub fn for_values(graph: &Graph, trial: &Trial, outputs: &[Expr]) -> Self {
-        let seconds = second_derivatives(graph, outputs);
-        let channels = Channels::new(
-            graph,
-            outputs,
-            seconds.iter().map(|&second| vec![(second, graph.constant(1.0))]).collect(),
-        );
-        let outputs: Vec<_> =
-            outputs.iter().map(|&output| channels.rewrite(graph, output)).collect();
-        channels.compile(graph, trial, &outputs, &[])
-    }
+/// What is carried through one network. Channel 0 is its value. Its first derivatives follow, and
+/// then the second-order channels, each a weighted sum of second derivatives.
+#[derive(Clone)]
+pub(super) struct Branch {
+    pub unknown: usize,
+    /// Where its channels start among those of all the branches.
+    pub first_channel: usize,
+    pub first_order: usize,
+    pub second_order: usize,
+    pub pairs: Vec<Pair>,
+    pub features: usize,
+}
 
-    /// Evaluates one expression, and its derivatives by the weights.
-    pub fn for_training(graph: &Graph, trial: &Trial, output: Expr) -> Self {
-        let weighted = |second| (second, graph.partial(output, Leaf::Network(second)));
-        let terms: Vec<_> =
-            second_derivatives(graph, &[output]).into_iter().map(weighted).collect();
-        let (channels, output) =
-            if !terms.is_empty() && terms.iter().all(|&(_, weight)| graph.is_known(weight)) {
-                // The second derivatives enter as one sum, as in a Laplacian: one channel carries it.
-                let channels = Channels::new(graph, &[output], vec![terms]);
-                let is_second = |leaf| matches!(leaf, Leaf::Network(Derivative::Second(..)));
-                let rest =
-                    graph.substitute(output, |leaf| is_second(leaf).then(|| graph.constant(0.0)));
-                let output = graph.add(
-                    channels.rewrite(graph, rest),
-                    graph.leaf(Leaf::Channel(channels.count() - 1)),
-                );
-                (channels, output)
-            } else {
-                let channels = Channels::new(
-                    graph,
-                    &[output],
-                    terms.iter().map(|&(second, _)| vec![(second, graph.constant(1.0))]).collect(),
-                );
-                let output = channels.rewrite(graph, output);
-                (channels, output)
-            };
-        let seeds: Vec<_> = (0..channels.count())
-            .map(|channel| graph.partial(output, Leaf::Channel(channel)))
-            .collect();
-        let output = if seeds.iter().all(|&seed| graph.is_known(seed)) {
-            collect_linear(graph, output, &seeds)
-        } else {
-            output
-        };
-        channels.compile(graph, trial, &[output], &seeds)
-    }
-
+impl Branch {
     pub fn channels(&self) -> usize {
         1 + self.first_order + self.second_order
     }
 
     /// The order of the derivatives that a channel carries.
-    pub(super) fn order_of(&self, channel: usize) -> usize {
+    pub fn order_of(&self, channel: usize) -> usize {
         usize::from(channel > 0) + usize::from(channel > self.first_order)
     }
+}
 
-    pub fn outputs(&self) -> usize {
+impl Plan {
+    /// A point may have this many columns of its own after the inputs, such as a measured value.
+    const SPARE_COLUMNS: usize = 2;
+
+    /// Evaluates any expressions.
+    pub fn for_values(graph: &Graph, trial: &Trial, outputs: &[Expr]) -> Self {
+        let all =
+            Channels::for_each_network(graph, outputs, |_, seconds| separately(graph, seconds));
+        let outputs = Vec::from_iter(
+            outputs
+                .iter()
+                .map(|&output| all.iter().fold(output, |output, own| own.rewrite(graph, output))),
+        );
+        Self::compile(graph, trial, &all, &outputs, &[])
+    }
+
+    /// Evaluates one expression, and its derivatives by the weights.
+    pub fn for_training(graph: &Graph, trial: &Trial, output: Expr) -> Self {
+        let all = Channels::for_each_network(graph, &[output], |unknown, seconds| {
+            let terms =
+                Vec::from_iter(seconds.iter().map(|&second| {
+                    (second, graph.partial(output, Leaf::Network(unknown, second)))
+                }));
+            // Where the second derivatives enter as one sum, as in a Laplacian, one channel carries it.
+            let is_sum =
+                !terms.is_empty() && terms.iter().all(|&(_, weight)| graph.is_known(weight));
+            if is_sum { (vec![terms], true) } else { separately(graph, seconds) }
+        });
+        let output = all.iter().fold(output, |output, own| own.rewrite(graph, output));
+        let variables = variables(graph, &all, &[output]);
+        let seeds =
+            Vec::from_iter(variables.iter().map(|&variable| graph.partial(output, variable)));
+        let is_linear = seeds.iter().all(|&seed| graph.is_known(seed));
+        let output =
+            if is_linear { collect_linear(graph, output, &variables, &seeds) } else { output };
+        Self::compile(graph, trial, &all, &[output], &seeds)
+    }
+
+    fn compile(
+        graph: &Graph,
+        trial: &Trial,
+        all: &[Channels],
+        outputs: &[Expr],
+        seeds: &[Expr],
+    ) -> Self {
+        let mut per_point = Vec::new();
+        let branches = all.iter().map(|own| own.branch(graph, trial, &mut per_point)).collect();
+        let (roots, variables) = ([outputs, seeds].concat(), variables(graph, all, outputs));
+        let parts = graph.walk_until(&roots, |part| graph.is_known(part));
+        let coefficients = parts
+            .into_iter()
+            .filter(|&part| graph.is_known(part) && graph.as_constant(part).is_none());
+        let inputs = Vec::from_iter(
+            variables.iter().map(|&variable| graph.leaf(variable)).chain(coefficients),
+        );
+        per_point.extend(&inputs[variables.len()..]);
+        Self {
+            branches,
+            fitted: variables
+                .iter()
+                .filter_map(|&leaf| if let Leaf::Fitted(index) = leaf { Some(index) } else { None })
+                .collect(),
+            per_point: graph.compile(
+                &per_point,
+                &graph.coordinates(trial.half_lengths.len() + Self::SPARE_COLUMNS),
+            ),
+            values: graph.compile(outputs, &inputs),
+            seeds: graph.compile(seeds, &inputs),
+        }
+    }
+
+    /// The channels of all the branches.
+    pub(super) fn channels(&self) -> usize {
+        self.branches.iter().map(Branch::channels).sum()
+    }
+
+    pub(super) fn outputs(&self) -> usize {
         self.values.outputs.len()
     }
 
@@ -99,68 +137,109 @@ impl Plan {
     }
 
     pub(super) fn coefficients(&self) -> usize {
-        self.values.inputs - self.channels()
+        self.values.inputs - self.channels() - self.fitted.len()
     }
+}
+
+/// Every channel, and then the fitted parameters that the roots hold.
+fn variables(graph: &Graph, all: &[Channels], roots: &[Expr]) -> Vec<Leaf> {
+    let fitted = graph.leaves(roots).into_iter().filter(|leaf| matches!(leaf, Leaf::Fitted(_)));
+    (0..all.iter().map(|own| own.sums.len()).sum()).map(Leaf::Channel).chain(fitted).collect()
 }
 
 /// A linear output as r₀ + Σ seed·channel, so that all its known parts are added up just once.
-fn collect_linear(graph: &Graph, output: Expr, seeds: &[Expr]) -> Expr {
-    let at_rest = graph
-        .substitute(output, |leaf| matches!(leaf, Leaf::Channel(_)).then(|| graph.constant(0.0)));
-    let terms = seeds
-        .iter()
-        .enumerate()
-        .map(|(channel, &seed)| graph.mul(seed, graph.leaf(Leaf::Channel(channel))));
+fn collect_linear(graph: &Graph, output: Expr, variables: &[Leaf], seeds: &[Expr]) -> Expr {
+    let at_rest =
+        graph.substitute(output, |leaf| variables.contains(&leaf).then(|| graph.constant(0.0)));
+    let terms =
+        seeds.iter().zip(variables).map(|(&seed, &variable)| graph.mul(seed, graph.leaf(variable)));
     graph.add(at_rest, graph.sum(terms))
 }
 
-fn network_derivatives(graph: &Graph, roots: &[Expr]) -> impl Iterator<Item = Derivative> + use<> {
-    let as_derivative =
-        |leaf| if let Leaf::Network(derivative) = leaf { Some(derivative) } else { None };
-    graph.leaves(roots).into_iter().filter_map(as_derivative)
+/// A channel, as a weighted sum of a network's derivatives.
+type Sum = Vec<(Derivative, Expr)>;
+
+/// A channel for each second derivative.
+fn separately(graph: &Graph, seconds: &[Derivative]) -> (Vec<Sum>, bool) {
+    (seconds.iter().map(|&second| vec![(second, graph.constant(1.0))]).collect(), false)
 }
 
-fn second_derivatives(graph: &Graph, roots: &[Expr]) -> Vec<Derivative> {
-    network_derivatives(graph, roots)
-        .filter(|derivative| matches!(derivative, Derivative::Second(..)))
-        .collect()
-}
-
-/// Each channel as a weighted sum of the network's derivatives.
+/// One network's channels.
 struct Channels {
-    sums: Vec<Vec<(Derivative, Expr)>>,
+    unknown: usize,
+    first_channel: usize,
+    sums: Vec<Sum>,
     first_order: usize,
+    /// Whether the last one is the output's whole share of second derivatives.
+    is_summed: bool,
 }
 
 impl Channels {
-    /// A second derivative needs the first derivatives along its axes, so those are carried too.
-    fn new(graph: &Graph, roots: &[Expr], second_order: Vec<Vec<(Derivative, Expr)>>) -> Self {
-        let axes: BTreeSet<usize> =
-            network_derivatives(graph, roots).flat_map(Derivative::axes).collect();
-        let plain =
-            [Derivative::Value].into_iter().chain(axes.iter().map(|&axis| Derivative::First(axis)));
-        let sums =
-            plain.map(|derivative| vec![(derivative, graph.constant(1.0))]).chain(second_order);
-        Self { sums: sums.collect(), first_order: axes.len() }
-    }
-
-    fn count(&self) -> usize {
-        self.sums.len()
+    /// `second_order` gives a network's channels for its second derivatives, and `is_summed`.
+    fn for_each_network(
+        graph: &Graph,
+        roots: &[Expr],
+        second_order: impl Fn(usize, &[Derivative]) -> (Vec<Sum>, bool),
+    ) -> Vec<Self> {
+        let mut wanted = BTreeMap::<usize, Vec<Derivative>>::new();
+        for leaf in graph.leaves(roots) {
+            if let Leaf::Network(unknown, derivative) = leaf {
+                wanted.entry(unknown).or_default().push(derivative);
+            }
+        }
+        if wanted.is_empty() {
+            wanted.insert(0, Vec::new());
+        }
+        let mut first_channel = 0;
+        let of_network = |(unknown, mut derivatives): (usize, Vec<Derivative>)| {
+            // A second derivative needs the first derivatives along its axes, so those are carried too.
+            let axes: BTreeSet<usize> =
+                derivatives.iter().copied().flat_map(Derivative::axes).collect();
+            derivatives.retain(|derivative| matches!(derivative, Derivative::Second(..)));
+            let (seconds, is_summed) = second_order(unknown, &derivatives);
+            let plain = [Derivative::Value]
+                .into_iter()
+                .chain(axes.iter().map(|&axis| Derivative::First(axis)));
+            let sums = Vec::from_iter(
+                plain.map(|derivative| vec![(derivative, graph.constant(1.0))]).chain(seconds),
+            );
+            first_channel += sums.len();
+            Self {
+                unknown,
+                first_channel: first_channel - sums.len(),
+                sums,
+                first_order: axes.len(),
+                is_summed,
+            }
+        };
+        wanted.into_iter().map(of_network).collect()
     }
 
     fn carrying(&self, derivative: Derivative) -> Option<usize> {
         self.sums.iter().position(|sum| sum[0].0 == derivative)
     }
 
+    /// `root`, with this network's derivatives replaced by channels.
     fn rewrite(&self, graph: &Graph, root: Expr) -> Expr {
-        graph.substitute(root, |leaf| {
-            let Leaf::Network(derivative) = leaf else { return None };
-            Some(graph.leaf(Leaf::Channel(self.carrying(derivative)?)))
-        })
+        let channel = |index: usize| graph.leaf(Leaf::Channel(self.first_channel + index));
+        let rest = graph.substitute(root, |leaf| match leaf {
+            Leaf::Network(unknown, Derivative::Second(..))
+                if unknown == self.unknown && self.is_summed =>
+            {
+                Some(graph.constant(0.0))
+            }
+            Leaf::Network(unknown, derivative) if unknown == self.unknown => {
+                self.carrying(derivative).map(channel)
+            }
+            _ => None,
+        });
+        if self.is_summed { graph.add(rest, channel(self.sums.len() - 1)) } else { rest }
     }
 
-    fn compile(&self, graph: &Graph, trial: &Trial, outputs: &[Expr], seeds: &[Expr]) -> Plan {
-        let of_feature = |feature: Expr, sum: &[(Derivative, Expr)]| {
+    /// Adds to `per_point` what the branch needs at each point.
+    fn branch(&self, graph: &Graph, trial: &Trial, per_point: &mut Vec<Expr>) -> Branch {
+        let features = &trial.parts[self.unknown].features;
+        let of_feature = |feature: Expr, sum: &Sum| {
             graph.sum(sum.iter().map(|&(derivative, weight)| {
                 graph.mul(
                     weight,
@@ -168,12 +247,11 @@ impl Channels {
                 )
             }))
         };
-        let mut per_point: Vec<Expr> = trial
-            .features
-            .iter()
-            .flat_map(|&feature| self.sums.iter().map(move |sum| of_feature(feature, sum)))
-            .collect();
-
+        per_point.extend(
+            features
+                .iter()
+                .flat_map(|&feature| self.sums.iter().map(move |sum| of_feature(feature, sum))),
+        );
         let mut pairs = Vec::new();
         for (channel, sum) in self.sums.iter().enumerate() {
             for &(derivative, weight) in sum {
@@ -187,22 +265,13 @@ impl Channels {
                 }
             }
         }
-
-        let parts = graph.walk_until(&[outputs, seeds].concat(), |part| graph.is_known(part));
-        let coefficients = parts
-            .into_iter()
-            .filter(|&part| graph.is_known(part) && graph.as_constant(part).is_none());
-        let channels = (0..self.count()).map(|channel| graph.leaf(Leaf::Channel(channel)));
-        let inputs: Vec<Expr> = channels.chain(coefficients).collect();
-        per_point.extend(&inputs[self.count()..]);
-        Plan {
+        Branch {
+            unknown: self.unknown,
+            first_channel: self.first_channel,
             first_order: self.first_order,
-            second_order: self.count() - 1 - self.first_order,
+            second_order: self.sums.len() - 1 - self.first_order,
             pairs,
-            features: trial.features.len(),
-            per_point: graph.compile(&per_point, &graph.coordinates(trial.half_lengths.len())),
-            values: graph.compile(outputs, &inputs),
-            seeds: graph.compile(seeds, &inputs),
+            features: features.len(),
         }
     }
 }

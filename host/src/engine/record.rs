@@ -6,7 +6,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::pass::Pass;
-use super::{Architecture, Shared, tail};
+use super::section::Path;
+use super::{Architecture, tail};
 use crate::linalg::{Float, Matrix, View, ViewMut};
 
 /// One layer's rows of a record, with a column for each channel of each point.
@@ -57,10 +58,10 @@ pub(super) struct Record<T>(Matrix<T>);
 
 impl<T: Float> Record<T> {
     /// Room for this many blocks.
-    pub fn blocks(&mut self, shared: &Shared<T>, count: usize) -> ViewMut<'_, T> {
-        let (rows, columns) = (Rows::count(&shared.architecture), count * shared.span());
-        if self.0.columns() < columns {
-            self.0.reset(rows, columns);
+    pub fn blocks(&mut self, path: Path<T>, count: usize) -> ViewMut<'_, T> {
+        let (rows, columns) = (Rows::count(path.architecture), count * path.span());
+        if self.0.rows() < rows || self.0.columns() < columns {
+            self.0.reset(rows.max(self.0.rows()), columns.max(self.0.columns()));
         }
         self.0.view_mut().part(0..rows, 0..columns)
     }
@@ -69,23 +70,23 @@ impl<T: Float> Record<T> {
     /// Each point's adjoints are multiplied by `cotangent(point, output)`.
     pub fn fill(
         &mut self,
-        shared: &Shared<T>,
+        path: Path<T>,
         weights: &[T],
         first: usize,
         outputs: &mut [T],
         cotangent: impl Fn(usize, T) -> f64 + Sync,
     ) -> ViewMut<'_, T> {
-        let (span, task) = (shared.span(), shared.blocks_per_task());
-        let mut record = self.blocks(shared, outputs.len().div_ceil(T::LINE));
+        let (span, task) = (path.span(), path.blocks_per_task());
+        let mut record = self.blocks(path, outputs.len().div_ceil(T::LINE));
         let rows = record.rows();
         let tiles = record.reborrow().par_tiles(rows, task * span);
         tiles.zip(outputs.par_chunks_mut(task * T::LINE)).for_each(
             |((_, column, mut tile), outputs)| {
-                shared.with_workspace(|workspace| {
+                path.section.with_workspace(|_, scratch| {
                     for (offset, outputs) in outputs.chunks_mut(T::LINE).enumerate() {
                         let block = first + column / span + offset;
                         let own = tile.reborrow().part(0..rows, offset * span..(offset + 1) * span);
-                        let mut pass = Pass::new(shared, weights, own, &mut workspace.slots);
+                        let mut pass = Pass::new(path, weights, own, scratch);
                         pass.forward(block, outputs);
                         pass.reverse(|lane, _| cotangent(block * T::LINE + lane, outputs[lane]));
                     }

@@ -7,44 +7,47 @@ use rayon::prelude::*;
 use super::Engine;
 use super::pass::Pass;
 use super::record::{Factors, Record};
+use super::section::Path;
 use crate::linalg::{Float, View};
 
 impl<T: Float> Engine<T> {
     /// The trace of JₐJ_bᵀ, by a and b.
     pub fn traces_by_order(&self, weights: &[T]) -> [[f64; 3]; 3] {
-        let (shared, span) = (&self.shared, self.shared.span());
-        let of_block = |record: &mut Record<T>, block: usize| {
-            let mut record = record.blocks(shared, 3);
-            let rows = 0..record.rows();
-            shared.with_workspace(|workspace| {
-                for order in 0..3 {
-                    let own =
-                        record.reborrow().part(rows.clone(), order * span..(order + 1) * span);
-                    let mut pass = Pass::new(shared, weights, own, &mut workspace.slots);
-                    pass.forward::<T>(block, &mut []);
-                    pass.reverse(|_, channel| f64::from(shared.plan.order_of(channel) == order));
-                }
-            });
-            let mut traces = [[0.0; 3]; 3];
-            for layer in 0..shared.architecture.layers().len() {
-                let [first, others @ ..] = [0, 1, 2].map(|order| {
-                    let own = record.view().part(rows.clone(), order * span..(order + 1) * span);
-                    Factors::of(own, &shared.architecture, layer)
-                });
-                let (inputs, adjoints) =
-                    (by_lane(first.inputs, first.inputs), [first, others[0], others[1]]);
-                for (a, b) in (0..3).flat_map(|a| (a..3).map(move |b| (a, b))) {
-                    let products = by_lane(adjoints[a].adjoints, adjoints[b].adjoints);
-                    traces[a][b] += inputs.iter().zip(products).map(|(z, g)| z * g).sum::<f64>();
-                    traces[b][a] = traces[a][b];
-                }
-            }
-            traces
-        };
-        let blocks: Vec<_> =
-            (0..shared.blocks()).into_par_iter().map_init(Record::default, of_block).collect();
-        [0, 1, 2].map(|a| [0, 1, 2].map(|b| blocks.iter().map(|traces| traces[a][b]).sum()))
+        let each = Vec::from_iter(self.paths().flat_map(|path| by_block(path, weights)));
+        [0, 1, 2].map(|a| [0, 1, 2].map(|b| each.iter().map(|traces| traces[a][b]).sum()))
     }
+}
+
+fn by_block<T: Float>(path: Path<T>, weights: &[T]) -> Vec<[[f64; 3]; 3]> {
+    let span = path.span();
+    let of_block = |record: &mut Record<T>, block: usize| {
+        let mut record = record.blocks(path, 3);
+        let rows = 0..record.rows();
+        path.section.with_workspace(|_, scratch| {
+            for order in 0..3 {
+                let own = record.reborrow().part(rows.clone(), order * span..(order + 1) * span);
+                let mut pass = Pass::new(path, weights, own, scratch);
+                pass.forward::<T>(block, &mut []);
+                pass.reverse(|_, channel| f64::from(path.branch.order_of(channel) == order));
+            }
+        });
+        let mut traces = [[0.0; 3]; 3];
+        for layer in 0..path.architecture.layers().len() {
+            let [first, others @ ..] = [0, 1, 2].map(|order| {
+                let own = record.view().part(rows.clone(), order * span..(order + 1) * span);
+                Factors::of(own, path.architecture, layer)
+            });
+            let (inputs, adjoints) =
+                (by_lane(first.inputs, first.inputs), [first, others[0], others[1]]);
+            for (a, b) in (0..3).flat_map(|a| (a..3).map(move |b| (a, b))) {
+                let products = by_lane(adjoints[a].adjoints, adjoints[b].adjoints);
+                traces[a][b] += inputs.iter().zip(products).map(|(z, g)| z * g).sum::<f64>();
+                traces[b][a] = traces[a][b];
+            }
+        }
+        traces
+    };
+    (0..path.section.blocks()).into_par_iter().map_init(Record::default, of_block).collect()
 }
 
 /// For each pair of channels and each point, the sum over the rows of left times right.

@@ -11,6 +11,7 @@ use crate::problem::sampling;
 const POINTS: (usize, usize) = (4096, 256);
 
 /// Each is the largest error over the largest size of what is measured; infinite if a result is not finite.
+/// In a system, it is that of the worst unknown.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Accuracy {
     pub value: f64,
@@ -27,14 +28,35 @@ pub struct Accuracy {
 
 impl Accuracy {
     pub fn of<T: Real>(model: &Model, math: Math) -> Self {
-        let (domain, inputs) = (&model.problem.domain, model.problem.domain.dimension());
+        let (domain, unknowns) = (&model.problem.domain, model.problem.unknowns().len());
         let compare = |order: usize, count: usize| {
             let points = sampling::held_out_near_faces(domain, count).0;
             let found = Columns::<T>::jet(model, order, math).evaluate(&points);
             let expected = Columns::<f64>::jet(model, order, Math::Exact).evaluate(&points);
             found.into_iter().map(T::to_f64).zip(expected).collect::<Vec<_>>()
         };
-        let (values, jets) = (compare(0, POINTS.0), compare(2, POINTS.1));
+        let (values, jets, inputs) =
+            (compare(0, POINTS.0), compare(2, POINTS.1), domain.dimension());
+        let of_unknown = |unknown: usize| {
+            let own = |pairs: &[(f64, f64)], length: usize| {
+                pairs.chunks(length).skip(unknown).step_by(unknowns).collect::<Vec<_>>().concat()
+            };
+            Self::of_one(own(&values, 1), &own(&jets, 1 + inputs + inputs * inputs), inputs)
+        };
+        let each = Vec::from_iter((0..unknowns).map(of_unknown));
+        let worst = |figure: &dyn Fn(&Self) -> f64| each.iter().map(figure).fold(0.0, f64::max);
+        Self {
+            value: worst(&|own| own.value),
+            gradient: worst(&|own| own.gradient),
+            hessian: worst(&|own| own.hessian),
+            of_variation: worst(&|own| own.of_variation),
+            absolute: worst(&|own| own.absolute),
+            sizes: [0, 1, 2].map(|order| worst(&|own| own.sizes[order])),
+        }
+    }
+
+    /// From one unknown's results, each beside what was expected.
+    fn of_one(values: Vec<(f64, f64)>, jets: &[(f64, f64)], inputs: usize) -> Self {
         let part = |range: std::ops::Range<usize>| {
             jets.chunks(1 + inputs + inputs * inputs)
                 .flat_map(|jet| &jet[range.clone()])

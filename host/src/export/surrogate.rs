@@ -35,8 +35,13 @@ impl<T: Real> Surrogate<T> {
     /// `name` must be an identifier.
     pub fn of(model: &Model, name: &str, math: Math) -> Self {
         let domain = &model.problem.domain;
-        let (trial, architecture, weights) = model.parts();
-        let name_of_output = names::suffixes([model.problem.scope.unknown()]).remove(0);
+        let outputs = names::suffixes(model.problem.unknowns().iter().map(String::as_str))
+            .into_iter()
+            .enumerate()
+            .map(|(unknown, name)| {
+                let (trial, architecture, weights) = model.parts(unknown);
+                Output { name, trial, architecture, weights }
+            });
         let points = sampling::held_out(domain, GOLDEN_POINTS);
         let jets = Columns::<T>::jet(model, 2, math).evaluate(&points);
         let row = |(point, jet): (&[f64], &[T])| {
@@ -48,7 +53,7 @@ impl<T: Real> Surrogate<T> {
             math,
             inputs: names::suffixes(domain.names()),
             ranges: domain.axes.iter().map(|axis| [axis.low, axis.high].map(T::from_f64)).collect(),
-            outputs: vec![Output { name: name_of_output, trial, architecture, weights }],
+            outputs: outputs.collect(),
             golden: points.iter().zip(jets.chunks(jets.len() / GOLDEN_POINTS)).map(row).collect(),
             accuracy,
             sensitivity: if size_of::<T>() == 4 && math == Math::Exact {

@@ -43,7 +43,7 @@ impl Graph {
         self.chain(root, |leaf| self.constant(f64::from(leaf == by)))
     }
 
-    /// A derivative of an expression in the coordinates alone.
+    /// A derivative of an expression that holds no unknown.
     pub fn derivative(&self, root: Expr, derivative: Derivative) -> Expr {
         derivative.axes().fold(root, |expr, axis| self.partial(expr, Leaf::Input(axis)))
     }
@@ -52,7 +52,10 @@ impl Graph {
     pub fn along(&self, root: Expr, axis: usize) -> Option<Expr> {
         let slope = |leaf| match leaf {
             Leaf::Input(other) => Some(self.constant(f64::from(other == axis))),
-            Leaf::Unknown(derivative) => Some(self.leaf(Leaf::Unknown(derivative.then(axis)?))),
+            Leaf::Fitted(_) => Some(self.constant(0.0)),
+            Leaf::Unknown(unknown, derivative) => {
+                Some(self.leaf(Leaf::Unknown(unknown, derivative.then(axis)?)))
+            }
             _ => None,
         };
         let slopes = self.leaves(&[root]).into_iter().map(|leaf| Some((leaf, slope(leaf)?)));
@@ -64,11 +67,11 @@ impl Graph {
     pub fn size_of_terms(&self, root: Expr) -> Expr {
         let abs = |expr| self.unary(Unary::Abs, expr);
         self.rebuild(root, |expr, made| match self.node(expr) {
-            _ if self.is_known(expr) => abs(expr),
+            _ if self.is_given(expr) => abs(expr),
             Node::Unary(Unary::Negate, a) => made[&a],
             Node::Binary(Binary::Add | Binary::Subtract, a, b) => self.add(made[&a], made[&b]),
-            // Only a known factor is multiplied out: in (u − 300)², u − 300 is what has a size.
-            Node::Binary(Binary::Multiply, a, b) if self.is_known(a) || self.is_known(b) => {
+            // Only a given factor is multiplied out: in (u − 300)², u − 300 is what has a size.
+            Node::Binary(Binary::Multiply, a, b) if self.is_given(a) || self.is_given(b) => {
                 self.mul(made[&a], made[&b])
             }
             Node::Binary(Binary::Divide, a, b) => self.div(made[&a], abs(b)),

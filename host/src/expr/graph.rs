@@ -39,6 +39,11 @@ impl Derivative {
         axes.into_iter().flatten()
     }
 
+    /// How many times it differentiates along an axis.
+    pub fn order_along(self, axis: usize) -> usize {
+        self.axes().filter(|&along| along == axis).count()
+    }
+
     /// The terms of this derivative of a product: which derivative of each factor.
     pub fn product_rule(self) -> impl Iterator<Item = (Self, Self)> {
         let terms = match self {
@@ -60,14 +65,16 @@ impl Derivative {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Leaf {
-    /// A coordinate.
+    /// A coordinate, or a ranged parameter.
     Input(usize),
-    /// The unknown u, or a derivative of it.
-    Unknown(Derivative),
-    /// u's outward derivative on a face.
-    Normal,
-    /// The network N, or a derivative of it by the coordinates scaled to [−1, 1].
-    Network(Derivative),
+    /// A parameter that is fitted to data.
+    Fitted(usize),
+    /// An unknown, or a derivative of it.
+    Unknown(usize, Derivative),
+    /// An unknown's outward derivative on the boundary.
+    Normal(usize),
+    /// An unknown's network, or a derivative of it by the inputs scaled to [−1, 1].
+    Network(usize, Derivative),
     /// One of the engine's channels.
     Channel(usize),
 }
@@ -98,9 +105,19 @@ pub struct Graph(RefCell<Store>);
 #[derive(Clone, Default)]
 struct Store {
     nodes: Vec<Node>,
-    is_known: Vec<bool>,
+    dependence: Vec<Dependence>,
     index: HashMap<Node, Expr>,
     labels: HashMap<Expr, String>,
+    /// What the fitted parameters stand for wherever they are not being trained.
+    fitted: Vec<f64>,
+}
+
+/// The most changeable thing that a part depends on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Dependence {
+    Inputs,
+    Fitted,
+    Solution,
 }
 
 impl Graph {
@@ -108,12 +125,17 @@ impl Graph {
     pub(super) fn intern(&self, node: Node) -> Expr {
         let store = &mut *self.0.borrow_mut();
         *store.index.entry(node).or_insert_with(|| {
-            let is_known = match node {
-                Node::Leaf(leaf) => matches!(leaf, Leaf::Input(_)),
-                _ => node.operands().all(|operand| store.is_known[operand.0 as usize]),
+            let dependence = match node {
+                Node::Leaf(Leaf::Input(_)) => Dependence::Inputs,
+                Node::Leaf(Leaf::Fitted(_)) => Dependence::Fitted,
+                Node::Leaf(_) => Dependence::Solution,
+                _ => node
+                    .operands()
+                    .map(|operand| store.dependence[operand.0 as usize])
+                    .fold(Dependence::Inputs, Ord::max),
             };
             store.nodes.push(node);
-            store.is_known.push(is_known);
+            store.dependence.push(dependence);
             Expr(store.nodes.len() as u32 - 1)
         })
     }
@@ -134,9 +156,21 @@ impl Graph {
         self.intern(Node::Leaf(leaf))
     }
 
-    /// u itself.
-    pub fn unknown(&self) -> Expr {
-        self.leaf(Leaf::Unknown(Derivative::Value))
+    pub fn input(&self, axis: usize) -> Expr {
+        self.leaf(Leaf::Input(axis))
+    }
+
+    /// An unknown itself.
+    pub fn unknown(&self, index: usize) -> Expr {
+        self.leaf(Leaf::Unknown(index, Derivative::Value))
+    }
+
+    pub fn fitted_value(&self, index: usize) -> f64 {
+        self.0.borrow().fitted[index]
+    }
+
+    pub fn set_fitted(&mut self, values: Vec<f64>) {
+        self.0.get_mut().fitted = values;
     }
 
     pub fn as_constant(&self, expr: Expr) -> Option<f64> {
@@ -150,9 +184,14 @@ impl Graph {
         self.as_constant(expr) == Some(0.0)
     }
 
-    /// Whether it depends on the coordinates alone, and so not on the network's weights.
+    /// Whether it depends on the inputs alone, and so on nothing that training changes.
     pub fn is_known(&self, expr: Expr) -> bool {
-        self.0.borrow().is_known[expr.0 as usize]
+        self.0.borrow().dependence[expr.0 as usize] == Dependence::Inputs
+    }
+
+    /// Whether no unknown has a part in it. A fitted parameter may.
+    pub fn is_given(&self, expr: Expr) -> bool {
+        self.0.borrow().dependence[expr.0 as usize] < Dependence::Solution
     }
 
     /// Everything that the roots are made of, operands first, without looking inside a `stop`.
@@ -178,10 +217,17 @@ impl Graph {
         self.walk(roots).into_iter().filter_map(as_leaf).collect()
     }
 
-    pub fn derivatives_of_unknown(&self, roots: &[Expr]) -> Vec<Derivative> {
-        let as_derivative =
-            |leaf| if let Leaf::Unknown(derivative) = leaf { Some(derivative) } else { None };
+    /// Each unknown that the roots hold, with each of its derivatives there.
+    pub fn derivatives_in(&self, roots: &[Expr]) -> Vec<(usize, Derivative)> {
+        let as_derivative = |leaf| match leaf {
+            Leaf::Unknown(unknown, derivative) => Some((unknown, derivative)),
+            _ => None,
+        };
         self.leaves(roots).into_iter().filter_map(as_derivative).collect()
+    }
+
+    pub fn varies_along(&self, root: Expr, axis: usize) -> bool {
+        self.leaves(&[root]).contains(&Leaf::Input(axis))
     }
 
     /// How a message names this part, if it comes from something that the user wrote.

@@ -8,7 +8,7 @@ use crate::error::{Error, Result, Text};
 pub(super) enum Kind {
     Number(f64),
     Name,
-    /// One of `+ - * / ^ ( ) , =`.
+    /// One of `+ - * / ^ ( ) , = < >`.
     Symbol(char),
     End,
 }
@@ -61,6 +61,12 @@ pub(super) fn tokens(text: &Text) -> Result<Vec<Token>> {
             '+' | '-' | '*' | '/' | '^' | '(' | ')' | ',' | '=' => {
                 push(Kind::Symbol(first), length)
             }
+            '<' | '>' => {
+                length += usize::from(rest[1..].starts_with('='));
+                push(Kind::Symbol(first), length);
+            }
+            '≤' => push(Kind::Symbol('<'), length),
+            '≥' => push(Kind::Symbol('>'), length),
             // What arrives when a formula is pasted from a paper.
             '−' | '–' => push(Kind::Symbol('-'), length),
             '×' | '·' | '⋅' => push(Kind::Symbol('*'), length),
@@ -92,9 +98,7 @@ fn unexpected_character(text: &Text, start: usize, character: char) -> Error {
         '.' => "functions need no prefix: write `sin(x)`, not `np.sin(x)`",
         '[' | ']' | '{' | '}' => "group with round brackets",
         '|' => "write an absolute value as `abs(x)`",
-        '<' | '>' | '≤' | '≥' => {
-            "an expression cannot compare; `min`, `max` and `abs` give pieces"
-        }
+
         _ => "an expression has numbers, names, brackets, functions and `+ - * / ^`",
     };
     let place = text.place_of(start..start + character.len_utf8());

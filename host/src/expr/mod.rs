@@ -2,6 +2,7 @@
 
 mod calculus;
 mod graph;
+mod laplacian;
 mod lexer;
 mod names;
 mod parser;
@@ -13,6 +14,7 @@ mod simplify;
 mod tests;
 
 pub use graph::{Derivative, Expr, Graph, Leaf, Node};
+pub use laplacian::Geometry;
 pub use lexer::is_name;
 pub use names::{BINARY_NAMES, UNARY_NAMES};
 pub use program::Program;

@@ -43,6 +43,38 @@ impl<'a> Parser<'a> {
         Ok((left, self.whole_expression()?))
     }
 
+    /// The two sides of each of `a = b, c = d`.
+    pub fn whole_relations(mut self) -> Result<Vec<(Expr, Expr)>> {
+        let mut relations = Vec::new();
+        loop {
+            let left = self.expression(0)?;
+            self.expect(Kind::Symbol('='))?;
+            relations.push((left, self.expression(0)?));
+            // `x = 0,5` is a decimal comma, and no second relation.
+            let is_decimal =
+                matches!(self.tokens.get(self.next + 1), Some(Token { kind: Kind::Number(_), .. }));
+            if is_decimal || !self.accept(',') {
+                return self.expect(Kind::End).map(|()| relations);
+            }
+        }
+    }
+
+    /// The smaller and the larger side of each comparison in a chain like `1 < r < 2`.
+    pub fn whole_comparisons(mut self) -> Result<Vec<(Expr, Expr)>> {
+        let (mut left, mut pairs) = (self.expression(0)?, Vec::new());
+        while let Kind::Symbol(sign @ ('<' | '>')) = self.peek().kind {
+            self.next += 1;
+            let right = self.expression(0)?;
+            pairs.push(if sign == '<' { (left, right) } else { (right, left) });
+            left = right;
+        }
+        if pairs.is_empty() && matches!(self.peek().kind, Kind::End | Kind::Symbol('=')) {
+            let error = self.error(0..self.text.value.len(), "expected an inequality");
+            return Err(error.help("say which side is inside, as in `x^2 + y^2 < 1`"));
+        }
+        self.expect(Kind::End).map(|()| pairs)
+    }
+
     fn peek(&self) -> Token {
         self.tokens[self.next].clone()
     }
@@ -83,7 +115,8 @@ impl<'a> Parser<'a> {
             Kind::Symbol(',') => {
                 self.error(bytes, "unexpected `,`").help("write decimals with a point: `0.5`")
             }
-            Kind::End => self.error(0..bytes.end, "missing `=`").help("write it as `left = right`"),
+            Kind::Symbol('<' | '>') => self.error(bytes, format!("unexpected `{word}`")).help("only `domain.inside` can compare; in an expression, `min`, `max` and `abs` give pieces"),
+Kind::End => self.error(0..bytes.end, "missing `=`").help("write it as `left = right`"),
             _ => self
                 .error(bytes, format!("unexpected `{word}`"))
                 .help("an equation or a condition has one `=`, and any other expression has none"),

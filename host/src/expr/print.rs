@@ -1,9 +1,13 @@
 //! Writes an expression as the parser reads it.
 
+use std::collections::HashMap;
+
 use hcpinn_core::{Binary, Unary};
 
 use super::{BINARY_NAMES, Expr, Graph, Leaf, Node, UNARY_NAMES};
 use crate::format::{exact, name_of};
+
+const MOST_PARTS: usize = 400;
 
 /// How tightly a piece of text holds together.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -15,20 +19,31 @@ enum Binding {
 }
 
 impl Graph {
-    /// The text of a small expression in the coordinates. A shared part is written at each use.
-    pub fn print(&self, expr: Expr, coordinates: &[&str]) -> String {
-        self.print_within(expr, Binding::Sum, coordinates)
+    /// The text of an expression that holds no unknown, given the names of the inputs and then those
+    /// of the fitted parameters. A shared part is written at each use, so it may be too long.
+    pub fn print(&self, expr: Expr, names: [&[&str]; 2]) -> Option<String> {
+        let mut lengths = HashMap::new();
+        for part in self.walk(&[expr]) {
+            let length = self
+                .node(part)
+                .operands()
+                .map(|operand| lengths[&operand])
+                .fold(1, usize::saturating_add);
+            lengths.insert(part, length);
+        }
+        (lengths[&expr] <= MOST_PARTS).then(|| self.print_within(expr, Binding::Sum, names))
     }
 
-    fn print_within(&self, expr: Expr, needed: Binding, coordinates: &[&str]) -> String {
+    fn print_within(&self, expr: Expr, needed: Binding, names: [&[&str]; 2]) -> String {
         use Binding::{Atom, Power, Product, Sum};
-        let part = |expr, needed| self.print_within(expr, needed, coordinates);
+        let part = |expr, needed| self.print_within(expr, needed, names);
         let (binding, text) = match self.node(expr) {
             Node::Constant(bits) => {
                 (if f64::from_bits(bits) < 0.0 { Sum } else { Atom }, exact(f64::from_bits(bits)))
             }
-            Node::Leaf(Leaf::Input(axis)) => (Atom, coordinates[axis].to_owned()),
-            Node::Leaf(leaf) => unreachable!("{leaf:?} is not a coordinate"),
+            Node::Leaf(Leaf::Input(axis)) => (Atom, names[0][axis].to_owned()),
+            Node::Leaf(Leaf::Fitted(index)) => (Atom, names[1][index].to_owned()),
+            Node::Leaf(leaf) => unreachable!("{leaf:?} has no name"),
             Node::Unary(Unary::Negate, a) => (Sum, format!("-{}", part(a, Power))),
             Node::Unary(function, a) => {
                 (Atom, format!("{}({})", name_of(function, UNARY_NAMES), part(a, Sum)))

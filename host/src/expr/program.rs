@@ -20,7 +20,8 @@ pub struct Program<T = f64> {
 }
 
 impl Graph {
-    /// Compiles `roots` as functions of `inputs`, which may be any parts and must cover the leaves.
+    /// Compiles `roots` as functions of `inputs`, which may be any parts and must cover the
+    /// leaves. A fitted parameter that is not among them takes its present value.
     pub fn compile(&self, roots: &[Expr], inputs: &[Expr]) -> Program {
         let input_of: HashMap<Expr, u32> = inputs.iter().copied().zip(0..).collect();
         let order = self.walk_until(roots, |expr| input_of.contains_key(&expr));
@@ -30,6 +31,7 @@ impl Graph {
             (_, Node::Constant(bits)) => Op::Constant(f64::from_bits(bits)),
             (_, Node::Unary(function, a)) => Op::Unary(function, slot(a)),
             (_, Node::Binary(function, a, b)) => Op::Binary(function, slot(a), slot(b)),
+            (_, Node::Leaf(Leaf::Fitted(index))) => Op::Constant(self.fitted_value(index)),
             (_, Node::Leaf(leaf)) => unreachable!("{leaf:?} is not among the inputs"),
         };
         let outputs = roots.iter().copied().map(slot).collect();
@@ -54,7 +56,7 @@ impl Graph {
     }
 
     pub fn coordinates(&self, dimension: usize) -> Vec<Expr> {
-        (0..dimension).map(|axis| self.leaf(Leaf::Input(axis))).collect()
+        (0..dimension).map(|axis| self.input(axis)).collect()
     }
 
     /// The values of an expression in the coordinates alone.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::names::function_named;
 use super::parser::Parser;
-use super::{Derivative, Expr, Graph, Leaf};
+use super::{Derivative, Expr, Geometry, Graph, Leaf};
 use crate::error::{Error, Place, Result, Text, quoted_list};
 
 const TIME: &str = "t";
@@ -45,20 +45,30 @@ pub struct Differentiation {
 #[derive(Clone)]
 pub struct Scope {
     pub graph: Graph,
-    coordinates: Vec<String>,
-    unknown: String,
+    /// The coordinates, and then the ranged parameters.
+    inputs: Vec<String>,
+    pub(super) coordinates: usize,
+    pub(super) geometry: Geometry,
+    unknowns: Vec<String>,
     parameters: BTreeMap<String, Parameter>,
     differentiations: RefCell<Vec<Differentiation>>,
-    has_laplacian: Cell<bool>,
+    pub(super) has_laplacian: Cell<bool>,
 }
 
 impl Scope {
     /// The names must differ from each other.
-    pub fn new(coordinates: Vec<String>, unknown: String) -> Self {
+    pub fn new(
+        coordinates: Vec<String>,
+        ranged: Vec<String>,
+        unknowns: Vec<String>,
+        geometry: Geometry,
+    ) -> Self {
         Self {
             graph: Graph::default(),
-            coordinates,
-            unknown,
+            coordinates: coordinates.len(),
+            inputs: [coordinates, ranged].concat(),
+            geometry,
+            unknowns,
             parameters: BTreeMap::new(),
             differentiations: RefCell::default(),
             has_laplacian: Cell::new(false),
@@ -73,13 +83,20 @@ impl Scope {
             .or_insert(Parameter { definition, state: Cell::new(State::Unread) });
     }
 
-    pub fn unknown(&self) -> &str {
-        &self.unknown
+    pub fn unknowns(&self) -> &[String] {
+        &self.unknowns
     }
 
+    pub(super) fn input_name(&self, axis: usize) -> &str {
+        &self.inputs[axis]
+    }
+
+    /// Whether it reads as a derivative by the coordinates.
     pub fn is_derivative(&self, name: &str) -> bool {
-        self.suffix_of(name)
-            .is_some_and(|suffix| suffix == "n" || !self.readings(suffix).is_empty())
+        let is_by_coordinates =
+            |axes: &Vec<usize>| axes.iter().all(|&axis| axis < self.coordinates);
+        self.suffixes_of(name)
+            .any(|(_, suffix)| suffix == "n" || self.readings(suffix).iter().any(is_by_coordinates))
     }
 
     pub fn differentiations(&self) -> Vec<Differentiation> {
@@ -99,10 +116,21 @@ impl Scope {
         Parser::new(self, text, 0)?.whole_relation()
     }
 
+    /// The two sides of each of `a = b, c = d`.
+    pub fn relations(&self, text: &Text) -> Result<Vec<(Expr, Expr)>> {
+        Parser::new(self, text, 0)?.whole_relations()
+    }
+
+    /// The smaller and the larger side of each comparison in a chain like `1 < r < 2`.
+    pub fn comparisons(&self, text: &Text) -> Result<Vec<(Expr, Expr)>> {
+        Parser::new(self, text, 0)?.whole_comparisons()
+    }
+
     /// Passes on an expression that is for the inside of the domain.
     pub fn refuse_normal(&self, expr: Expr, place: &Place) -> Result<Expr> {
-        if self.graph.leaves(&[expr]).contains(&Leaf::Normal) {
-            let error = place.error("an outward derivative has a meaning only in a condition");
+        if self.graph.leaves(&[expr]).iter().any(|leaf| matches!(leaf, Leaf::Normal(_))) {
+            let error =
+                place.error("an outward derivative has a meaning only on a face or a border");
             return Err(error.help("name a coordinate after the `_`"));
         }
         Ok(expr)
@@ -112,8 +140,11 @@ impl Scope {
     pub(super) fn resolve(&self, text: &Text, bytes: Range<usize>, depth: usize) -> Result<Expr> {
         let name = &text.value[bytes.clone()];
         let error = |message: String| text.place_of(bytes.clone()).error(message);
-        if let Some(axis) = self.coordinates.iter().position(|coordinate| coordinate == name) {
-            return Ok(self.graph.leaf(Leaf::Input(axis)));
+        if let Some(axis) = self.inputs.iter().position(|input| input == name) {
+            return Ok(self.graph.input(axis));
+        }
+        if let Some(index) = self.unknowns.iter().position(|unknown| unknown == name) {
+            return Ok(self.graph.unknown(index));
         }
         if let Some(parameter) = self.parameters.get(name) {
             return self.value_of(parameter, depth)?.ok_or_else(|| {
@@ -122,18 +153,20 @@ impl Scope {
                     .help("give one of the parameters in the circle a value")
             });
         }
-        match (name, self.suffix_of(name)) {
-            _ if name == self.unknown => Ok(self.graph.unknown()),
+        // Of `T` and `T_wall`, the longer one owns `T_wall_x`.
+        match (name, self.suffixes_of(name).min_by_key(|(_, suffix)| suffix.len())) {
             ("pi" | "π", _) => Ok(self.graph.constant(PI)),
             ("e", _) => Ok(self.graph.constant(E)),
-            (_, Some(suffix)) => self.derivative_named(suffix, &text.place_of(bytes.clone())),
+            (_, Some((unknown, suffix))) => {
+                self.derivative_named(unknown, suffix, &text.place_of(bytes.clone()))
+            }
             _ if function_named(name).is_some() => {
                 Err(error(format!("`{name}` needs an argument"))
                     .help(format!("write `{name}(...)`")))
             }
             _ => {
                 let declared =
-                    self.coordinates.iter().chain(self.parameters.keys()).chain([&self.unknown]);
+                    self.inputs.iter().chain(self.parameters.keys()).chain(&self.unknowns);
                 let known = declared.map(String::as_str).chain(["pi"]);
                 Err(error(format!("unknown name `{name}`"))
                     .label("not a coordinate, an unknown or a parameter")
@@ -143,10 +176,10 @@ impl Scope {
     }
 
     fn how_to_declare(&self, name: &str) -> String {
-        let derivative =
-            name.strip_prefix(&self.unknown).filter(|suffix| !self.readings(suffix).is_empty());
-        match derivative {
-            Some(suffix) => format!("for the derivative, write `{}_{suffix}`", self.unknown),
+        let mut splits =
+            self.unknowns.iter().filter_map(|unknown| Some((unknown, name.strip_prefix(unknown)?)));
+        match splits.find(|(_, suffix)| !self.readings(suffix).is_empty()) {
+            Some((unknown, suffix)) => format!("for the derivative, write `{unknown}_{suffix}`"),
             None if [TIME, "x", "y", "z"].contains(&name) => {
                 format!("add `{name} = [0, 1]` under [domain]")
             }
@@ -169,8 +202,12 @@ impl Scope {
         Ok(Some(expr))
     }
 
-    fn suffix_of<'a>(&self, name: &'a str) -> Option<&'a str> {
-        name.strip_prefix(&self.unknown)?.strip_prefix('_')
+    /// Each unknown that `name` starts with, and what follows its `_`.
+    fn suffixes_of<'a>(&self, name: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
+        let unknowns = self.unknowns.iter().enumerate();
+        unknowns.filter_map(|(index, unknown)| {
+            Some((index, name.strip_prefix(unknown)?.strip_prefix('_')?))
+        })
     }
 
     /// The ways to read a suffix as a run of up to six coordinates, the shortest first.
@@ -178,7 +215,7 @@ impl Scope {
         let (mut complete, mut partial) = (Vec::new(), vec![(Vec::new(), suffix)]);
         for _ in 0..6 {
             for (axes, rest) in std::mem::take(&mut partial) {
-                for (axis, coordinate) in self.coordinates.iter().enumerate() {
+                for (axis, coordinate) in self.inputs.iter().enumerate() {
                     match rest.strip_prefix(coordinate) {
                         Some("") => complete.push([axes.as_slice(), &[axis]].concat()),
                         Some(rest) => partial.push(([axes.as_slice(), &[axis]].concat(), rest)),
@@ -190,12 +227,13 @@ impl Scope {
         complete
     }
 
-    fn derivative_named(&self, suffix: &str, place: &Place) -> Result<Expr> {
-        let name = format!("{}_{suffix}", self.unknown);
+    fn derivative_named(&self, unknown: usize, suffix: &str, place: &Place) -> Result<Expr> {
+        let name = format!("{}_{suffix}", self.unknowns[unknown]);
         match self.readings(suffix).as_slice() {
-            [] if suffix == "n" => Ok(self.graph.leaf(Leaf::Normal)),
+            [] if suffix == "n" => Ok(self.graph.leaf(Leaf::Normal(unknown))),
             [] => {
-                let coordinates = quoted_list(self.coordinates.iter().map(String::as_str));
+                let coordinates =
+                    quoted_list(self.inputs[..self.coordinates].iter().map(String::as_str));
                 Err(place
                     .error(format!("unknown name `{name}`"))
                     .label(format!("`{suffix}` is not a run of coordinates"))
@@ -207,7 +245,9 @@ impl Scope {
             [axes, ..] => {
                 let derivative =
                     axes.iter().try_fold(Derivative::Value, |order, &axis| order.then(axis));
-                Ok(self.graph.leaf(Leaf::Unknown(derivative.ok_or_else(|| too_high(place))?)))
+                let derivative =
+                    derivative.ok_or_else(|| self.too_high(unknown, axes[0], place))?;
+                Ok(self.graph.leaf(Leaf::Unknown(unknown, derivative)))
             }
         }
     }
@@ -219,8 +259,12 @@ impl Scope {
         order: usize,
         place: &Place,
     ) -> Result<Expr> {
+        let too_high = || {
+            let unknown = self.graph.derivatives_in(&[root]).first().map_or(0, |found| found.0);
+            self.too_high(unknown, axis, place)
+        };
         if order > 2 {
-            return Err(too_high(place));
+            return Err(too_high());
         }
         (0..order).try_fold(root, |argument, _| {
             self.differentiations.borrow_mut().push(Differentiation {
@@ -228,34 +272,19 @@ impl Scope {
                 axis,
                 place: place.clone(),
             });
-            self.graph.along(argument, axis).ok_or_else(|| too_high(place))
+            self.graph.along(argument, axis).ok_or_else(too_high)
         })
     }
 
-    pub(super) fn laplacian(&self, root: Expr, place: &Place) -> Result<Expr> {
-        self.has_laplacian.set(true);
-        let spatial =
-            (0..self.coordinates.len()).filter(|&axis| !Self::is_time(&self.coordinates[axis]));
-        let terms = spatial
-            .map(|axis| self.differentiate(root, axis, 2, place))
-            .collect::<Result<Vec<_>>>()?;
-        if terms.is_empty() {
-            let error = place.error("`laplacian` has no spatial coordinate to act on");
-            return Err(
-                error.help("`t` is time; for its second derivative, write `diff(..., t, 2)`")
-            );
-        }
-        Ok(self.graph.sum(terms))
+    fn too_high(&self, unknown: usize, axis: usize, place: &Place) -> Error {
+        let (u, x) = (&self.unknowns[unknown], &self.inputs[axis]);
+        let w = if u == "w" { "m" } else { "w" };
+        place.error("a derivative of the third order or higher").label("derivatives go up to the second order")
+.help(format!("write it as a system; for `{u}_{x}{x}{x}{x} = f`: `unknowns = [\"{u}\", \"{w}\"]` and \
+`equation = [\"{u}_{x}{x} = {w}\", \"{w}_{x}{x} = f\"]`, with the conditions as they are"))
     }
 
     pub fn is_time(coordinate: &str) -> bool {
         coordinate == TIME
     }
-}
-
-fn too_high(place: &Place) -> Error {
-    place
-        .error("a derivative of the third order or higher")
-        .label("derivatives go up to the second order")
-        .help("lower the order: integrate the equation once, or solve first for w = u_xx and then for u")
 }

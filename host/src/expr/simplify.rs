@@ -73,6 +73,23 @@ impl Graph {
         self.binary(Binary::Power, base, self.constant(exponent))
     }
 
+    pub fn sqrt(&self, a: Expr) -> Expr {
+        self.unary(Unary::Sqrt, a)
+    }
+
+    pub fn max(&self, a: Expr, b: Expr) -> Expr {
+        self.binary(Binary::Max, a, b)
+    }
+
+    /// `constant` + a.
+    pub fn shift(&self, constant: f64, a: Expr) -> Expr {
+        self.add(self.constant(constant), a)
+    }
+
+    pub fn sum_of_squares(&self, terms: impl IntoIterator<Item = Expr>) -> Expr {
+        self.sum(terms.into_iter().map(|term| self.mul(term, term)))
+    }
+
     pub fn sum(&self, terms: impl IntoIterator<Item = Expr>) -> Expr {
         terms.into_iter().fold(self.constant(0.0), |sum, term| self.add(sum, term))
     }

@@ -14,5 +14,5 @@ pub use folder::{Folder, write_whole};
 pub use idx::read_images;
 pub use input::Input;
 pub use manifest::{Manifest, is_bare_name, sha256};
-pub use table_in::read_points;
+pub use table_in::{read_measured, read_points};
 pub use table_out::{bare_matrix, header, rows, to_csv};

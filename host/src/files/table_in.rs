@@ -28,6 +28,41 @@ pub fn read_points(
     Ok(Points::new(names.len(), coordinates))
 }
 
+/// For each of `measured` that has a column, the points at which it has a value, with that value last.
+pub fn read_measured(
+    source: &Arc<Source>,
+    names: &[&str],
+    measured: &[&str],
+    mut check: impl FnMut(&[f64], &dyn Fn() -> Place) -> Result<()>,
+) -> Result<Vec<Points>> {
+    let (header, all) = (Header::find(source, names)?, [names, measured].concat());
+    let (_, record) = records(source, header.delimiter).nth(header.index).unwrap_or_default();
+    let present = Vec::from_iter(
+        (0..measured.len())
+            .filter(|&index| !columns_named(&record, measured[index], &all).is_empty()),
+    );
+    if present.is_empty() {
+        let error = line_at(source, header.start).error("there is no column of measurements");
+        return Err(error.help(format!(
+            "name one after what it measures: {}",
+            quoted_list(measured.iter().copied())
+        )));
+    }
+    let columns =
+        Vec::from_iter(names.iter().copied().chain(present.iter().map(|&index| measured[index])));
+    let mut found = vec![Points::new(names.len() + 1, Vec::new()); measured.len()];
+    Header::find(source, &columns)?.each_row(source, &columns, |row| {
+        let point = (0..names.len()).map(|index| row.number(index)).collect::<Result<Vec<_>>>()?;
+        for (column, &index) in (names.len()..).zip(&present) {
+            if !row.text(column).is_empty() {
+                found[index].extend(&[&point[..], &[row.number(column)?]].concat());
+            }
+        }
+        check(&point, &|| line_at(source, row.start))
+    })?;
+    Ok(found)
+}
+
 /// A row, whose cells go by the index of their names.
 pub(super) struct Row<'a, 'b> {
     /// Its first byte.

@@ -67,6 +67,10 @@ pub fn norm<T: Float>(vector: &[T]) -> f64 {
     dot(vector, vector).to_f64().sqrt()
 }
 
+pub fn mean_square(values: &[f64]) -> f64 {
+    dot(values, values) / values.len() as f64
+}
+
 /// The root mean square of values in any units: no square overflows or underflows.
 pub fn root_mean_square(values: impl Iterator<Item = f64> + Clone) -> f64 {
     let largest = values.clone().map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);

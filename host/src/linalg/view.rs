@@ -101,7 +101,11 @@ impl<'a, T: Copy + Send + Sync> ViewMut<'a, T> {
     }
 
     pub fn view(&self) -> View<'_, T> {
-        let &Self { start, rows, columns, row_stride, .. } = self;
+        ViewMut { borrow: PhantomData, ..*self }.into_view()
+    }
+
+    pub fn into_view(self) -> View<'a, T> {
+        let Self { start, rows, columns, row_stride, .. } = self;
         View { start, rows, columns, row_stride, column_stride: 1, borrow: PhantomData }
     }
 

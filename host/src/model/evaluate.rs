@@ -10,30 +10,45 @@ use crate::engine::Architecture;
 use crate::error::{Result, Text};
 use crate::expr::{Definition, Derivative, Expr, Graph, Leaf, Program};
 use crate::points::Points;
+use crate::problem::{MOST_INPUTS, Problem};
 
 const POINTS_PER_TASK: usize = 64;
 const CHECKED: &str = "a model is checked when it is made";
 
 /// Expressions in a model's solution, ready to evaluate in one precision.
 pub struct Columns<T> {
-    trial: Program<T>,
+    /// The unknowns that they hold.
+    unknowns: Vec<Wanted<T>>,
     math: Math,
-    architecture: Architecture,
-    weights: Vec<T>,
-    /// Its inputs are the coordinates, then these derivatives of u.
+    /// Its inputs are the model's, and then each of those unknowns' derivatives.
     columns: Program<T>,
+}
+
+struct Wanted<T> {
+    parts: (Program<T>, Architecture, Vec<T>),
     derivatives: Vec<Derivative>,
 }
 
 impl<T: Real> Columns<T> {
-    /// Beside the problem's own names, a column can use `residual` and `exact`.
+    /// Beside the problem's own names, a column can use `residual` and `exact`. In a system, those are
+    /// `residual_1` for the first equation, and `exact_u` for an unknown `u`; `residual` is their root sum of squares.
     pub fn new(model: &Model, columns: &[Text]) -> Result<Self> {
         let (problem, mut scope) = (&model.problem, model.problem.scope.clone());
-        scope.declare("residual", Definition::Built(problem.residual));
-        problem
-            .exact
-            .into_iter()
-            .for_each(|exact| scope.declare("exact", Definition::Built(exact)));
+        for (name, expr) in
+            residual_names(problem).into_iter().zip(problem.residuals.iter().copied())
+        {
+            scope.declare(&name, Definition::Built(expr));
+        }
+        for (name, exact) in problem.unknowns().iter().zip(&problem.exact) {
+            let name =
+                if problem.exact.len() > 1 { format!("exact_{name}") } else { "exact".into() };
+            exact.iter().for_each(|&exact| scope.declare(&name, Definition::Built(exact)));
+        }
+        if problem.residuals.len() > 1 {
+            let size =
+                scope.graph.sqrt(scope.graph.sum_of_squares(problem.residuals.iter().copied()));
+            scope.declare("residual", Definition::Built(size));
+        }
         let read = |text| {
             scope.expression(text).and_then(|column| scope.refuse_normal(column, &text.place))
         };
@@ -42,7 +57,7 @@ impl<T: Real> Columns<T> {
         Ok(Self::compile(model, &scope.graph, &roots, Math::Exact))
     }
 
-    /// The value, and up to this order the whole gradient and then the whole Hessian.
+    /// For each unknown: its value, and up to this order the whole gradient and then the whole Hessian.
     pub fn jet(model: &Model, order: usize, math: Math) -> Self {
         let (graph, axes) = (model.problem.graph(), 0..model.problem.domain.dimension());
         let second = axes
@@ -53,39 +68,42 @@ impl<T: Real> Columns<T> {
             .chain(axes.clone().map(Derivative::First))
             .chain(second);
         let wanted = all.filter(|derivative| derivative.axes().count() <= order);
+        let of_unknown = |unknown| {
+            wanted.clone().map(move |derivative| graph.leaf(Leaf::Unknown(unknown, derivative)))
+        };
         Self::compile(
             model,
             graph,
-            &Vec::from_iter(wanted.map(|derivative| graph.leaf(Leaf::Unknown(derivative)))),
+            &Vec::from_iter((0..model.unknowns.len()).flat_map(of_unknown)),
             math,
         )
     }
 
     fn compile(model: &Model, graph: &Graph, roots: &[Expr], math: Math) -> Self {
-        let derivatives = graph.derivatives_of_unknown(roots);
-        let mut inputs = graph.coordinates(model.problem.domain.dimension());
-        inputs.extend(derivatives.iter().map(|&derivative| graph.leaf(Leaf::Unknown(derivative))));
-        let (trial, architecture, weights) = model.parts();
-        Self {
-            trial,
-            math,
-            architecture,
-            weights,
-            columns: graph.compile(roots, &inputs).cast(),
-            derivatives,
-        }
+        let (held, mut inputs) =
+            (graph.derivatives_in(roots), graph.coordinates(model.problem.domain.dimension()));
+        inputs.extend(
+            held.iter()
+                .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative))),
+        );
+        let unknowns = held.chunk_by(|a, b| a.0 == b.0).map(|own| Wanted {
+            parts: model.parts(own[0].0),
+            derivatives: own.iter().map(|found| found.1).collect(),
+        });
+        Self { unknowns: unknowns.collect(), math, columns: graph.compile(roots, &inputs).cast() }
     }
 
     /// The columns' values, point by point.
     pub fn evaluate(&self, points: &Points) -> Vec<T> {
-        if self.derivatives.iter().all(|&derivative| derivative == Derivative::Value) {
+        if self.unknowns.iter().all(|own| own.derivatives == [Derivative::Value]) {
             return self.run(points, |point, numbers| numbers.extend_from_slice(point), |&u, _| u);
         }
         match points.dimension() {
             1 => self.run_with_derivatives::<1>(points),
             2 => self.run_with_derivatives::<2>(points),
             3 => self.run_with_derivatives::<3>(points),
-            _ => self.run_with_derivatives::<{ crate::problem::MOST_COORDINATES }>(points),
+            ..=6 => self.run_with_derivatives::<6>(points),
+            _ => self.run_with_derivatives::<MOST_INPUTS>(points),
         }
     }
 
@@ -108,19 +126,21 @@ impl<T: Real> Columns<T> {
         lift: impl Fn(&[T], &mut Vec<N>) + Sync,
         pick: impl Fn(&N, Derivative) -> T + Sync,
     ) -> Vec<T> {
-        let network =
-            Mlp::new(&self.architecture.sizes, &self.weights, self.architecture.activation)
-                .expect(CHECKED);
-        let trial = Trial::new(self.trial.tape().expect(CHECKED).with_math(self.math), network)
-            .expect(CHECKED);
+        let trials = Vec::from_iter(self.unknowns.iter().map(
+            |Wanted { parts: (trial, architecture, weights), .. }| {
+                let network =
+                    Mlp::new(&architecture.sizes, weights, architecture.activation).expect(CHECKED);
+                Trial::new(trial.tape().expect(CHECKED).with_math(self.math), network)
+                    .expect(CHECKED)
+            },
+        ));
+        let scratch_len = trials.iter().map(Trial::scratch_len).max().unwrap_or(0);
         let columns = self.columns.tape().expect(CHECKED);
         let mut values = vec![T::ZERO; points.count() * columns.outputs()];
         values.par_chunks_mut(POINTS_PER_TASK * columns.outputs()).enumerate().for_each(
             |(task, rows)| {
-                let (mut scratch, mut slots) = (
-                    vec![N::constant(T::ZERO); trial.scratch_len()],
-                    vec![T::ZERO; columns.scratch_len()],
-                );
+                let (mut scratch, mut slots) =
+                    (vec![N::constant(T::ZERO); scratch_len], vec![T::ZERO; columns.scratch_len()]);
                 let (mut inputs, mut numbers) = (Vec::new(), Vec::new());
                 for (offset, row) in rows.chunks_mut(columns.outputs()).enumerate() {
                     inputs.clear();
@@ -132,8 +152,11 @@ impl<T: Real> Columns<T> {
                             .map(|&x| T::from_f64(x)),
                     );
                     lift(&inputs, &mut numbers);
-                    let u = trial.eval(&numbers, &mut scratch).expect(CHECKED);
-                    inputs.extend(self.derivatives.iter().map(|&derivative| pick(&u, derivative)));
+                    for (trial, own) in trials.iter().zip(&self.unknowns) {
+                        let u = trial.eval(&numbers, &mut scratch).expect(CHECKED);
+                        inputs
+                            .extend(own.derivatives.iter().map(|&derivative| pick(&u, derivative)));
+                    }
                     row.iter_mut()
                         .zip(columns.run(&inputs, &mut slots).expect(CHECKED))
                         .for_each(|(cell, value)| *cell = value);
@@ -141,5 +164,13 @@ impl<T: Real> Columns<T> {
             },
         );
         values
+    }
+}
+
+/// What a column calls each equation's residual.
+pub fn residual_names(problem: &Problem) -> Vec<String> {
+    match problem.residuals.len() {
+        1 => vec!["residual".into()],
+        count => (1..=count).map(|number| format!("residual_{number}")).collect(),
     }
 }

@@ -4,7 +4,8 @@ use hcpinn_core::Op;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::{Model, damaged};
+use super::tensors::Tensors;
+use super::{Model, damaged, prefixes};
 use crate::engine::Architecture;
 use crate::error::{Error, Result};
 use crate::expr::{BINARY_NAMES, Program, UNARY_NAMES};
@@ -19,6 +20,14 @@ pub(super) struct Metadata {
     problem: Json,
     inputs: Vec<Input>,
     unknowns: Vec<Unknown>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    fitted: Vec<Fitted>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Fitted {
+    name: String,
+    value: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,27 +51,33 @@ struct Unknown {
 
 impl Metadata {
     pub fn of(model: &Model) -> Self {
-        let (problem, outputs) = (&model.problem, &model.trial.outputs);
+        let problem = &model.problem;
         let inputs = problem.domain.axes.iter().map(|axis| Input {
             name: axis.name.clone(),
             low: axis.low,
             high: axis.high,
         });
-        let unknown = Unknown {
-            name: problem.scope.unknown().into(),
-            activation: name_of(model.architecture.activation, ACTIVATIONS).into(),
-            scale: model.scale,
-            residual_unit: model.residual_unit,
-            tape: model.trial.ops.iter().map(write_op).collect(),
-            a: outputs[0],
-            b: outputs[1],
-            features: outputs[2..].to_vec(),
-        };
+        let unknowns = problem.unknowns().iter().zip(&model.unknowns).map(|(name, own)| Unknown {
+            name: name.clone(),
+            activation: name_of(own.architecture.activation, ACTIVATIONS).into(),
+            scale: own.scale,
+            residual_unit: own.residual_unit,
+            tape: own.trial.ops.iter().map(write_op).collect(),
+            a: own.trial.outputs[0],
+            b: own.trial.outputs[1],
+            features: own.trial.outputs[2..].to_vec(),
+        });
+        let fitted = problem
+            .fitted
+            .iter()
+            .zip(problem.fitted_values())
+            .map(|(fitted, value)| Fitted { name: fitted.name.value.clone(), value });
         Self {
             format: FORMAT,
             problem: problem.document.to_json(),
             inputs: inputs.collect(),
-            unknowns: vec![unknown],
+            unknowns: unknowns.collect(),
+            fitted: fitted.collect(),
         }
     }
 
@@ -83,35 +98,46 @@ impl Metadata {
         }
     }
 
-    pub fn into_model(self, sizes: Vec<usize>, weights: Vec<f64>, name: &str) -> Result<Model> {
-        let problem = Problem::from_document(Value::from_json(&self.problem, name))?;
-        let (Ok([unknown]), true) = (
-            <[Unknown; 1]>::try_from(self.unknowns),
-            self.inputs.len() == problem.domain.dimension(),
-        ) else {
-            return Err(damaged(name, "its inputs or unknowns are not those of its problem"));
+    pub fn into_model(self, tensors: &Tensors) -> Result<Model> {
+        let name = tensors.name;
+        let mut problem = Problem::from_document(Value::from_json(&self.problem, name))?;
+        let counts = [self.inputs.len(), self.unknowns.len(), self.fitted.len()];
+        if counts != [problem.domain.dimension(), problem.unknowns().len(), problem.fitted.len()] {
+            return Err(damaged(
+                name,
+                "its inputs, unknowns or fitted values are not those of its problem",
+            ));
+        }
+        problem.scope.graph.set_fitted(self.fitted.iter().map(|fitted| fitted.value).collect());
+        let read = |(own, (sizes, weights)): (Unknown, _)| {
+            let activation = named(&own.activation, ACTIVATIONS)
+                .ok_or_else(|| damaged(name, "its activation is unknown"))?;
+            let ops = own
+                .tape
+                .iter()
+                .map(read_op)
+                .collect::<Option<_>>()
+                .ok_or_else(|| damaged(name, "its tape is damaged"))?;
+            let trial = Program {
+                inputs: counts[0],
+                ops,
+                outputs: [vec![own.a, own.b], own.features].concat(),
+            };
+            Ok(super::Unknown {
+                trial,
+                scale: own.scale,
+                residual_unit: own.residual_unit,
+                architecture: Architecture { sizes, activation },
+                weights,
+            })
         };
-        let activation = named(&unknown.activation, ACTIVATIONS)
-            .ok_or_else(|| damaged(name, "its activation is unknown"))?;
-        let ops = unknown
-            .tape
-            .iter()
-            .map(read_op)
-            .collect::<Option<_>>()
-            .ok_or_else(|| damaged(name, "its tape is damaged"))?;
-        let trial = Program {
-            inputs: self.inputs.len(),
-            ops,
-            outputs: [vec![unknown.a, unknown.b], unknown.features].concat(),
-        };
-        Ok(Model {
-            problem,
-            trial,
-            scale: unknown.scale,
-            residual_unit: unknown.residual_unit,
-            architecture: Architecture { sizes, activation },
-            weights,
-        })
+        let unknowns = self
+            .unknowns
+            .into_iter()
+            .zip(tensors.networks(prefixes(&problem))?)
+            .map(read)
+            .collect::<Result<_>>()?;
+        Ok(Model { problem, unknowns })
     }
 }
 

@@ -4,56 +4,71 @@ mod evaluate;
 mod metadata;
 mod tensors;
 
-pub use evaluate::Columns;
+pub use evaluate::{Columns, residual_names};
 
 use std::collections::HashMap;
 
 use hcpinn_core::{Mlp, Real};
 
-use crate::engine::Architecture;
+use crate::engine::{Architecture, Networks};
 use crate::error::{Error, Result, Text};
 use crate::expr::Program;
 use crate::format::name_of;
 use crate::problem::{ACTIVATIONS, Inputs, PointSource, Precision, Problem};
-use crate::trial::Trial;
+use crate::train::Weighted;
+use crate::trial::{Part, Trial};
 use metadata::Metadata;
 use tensors::Tensors;
 
 const METADATA_KEY: &str = "hcpinn";
 
-type Network = (Architecture, Vec<f64>);
-
 pub struct Model {
+    /// Its fitted parameters have their fitted values.
     pub problem: Problem,
+    unknowns: Vec<Unknown>,
+}
+
+struct Unknown {
     /// A, B and φ as they were in training. They are stored, never built again.
     trial: Program,
     /// The power of two in B that scales the network.
     scale: f64,
-    /// The power of two by which training divided the residual.
+    /// The power of two by which training divided the equation in the same place.
     residual_unit: f64,
     architecture: Architecture,
     weights: Vec<f64>,
 }
 
 impl Model {
-    pub fn new(
-        problem: Problem,
-        trial: &Trial,
-        architecture: Architecture,
-        weights: Vec<f64>,
-    ) -> Self {
-        Self {
-            trial: trial.program(problem.graph()),
-            scale: trial.scale,
-            residual_unit: trial.residual_unit,
-            problem,
-            architecture,
-            weights,
-        }
+    pub fn new(mut problem: Problem, trial: &Trial, networks: &Networks, weights: &[f64]) -> Self {
+        let fitted = weights[networks.fitted_weights()]
+            .iter()
+            .zip(&problem.fitted)
+            .map(|(weight, fitted)| weight * fitted.unit);
+        problem.scope.graph.set_fitted(fitted.collect());
+        let unknowns = trial.parts.iter().enumerate().map(|(index, part)| Unknown {
+            trial: part.program(problem.graph(), problem.domain.dimension()),
+            scale: part.scale,
+            residual_unit: trial.units[index],
+            architecture: networks.each[index].clone(),
+            weights: weights[networks.weights_of(index)].to_vec(),
+        });
+        Self { unknowns: unknowns.collect(), problem }
+    }
+
+    fn weighted(&self) -> Weighted {
+        let each = self.unknowns.iter().map(|own| own.architecture.clone()).collect();
+        let weights = self
+            .unknowns
+            .iter()
+            .flat_map(|own| &own.weights)
+            .copied()
+            .chain(self.problem.fitted_weights());
+        (Networks { each, fitted: self.problem.fitted.len() }, weights.collect())
     }
 
     /// The problem, the stored trial function and the network, for the engine to work on.
-    pub fn reopen(self, overrides: &[String]) -> Result<(Problem, Trial, Network)> {
+    pub fn reopen(self, overrides: &[String]) -> Result<(Problem, Trial, Weighted)> {
         if let Some(fixed) =
             overrides.iter().find(|assignment| !assignment.trim_start().starts_with("training"))
         {
@@ -62,7 +77,8 @@ impl Model {
                 .error("a model's problem and network are fixed");
             return Err(error.help("only keys under `training` can be set here; for the others, give the problem file and `--weights`"));
         }
-        let problem = Problem::from_document(self.problem.document.with(overrides)?)?;
+        let mut problem = Problem::from_document(self.problem.document.clone().with(overrides)?)?;
+        problem.scope.graph.set_fitted(self.problem.fitted_values());
         if let PointSource::File(path) = &problem.training.points
             && !matches!(&self.problem.training.points, PointSource::File(stored) if stored.value == path.value)
         {
@@ -71,57 +87,66 @@ impl Model {
                 .error("a model has no folder for this path to start from")
                 .help("give the points with `--at`"));
         }
-        let parts = problem.graph().decompile(&self.trial);
-        let trial = Trial {
-            a: parts[0],
-            b: parts[1],
-            features: parts[2..].to_vec(),
-            scale: self.scale,
-            residual_unit: self.residual_unit,
-            half_lengths: problem.domain.half_lengths(),
-        };
-        Ok((problem, trial, (self.architecture, self.weights)))
+        let parts = self.unknowns.iter().map(|own| {
+            let found = problem.graph().decompile(&own.trial);
+            Part { a: found[0], b: found[1], features: found[2..].to_vec(), scale: own.scale }
+        });
+        let trial = Trial::restore(
+            &problem,
+            parts.collect(),
+            self.unknowns.iter().map(|own| own.residual_unit).collect(),
+        )?;
+        Ok((problem, trial, self.weighted()))
     }
 
-    /// A, B and φ, and the network, rounded to a precision.
-    pub fn parts<T: Real>(&self) -> (Program<T>, Architecture, Vec<T>) {
+    /// An unknown's A, B and φ, and its network, rounded to a precision.
+    pub fn parts<T: Real>(&self, unknown: usize) -> (Program<T>, Architecture, Vec<T>) {
+        let own = &self.unknowns[unknown];
         (
-            self.trial.cast(),
-            self.architecture.clone(),
-            self.weights.iter().map(|&weight| T::from_f64(weight)).collect(),
+            own.trial.cast(),
+            own.architecture.clone(),
+            own.weights.iter().map(|&weight| T::from_f64(weight)).collect(),
         )
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let metadata = HashMap::from([(METADATA_KEY.to_owned(), Metadata::of(self).to_json())]);
+        let networks = prefixes(&self.problem)
+            .zip(&self.unknowns)
+            .map(|(prefix, own)| (prefix, &own.architecture, &own.weights[..]));
         match self.problem.training.precision {
-            Precision::F32 => tensors::write(&self.architecture, &self.weights, metadata, |w| {
-                (w as f32).to_le_bytes()
-            }),
-            Precision::F64 => {
-                tensors::write(&self.architecture, &self.weights, metadata, f64::to_le_bytes)
-            }
+            Precision::F32 => tensors::write(networks, metadata, |w| (w as f32).to_le_bytes()),
+            Precision::F64 => tensors::write(networks, metadata, f64::to_le_bytes),
         }
     }
 
     /// `name` is what errors call the file.
     pub fn from_bytes(bytes: &[u8], name: &str) -> Result<Self> {
-        Self::from_tensors(Tensors::read(bytes, name)?, name)
+        Self::from_tensors(&Tensors::read(bytes, name)?)
     }
 
-    fn from_tensors(tensors: Tensors, name: &str) -> Result<Self> {
+    fn from_tensors(tensors: &Tensors) -> Result<Self> {
+        let name = tensors.name;
         let json = tensors.metadata.get(METADATA_KEY).ok_or_else(|| {
             Error::input(format!("`{name}` holds weights, but no problem"))
                 .help("make a model of them: `hcpinn solve PROBLEM --weights FILE --set 'training.stages=[]'`")
         })?;
-        let model =
-            Metadata::from_json(json, name)?.into_model(tensors.sizes, tensors.weights, name)?;
-        let network =
-            Mlp::new(&model.architecture.sizes, &model.weights, model.architecture.activation);
-        let fit = network.and_then(|network| hcpinn_core::Trial::new(model.trial.tape()?, network));
-        fit.map_err(|cause| damaged(name, cause))?;
+        let model = Metadata::from_json(json, name)?.into_model(tensors)?;
+        for own in &model.unknowns {
+            let network =
+                Mlp::new(&own.architecture.sizes, &own.weights, own.architecture.activation);
+            network
+                .and_then(|network| hcpinn_core::Trial::new(own.trial.tape()?, network))
+                .map_err(|cause| damaged(name, cause))?;
+        }
         Ok(model)
     }
+}
+
+/// What the names of each unknown's tensors start with.
+fn prefixes(problem: &Problem) -> impl Iterator<Item = String> {
+    let names = problem.unknowns();
+    names.iter().map(|name| if names.len() > 1 { format!("{name}.") } else { String::new() })
 }
 
 fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
@@ -129,32 +154,35 @@ fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
         .help("give a `model.safetensors` that `hcpinn solve` wrote; if this is one, it was cut off or changed, so copy it again")
 }
 
-/// The network in a model or in a bare state dict, as a start for training on `problem`.
-pub fn read_start(bytes: &[u8], name: &str, problem: &Problem, trial: &Trial) -> Result<Network> {
+/// The networks in a model or in a bare state dict, as a start for training on `problem`.
+pub fn read_start(bytes: &[u8], name: &str, problem: &Problem, trial: &Trial) -> Result<Weighted> {
     let tensors = Tensors::read(bytes, name)?;
-    let architecture =
-        Architecture { sizes: tensors.sizes.clone(), activation: problem.network.activation };
     let mismatch = |what: String, help: String| {
         Err(Error::input(format!("the network in `{name}` {what}")).help(help))
     };
-    let (inputs, hidden) = (architecture.sizes[0], architecture.hidden());
-    if inputs != problem.domain.dimension() {
-        let help = format!(
-            "this problem needs one with {}, an input for each coordinate",
-            problem.domain.dimension()
-        );
-        return mismatch(format!("has {inputs} inputs"), help);
+    let (mut networks, mut weights) =
+        (Networks { each: Vec::new(), fitted: problem.fitted.len() }, Vec::new());
+    for ((sizes, own), part) in tensors.networks(prefixes(problem))?.into_iter().zip(&trial.parts) {
+        networks.each.push(Architecture { sizes, activation: problem.network.activation });
+        let found = &networks.each[networks.each.len() - 1];
+        if found.sizes[0] != part.features.len() {
+            let help = format!(
+                "this problem needs one with {}: one for each coordinate and ranged parameter, and one more for each axis with a flux or a period",
+                part.features.len()
+            );
+            return mismatch(format!("has {} inputs", found.sizes[0]), help);
+        }
+        if found.hidden() != problem.network.hidden.as_deref().unwrap_or(networks.hidden()) {
+            return mismatch(format!("has hidden layers {:?}", found.hidden()), "remove `network.hidden`, or make it the same; a system's networks all have the same layers".into());
+        }
+        weights.extend(own);
     }
-    if problem.network.hidden.as_ref().is_some_and(|wanted| wanted != hidden) {
-        return mismatch(
-            format!("has hidden layers {hidden:?}"),
-            "remove `network.hidden`, or make it the same".into(),
-        );
-    }
+    weights.extend(problem.fitted_weights());
     if !tensors.metadata.contains_key(METADATA_KEY) {
-        return Ok((architecture, tensors.weights));
+        return Ok((networks, weights));
     }
-    let mut model = Model::from_tensors(tensors, name)?;
+
+    let model = Model::from_tensors(&tensors)?;
     let settings = |problem: &Problem| {
         [
             ("activation", name_of(problem.network.activation, ACTIVATIONS)),
@@ -170,13 +198,19 @@ pub fn read_start(bytes: &[u8], name: &str, problem: &Problem, trial: &Trial) ->
         );
     }
     // Other parameters may have changed the scale; B·N stays what it was.
-    model.weights[architecture.output_layer().all()]
-        .iter_mut()
-        .for_each(|weight| *weight *= model.scale / trial.scale);
-    Ok((architecture, model.weights))
+    for (unknown, (stored, part)) in model.unknowns.iter().zip(&trial.parts).enumerate() {
+        networks.scale_output(&mut weights, unknown, stored.scale / part.scale);
+    }
+    for (weight, fitted) in weights[networks.fitted_weights()].iter_mut().zip(&problem.fitted) {
+        let stored =
+            model.problem.fitted.iter().position(|stored| stored.name.value == fitted.name.value);
+        *weight =
+            stored.map_or(*weight, |index| model.problem.graph().fitted_value(index) / fitted.unit);
+    }
+    Ok((networks, weights))
 }
 
 /// The sizes and the weights of any chain of layers.
 pub fn read_layers(bytes: &[u8], name: &str) -> Result<(Vec<usize>, Vec<f64>)> {
-    Tensors::read_any(bytes, name).map(|tensors| (tensors.sizes, tensors.weights))
+    Tensors::read(bytes, name)?.chain("")
 }

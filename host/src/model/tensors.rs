@@ -10,52 +10,49 @@ use crate::engine::Architecture;
 use crate::error::{Error, Result};
 use crate::problem::check_size;
 
-pub(super) struct Tensors {
-    pub sizes: Vec<usize>,
-    pub weights: Vec<f64>,
+pub(super) struct Tensors<'a> {
+    /// What errors call the file.
+    pub name: &'a str,
+    tensors: BTreeMap<String, TensorView<'a>>,
     pub metadata: HashMap<String, String>,
 }
 
-pub(super) fn write<const BYTES: usize>(
-    architecture: &Architecture,
-    weights: &[f64],
+/// A network's sizes and its weights.
+pub(super) type Chain = (Vec<usize>, Vec<f64>);
+
+/// Each network comes with what its tensors' names start with.
+pub(super) fn write<'a, const BYTES: usize>(
+    networks: impl Iterator<Item = (String, &'a Architecture, &'a [f64])>,
     metadata: HashMap<String, String>,
     to_bytes: impl Fn(f64) -> [u8; BYTES],
 ) -> Vec<u8> {
-    let bytes: Vec<u8> = weights.iter().flat_map(|&weight| to_bytes(weight)).collect();
+    let mut tensors = Vec::new();
+    for (prefix, architecture, weights) in networks {
+        for (index, layer) in architecture.layers().enumerate() {
+            for (part, shape, range) in [
+                ("weight", vec![layer.outputs, layer.inputs], layer.matrix()),
+                ("bias", vec![layer.outputs], layer.biases()),
+            ] {
+                let bytes =
+                    Vec::from_iter(weights[range].iter().flat_map(|&weight| to_bytes(weight)));
+                tensors.push((format!("{prefix}layers.{index}.{part}"), shape, bytes));
+            }
+        }
+    }
     let dtype = if BYTES == 4 { Dtype::F32 } else { Dtype::F64 };
-    let tensors = architecture.layers().enumerate().flat_map(|(index, layer)| {
-        let parts = [
-            ("weight", vec![layer.outputs, layer.inputs], layer.matrix()),
-            ("bias", vec![layer.outputs], layer.biases()),
-        ];
-        parts.map(|(part, shape, range)| {
-            let view =
-                TensorView::new(dtype, shape, &bytes[BYTES * range.start..BYTES * range.end]);
-            (format!("layers.{index}.{part}"), view.expect("a layer's shape matches its range"))
-        })
+    let views = tensors.iter().map(|(name, shape, bytes)| {
+        (
+            name,
+            TensorView::new(dtype, shape.clone(), bytes)
+                .expect("a layer's shape matches its range"),
+        )
     });
-    safetensors::serialize(tensors, Some(metadata))
+    safetensors::serialize(views, Some(metadata))
         .expect("the limits on a problem keep the header small")
 }
 
-impl Tensors {
-    /// Reads a network with one output, within the solver's limits.
-    pub fn read(bytes: &[u8], name: &str) -> Result<Self> {
-        let tensors = Self::read_any(bytes, name)?;
-        check_size(&tensors.sizes, |message| Error::input(format!("in `{name}`, {message}")))?;
-        if tensors.sizes.last() != Some(&1) {
-            return Err(Error::input(format!(
-                "the network in `{name}` does not end in one output"
-            ))
-            .help("its last layer must have one neuron"));
-        }
-        Ok(tensors)
-    }
-
-    /// Reads layers named `PREFIX.N.weight` and `PREFIX.N.bias` in the order of N, where the
-    /// prefix may be absent and the numbers may skip, as in an `nn.Sequential`.
-    pub fn read_any(bytes: &[u8], name: &str) -> Result<Self> {
+impl<'a> Tensors<'a> {
+    pub fn read(bytes: &'a [u8], name: &'a str) -> Result<Self> {
         let unreadable = |cause| match cause {
             SafeTensorError::HeaderTooLarge => damaged(name, "it is not a safetensors file"),
             SafeTensorError::HeaderTooSmall
@@ -72,13 +69,37 @@ impl Tensors {
             .metadata()
             .clone()
             .unwrap_or_default();
+        Ok(Self { name, tensors: file.tensors().into_iter().collect(), metadata })
+    }
+
+    /// The network under each prefix: one with one output, within the solver's limits.
+    pub fn networks(&self, prefixes: impl Iterator<Item = String>) -> Result<Vec<Chain>> {
+        let name = self.name;
+        let network = |prefix: String| {
+            let (sizes, weights) = self.chain(&prefix)?;
+            check_size(&sizes, |message| Error::input(format!("in `{name}`, {message}")))?;
+            if sizes.last() != Some(&1) {
+                return Err(Error::input(format!(
+                    "the network in `{name}` does not end in one output"
+                ))
+                .help("its last layer must have one neuron"));
+            }
+            Ok((sizes, weights))
+        };
+        prefixes.map(network).collect()
+    }
+
+    /// Reads the layers whose names start with `prefix` and end in `N.weight` and `N.bias`, in the
+    /// order of N. The numbers may skip, as in an `nn.Sequential`.
+    pub fn chain(&self, prefix: &str) -> Result<Chain> {
+        let name = self.name;
         let misfit = |cause: String| {
             Error::input(format!("`{name}` does not hold a plain network: {cause}"))
-                .help("it needs `N.weight` and `N.bias` in F32 or F64 for each of a chain of linear layers")
+                .help("it needs `N.weight` and `N.bias` in F32 or F64 for each of a chain of linear layers; in a system, after the name of their unknown")
         };
 
         let mut layers = BTreeMap::new();
-        for (key, tensor) in file.tensors().into_iter().collect::<BTreeMap<_, _>>() {
+        for (key, tensor) in self.tensors.iter().filter(|(key, _)| key.starts_with(prefix)) {
             let mut parts = key.rsplit('.');
             let part = parts
                 .next()
@@ -125,11 +146,11 @@ impl Tensors {
             }
         }
         if sizes.is_empty() {
-            return Err(misfit("it has no layers".into()));
+            return Err(misfit(format!("it has no `{prefix}layers.0.weight`")));
         }
         if weights.iter().any(|weight| !weight.is_finite()) {
             return Err(damaged(name, "a weight is not a finite number"));
         }
-        Ok(Self { sizes, weights, metadata })
+        Ok((sizes, weights))
     }
 }

@@ -1,184 +1,252 @@
 //! Reads `[conditions]`: where, then what.
 
 use super::document::{Table, Value};
-use super::{Domain, Face, unsupported};
-use crate::error::{Error, Result, Text, quoted_list};
-use crate::expr::{Derivative, Expr, Graph, Leaf, Node, Scope};
+use super::{Domain, Face, Role, Site, sites};
+use crate::error::{Result, Text};
+use crate::expr::{Derivative, Expr, Graph, Leaf, Scope};
 
 const BOUNDARY: &str = "boundary";
 const PERIODIC: &str = "periodic";
-const SUPPORTED: &str =
-    "give the value, as in `u = 0`; a face that starts an axis may add the slope";
 
-/// On a face, u or its derivative along that face's axis equals the data.
 #[derive(Clone, Debug)]
 pub struct Condition {
-    pub face: Face,
-    pub derivative: Derivative,
-    /// As written; only its values on the face count.
-    pub data: Expr,
+    pub site: Site,
+    /// The unknown that it is about: the first of those that it differentiates most.
+    pub unknown: usize,
+    /// The left side less the right, with outward derivatives written out.
+    pub mismatch: Expr,
+    /// Its plain form, or why it has none.
+    pub form: std::result::Result<Form, &'static str>,
     pub text: Text,
+    /// Whether it is the symmetry at the centre of a rod or a sphere, which nobody wrote.
+    pub is_implied: bool,
+}
+
+/// u = data, or u_x + h·u = data.
+#[derive(Clone, Copy, Debug)]
+pub struct Form {
+    /// The axis across the face, and an h that is the same all over that face.
+    pub slope: Option<(usize, Expr)>,
+    /// As written; only its values on the site count.
+    pub data: Expr,
+}
+
+impl Form {
+    /// What this constrains, for a function that holds no unknown.
+    pub fn applied_to(&self, graph: &Graph, function: Expr) -> Expr {
+        self.slope.map_or(function, |(axis, h)| {
+            graph.add(graph.derivative(function, Derivative::First(axis)), graph.mul(h, function))
+        })
+    }
+
+    /// What turns its units into those of u.
+    pub fn length(&self, domain: &Domain) -> f64 {
+        self.slope.map_or(1.0, |(axis, _)| domain.axes[axis].length())
+    }
 }
 
 impl Condition {
-    /// What this condition constrains, for a function of the coordinates.
-    pub fn applied_to(&self, graph: &Graph, function: Expr) -> Expr {
-        graph.derivative(function, self.derivative)
-    }
-
     /// "`u = 0` on x = 1".
     pub fn describe(&self, domain: &Domain) -> String {
-        format!("`{}` on {}", self.text.value.trim(), domain.describe_face(self.face))
+        let word = if let Site::Point(_) = self.site { "at" } else { "on" };
+        format!("`{}` {word} {}", self.text.value.trim(), domain.describe_site(&self.site))
     }
 }
 
-/// The conditions by axis, the low face first, and a face's value before its slope.
-pub(super) fn read(table: Table, scope: &Scope, domain: &Domain) -> Result<Vec<Condition>> {
+/// The conditions by axis, the low face first and a value before a slope; then those on borders.
+pub(super) fn read(
+    table: Table,
+    scope: &Scope,
+    domain: &Domain,
+    residuals: &[Expr],
+) -> Result<Vec<Condition>> {
     let mut conditions = Vec::new();
-    for (key, relations) in table.0.iter().filter(|(key, _)| key.value != BOUNDARY) {
-        if key.value == PERIODIC {
-            return Err(unsupported(relations, "periodic axes", SUPPORTED));
+    for (key, relations) in
+        table.0.iter().filter(|(key, _)| ![BOUNDARY, PERIODIC].contains(&key.value.as_str()))
+    {
+        if !key.value.contains('=') {
+            let error = key
+                .place
+                .error(format!("unknown key `{}`", key.value))
+                .label("neither a face nor `boundary`");
+            return Err(error.suggest(&key.value, [BOUNDARY, PERIODIC], sites::listed(domain)));
         }
-        add(&mut conditions, relations, read_face(key, scope, domain)?, scope, domain)?;
+        for site in sites::read(key, scope, domain)? {
+            conditions.extend(read_all(relations, &site, scope, domain)?);
+        }
     }
     if let Some(relations) = table.get(BOUNDARY) {
-        if domain.axes.iter().all(|axis| axis.is_time()) {
-            let error =
-                relations.place.error("`boundary` is on no face, as the domain has only time");
-            return Err(error.help(faces_help(domain)));
-        }
-        let is_open = |face: &Face| {
-            !domain.axes[face.axis].is_time() && conditions.iter().all(|set| set.face != *face)
+        let is_outer = |site: &Site| match *site {
+            Site::Face(face) => !domain.axes[face.axis].is_time() && Some(face) != domain.centre(),
+            _ => true,
         };
-        for face in domain.faces().filter(is_open).collect::<Vec<_>>() {
-            add(&mut conditions, relations, face, scope, domain)?;
+        let outer = Vec::from_iter(domain.sites().filter(is_outer));
+        if outer.is_empty() {
+            let error =
+                relations.place.error("`boundary` is nowhere, as the domain has no faces in space");
+            return Err(error.help(sites::listed(domain)));
+        }
+        for site in outer {
+            let mut found = read_all(relations, &site, scope, domain)?;
+            found.retain(|new| {
+                !conditions.iter().any(|old| old.site == site && old.unknown == new.unknown)
+            });
+            conditions.extend(found);
         }
     }
+    conditions.extend(symmetry(&conditions, scope, domain, residuals));
     conditions.sort_by_key(|condition| {
-        (condition.face.axis, condition.face.is_high, condition.derivative)
+        let is_value = matches!(condition.form, Ok(Form { slope: None, .. }));
+        match condition.site {
+            Site::Face(face) => (0, face.axis, face.is_high, !is_value),
+            Site::Border(index) => (1, index, false, !is_value),
+            Site::Point(_) => (2, 0, false, false),
+        }
     });
-    conditions.iter().try_for_each(|condition| check_slope(condition, &conditions, domain))?;
+    (0..conditions.len()).try_for_each(|index| check_count(index, &conditions, scope, domain))?;
     Ok(conditions)
 }
 
-fn add(
-    conditions: &mut Vec<Condition>,
+fn read_all(
     relations: &Value,
-    face: Face,
+    site: &Site,
     scope: &Scope,
     domain: &Domain,
-) -> Result<()> {
-    for relation in relations.one_or_many() {
-        if relation.number().is_some() {
-            return Err(relation.expected(
-                "a relation",
-                &format!("\"{} = {}\"", scope.unknown(), relation.place.text()),
-            ));
-        }
-        let new = read_relation(relation, face, scope)?;
-        if let Some(old) =
-            conditions.iter().find(|old| (old.face, old.derivative) == (face, new.derivative))
-        {
-            let error = new.text.place.error(format!(
-                "two conditions set the same thing on {}",
-                domain.describe_face(face)
-            ));
-            return Err(error
-                .label(format!("`{}` is already set there", old.text.value))
-                .help("keep one of them"));
-        }
-        conditions.push(new);
-    }
-    Ok(())
+) -> Result<Vec<Condition>> {
+    let read = |relation: &Value| match relation.number() {
+        Some(_) => Err(relation.expected(
+            "a relation",
+            &format!("\"{} = {}\"", scope.unknowns()[0], relation.place.text()),
+        )),
+        None => read_relation(relation.text()?, site, scope, domain),
+    };
+    relations.one_or_many().iter().map(read).collect()
 }
 
-fn faces_help(domain: &Domain) -> String {
-    let faces: Vec<_> =
-        domain.faces().map(|face| format!("\"{}\"", domain.describe_face(face))).collect();
-    format!("the faces are {}", quoted_list(faces.iter().map(String::as_str)))
+fn read_relation(text: Text, site: &Site, scope: &Scope, domain: &Domain) -> Result<Condition> {
+    let (graph, (left, right)) = (&scope.graph, scope.relation(&text)?);
+    let normal = sites::normal(graph, site, domain);
+    let mismatch = graph.substitute(graph.sub(left, right), |leaf| {
+        let Leaf::Normal(unknown) = leaf else { return None };
+        let along = |&(axis, part): &(usize, Expr)| {
+            graph.mul(part, graph.leaf(Leaf::Unknown(unknown, Derivative::First(axis))))
+        };
+        Some(graph.sum(normal.as_ref()?.iter().map(along)))
+    });
+    let mismatch = scope.refuse_normal(mismatch, &text.place)?;
+    super::refuse_parameter_derivatives(graph, mismatch, domain, &text)?;
+
+    // A coefficient may vanish on the face, and take its term with it.
+    let on_site = |expr| {
+        if let Site::Face(face) = *site {
+            graph.restrict(expr, face.axis, domain.position(face))
+        } else {
+            expr
+        }
+    };
+    let mut held = graph.derivatives_in(&[mismatch]);
+    held.retain(|&(unknown, order)| {
+        !graph.is_zero(on_site(graph.partial(mismatch, Leaf::Unknown(unknown, order))))
+    });
+    let Some(&(unknown, _)) = held.iter().rev().max_by_key(|(_, order)| order.axes().count())
+    else {
+        let error = text.place.error("this condition says nothing about an unknown");
+        return Err(error.help(format!("for example, `{} = 0`", scope.unknowns()[0])));
+    };
+
+    let coefficient = |order| graph.partial(mismatch, Leaf::Unknown(unknown, order));
+    let rest = graph.substitute(mismatch, |leaf| {
+        matches!(leaf, Leaf::Unknown(..)).then(|| graph.constant(0.0))
+    });
+    let data = |order| graph.div(graph.neg(rest), coefficient(order));
+    let form = match (site, &held[..]) {
+        (Site::Point(_), _) => Err("it holds at a point only"),
+        _ if held.iter().any(|found| found.0 != unknown) => Err("it couples several unknowns"),
+        _ if held.iter().any(|found| !graph.is_given(coefficient(found.1))) => {
+            Err("it is nonlinear")
+        }
+        (_, [(_, Derivative::Value)]) => Ok(Form { slope: None, data: data(Derivative::Value) }),
+        (
+            &Site::Face(Face { axis, .. }),
+            &([(_, slope)] | [(_, Derivative::Value), (_, slope)]),
+        ) if slope == Derivative::First(axis) => {
+            let h = on_site(graph.div(coefficient(Derivative::Value), coefficient(slope)));
+            let varies = |other: usize| {
+                domain.axes[other].role != Role::Parameter && graph.varies_along(h, other)
+            };
+            match (0..domain.dimension()).any(varies) {
+                true => Err("its coefficient varies along the face"),
+                false => Ok(Form { slope: Some((axis, h)), data: data(slope) }),
+            }
+        }
+        (Site::Face(_), _) => Err("it holds a derivative other than the slope across the face"),
+        (Site::Border(_), _) => Err("it is a flux through the border of a shape"),
+    };
+    Ok(Condition { site: site.clone(), unknown, mismatch, form, text, is_implied: false })
 }
 
-fn read_face(key: &Text, scope: &Scope, domain: &Domain) -> Result<Face> {
-    if !key.value.contains('=') {
-        let error = key
-            .place
-            .error(format!("unknown key `{}`", key.value))
-            .label("neither a face nor `boundary`");
-        return Err(error.suggest(&key.value, [BOUNDARY, PERIODIC], faces_help(domain)));
-    }
-    let no_face = || -> Error {
-        key.place
-            .error(format!("`{}` is not a face of the domain", key.value))
-            .help(faces_help(domain))
+/// u_r = 0 at the centre of a rod or a sphere, for each unknown that diffuses and is left free there.
+fn symmetry(
+    written: &[Condition],
+    scope: &Scope,
+    domain: &Domain,
+    residuals: &[Expr],
+) -> Vec<Condition> {
+    let has_angle = domain.axes.iter().any(|axis| domain.geometry.is_angle(&axis.name));
+    let Some(face) = domain.centre().filter(|face| !has_angle && !domain.is_shaped(face.axis))
+    else {
+        return Vec::new();
     };
-    let (left, right) = scope.relation(key)?;
-    let (axis, position) = match (scope.graph.node(left), scope.graph.node(right)) {
-        (Node::Leaf(Leaf::Input(axis)), Node::Constant(bits))
-        | (Node::Constant(bits), Node::Leaf(Leaf::Input(axis))) => (axis, f64::from_bits(bits)),
-        _ => return Err(no_face()),
-    };
-    let is_there = |face: &Face| {
-        face.axis == axis && (domain.position(*face) - position).abs() <= domain.axes[axis].slack()
-    };
-    domain.faces().find(is_there).ok_or_else(no_face)
+    let (graph, site, axis) = (&scope.graph, Site::Face(face), face.axis);
+    let is_free = |unknown| !written.iter().any(|set| set.site == site && set.unknown == unknown);
+    let held = graph.derivatives_in(residuals).into_iter();
+    let diffusing = held
+        .filter(|&(unknown, order)| order == Derivative::Second(axis, axis) && is_free(unknown));
+    let zero = graph.constant(0.0);
+    diffusing
+        .map(|(unknown, _)| Condition {
+            site: site.clone(),
+            unknown,
+            mismatch: graph.leaf(Leaf::Unknown(unknown, Derivative::First(axis))),
+            form: Ok(Form { slope: Some((axis, zero)), data: zero }),
+            text: Text::standalone("geometry", &format!("{}_r = 0", scope.unknowns()[unknown])),
+            is_implied: true,
+        })
+        .collect()
 }
 
-fn read_relation(relation: &Value, face: Face, scope: &Scope) -> Result<Condition> {
-    let (graph, text) = (&scope.graph, relation.text()?);
-    let (left, right) = scope.relation(&text)?;
-    let slope = Derivative::First(face.axis);
-    let outward = graph.scale(face.outward(), graph.leaf(Leaf::Unknown(slope)));
-    let mismatch =
-        graph.substitute(graph.sub(left, right), |leaf| (leaf == Leaf::Normal).then_some(outward));
-
-    let mut leaves = graph.leaves(&[mismatch]);
-    leaves.retain(|leaf| !matches!(leaf, Leaf::Input(_)));
-    let (leaf, derivative) = match Vec::from_iter(leaves)[..] {
-        [] => {
-            let error = text
-                .place
-                .error(format!("this condition says nothing about `{}`", scope.unknown()));
-            return Err(error.help(format!("for example, `{} = 0`", scope.unknown())));
+/// Refuses a condition that sets what an earlier one has set, or that one equation has no room for.
+fn check_count(index: usize, all: &[Condition], scope: &Scope, domain: &Domain) -> Result<()> {
+    let new = &all[index];
+    let (site, place) = (domain.describe_site(&new.site), &new.text.place);
+    let beside = Vec::from_iter(
+        all[..index].iter().filter(|old| old.site == new.site && old.unknown == new.unknown),
+    );
+    let sets_the_same = |old: &&&Condition| matches!((old.form, new.form), (Ok(old), Ok(new)) if old.slope == new.slope);
+    if let Some(old) = beside.iter().find(sets_the_same) {
+        let error =
+            place.error(format!("two conditions contradict or repeat each other on {site}"));
+        return Err(error
+            .label(format!("`{}` is already set there", old.text.value))
+            .help("keep one of them"));
+    }
+    let Some(old) = beside.first().filter(|_| scope.unknowns().len() == 1) else { return Ok(()) };
+    let help = match new.site {
+        Site::Face(face) if beside.len() == 1 => {
+            let far = Site::Face(face.opposite());
+            if all.iter().all(|other| other.site != far) {
+                return Ok(());
+            }
+            format!(
+                "two conditions here settle the axis; remove one, or leave {} free",
+                domain.describe_site(&far)
+            )
         }
-        [leaf @ Leaf::Unknown(derivative)] if [Derivative::Value, slope].contains(&derivative) => {
-            (leaf, derivative)
-        }
-        [Leaf::Unknown(Derivative::Value), Leaf::Unknown(other)] if other == slope => {
-            return Err(unsupported(relation, "Robin conditions", SUPPORTED));
-        }
-        _ => {
-            let error = text
-                .place
-                .error("a condition can hold only the unknown and its derivative across the face");
-            return Err(error.help(SUPPORTED));
-        }
+        Site::Point(_) => return Ok(()),
+        _ => "keep one of them".to_owned(),
     };
-    let coefficient = graph.partial(mismatch, leaf);
-    if !graph.is_known(coefficient) {
-        return Err(unsupported(relation, "nonlinear conditions", SUPPORTED));
-    }
-    let rest = graph.substitute(mismatch, |other| (other == leaf).then(|| graph.constant(0.0)));
-    Ok(Condition { face, derivative, data: graph.div(graph.neg(rest), coefficient), text })
-}
-
-/// A slope is taken only as an initial value: beside a value, and with the far face free.
-fn check_slope(condition: &Condition, all: &[Condition], domain: &Domain) -> Result<()> {
-    let count_on = |face| all.iter().filter(|other| other.face == face).count();
-    let place = &condition.text.place;
-    if condition.derivative == Derivative::Value {
-        Ok(())
-    } else if count_on(condition.face) == 1 {
-        Err(place.error("this version does not support Neumann conditions").help(SUPPORTED))
-    } else if count_on(condition.face.opposite()) > 0 {
-        let far = domain.describe_face(condition.face.opposite());
-        let error = place.error(format!(
-            "too many conditions along `{}`",
-            domain.axes[condition.face.axis].name
-        ));
-        Err(error.help(format!(
-            "a value and a slope here settle the axis; remove the slope, or leave {far} free"
-        )))
-    } else {
-        Ok(())
-    }
+    Err(place
+        .error(format!("too many conditions on {site}"))
+        .label(format!("this may contradict `{}`", old.text.value))
+        .help(help))
 }

@@ -186,15 +186,14 @@ impl Value {
         choose(&self.text()?, what, options)
     }
 
-    /// A number, or an expression in which the unknown has no part.
-    pub(super) fn known_expression(&self, scope: &Scope) -> Result<Expr> {
+    /// A number, or an expression in which no unknown has a part.
+    pub(super) fn given_expression(&self, scope: &Scope) -> Result<Expr> {
         let expr = match self.number() {
             Some(number) => scope.graph.constant(number),
             None => scope.expression(&self.text()?)?,
         };
-        if !scope.graph.is_known(expr) {
-            let error =
-                self.place.error(format!("this expression cannot depend on `{}`", scope.unknown()));
+        if !scope.graph.is_given(expr) {
+            let error = self.place.error("this expression cannot depend on an unknown");
             return Err(error.help("use only coordinates and parameters here"));
         }
         Ok(expr)
@@ -202,9 +201,10 @@ impl Value {
 
     /// A number, or an expression that is one.
     pub(super) fn constant(&self, scope: &Scope) -> Result<f64> {
-        let constant = scope.graph.as_constant(self.known_expression(scope)?);
+        let constant = scope.graph.as_constant(self.given_expression(scope)?);
         constant.ok_or_else(|| {
-            self.expected("a constant", "\"2*pi\"").label("this depends on a coordinate")
+            self.expected("a constant", "\"2*pi\"")
+                .label("this depends on a coordinate, or on a ranged or fitted parameter")
         })
     }
 }

@@ -1,21 +1,38 @@
-//! The box on which a problem is posed.
+//! Where a problem is posed: a box of coordinates and ranged parameters, and a shape within it.
+
+use std::sync::Arc;
 
 use super::document::{Kind, Table, Value};
-use super::unsupported;
-use crate::error::{Error, Result, Text};
-use crate::expr::Scope;
+use super::shape::Shape;
+use crate::error::{Error, Result, Text, quoted_list};
+use crate::expr::{Geometry, Scope};
 use crate::format;
+use crate::points::Points;
 
-pub const MOST_COORDINATES: usize = 6;
+const MOST_COORDINATES: usize = 6;
+const MOST_RANGED: usize = 6;
+pub const MOST_INPUTS: usize = MOST_COORDINATES + MOST_RANGED;
 const RESERVED: [&str; 3] = ["geometry", "inside", "polygon"];
 /// A range narrower than this, beside its bounds, has too few floats in it to sample.
 const NARROWEST: f64 = 1e-10;
+/// How far outside a shape a point on its boundary may be, beside the box: if it was computed, and if it was typed.
+const SHAPE_SLACK: (f64, f64) = (1e-12, 1e-5);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Axis {
     pub name: String,
     pub low: f64,
     pub high: f64,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A coordinate with two faces.
+    Bounded,
+    Periodic,
+    /// A ranged parameter.
+    Parameter,
 }
 
 impl Axis {
@@ -24,7 +41,11 @@ impl Axis {
     }
 
     pub fn is_time(&self) -> bool {
-        Scope::is_time(&self.name)
+        self.role != Role::Parameter && Scope::is_time(&self.name)
+    }
+
+    pub fn is_spatial(&self) -> bool {
+        self.role != Role::Parameter && !self.is_time()
     }
 
     /// The coordinate at a fraction of the way up, exact at both ends.
@@ -60,37 +81,90 @@ impl Face {
     }
 }
 
+/// Where a condition can be set.
 #[derive(Clone, Debug, PartialEq)]
+pub enum Site {
+    Face(Face),
+    /// One of the shape's borders.
+    Border(usize),
+    /// Where each of these coordinates has its value.
+    Point(Vec<(usize, f64)>),
+}
+
+#[derive(Clone)]
 pub struct Domain {
+    /// The coordinates, and then the ranged parameters.
     pub axes: Vec<Axis>,
+    pub geometry: Geometry,
+    pub shape: Option<Arc<Shape>>,
 }
 
 impl Domain {
-    pub(super) fn read(table: Table, scope: &Scope) -> Result<Self> {
-        if let Some(shape) = table.get("inside").or(table.get("polygon")) {
-            return Err(unsupported(
-                shape,
-                "shapes other than a box",
-                "remove this line to solve on the whole box",
-            ));
+    pub(super) fn read(top: Table, scope: &Scope) -> Result<Self> {
+        let table = top.table("domain")?;
+        let coordinates = coordinates(table)?.into_iter().map(|entry| (entry, Role::Bounded));
+        let ranged =
+            ranged(top.table("parameters")?)?.into_iter().map(|entry| (entry, Role::Parameter));
+        let axes = coordinates
+            .chain(ranged)
+            .map(|((name, range), role)| read_axis(name, range, role, scope));
+        let mut domain =
+            Self { axes: axes.collect::<Result<_>>()?, geometry: geometry(table)?, shape: None };
+        for name in top.table("conditions")?.get("periodic").map_or(&[][..], Value::one_or_many) {
+            domain.make_periodic(&name.text()?)?;
         }
-        if let Some(geometry) = table.get("geometry")
-            && !geometry.choice(
-                "geometry",
-                &[("cartesian", true), ("cylindrical", false), ("spherical", false)],
-            )?
+        if let Some(range) = table.get(Geometry::RADIUS)
+            && domain.radius().is_some_and(|radius| domain.axes[radius].low < 0.0)
         {
-            return Err(unsupported(
-                geometry,
-                "curved geometries",
-                "write the operator out, as in `u_rr + u_r/r`",
-            ));
+            return Err(range
+                .place
+                .error("a radius cannot be negative")
+                .help("start its range at 0"));
         }
-        let axes =
-            coordinates(table)?.into_iter().map(|(name, range)| read_axis(name, range, scope));
-        Ok(Self { axes: axes.collect::<Result<_>>()? })
+        domain.shape = Shape::read(table, scope, &domain)?.map(Arc::new);
+        Ok(domain)
     }
 
+    fn make_periodic(&mut self, name: &Text) -> Result<()> {
+        let coordinates = || {
+            self.axes
+                .iter()
+                .filter(|axis| axis.role != Role::Parameter)
+                .map(|axis| axis.name.as_str())
+        };
+        let axis = coordinates().position(|known| known == name.value.trim()).ok_or_else(|| {
+            let error = name.place.error(format!("`{}` is not a coordinate", name.value));
+            error.help(format!("list the periodic ones among {}", quoted_list(coordinates())))
+        })?;
+        self.axes[axis].role = Role::Periodic;
+        Ok(())
+    }
+
+    /// The axis `r` of a rod or a sphere.
+    pub fn radius(&self) -> Option<usize> {
+        self.axes
+            .iter()
+            .position(|axis| axis.name == Geometry::RADIUS)
+            .filter(|_| self.geometry != Geometry::Cartesian)
+    }
+
+    /// The face r = 0 of a rod or a sphere.
+    pub fn centre(&self) -> Option<Face> {
+        self.radius()
+            .filter(|&axis| self.axes[axis].low == 0.0)
+            .map(|axis| Face { axis, is_high: false })
+    }
+
+    pub fn time(&self) -> Option<usize> {
+        self.axes.iter().position(Axis::is_time)
+    }
+
+    /// Whether the shape varies along an axis.
+    pub fn is_shaped(&self, axis: usize) -> bool {
+        self.shape.as_ref().is_some_and(|shape| shape.axes.contains(&axis))
+    }
+
+    /// The number of inputs.
     pub fn dimension(&self) -> usize {
         self.axes.len()
     }
@@ -103,8 +177,17 @@ impl Domain {
         self.axes.iter().map(|axis| axis.length() / 2.0).collect()
     }
 
-    pub fn faces(&self) -> impl Iterator<Item = Face> + use<> {
-        (0..self.dimension()).flat_map(|axis| [false, true].map(|is_high| Face { axis, is_high }))
+    /// The faces that bound the domain, of which a shape may leave none.
+    pub fn faces(&self) -> impl Iterator<Item = Face> {
+        let axes = (0..self.dimension()).filter(|&axis| self.axes[axis].role == Role::Bounded);
+        let faces = axes.flat_map(|axis| [false, true].map(|is_high| Face { axis, is_high }));
+        faces.filter(|face| self.shape.as_ref().is_none_or(|shape| shape.faces.contains(face)))
+    }
+
+    /// Every piece of the boundary.
+    pub fn sites(&self) -> impl Iterator<Item = Site> {
+        let borders = self.shape.as_ref().map_or(0, |shape| shape.borders.len());
+        self.faces().map(Site::Face).chain((0..borders).map(Site::Border))
     }
 
     pub fn position(&self, face: Face) -> f64 {
@@ -114,6 +197,21 @@ impl Domain {
     /// "x = 1".
     pub fn describe_face(&self, face: Face) -> String {
         format!("{} = {}", self.axes[face.axis].name, format::exact(self.position(face)))
+    }
+
+    pub fn describe_site(&self, site: &Site) -> String {
+        match (site, &self.shape) {
+            (&Site::Face(face), _) => self.describe_face(face),
+            (&Site::Border(index), shape) => {
+                shape.as_ref().map(|shape| shape.borders[index].name.clone()).unwrap_or_default()
+            }
+            (Site::Point(held), _) => {
+                let part = |&(axis, value): &(usize, f64)| {
+                    format!("{} = {}", self.axes[axis].name, format::exact(value))
+                };
+                Vec::from_iter(held.iter().map(part)).join(", ")
+            }
+        }
     }
 
     /// "x = 0.5, y = 1".
@@ -126,12 +224,35 @@ impl Domain {
         self.axes.iter().zip(point).map(part).collect::<Vec<_>>().join(", ")
     }
 
-    /// Says how a point lies outside, if it does.
+    /// For each point, whether it is in the shape or on its boundary.
+    pub fn in_shape(&self, points: &Points) -> Vec<bool> {
+        match &self.shape {
+            Some(shape) => {
+                shape.depths(points).into_iter().map(|depth| depth >= -SHAPE_SLACK.0).collect()
+            }
+            None => vec![true; points.count()],
+        }
+    }
+
+    /// The values at some points, with NaN for those outside the shape.
+    pub fn blank_outside(&self, points: &Points, values: Vec<f64>) -> Vec<f64> {
+        values
+            .into_iter()
+            .zip(self.in_shape(points))
+            .map(|(value, is_in)| if is_in { value } else { f64::NAN })
+            .collect()
+    }
+
+    /// Says how a point that the user gave lies outside, if it does.
     pub fn describe_outside(&self, point: &[f64]) -> Option<String> {
-        let (axis, &value) =
-            self.axes.iter().zip(point).find(|(axis, value)| !axis.contains(**value))?;
-        let [value, low, high] = [value, axis.low, axis.high].map(format::exact);
-        Some(format!("{} = {value} is outside [{low}, {high}]", axis.name))
+        if let Some((axis, &value)) =
+            self.axes.iter().zip(point).find(|(axis, value)| !axis.contains(**value))
+        {
+            let [value, low, high] = [value, axis.low, axis.high].map(format::exact);
+            return Some(format!("{} = {value} is outside [{low}, {high}]", axis.name));
+        }
+        let rule = self.shape.as_ref()?.broken_by(point, SHAPE_SLACK.1)?;
+        Some(format!("{} is outside {rule}", self.describe_point(point)))
     }
 }
 
@@ -151,18 +272,44 @@ pub(super) fn coordinates(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
     Ok(found)
 }
 
-fn read_axis(name: &Text, range: &Value, scope: &Scope) -> Result<Axis> {
+/// The entries of `[parameters]` that declare a range.
+pub(super) fn ranged(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
+    let found: Vec<_> =
+        table.0.iter().filter(|(_, value)| matches!(value.kind, Kind::List(_))).collect();
+    match found.get(MOST_RANGED) {
+        Some((extra, _)) => Err(extra
+            .place
+            .error(format!("a problem has at most {MOST_RANGED} ranged parameters"))
+            .help("give the others one value each")),
+        None => Ok(found),
+    }
+}
+
+pub(super) fn geometry(table: Table) -> Result<Geometry> {
+    let Some(value) = table.get("geometry") else { return Ok(Geometry::Cartesian) };
+    let geometry = value.choice("geometry", Geometry::NAMES)?;
+    if geometry != Geometry::Cartesian && table.get(Geometry::RADIUS).is_none() {
+        let error = value.place.error("this geometry needs a coordinate `r`");
+        return Err(error.help("name the radius `r`, as in `r = [0, 1]`"));
+    }
+    Ok(geometry)
+}
+
+fn read_axis(name: &Text, range: &Value, role: Role, scope: &Scope) -> Result<Axis> {
     let (Kind::List(_), [low, high]) = (&range.kind, range.one_or_many()) else {
-        let error =
-            range.place.error(format!("expected the range of the coordinate `{}`", name.value));
+        let error = range.place.error(format!("expected the range of `{}`", name.value));
         let fallback = format!(
-            "write `{} = [low, high]`, with points in decimals; constants go under [parameters]",
+            "write `{} = [low, high]`, with points in decimals; a constant is one number under [parameters]",
             name.value
         );
         return Err(error.suggest(&name.value, RESERVED, fallback));
     };
-    let axis =
-        Axis { name: name.value.clone(), low: low.constant(scope)?, high: high.constant(scope)? };
+    let axis = Axis {
+        name: name.value.clone(),
+        low: low.constant(scope)?,
+        high: high.constant(scope)?,
+        role,
+    };
     let refuse = |why: &str, help: &str| {
         Err(range.place.error(format!("the range of `{}` is {why}", axis.name)).help(help))
     };

@@ -22,8 +22,10 @@ pub(super) fn check(problem: &Problem) -> Result<()> {
     for used in problem.scope.differentiations() {
         // Any smooth stand-in for u shows the coefficients' jumps.
         let argument = graph.substitute(used.argument, |leaf| match leaf {
-            Leaf::Unknown(Derivative::Value) => Some(graph.constant(0.61)),
-            Leaf::Unknown(Derivative::First(axis)) => {
+            Leaf::Unknown(unknown, Derivative::Value) => {
+                Some(graph.constant(0.61 / libm::sqrt(unknown as f64 + 1.0)))
+            }
+            Leaf::Unknown(_, Derivative::First(axis)) => {
                 Some(graph.constant(0.37 / libm::sqrt(axis as f64 + 2.0)))
             }
             _ => None,
@@ -51,7 +53,8 @@ pub fn scan_lines(
     domain: &Domain,
     steps: usize,
 ) -> Vec<Points> {
-    let varies_across = graph.leaves(&[function]).iter().any(|&leaf| leaf != Leaf::Input(axis));
+    let varies_across = domain.shape.is_some()
+        || graph.leaves(&[function]).iter().any(|&leaf| leaf != Leaf::Input(axis));
     let mut anchors = sampling::centre(domain);
     sampling::held_out(domain, if varies_across { LINES } else { 0 })
         .iter()
@@ -75,13 +78,12 @@ pub fn find_jump(
     domain: &Domain,
     size: f64,
 ) -> Option<Vec<f64>> {
-    if !graph.leaves(&[function]).contains(&Leaf::Input(axis)) || is_plainly_smooth(graph, function)
-    {
+    if !graph.varies_along(function, axis) || is_plainly_smooth(graph, function) {
         return None;
     }
     let program = graph.compile(&[function], &graph.coordinates(domain.dimension()));
     scan_lines(graph, function, axis, domain, STEPS).iter().find_map(|line| {
-        let values = program.evaluate(line);
+        let values = domain.blank_outside(line, program.evaluate(line));
         let size = values
             .iter()
             .filter(|value| value.is_finite())

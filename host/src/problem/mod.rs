@@ -8,24 +8,28 @@ mod jumps;
 mod overrides;
 pub mod sampling;
 mod settings;
+mod shape;
+mod sites;
 mod stages;
 mod trial_settings;
 
-pub use conditions::Condition;
+pub use conditions::{Condition, Form};
+pub use declarations::{Fitted, MOST_UNKNOWNS};
 pub use document::{Value, choose};
-pub use domain::{Axis, Domain, Face, MOST_COORDINATES};
+pub use domain::{Axis, Domain, Face, MOST_INPUTS, Role, Site};
 pub use jumps::{find_jump, scan_lines};
 pub use overrides::split_assignment;
 pub use settings::{
     ACTIVATIONS, Init, Inputs, Network, PointSource, Precision, Training, check_size,
 };
+pub use shape::{Kind as BorderKind, Polygon, Shape};
 pub use stages::{Method, Stage};
 pub use trial_settings::{Boundary, TrialSettings};
 
 use std::sync::Arc;
 
-use crate::error::{Error, Result, Source, Text};
-use crate::expr::{Derivative, Expr, Graph, Scope};
+use crate::error::{Error, Result, Source, Text, quoted_list};
+use crate::expr::{Derivative, Expr, Geometry, Graph, Leaf, Scope};
 use document::{Kind, Table};
 
 /// The keys that must stand above the first table.
@@ -37,12 +41,17 @@ pub struct Problem {
     pub document: Value,
     pub scope: Scope,
     pub domain: Domain,
-    pub equation: Text,
-    /// The equation's left side minus its right.
-    pub residual: Expr,
-    pub exact: Option<Expr>,
+    pub equations: Vec<Text>,
+    /// Each equation's left side minus its right.
+    pub residuals: Vec<Expr>,
+    /// By unknown.
+    pub exact: Vec<Option<Expr>>,
     pub conditions: Vec<Condition>,
-    pub trial: TrialSettings,
+    pub fitted: Vec<Fitted>,
+    /// The path of the measurements, relative to the problem file.
+    pub data: Option<Text>,
+    /// By unknown.
+    pub trial: Vec<TrialSettings>,
     pub network: Network,
     pub training: Training,
 }
@@ -57,49 +66,107 @@ impl Problem {
         let top = document.table()?;
         top.allow_only(&[PLAIN_KEYS.as_slice(), &TABLES].concat(), "the problem file")?;
         TABLES.iter().try_for_each(|name| top.table(name)?.refuse_strays(&PLAIN_KEYS, name))?;
-        if let Some(data) = top.get("data") {
-            return Err(unsupported(
-                data,
-                "fitting to `data`",
-                "remove `data`, and give every parameter a value",
-            ));
-        }
-        let scope = declarations::read(top)?;
-        let domain = Domain::read(top.table("domain")?, &scope)?;
-        let (equation, residual) = read_equation(top, &scope)?;
-        let exact = top.get("exact").map(|exact| read_exact(exact, &scope)).transpose()?;
-        Ok(Self {
-            conditions: conditions::read(top.table("conditions")?, &scope, &domain)?,
-            trial: TrialSettings::read(top.table("trial")?, &scope)?,
+        let (scope, fitted) = declarations::read(top)?;
+        let domain = Domain::read(top, &scope)?;
+        let (equations, residuals) = read_equations(top, &scope, &domain)?;
+        let problem = Self {
+            exact: read_exact(top.get("exact"), &scope)?,
+            conditions: conditions::read(top.table("conditions")?, &scope, &domain, &residuals)?,
+            data: top.read("data", Value::text)?,
+            trial: TrialSettings::read_all(top.table("trial")?, &scope)?,
             network: Network::read(top.table("network")?, domain.dimension())?,
             training: Training::read(top.table("training")?)?,
             scope,
             domain,
-            equation,
-            residual,
-            exact,
+            equations,
+            residuals,
+            fitted,
             document,
-        })
+        };
+        problem.check_fitted().map(|()| problem)
+    }
+
+    fn check_fitted(&self) -> Result<()> {
+        let used = self.graph().leaves(&self.relations());
+        for (index, Fitted { name, .. }) in self.fitted.iter().enumerate() {
+            let refuse = |why: &str, help| {
+                Err(name
+                    .place
+                    .error(format!("`{}` cannot be fitted: {why}", name.value))
+                    .help(help))
+            };
+            if self.data.is_none() {
+                return refuse(
+                    "there is no `data`",
+                    "add `data = \"measurements.csv\"` at the top, or give it a value",
+                );
+            } else if !used.contains(&Leaf::Fitted(index)) {
+                return refuse("no equation or condition uses it", "use it, or remove it");
+            }
+        }
+        Ok(())
     }
 
     pub fn graph(&self) -> &Graph {
         &self.scope.graph
     }
 
-    /// The derivatives of the unknown that the equation holds.
-    pub fn derivatives(&self) -> Vec<Derivative> {
-        self.graph().derivatives_of_unknown(&[self.residual])
+    pub fn unknowns(&self) -> &[String] {
+        self.scope.unknowns()
     }
 
-    /// How many times the equation differentiates the unknown along an axis.
-    pub fn order_along(&self, axis: usize) -> usize {
-        let order =
-            |derivative: Derivative| derivative.axes().filter(|&along| along == axis).count();
-        self.derivatives().into_iter().map(order).max().unwrap_or(0)
+    /// What must vanish: each equation's residual, and then each condition's mismatch.
+    pub fn relations(&self) -> Vec<Expr> {
+        self.residuals
+            .iter()
+            .copied()
+            .chain(self.conditions.iter().map(|condition| condition.mismatch))
+            .collect()
     }
 
-    pub fn conditions_on(&self, face: Face) -> impl Iterator<Item = &Condition> {
-        self.conditions.iter().filter(move |condition| condition.face == face)
+    /// The unknowns and their derivatives, as far as the equations hold them.
+    pub fn derivatives(&self) -> Vec<(usize, Derivative)> {
+        self.graph().derivatives_in(&self.residuals)
+    }
+
+    /// How many times the equations differentiate an unknown along an axis.
+    pub fn order_along(&self, unknown: usize, axis: usize) -> usize {
+        let own = self.derivatives().into_iter().filter(|found| found.0 == unknown);
+        own.map(|(_, derivative)| derivative.order_along(axis)).max().unwrap_or(0)
+    }
+
+    /// An unknown to which any constant could be added, as nothing holds its value, not even being `measured`.
+    pub fn floating_unknown(&self, measured: impl Iterator<Item = usize>) -> Option<usize> {
+        let held = self
+            .graph()
+            .derivatives_in(&self.relations())
+            .into_iter()
+            .filter(|found| found.1 == Derivative::Value);
+        let held = Vec::from_iter(held.map(|found| found.0).chain(measured));
+        (0..self.unknowns().len()).find(|unknown| !held.contains(unknown))
+    }
+
+    pub fn fitted_values(&self) -> Vec<f64> {
+        (0..self.fitted.len()).map(|index| self.graph().fitted_value(index)).collect()
+    }
+
+    /// The same, each in the unit that it has as a weight.
+    pub fn fitted_weights(&self) -> impl Iterator<Item = f64> {
+        self.fitted_values()
+            .into_iter()
+            .zip(&self.fitted)
+            .map(|(value, fitted)| value / fitted.unit)
+    }
+
+    /// The time axis, if the conditions on it are all at its start.
+    pub fn marching_axis(&self) -> Option<usize> {
+        let axis = self.domain.time()?;
+        let is_set = |is_high| {
+            self.conditions
+                .iter()
+                .any(|condition| condition.site == Site::Face(Face { axis, is_high }))
+        };
+        (is_set(false) && !is_set(true)).then_some(axis)
     }
 
     /// Refuses what would train to a wrong answer with a small loss.
@@ -113,43 +180,89 @@ impl Problem {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let has_radius = self.domain.axes.iter().any(|axis| axis.name == "r");
+        let has_radius =
+            self.domain.axes.iter().any(|axis| axis.is_spatial() && axis.name == Geometry::RADIUS);
+        let is_doubtful =
+            has_radius && self.domain.geometry == Geometry::Cartesian && self.scope.has_laplacian();
         let cartesian = "`laplacian` treats `r` as a Cartesian coordinate; \
-            for a rod or a sphere, write `u_rr + u_r/r` or `u_rr + 2*u_r/r`";
-        Vec::from_iter((has_radius && self.scope.has_laplacian()).then(|| cartesian.to_owned()))
+            for a rod or a sphere, set `geometry = \"cylindrical\"` or `\"spherical\"` under [domain]";
+        Vec::from_iter(is_doubtful.then(|| cartesian.to_owned()))
     }
 }
 
-fn unsupported(value: &Value, what: &str, help: &str) -> Error {
-    value.place.error(format!("this version does not support {what}")).help(help)
-}
-
-fn read_equation(top: Table, scope: &Scope) -> Result<(Text, Expr)> {
+fn read_equations(top: Table, scope: &Scope, domain: &Domain) -> Result<(Vec<Text>, Vec<Expr>)> {
     let value = top.get("equation").ok_or_else(|| {
         Error::input("the problem has no `equation`")
             .help("begin the file with a line like `equation = \"-u_xx = 1\"`")
     })?;
-    let [equation] = value.one_or_many() else {
-        return Err(value
-            .place
-            .error("one unknown needs exactly one equation")
-            .help("write `equation = \"left = right\"`"));
-    };
-    let text = equation.text()?;
-    let (left, right) = scope.relation(&text)?;
-    let residual = scope.refuse_normal(scope.graph.sub(left, right), &text.place)?;
-    if scope.graph.is_known(residual) {
-        let error =
-            text.place.error(format!("the equation does not depend on `{}`", scope.unknown()));
-        return Err(
-            error.help("check its coefficients for a zero, or name another unknown in `unknowns`")
-        );
+    let (graph, unknowns, count) = (&scope.graph, scope.unknowns(), value.one_or_many().len());
+    if count != unknowns.len() {
+        let plural = |count: usize, what: &str| {
+            format!("{count} {what}{}", if count == 1 { "" } else { "s" })
+        };
+        return Err(value.place.error(format!("{} for {}", plural(count, "equation"), plural(unknowns.len(), "unknown")))
+            .label(format!("`unknowns` has {}", quoted_list(unknowns.iter().map(String::as_str))))
+            .help("give one equation for each unknown, and name them all: `unknowns = [\"u\", \"v\"]`"));
     }
-    Ok((text, residual))
+    let read = |equation: &Value| {
+        let text = equation.text()?;
+        let (left, right) = scope.relation(&text)?;
+        let residual = scope.refuse_normal(graph.sub(left, right), &text.place)?;
+        refuse_parameter_derivatives(graph, residual, domain, &text)?;
+        if graph.is_given(residual) {
+            let error = text.place.error(format!(
+                "the equation does not depend on {}",
+                quoted_list(unknowns.iter().map(String::as_str))
+            ));
+            return Err(error
+                .help("check its coefficients for a zero, or name another unknown in `unknowns`"));
+        }
+        Ok((text, residual))
+    };
+    let (texts, residuals): (Vec<_>, Vec<_>) =
+        value.one_or_many().iter().map(read).collect::<Result<_>>()?;
+    let held = graph.derivatives_in(&residuals);
+    match (0..count).find(|&unknown| held.iter().all(|found| found.0 != unknown)) {
+        Some(absent) => Err(value
+            .place
+            .error(format!("no equation depends on `{}`", unknowns[absent]))
+            .help("check the equations, or remove it from `unknowns`")),
+        None => Ok((texts, residuals)),
+    }
 }
 
-fn read_exact(value: &Value, scope: &Scope) -> Result<Expr> {
-    let Kind::Table(_) = value.kind else { return value.known_expression(scope) };
-    value.table()?.allow_only(&[scope.unknown()], "`exact`")?;
-    value.table()?.get(scope.unknown()).unwrap_or(value).known_expression(scope)
+fn refuse_parameter_derivatives(
+    graph: &Graph,
+    relation: Expr,
+    domain: &Domain,
+    text: &Text,
+) -> Result<()> {
+    let mut axes =
+        graph.derivatives_in(&[relation]).into_iter().flat_map(|(_, derivative)| derivative.axes());
+    let Some(axis) = axes.find(|&axis| domain.axes[axis].role == Role::Parameter) else {
+        return Ok(());
+    };
+    let error = text
+        .place
+        .error(format!("this differentiates by the parameter `{}`", domain.axes[axis].name));
+    Err(error.help("if it is a coordinate, move its range to [domain]"))
+}
+
+fn read_exact(value: Option<&Value>, scope: &Scope) -> Result<Vec<Option<Expr>>> {
+    let names = Vec::from_iter(scope.unknowns().iter().map(String::as_str));
+    match value {
+        None => Ok(vec![None; names.len()]),
+        Some(value @ Value { kind: Kind::Table(_), .. }) => {
+            value.table()?.allow_only(&names, "`exact`")?;
+            names
+                .iter()
+                .map(|name| value.table()?.read(name, |exact| exact.given_expression(scope)))
+                .collect()
+        }
+        Some(value) if names.len() == 1 => Ok(vec![Some(value.given_expression(scope)?)]),
+        Some(value) => Err(value.expected(
+            "a solution for each unknown",
+            &format!("{{ {} = \"...\", {} = \"...\" }}", names[0], names[1]),
+        )),
+    }
 }

@@ -3,12 +3,18 @@
 use std::f64::consts::PI;
 use std::ops::Range;
 
-use super::{Domain, Face, MOST_COORDINATES};
+use super::{Domain, MOST_INPUTS, Role, Site};
 use crate::points::Points;
 
-const PRIMES: [usize; MOST_COORDINATES] = [2, 3, 5, 7, 11, 13];
+const PRIMES: [usize; MOST_INPUTS] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37];
 /// A grid with fewer points than this along an axis sees less than scattered points do.
 const COARSEST_GRID: usize = 8;
+/// In a shape, one point in this many lies just inside its boundary, as Chebyshev's do in a box.
+const RIM_SHARE: usize = 4;
+/// How many points check a condition.
+const CHECK_POINTS: usize = 128;
+/// How many points are tried on a site, before it counts as lying outside the shape.
+const MOST_TRIES: usize = 1 << 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sampling {
@@ -28,38 +34,54 @@ impl Sampling {
 
     /// About `count` training points, strictly inside. A grid takes the nearest count it can.
     pub fn points(self, domain: &Domain, count: usize) -> Points {
-        let shape = grid_shape(count, domain.dimension());
-        let whole = 0..shape.iter().product();
-        match self {
-            Self::Auto if shape.iter().any(|&along| along < COARSEST_GRID) && shape.len() > 1 => {
-                scattered(domain, count, |index, axis| {
-                    crowd_ends(radical_inverse(index + 1, PRIMES[axis]))
-                })
+        let filled = domain.shape.as_ref().map_or(1.0, |shape| shape.filled);
+        let counts = grid_shape((count as f64 / filled) as usize, domain.dimension());
+        let crowded = |index, axis| crowd(domain, axis, halton(index, axis));
+        let points = match (self, &domain.shape) {
+            (Self::Auto, Some(shape)) => {
+                let mut points = shape.rim(domain, count / RIM_SHARE);
+                points.append(&inside(domain, count - points.count(), crowded).0);
+                points
             }
-            Self::Auto | Self::Chebyshev => {
-                grid(domain, &shape, whole, |i, n| crowd_ends((i + 0.5) / n))
+            (Self::Auto, None)
+                if counts.iter().any(|&along| along < COARSEST_GRID) && counts.len() > 1 =>
+            {
+                inside(domain, count, crowded).0
             }
-            Self::Uniform => grid(domain, &shape, whole, |i, n| (i + 1.0) / (n + 1.0)),
-            Self::Halton => {
-                scattered(domain, count, |index, axis| radical_inverse(index + 1, PRIMES[axis]))
+            (Self::Halton, _) => inside(domain, count, halton).0,
+            _ => {
+                let points =
+                    grid(domain, &counts, 0..counts.iter().product(), |axis, i, n| match self {
+                        _ if domain.axes[axis].role == Role::Periodic => (i + 0.5) / n,
+                        Self::Uniform => (i + 1.0) / (n + 1.0),
+                        _ => crowd_ends((i + 0.5) / n),
+                    });
+                let is_inside = strictly_inside(domain, &points);
+                points.filter(|index| is_inside[index])
             }
-        }
+        };
+        // A coarse grid can miss a shape altogether.
+        if points.count() == 0 { Self::Halton.points(domain, count) } else { points }
     }
 }
 
-/// An even grid that includes the faces; the last coordinate runs fastest.
+/// An even grid that includes the faces, less what is outside the shape; the last coordinate runs fastest.
 /// It comes in parts, so that a fine one need not fit in memory.
 pub fn closed_grid(domain: &Domain, per_axis: usize) -> impl Iterator<Item = Points> {
     const PART: usize = 1 << 15;
     let (shape, count) =
         (vec![per_axis; domain.dimension()], per_axis.pow(domain.dimension() as u32));
-    (0..count).step_by(PART).map(move |first| {
-        grid(domain, &shape, first..count.min(first + PART), |i, n| {
+    let parts = (0..count).step_by(PART).map(move |first| {
+        let points = grid(domain, &shape, first..count.min(first + PART), |_, i, n| {
             if n > 1.0 { i / (n - 1.0) } else { 0.5 }
-        })
-    })
+        });
+        let is_in = domain.in_shape(&points);
+        points.filter(|index| is_in[index])
+    });
+    parts.filter(|points| points.count() > 0)
 }
 
+/// The middle of the box.
 pub fn centre(domain: &Domain) -> Points {
     scattered(domain, 1, |_, _| 0.5)
 }
@@ -67,28 +89,115 @@ pub fn centre(domain: &Domain) -> Points {
 /// Evenly spread points that no training set shares.
 pub fn held_out(domain: &Domain, count: usize) -> Points {
     let sequence = Kronecker::new(domain.dimension());
-    scattered(domain, count, |index, axis| sequence.at(index, axis))
+    inside(domain, count, |index, axis| sequence.at(index, axis)).0
+}
+
+/// Points to add to a training set, of which each `round` has its own.
+pub fn candidates(domain: &Domain, count: usize, round: usize) -> Points {
+    let sequence = Kronecker::new(domain.dimension());
+    inside(domain, count, |index, axis| {
+        crowd(domain, axis, (sequence.at(index, axis) + halton(round, axis)).fract())
+    })
+    .0
 }
 
 /// Held-out points that crowd towards the faces, where thin layers hide, with weights whose
 /// weighted mean is a mean over the domain.
 pub fn held_out_near_faces(domain: &Domain, count: usize) -> (Points, Vec<f64>) {
     let sequence = Kronecker::new(domain.dimension());
-    let weight = |index| {
-        (0..domain.dimension())
-            .map(|axis| PI / 2.0 * libm::sin(PI * sequence.at(index, axis)))
-            .product()
+    let weight = |&index: &usize| {
+        let crowded = (0..domain.dimension()).filter(|&axis| is_crowded(domain, axis));
+        crowded.map(|axis| PI / 2.0 * libm::sin(PI * sequence.at(index, axis))).product()
     };
-    (
-        scattered(domain, count, |index, axis| crowd_ends(sequence.at(index, axis))),
-        (0..count).map(weight).collect(),
-    )
+    let (points, indices) =
+        inside(domain, count, |index, axis| crowd(domain, axis, sequence.at(index, axis)));
+    (points, indices.iter().map(weight).collect())
 }
 
-/// Points spread over a face, clear of its edges.
-pub fn on_face(domain: &Domain, face: Face) -> Points {
-    let count = if domain.dimension() == 1 { 1 } else { 128 };
-    held_out_near_faces(domain, count).0.with_coordinate(face.axis, domain.position(face))
+/// Points at which to check a condition: spread over its site, and clear of that site's edges.
+pub fn on_site(domain: &Domain, site: &Site) -> Points {
+    let sequence = Kronecker::new(domain.dimension());
+    spread_over(domain, site, CHECK_POINTS, |index, axis| sequence.at(index, axis))
+}
+
+/// Up to `count` other points on a site, at which to train.
+pub fn training_on(domain: &Domain, site: &Site, count: usize) -> Points {
+    spread_over(domain, site, count, halton)
+}
+
+fn spread_over(
+    domain: &Domain,
+    site: &Site,
+    count: usize,
+    fraction: impl Fn(usize, usize) -> f64,
+) -> Points {
+    let held = if let Site::Point(held) = site { held.len() } else { 1 };
+    let count = if domain.dimension() == held { count.min(1) } else { count };
+    let (mut found, mut tried) = (Points::new(domain.dimension(), Vec::new()), 0);
+    while found.count() < count && (tried < MOST_TRIES || tried < 64 * found.count()) {
+        let batch = count.max(tried);
+        let points = scattered(domain, batch, |index, axis| {
+            crowd(domain, axis, fraction(tried + index, axis))
+        });
+        let points = match (site, &domain.shape) {
+            (Site::Face(face), _) => points.with_coordinate(face.axis, domain.position(*face)),
+            (Site::Point(held), _) => held
+                .iter()
+                .fold(points, |points, &(axis, value)| points.with_coordinate(axis, value)),
+            (&Site::Border(index), Some(shape)) => shape.onto_border(domain, index, points),
+            (Site::Border(_), None) => break,
+        };
+        let is_in = domain.in_shape(&points);
+        found.append(&points.filter(|index| is_in[index]));
+        tried += batch;
+    }
+    found.first(count)
+}
+
+/// Evenly spread points of the whole box.
+pub(super) fn in_box(domain: &Domain, count: usize) -> Points {
+    scattered(domain, count, halton)
+}
+
+/// The first `count` points of a sequence that are strictly inside, with their places in it.
+fn inside(
+    domain: &Domain,
+    count: usize,
+    fraction: impl Fn(usize, usize) -> f64,
+) -> (Points, Vec<usize>) {
+    const LARGEST_BATCH: usize = 1 << 16;
+    let (mut found, mut indices, mut tried) =
+        (Points::new(domain.dimension(), Vec::new()), Vec::new(), 0);
+    while found.count() < count {
+        let batch = count.max(tried).min(LARGEST_BATCH);
+        let points = scattered(domain, batch, |index, axis| fraction(tried + index, axis));
+        let is_inside = strictly_inside(domain, &points);
+        found.append(&points.filter(|index| is_inside[index]));
+        indices.extend((0..batch).filter(|&index| is_inside[index]).map(|index| tried + index));
+        tried += batch;
+    }
+    indices.truncate(count);
+    (found.first(count), indices)
+}
+
+fn strictly_inside(domain: &Domain, points: &Points) -> Vec<bool> {
+    match &domain.shape {
+        Some(shape) => shape.depths(points).into_iter().map(|depth| depth > 1e-9).collect(),
+        None => vec![true; points.count()],
+    }
+}
+
+/// Whether points crowd towards the ends of an axis: not if it has none, or a shape cuts them off.
+fn is_crowded(domain: &Domain, axis: usize) -> bool {
+    domain.axes[axis].role != Role::Periodic && !domain.is_shaped(axis)
+}
+
+fn crowd(domain: &Domain, axis: usize, fraction: f64) -> f64 {
+    if is_crowded(domain, axis) { crowd_ends(fraction) } else { fraction }
+}
+
+fn halton(index: usize, axis: usize) -> f64 {
+    radical_inverse(index + 1, PRIMES[axis])
 }
 
 /// Maps even fractions to Chebyshev's.
@@ -110,16 +219,16 @@ fn grid_shape(count: usize, dimension: usize) -> Vec<usize> {
     }
 }
 
-/// `fraction(i, n)` places the i-th of the n points along an axis.
+/// `fraction(axis, i, n)` places the i-th of the n points along an axis.
 fn grid(
     domain: &Domain,
     shape: &[usize],
     part: Range<usize>,
-    fraction: impl Fn(f64, f64) -> f64,
+    fraction: impl Fn(usize, f64, f64) -> f64,
 ) -> Points {
     scattered(domain, part.len(), |index, axis| {
         let step: usize = shape[axis + 1..].iter().product();
-        fraction(((part.start + index) / step % shape[axis]) as f64, shape[axis] as f64)
+        fraction(axis, ((part.start + index) / step % shape[axis]) as f64, shape[axis] as f64)
     })
 }
 
@@ -140,7 +249,7 @@ fn radical_inverse(mut index: usize, base: usize) -> f64 {
 }
 
 /// Multiples of the powers of 1/φ, where φᵈ⁺¹ = φ + 1: even, and irrational on every axis.
-struct Kronecker([f64; MOST_COORDINATES]);
+struct Kronecker([f64; MOST_INPUTS]);
 
 impl Kronecker {
     fn new(dimension: usize) -> Self {
@@ -160,7 +269,14 @@ mod tests {
     use crate::problem::Axis;
 
     fn cube(dimension: usize) -> Domain {
-        Domain { axes: vec![Axis { name: "x".into(), low: -1.0, high: 3.0 }; dimension] }
+        Domain {
+            axes: vec![
+                Axis { name: "x".into(), low: -1.0, high: 3.0, role: Role::Bounded };
+                dimension
+            ],
+            geometry: crate::expr::Geometry::Cartesian,
+            shape: None,
+        }
     }
 
     #[test]

@@ -82,11 +82,11 @@ impl Network {
         })
     }
 
-    pub fn check_smoothness(&self, derivatives: &[Derivative]) -> Result<()> {
+    pub fn check_smoothness(&self, derivatives: &[(usize, Derivative)]) -> Result<()> {
         let slope_jumps =
             matches!(self.activation, Activation::Relu | Activation::LeakyRelu | Activation::Selu);
         let is_second_order =
-            derivatives.iter().any(|derivative| matches!(derivative, Derivative::Second(..)));
+            derivatives.iter().any(|(_, derivative)| matches!(derivative, Derivative::Second(..)));
         match &self.activation_place {
             Some(place) if slope_jumps && is_second_order => Err(place
                 .error("this activation cannot train a second-order equation")

@@ -14,7 +14,12 @@ pub type Given = (Expr, Place);
 pub enum Boundary {
     Built,
     Given(Given),
-    Family { name: Text, alphas: Option<(Vec<f64>, Place)> },
+    Family {
+        name: Text,
+        alphas: Option<(Vec<f64>, Place)>,
+        /// Whether it is for all of a system's unknowns, so that it need not suit each.
+        is_shared: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -27,17 +32,30 @@ pub struct TrialSettings {
 }
 
 impl TrialSettings {
-    pub(super) fn read(table: Table, scope: &Scope) -> Result<Self> {
-        let table = match table.0 {
-            [(name, inner)]
-                if name.value == scope.unknown() && matches!(inner.kind, Kind::Table(_)) =>
-            {
-                inner.table()?
-            }
-            _ => table,
+    /// For each unknown: its own `[trial.NAME]`, or else the family that `[trial]` gives to all.
+    pub(super) fn read_all(table: Table, scope: &Scope) -> Result<Vec<Self>> {
+        let is_table = |(_, value): &(Text, Value)| matches!(value.kind, Kind::Table(_));
+        let (own, common): (Vec<_>, Vec<_>) = table.0.iter().cloned().partition(is_table);
+        let names = Vec::from_iter(scope.unknowns().iter().map(String::as_str));
+        Table(&own).allow_only(&names, "[trial], whose tables are named after the unknowns")?;
+        let is_misplaced = |key: &&Text| {
+            own.len() == names.len() || (names.len() > 1 && KEYS[..2].contains(&key.value.as_str()))
         };
+        if let Some(key) = common.iter().map(|(key, _)| key).find(is_misplaced) {
+            let error =
+                key.place.error(format!("`{}` does not say which unknown it is for", key.value));
+            return Err(error.help(format!("put it under `[trial.{}]`", names[0])));
+        }
+        let read = |name: &&str| {
+            let table = Table(&own).read(name, Value::table)?;
+            Self::read(table.unwrap_or(Table(&common)), names.len() > 1 && table.is_none(), scope)
+        };
+        names.iter().map(read).collect()
+    }
+
+    fn read(table: Table, is_shared: bool, scope: &Scope) -> Result<Self> {
         table.allow_only(&KEYS, "[trial]")?;
-        let given = |value: &Value| Ok((value.known_expression(scope)?, value.place.clone()));
+        let given = |value: &Value| Ok((value.given_expression(scope)?, value.place.clone()));
         let alphas = table.read("alpha", |value| {
             let alphas = value.one_or_many().iter().map(|alpha| alpha.constant(scope));
             Ok((alphas.collect::<Result<_>>()?, value.place.clone()))
@@ -45,7 +63,7 @@ impl TrialSettings {
         let b = match (table.read("b", given)?, table.read("family", Value::text)?, alphas) {
             (None, None, None) => Boundary::Built,
             (Some(b), None, None) => Boundary::Given(b),
-            (None, Some(name), alphas) => Boundary::Family { name, alphas },
+            (None, Some(name), alphas) => Boundary::Family { name, alphas, is_shared },
             (Some((_, place)), ..) => {
                 return Err(place
                     .error("B is chosen twice")

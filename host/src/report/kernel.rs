@@ -25,9 +25,14 @@ pub fn kernel_report(title: &str, problem: &Problem, explanation: &Explanation) 
          Where the numerical rank is less than the number of points, the true κ is larger than f64 can measure.",
     );
     let kernels = || Kind::ALL.into_iter().zip(&explanation.kernels);
-    page.figures(
-        kernels().map(|(kind, (matrix, _))| matrix_map(kind.name(), matrix.view(), "point", None)),
-    );
+    page.figures(kernels().map(|(kind, (matrix, _))| {
+        matrix_map(
+            kind.name(),
+            matrix.view(),
+            if problem.unknowns().len() > 1 { "row" } else { "point" },
+            None,
+        )
+    }));
     page.figures(kernels().map(|(kind, (_, spectrum))| spectrum_plot(kind.name(), spectrum)));
 
     page.heading("Gradient descent, as Kr predicts it");
@@ -49,7 +54,10 @@ pub fn kernel_report(title: &str, problem: &Problem, explanation: &Explanation) 
 
     page.heading("B over the points");
     page.table(
-        &Table::of(&[explanation.features]).columns("", &Features::KEYS, Features::get).finish(),
+        &Table::of(&Vec::from_iter(problem.unknowns().iter().zip(&explanation.features)))
+            .column("unknown", |row| row.0.as_str())
+            .columns("", &Features::KEYS, |row, key| row.1.get(key))
+            .finish(),
     );
     page.finish()
 }

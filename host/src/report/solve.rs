@@ -5,14 +5,17 @@ use super::heat_map::HeatMap;
 use super::page::{Figure, Page};
 use super::plot::Plot;
 use super::scale::Scale;
+use crate::analysis::statistics::extent;
 use crate::expr::Expr;
 use crate::format::{exact, rounded};
+use crate::model::residual_names;
 use crate::points::Points;
-use crate::problem::{Axis, Problem};
-use crate::train::{Probe, Record, Solution};
+use crate::problem::{Axis, Condition, Problem, Role, Site};
+use crate::train::{Measured, Probe, Record, Solution};
 use crate::trial::Trial;
 
 const LINE_POINTS: usize = 600;
+const DATA_DOTS: usize = 1000;
 const MAP_CELLS: usize = 96;
 const SLICE_CELLS: usize = 56;
 /// Where the third coordinate is cut. Any further ones are held at their middle.
@@ -34,11 +37,20 @@ pub fn solve_report(title: &str, problem: &Problem, trial: &Trial, solution: &So
         .for_each(|advice| page.paragraph("note", &format!("What to try: {advice}.")));
 
     page.heading("Solution");
-    let probe = Probe::new(problem, trial, &trained.architecture, &trained.weights);
-    match problem.domain.axes.as_slice() {
-        [axis] => page.figures(line_plots(probe, axis)),
-        [_, _] => page.figures(heat_maps(probe, MAP_CELLS, 0.0)),
-        _ => SLICES.into_iter().for_each(|cut| page.figures(heat_maps(probe, SLICE_CELLS, cut))),
+    let probe = Probe::new(problem, trial, &trained.networks, &trained.weights);
+    for unknown in 0..problem.unknowns().len() {
+        let shown = quantities(problem, unknown);
+        match problem.domain.axes.as_slice() {
+            [axis] => page.figures(line_plots(probe, axis, unknown, &shown)),
+            [_, _] => page.figures(heat_maps(probe, &shown, MAP_CELLS, 0.0)),
+            _ => SLICES
+                .into_iter()
+                .for_each(|cut| page.figures(heat_maps(probe, &shown, SLICE_CELLS, cut))),
+        }
+    }
+    if !trained.measurements.is_empty() {
+        page.heading("Data");
+        trained.measurements.iter().for_each(|measured| page.figures(data_plots(probe, measured)));
     }
     page.heading("Training");
     page.figures([loss_curve(&trained.history)]);
@@ -46,58 +58,98 @@ pub fn solve_report(title: &str, problem: &Problem, trial: &Trial, solution: &So
 }
 
 pub(super) fn statement(problem: &Problem) -> String {
-    let ranges = problem
-        .domain
-        .axes
-        .iter()
-        .map(|axis| format!("{} in [{}, {}]", axis.name, exact(axis.low), exact(axis.high)));
-    let conditions = problem
-        .conditions
-        .iter()
-        .map(|condition| condition.describe(&problem.domain).replace('`', ""));
+    let range = |axis: &Axis| {
+        let note = if axis.role == Role::Periodic { " (periodic)" } else { "" };
+        format!("{} in [{}, {}]{note}", axis.name, exact(axis.low), exact(axis.high))
+    };
+    let written =
+        Vec::from_iter(problem.conditions.iter().filter(|condition| !condition.is_implied));
+    // One relation on many edges of a polygon is said once.
+    let is_alike = |a: &&Condition, b: &&Condition| {
+        a.text.value == b.text.value
+            && matches!((&a.site, &b.site), (Site::Border(_), Site::Border(_)))
+    };
+    let conditions = written.chunk_by(is_alike).flat_map(|run| match run.len() {
+        ..=2 => run
+            .iter()
+            .map(|condition| condition.describe(&problem.domain).replace('`', ""))
+            .collect(),
+        count => vec![format!("{} on {count} borders", run[0].text.value.trim())],
+    });
+    let equations = problem.equations.iter().map(|equation| equation.value.trim().to_owned());
     let lines = [
-        problem.equation.value.trim().to_owned(),
-        ranges.collect::<Vec<_>>().join(", "),
-        conditions.collect::<Vec<_>>().join(";  "),
+        Vec::from_iter(problem.domain.axes.iter().map(range)).join(", "),
+        Vec::from_iter(conditions).join(";  "),
     ];
-    lines.join("\n")
+    Vec::from_iter(equations.chain(lines)).join("\n")
 }
 
-/// The solution, the residual and, where there is an exact solution, the error.
-fn quantities(problem: &Problem) -> (Vec<String>, Vec<Expr>) {
-    let (graph, name) = (problem.graph(), problem.scope.unknown());
-    let error = problem
-        .exact
-        .map(|exact| (format!("error, {name} − exact"), graph.sub(graph.unknown(), exact)));
-    [(format!("solution {name}"), graph.unknown()), ("residual".to_owned(), problem.residual)]
+/// Captions, and the expressions that they belong to.
+type Shown = (Vec<String>, Vec<Expr>);
+
+/// An unknown, the residual of the equation in the same place and, where there is an exact solution, the error.
+fn quantities(problem: &Problem, unknown: usize) -> Shown {
+    let (graph, name) = (problem.graph(), &problem.unknowns()[unknown]);
+    let error = problem.exact[unknown]
+        .map(|exact| (format!("error, {name} − exact"), graph.sub(graph.unknown(unknown), exact)));
+    let residual = (residual_names(problem)[unknown].replace('_', " "), problem.residuals[unknown]);
+    [(format!("solution {name}"), graph.unknown(unknown)), residual]
         .into_iter()
         .chain(error)
         .unzip()
 }
 
-fn line_plots(probe: Probe, axis: &Axis) -> Vec<Figure> {
+/// The model against the measurements, and what it misses them by over time, or else the first coordinate.
+fn data_plots(probe: Probe, Measured { unknown, points }: &Measured) -> [Figure; 2] {
+    let (domain, name) = (&probe.problem.domain, &probe.problem.unknowns()[*unknown]);
+    let points = points.filter(|index| index % points.count().div_ceil(DATA_DOTS) == 0);
+    let found = probe.values(probe.problem.graph().unknown(*unknown), &points);
+    let pairs = || {
+        points.iter().zip(&found).map(|(point, &found)| (point, point[domain.dimension()], found))
+    };
+    let (low, high) = extent(pairs().map(|pair| pair.1));
+    let axis = domain.time().unwrap_or(0);
+    [
+        Plot::new(format!("{name}, model against data"), "measured", "")
+            .dots("", pairs().map(|(_, measured, found)| (measured, found)))
+            .dashed("equal", [(low, low), (high, high)])
+            .draw(),
+        Plot::new(format!("misfit, {name} − measured"), &domain.axes[axis].name, "")
+            .dots("", pairs().map(|(point, measured, found)| (point[axis], found - measured)))
+            .draw(),
+    ]
+}
+
+fn line_plots(
+    probe: Probe,
+    axis: &Axis,
+    unknown: usize,
+    (captions, expressions): &Shown,
+) -> Vec<Figure> {
     let points =
         Points::from_fn(1, LINE_POINTS + 1, |index, _| axis.at(index as f64 / LINE_POINTS as f64));
-    let along = |values: Vec<f64>| points.iter().map(|x| x[0]).zip(values);
-    let (captions, expressions) = quantities(probe.problem);
-    let mut exact = probe.problem.exact.map(|exact| probe.problem.graph().values(exact, &points));
-    let plots =
-        captions.into_iter().zip(probe.columns(&expressions, &points)).map(|(caption, values)| {
+    let along = |values: Vec<f64>| {
+        points.iter().map(|x| x[0]).zip(probe.problem.domain.blank_outside(&points, values))
+    };
+    let mut exact = probe.problem.exact[unknown].map(|exact| probe.values(exact, &points));
+    let plots = captions.iter().cloned().zip(probe.columns(expressions, &points)).map(
+        |(caption, values)| {
             let plot = Plot::new(caption, &axis.name, "").line("network", along(values));
             exact
                 .take()
                 .into_iter()
                 .fold(plot, |plot, exact| plot.dashed("exact", along(exact)))
                 .draw()
-        });
+        },
+    );
     plots.collect()
 }
 
-/// Maps over the first two coordinates, taking time last.
-fn heat_maps(probe: Probe, cells: usize, cut: f64) -> Vec<Figure> {
+/// Maps over the first two coordinates, taking time and then the ranged parameters last.
+fn heat_maps(probe: Probe, (captions, expressions): &Shown, cells: usize, cut: f64) -> Vec<Figure> {
     let axes = &probe.problem.domain.axes;
     let mut order: Vec<usize> = (0..axes.len()).collect();
-    order.sort_by_key(|&axis| axes[axis].is_time());
+    order.sort_by_key(|&axis| (axes[axis].role == Role::Parameter, axes[axis].is_time()));
     let points = Points::from_fn(axes.len(), cells * cells, |index, axis| {
         axes[axis].at(match order.iter().position(|&other| other == axis) {
             Some(0) => ((index % cells) as f64 + 0.5) / cells as f64,
@@ -113,13 +165,13 @@ fn heat_maps(probe: Probe, cells: usize, cut: f64) -> Vec<Figure> {
     let plot_axis = |axis: usize| {
         PlotAxis::new(&axes[axis].name, Scale::linear(axes[axis].low, axes[axis].high))
     };
-    let (captions, expressions) = quantities(probe.problem);
-    let maps = captions.into_iter().zip(probe.columns(&expressions, &points)).enumerate().map(
+
+    let maps = captions.iter().cloned().zip(probe.columns(expressions, &points)).enumerate().map(
         |(index, (caption, values))| {
             HeatMap {
                 x: plot_axis(order[0]),
                 y: plot_axis(order[1]),
-                values: &values,
+                values: &probe.problem.domain.blank_outside(&points, values),
                 columns: cells,
                 is_signed: index > 0,
             }
@@ -136,11 +188,22 @@ fn loss_curve(history: &[Record]) -> Figure {
             .enumerate()
             .filter_map(move |(iteration, record)| Some((iteration as f64, value(record)?)))
     };
-    let starts_stage =
-        |&index: &usize| index == 0 || history[index].method != history[index - 1].method;
+    let change = |index: usize| {
+        let (before, now) = (history[index.saturating_sub(1)], history[index]);
+        match now.method {
+            _ if now.weights != before.weights => Some("wider"),
+            _ if now.points != before.points => Some("more points"),
+            _ if now.time_window < before.time_window
+                && before.time_window == history[0].time_window =>
+            {
+                Some("time windows")
+            }
+            Some(method) if index == 0 || before.method != now.method => Some(method.name()),
+            _ => None,
+        }
+    };
     let stages = (0..history.len())
-        .filter(starts_stage)
-        .filter_map(|index| Some((index.saturating_sub(1) as f64, history[index].method?.name())));
+        .filter_map(|index| Some((index.saturating_sub(1) as f64, change(index)?)));
     stages
         .fold(Plot::new("loss curve", "iteration", "").log_y(true).wide(), |plot, (at, name)| {
             plot.mark(at, name)

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value as Json, json};
 
-use crate::error::{Error, Result};
+use super::measurements;
+use crate::error::{Error, Result, Text};
 use crate::files::{self, Folder, Input};
 use crate::model::{self, Model};
 use crate::points::Points;
@@ -17,6 +18,7 @@ use crate::trial::Trial;
 const PROBLEM_COPY: &str = "input.toml";
 pub(super) const MODEL_COPY: &str = "input-model.safetensors";
 const POINTS_COPY: &str = "input.csv";
+const DATA_COPY: &str = "input-data.csv";
 const WEIGHTS_COPY: &str = "input.safetensors";
 
 #[derive(Clone)]
@@ -106,10 +108,15 @@ impl Case {
             .weights
             .as_ref()
             .map(|file| model::read_start(&file.bytes, &file.name, &problem, &trial));
-        let setup = Setup::new(&problem, given.transpose()?.or(stored), points);
+        let mut setup = Setup::new(&problem, &trial, given.transpose()?.or(stored), points);
+        let data_file = self.data_file(&problem)?;
+        if let Some(file) = &data_file {
+            setup.measurements = measurements::read(file, &problem)?;
+        }
         let inputs = [
             (copy, Some(self.file.clone())),
             (POINTS_COPY, points_file),
+            (DATA_COPY, data_file),
             (WEIGHTS_COPY, self.weights.clone()),
         ];
         let inputs = inputs.into_iter().filter_map(|(copy, file)| Some((copy, file?))).collect();
@@ -121,25 +128,46 @@ impl Case {
         let (None, PointSource::File(path)) = (&self.points, &problem.training.points) else {
             return Ok(self.points.clone());
         };
-        if let Some(copy) = self.copies.get(&copy_name(&path.value)) {
-            return Ok(Some(copy.clone()));
-        }
+
         if self.file.is_model() {
             let copy = Input::table(&self.folder.join(POINTS_COPY));
             let help = "this model was trained on points from a file; give them with `--at`";
             return copy.map(Some).map_err(|error| error.help(help));
         }
+        self.table(
+            path,
+            "give a number of points, or the path of a CSV file from the problem file's folder",
+        )
+        .map(Some)
+    }
+
+    /// The file of measurements, if the problem has one. A model is done with its own.
+    pub fn data_file(&self, problem: &Problem) -> Result<Option<Input>> {
+        let Some(path) = problem.data.as_ref().filter(|_| !self.file.is_model()) else {
+            return Ok(None);
+        };
+        let recorded = self.copies.get(DATA_COPY).cloned().map(Ok);
+        recorded
+            .unwrap_or_else(|| {
+                self.table(path, "give the path of a CSV file from the problem file's folder")
+            })
+            .map(Some)
+    }
+
+    /// A CSV file that the problem names.
+    fn table(&self, path: &Text, help: &str) -> Result<Input> {
+        if let Some(copy) = self.copies.get(&copy_name(&path.value)) {
+            return Ok(copy.clone());
+        }
         let file = self.folder.join(&path.value);
-        Input::table(&file).map(Some).map_err(|error| {
+        Input::table(&file).map_err(|error| {
             // A sweep stores this message, so it does not say where the problem file is.
             let error = if file.exists() {
                 error
             } else {
                 Error::input(format!("cannot read `{}`: there is no such file", path.value))
             };
-            error.at(&path.place).help(
-                "give a number of points, or the path of a CSV file from the problem file's folder",
-            )
+            error.at(&path.place).help(help)
         })
     }
 
@@ -153,19 +181,24 @@ impl Case {
         settings
     }
 
-    /// Records the problem file, and the files of points that it names under these overrides. A
+    /// Records the problem file, and the CSV files that it names under these overrides. A
     /// sweep's runs may name several, so each is copied under a name of its own.
     pub fn copy_to(&self, folder: &mut Folder) -> Result<()> {
         folder.add_input(PROBLEM_COPY, &self.file)?;
         let Ok(problem) = Problem::parse(&self.file.text()?, &self.overrides) else {
             return Ok(());
         };
-        match (&problem.training.points, self.points_file(&problem)) {
-            (PointSource::File(path), Ok(Some(file))) => {
-                folder.add_input(&copy_name(&path.value), &file)
-            }
+        let points =
+            if let PointSource::File(path) = &problem.training.points { Some(path) } else { None };
+        let mut named = [
+            (points, self.points_file(&problem)),
+            (problem.data.as_ref(), self.data_file(&problem)),
+        ]
+        .into_iter();
+        named.try_for_each(|named| match named {
+            (Some(path), Ok(Some(file))) => folder.add_input(&copy_name(&path.value), &file),
             _ => Ok(()),
-        }
+        })
     }
 }
 
@@ -179,7 +212,7 @@ impl Loaded {
 
     /// The network as it stands before any training.
     pub fn probe(&self) -> Probe<'_> {
-        Probe::new(&self.problem, &self.trial, &self.setup.architecture, &self.setup.weights)
+        Probe::new(&self.problem, &self.trial, &self.setup.networks, &self.setup.weights)
     }
 }
 
@@ -195,10 +228,6 @@ fn read_points(file: &Input, problem: &Problem) -> Result<Points> {
             let message = format!("there are more than {} points", PointSource::MOST);
             return Err(Error::input(message).at(&row()).help("keep fewer rows"));
         }
-        let Some(how) = problem.domain.describe_outside(point) else { return Ok(()) };
-        Err(row()
-            .error("a point lies outside the domain")
-            .label(how)
-            .help("remove it, or check its units against [domain]"))
+        measurements::check_inside(problem, point, row)
     })
 }

@@ -65,7 +65,7 @@ fn run_in<T: Real>(file: &Input, settings: &Settings, out: &Path) -> Result<Fini
         "math": if settings.fast_math { "fast" } else { "exact" },
         "files": names,
         "inputs": Vec::from_iter(axes.iter().map(|axis| json!({ "name": axis.name, "low": axis.low, "high": axis.high }))),
-        "outputs": [model.problem.scope.unknown()],
+        "outputs": model.problem.unknowns(),
         "max_error": accuracy.value,
         "error": accuracy,
         "difference_from_core": exported.difference,

@@ -35,7 +35,8 @@ fn write(
     explanation: &Explanation,
 ) -> Result<Json> {
     let (points, prediction) = (loaded.setup.points.count(), &explanation.prediction);
-    let (indices, mut summary) = (Vec::from_iter(0..points), json!({ "points": points }));
+    let (indices, mut summary) =
+        (Vec::from_iter(0..points * loaded.trial.parts.len()), json!({ "points": points }));
     let mut spectra = Table::of(&indices).count("index", 0);
     for (kind, (matrix, spectrum)) in Kind::ALL.into_iter().zip(&explanation.kernels) {
         folder.add(&format!("{}.csv", kind.key()), files::bare_matrix(matrix.view()))?;
@@ -53,15 +54,21 @@ fn write(
         (format!("{}_{}", TERMS[a], TERMS[b]), json!(explanation.shares[a][b]))
     };
     summary["shares"] = Map::from_iter((0..TERMS.len().pow(2)).map(share)).into();
-    summary["features"] = json!(explanation.features);
+    // In a system, each of these is a list, by unknown or by equation.
+    let each =
+        |values: Vec<Json>| <[Json; 1]>::try_from(values).map_or_else(Json::from, |[only]| only);
+    summary["features"] = each(explanation.features.iter().map(|own| json!(own)).collect());
     summary["prediction"] = json!({
         "rate": prediction.rate,
         "stable_rate": prediction.stable_rate,
         "initial_loss": prediction.loss(0.0),
         "time_to_converge": prediction.time_to_converge,
     });
-    summary["network_scale"] = loaded.trial.scale.into();
-    summary["residual_unit"] = loaded.trial.residual_unit.into();
+    summary["network_scale"] =
+        each(loaded.trial.parts.iter().map(|part| part.scale.into()).collect());
+    summary["residual_unit"] = each(
+        loaded.trial.units[..loaded.trial.parts.len()].iter().map(|&unit| unit.into()).collect(),
+    );
     summary["warnings"] = json!(explanation.warnings);
     Ok(summary)
 }

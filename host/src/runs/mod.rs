@@ -6,6 +6,7 @@ pub mod depth;
 mod depth_data;
 pub mod export;
 pub mod kernel;
+mod measurements;
 pub mod solve;
 
 pub use case::{Case, Loaded};

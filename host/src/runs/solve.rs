@@ -3,22 +3,23 @@
 use std::path::Path;
 use std::time::Instant;
 
-use serde_json::{Value as Json, json};
+use hcpinn_core::Math;
+use serde_json::{Map, Value as Json, json};
 
 use super::{Case, Loaded};
-use crate::error::{Result, Text};
+use crate::error::Result;
 use crate::files::{self, Folder, sha256};
 use crate::format::{exact, name_of};
 use crate::model::{Columns, Model};
-use crate::problem::{ACTIVATIONS, Init, Inputs, MOST_COORDINATES, Precision, Problem, sampling};
+use crate::problem::{ACTIVATIONS, Init, Inputs, MOST_INPUTS, Precision, Problem, sampling};
 use crate::report::solve_report;
 use crate::train::{self, Observer, Record, Solution};
 
 pub const MODEL: &str = "model.safetensors";
 pub const OUTPUTS: [&str; 5] =
     [MODEL, "solution.csv", "history.csv", "summary.json", "report.html"];
-/// The points along each axis of solution.csv, by dimension.
-const GRID: [usize; MOST_COORDINATES] = [1001, 101, 21, 11, 6, 5];
+/// The points along each axis of solution.csv, by the number of inputs.
+const GRID: [usize; MOST_INPUTS] = [1001, 101, 21, 11, 6, 5, 4, 3, 3, 3, 2, 2];
 
 /// Trains, and writes every file whatever the verdict. Returns the summary too.
 pub fn run(case: &Case, out: &Path, observer: &dyn Observer) -> Result<(Json, Solution)> {
@@ -46,49 +47,64 @@ pub fn write(
     }
     folder.add("report.html", solve_report(title, &problem, &trial, solution))?;
     folder.add("history.csv", history_table(&trained.history))?;
-    let model = Model::new(problem, &trial, trained.architecture.clone(), trained.weights.clone());
+    let model = Model::new(problem, &trial, &trained.networks, &trained.weights);
     let model_file = model.to_bytes();
     folder.add(MODEL, &model_file)?;
-    folder.add("solution.csv", solution_table(&model)?)?;
-    let summary = json!({
-        "verdict": judgement.verdict.name(),
+    folder.add("solution.csv", solution_table(&model))?;
+    let fitted = judgement.fits.each.iter().map(|fit| {
+        (fit.name.clone(), json!({ "value": fit.value, "standard_error": fit.standard_error }))
+    });
+    let mut summary = json!({ "verdict": judgement.verdict.name(),
         "loss": trained.loss,
         "holdout_residual": trained.holdout_residual,
         "estimated_error": judgement.estimated_error,
         "condition_error": judgement.condition_error,
         "relative_l2_error": judgement.relative_l2_error,
         "iterations": trained.history.len() - 1,
-        "fitted": {},
+        "fitted": Map::from_iter(fitted),
         "warnings": solution.warnings().collect::<Vec<_>>(),
         "advice": judgement.advice,
         "model_sha256": sha256(&model_file),
     });
+    for (name, misfit) in &judgement.fits.misfits {
+        summary["data_misfit"][name] = json!(misfit);
+    }
     Ok((folder.add_summary(summary, started)?, settings))
 }
 
-fn solution_table(model: &Model) -> Result<Vec<u8>> {
-    let (domain, unknown) = (&model.problem.domain, model.problem.scope.unknown());
-    let columns = Columns::<f64>::new(model, &[Text::standalone("unknowns", unknown)])?;
-    let mut table = files::header(domain.names().into_iter().chain([unknown]));
+fn solution_table(model: &Model) -> Vec<u8> {
+    let (domain, columns) = (&model.problem.domain, Columns::<f64>::jet(model, 0, Math::Exact));
+    let mut table = files::header(
+        domain.names().into_iter().chain(model.problem.unknowns().iter().map(String::as_str)),
+    );
     for points in sampling::closed_grid(domain, GRID[domain.dimension() - 1]) {
         table.extend(files::rows(&points, &columns.evaluate(&points)));
     }
-    Ok(table)
+    table
 }
 
 fn history_table(history: &[Record]) -> Vec<u8> {
-    let mut table =
-        files::header(["iteration", "optimizer", "loss", "holdout_residual", "points", "weights"]);
-    for (iteration, &Record { method, loss, holdout_residual, points, weights }) in
+    let mut table = files::header([
+        "iteration",
+        "optimizer",
+        "loss",
+        "holdout_residual",
+        "points",
+        "weights",
+        "time_window",
+    ]);
+    for (iteration, &Record { method, loss, holdout_residual, points, weights, time_window }) in
         history.iter().enumerate()
     {
-        let (optimizer, held_out) = (
-            method.map_or("none", |method| method.name()),
-            holdout_residual.map(exact).unwrap_or_default(),
-        );
+        let optimizer = method.map_or("none", |method| method.name());
+        let [held_out, window] =
+            [holdout_residual, time_window].map(|figure| figure.map(exact).unwrap_or_default());
         table.extend(
-            format!("{iteration},{optimizer},{},{held_out},{points},{weights}\n", exact(loss))
-                .bytes(),
+            format!(
+                "{iteration},{optimizer},{},{held_out},{points},{weights},{window}\n",
+                exact(loss)
+            )
+            .bytes(),
         );
     }
     table
@@ -101,7 +117,7 @@ fn resolved_settings(problem: &Problem, solution: &Solution) -> Json {
         .chunk_by(|a, b| (a.method, a.points, a.weights) == (b.method, b.points, b.weights));
     let stages = stages.map(|steps| json!({ "optimizer": steps[0].method.map(|method| method.name()), "steps": steps.len() }));
     json!({
-        "hidden": trained.architecture.hidden(),
+        "hidden": trained.networks.hidden(),
         "activation": name_of(network.activation, ACTIVATIONS),
         "inputs": name_of(network.inputs, Inputs::NAMES),
         "init": name_of(network.init, Init::NAMES),

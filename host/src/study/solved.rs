@@ -68,9 +68,10 @@ impl Run {
         let document = document(&case)?;
         let mut identity = canonical(document.to_json()).to_string().into_bytes();
         // A problem that cannot be read is refused when its turn comes.
-        let points =
-            Problem::from_document(document).and_then(|problem| case.points_file(&problem));
-        identity.extend(points.into_iter().flatten().flat_map(|file| file.bytes));
+        let files = Problem::from_document(document)
+            .map(|problem| [case.points_file(&problem), case.data_file(&problem)]);
+        identity
+            .extend(files.into_iter().flatten().flatten().flatten().flat_map(|file| file.bytes));
         let words = label
             .split(|c: char| !(c.is_ascii_alphanumeric() || ".-".contains(c)))
             .filter(|word| !word.is_empty());
@@ -114,7 +115,7 @@ impl Run {
     fn solve(&self, loaded: Loaded, out: &Path, observer: &dyn Observer) -> Result<()> {
         let started = Instant::now();
         let mut folder = loaded.claim(out, "solve", &solve::OUTPUTS)?;
-        let points = thinned(&loaded.setup.points, KERNEL_POINTS);
+        let points = thinned(&loaded.setup.points, KERNEL_POINTS / loaded.problem.unknowns().len());
         let kr = Kernels { probe: loaded.probe(), points: &points }.spectrum(Kind::Residual).ok();
         let solution =
             train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?.solve(observer);
@@ -214,6 +215,14 @@ impl Solved {
     /// A number in the summary, or NaN.
     pub fn number(&self, key: &str) -> f64 {
         self.summary[key].as_f64().unwrap_or(f64::NAN)
+    }
+
+    /// Each fitted parameter's name, value and standard error.
+    pub fn fitted(&self) -> impl Iterator<Item = (&String, [f64; 2])> {
+        let each = self.summary["fitted"].as_object().into_iter().flatten();
+        each.map(|(name, fit)| {
+            (name, ["value", "standard_error"].map(|key| fit[key].as_f64().unwrap_or(f64::NAN)))
+        })
     }
 
     /// One of the untrained Kr's metrics, or NaN.

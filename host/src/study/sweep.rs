@@ -54,11 +54,22 @@ pub fn sweep(
             Table::of(&rows).column("run", |row| row.1.name.as_str()),
             |table, (index, key)| table.column(&key.key, |row| key.values[row.0[index]].as_str()),
         );
-    let table = Solved::columns(keys, |row| &row.1).finish();
+    let fitted: BTreeSet<&String> =
+        rows.iter().flat_map(|row| row.1.fitted()).map(|fit| fit.0).collect();
+    let mut table = Solved::columns(keys, |row| &row.1);
+    for (name, (index, key)) in fitted.into_iter().flat_map(|name| {
+        ["value", "standard_error"].into_iter().enumerate().map(move |key| (name, key))
+    }) {
+        table = table.column(format!("fitted.{name}.{key}"), |row| {
+            row.1.fitted().find(|fit| fit.0 == name).map_or(f64::NAN, |fit| fit.1[index])
+        });
+    }
+    let table = table.finish();
     let has_exact = rows.iter().any(|row| !row.1.number("relative_l2_error").is_nan());
     let error = if has_exact { "relative_l2_error" } else { "estimated_error" };
     let is_shown = |column: &str| {
         ["verdict", error, "kr_effective_rank"].contains(&column)
+            || column.starts_with("fitted.")
             || varied.iter().any(|key| key.key == column)
     };
 

@@ -12,6 +12,8 @@ pub struct Record {
     pub holdout_residual: Option<f64>,
     pub points: usize,
     pub weights: usize,
+    /// The time up to which it trains.
+    pub time_window: Option<f64>,
 }
 
 /// Watches a run, and can end it early.

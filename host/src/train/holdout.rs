@@ -1,70 +1,116 @@
 //! Measures the residual on points that training never sees.
 
-use crate::engine::{Architecture, Engine, Plan};
-use crate::expr::{Derivative, Leaf};
-use crate::linalg::{Float, root_mean_square};
+use super::objective::{IMPOSED_WEIGHT, Objective};
+use crate::engine::{Engine, Networks, Plan};
+use crate::expr::{Derivative, Expr, Leaf};
+use crate::linalg::{Float, norm, root_mean_square};
 use crate::points::Points;
-use crate::problem::Problem;
+use crate::problem::{Domain, Problem, sampling};
 use crate::trial::Trial;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Measure {
-    /// The root mean square, in training's units. Iterates are compared by this, as dividing by
-    /// the size of the terms would reward a solution for blowing up.
+    /// The root of the loss. Iterates are compared by this, as dividing by the size of the terms
+    /// would reward a solution for blowing up.
     pub absolute: f64,
-    /// The same over the size of the equation's terms, so free of units.
+    /// The worst equation's residual over the size of its terms, so free of units; or what is
+    /// left of an imposed condition, if that is worse.
     pub relative: f64,
 }
 
-const OUTPUTS: usize = 4;
+/// The plan of what is measured: each unknown, and then for each equation its residual, the size
+/// of its terms, and its gain from each unknown.
+pub fn plan(problem: &Problem, trial: &Trial) -> Plan {
+    let (graph, unknowns) = (problem.graph(), 0..problem.unknowns().len());
+    let mut outputs = Vec::from_iter(
+        unknowns.clone().map(|unknown| trial.in_weights(graph, graph.unknown(unknown))),
+    );
+    for (equation, &residual) in problem.residuals.iter().enumerate() {
+        // What the terms would come to if an unknown varied by 1 across the domain.
+        let gain = |unknown: usize| -> Expr {
+            let own = graph
+                .derivatives_in(&[residual])
+                .into_iter()
+                .filter(|&found| found.0 == unknown && found.1 != Derivative::Value);
+            graph.sum(own.map(|(_, derivative)| {
+                let coefficient = graph.partial(residual, Leaf::Unknown(unknown, derivative));
+                graph.scale(1.0 / trial.stretch(derivative), graph.size_of_terms(coefficient))
+            }))
+        };
+        let terms =
+            [residual, graph.size_of_terms(residual)].into_iter().chain(unknowns.clone().map(gain));
+        outputs.extend(terms.map(|term| trial.weigh(graph, equation, term)));
+    }
+    Plan::for_values(graph, trial, &outputs)
+}
 
 pub struct Holdout<T> {
+    unknowns: usize,
     engine: Engine<T>,
-    /// For each point: the residual, the size of its terms, u, and the residual's gain from u.
     outputs: Vec<f64>,
+    imposed: Vec<Engine<T>>,
+    data: Vec<Engine<T>>,
 }
 
 impl<T: Float> Holdout<T> {
     pub fn new(
-        problem: &Problem,
-        trial: &Trial,
-        architecture: &Architecture,
+        plan: &Plan,
+        objective: &Objective,
+        networks: &Networks,
+        domain: &Domain,
         points: &Points,
+        data_weight: f64,
     ) -> Self {
-        let graph = problem.graph();
-        // What the terms would come to if u varied by 1 across the domain.
-        let gains = problem
-            .derivatives()
-            .into_iter()
-            .filter(|&derivative| derivative != Derivative::Value)
-            .map(|derivative| {
-                let coefficient = graph.partial(problem.residual, Leaf::Unknown(derivative));
-                graph.scale(1.0 / trial.stretch(derivative), graph.size_of_terms(coefficient))
-            });
-        let in_units = |expr| graph.scale(1.0 / trial.residual_unit, trial.lower(graph, expr));
-        let outputs: [_; OUTPUTS] = [
-            in_units(problem.residual),
-            in_units(graph.size_of_terms(problem.residual)),
-            trial.lower(graph, graph.unknown()),
-            in_units(graph.sum(gains)),
-        ];
-        let engine = Engine::new(architecture, Plan::for_values(graph, trial, &outputs), points);
-        Self { engine, outputs: vec![0.0; OUTPUTS * points.count()] }
+        let unknowns = networks.each.len();
+        let engines = |rows: Vec<(Plan, Points)>| {
+            rows.into_iter().map(|(plan, points)| Engine::new(networks, plan, &points)).collect()
+        };
+        Self {
+            unknowns,
+            engine: Engine::new(networks, plan.clone(), points),
+            outputs: vec![0.0; unknowns * (3 + unknowns) * points.count()],
+            imposed: engines(objective.imposed_rows(1, |site| sampling::on_site(domain, site))),
+            data: engines(objective.data_rows(1, data_weight)),
+        }
     }
 
     pub fn measure(&mut self, weights: &[T]) -> Measure {
         self.engine.evaluate(weights, &mut self.outputs);
-        let column =
-            |index| self.outputs.chunks_exact(OUTPUTS).map(move |outputs: &[f64]| outputs[index]);
-        let (absolute, terms) = (root_mean_square(column(0)), root_mean_square(column(1)));
+        let mut parts =
+            Vec::from_iter((0..self.unknowns).map(|equation| self.of_equation(equation)));
+        let size = |engine: &Engine<T>| norm(&engine.outputs(weights));
+        parts.extend(self.imposed.iter().map(size).map(|size| (size, size / IMPOSED_WEIGHT)));
+        parts.extend(self.data.iter().map(|engine| (size(engine), 0.0)));
+        let worse = |a: f64, b: f64| if b > a || b.is_nan() { b } else { a };
+        let (absolute, relative) = parts
+            .into_iter()
+            .reduce(|a, b| (libm::hypot(a.0, b.0), worse(a.1, b.1)))
+            .unwrap_or_default();
+        Measure { absolute, relative }
+    }
+
+    fn of_equation(&self, equation: usize) -> (f64, f64) {
+        let rows = self.outputs.chunks_exact(self.unknowns * (3 + self.unknowns));
+        let column = |index: usize| rows.clone().map(move |outputs| outputs[index]);
+        let first = self.unknowns + equation * (2 + self.unknowns);
+        let (absolute, terms) =
+            (root_mean_square(column(first)), root_mean_square(column(first + 1)));
         // In `u_xx = 0` the one term is the residual itself. Then u's own variation sets the size.
-        let size = if terms > 100.0 * absolute {
+        let by_variation = |unknown: usize| {
+            let mean = column(unknown).sum::<f64>() / self.engine.rows() as f64;
+            let variation =
+                root_mean_square(column(unknown).map(|u| u - mean)).max(1e-3 * mean.abs());
+            variation * root_mean_square(column(first + 2 + unknown))
+        };
+        let mut size = if terms > 100.0 * absolute {
             terms
         } else {
-            let mean = column(2).sum::<f64>() / self.engine.points() as f64;
-            let variation = root_mean_square(column(2).map(|u| u - mean)).max(1e-3 * mean.abs());
-            terms.max(variation * root_mean_square(column(3)))
+            (0..self.unknowns).map(by_variation).fold(terms, f64::max)
         };
-        Measure { absolute, relative: if absolute == 0.0 { 0.0 } else { absolute / size } }
+        // In a system, all of an equation's terms may vanish at the solution. Its unit is 1.
+        if self.unknowns > 1 {
+            size = size.max(1e-3);
+        }
+        (absolute, if absolute == 0.0 { 0.0 } else { absolute / size })
     }
 }

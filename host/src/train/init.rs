@@ -1,11 +1,21 @@
 //! Draws a network's first weights.
 
-use crate::engine::Architecture;
+use crate::engine::{Architecture, Networks};
 use crate::problem::Init;
 use crate::random::Random;
 
-pub fn draw(architecture: &Architecture, init: Init, seed: u64) -> Vec<f64> {
-    let (mut random, last) = (Random::new(seed), architecture.layers().len() - 1);
+/// The networks' weights, without the fitted parameters.
+pub fn draw(networks: &Networks, init: Init, seed: u64) -> Vec<f64> {
+    let mut random = Random::new(seed);
+    networks
+        .each
+        .iter()
+        .flat_map(|architecture| draw_one(architecture, init, &mut random))
+        .collect()
+}
+
+fn draw_one(architecture: &Architecture, init: Init, random: &mut Random) -> Vec<f64> {
+    let last = architecture.layers().len() - 1;
     let mut weights = Vec::with_capacity(architecture.weight_count());
     for (index, layer) in architecture.layers().enumerate() {
         let by_fan_in = 1.0 / (layer.inputs as f64).sqrt();
@@ -27,22 +37,26 @@ pub fn draw(architecture: &Architecture, init: Init, seed: u64) -> Vec<f64> {
 /// Weights for a wider network that computes the same function: the new neurons have fresh
 /// weights, and nothing listens to them yet.
 pub fn widen(
-    narrow: &Architecture,
+    narrow: &Networks,
     weights: &[f64],
-    wide: &Architecture,
+    wide: &Networks,
     init: Init,
     seed: u64,
 ) -> Vec<f64> {
-    let mut widened = draw(wide, init, seed);
-    for (old, new) in narrow.layers().zip(wide.layers()) {
-        let rows = widened[new.matrix()].chunks_mut(new.inputs);
-        for (row, kept) in rows.zip(weights[old.matrix()].chunks(old.inputs)) {
-            row.fill(0.0);
-            row[..old.inputs].copy_from_slice(kept);
+    let mut all = draw(wide, init, seed);
+    for unknown in 0..wide.each.len() {
+        let (widened, weights) =
+            (&mut all[wide.weights_of(unknown)], &weights[narrow.weights_of(unknown)]);
+        for (old, new) in narrow.each[unknown].layers().zip(wide.each[unknown].layers()) {
+            let rows = widened[new.matrix()].chunks_mut(new.inputs);
+            for (row, kept) in rows.zip(weights[old.matrix()].chunks(old.inputs)) {
+                row.fill(0.0);
+                row[..old.inputs].copy_from_slice(kept);
+            }
+            widened[new.biases()][..old.outputs].copy_from_slice(&weights[old.biases()]);
         }
-        widened[new.biases()][..old.outputs].copy_from_slice(&weights[old.biases()]);
     }
-    widened
+    [&all, &weights[narrow.fitted_weights()]].concat()
 }
 
 #[cfg(test)]
@@ -53,10 +67,17 @@ mod tests {
 
     #[test]
     fn widening_keeps_the_function() {
-        let [narrow, wide] =
-            [[5, 3], [8, 7]].map(|hidden| Architecture::new(2, &hidden, Activation::Tanh));
-        let value = |architecture: &Architecture, weights: &[f64]| {
-            let network = Mlp::new(&architecture.sizes, weights, Activation::Tanh).unwrap();
+        let [narrow, wide] = [[5, 3], [8, 7]].map(|hidden| Networks {
+            each: vec![Architecture::new(2, &hidden, Activation::Tanh); 2],
+            fitted: 0,
+        });
+        let value = |networks: &Networks, weights: &[f64]| {
+            let network = Mlp::new(
+                &networks.each[1].sizes,
+                &weights[networks.weights_of(1)],
+                Activation::Tanh,
+            )
+            .unwrap();
             network.forward([0.3, -0.8].into_iter(), &mut [0.0; 16]).unwrap()[0]
         };
         let weights = draw(&narrow, Init::Pytorch, 1);

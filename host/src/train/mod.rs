@@ -4,8 +4,10 @@ mod history;
 mod holdout;
 mod init;
 mod judge;
+mod objective;
 mod optimizers;
 mod pilot;
+mod refine;
 mod schedule;
 mod session;
 mod setup;
@@ -14,20 +16,23 @@ mod stop;
 pub use history::{Observer, Record, Unobserved};
 pub use init::draw;
 pub use judge::{Judgement, Probe, Verdict};
-pub use optimizers::{Moments, mean_square, start_optimizer};
+pub use objective::Measured;
+pub use optimizers::{Moments, start_optimizer};
 pub use pilot::pilot;
-pub use setup::Setup;
+pub use setup::{Setup, Weighted};
 
-use crate::engine::Architecture;
+use crate::engine::Networks;
 use crate::error::Result;
+use crate::format::rounded;
 use crate::problem::{Precision, Problem};
 use crate::trial::Trial;
 use schedule::Schedule;
 
-/// A network as training left it.
+/// The networks as training left them.
 pub struct Trained {
-    pub architecture: Architecture,
+    pub networks: Networks,
     pub weights: Vec<f64>,
+    pub measurements: Vec<Measured>,
     pub points: usize,
     pub loss: f64,
     pub holdout_residual: f64,
@@ -63,12 +68,21 @@ impl Solution {
             _ if figure.is_finite() => format!("{figure:.1e}"),
             _ => "unknown".to_owned(),
         };
-        let (iterations, hidden) = (trained.history.len() - 1, trained.architecture.hidden());
+        let (iterations, hidden) = (trained.history.len() - 1, trained.networks.hidden());
         let training =
             format!("{iterations} iterations, {} points, hidden layers {hidden:?}", trained.points);
-        figures
-            .into_iter()
-            .filter_map(|(name, figure)| Some((name, show(figure?))))
+        let fits = judgement.fits.each.iter().map(|fit| {
+            let error = fit
+                .standard_error
+                .map_or(", undetermined".into(), |error| format!(" ± {}", rounded(error, 2)));
+            ("fitted", format!("{} = {}{error}", fit.name, rounded(fit.value, 6)))
+        });
+        let misfits =
+            judgement.fits.misfits.iter().map(|(name, misfit)| {
+                ("misfit to data", format!("{} in {name}", rounded(*misfit, 2)))
+            });
+        fits.chain(misfits)
+            .chain(figures.into_iter().filter_map(|(name, figure)| Some((name, show(figure?)))))
             .chain([("training", training)])
             .collect()
     }

@@ -19,14 +19,14 @@ pub fn pilot(
     setup: &Setup,
     observer: &dyn Observer,
 ) -> Result<f64> {
-    let network = match setup.weights.len() {
-        ..=MOST_WEIGHTS => (setup.architecture.clone(), setup.weights.clone()),
-        _ => Setup::default_network(problem),
-    };
-    let points = (setup.points.count() <= MOST_POINTS).then(|| setup.points.clone());
-    let points = points.unwrap_or_else(|| Setup::default_points(problem));
-    let mut schedule =
-        Schedule::<f64>::new(problem, trial, Setup::new(problem, Some(network), Some(points)))?;
+    let mut setup = Setup { is_fresh: false, ..setup.clone() };
+    if setup.weights.len() > MOST_WEIGHTS {
+        (setup.networks, setup.weights) = Setup::default_networks(problem, trial);
+    }
+    if setup.points.count() > MOST_POINTS {
+        setup.points = Setup::default_points(problem);
+    }
+    let mut schedule = Schedule::<f64>::new(problem, trial, setup)?;
     schedule.cut_short(WORK);
     Ok(schedule.solve(observer).judgement.estimated_error)
 }

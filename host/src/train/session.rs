@@ -1,16 +1,17 @@
-//! The training loop: one network on one set of points, with its history and its best iterate.
+//! The training loop, with its history and its best iterate.
 
 use super::history::{Observer, Record};
-use super::holdout::{Holdout, Measure};
+use super::holdout::{self, Holdout, Measure};
 use super::judge::Probe;
-use super::optimizers::{mean_square, start_optimizer};
+use super::objective::{Measured, Objective};
+use super::optimizers::start_optimizer;
 use super::stop::{Standing, Stop, floor};
 use super::{Setup, Trained};
-use crate::engine::{Architecture, Engine, Plan};
+use crate::engine::{Engine, Networks, Plan};
 use crate::error::{Error, Result};
 use crate::linalg::Float;
 use crate::points::Points;
-use crate::problem::{Method, Problem, Stage, sampling};
+use crate::problem::{Domain, Method, Problem, Stage, sampling};
 use crate::trial::Trial;
 
 const HELD_OUT_POINTS: usize = 1024;
@@ -30,13 +31,26 @@ pub enum Ending {
     Interrupted,
 }
 
+/// What the stages work on.
+#[derive(Clone)]
+pub struct Task {
+    pub networks: Networks,
+    /// The problem's, or that with a shorter time.
+    pub domain: Domain,
+    pub points: Points,
+    pub held_out_points: usize,
+    /// How much the misfit to the data counts, beside the equations.
+    pub data_weight: f64,
+}
+
 pub struct Session<'a, T> {
     pub problem: &'a Problem,
     pub trial: &'a Trial,
-    plan: Plan,
-    pub architecture: Architecture,
+    pub objective: Objective,
+    measurements: Vec<Measured>,
+    holdout_plan: Plan,
+    task: Task,
     pub engine: Engine<T>,
-    points: Points,
     holdout: Holdout<T>,
     weights: Vec<T>,
     best: (Measure, Vec<T>),
@@ -44,36 +58,61 @@ pub struct Session<'a, T> {
     pub warnings: Vec<String>,
 }
 
-fn narrow<T: Float>(weights: &[f64]) -> Vec<T> {
-    weights.iter().map(|&weight| T::from_f64(weight)).collect()
+fn convert<T: Float, U: Float>(weights: &[T]) -> Vec<U> {
+    weights.iter().map(|weight| U::from_f64(weight.to_f64())).collect()
+}
+
+impl Task {
+    fn engines<T: Float>(
+        &self,
+        objective: &Objective,
+        holdout_plan: &Plan,
+    ) -> (Engine<T>, Holdout<T>) {
+        let Self { networks, domain, points, held_out_points, data_weight } = self;
+        let held_out = sampling::held_out(domain, *held_out_points);
+        (
+            objective.engine(networks, domain, points, *data_weight),
+            Holdout::new(holdout_plan, objective, networks, domain, &held_out, *data_weight),
+        )
+    }
 }
 
 impl<'a, T: Float> Session<'a, T> {
-    pub fn new(problem: &'a Problem, trial: &'a Trial, setup: Setup) -> Result<Self> {
-        let Setup { architecture, weights, points, .. } = setup;
-        let plan = Plan::for_training(problem.graph(), trial, trial.residual(problem));
-        if points.count() * plan.numbers_per_point() > MOST_NUMBERS {
+    pub fn new(
+        problem: &'a Problem,
+        trial: &'a Trial,
+        setup: Setup,
+        data_weight: f64,
+    ) -> Result<Self> {
+        let Setup { networks, weights, points, measurements, .. } = setup;
+        let (objective, holdout_plan) =
+            (Objective::new(problem, trial, &measurements), holdout::plan(problem, trial));
+        let per_point: usize = objective.equations.iter().map(Plan::numbers_per_point).sum();
+        if points.count() * per_point > MOST_NUMBERS {
             let message = format!("{} points are too many for this equation", points.count());
-            return Err(Error::input(message)
-                .help(format!("use at most {}", MOST_NUMBERS / plan.numbers_per_point())));
+            return Err(
+                Error::input(message).help(format!("use at most {}", MOST_NUMBERS / per_point))
+            );
         }
-        let engine = Engine::new(&architecture, plan.clone(), &points);
-        let mut holdout = Holdout::new(
-            problem,
-            trial,
-            &architecture,
-            &sampling::held_out(&problem.domain, HELD_OUT_POINTS),
-        );
-        let weights = narrow(&weights);
+        let task = Task {
+            networks,
+            domain: problem.domain.clone(),
+            points,
+            held_out_points: HELD_OUT_POINTS,
+            data_weight,
+        };
+        let ((engine, mut holdout), weights) =
+            (task.engines(&objective, &holdout_plan), convert(&weights));
         let best = (holdout.measure(&weights), weights.clone());
-        let (history, warnings) = (Vec::new(), problem.warnings());
+        let (history, warnings) = (Vec::new(), trial.warnings(problem));
         Ok(Self {
             problem,
             trial,
-            plan,
-            architecture,
+            objective,
+            measurements,
+            holdout_plan,
+            task,
             engine,
-            points,
             holdout,
             weights,
             best,
@@ -82,12 +121,24 @@ impl<'a, T: Float> Session<'a, T> {
         })
     }
 
-    /// Silences the network if A alone solves the equation, which training would only creep up on.
+    pub fn task(&self) -> &Task {
+        &self.task
+    }
+
+    /// Goes on with another task, from these weights.
+    pub fn switch(&mut self, task: Task, weights: &[f64]) {
+        (self.engine, self.holdout) = task.engines(&self.objective, &self.holdout_plan);
+        (self.task, self.weights) = (task, convert(weights));
+        self.best = (self.holdout.measure(&self.weights), self.weights.clone());
+    }
+
+    /// Silences the networks if A alone solves the problem, which training would only creep up on.
     pub fn try_a_alone(&mut self) {
-        let mut silent = self.weights.clone();
-        silent[self.architecture.output_layer().all()].fill(T::ZERO);
+        let (mut silent, networks) = (self.weights.clone(), &self.task.networks);
+        (0..networks.each.len())
+            .for_each(|unknown| networks.scale_output(&mut silent, unknown, T::ZERO));
         let measure = self.holdout.measure(&silent);
-        if measure.relative <= floor(f64::EPSILON) {
+        if measure.relative <= floor(f64::EPSILON) && !self.objective.has_data() {
             (self.best, self.weights) = ((measure, silent.clone()), silent);
         }
     }
@@ -148,40 +199,38 @@ impl<'a, T: Float> Session<'a, T> {
 
     fn ending(&mut self, loss: f64, measure: Measure) -> Option<Ending> {
         if !loss.is_finite() {
-            let weights = self.weights_as_f64();
-            let probe = Probe::new(self.problem, self.trial, &self.architecture, &weights);
-            let cause =
-                probe.first_not_finite(&self.points).unwrap_or("the loss overflowed".into());
-            self.warnings
-                .push(format!("training stopped at iteration {}: {cause}", self.history.len() - 1));
+            let cause = self
+                .probe(&self.weights())
+                .first_not_finite(&self.task.points)
+                .unwrap_or("the loss overflowed".into());
+            self.warnings.push(format!("training stopped at iteration {}: {cause}", self.steps()));
             self.restore_best();
-            Some(Ending::NotFinite)
-        } else if measure.relative
-            <= self.problem.training.tolerance.unwrap_or(0.0).max(floor(T::EPSILON))
-        {
-            Some(Ending::Reached)
-        } else {
-            None
+            return Some(Ending::NotFinite);
         }
+        // A small residual says nothing of the fit to the data.
+        let is_met = measure.relative
+            <= self.problem.training.tolerance.unwrap_or(0.0).max(floor(T::EPSILON));
+        (is_met && !self.objective.has_data()).then_some(Ending::Reached)
     }
 
     fn record(&mut self, method: Option<Method>, loss: f64, measure: Option<Measure>) -> Record {
-        let holdout_residual = measure.map(|measure| measure.relative);
+        let Task { domain, points, .. } = &self.task;
         let record = Record {
             method,
             loss,
-            holdout_residual,
-            points: self.points.count(),
+            holdout_residual: measure.map(|measure| measure.relative),
+            points: points.count(),
             weights: self.weights.len(),
+            time_window: domain.time().map(|axis| domain.axes[axis].high),
         };
         self.history.push(record);
         record
     }
 
     pub fn loss(&self) -> f64 {
-        let mut residuals = vec![T::ZERO; self.points.count()];
+        let mut residuals = vec![T::ZERO; self.engine.rows()];
         self.engine.evaluate(&self.weights, &mut residuals);
-        mean_square(&residuals)
+        self.engine.loss(&residuals)
     }
 
     pub fn steps(&self) -> usize {
@@ -201,43 +250,27 @@ impl<'a, T: Float> Session<'a, T> {
         self.weights.copy_from_slice(&self.best.1);
     }
 
-    fn weights_as_f64(&self) -> Vec<f64> {
-        self.weights.iter().map(|weight| weight.to_f64()).collect()
+    pub fn weights(&self) -> Vec<f64> {
+        convert(&self.weights)
     }
 
-    /// Goes on from the best weights, with a network at least as wide, and other points if given.
-    pub fn grow(&mut self, architecture: Architecture, points: Option<Points>) {
-        self.restore_best();
-        let points = points.unwrap_or_else(|| self.points.clone());
-        let (init, seed) = (
-            self.problem.network.init,
-            self.problem.training.seed.wrapping_add(self.history.len() as u64),
-        );
-        self.weights = narrow(&super::init::widen(
-            &self.architecture,
-            &self.weights_as_f64(),
-            &architecture,
-            init,
-            seed,
-        ));
-        self.best.1 = self.weights.clone();
-        self.engine = Engine::new(&architecture, self.plan.clone(), &points);
-        let held_out = sampling::held_out(&self.problem.domain, HELD_OUT_POINTS);
-        self.holdout = Holdout::new(self.problem, self.trial, &architecture, &held_out);
-        (self.architecture, self.points) = (architecture, points);
+    pub fn probe<'b>(&'b self, weights: &'b [f64]) -> Probe<'b> {
+        Probe::new(self.problem, self.trial, &self.task.networks, weights)
     }
 
-    pub fn finish(mut self, ending: Ending) -> Trained {
-        Trained {
-            weights: self.weights_as_f64(),
-            points: self.points.count(),
+    pub fn finish(mut self, ending: Ending) -> (Trained, Objective) {
+        let trained = Trained {
+            weights: self.weights(),
+            points: self.task.points.count(),
             loss: self.loss(),
             overfit: self.overfit(),
             holdout_residual: self.holdout.measure(&self.weights).relative,
             was_interrupted: ending == Ending::Interrupted,
-            architecture: self.architecture,
+            networks: self.task.networks,
+            measurements: self.measurements,
             history: self.history,
             warnings: self.warnings,
-        }
+        };
+        (trained, self.objective)
     }
 }

@@ -1,57 +1,71 @@
-//! Where training starts: the network, its weights and the points.
+//! Where training starts: the networks, their weights, the points and the data.
 
 use super::init;
-use crate::engine::Architecture;
+use super::objective::Measured;
+use crate::engine::{Architecture, Networks};
 use crate::points::Points;
-use crate::problem::{MOST_COORDINATES, PointSource, Problem};
+use crate::problem::{PointSource, Problem};
+use crate::trial::Trial;
 
-/// The width of the two hidden layers, and the number of points, by dimension.
-const DEFAULTS: [(usize, usize); MOST_COORDINATES] =
+/// The width of the two hidden layers, and the number of points, by the number of inputs. The last serves for more.
+const DEFAULTS: [(usize, usize); 6] =
     [(20, 128), (20, 484), (20, 1000), (24, 1500), (24, 2000), (24, 2500)];
+
+/// Networks with their weights.
+pub type Weighted = (Networks, Vec<f64>);
 
 #[derive(Clone)]
 pub struct Setup {
-    pub architecture: Architecture,
+    pub networks: Networks,
     pub weights: Vec<f64>,
     pub points: Points,
+    pub measurements: Vec<Measured>,
     /// Whether the weights were just drawn, and so hold nothing worth keeping.
     pub(super) is_fresh: bool,
 }
 
 impl Setup {
-    /// Fills in what the problem and the caller leave open.
+    /// Fills in what the problem and the caller leave open. It has no measurements yet.
     pub fn new(
         problem: &Problem,
-        network: Option<(Architecture, Vec<f64>)>,
+        trial: &Trial,
+        start: Option<Weighted>,
         points: Option<Points>,
     ) -> Self {
-        let is_fresh = network.is_none();
-        let (architecture, weights) = network.unwrap_or_else(|| match &problem.network.hidden {
-            Some(hidden) => drawn(problem, hidden),
-            None => Self::default_network(problem),
+        let is_fresh = start.is_none();
+        let (networks, weights) = start.unwrap_or_else(|| match &problem.network.hidden {
+            Some(hidden) => drawn(problem, trial, hidden),
+            None => Self::default_networks(problem, trial),
         });
         let points = points.unwrap_or_else(|| match problem.training.points {
             PointSource::Count(count) => problem.training.sampling.points(&problem.domain, count),
             _ => Self::default_points(problem),
         });
-        Self { architecture, weights, points, is_fresh }
+        Self { networks, weights, points, measurements: Vec::new(), is_fresh }
     }
 
-    pub(super) fn default_network(problem: &Problem) -> (Architecture, Vec<f64>) {
-        drawn(problem, &[DEFAULTS[problem.domain.dimension() - 1].0; 2])
+    pub(super) fn default_networks(problem: &Problem, trial: &Trial) -> Weighted {
+        drawn(problem, trial, &[defaults(problem).0; 2])
     }
 
     pub(super) fn default_points(problem: &Problem) -> Points {
-        problem
-            .training
-            .sampling
-            .points(&problem.domain, DEFAULTS[problem.domain.dimension() - 1].1)
+        problem.training.sampling.points(&problem.domain, defaults(problem).1)
     }
 }
 
-fn drawn(problem: &Problem, hidden: &[usize]) -> (Architecture, Vec<f64>) {
-    let architecture =
-        Architecture::new(problem.domain.dimension(), hidden, problem.network.activation);
-    let weights = init::draw(&architecture, problem.network.init, problem.training.seed);
-    (architecture, weights)
+fn defaults(problem: &Problem) -> (usize, usize) {
+    let (width, points) = DEFAULTS[problem.domain.dimension().min(DEFAULTS.len()) - 1];
+    // A step costs as the cube of the number of unknowns.
+    (if problem.unknowns().len() > 2 { width * 4 / 5 } else { width }, points)
+}
+
+pub(super) fn drawn(problem: &Problem, trial: &Trial, hidden: &[usize]) -> Weighted {
+    let each = trial
+        .parts
+        .iter()
+        .map(|part| Architecture::new(part.features.len(), hidden, problem.network.activation));
+    let networks = Networks { each: each.collect(), fitted: problem.fitted.len() };
+    let mut weights = init::draw(&networks, problem.network.init, problem.training.seed);
+    weights.extend(problem.fitted_weights());
+    (networks, weights)
 }

@@ -3,7 +3,7 @@
 /// The held-out residual at which `lm` has done its part for `banded`.
 const HANDOVER: f64 = 1e-6;
 /// Above this residual, a long plateau may still end in a fall.
-const PLATEAU: f64 = 1e-3;
+pub const PLATEAU: f64 = 1e-3;
 /// Held-out residuals this many times the training ones show that the points are too few.
 pub const OVERFIT: f64 = 5.0;
 /// At this many times, there is no use in going on with them.
@@ -27,6 +27,8 @@ pub enum Rule {
     Descend,
     /// The same, but sooner, as `banded` is next.
     HandOver,
+    /// Ends at this held-out residual, or soon after the training residual stops halving.
+    Approach(f64),
     /// Ends when the best held-out residual stops halving; the loss itself rises and falls.
     Polish,
 }
@@ -65,6 +67,9 @@ impl Stop {
         // Cheap steps are allowed in greater number, so a share of that is patience in kind.
         let patience = match self.rule {
             Rule::Fixed => return false,
+            Rule::Approach(enough) if standing.best < enough => 0,
+            Rule::Approach(_) if standing.best > PLATEAU && !needs_points => 40,
+            Rule::Approach(_) => 12,
             Rule::HandOver if needs_points || standing.best < HANDOVER => 0,
             Rule::HandOver | Rule::Descend if standing.best > PLATEAU => self.most_steps / 3,
             Rule::HandOver => (self.most_steps / 30).max(8),

@@ -4,10 +4,10 @@ use std::f64::consts::FRAC_PI_2;
 
 use hcpinn_core::Unary;
 
-use super::{Fractions, vanishing};
+use super::{Constraints, End, Fractions, ends};
 use crate::error::{Place, Result, Text};
 use crate::expr::{Expr, Graph};
-use crate::problem::{Face, Problem, choose};
+use crate::problem::{Problem, choose};
 
 #[derive(Clone, Copy)]
 struct Family {
@@ -57,16 +57,21 @@ fn tanh(graph: &Graph, x: Fractions, alpha: f64) -> Expr {
 }
 
 /// B with a family's factor on each axis that has values at both ends, and the built one elsewhere.
+/// A family that `is_shared` gives none to an unknown that has no such axis.
 pub(super) fn boundary(
     problem: &Problem,
+    constraints: &Constraints,
     name: &Text,
     alphas: Option<&(Vec<f64>, Place)>,
-) -> Result<Expr> {
+    is_shared: bool,
+) -> Result<Option<Expr>> {
     let (family, dimension) = (choose(name, "family", FAMILIES)?, problem.domain.dimension());
-    let is_held = |axis, is_high| problem.conditions_on(Face { axis, is_high }).next().is_some();
-    let held: Vec<usize> =
-        (0..dimension).filter(|&axis| is_held(axis, false) && is_held(axis, true)).collect();
-    if held.is_empty() {
+    let held: Vec<usize> = (0..dimension)
+        .filter(|&axis| constraints.ends(problem, axis) == [End::Held(1); 2])
+        .collect();
+    if held.is_empty() && is_shared {
+        return Ok(None);
+    } else if held.is_empty() {
         let error = name
             .place
             .error("a family shapes the axes that have values at both ends, and there is none");
@@ -82,7 +87,7 @@ pub(super) fn boundary(
     }
     let factor = |axis: usize| {
         let Some(rank) = held.iter().position(|&other| other == axis) else {
-            return Ok(vanishing::built_factor(problem, axis));
+            return Ok(ends::factor(problem, constraints, axis));
         };
         let alpha =
             alphas[if alphas.len() == dimension { axis } else { rank.min(alphas.len() - 1) }];
@@ -93,5 +98,6 @@ pub(super) fn boundary(
         }
         Ok((family.factor)(problem.graph(), Fractions::of(problem, axis), alpha))
     };
-    Ok(problem.graph().product((0..dimension).map(factor).collect::<Result<Vec<_>>>()?))
+    let factors = (0..dimension).map(factor).collect::<Result<Vec<_>>>()?;
+    Ok(Some(problem.graph().mul(constraints.blend.b, problem.graph().product(factors))))
 }

@@ -1,35 +1,66 @@
-//! Builds A from the conditions' data on the faces.
+//! Builds A from the conditions' data on the boundary.
 
-use super::Fractions;
-use crate::expr::{Derivative, Expr, Leaf};
-use crate::problem::{Condition, Problem};
+use super::constraints::{Built, Constraints};
+use super::corners::Kind;
+use super::{ends, on_face, singular};
+use crate::expr::Expr;
+use crate::problem::{Face, Problem};
+
+pub(super) fn build(problem: &Problem, constraints: &Constraints) -> Expr {
+    let graph = problem.graph();
+    let mut faces = Vec::from_iter(
+        constraints
+            .built
+            .iter()
+            .filter_map(|built| Some((built.clone(), built.whole_face(problem)?))),
+    );
+    let sum = |start, faces: &[(Built, Face)]| boolean_sum(problem, constraints, start, faces);
+
+    if let Some(corner) =
+        constraints.corners.iter().find(|corner| !matches!(corner.kind, Kind::Steady { .. }))
+    {
+        // What the initial value adds to the rest is smoothed at once by diffusion, wherever the two disagree.
+        let (initial, start) = (corner.second.form.data, corner.face);
+        faces.retain(|(_, face)| *face != start);
+        let sides = sum(constraints.blend.a, &faces);
+        let added = on_face(problem, graph.sub(initial, sides), start);
+        return sum(graph.add(sides, singular::diffused(problem, constraints, added)), &faces);
+    }
+
+    // With each corner's singular part taken out of the data, what is left agrees there.
+    let mut parts = Vec::new();
+    for corner in &constraints.corners {
+        let (part, jump) = singular::steady(problem, corner);
+        for (built, _) in faces.iter_mut().filter(|(built, _)| built.index != corner.first.index) {
+            let share = if built.index == corner.second.index {
+                jump
+            } else {
+                built.form.applied_to(graph, part)
+            };
+            built.form.data = graph.sub(built.form.data, share);
+        }
+        parts.push(part);
+    }
+    graph.add(graph.sum(parts), sum(constraints.blend.a, &faces))
+}
 
 /// For each axis in turn, A ← A + Σ pⱼ·(gⱼ − LⱼA), where Lⱼu = gⱼ are that axis's conditions.
-pub(super) fn boolean_sum(problem: &Problem) -> Expr {
+fn boolean_sum(
+    problem: &Problem,
+    constraints: &Constraints,
+    start: Expr,
+    faces: &[(Built, Face)],
+) -> Expr {
     let graph = problem.graph();
-    let axes = problem.conditions.chunk_by(|a, b| a.face.axis == b.face.axis);
-    axes.fold(graph.constant(0.0), |a, conditions| {
-        let corrections = conditions.iter().map(|condition| {
-            let missing = graph.sub(condition.data, condition.applied_to(graph, a));
-            let on_face = graph.restrict(
-                missing,
-                condition.face.axis,
-                problem.domain.position(condition.face),
+    faces.chunk_by(|a, b| a.1.axis == b.1.axis).fold(start, |a, conditions| {
+        let corrections = conditions.iter().map(|(built, face)| {
+            let missing = on_face(
+                problem,
+                graph.sub(built.form.data, built.form.applied_to(graph, a)),
+                *face,
             );
-            graph.mul(cardinal(problem, condition), on_face)
+            graph.mul(ends::cardinal(problem, constraints, built, *face), missing)
         });
         graph.add(a, graph.sum(corrections))
     })
-}
-
-/// The lowest polynomial that this condition takes to 1, and the others of its axis to 0.
-fn cardinal(problem: &Problem, condition: &Condition) -> Expr {
-    let (graph, face) = (problem.graph(), condition.face);
-    if condition.derivative != Derivative::Value {
-        graph.sub(graph.leaf(Leaf::Input(face.axis)), graph.constant(problem.domain.position(face)))
-    } else if problem.conditions_on(face.opposite()).next().is_some() {
-        Fractions::of(problem, face.axis).away_from(face.opposite().is_high)
-    } else {
-        graph.constant(1.0)
-    }
 }

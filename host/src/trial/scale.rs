@@ -1,8 +1,8 @@
-//! Finds the units of a problem, so that training sees numbers near 1.
+//! Finds the units of a problem, so that training sees numbers near 1 and no equation drowns another.
 
 use super::Trial;
 use super::tolerance::largest;
-use crate::expr::Leaf;
+use crate::expr::{Expr, Leaf, Program};
 use crate::linalg::root_mean_square;
 use crate::points::Points;
 use crate::problem::{Problem, sampling};
@@ -10,51 +10,169 @@ use crate::problem::{Problem, sampling};
 const PROBES: usize = 128;
 const WIDEST_EXPONENT: i32 = 900;
 
-/// The network's scale and the residual's unit, both powers of two so that they cost no rounding.
+/// Each network's scale and each relation's unit, all powers of two so that they cost no rounding.
 ///
-/// The unit is the residual that A leaves. The scale is the largest at which a network whose value
-/// or slope or curvature is 1 changes the residual by no more than that.
-pub(super) fn choose(problem: &Problem, trial: &Trial) -> (f64, f64) {
-    let (graph, dimension) = (problem.graph(), problem.domain.dimension());
-    let residual = trial.lower(graph, problem.residual);
-    let mut inputs = graph.coordinates(dimension);
-    let leaves =
-        graph.leaves(&[residual]).into_iter().filter(|leaf| matches!(leaf, Leaf::Network(_)));
-    inputs.extend(leaves.map(|leaf| graph.leaf(leaf)));
-    let (program, points) =
-        (graph.compile(&[residual], &inputs), sampling::held_out(&problem.domain, PROBES));
-    let residuals = |probed: usize, size: f64| {
-        program.evaluate(&Points::from_fn(inputs.len(), PROBES, |point, input| match input {
-            _ if input < dimension => points.point(point)[input],
-            _ if input == probed => size,
-            _ => 0.0,
-        }))
+/// A scale is the largest at which a network whose value or slope or curvature is 1 changes no
+/// equation by more than A and the other networks could make up for. A unit is the largest such change.
+pub(super) fn choose(problem: &Problem, trial: &Trial) -> (Vec<f64>, Vec<f64>) {
+    let (graph, inside) = (problem.graph(), sampling::held_out(&problem.domain, PROBES));
+    let equations = problem.residuals.iter().map(|&residual| {
+        Response::new(
+            problem,
+            graph.mul(trial.emphasis, trial.lower(graph, residual)),
+            inside.clone(),
+        )
+    });
+    let imposed = trial.imposed().map(|index| &problem.conditions[index]);
+    let imposed = imposed.map(|set| {
+        Response::new(
+            problem,
+            trial.lower(graph, set.mismatch),
+            sampling::on_site(&problem.domain, &set.site),
+        )
+    });
+    let (equations, imposed) = (Vec::from_iter(equations), Vec::from_iter(imposed));
+
+    let sizes = Vec::from_iter(
+        trial
+            .parts
+            .iter()
+            .map(|part| [part.a, part.b].map(|function| largest(problem, function, &inside))),
+    );
+    // A network far smaller than A would be lost in A's rounding.
+    let least = |unknown: usize| exponent(1e-8 * sizes[unknown][0] / sizes[unknown][1]);
+    let mut found: Vec<Option<i32>> = vec![None; trial.parts.len()];
+    for round in 0..2 * found.len() {
+        for unknown in 0..found.len() {
+            let fitting = |relation: &Response| {
+                relation.largest_within(unknown, relation.without(unknown, &found), least(unknown))
+            };
+            let limits = equations.iter().filter_map(fitting);
+            // The first rounds find something for every unknown, and the others tighten that. An unknown
+            // with no conditions of its own may be far larger than one equation shows.
+            let limit = match found[unknown] {
+                Some(_) if round < found.len() => continue,
+                Some(_) if !trial.constraints[unknown].built.is_empty() => limits.min(),
+                _ => limits.max(),
+            };
+            let asked = imposed
+                .iter()
+                .filter_map(|set| set.largest_within(unknown, set.left, least(unknown)))
+                .max();
+            found[unknown] = limit.max(asked);
+        }
+    }
+
+    let unmoved = |unknown: usize| {
+        if sizes[unknown][0] > 0.0 { least(unknown) } else { exponent(1.0 / sizes[unknown][1]) }
     };
-    let at_rest = residuals(0, 0.0);
-    let response = |size: f64| {
-        let changes = (dimension..inputs.len())
-            .flat_map(|probed| residuals(probed, size).into_iter().zip(&at_rest));
+    let scales = Vec::from_iter(
+        found
+            .iter()
+            .enumerate()
+            .map(|(unknown, found)| libm::ldexp(1.0, found.unwrap_or(unmoved(unknown)))),
+    );
+    let unit = |relation: &Response| {
+        let unit = scales
+            .iter()
+            .enumerate()
+            .map(|(unknown, &scale)| relation.to(unknown, scale))
+            .fold(relation.left, f64::max);
+        if unit > 0.0 { libm::ldexp(1.0, exponent(unit)) } else { 1.0 }
+    };
+    let units = equations.iter().chain(&imposed).map(unit).collect();
+    (scales, units)
+}
+
+/// How a relation answers to the networks.
+struct Response {
+    /// From the inputs, and then each of the networks' derivatives.
+    program: Program,
+    points: Points,
+    /// The unknown of each such derivative.
+    owners: Vec<usize>,
+    at_rest: Vec<f64>,
+    /// What A alone leaves of it.
+    left: f64,
+}
+
+impl Response {
+    fn new(problem: &Problem, lowered: Expr, points: Points) -> Self {
+        let graph = problem.graph();
+        let of_network = |leaf| {
+            if let Leaf::Network(unknown, _) = leaf {
+                Some((unknown, graph.leaf(leaf)))
+            } else {
+                None
+            }
+        };
+        let (owners, leaves): (_, Vec<_>) =
+            graph.leaves(&[lowered]).into_iter().filter_map(of_network).unzip();
+        let program =
+            graph.compile(&[lowered], &[graph.coordinates(points.dimension()), leaves].concat());
+        let mut response = Self { program, points, owners, at_rest: Vec::new(), left: 0.0 };
+        response.at_rest = response.values(0, 0.0);
+        response.left =
+            root_mean_square(response.at_rest.iter().copied().filter(|value| value.is_finite()));
+        response
+    }
+
+    fn values(&self, probed: usize, size: f64) -> Vec<f64> {
+        let dimension = self.points.dimension();
+        self.program.evaluate(&Points::from_fn(
+            self.program.inputs,
+            self.points.count(),
+            |point, input| match input.checked_sub(dimension) {
+                None => self.points.point(point)[input],
+                Some(derivative) => {
+                    if derivative == probed {
+                        size
+                    } else {
+                        0.0
+                    }
+                }
+            },
+        ))
+    }
+
+    /// The change that one network of this size makes.
+    fn to(&self, unknown: usize, size: f64) -> f64 {
+        let own = Vec::from_iter(
+            (0..self.owners.len()).filter(|&derivative| self.owners[derivative] == unknown),
+        );
+        let changes =
+            own.iter().flat_map(|&probed| self.values(probed, size).into_iter().zip(&self.at_rest));
         let changes: Vec<f64> = changes
             .filter(|(_, rest)| rest.is_finite())
             .map(|(moved, rest)| moved - rest)
             .collect();
-        root_mean_square(changes.into_iter()) * ((inputs.len() - dimension) as f64).sqrt()
-    };
-
-    let left_by_a = root_mean_square(at_rest.iter().copied().filter(|value| value.is_finite()));
-    // A network far smaller than A would be lost in A's rounding.
-    let size_of_a = largest(problem, trial.a, &points);
-    let least = if size_of_a > 0.0 || left_by_a > 0.0 { 1e-8 * size_of_a } else { 1.0 };
-    let least = exponent(least / largest(problem, trial.b, &points));
-    let (mut low, mut high) = (least, WIDEST_EXPONENT + 1);
-    while high - low > 1 {
-        let middle = (low + high) / 2;
-        let is_gentle = left_by_a > 0.0 && response(libm::ldexp(1.0, middle)) <= left_by_a;
-        (low, high) = if is_gentle { (middle, high) } else { (low, middle) };
+        root_mean_square(changes.into_iter()) * (own.len() as f64).sqrt()
     }
-    let scale = libm::ldexp(1.0, low);
-    let unit = left_by_a.max(response(scale));
-    (scale, if unit > 0.0 { libm::ldexp(1.0, exponent(unit)) } else { 1.0 })
+
+    /// What A and all the networks but one come to.
+    fn without(&self, unknown: usize, exponents: &[Option<i32>]) -> f64 {
+        let others = exponents.iter().enumerate().filter(|&(other, _)| other != unknown);
+        others
+            .filter_map(|(other, found)| Some(self.to(other, libm::ldexp(1.0, (*found)?))))
+            .fold(self.left, f64::max)
+    }
+
+    /// The exponent of the largest size that changes it by at most `allowed`, if there is such a limit.
+    fn largest_within(&self, unknown: usize, allowed: f64, least: i32) -> Option<i32> {
+        if !(allowed > 0.0 && self.owners.contains(&unknown)) {
+            return None;
+        }
+        let (mut low, mut high) = (least, WIDEST_EXPONENT + 1);
+        while high - low > 1 {
+            let middle = (low + high) / 2;
+            (low, high) = if self.to(unknown, libm::ldexp(1.0, middle)) <= allowed {
+                (middle, high)
+            } else {
+                (low, middle)
+            };
+        }
+        (low < WIDEST_EXPONENT).then_some(low)
+    }
 }
 
 /// The exponent of the power of two at or below `value`, within limits.

@@ -2,7 +2,7 @@
 
 use crate::expr::{Derivative, Expr};
 use crate::points::Points;
-use crate::problem::Problem;
+use crate::problem::{Problem, Role, sampling};
 
 /// The largest finite absolute value of a function at the points.
 pub(super) fn largest(problem: &Problem, function: Expr, points: &Points) -> f64 {
@@ -40,4 +40,20 @@ pub(super) fn first_nonzero(
     let (point, (value, _)) =
         values.find(|(_, (value, rounding))| value.is_nan() || value.abs() > allowed + rounding)?;
     Some((problem.domain.describe_point(point), value))
+}
+
+/// The least value of a function over the domain and the ends of its ranges; NaN if it has none somewhere.
+pub(super) fn least(problem: &Problem, function: Expr) -> f64 {
+    let (graph, domain) = (problem.graph(), &problem.domain);
+    let mut points = sampling::held_out(domain, 64);
+    for (index, axis) in
+        domain.axes.iter().enumerate().filter(|(_, axis)| axis.role == Role::Parameter)
+    {
+        for end in [axis.low, axis.high] {
+            points.append(&points.clone().with_coordinate(index, end));
+        }
+    }
+    graph.values(function, &points).into_iter().fold(f64::INFINITY, |least, value| {
+        if value.is_nan() || value < least { value } else { least }
+    })
 }

@@ -1,63 +1,61 @@
-//! B: builds the default one, and checks that another vanishes just where it should.
+//! Checks that a chosen B vanishes just where it should.
 
-use super::Fractions;
-use super::checks::{GIVEN_SLACK, check_smooth};
+use super::Constraints;
+use super::checks::{GIVEN_SLACK, check_periodic, check_smooth};
 use super::tolerance::{first_nonzero, largest, with_rounding};
 use crate::error::{Place, Result};
-use crate::expr::{Derivative, Expr};
+use crate::expr::Expr;
 use crate::format;
 use crate::points::Points;
-use crate::problem::{Problem, sampling, scan_lines};
+use crate::problem::{Problem, Site, sampling, scan_lines};
 
-/// The lowest polynomial that every condition takes to zero.
-pub fn built_boundary(problem: &Problem) -> Expr {
-    problem.graph().product((0..problem.domain.dimension()).map(|axis| built_factor(problem, axis)))
-}
-
-/// Vanishes at each end of the axis to the order of the number of conditions there.
-pub(super) fn built_factor(problem: &Problem, axis: usize) -> Expr {
-    let conditions = problem.conditions.iter().filter(|condition| condition.face.axis == axis);
-    problem.graph().product(
-        conditions.map(|condition| Fractions::of(problem, axis).away_from(condition.face.is_high)),
-    )
-}
-
-pub(super) fn check_b(problem: &Problem, (b, place): &(Expr, Place)) -> Result<Expr> {
+pub(super) fn check_b(
+    problem: &Problem,
+    constraints: &Constraints,
+    given @ (b, place): &(Expr, Place),
+) -> Result<Expr> {
     let (graph, domain) = (problem.graph(), &problem.domain);
     let inside = sampling::held_out(domain, 64);
-    for condition in &problem.conditions {
-        let applied = condition.applied_to(graph, *b);
+    let is_held = |site: &Site| {
+        constraints.built.iter().any(|built| built.site == *site && built.form.slope.is_none())
+    };
+    for built in &constraints.built {
+        let applied = built.form.applied_to(graph, *b);
         let allowed = GIVEN_SLACK * largest(problem, applied, &inside);
         if let Some((point, value)) =
-            first_nonzero(problem, applied, &sampling::on_face(domain, condition.face), allowed)
+            first_nonzero(problem, applied, &sampling::on_site(domain, &built.site), allowed)
         {
-            let what = if condition.derivative == Derivative::Value { "B" } else { "B's slope" };
+            let (what, rule) = match built.form.slope {
+                None => ("B", "be zero wherever a value is set"),
+                Some((_, h)) if graph.is_zero(h) => {
+                    ("B's slope", "be flat wherever a slope is set")
+                }
+                Some(_) => ("B_n + h·B", "meet a Robin condition with zero data"),
+            };
             return Err(place
-                .error(format!(
-                    "{what} does not vanish on {}",
-                    domain.describe_face(condition.face)
-                ))
+                .error(format!("{what} does not vanish on {}", domain.describe_site(&built.site)))
                 .label(format!(
                     "it is {} at {point}, so the network would break `{}`",
                     format::rounded(value, 3),
-                    condition.text.value
+                    problem.conditions[built.index].text.value
                 ))
-                .help("B must be zero wherever a condition is set; remove `b` to have one built"));
+                .help(format!("B must {rule}; remove `b` to have one built")));
         }
     }
-    let free_faces = domain.faces().filter(|&face| problem.conditions_on(face).next().is_none());
-    let probes = free_faces.map(|face| sampling::on_face(domain, face)).chain([inside]);
+    let free = domain.sites().filter(|site| !is_held(site));
+    let probes = free.map(|site| sampling::on_site(domain, &site)).chain([inside]);
     let zero = probes.into_iter().find_map(|points| zero_throughout(problem, *b, &points));
     if let Some(point) = zero.or_else(|| zero_inside(problem, *b)) {
         return Err(place
             .error(format!(
-                "B vanishes at {}, where no condition is set",
+                "B vanishes at {}, where no condition sets the value",
                 domain.describe_point(&point)
             ))
             .label("u would be pinned to A there")
-            .help("B must be zero only where a condition is set; remove it to have one built"));
+            .help("B must be zero only where a value is built in; remove it to have one built"));
     }
-    check_smooth(problem, *b, "B", place).map(|()| *b)
+    check_periodic(problem, given, "B")?;
+    check_smooth(problem, constraints.unknown, given, "B")
 }
 
 fn zero_throughout(problem: &Problem, b: Expr, points: &Points) -> Option<Vec<f64>> {
@@ -71,7 +69,11 @@ fn zero_inside(problem: &Problem, b: Expr) -> Option<Vec<f64>> {
     let program = graph.compile(&[b], &graph.coordinates(domain.dimension()));
     let lines = (0..domain.dimension()).flat_map(|axis| scan_lines(graph, b, axis, domain, 200));
     lines.into_iter().find_map(|line| {
-        let sizes: Vec<f64> = program.evaluate(&line).into_iter().map(f64::abs).collect();
+        let sizes: Vec<f64> = domain
+            .blank_outside(&line, program.evaluate(&line))
+            .into_iter()
+            .map(f64::abs)
+            .collect();
         let is_dip = |&i: &usize| {
             sizes[i] <= sizes[i + 1]
                 && sizes[i] < 0.9 * sizes[i - 1].max(sizes[i + 1])

@@ -165,9 +165,9 @@ fn error_on_grid(run: &Path, per_axis: usize) -> Result<f64> {
     let loaded = Case::read_problem_or_model(&run.join(solve::MODEL), Vec::new())?.load()?;
     let (problem, mut sums) = (&loaded.problem, [0.0; 2]);
     let (graph, exact) =
-        (problem.graph(), problem.exact.expect("the paper's problems have solutions"));
+        (problem.graph(), problem.exact[0].expect("the paper's problems have solutions"));
     for points in sampling::closed_grid(&problem.domain, per_axis) {
-        let columns = loaded.probe().columns(&[graph.sub(graph.unknown(), exact), exact], &points);
+        let columns = loaded.probe().columns(&[graph.sub(graph.unknown(0), exact), exact], &points);
         sums.iter_mut()
             .zip(columns)
             .for_each(|(sum, column)| *sum += crate::linalg::dot(&column, &column));

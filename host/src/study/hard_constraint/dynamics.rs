@@ -154,6 +154,7 @@ fn compare_with_prediction(findings: &mut Findings, sgd: &Journey, rate: f64) ->
     let prediction = Prediction::new(
         &sgd.snapshots[0].kernels[Kind::Residual as usize].1,
         &sgd.modes[0].1,
+        LINE_POINTS,
         Some(rate),
     );
     let mut table = Table::of(&sgd.modes)
@@ -195,12 +196,12 @@ impl Journey {
         let Loaded { problem, trial, setup, .. } = &loaded;
         let stages = problem.training.stages.as_deref().unwrap_or_default();
         let part = stages.iter().filter_map(|stage| stage.steps).sum::<usize>() / PARTS;
-        let plan = Plan::for_training(problem.graph(), trial, trial.residual(problem));
-        let mut engine = Engine::<f32>::new(&setup.architecture, plan, &setup.points);
+        let plan = Plan::for_training(problem.graph(), trial, trial.residual(problem, 0));
+        let mut engine = Engine::<f32>::new(&setup.networks, plan, &setup.points);
         let mut weights: Vec<f32> = setup.weights.iter().map(|&weight| weight as f32).collect();
 
         let mut residuals = vec![engine.outputs(&weights)];
-        let (mut losses, mut steps) = (vec![crate::train::mean_square(&residuals[0])], vec![0]);
+        let (mut losses, mut steps) = (vec![crate::linalg::mean_square(&residuals[0])], vec![0]);
         let mut snapshots = vec![Snapshot::of(&loaded, 0, &weights)?];
         for stage in stages {
             let mut optimizer = start_optimizer(stage, &mut engine, &weights);

@@ -101,7 +101,7 @@ fn kernels(
     let points = Points::from_fn(1, POINTS, |index, _| index as f64 / (POINTS - 1) as f64);
     let of_seed = |&seed: &u64| {
         observer.check()?;
-        let weights = draw(&loaded.setup.architecture, loaded.problem.network.init, seed);
+        let weights = draw(&loaded.setup.networks, loaded.problem.network.init, seed);
         let (kernel, _) =
             Kernels { probe: Probe { weights: &weights, ..loaded.probe() }, points: &points }
                 .matrix(Kind::Network)?;

@@ -57,7 +57,7 @@ impl Measured {
             points
                 .iter()
                 .map(|x| x[0])
-                .zip(graph.values(graph.derivative(loaded.trial.b, order), points))
+                .zip(graph.values(graph.derivative(loaded.trial.parts[0].b, order), points))
                 .collect()
         };
         Ok(Self {
@@ -65,7 +65,7 @@ impl Measured {
             exponent,
             spectrum: Spectrum::of(matrix.view(), &mut [])?,
             matrix: matrix.entries(),
-            features: Features::of(&loaded.problem, &loaded.trial, points),
+            features: Features::of(&loaded.problem, &loaded.trial.parts[0], points),
             curves: [Derivative::Value, Derivative::First(0), Derivative::Second(0, 0)].map(curve),
         })
     }

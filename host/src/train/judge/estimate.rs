@@ -1,17 +1,18 @@
 //! Estimates the error from the residual, with no exact solution.
 //!
 //! A small residual proves little where the equation amplifies it. The error e obeys Le ≈ r, with L
-//! the equation linearised about the answer. Least squares in a polynomial basis gives the smooth
+//! the problem linearised about the answer. Least squares in a polynomial basis gives the smooth
 //! part of e, and the largest gain ‖v‖/‖Lv‖ in that basis prices the part of r that is left over.
 
 use super::Probe;
 use super::basis::Basis;
-use crate::expr::{Derivative, Leaf};
+use crate::expr::{Derivative, Expr, Leaf};
 use crate::linalg::{
     Matrix, Qr, add_scaled, dot, norm, root_mean_square, solve_upper, solve_upper_transposed,
 };
 use crate::points::Points;
 use crate::problem::sampling;
+use crate::train::objective::Measured;
 
 /// The residual is read at this many points, to catch narrow spikes, and fitted at the first few.
 const POINTS: usize = 8192;
@@ -19,99 +20,207 @@ const FITTED_POINTS: usize = 1536;
 const POWER_ITERATIONS: usize = 4;
 /// What the basis cannot fit is rough, and an equation amplifies that by this share of its gain.
 const ROUGH_GAIN: f64 = 0.1;
+/// Data counts just enough to settle what the conditions leave open.
+const DATA_WEIGHT: f64 = 1e-3;
+/// An unknown of a system that stays this far under its scale is zero, and its error counts against that scale.
+const NEGLIGIBLE: f64 = 1e-6;
 
 pub struct Estimate {
-    /// Relative, in the L2 norm.
+    /// Relative, in the L2 norm, with each unknown measured against its own size.
     pub error: f64,
     /// The largest gain from the residual to the error, both free of units.
     pub gain: f64,
-    /// The root mean square of u.
-    pub size: f64,
+    /// The root mean square of each unknown.
+    pub sizes: Vec<f64>,
+}
+
+/// A relation linearised at some points, in rows that are free of units.
+struct Linearised {
+    points: Points,
+    residuals: Vec<f64>,
+    /// For each unknown, the coefficient of each of its derivatives.
+    operators: Vec<Vec<(Derivative, Vec<f64>)>>,
 }
 
 /// The estimate, or else what is not finite and where.
-pub fn estimate(probe: Probe) -> Result<Estimate, String> {
-    let (problem, graph) = (probe.problem, probe.problem.graph());
-    let (points, weights) = sampling::held_out_near_faces(&problem.domain, POINTS);
-    let derivatives = problem.derivatives();
-    let partials = derivatives
+pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, String> {
+    let (problem, graph, domain) = (probe.problem, probe.problem.graph(), &probe.problem.domain);
+    let (points, weights) = sampling::held_out_near_faces(domain, POINTS);
+    let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
+    let sizes = sizes(probe, &points, &roots);
+    let emphasis = Vec::from_iter(
+        probe.values(probe.trial.emphasis, &points).iter().zip(&roots).map(|(a, b)| a * b),
+    );
+    let mut relations = Vec::from_iter(
+        problem
+            .residuals
+            .iter()
+            .map(|&residual| linearise(probe, residual, points.clone(), &emphasis, &sizes)),
+    );
+    if relations
         .iter()
-        .map(|&derivative| graph.partial(problem.residual, Leaf::Unknown(derivative)));
-    let wanted: Vec<_> = [problem.residual, graph.unknown()].into_iter().chain(partials).collect();
-    let columns = probe.columns(&wanted, &points);
-    let (residuals, values, coefficients) = (&columns[0], &columns[1], &columns[2..]);
-    if residuals.iter().any(|residual| !residual.is_finite()) {
+        .flat_map(|relation| &relation.residuals)
+        .any(|residual| !residual.is_finite())
+    {
         return Err(probe.first_not_finite(&points).unwrap_or_default());
     }
-
-    // Dividing each row by its coefficients' size makes the estimate blind to how the equation
-    // was multiplied through, and puts the residual in the units of u.
-    let strength = |point: usize| -> f64 {
-        derivatives
-            .iter()
-            .zip(coefficients)
-            .map(|(&order, column)| column[point].abs() / probe.trial.stretch(order))
-            .sum()
-    };
-    let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
-    let rows: Vec<f64> = (0..POINTS)
-        .map(|point| roots[point] / strength(point))
-        .map(|row| if row.is_finite() { row } else { 0.0 })
-        .collect();
-    let weighted = |column: &[f64], by: &[f64]| -> Vec<f64> {
-        column.iter().zip(by).map(|(a, &b)| if b == 0.0 { 0.0 } else { a * b }).collect()
-    };
-    let size = root_mean_square(weighted(values, &roots).into_iter());
-    let residuals: Vec<f64> = weighted(residuals, &rows)
-        .into_iter()
-        .map(|residual| residual / size.max(f64::MIN_POSITIVE))
-        .collect();
-
-    let fitted =
-        Points::from_fn(points.dimension(), FITTED_POINTS, |point, axis| points.point(point)[axis]);
-    let basis = Basis::new(problem, &fitted);
-    let operator = derivatives
+    let unseen = relations
         .iter()
-        .zip(coefficients)
-        .map(|(&order, column)| (order, weighted(column, &rows[..FITTED_POINTS])));
-    let mut qr = Qr::default();
-    qr.factor(basis.apply(&operator.collect::<Vec<_>>()).view());
-    let inverse =
-        Inverse::new(&qr, basis.apply(&[(Derivative::Value, roots[..FITTED_POINTS].to_vec())]));
+        .map(|relation| {
+            let [all, fitted] = [POINTS, FITTED_POINTS]
+                .map(|count| root_mean_square(relation.residuals[..count].iter().copied()));
+            (all - fitted).max(0.0)
+        })
+        .sum::<f64>();
 
-    let mut coordinates = residuals[..FITTED_POINTS].to_vec();
+    let as_one = |relation, points: Points, weight: f64| {
+        let weights =
+            vec![weight * (FITTED_POINTS as f64 / points.count() as f64).sqrt(); points.count()];
+        linearise(probe, relation, points, &weights, &sizes)
+    };
+    let imposed = probe.trial.imposed().map(|index| &problem.conditions[index]);
+    relations
+        .extend(imposed.map(|set| as_one(set.mismatch, sampling::on_site(domain, &set.site), 1.0)));
+    for Measured { unknown, points } in measurements {
+        let stride = points.count().div_ceil(FITTED_POINTS);
+        let misfit = graph.sub(graph.unknown(*unknown), graph.input(domain.dimension()));
+        relations.push(as_one(misfit, points.filter(|index| index % stride == 0), DATA_WEIGHT));
+    }
+
+    let (basis, mut qr) = (Basis::new(probe), Qr::default());
+    let (matrix, mut coordinates) = assemble(&basis, relations, sizes.len());
+    qr.factor(matrix.view());
+    let inverse = Inverse::new(
+        &qr,
+        &basis,
+        sizes.len(),
+        &points.first(FITTED_POINTS),
+        &roots[..FITTED_POINTS],
+    );
     qr.to_basis(&mut coordinates, qr.rank());
     let (explained, left_over) = coordinates.split_at_mut(qr.rank());
     let rms = |values: &[f64]| norm(values) / (FITTED_POINTS as f64).sqrt();
-    let smooth = rms(&inverse.apply(explained));
-    let unseen =
-        (root_mean_square(residuals.iter().copied()) - rms(&residuals[..FITTED_POINTS])).max(0.0);
-    let gain = inverse.largest_gain();
+    let (smooth, gain) = (rms(&inverse.apply(explained)), inverse.largest_gain());
     let error = smooth + gain * (ROUGH_GAIN * (rms(left_over) + unseen) + f64::EPSILON);
-
     let or_infinite = |value: f64| if value.is_nan() { f64::INFINITY } else { value };
-    Ok(Estimate { error: or_infinite(error), gain: or_infinite(gain), size })
+    Ok(Estimate { error: or_infinite(error), gain: or_infinite(gain), sizes })
 }
 
-/// L⁻¹ within the basis, from coordinates of a residual to values of the error.
+fn sizes(probe: Probe, points: &Points, roots: &[f64]) -> Vec<f64> {
+    let (graph, parts) = (probe.problem.graph(), &probe.trial.parts);
+    let of_unknown = |unknown: usize| {
+        let columns = probe.columns(&[graph.unknown(unknown), parts[unknown].b], points);
+        let [size, scale] = [0, 1].map(|column| {
+            root_mean_square(columns[column].iter().zip(roots).map(|(value, root)| value * root))
+        });
+        if parts.len() > 1 && size < NEGLIGIBLE * scale { scale } else { size }
+    };
+    (0..parts.len()).map(of_unknown).collect()
+}
+
+/// Dividing each row by its coefficients' size makes the estimate blind to how the relation was
+/// multiplied through, and makes its residual a share of the unknowns.
+fn linearise(
+    probe: Probe,
+    relation: Expr,
+    points: Points,
+    weights: &[f64],
+    sizes: &[f64],
+) -> Linearised {
+    let (graph, size) =
+        (
+            probe.problem.graph(),
+            |unknown: usize| if sizes[unknown] > 0.0 { sizes[unknown] } else { 1.0 },
+        );
+    let held = graph.derivatives_in(&[relation]);
+    let partials = held.iter().map(|&(unknown, order)| {
+        graph.scale(size(unknown), graph.partial(relation, Leaf::Unknown(unknown, order)))
+    });
+    let columns = probe.columns(&Vec::from_iter([relation].into_iter().chain(partials)), &points);
+    let strength = |point: usize| -> f64 {
+        held.iter()
+            .zip(&columns[1..])
+            .map(|(&(_, order), column)| column[point].abs() / probe.trial.stretch(order))
+            .sum()
+    };
+    let rows =
+        Vec::from_iter(weights.iter().enumerate().map(|(point, weight)| weight / strength(point)));
+    let weighted = |column: &[f64]| {
+        Vec::from_iter(
+            column
+                .iter()
+                .zip(&rows)
+                .map(|(value, &row)| if row.is_finite() && row > 0.0 { value * row } else { 0.0 }),
+        )
+    };
+
+    let mut operators = vec![Vec::new(); sizes.len()];
+    for (&(unknown, order), column) in held.iter().zip(&columns[1..]) {
+        operators[unknown].push((order, weighted(&column[..column.len().min(FITTED_POINTS)])));
+    }
+    let mut residuals = weighted(&columns[0]);
+    residuals
+        .iter_mut()
+        .zip(&columns[0])
+        .filter(|(_, raw)| !raw.is_finite())
+        .for_each(|(residual, &raw)| *residual = raw);
+    Linearised { points: points.first(FITTED_POINTS), residuals, operators }
+}
+
+/// L as a row for each function of each unknown, and the residuals that belong to its columns.
+fn assemble(basis: &Basis, relations: Vec<Linearised>, unknowns: usize) -> (Matrix<f64>, Vec<f64>) {
+    let (functions, columns) =
+        (basis.functions(), relations.iter().map(|relation| relation.points.count()).sum());
+    let (mut matrix, mut all) = (Matrix::zeros(unknowns * functions, columns), Vec::new());
+    for Linearised { points, residuals, operators } in relations {
+        for (unknown, operator) in
+            operators.iter().enumerate().filter(|(_, operator)| !operator.is_empty())
+        {
+            let block = matrix.view_mut().part(
+                unknown * functions..(unknown + 1) * functions,
+                all.len()..all.len() + points.count(),
+            );
+            basis.apply(unknown, operator, &points, block);
+        }
+        all.extend(&residuals[..points.count()]);
+    }
+    (matrix, all)
+}
+
+/// L⁻¹ within the basis, from coordinates of a residual to values of each unknown's error.
 struct Inverse {
     triangle: Matrix<f64>,
+    /// A row for each function of each unknown.
     functions: Matrix<f64>,
+    unknowns: usize,
 }
 
 impl Inverse {
-    fn new(qr: &Qr<f64>, functions: Matrix<f64>) -> Self {
-        let mut triangle = Matrix::default();
+    fn new(qr: &Qr<f64>, basis: &Basis, unknowns: usize, points: &Points, roots: &[f64]) -> Self {
+        let (mut triangle, count) = (Matrix::default(), basis.functions());
         triangle.assign(qr.r());
-        Self { triangle, functions }
+        let mut functions = Matrix::zeros(unknowns * count, points.count());
+        for unknown in 0..unknowns {
+            let rows = functions
+                .view_mut()
+                .part(unknown * count..(unknown + 1) * count, 0..points.count());
+            basis.apply(unknown, &[(Derivative::Value, roots.to_vec())], points, rows);
+        }
+        Self { triangle, functions, unknowns }
+    }
+
+    /// Where a function's unknown lies among the values.
+    fn share(&self, function: usize) -> std::ops::Range<usize> {
+        let start = function * self.unknowns / self.functions.rows() * self.functions.columns();
+        start..start + self.functions.columns()
     }
 
     fn apply(&self, coordinates: &mut [f64]) -> Vec<f64> {
         solve_upper(self.triangle.view(), coordinates);
-        let mut values = vec![0.0; self.functions.columns()];
-        coordinates.iter().enumerate().for_each(|(function, &amount)| {
-            add_scaled(&mut values, amount, self.functions.row(function))
-        });
+        let mut values = vec![0.0; self.unknowns * self.functions.columns()];
+        for (function, &amount) in coordinates.iter().enumerate() {
+            add_scaled(&mut values[self.share(function)], amount, self.functions.row(function));
+        }
         values
     }
 
@@ -123,10 +232,9 @@ impl Inverse {
             coordinates.iter_mut().for_each(|entry| *entry /= length);
             let values = self.apply(&mut coordinates);
             gain = norm(&values);
-            coordinates
-                .iter_mut()
-                .enumerate()
-                .for_each(|(function, entry)| *entry = dot(self.functions.row(function), &values));
+            for (function, entry) in coordinates.iter_mut().enumerate() {
+                *entry = dot(self.functions.row(function), &values[self.share(function)]);
+            }
             solve_upper_transposed(self.triangle.view(), &mut coordinates);
         }
         gain

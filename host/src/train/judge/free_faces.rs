@@ -2,17 +2,36 @@
 
 use super::Probe;
 use crate::expr::{Derivative, Leaf};
-use crate::problem::{Face, sampling};
+use crate::problem::{Face, Site, sampling};
 
 /// A coefficient this small on a face, beside its size inside, counts as zero there.
 const NEGLIGIBLE: f64 = 1e-6;
 
-pub fn missing_condition(probe: Probe) -> Option<Face> {
+/// A system's conditions may stand on any of its unknowns, so only its gain shows what it lacks.
+pub fn missing_condition(probe: Probe) -> Option<Site> {
+    let (problem, domain) = (probe.problem, &probe.problem.domain);
+    if problem.unknowns().len() > 1 {
+        return None;
+    }
+    let is_elliptic = (0..domain.dimension())
+        .all(|axis| !domain.is_shaped(axis) || problem.order_along(0, axis) == 2);
+    let is_free_border = |site: &Site| {
+        matches!(site, Site::Border(_)) && problem.conditions.iter().all(|set| set.site != *site)
+    };
+    domain
+        .sites()
+        .find(is_free_border)
+        .filter(|_| is_elliptic)
+        .or_else(|| free_face(probe).map(Site::Face))
+}
+
+fn free_face(probe: Probe) -> Option<Face> {
     let problem = probe.problem;
-    let count_on = |face| problem.conditions_on(face).count();
+    let count_on =
+        |face| problem.conditions.iter().filter(|set| set.site == Site::Face(face)).count();
     let free: Vec<Face> = problem.domain.faces().filter(|&face| count_on(face) == 0).collect();
     let of_order = |order| {
-        free.iter().copied().filter(move |face: &Face| problem.order_along(face.axis) == order)
+        free.iter().copied().filter(move |face: &Face| problem.order_along(0, face.axis) == order)
     };
 
     // A second derivative needs two conditions, unless it dies out or a singular term outweighs
@@ -46,10 +65,10 @@ pub fn missing_condition(probe: Probe) -> Option<Face> {
 /// The signs of a derivative's coefficient where it is not negligible on a face; `None` if singular.
 fn coefficient_signs(probe: Probe, face: Face, derivative: Derivative) -> Option<Vec<f64>> {
     let (problem, domain) = (probe.problem, &probe.problem.domain);
-    let coefficient = problem.graph().partial(problem.residual, Leaf::Unknown(derivative));
+    let coefficient = problem.graph().partial(problem.residuals[0], Leaf::Unknown(0, derivative));
     let inside = probe.values(coefficient, &sampling::held_out(domain, 64));
     let least = NEGLIGIBLE * inside.into_iter().map(f64::abs).fold(0.0, f64::max);
-    let on_face = probe.values(coefficient, &sampling::on_face(domain, face));
+    let on_face = probe.values(coefficient, &sampling::on_site(domain, &Site::Face(face)));
     let is_regular = on_face.iter().all(|value| value.is_finite());
     is_regular
         .then(|| on_face.into_iter().filter(|value| value.abs() > least).map(f64::signum).collect())

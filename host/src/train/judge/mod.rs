@@ -1,19 +1,22 @@
 //! The verdict on a trained network, from points that it never trained on.
 
 mod basis;
+mod checks;
 mod estimate;
+mod fit;
 mod free_faces;
 mod probe;
 
 pub use probe::Probe;
 
 use super::Trained;
+use super::objective::Objective;
 use super::stop::OVERFIT;
-use crate::expr::Leaf;
 use crate::format::rounded;
-use crate::linalg::root_mean_square;
 use crate::problem::{Boundary, Method, Problem, sampling};
 use crate::trial::Trial;
+use estimate::Estimate;
+use fit::Fits;
 
 /// The errors that `converged` and `approximate` promise to stay under.
 const CONVERGED_ERROR: f64 = 1e-4;
@@ -25,7 +28,6 @@ const CONVERGED_RESIDUAL: f64 = 1e-2;
 const APPROXIMATE_RESIDUAL: f64 = 0.2;
 /// With this gain, rounding alone could account for the whole answer's last digits.
 const UNDETERMINED_GAIN: f64 = 1e10;
-const ERROR_POINTS: usize = 4096;
 
 /// From the worst to the best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -61,63 +63,48 @@ pub struct Judgement {
     pub condition_error: f64,
     /// Against `exact`, which has no part in the verdict.
     pub relative_l2_error: Option<f64>,
+    pub fits: Fits,
     pub warnings: Vec<String>,
     /// What to try, unless the verdict is `converged`.
     pub advice: Option<String>,
 }
 
-pub fn judge(problem: &Problem, trial: &Trial, trained: &Trained) -> Judgement {
-    let probe = Probe::new(problem, trial, &trained.architecture, &trained.weights);
-    let (condition_error, condition_shift) = condition_error(probe);
-    let mut warnings = Vec::new();
-    let (estimated_error, advice) = match (
-        estimate::estimate(probe),
-        free_faces::missing_condition(probe),
-    ) {
-        (Err(cause), _) => {
-            warnings.push(cause);
-            (
-                f64::INFINITY,
-                "keep that term finite over the whole domain: guard it with `max` or `abs`, \
-                or give an `a` under [trial] that starts the solution in its range"
-                    .to_owned(),
-            )
+pub fn judge(
+    problem: &Problem,
+    trial: &Trial,
+    objective: &Objective,
+    trained: &Trained,
+) -> Judgement {
+    let probe = Probe::new(problem, trial, &trained.networks, &trained.weights);
+    let (condition_error, shifts) = checks::condition_errors(probe);
+    let (estimate, mut warnings) = (estimate::estimate(probe, &trained.measurements), Vec::new());
+    let sizes = estimate.as_ref().map(|estimate| estimate.sizes.clone()).unwrap_or_default();
+    let (estimated_error, mut advice) = match trusted(probe, trained, estimate) {
+        Err((warning, advice)) => {
+            warnings.push(warning);
+            (f64::INFINITY, advice)
         }
-        (_, Some(face)) => {
-            let face = problem.domain.describe_face(face);
-            warnings.push(format!("too few conditions to fix the solution: {face} is free, and the equation needs one there"));
-            (
-                f64::INFINITY,
-                format!(
-                    "add a condition on {face}, or for an initial-value problem, the initial slope"
-                ),
-            )
-        }
-        (Ok(estimate), None) if estimate.gain > UNDETERMINED_GAIN => {
-            warnings.push("the conditions do not fix the solution: very different functions have almost the same residual".into());
-            (
-                f64::INFINITY,
-                "look for a missing condition, a resonance, or a diffusion run backwards in time"
-                    .to_owned(),
-            )
-        }
-        (Ok(estimate), None) => {
-            let shift = condition_shift / estimate.size.max(f64::MIN_POSITIVE);
-            if shift > 1e-11 && condition_shift > 1e-13 * trial.scale {
-                warnings.push(format!(
-                    "the conditions hold only to {}, as their data differ at a corner",
-                    rounded(condition_error, 2)
-                ));
+        Ok(error) => {
+            let is_real = |unknown: &usize| {
+                sizes[*unknown] > 0.0 && shifts[*unknown] > 1e-13 * trial.parts[*unknown].scale
+            };
+            let shift = (0..sizes.len())
+                .filter(is_real)
+                .map(|unknown| shifts[unknown] / sizes[unknown])
+                .fold(0.0, f64::max);
+            if shift > 1e-11 {
+                warnings.push(format!("the built conditions hold only to {} of the solution, as their data differ a little where they meet", rounded(shift, 2)));
             }
-            if estimate.size == 0.0 {
+            if sizes.iter().all(|&size| size == 0.0) {
                 warnings.push("the solution found is zero everywhere".into());
             }
-            (
-                estimate.error + if estimate.size > 0.0 { shift } else { 0.0 },
-                what_to_try(problem, trained),
-            )
+            (error + shift, what_to_try(problem, trained))
         }
     };
+    let fits = fit::fit(probe, objective, &trained.measurements, &mut warnings);
+    if fits.is_doubtful && estimated_error.is_finite() {
+        advice = "add measurements, give a value to each parameter that they cannot determine, or try other guesses".into();
+    }
 
     let meets = |error: f64, residual: f64| {
         MARGIN * estimated_error < error && trained.holdout_residual < residual
@@ -130,49 +117,88 @@ pub fn judge(problem: &Problem, trial: &Trial, trained: &Trained) -> Judgement {
             rounded(tolerance, 3)
         ));
     }
-    let verdict = if meets(CONVERGED_ERROR, CONVERGED_RESIDUAL) && missed_tolerance.is_none() {
+    let verdict = if meets(CONVERGED_ERROR, CONVERGED_RESIDUAL)
+        && missed_tolerance.is_none()
+        && !fits.is_doubtful
+    {
         Verdict::Converged
     } else if meets(APPROXIMATE_ERROR, APPROXIMATE_RESIDUAL) {
         Verdict::Approximate
     } else {
         Verdict::Failed
     };
-    let relative_l2_error = error_against_exact(probe, &mut warnings);
+    let relative_l2_error = checks::against_exact(probe, &sizes, &mut warnings);
     let advice = (verdict != Verdict::Converged).then_some(advice);
-    Judgement { verdict, estimated_error, condition_error, relative_l2_error, warnings, advice }
-}
-
-/// The largest violation of a condition, in its own units and in those of u.
-fn condition_error(probe: Probe) -> (f64, f64) {
-    let (graph, domain) = (probe.problem.graph(), &probe.problem.domain);
-    probe.problem.conditions.iter().fold((0.0, 0.0), |(error, shift), condition| {
-        let found = graph.leaf(Leaf::Unknown(condition.derivative));
-        let data =
-            graph.restrict(condition.data, condition.face.axis, domain.position(condition.face));
-        let gaps = probe.values(graph.sub(found, data), &sampling::on_face(domain, condition.face));
-        let gap = gaps
-            .into_iter()
-            .map(|gap| if gap.is_nan() { f64::INFINITY } else { gap.abs() })
-            .fold(0.0, f64::max);
-        (gap.max(error), (gap * probe.trial.stretch(condition.derivative)).max(shift))
-    })
-}
-
-fn error_against_exact(probe: Probe, warnings: &mut Vec<String>) -> Option<f64> {
-    let (exact, graph, domain) =
-        (probe.problem.exact?, probe.problem.graph(), &probe.problem.domain);
-    let points = sampling::held_out(domain, ERROR_POINTS);
-    let (expected, found) = (graph.values(exact, &points), probe.values(graph.unknown(), &points));
-    if let Some(broken) = expected.iter().position(|value| !value.is_finite()) {
-        warnings.push(format!(
-            "`exact` has no value at {}, so no error is reported",
-            domain.describe_point(points.point(broken))
-        ));
-        return None;
+    Judgement {
+        verdict,
+        estimated_error,
+        condition_error,
+        relative_l2_error,
+        fits,
+        warnings,
+        advice,
     }
-    let error =
-        root_mean_square(found.iter().zip(&expected).map(|(found, expected)| found - expected));
-    Some(if error == 0.0 { 0.0 } else { error / root_mean_square(expected.into_iter()) })
+}
+
+/// The estimated error, or else a warning that says why nothing bounds it, and what to try.
+fn trusted(
+    probe: Probe,
+    trained: &Trained,
+    estimate: Result<Estimate, String>,
+) -> Result<f64, (String, String)> {
+    let (problem, domain) = (probe.problem, &probe.problem.domain);
+    let advice = "keep that term finite over the whole domain: guard it with `max` or `abs`, \
+    or give an `a` under [trial] that starts the solution in its range";
+    let estimate = estimate.map_err(|cause| (cause, advice.to_owned()))?;
+    if let Some(site) =
+        free_faces::missing_condition(probe).filter(|_| trained.measurements.is_empty())
+    {
+        let site = domain.describe_site(&site);
+        return Err((
+            format!(
+                "too few conditions to fix the solution: {site} is free, and the equation needs one there"
+            ),
+            format!(
+                "add a condition on {site}, or for an initial-value problem, the initial slope"
+            ),
+        ));
+    }
+    if let Some(unknown) =
+        problem.floating_unknown(trained.measurements.iter().map(|measured| measured.unknown))
+    {
+        let (name, point) = (&problem.unknowns()[unknown], sampling::held_out(domain, 1));
+        let spatial = domain.axes.iter().zip(point.point(0)).filter(|(axis, _)| axis.is_spatial());
+        let place = Vec::from_iter(spatial.map(|(axis, &inside)| {
+            format!(
+                "{} = {}",
+                axis.name,
+                if domain.shape.is_some() {
+                    rounded(inside, 4)
+                } else {
+                    crate::format::exact(axis.low)
+                }
+            )
+        }));
+        let pin = format!(
+            "set its value at one point, as in `\"{}\" = \"{name} = 0\"`",
+            place.join(", ")
+        );
+        return Err((
+            format!(
+                "the conditions fix the solution only up to a constant: only derivatives of `{name}` appear, as in a purely Neumann problem"
+            ),
+            if place.len() > 1 {
+                pin
+            } else {
+                format!("set the value of `{name}` on one face, in place of its slope")
+            },
+        ));
+    }
+    if estimate.gain > UNDETERMINED_GAIN {
+        return Err(("the conditions do not fix the solution: very different functions have almost the same residual".into(),
+"look for a missing condition, a resonance, or a diffusion run backwards in time".into()));
+    }
+    Ok(estimate.error)
 }
 
 fn what_to_try(problem: &Problem, trained: &Trained) -> String {
@@ -195,7 +221,7 @@ fn what_to_try(problem: &Problem, trained: &Trained) -> String {
             "the residual is far larger between the training points than on them: try `--set training.points={}`",
             4 * trained.points
         )
-    } else if !matches!(problem.trial.b, Boundary::Built) {
+    } else if problem.trial.iter().any(|own| !matches!(own.b, Boundary::Built)) {
         "remove your choice of B: one that does not vanish in proportion to the distance from a face cannot fit a slope there".into()
     } else {
         "go on with `--weights`, or try another `training.seed`, a wider `network.hidden` or a shorter range; \

@@ -1,6 +1,6 @@
-//! Evaluates expressions in u for fixed weights, in `f64` whatever trained them.
+//! Evaluates expressions in the unknowns for fixed weights, in `f64` whatever trained them.
 
-use crate::engine::{Architecture, Engine, Plan};
+use crate::engine::{Engine, Networks, Plan};
 use crate::expr::{Expr, Leaf};
 use crate::points::Points;
 use crate::problem::Problem;
@@ -10,7 +10,7 @@ use crate::trial::Trial;
 pub struct Probe<'a> {
     pub problem: &'a Problem,
     pub trial: &'a Trial,
-    pub architecture: &'a Architecture,
+    pub networks: &'a Networks,
     pub weights: &'a [f64],
 }
 
@@ -18,25 +18,45 @@ impl<'a> Probe<'a> {
     pub fn new(
         problem: &'a Problem,
         trial: &'a Trial,
-        architecture: &'a Architecture,
+        networks: &'a Networks,
         weights: &'a [f64],
     ) -> Self {
-        Self { problem, trial, architecture, weights }
+        Self { problem, trial, networks, weights }
+    }
+
+    /// The fitted parameters' values.
+    pub fn fitted(&self) -> Vec<f64> {
+        self.weights[self.networks.fitted_weights()]
+            .iter()
+            .zip(&self.problem.fitted)
+            .map(|(weight, fitted)| weight * fitted.unit)
+            .collect()
+    }
+
+    /// An expression with those values in place of the fitted parameters.
+    pub fn settled(&self, expression: Expr) -> Expr {
+        let (graph, values) = (self.problem.graph(), self.fitted());
+        if values.is_empty() {
+            return expression;
+        }
+        graph.substitute(expression, |leaf| {
+            if let Leaf::Fitted(index) = leaf { Some(graph.constant(values[index])) } else { None }
+        })
     }
 
     /// A column of values for each expression.
     pub fn columns(&self, expressions: &[Expr], points: &Points) -> Vec<Vec<f64>> {
         let graph = self.problem.graph();
         let lowered: Vec<Expr> =
-            expressions.iter().map(|&expr| self.trial.lower(graph, expr)).collect();
+            expressions.iter().map(|&expr| self.settled(self.trial.lower(graph, expr))).collect();
         let engine = Engine::<f64>::new(
-            self.architecture,
+            self.networks,
             Plan::for_values(graph, self.trial, &lowered),
             points,
         );
         let values = engine.outputs(self.weights);
         (0..lowered.len())
-            .map(|column| values[column..].iter().step_by(lowered.len()).copied().collect())
+            .map(|column| values.iter().skip(column).step_by(lowered.len()).copied().collect())
             .collect()
     }
 
@@ -47,33 +67,35 @@ impl<'a> Probe<'a> {
     /// Names the term and the point at which the residual first fails to be finite.
     pub fn first_not_finite(&self, points: &Points) -> Option<String> {
         let (problem, graph) = (self.problem, self.problem.graph());
-        let index = self
-            .values(problem.residual, points)
-            .iter()
-            .position(|residual| !residual.is_finite())?;
-        let point = Points::new(points.dimension(), points.point(index).to_vec());
-
-        let unknowns: Vec<Expr> = problem
-            .derivatives()
-            .into_iter()
-            .map(|order| graph.leaf(Leaf::Unknown(order)))
-            .collect();
+        let mut residuals = problem.residuals.iter().map(|&residual| self.settled(residual));
+        let (residual, index) = residuals.find_map(|residual| {
+            Some((
+                residual,
+                self.values(residual, points).iter().position(|value| !value.is_finite())?,
+            ))
+        })?;
+        let (point, held) = (
+            Points::new(points.dimension(), points.point(index).to_vec()),
+            graph.derivatives_in(&[residual]),
+        );
+        let unknowns = Vec::from_iter(
+            held.iter().map(|&(unknown, order)| graph.leaf(Leaf::Unknown(unknown, order))),
+        );
         let jet = self.columns(&unknowns, &point).concat();
         let coordinates = graph.coordinates(point.dimension());
         let cause = if jet.iter().all(|value| value.is_finite()) {
             graph.blame(
-                problem.residual,
+                residual,
                 &[coordinates, unknowns].concat(),
                 &[point.point(0), &jet].concat(),
             )
         } else {
-            let orders = problem
-                .derivatives()
-                .into_iter()
-                .flat_map(|order| order.product_rule().map(|(part, _)| part));
-            let mut parts = orders.flat_map(|order| {
-                [("A", self.trial.a), ("B", self.trial.b)]
-                    .map(|(name, part)| (name, graph.derivative(part, order)))
+            let orders = held.iter().flat_map(|&(unknown, order)| {
+                order.product_rule().map(move |(order, _)| (&self.trial.parts[unknown], order))
+            });
+            let mut parts = orders.flat_map(|(own, order)| {
+                [("A", own.a), ("B", own.b)]
+                    .map(|(name, part)| (name, graph.derivative(self.settled(part), order)))
             });
             let broken = parts.find(|&(_, part)| !graph.values(part, &point)[0].is_finite());
             Some(broken.map_or("the network has diverged".into(), |(name, part)| {

@@ -8,7 +8,7 @@
 
 use std::ops::Range;
 
-use super::{Cost, Optimizer, mean_square, move_along};
+use super::{Cost, Optimizer, move_along};
 use crate::engine::Engine;
 use crate::linalg::{Float, Matrix, Qr, norm, solve_upper};
 
@@ -22,7 +22,7 @@ const HALVINGS: (usize, usize) = (11, 2);
 const WEAKEST: f64 = 1e-12;
 
 pub fn cost<T: Float>(engine: &Engine<T>) -> Cost {
-    let (points, weights) = (engine.points() as f64, engine.weight_count() as f64);
+    let (points, weights) = (engine.rows() as f64, engine.weight_count() as f64);
     let rank = points.min(weights);
     let numbers = 2.0 * points * weights + rank * (weights + 2.0 * points + rank) + 80.0 * weights;
     Cost { bytes: numbers * size_of::<T>() as f64, work: rank * points * (weights + rank / 2.0) }
@@ -46,7 +46,7 @@ pub struct Banded<T> {
 impl<T: Float> Banded<T> {
     pub(super) fn new(engine: &Engine<T>) -> Self {
         let (by_point, by_weight) =
-            (|| vec![T::ZERO; engine.points()], || vec![T::ZERO; engine.weight_count()]);
+            (|| vec![T::ZERO; engine.rows()], || vec![T::ZERO; engine.weight_count()]);
         Self {
             jacobian: Matrix::default(),
             directions: Qr::default(),
@@ -136,6 +136,6 @@ impl<T: Float> Optimizer<T> for Banded<T> {
         self.directions.factor_pivoted(self.jacobian.view().transposed(), tolerance);
         self.modes.factor(self.directions.r());
         self.triangle.assign(self.modes.r());
-        self.settle(REPEATS.len() - 1, engine, weights).then(|| mean_square(&self.residuals))
+        self.settle(REPEATS.len() - 1, engine, weights).then(|| engine.loss(&self.residuals))
     }
 }

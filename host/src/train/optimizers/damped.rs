@@ -17,7 +17,7 @@ pub enum Form {
 impl Form {
     pub fn cheapest<T: Float>(engine: &Engine<T>) -> (Self, Cost) {
         let (points, weights, number) =
-            (engine.points() as f64, engine.weight_count() as f64, size_of::<T>() as f64);
+            (engine.rows() as f64, engine.weight_count() as f64, size_of::<T>() as f64);
         let cost = |size: f64, work_per_entry: f64, bytes: f64| Cost {
             bytes: bytes + 2.0 * size * size * number,
             work: size * size * (work_per_entry / 2.0 + size / 4.0),
@@ -57,8 +57,8 @@ pub struct Damped<T> {
 
 impl<T: Float> Damped<T> {
     pub fn new(engine: &Engine<T>, form: Form) -> Self {
-        let size = if form == Form::ByWeights { engine.weight_count() } else { engine.points() };
-        let (gram, multipliers) = (Matrix::zeros(size, size), vec![T::ZERO; engine.points()]);
+        let size = if form == Form::ByWeights { engine.weight_count() } else { engine.rows() };
+        let (gram, multipliers) = (Matrix::zeros(size, size), vec![T::ZERO; engine.rows()]);
         Self {
             form,
             jacobian: Matrix::default(),

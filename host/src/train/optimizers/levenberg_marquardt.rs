@@ -1,7 +1,7 @@
 //! Levenberg–Marquardt with geodesic acceleration (Transtrum and Sethna).
 
 use super::damped::{Damped, Form};
-use super::{Optimizer, mean_square, move_along};
+use super::{Optimizer, move_along};
 use crate::engine::Engine;
 use crate::linalg::{Float, add_scaled, norm};
 
@@ -30,7 +30,7 @@ pub struct LevenbergMarquardt<T> {
 impl<T: Float> LevenbergMarquardt<T> {
     pub(super) fn new(engine: &Engine<T>) -> Self {
         let (by_point, by_weight) =
-            (|| vec![T::ZERO; engine.points()], || vec![T::ZERO; engine.weight_count()]);
+            (|| vec![T::ZERO; engine.rows()], || vec![T::ZERO; engine.weight_count()]);
         Self {
             system: Damped::new(engine, Form::cheapest(engine).0),
             damping: FIRST_DAMPING,
@@ -67,14 +67,14 @@ impl<T: Float> LevenbergMarquardt<T> {
             add_scaled(&mut self.candidate, T::ONE, &self.acceleration);
         }
         engine.evaluate(&self.candidate, &mut self.moved);
-        mean_square(&self.moved)
+        engine.loss(&self.moved)
     }
 }
 
 impl<T: Float> Optimizer<T> for LevenbergMarquardt<T> {
     fn step(&mut self, engine: &mut Engine<T>, weights: &mut [T]) -> Option<f64> {
         let trace = self.system.linearise(engine, weights, &mut self.residuals);
-        let loss = mean_square(&self.residuals);
+        let loss = engine.loss(&self.residuals);
         let mut growth = 2.0;
         while self.damping < MOST_DAMPING {
             if self.system.damp(self.damping * trace)

@@ -12,7 +12,7 @@ pub use adam::Moments;
 
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::linalg::{Float, dot};
+use crate::linalg::Float;
 use crate::problem::{Method, Stage};
 
 /// The most memory that an optimizer may take for its matrices or its history.
@@ -68,18 +68,14 @@ pub fn cost<T: Float>(method: Method, engine: &Engine<T>) -> Result<Cost> {
     if cost.bytes <= MOST_BYTES {
         return Ok(Cost { work: cost.work + passes * engine.work_per_pass(), ..cost });
     }
-    let (weights, points, gigabytes) = (engine.weight_count(), engine.points(), cost.bytes / 1e9);
+    let (weights, points, gigabytes) = (engine.weight_count(), engine.rows(), cost.bytes / 1e9);
     let message = format!(
-        "`{}` would need {gigabytes:.1} GB for {weights} weights and {points} points",
+        "`{}` would need {gigabytes:.1} GB for {weights} weights and {points} residuals",
         method.name()
     );
     Err(Error::input(message).help(format!(
         "choose a smaller network or fewer points, or in `training.stages` {instead}"
     )))
-}
-
-pub fn mean_square<T: Float>(residuals: &[T]) -> f64 {
-    dot(residuals, residuals).to_f64() / residuals.len() as f64
 }
 
 /// The loss and its gradient at some weights.
@@ -95,7 +91,7 @@ impl<T: Float> Slope<T> {
         let mut slope = Self {
             loss: 0.0,
             gradient: vec![T::ZERO; weights.len()],
-            residuals: vec![T::ZERO; engine.points()],
+            residuals: vec![T::ZERO; engine.rows()],
         };
         slope.update(engine, weights);
         slope
@@ -103,7 +99,7 @@ impl<T: Float> Slope<T> {
 
     fn update(&mut self, engine: &mut Engine<T>, weights: &[T]) -> f64 {
         engine.gradient(weights, &mut self.residuals, &mut self.gradient);
-        self.loss = mean_square(&self.residuals);
+        self.loss = engine.loss(&self.residuals);
         self.loss
     }
 }

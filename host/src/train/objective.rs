@@ -1,0 +1,116 @@
+//! What training makes small: the residuals, what is left of each imposed condition, and the misfit to the data.
+
+use crate::engine::{Engine, Networks, Plan};
+use crate::linalg::{Float, root_mean_square};
+use crate::points::Points;
+use crate::problem::{Domain, Problem, Site, sampling};
+use crate::trial::Trial;
+
+/// How much more an imposed condition counts than an equation.
+pub const IMPOSED_WEIGHT: f64 = 3.0;
+/// A site gets this many times as many points as lie on one face of a grid.
+const SITE_DENSITY: f64 = 3.0;
+
+/// The measurements of one unknown.
+#[derive(Clone)]
+pub struct Measured {
+    pub unknown: usize,
+    /// Each with its value as one more coordinate.
+    pub points: Points,
+}
+
+impl Measured {
+    fn values(&self) -> impl Iterator<Item = f64> + Clone {
+        self.points.iter().map(|point| point[point.len() - 1])
+    }
+
+    /// How much the values vary, or else how large they are.
+    pub fn spread(&self) -> f64 {
+        let mean = self.values().sum::<f64>() / self.points.count() as f64;
+        let spread =
+            root_mean_square(self.values().map(|value| value - mean)).max(1e-3 * mean.abs());
+        if spread > 0.0 { spread } else { 1.0 }
+    }
+}
+
+/// A plan and its points.
+pub type Rows = (Plan, Points);
+
+pub struct Objective {
+    pub equations: Vec<Plan>,
+    imposed: Vec<(Plan, Site)>,
+    data: Vec<(Plan, Measured)>,
+}
+
+impl Objective {
+    pub fn new(problem: &Problem, trial: &Trial, measurements: &[Measured]) -> Self {
+        let (graph, count, spare) =
+            (problem.graph(), problem.residuals.len(), problem.domain.dimension());
+        let plan = |output| Plan::for_training(graph, trial, output);
+        // A row's weight is its point's last column, so that one plan serves for any number of points.
+        let imposed = trial.imposed().zip(&trial.units[count..]).map(|(index, unit)| {
+            let condition = &problem.conditions[index];
+            let mismatch = graph.scale(1.0 / unit, trial.in_weights(graph, condition.mismatch));
+            (plan(graph.mul(graph.input(spare), mismatch)), condition.site.clone())
+        });
+        let data = measurements.iter().map(|measured| {
+            let misfit = graph
+                .sub(trial.in_weights(graph, graph.unknown(measured.unknown)), graph.input(spare));
+            (plan(graph.mul(graph.input(spare + 1), misfit)), measured.clone())
+        });
+        Self {
+            equations: (0..count).map(|equation| plan(trial.residual(problem, equation))).collect(),
+            imposed: imposed.collect(),
+            data: data.collect(),
+        }
+    }
+
+    /// The equations on these points, then the imposed conditions, then the data.
+    pub fn engine<T: Float>(
+        &self,
+        networks: &Networks,
+        domain: &Domain,
+        points: &Points,
+        data_weight: f64,
+    ) -> Engine<T> {
+        let (count, dimension) = (points.count(), domain.dimension() as f64);
+        let on_site = (SITE_DENSITY * libm::pow(count as f64, 1.0 - 1.0 / dimension)) as usize;
+        let others = [
+            self.imposed_rows(count, |site| sampling::training_on(domain, site, on_site)),
+            self.data_rows(count, data_weight),
+        ]
+        .concat();
+        let equations = self.equations.iter().map(|plan| (plan.clone(), points));
+        Engine::stacked(
+            networks,
+            equations.chain(others.iter().map(|(plan, points)| (plan.clone(), points))),
+        )
+    }
+
+    /// For each imposed condition, rows whose squares sum to `count` times its share of the loss.
+    pub fn imposed_rows(&self, count: usize, points_on: impl Fn(&Site) -> Points) -> Vec<Rows> {
+        let rows = self
+            .imposed
+            .iter()
+            .map(|(plan, site)| (plan.clone(), weighted(&points_on(site), IMPOSED_WEIGHT, count)));
+        rows.filter(|rows| rows.1.count() > 0).collect()
+    }
+
+    /// The same for each measured unknown.
+    pub fn data_rows(&self, count: usize, weight: f64) -> Vec<Rows> {
+        self.data
+            .iter()
+            .map(|(plan, measured)| {
+                (plan.clone(), weighted(&measured.points, weight / measured.spread(), count))
+            })
+            .collect()
+    }
+
+    pub fn has_data(&self) -> bool {
+        !self.data.is_empty()
+    }
+}
+
+fn weighted(points: &Points, weight: f64, count: usize) -> Points {
+    points.with_column(weight * (count as f64 / points.count() as f64).sqrt())
+}
