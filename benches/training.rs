@@ -31,9 +31,9 @@ fn wide_problem(text: &str, width: usize, points: usize) -> (Problem, Trial) {
 fn adam_step<T: Float>(criterion: &mut Criterion) {
     for (name, text, width, points) in SHAPES {
         let (problem, trial) = wide_problem(text, width, points);
-        let setup = Setup::new(&problem, None, None);
-        let plan = Plan::for_training(problem.graph(), &trial, trial.residual(&problem));
-        let mut engine = Engine::<T>::new(&setup.architecture, plan, &setup.points);
+        let setup = Setup::new(&problem, &trial, None, None);
+        let plan = Plan::for_training(problem.graph(), &trial, trial.residual(&problem, 0));
+        let mut engine = Engine::<T>::new(&setup.networks, plan, &setup.points);
         let mut weights: Vec<T> = setup.weights.into_iter().map(T::from_f64).collect();
         let name = format!("adam-step/{}/{name}-2x{width}", type_name::<T>());
         criterion.bench_function(&name, |bencher| {
@@ -57,8 +57,8 @@ fn residual_kernel(criterion: &mut Criterion) {
             bencher.iter_custom(|repeats| {
                 rayon::scope(|_| {
                     let (problem, trial) = wide_problem(text, width, points);
-                    let setup = Setup::new(&problem, None, None);
-                    let probe = Probe::new(&problem, &trial, &setup.architecture, &setup.weights);
+                    let setup = Setup::new(&problem, &trial, None, None);
+                    let probe = Probe::new(&problem, &trial, &setup.networks, &setup.weights);
                     let started = std::time::Instant::now();
                     for _ in 0..repeats {
                         Kernels { probe, points: &setup.points }.matrix(Kind::Residual).unwrap();
@@ -95,7 +95,7 @@ fn solve(criterion: &mut Criterion) {
             bencher.iter(|| {
                 rayon::scope(|_| {
                     let (problem, trial) = problem(text, &[]);
-                    prepare(&problem, &trial, Setup::new(&problem, None, None))
+                    prepare(&problem, &trial, Setup::new(&problem, &trial, None, None))
                         .unwrap()
                         .solve(&Unobserved)
                 })

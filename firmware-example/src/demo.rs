@@ -1,4 +1,4 @@
-//! Evaluates the surrogate of a cooling bar, checks it against its equation, and takes its Kr.
+//! Evaluates the surrogate of a cooling fin, checks it against its equation, and takes its Kr.
 
 use core::array;
 use core::fmt::{self, Write};
@@ -12,14 +12,13 @@ use crate::{double, single};
 pub const POINTS: usize = SIDE * SIDE;
 const SIDE: usize = 32;
 const KERNEL_POINTS: usize = 6;
-/// The equation is u_t = DIFFUSIVITY·u_xx.
-const DIFFUSIVITY: f64 = 0.4;
+
 const X: usize = single::INPUT_x;
-const T: usize = single::INPUT_t;
+const M: usize = single::INPUT_m;
 // `export --to blob` prints the first two. The third is `Trial::kernel_scratch_len`.
-const WEIGHTS: usize = 105;
-const OPS: usize = 15;
-const SCRATCH: usize = 85;
+const WEIGHTS: usize = 113;
+const OPS: usize = 21;
+const SCRATCH: usize = 93;
 
 /// Where the text goes, and what counts instructions.
 pub trait Board: Write {
@@ -103,11 +102,27 @@ pub fn run(board: &mut dyn Board, memory: &mut Memory) -> fmt::Result {
 }
 
 fn grid_point<R: Real>(index: usize) -> [R; 2] {
-    [index / SIDE, index % SIDE].map(|step| R::from_f64(step as f64 / (SIDE - 1) as f64))
+    let steps = [index / SIDE, index % SIDE];
+    array::from_fn(|input| {
+        let (low, high) = (double::LOW[input], double::HIGH[input]);
+        R::from_f64(low + (high - low) * steps[input] as f64 / (SIDE - 1) as f64)
+    })
 }
 
-fn residual<R: Real>(u: &Dual<R, 2>) -> R {
-    u.gradient[T] - R::from_f64(DIFFUSIVITY) * u.hessian[X][X]
+/// The equation is u_xx = m²·u.
+fn residual<R: Real>(point: [R; 2], u: &Dual<R, 2>) -> R {
+    u.hessian[X][X] - point[M] * point[M] * u.value
+}
+
+/// Its left side less its right, as coefficients at a point.
+fn operator<R: Real>(point: [R; 2]) -> Operator<R, 2> {
+    let mut operator = Operator {
+        value: -point[M] * point[M],
+        gradient: [R::ZERO; 2],
+        hessian: [[R::ZERO; 2]; 2],
+    };
+    operator.hessian[X][X] = R::ONE;
+    operator
 }
 
 impl<R: Real> Surrogate<R> {
@@ -119,25 +134,25 @@ impl<R: Real> Surrogate<R> {
         writeln!(board)
     }
 
-    /// A line for each point: x, t, u, u_x, u_t, u_xx, u_xt, u_tt and the residual.
+    /// A line for each point: x, m, u, u_x, u_m, u_xx, u_xm, u_mm and the residual.
     #[inline(never)]
     fn print_points(&self, board: &mut dyn Board) -> fmt::Result {
         (0..POINTS).map(grid_point).try_for_each(|point| {
             let ([value], [u]) = ((self.eval)(point), (self.derivatives)(point));
-            let [[xx, xt], [_, tt]] = u.hessian;
+            let [[xx, xm], [_, mm]] = u.hessian;
             self.print(
                 board,
                 "point",
                 &[
                     point[X],
-                    point[T],
+                    point[M],
                     value,
                     u.gradient[X],
-                    u.gradient[T],
+                    u.gradient[M],
                     xx,
-                    xt,
-                    tt,
-                    residual(&u),
+                    xm,
+                    mm,
+                    residual(point, &u),
                 ],
             )
         })
@@ -156,14 +171,11 @@ impl<R: Real> Surrogate<R> {
         };
         self.check(board, "blob agrees with the source", points.iter().all(agrees))?;
 
-        let mut operator =
-            Operator { value: R::ZERO, gradient: [R::ZERO; 2], hessian: [[R::ZERO; 2]; 2] };
-        (operator.gradient[T], operator.hessian[X][X]) = (R::ONE, -R::from_f64(DIFFUSIVITY));
         let mut result = Ok(0);
         let for_spectrum = board.instructions(&mut || {
             let kernel = room.kernel.as_mut_slice();
             let assembled = trial.kernel(
-                Kernel::Residual(&[operator; KERNEL_POINTS]),
+                Kernel::Residual(&points.map(operator)),
                 &points,
                 kernel,
                 &mut room.scratch,

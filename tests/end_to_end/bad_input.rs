@@ -34,6 +34,21 @@ fn a_wrong_problem_file_is_refused_at_its_line() {
         (with("[network]\nactivation = 'relu'"), 9, "its slope jumps"),
         (with("[network]\nhidden = [20000, 20000]"), 9, "too large"),
         (GOOD.replace('"', "“"), 1, "curly quotes"),
+        (with("'x = 1' = ['u = 0', 'u = 1']"), 8, "contradict"),
+        (with("'x = 1' = ['u_x = 0', '2*u_n = 1']"), 8, "contradict"),
+        (with("'x = 1' = ['u = 0', 'u_x = 1']"), 8, "too many conditions"),
+        (with("periodic = ['x']\n'x = 0' = 'u = 1'"), 9, "periodic axis"),
+        (with("periodic = ['y']"), 8, "not a coordinate"),
+        (format!("unknowns = ['u', 'v']\n{GOOD}"), 2, "1 equation for 2 unknowns"),
+        (
+            GOOD.replace("\"-u_xx = sin(x)\"", "['u_xx = 1', 'u_x = 2']"),
+            1,
+            "2 equations for 1 unknown",
+        ),
+        (with("[parameters]\nk = { guess = 1 }"), 9, "there is no `data`"),
+        (with("[parameters]\nk = [2, 1]"), 9, "is reversed"),
+        (with("[parameters]\nk = [1, 2]").replace("sin(x)", "u_k"), 1, "by the parameter `k`"),
+        (GOOD.replace("[domain]", "[domain]\ngeometry = 'spherical'"), 4, "needs a coordinate `r`"),
     ];
     for (text, line, words) in cases {
         let scratch = Scratch::new();

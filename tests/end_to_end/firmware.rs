@@ -50,19 +50,19 @@ fn both_boards_print_the_host_s_bits() {
         assert!(printed.contains("f64 instructions: value ") && printed.contains("peak stack"));
     }
 
-    let columns = ["u", "u_x", "u_t", "u_xx", "u_xt", "u_tt", "residual"].map(String::from);
+    let columns = ["u", "u_x", "u_m", "u_xx", "u_xm", "u_mm", "residual"].map(String::from);
     for (precision, tolerance) in [("f32", 1e-5), ("f64", 1e-12)] {
         let found = rows(&host.0, &format!("{precision} point "));
         assert_eq!(found.len(), POINTS);
         assert_same_bits(
             &found,
-            &from_the_core(&scratch, &model, precision, &["x", "t"], &columns, &found),
+            &from_the_core(&scratch, &model, precision, &["x", "m"], &columns, &found),
         );
 
         let points = rows(&host.0, &format!("{precision} kernel-points ")).concat();
         scratch.write(
             "at.csv",
-            points.chunks(2).fold("x,t\n".to_owned(), |text, point| {
+            points.chunks(2).fold("x,m\n".to_owned(), |text, point| {
                 format!("{text}{},{}\n", point[0], point[1])
             }),
         );

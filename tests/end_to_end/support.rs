@@ -121,6 +121,18 @@ impl Scratch {
         let arguments = [&["solve", problem, "--out", "out", "--json"], &sets(overrides)[..]];
         self.run(&arguments.concat()).json()
     }
+
+    /// The same for the text of a problem.
+    pub fn solve_text(&self, text: &str, overrides: &[&str]) -> Json {
+        self.write("p.toml", text);
+        self.solve("p.toml", overrides)
+    }
+
+    /// Columns of the model in `out`, at the points that these flags give.
+    pub fn eval(&self, points: [&str; 2], columns: &[&str]) -> Table {
+        let columns = Vec::from_iter(columns.iter().flat_map(|&column| ["--column", column]));
+        self.run(&[&["eval", "out/model.safetensors"], &points[..], &columns].concat()).table()
+    }
 }
 
 pub fn sets<'a>(overrides: &[&'a str]) -> Vec<&'a str> {
@@ -203,6 +215,24 @@ impl Table {
     pub fn numbers(&self, name: &str) -> Vec<f64> {
         self.cells(name).into_iter().map(|cell| cell.parse().unwrap()).collect()
     }
+}
+
+/// Asserts that a summary has the verdict `converged`, and an error under a target.
+#[track_caller]
+pub fn assert_converged(summary: &Json, target: f64) {
+    assert_eq!(summary["verdict"], "converged", "{summary:#}");
+    assert!(number(&summary["relative_l2_error"]) < target, "{summary:#}");
+}
+
+#[track_caller]
+pub fn assert_warns(summary: &Json, words: &str) {
+    assert!(summary["warnings"].to_string().contains(words), "no `{words}` in {summary:#}");
+}
+
+pub fn relative_error(found: &[f64], expected: &[f64]) -> f64 {
+    assert_eq!(found.len(), expected.len());
+    let missed: f64 = found.iter().zip(expected).map(|(a, b)| (a - b) * (a - b)).sum();
+    (missed / expected.iter().map(|b| b * b).sum::<f64>()).sqrt()
 }
 
 #[track_caller]

@@ -3,23 +3,41 @@
 use crate::support::{Scratch, example, number};
 
 #[test]
-fn a_run_cut_short_is_never_overrated() {
-    let mut verdicts = std::collections::BTreeSet::new();
-    for name in ["catenary", "convection2d", "diffusion1d", "heat", "microwire"] {
-        for steps in [0, 1, 2, 3, 5, 8, 12, 20] {
-            let stages = format!("training.stages=[{{optimizer='lm',steps={steps}}}]");
-            let summary = Scratch::new().solve(&example(name), &[&stages]);
-            let verdict = summary["verdict"].as_str().unwrap().to_owned();
-            let promise = match verdict.as_str() {
-                "converged" => 1e-4,
-                "approximate" => 5e-2,
-                _ => f64::INFINITY,
-            };
-            assert!(number(&summary["relative_l2_error"]) < promise, "{name}: {summary:#}");
-            verdicts.insert(verdict);
-        }
+fn a_run_cut_short_is_never_overrated_and_its_estimate_is_near_its_error() {
+    let (mut verdicts, mut ratios) = (std::collections::BTreeSet::new(), Vec::new());
+    let names = [
+        "annulus",
+        "catenary",
+        "convection2d",
+        "diffusion1d",
+        "fin",
+        "heat_convective",
+        "kovasznay",
+        "oscillator",
+        "plate_mixed",
+        "ring",
+        "sphere",
+        "wave",
+    ];
+    for (name, steps) in names.into_iter().flat_map(|name| [1, 4, 12].map(|steps| (name, steps))) {
+        let stages = format!("training.stages=[{{optimizer='lm',steps={steps}}}]");
+        let summary = Scratch::new().solve(&example(name), &[&stages]);
+        let (verdict, error) = (
+            summary["verdict"].as_str().unwrap().to_owned(),
+            number(&summary["relative_l2_error"]),
+        );
+        let promise = match verdict.as_str() {
+            "converged" => 1e-4,
+            "approximate" => 5e-2,
+            _ => f64::INFINITY,
+        };
+        assert!(error < promise, "{name}: {summary:#}");
+        verdicts.insert(verdict);
+        ratios.push(number(&summary["estimated_error"]) / error);
     }
     assert_eq!(verdicts.len(), 3);
+    let close = ratios.iter().filter(|ratio| (1.0 / 30.0..30.0).contains(*ratio)).count();
+    assert!(10 * close >= 9 * ratios.len(), "{ratios:?}");
 }
 
 #[test]
@@ -48,6 +66,16 @@ fn too_few_conditions_are_warned_of() {
         scratch.write("p.toml", text);
         scratch.run(&["solve", "p.toml"]).exits(1).says("fix the solution");
     }
+}
+
+#[test]
+fn exact_has_no_part_in_the_verdict() {
+    let [with, without] = ["exact=1 - x", "exact={}"]
+        .map(|exact| Scratch::new().solve(&example("catenary"), &[exact]));
+    assert!(with["relative_l2_error"].is_number() && without["relative_l2_error"].is_null());
+    ["verdict", "estimated_error", "iterations"]
+        .iter()
+        .for_each(|&key| assert_eq!(with[key], without[key]));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 
 use super::statistics::spearman;
 use super::*;
-use crate::engine::{Architecture, Engine, Plan};
+use crate::engine::{Architecture, Engine, Networks, Plan};
 use crate::expr::{Derivative, Leaf};
 use crate::linalg::{Matrix, View, dot};
 use crate::points::Points;
@@ -26,7 +26,7 @@ network.inputs = 'raw'";
 
 #[derive(Clone, Debug)]
 struct Case {
-    architecture: Architecture,
+    networks: Networks,
     points: usize,
     seed: u64,
 }
@@ -34,7 +34,7 @@ struct Case {
 fn any_case() -> impl Strategy<Value = Case> {
     let shape = (prop::collection::vec(1..12usize, 1..4), prop::sample::select(ACTIVATIONS));
     (shape, 1..70usize, 0..1000u64).prop_map(|((hidden, (_, activation)), points, seed)| Case {
-        architecture: Architecture::new(2, &hidden, activation),
+        networks: Networks { each: vec![Architecture::new(2, &hidden, activation)], fitted: 0 },
         points,
         seed,
     })
@@ -43,10 +43,10 @@ fn any_case() -> impl Strategy<Value = Case> {
 impl Case {
     fn with<R>(&self, setting: &str, work: impl FnOnce(Kernels) -> R) -> R {
         let (problem, trial) = built(PROBLEM, &[setting.into()]);
-        let weights = random_vector(self.architecture.weight_count(), self.seed);
+        let weights = random_vector(self.networks.weight_count(), self.seed);
         let points = sampling::held_out(&problem.domain, self.points);
         work(Kernels {
-            probe: Probe::new(&problem, &trial, &self.architecture, &weights),
+            probe: Probe::new(&problem, &trial, &self.networks, &weights),
             points: &points,
         })
     }
@@ -60,7 +60,7 @@ fn flat(kernels: Kernels, kind: Kind) -> Vec<f64> {
 fn operator<const D: usize>(probe: Probe, point: &[f64; D]) -> Operator<f64, D> {
     let (graph, point) = (probe.problem.graph(), Points::new(D, point.to_vec()));
     let by = |order| {
-        probe.values(graph.partial(probe.problem.residual, Leaf::Unknown(order)), &point)[0]
+        probe.values(graph.partial(probe.problem.residuals[0], Leaf::Unknown(0, order)), &point)[0]
     };
     Operator {
         value: by(Derivative::Value),
@@ -71,9 +71,10 @@ fn operator<const D: usize>(probe: Probe, point: &[f64; D]) -> Operator<f64, D> 
 
 /// Kn, Kt and Kr as the core assembles them.
 fn from_the_core<const D: usize>(Kernels { probe, points }: Kernels) -> [Vec<f64>; 3] {
-    let program = probe.trial.program(probe.problem.graph());
+    let program = probe.trial.parts[0].program(probe.problem.graph(), D);
     let network =
-        Mlp::new(&probe.architecture.sizes, probe.weights, probe.architecture.activation).unwrap();
+        Mlp::new(&probe.networks.each[0].sizes, probe.weights, probe.networks.each[0].activation)
+            .unwrap();
     let core = hcpinn_core::Trial::new(program.tape().unwrap(), network).unwrap();
     let points: Vec<[f64; D]> = points.iter().map(|point| point.try_into().unwrap()).collect();
     let operators: Vec<_> = points.iter().map(|point| operator(probe, point)).collect();
@@ -88,13 +89,13 @@ fn from_the_core<const D: usize>(Kernels { probe, points }: Kernels) -> [Vec<f64
 /// The part of J that comes from the network's derivatives of one order, with a row for each point.
 fn jacobian_part(Kernels { probe, points }: Kernels, order: usize) -> Matrix<f64> {
     let (problem, trial): (&Problem, &Trial) = (probe.problem, probe.trial);
-    let (graph, residual) = (problem.graph(), trial.residual(problem));
+    let (graph, residual) = (problem.graph(), trial.residual(problem, 0));
     let mut part = Matrix::zeros(points.count(), probe.weights.len());
     for leaf in graph.leaves(&[residual]) {
-        if matches!(leaf, Leaf::Network(derivative) if derivative.axes().count() == order) {
+        if matches!(leaf, Leaf::Network(_, derivative) if derivative.axes().count() == order) {
             let seeds = probe.values(graph.partial(residual, leaf), points);
             let engine = Engine::new(
-                probe.architecture,
+                probe.networks,
                 Plan::for_training(graph, trial, graph.leaf(leaf)),
                 points,
             );
@@ -153,11 +154,38 @@ proptest! {
 }
 
 #[test]
+fn a_system_s_kr_has_a_row_for_each_point_and_equation() {
+    let text = "unknowns = ['u', 'v']\nequation = ['u_xx = u*v', 'v_x = sin(u_x)']\ndomain.x = [0, 1]\nconditions.'x = 0' = ['u_x = 1', 'v = 2']";
+    let (problem, trial) = built(text, &["training.points=11".into(), "network.hidden=[5]".into()]);
+    let setup = crate::train::Setup::new(&problem, &trial, None, None);
+    let probe = Probe::new(&problem, &trial, &setup.networks, &setup.weights);
+    let residuals = |weight: usize, step: f64| {
+        let mut weights = setup.weights.clone();
+        weights[weight] += step;
+        Probe { weights: &weights, ..probe }.columns(&problem.residuals, &setup.points)
+    };
+    let mut jacobian = Matrix::zeros(22, setup.weights.len());
+    for weight in 0..setup.weights.len() {
+        let (above, below) = (residuals(weight, 1e-5), residuals(weight, -1e-5));
+        for row in 0..22 {
+            jacobian.row_mut(row)[weight] =
+                (above[row % 2][row / 2] - below[row % 2][row / 2]) / 2e-5 / trial.units[row % 2];
+        }
+    }
+    let expected = Matrix::from_fn(22, 22, |i, j| dot(jacobian.row(i), jacobian.row(j)));
+    assert_close(
+        &flat(Kernels { probe, points: &setup.points }, Kind::Residual),
+        &expected.entries(),
+        1e-8,
+    );
+}
+
+#[test]
 fn features_follow_their_definitions() {
     let text =
         "equation = 'u_xx = 1'\ndomain.x = [0, 4]\nconditions.'x = 0' = 'u = 0'\ntrial.b = 'x^3'";
     let (problem, trial) = built(text, &[]);
-    let features = Features::of(&problem, &trial, &Points::new(1, vec![1.0, 3.0, 2.0]));
+    let features = Features::of(&problem, &trial.parts[0], &Points::new(1, vec![1.0, 3.0, 2.0]));
     let expected = [882f64.sqrt(), 45.0, 104.0 / 216.0, 27.0, 18.0, 504f64.sqrt(), 18.0];
     assert_close(&features.numbers(), &expected, 1e-15);
 }

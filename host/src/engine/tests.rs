@@ -11,8 +11,11 @@ use crate::problem::{ACTIVATIONS, Problem, sampling};
 use crate::testing::{assert_close, built, random_vector, seeded};
 use crate::trial::Trial;
 
-const DOMAIN: &str = "domain = { x = [0, 1], y = [-2, 1], t = [0, 0.5] }
-conditions = { boundary = 'u = sin(x + y*t)', 't = 0' = 'u = sin(x)' }";
+const REST: &str =
+    "unknowns = ['u', 'v']\ndata = 'unread.csv'\ndomain = { x = [0, 1], y = [-2, 1], t = [0, 0.5] }
+parameters = { k = { guess = 3 }, h = { guess = 0.4 } }
+[conditions]\nboundary = 'u = sin(x + y*t)'\n't = 0' = 'u = sin(x)'\n'x = 1' = 'v_x + h*v = k*y'";
+
 /// Between them, these take every kind of plan.
 const EQUATIONS: &[&str] = &[
     "u = x",
@@ -21,12 +24,13 @@ const EQUATIONS: &[&str] = &[
     "u_t = diff((2 + x*y)*u_x, x) + 0.3*u_xy - u",
     "u_t + u*u_x = (2 + sin(u))*u_yy + u_x*u_xt",
     "u_xx*u_yy - u_xy^2 = exp(t)",
+    "u_t + v*u_x = k*laplacian(u) + laplacian(v)",
 ];
 
 #[derive(Clone, Debug)]
 struct Case {
     equation: &'static str,
-    architecture: Architecture,
+    networks: Networks,
     points: usize,
     seed: u64,
 }
@@ -36,8 +40,9 @@ fn any_case(activations: Vec<Activation>) -> impl Strategy<Value = Case> {
     let choices = (prop::sample::select(EQUATIONS), prop::sample::select(activations));
     (choices, hidden, prop_oneof![1..40usize, 200..400usize], 0..1000u64).prop_map(
         |((equation, activation), hidden, points, seed)| {
-            let architecture = Architecture::new(3, &hidden, activation);
-            Case { equation, architecture, points, seed }
+            let each =
+                [3, 4].map(|features| Architecture::new(features, &hidden, activation)).into();
+            Case { equation, networks: Networks { each, fitted: 2 }, points, seed }
         },
     )
 }
@@ -48,23 +53,30 @@ fn all_activations() -> Vec<Activation> {
 
 impl Case {
     fn build(&self) -> (Problem, Trial, Points, Vec<f64>) {
-        let (problem, trial) = built(&format!("equation = '{}'\n{DOMAIN}", self.equation), &[]);
+        let (problem, trial) =
+            built(&format!("equation = ['{}', 'v_xx = u_y*v']\n{REST}", self.equation), &[]);
         let points = sampling::held_out(&problem.domain, self.points);
-        let weights = random_vector(self.architecture.weight_count(), self.seed);
+        let weights = random_vector(self.networks.weight_count(), self.seed);
         (problem, trial, points, weights.into_iter().map(|weight| weight / 2.0).collect())
     }
 
     fn engine<T: Float>(&self) -> (Engine<T>, Vec<T>) {
         let (problem, trial, points, weights) = self.build();
-        let plan = Plan::for_training(problem.graph(), &trial, trial.residual(&problem));
+        let plan = |equation| {
+            (
+                Plan::for_training(problem.graph(), &trial, trial.residual(&problem, equation)),
+                &points,
+            )
+        };
         let weights = weights.into_iter().map(T::from_f64).collect();
-        (Engine::new(&self.architecture, plan, &points), weights)
+        (Engine::stacked(&self.networks, [0, 1].map(plan)), weights)
     }
 
     fn gradient<T: Float>(&self) -> Vec<f64> {
         let (mut engine, weights) = self.engine::<T>();
         let mut gradient = weights.clone();
-        engine.gradient(&weights, &mut vec![T::ZERO; self.points], &mut gradient);
+        let mut residuals = vec![T::ZERO; engine.rows()];
+        engine.gradient(&weights, &mut residuals, &mut gradient);
         gradient.into_iter().map(T::to_f64).collect()
     }
 }
@@ -75,20 +87,20 @@ proptest! {
     #[test]
     fn values_derivatives_and_residuals_are_the_core_s(case in any_case(all_activations())) {
         let (problem, trial, points, weights) = case.build();
-        let names = ["u", "u_x", "u_t", "u_yy", "u_xy", "u_xt"];
+        let names = ["u", "u_x", "u_t", "u_yy", "u_xy", "u_xt", "v", "v_xx"];
         let mut columns = Vec::from(names.map(|name| Text::standalone("test", name)));
         let lowered = columns.iter().map(|name| {
-            trial.lower(problem.graph(), problem.scope.expression(name).unwrap())
+            trial.in_weights(problem.graph(), problem.scope.expression(name).unwrap())
         });
         let plan = Plan::for_values(problem.graph(), &trial, &lowered.collect::<Vec<_>>());
-        let found = Engine::new(&case.architecture, plan, &points).outputs(&weights);
+        let found = Engine::new(&case.networks, plan, &points).outputs(&weights);
         let residuals = case.engine::<f64>().0.outputs(&weights);
 
-        let model = Model::new(problem, &trial, case.architecture.clone(), weights);
+        let model = Model::new(problem, &trial, &case.networks, &weights);
         let core = |columns: &[Text]| Columns::<f64>::new(&model, columns).unwrap().evaluate(&points);
         assert_close(&found, &core(&columns), 1e-12);
-        columns = vec![Text::standalone("test", &format!("residual / {}", trial.residual_unit))];
-        assert_close(&residuals, &core(&columns), 1e-12);
+        columns = vec![Text::standalone("test", &format!("residual_1 / {}", trial.units[0]))];
+        assert_close(&residuals[..case.points], &core(&columns), 1e-12);
     }
 
     #[test]
@@ -97,9 +109,13 @@ proptest! {
     ) {
         let ((engine, weights), gradient) = (case.engine::<f64>(), case.gradient::<f64>());
         // One direction for each layer, so that a large share cannot hide a wrong small one.
-        for layer in case.architecture.layers() {
+        let layers = (0..2).flat_map(|unknown| {
+            let start = case.networks.weights_of(unknown).start;
+            case.networks.each[unknown].layers().map(move |layer| start + layer.all().start..start + layer.all().end)
+        });
+        for layer in layers.chain([case.networks.fitted_weights()]) {
             let mut direction = vec![0.0; weights.len()];
-            direction[layer.all()].copy_from_slice(&random_vector(layer.all().len(), 1));
+            direction[layer.clone()].copy_from_slice(&random_vector(layer.len(), 1));
             let loss = |length: f64| {
                 let mut moved = weights.clone();
                 add_scaled(&mut moved, length, &direction);
@@ -115,7 +131,7 @@ proptest! {
     #[test]
     fn the_jacobian_gives_the_gradient_and_the_factored_kernel(case in any_case(all_activations())) {
         let (mut engine, weights) = case.engine::<f64>();
-        let (mut residuals, mut transposed) = (vec![0.0; case.points], Matrix::default());
+        let (mut residuals, mut transposed) = (vec![0.0; engine.rows()], Matrix::default());
         engine.jacobian(&weights, &mut residuals, &mut transposed);
         let by_jacobian = (0..weights.len())
             .map(|weight| 2.0 * dot(transposed.row(weight), &residuals) / case.points as f64);
@@ -124,7 +140,7 @@ proptest! {
         let (mut jacobian, mut kernel) = (Matrix::default(), Matrix::default());
         jacobian.assign(transposed.view().transposed());
         engine.kernel(&weights, &mut residuals, &mut kernel);
-        let upper = || (0..case.points).flat_map(|i| (i..case.points).map(move |j| (i, j)));
+        let upper = || (0..residuals.len()).flat_map(|i| (i..residuals.len()).map(move |j| (i, j)));
         let found: Vec<f64> = upper().map(|(i, j)| kernel.row(i)[j]).collect();
         let expected: Vec<f64> = upper().map(|(i, j)| dot(jacobian.row(i), jacobian.row(j))).collect();
         assert_close(&found, &expected, 1e-12);

@@ -7,7 +7,12 @@ use crate::points::Points;
 use crate::testing::seeded;
 
 fn scope(coordinates: &[&str]) -> Scope {
-    Scope::new(coordinates.iter().map(|&name| name.into()).collect(), "u".into())
+    Scope::new(
+        coordinates.iter().map(|&name| name.into()).collect(),
+        Vec::new(),
+        vec!["u".into()],
+        Geometry::Cartesian,
+    )
 }
 
 fn read(scope: &Scope, text: &str) -> Result<Expr> {
@@ -70,6 +75,8 @@ fn mistakes_are_named() {
         ("sin(x, 2)", "wrong arguments"),
         ("diff(u, 2)", "needs a coordinate"),
         ("u_xxx", "third order"),
+        ("u_xxxx", "[\"u_xx = w\", \"w_xx = f\"]"),
+        ("x < 1", "only `domain.inside`"),
         ("diff(u_xx, x)", "third order"),
         ("uxx", "`u_xx`"),
         ("u_y", "not a run of coordinates"),

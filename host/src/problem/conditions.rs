@@ -192,8 +192,8 @@ fn symmetry(
     domain: &Domain,
     residuals: &[Expr],
 ) -> Vec<Condition> {
-    let has_angle = domain.axes.iter().any(|axis| domain.geometry.is_angle(&axis.name));
-    let Some(face) = domain.centre().filter(|face| !has_angle && !domain.is_shaped(face.axis))
+    let Some(face) =
+        domain.centre().filter(|face| !domain.has_angle() && !domain.is_shaped(face.axis))
     else {
         return Vec::new();
     };

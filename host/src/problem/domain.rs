@@ -155,6 +155,10 @@ impl Domain {
             .map(|axis| Face { axis, is_high: false })
     }
 
+    pub fn has_angle(&self) -> bool {
+        self.axes.iter().any(|axis| self.geometry.is_angle(&axis.name))
+    }
+
     pub fn time(&self) -> Option<usize> {
         self.axes.iter().position(Axis::is_time)
     }

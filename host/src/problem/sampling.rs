@@ -137,7 +137,7 @@ fn spread_over(
     while found.count() < count && (tried < MOST_TRIES || tried < 64 * found.count()) {
         let batch = count.max(tried);
         let points = scattered(domain, batch, |index, axis| {
-            crowd(domain, axis, fraction(tried + index, axis))
+            crowd(domain, axis, fraction(tried + index, axis)).clamp(1e-6, 1.0 - 1e-6)
         });
         let points = match (site, &domain.shape) {
             (Site::Face(face), _) => points.with_coordinate(face.axis, domain.position(*face)),
@@ -178,6 +178,18 @@ fn inside(
     }
     indices.truncate(count);
     (found.first(count), indices)
+}
+
+/// For each point, whether it is clear of every face and border.
+pub fn is_inside(domain: &Domain, points: &Points) -> Vec<bool> {
+    let in_box = |point: &[f64]| {
+        domain.axes.iter().zip(point).all(|(axis, &x)| axis.low < x && x < axis.high)
+    };
+    points
+        .iter()
+        .zip(strictly_inside(domain, points))
+        .map(|(point, in_shape)| in_shape && in_box(point))
+        .collect()
 }
 
 fn strictly_inside(domain: &Domain, points: &Points) -> Vec<bool> {

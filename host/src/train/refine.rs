@@ -1,13 +1,19 @@
 //! Chooses points to add where the residual is large.
+//!
+//! A shock is too thin for even a large set of candidates to fill. So the points are drawn from
+//! candidates first, and then take Metropolis steps, which spread them along it.
 
 use super::Probe;
 use crate::points::Points;
 use crate::problem::{Domain, sampling};
+use crate::random::Random;
 
-/// How many candidates there are for each point to add, and at least.
-const CANDIDATES: (usize, usize) = (24, 8192);
+const CANDIDATES: usize = 16_384;
+const STEPS: usize = 24;
+/// A step along an axis is from a tenth of it down to this many decades less.
+const DECADES: f64 = 2.5;
 
-/// Up to `count` new points, each drawn with a chance in proportion to the residual there.
+/// `count` new points, whose density follows the residual.
 pub fn where_residual_is_large(
     probe: Probe,
     domain: &Domain,
@@ -15,22 +21,49 @@ pub fn where_residual_is_large(
     round: usize,
 ) -> Points {
     let (problem, graph) = (probe.problem, probe.problem.graph());
-    let candidates = sampling::candidates(domain, (CANDIDATES.0 * count).max(CANDIDATES.1), round);
     let weighted = problem.residuals.iter().zip(&probe.trial.units).map(|(&residual, unit)| {
         graph.scale(1.0 / unit, graph.mul(probe.trial.emphasis, residual))
     });
-    let mut sizes = probe.values(graph.sqrt(graph.sum_of_squares(weighted)), &candidates);
-    sizes.iter_mut().filter(|size| !size.is_finite()).for_each(|size| *size = 0.0);
-
-    // No candidate is taken twice, so those above the spacing leave more for the others.
-    let mut spacing = sizes.iter().sum::<f64>() / count as f64;
-    (0..20).for_each(|_| {
-        spacing = sizes.iter().map(|size| size.min(spacing)).sum::<f64>() / count as f64
-    });
-    let passes_a_mark = |total: &mut f64, size: &f64| {
-        let before = std::mem::replace(total, *total + size.min(spacing) / spacing);
-        Some(total.floor() > before.floor())
+    let density = graph.sqrt(graph.sum_of_squares(weighted));
+    let density_at = |points: &Points| {
+        let values =
+            probe.values(density, points).into_iter().zip(sampling::is_inside(domain, points));
+        Vec::from_iter(values.map(|(value, is_inside)| {
+            if is_inside && value.is_finite() { value + f64::MIN_POSITIVE } else { 0.0 }
+        }))
     };
-    let is_taken = Vec::from_iter(sizes.iter().scan(0.5, passes_a_mark));
-    candidates.filter(|index| is_taken[index])
+
+    let candidates = sampling::candidates(domain, CANDIDATES, round);
+    let totals = Vec::from_iter(density_at(&candidates).into_iter().scan(0.0, |total, density| {
+        *total += density;
+        Some(*total)
+    }));
+    let drawn = |index: usize| {
+        totals.partition_point(|&total| {
+            total < (index as f64 + 0.5) / count as f64 * totals[CANDIDATES - 1]
+        })
+    };
+    let mut points = Points::from_fn(domain.dimension(), count, |index, axis| {
+        candidates.point(drawn(index))[axis]
+    });
+
+    let (mut random, mut densities) = (Random::new(round as u64), density_at(&points));
+    for _ in 0..STEPS {
+        let mut moved = points.clone();
+        for (coordinate, axis) in
+            moved.iter_mut().flat_map(|point| point.iter_mut().zip(&domain.axes))
+        {
+            *coordinate +=
+                axis.length() * random.within(0.1) * libm::exp10(-random.within(DECADES).abs());
+        }
+        for (((point, density), to), there) in
+            points.iter_mut().zip(&mut densities).zip(moved.iter()).zip(density_at(&moved))
+        {
+            if there > random.within(*density).abs() {
+                point.copy_from_slice(to);
+                *density = there;
+            }
+        }
+    }
+    points
 }

@@ -237,6 +237,11 @@ impl<'a, T: Float> Session<'a, T> {
         self.history.len() - 1
     }
 
+    /// How many points training started with.
+    pub fn first_points(&self) -> usize {
+        self.history[0].points
+    }
+
     pub fn best(&self) -> Measure {
         self.best.0
     }

@@ -25,8 +25,8 @@ pub enum Rule {
     Fixed,
     /// Ends when the training residual stops halving.
     Descend,
-    /// The same, but sooner, as `banded` is next.
-    HandOver,
+    /// The same, but sooner, as `banded` is next: after no fewer than this many steps of waiting.
+    HandOver(usize),
     /// Ends at this held-out residual, or soon after the training residual stops halving.
     Approach(f64),
     /// Ends when the best held-out residual stops halving; the loss itself rises and falls.
@@ -47,15 +47,27 @@ pub struct Stop {
     pub most_steps: usize,
     rule: Rule,
     may_add_points: bool,
+
     goal: f64,
     /// The watched residual when it last halved, and the steps since.
     mark: f64,
     idle: usize,
+    /// The same for the training residual in `Polish`, which first climbs and then falls.
+    training_mark: f64,
 }
 
 impl Stop {
     pub fn new(rule: Rule, most_steps: usize, may_add_points: bool, epsilon: f64) -> Self {
-        Self { most_steps, rule, may_add_points, goal: goal(epsilon), mark: f64::INFINITY, idle: 0 }
+        Self {
+            most_steps,
+            rule,
+            may_add_points,
+
+            goal: goal(epsilon),
+            mark: f64::INFINITY,
+            idle: 0,
+            training_mark: f64::INFINITY,
+        }
     }
 
     pub fn is_due(&mut self, standing: Standing) -> bool {
@@ -64,15 +76,22 @@ impl Stop {
             if watched < self.mark / 2.0 { (watched, 0) } else { (self.mark, self.idle + 1) };
         let needs_points =
             self.may_add_points && standing.held_out > CLEAR_OVERFIT * standing.training;
+        if self.rule == Rule::Polish
+            && !needs_points
+            && standing.best >= self.goal
+            && standing.training < self.training_mark / 2.0
+        {
+            (self.training_mark, self.idle) = (standing.training, 0);
+        }
         // Cheap steps are allowed in greater number, so a share of that is patience in kind.
         let patience = match self.rule {
             Rule::Fixed => return false,
             Rule::Approach(enough) if standing.best < enough => 0,
             Rule::Approach(_) if standing.best > PLATEAU && !needs_points => 40,
             Rule::Approach(_) => 12,
-            Rule::HandOver if needs_points || standing.best < HANDOVER => 0,
-            Rule::HandOver | Rule::Descend if standing.best > PLATEAU => self.most_steps / 3,
-            Rule::HandOver => (self.most_steps / 30).max(8),
+            Rule::HandOver(_) if needs_points || standing.best < HANDOVER => 0,
+            Rule::HandOver(_) | Rule::Descend if standing.best > PLATEAU => self.most_steps / 3,
+            Rule::HandOver(least) => (self.most_steps / 30).max(least),
             Rule::Descend => 60,
             Rule::Polish if standing.best < self.goal => 2,
             Rule::Polish if needs_points => 3,

@@ -10,10 +10,14 @@ use super::tolerance::least;
 use super::{Fractions, away_from, on_face};
 use crate::error::{Error, Result};
 use crate::expr::{Derivative, Expr};
-use crate::problem::{Face, Inputs, Problem, Role};
+use crate::problem::{Axis, Face, Inputs, Problem, Role};
 
 /// A polynomial is used while what it is divided by stays above this, for every value of the parameters.
 const LEAST_DIVISOR: f64 = 0.3;
+/// A parameter that ranges over this ratio or more reaches the network as its logarithm.
+const WIDE_RANGE: f64 = 20.0;
+/// After this share of the time.
+const LEVELS_OFF: f64 = 0.05;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum End {
@@ -49,13 +53,30 @@ fn is_tame(problem: &Problem, h: Expr) -> bool {
     least(problem, h) > -0.5
 }
 
+/// On the time axis of an ordinary differential equation, a factor that makes t − t₀ level off.
+/// Were A and B to keep growing, N would have to span orders of magnitude over a long time.
+fn levelling(problem: &Problem, axis: usize) -> Expr {
+    let graph = problem.graph();
+    if problem.marching_axis() != Some(axis) || problem.domain.axes.iter().any(Axis::is_spatial) {
+        return graph.constant(1.0);
+    }
+    graph.div(
+        graph.constant(LEVELS_OFF),
+        graph.shift(LEVELS_OFF, Fractions::of(problem, axis).from_low),
+    )
+}
+
 /// Vanishes at a held end, and has B_n = −h·B at a flux.
 pub(super) fn factor(problem: &Problem, constraints: &Constraints, axis: usize) -> Expr {
     let (graph, ends) = (problem.graph(), constraints.ends(problem, axis));
     let Fractions { from_low, from_high } = Fractions::of(problem, axis);
     let sides = [(ends[0], from_low, from_high), (ends[1], from_high, from_low)];
     let order = |end| if let End::Held(order) = end { order } else { 0 };
-    let held = graph.product(sides.iter().flat_map(|&(end, s, _)| vec![s; order(end)]));
+    let held = graph.product(
+        sides
+            .iter()
+            .flat_map(|&(end, s, _)| vec![graph.mul(s, levelling(problem, axis)); order(end)]),
+    );
     let rest = match ends {
         [End::Flux(low), End::Flux(high)] if is_tame(problem, low) && is_tame(problem, high) => {
             let (at_low, at_high) = (graph.shift(2.0, high), graph.shift(2.0, low));
@@ -99,7 +120,17 @@ pub(super) fn features(problem: &Problem, constraints: &Constraints) -> Result<V
                 [Unary::Cos, Unary::Sin].map(|turn| graph.unary(turn, graph.scale(TAU, from_low)))
             }
             [false, false] => {
-                features.push(if is_raw { graph.input(index) } else { centred(from_low) });
+                let is_wide = axis.role == Role::Parameter
+                    && axis.low > 0.0
+                    && axis.high >= WIDE_RANGE * axis.low;
+                let logarithm =
+                    || graph.unary(Unary::Log, graph.scale(1.0 / axis.low, graph.input(index)));
+                let fraction = if is_wide {
+                    graph.scale(1.0 / libm::log(axis.high / axis.low), logarithm())
+                } else {
+                    from_low
+                };
+                features.push(if is_raw { graph.input(index) } else { centred(fraction) });
                 continue;
             }
             [true, true] => {
@@ -162,7 +193,7 @@ pub(super) fn cardinal(
         for_value,
     );
     match (built.form.slope, constraints.on(face).count()) {
-        (Some(_), _) => for_slope,
+        (Some(_), _) => graph.mul(for_slope, levelling(problem, face.axis)),
         (None, 1) => for_value,
         (None, _) => {
             let slope =

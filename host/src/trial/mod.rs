@@ -73,8 +73,11 @@ impl Trial {
         let constraints =
             (0..problem.unknowns().len()).map(|unknown| Constraints::of(problem, unknown));
         let constraints = constraints.collect::<Result<Vec<_>>>()?;
-        let factors =
+        let mut factors =
             BTreeSet::from_iter(constraints.iter().flat_map(|own| own.emphasis.iter().copied()));
+        // With an angle, the Laplacian grows as 1/r² towards the centre.
+        let centre = problem.domain.centre().filter(|_| problem.domain.has_angle());
+        factors.extend(centre.map(|face| problem.graph().power(away_from(problem, face), 2.0)));
         Ok(Self {
             parts,
             constraints,

@@ -11,8 +11,8 @@ use super::{away_from, blend, on_face};
 use crate::expr::{Derivative, Expr, Graph};
 use crate::problem::{Face, Problem};
 
-/// Time starts this share of its range early, so that nothing is 0/0 at the start, even in `f32`.
-const HEAD_START: f64 = 1e-14;
+/// A layer starts this thick, beside the box, so that nothing is 0/0 at the start.
+const FIRST_DEPTH: f64 = 5e-8;
 /// From here on, exp(w²)·erfc(w) comes from so many terms of its continued fraction.
 const FRACTION: (f64, u32) = (6.0, 13);
 
@@ -52,9 +52,19 @@ fn layer(problem: &Problem, corner: &Corner, function: Expr) -> Expr {
     let (Kind::Quench { k, .. } | Kind::Rate { k, .. }) = corner.kind else {
         return graph.constant(0.0);
     };
-    let span = problem.domain.axes[corner.face.axis].length();
-    let time = graph.scale(span, graph.shift(HEAD_START, away_from(problem, corner.face)));
-    let depth = graph.sqrt(graph.scale(4.0, graph.mul(k, time)));
+    let (axes, time) = (&problem.domain.axes, distance(problem, corner.face));
+    let across = |&axis: &usize| {
+        corner
+            .first
+            .whole_face(problem)
+            .map_or(problem.domain.is_shaped(axis), |side| side.axis == axis)
+    };
+    let first = FIRST_DEPTH
+        * (0..axes.len())
+            .filter(across)
+            .map(|axis| axes[axis].length())
+            .fold(f64::INFINITY, f64::min);
+    let depth = graph.sqrt(graph.shift(first * first, graph.scale(4.0, graph.mul(k, time))));
     let Some(side) = corner.first.whole_face(problem) else {
         let level = blend::distance(problem, &corner.first, &|_| true);
         return graph.mul(

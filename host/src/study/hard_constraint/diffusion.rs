@@ -77,7 +77,8 @@ fn square(lab: &Lab) -> std::result::Result<Findings, Halt> {
     let good = high.iter().filter(|row| row.error < 1e-3).count();
     findings.claims([
         best_is_tanh(&rows),
-        mean_error(&rows, "tanh", 1.02e-5),
+        mean_error(&rows, "tanh", 1.02e-5).differs_because(
+"our even grid leaves a strip along each face untrained, where the residual stays large; the paper does not give its grid"),
         mean_error(&rows, "power", 0.392),
         rank_predicts(&rows, -0.987),
         Claim::statement(

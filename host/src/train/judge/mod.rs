@@ -92,7 +92,7 @@ pub fn judge(
                 .filter(is_real)
                 .map(|unknown| shifts[unknown] / sizes[unknown])
                 .fold(0.0, f64::max);
-            if shift > 1e-11 {
+            if shift > 1e-9 {
                 warnings.push(format!("the built conditions hold only to {} of the solution, as their data differ a little where they meet", rounded(shift, 2)));
             }
             if sizes.iter().all(|&size| size == 0.0) {

@@ -135,9 +135,9 @@ mod tests {
             "equation = 'u_xx = sqrt(1 + u_x^2)'\ndomain.x = [0, 1]\nconditions.boundary = 'u = x'";
         let (problem, trial) =
             built(text, &["network.hidden=[9, 7]".into(), "training.points=37".into()]);
-        let Setup { architecture, weights, points, .. } = Setup::new(&problem, None, None);
-        let plan = Plan::for_training(problem.graph(), &trial, trial.residual(&problem));
-        let mut engine = Engine::new(&architecture, plan, &points);
+        let Setup { networks, weights, points, .. } = Setup::new(&problem, &trial, None, None);
+        let plan = Plan::for_training(problem.graph(), &trial, trial.residual(&problem, 0));
+        let mut engine = Engine::new(&networks, plan, &points);
         let [expected, others @ ..] =
             [Form::ByWeights, Form::ByPoints, Form::Factored].map(|form| {
                 let (mut system, mut b, mut step) =

@@ -13,8 +13,8 @@ use crate::train::stop::Rule;
 
 const WEIGHTS: [f64; 4] = [1.0, 1e-1, 1e-2, 1e-3];
 const STEPS: usize = 150;
-/// The weight falls only while it stays this far above the residual, which would otherwise draw
-/// the parameters to where the equations are easiest to solve.
+/// A residual that is not this far under the weight would draw the parameters to where the equations
+/// are easiest to solve. The weight then falls only while the residual falls with it.
 const MARGIN: f64 = 30.0;
 
 /// Stages that the user chose get one weight throughout.
@@ -27,6 +27,7 @@ impl<T: Float> Schedule<'_, T> {
         if !self.session.objective.has_data() || self.session.problem.training.stages.is_some() {
             return Ending::Spent;
         }
+        let mut before = f64::INFINITY;
         for data_weight in WEIGHTS[1..].iter().copied() {
             let ending = self.run_stage(
                 &Stage::of(Method::LevenbergMarquardt),
@@ -37,9 +38,11 @@ impl<T: Float> Schedule<'_, T> {
             if ending != Ending::Spent {
                 return ending;
             }
-            if data_weight < WEIGHTS[1] && MARGIN * self.session.best().relative > data_weight {
+            let residual = self.session.best().relative;
+            if MARGIN * residual > data_weight && 3.0 * residual > before {
                 break;
             }
+            before = residual;
             self.session.restore_best();
             self.session.switch(
                 Task { data_weight, ..self.session.task().clone() },

@@ -1,65 +1,120 @@
-//! What is tried when the stages stall short of the goal: more points, a growing time window, more neurons.
+//! What is tried when the stages stall short of the goal: more points, a third layer, a growing
+//! time window, more neurons.
 
 use super::Schedule;
 use crate::linalg::Float;
 use crate::problem::{Method, PointSource};
 use crate::train::history::Observer;
-use crate::train::session::Ending;
+use crate::train::holdout::Measure;
+use crate::train::session::{Ending, Task};
+use crate::train::setup::drawn;
 use crate::train::stop::{OVERFIT, PLATEAU, goal};
 use crate::train::{init, refine};
 
 /// The further multiply-adds for a problem that stays above `HARD`: under a minute on two cores.
 pub(super) const RESERVE: f64 = 1e12;
-const HARD: f64 = 1e-7;
+const HARD: f64 = 1e-6;
+/// A first round that ends above this has found nothing to keep, and the problem needs a deeper network.
+const FAR: f64 = 1e-2;
 /// Growing is worth it while the budget has this many `banded` steps left at the new size.
 const STEPS_WORTH_GROWING: f64 = 14.0;
 /// A hard problem's round gets this many.
 const STEPS_OF_A_ROUND: f64 = 100.0;
 /// A wider network must cut the held-out residual this many times, or no wider one is tried.
 const GAIN_WORTH_WIDENING: f64 = 4.0;
-const MOST_ROUNDS: usize = 12;
+const MOST_ROUNDS: usize = 16;
+/// How many rounds in a row may fail to halve the residual: on a plateau, and below it.
+const IDLE_ROUNDS: (usize, usize) = (5, 2);
+/// With this many points for each weight, what a network lacks is neurons.
+const MOST_POINTS_PER_WEIGHT: usize = 6;
+/// Each step of growth adds this share of points.
+const MORE_POINTS: f64 = 0.5;
+
+/// A task, its best weights, and their held-out residual.
+pub(super) type Attempt = (Task, Vec<f64>, f64);
 
 impl<T: Float> Schedule<'_, T> {
     /// Runs the stages, and again after each step of growth.
     pub(super) fn run_and_grow(&mut self, observer: &dyn Observer) -> Ending {
+        let ending = self.rounds(observer);
+        if ending == Ending::Spent {
+            self.session.restore_best();
+        }
+        let is_no_better = |attempt: &Attempt| {
+            self.session.best().relative > attempt.2 || self.session.best().relative.is_nan()
+        };
+        if let Some((task, weights, _)) = self.aside.take().filter(is_no_better) {
+            self.session.switch(task, &weights);
+        }
+        ending
+    }
+
+    fn rounds(&mut self, observer: &dyn Observer) -> Ending {
         let (mut before_widening, mut may_march) = (f64::INFINITY, self.may_march());
+        let (mut mark, mut idle) = (f64::INFINITY, 0);
         loop {
-            let mut ending = self.run(observer);
-            let best = self.session.best().relative;
-            if ending != Ending::Spent {
+            let ending = self.run(observer);
+            let Measure { absolute, relative: best } = self.session.best();
+            (mark, idle) = if best < mark / 2.0 { (best, 0) } else { (mark, idle + 1) };
+            // Under the misfit to the data, a smaller residual changes nothing.
+            let goal = goal(T::EPSILON).max(if self.session.objective.has_data() {
+                absolute.min(1e-4) / 10.0
+            } else {
+                0.0
+            });
+            if ending != Ending::Spent
+                || best < goal
+                || idle == if best > PLATEAU { IDLE_ROUNDS.0 } else { IDLE_ROUNDS.1 }
+            {
                 return ending;
-            }
-            if best < goal(T::EPSILON) {
-                break;
             }
 
             if self.may_add_points() && self.session.overfit() > OVERFIT {
-                self.grow(false, 1.0);
-            } else if may_march && best > PLATEAU {
-                (may_march, ending) = (false, self.march(observer));
+                self.grow(false);
+                if self.round == 0 && best > FAR && self.may_widen() {
+                    self.start_afresh(1);
+                }
+            } else if may_march && best > PLATEAU && (self.round == 0 || idle > 0) {
+                may_march = false;
+                let ending = self.march(observer);
                 if ending != Ending::Spent {
                     return ending;
                 }
+                (mark, idle) = (f64::INFINITY, 0);
             } else if self.may_widen() && GAIN_WORTH_WIDENING * best < before_widening {
                 before_widening = best;
-                self.grow(true, 0.5);
+                self.grow(true);
             } else {
-                break;
+                return ending;
             }
             self.round += 1;
             self.draw_on_reserve(STEPS_OF_A_ROUND * self.work(Method::Banded));
         }
-        self.session.restore_best();
-        Ending::Spent
     }
 
-    /// Goes on from the best weights, with this share more points, if those are ours to choose.
-    pub(super) fn grow(&mut self, widen: bool, more_points: f64) {
+    /// Sets the best weights aside, and draws new ones for a network with this many more layers.
+    pub(super) fn start_afresh(&mut self, more_layers: usize) {
+        self.session.restore_best();
+        let (task, best) = (self.session.task().clone(), self.session.best().relative);
+        if self.aside.as_ref().is_none_or(|earlier| best < earlier.2) {
+            self.aside = Some((task.clone(), self.session.weights(), best));
+        }
+        let hidden = task.networks.hidden();
+        let (networks, weights) = drawn(
+            self.session.problem,
+            self.session.trial,
+            &[hidden, &hidden[..more_layers]].concat(),
+        );
+        self.session.switch(Task { networks, ..task }, &weights);
+    }
+
+    /// Goes on from the best weights, with more points if those are ours to choose.
+    pub(super) fn grow(&mut self, widen: bool) {
         let (problem, mut task) = (self.session.problem, self.session.task().clone());
         if matches!(problem.training.points, PointSource::Auto) {
             // The latest weights show best where the points let the residual slip through.
             let (weights, count) =
-                (self.session.weights(), (more_points * task.points.count() as f64) as usize);
+                (self.session.weights(), (MORE_POINTS * task.points.count() as f64) as usize);
             task.points.append(&refine::where_residual_is_large(
                 self.session.probe(&weights),
                 &task.domain,
@@ -96,6 +151,8 @@ impl<T: Float> Schedule<'_, T> {
         self.may_adapt
             && matches!(self.session.problem.training.points, PointSource::Auto)
             && self.can_afford(2.0)
+            && self.session.task().points.count()
+                < MOST_POINTS_PER_WEIGHT * self.session.task().networks.weights_of(0).len()
     }
 
     pub(super) fn may_widen(&self) -> bool {

@@ -11,7 +11,7 @@ use super::history::Observer;
 use super::judge::judge;
 use super::optimizers::cost;
 use super::session::{Ending, Session};
-use super::stop::{CLEAR_OVERFIT, Rule, Stop};
+use super::stop::{CLEAR_OVERFIT, OVERFIT, Rule, Stop};
 use super::{Setup, Solution};
 use crate::error::Result;
 use crate::linalg::Float;
@@ -26,6 +26,9 @@ const LBFGS_STEPS: usize = 500;
 /// A Gauss–Newton stage is allowed steps by the budget, within these bounds.
 const LM_STEPS: (usize, usize) = (100, 1500);
 const BANDED_STEPS: (usize, usize) = (30, 200);
+/// The least patience of `lm` before `banded`, and the same after that has failed.
+const PATIENCE: (usize, usize) = (8, 40);
+const ROUGH: f64 = 1e-4;
 /// The defaults leave `banded` out when it would take more memory than this.
 const DEFAULT_BANDED_BYTES: f64 = 400e6;
 
@@ -35,11 +38,15 @@ pub struct Schedule<'a, T> {
     may_adapt: bool,
     /// How many times the task has grown.
     round: usize,
+    /// Whether `banded` gained nothing when it last ran, so that `lm` must do the work.
+    has_polish_failed: bool,
     /// The multiply-adds that are left, and those that only a hard problem may draw on.
     budget: f64,
     reserve: f64,
     /// Those that any one stage may take, whatever it was told.
     most_work: f64,
+    /// What training had reached when it started afresh.
+    aside: Option<growth::Attempt>,
 }
 
 impl<'a, T: Float> Schedule<'a, T> {
@@ -63,9 +70,11 @@ impl<'a, T: Float> Schedule<'a, T> {
             stages,
             may_adapt,
             round: 0,
+            has_polish_failed: false,
             budget,
             reserve: growth::RESERVE,
             most_work: f64::INFINITY,
+            aside: None,
         })
     }
 
@@ -97,11 +106,18 @@ impl<'a, T: Float> Schedule<'a, T> {
             let (stage, next) =
                 (self.stages[index], self.stages.get(index + 1).map(|next| next.method));
             let (rule, steps) = self.rule(&stage, next);
+            let before = self.session.best().absolute;
             let ending = self.run_stage(&stage, rule, steps, observer);
+            if stage.method == Method::Banded {
+                self.has_polish_failed = 4.0 * self.session.best().absolute > before;
+            }
             if ending != Ending::Spent {
                 return ending;
             }
-            if next.is_some() && self.may_add_points() && self.session.overfit() > CLEAR_OVERFIT {
+            // While the answer is still rough, `banded` would only fit too few points better.
+            let too_few =
+                if self.session.best().relative > ROUGH { OVERFIT } else { CLEAR_OVERFIT };
+            if next.is_some() && self.may_add_points() && self.session.overfit() > too_few {
                 break;
             }
             // Gauss–Newton never ends worse than it has been. The others end where they were told to.
@@ -143,8 +159,11 @@ impl<'a, T: Float> Schedule<'a, T> {
             (Some(steps), ..) => (Rule::Fixed, steps),
             (_, Method::Adam | Method::Sgd, _) => (Rule::Fixed, FIRST_ORDER_STEPS),
             (_, Method::Lbfgs, _) => (Rule::Fixed, LBFGS_STEPS),
+            (_, Method::LevenbergMarquardt, Some(Method::Banded)) if self.has_polish_failed => {
+                (Rule::HandOver(PATIENCE.1), affordable(0.7, LM_STEPS))
+            }
             (_, Method::LevenbergMarquardt, Some(Method::Banded)) => {
-                (Rule::HandOver, affordable(0.25, LM_STEPS))
+                (Rule::HandOver(PATIENCE.0), affordable(0.25, LM_STEPS))
             }
             (_, Method::LevenbergMarquardt, _) => (Rule::Descend, affordable(1.0, LM_STEPS)),
             (_, Method::Banded, _) => (Rule::Polish, affordable(1.0, BANDED_STEPS)),

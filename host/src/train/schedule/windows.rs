@@ -5,7 +5,7 @@ use crate::linalg::Float;
 use crate::problem::{Method, PointSource, Stage};
 use crate::train::history::Observer;
 use crate::train::session::{Ending, Task};
-use crate::train::setup::drawn;
+
 use crate::train::stop::{OVERFIT, Rule};
 
 /// The first stride, and the shortest, as shares of the whole time.
@@ -25,13 +25,18 @@ impl<T: Float> Schedule<'_, T> {
             && !self.session.objective.has_data()
     }
 
-    /// Starts afresh, and ends on the whole time, with the better of the old weights and the new.
+    /// Starts afresh, and ends on the whole time.
     pub(super) fn march(&mut self, observer: &dyn Observer) -> Ending {
-        let (problem, trial) = (self.session.problem, self.session.trial);
-        self.session.restore_best();
-        let stalled =
-            (self.session.task().clone(), self.session.weights(), self.session.best().absolute);
-        let mut weights = drawn(problem, trial, stalled.0.networks.hidden()).1;
+        self.start_afresh(0);
+        // The points that were added for the stalled attempt go with it.
+        let (mut weights, base) = (self.session.weights(), self.session.first_points());
+        self.session.switch(
+            Task {
+                points: self.session.task().points.clone().first(base),
+                ..self.session.task().clone()
+            },
+            &weights,
+        );
         let (mut reached, mut stride, mut has_failed, mut ending) =
             (0.0, STRIDES.0, false, Ending::Spent);
         for _ in 0..MOST_WINDOWS {
@@ -52,10 +57,14 @@ impl<T: Float> Schedule<'_, T> {
                 self.session.restore_best();
                 (reached, weights) = (end, self.session.weights());
                 stride *= if self.session.steps() - before < STEPS.1 { 1.5 } else { 1.0 };
+            } else if reached == 0.0 && has_failed {
+                // What cannot even start has another trouble.
+                break;
             } else if self.may_add_points() && self.session.overfit() > OVERFIT {
-                self.regrow(&mut weights, false);
+                self.grow(false);
             } else if has_failed && self.may_widen() {
-                self.regrow(&mut weights, true);
+                self.grow(true);
+                weights = self.session.weights();
             } else {
                 stride /= 2.0;
             }
@@ -65,28 +74,20 @@ impl<T: Float> Schedule<'_, T> {
             }
         }
         self.session.switch(self.window(1.0), &weights);
-        if self.session.best().absolute > stalled.2 || self.session.best().absolute.is_nan() {
-            self.session.switch(stalled.0, &stalled.1);
-        }
+
         if ending == Ending::Reached { Ending::Spent } else { ending }
     }
 
-    /// Grows the task, going back to the weights of the last window that passed.
-    fn regrow(&mut self, weights: &mut Vec<f64>, widen: bool) {
-        self.session.switch(self.session.task().clone(), weights);
-        self.grow(widen, 0.5);
-        *weights = self.session.weights();
-    }
-
-    /// The present task, with its points drawn in to this share of the time.
+    /// The present task, on this share of the time. The points that were added stay where they are.
     fn window(&self, share: f64) -> Task {
         let (whole, mut task) = (&self.session.problem.domain, self.session.task().clone());
         let Some(axis) = whole.time() else { return task };
-        let before = task.domain.axes[axis].clone();
-        task.domain.axes[axis].high = whole.axes[axis].at(share);
-        task.points.iter_mut().for_each(|point| {
-            point[axis] = task.domain.axes[axis].at((point[axis] - before.low) / before.length())
-        });
+        let (base, end) = (self.session.first_points(), whole.axes[axis].at(share));
+        let added =
+            task.points.filter(|index| index >= base && task.points.point(index)[axis] < end);
+        task.domain.axes[axis].high = end;
+        task.points = self.session.problem.training.sampling.points(&task.domain, base);
+        task.points.append(&added);
         task
     }
 }
