@@ -69,8 +69,13 @@ impl<'a, T: Real> Mlp<'a, T> {
                 rest.split_at_checked(layer[0] * layer[1]).ok_or(Error::Weights)?;
             let (biases, tail) = tail.split_at_checked(layer[1]).ok_or(Error::Weights)?;
             rest = tail;
-            for ((row, &bias), output) in matrix.chunks_exact(layer[0]).zip(biases).zip(&mut *next)
-            {
+            let done = if size_of::<N>() == size_of::<T>() {
+                sum_in_fours(matrix, biases, current, next)
+            } else {
+                0
+            };
+            let neurons = matrix.chunks_exact(layer[0]).zip(biases).zip(&mut *next);
+            for ((row, &bias), output) in neurons.skip(done) {
                 let terms = row.iter().zip(&*current);
                 *output = terms.fold(N::constant(bias), |sum, (&w, &z)| sum + z.scale(w));
             }
@@ -81,4 +86,25 @@ impl<'a, T: Real> Mlp<'a, T> {
         }
         current.get(..self.outputs()).ok_or(Error::Scratch(needed))
     }
+}
+
+/// Sums four neurons side by side, which hides the latency of each addition. Returns how many it did.
+fn sum_in_fours<T: Real, N: Number<Real = T>>(
+    matrix: &[T],
+    biases: &[T],
+    inputs: &[N],
+    outputs: &mut [N],
+) -> usize {
+    let (width, fours) = (matrix.len() / biases.len().max(1), biases.as_chunks::<4>().0);
+    let blocks =
+        matrix.chunks_exact((4 * width).max(1)).zip(fours).zip(outputs.as_chunks_mut::<4>().0);
+    for ((block, biases), outputs) in blocks {
+        let mut rows = block.chunks_exact(width.max(1));
+        let [a, b, c, d] = [(); 4].map(|()| rows.next().unwrap_or_default());
+        let terms = a.iter().zip(b).zip(c).zip(d).zip(inputs);
+        *outputs = terms.fold(biases.map(N::constant), |sums, ((((&a, &b), &c), &d), &z)| {
+            [sums[0] + z.scale(a), sums[1] + z.scale(b), sums[2] + z.scale(c), sums[3] + z.scale(d)]
+        });
+    }
+    4 * fours.len()
 }

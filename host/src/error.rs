@@ -13,11 +13,13 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Source {
     pub name: String,
     pub text: String,
+    /// Its line in the file, of which it may be a part.
+    pub first_line: usize,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into() })
+        Arc::new(Self { name: name.into(), text: text.into(), first_line: 1 })
     }
 
     pub fn place(self: &Arc<Self>, bytes: Range<usize>) -> Place {
@@ -39,7 +41,11 @@ impl Place {
     /// "points.csv:3".
     pub fn file_and_line(&self) -> String {
         let before = self.source.text.bytes().take(self.bytes.start);
-        format!("{}:{}", self.source.name, 1 + before.filter(|&byte| byte == b'\n').count())
+        format!(
+            "{}:{}",
+            self.source.name,
+            self.source.first_line + before.filter(|&byte| byte == b'\n').count()
+        )
     }
 
     pub fn text(&self) -> &str {
@@ -179,8 +185,12 @@ impl fmt::Display for Error {
         if let Some(Place { source, bytes }) = place {
             let bytes = if source.text.get(bytes.clone()).is_some() { bytes.clone() } else { 0..0 };
             let mark = AnnotationKind::Primary.span(bytes).label(label.as_deref());
-            group =
-                group.element(Snippet::source(&source.text).path(&source.name).annotation(mark));
+            group = group.element(
+                Snippet::source(&source.text)
+                    .line_start(source.first_line)
+                    .path(&source.name)
+                    .annotation(mark),
+            );
         }
         let group = group.elements(help.as_ref().map(|help| Level::HELP.message(help)));
         f.write_str(&Renderer::plain().render(&[group]))

@@ -49,6 +49,6 @@ fn with_no_axis_for_a_family_the_built_b_remains() {
     );
     assert_eq!(
         scratch.run(&["advise", "decay.toml", "--json"]).json()["trial"],
-        "[trial]\nb = \"t\"\n"
+        "[trial]\nb = \"t*0.05/(t + 0.05)\"\n"
     );
 }

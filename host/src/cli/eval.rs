@@ -6,7 +6,7 @@ use clap::{ArgGroup, Args};
 use hcpinn_core::Real;
 
 use super::{Exit, console};
-use crate::error::{Error, Result, Text};
+use crate::error::{Error, Place, Result, Text};
 use crate::files::{self, Input};
 use crate::model::{Columns, Model};
 use crate::points::Points;
@@ -58,27 +58,33 @@ impl Eval {
             model,
             &Vec::from_iter(names.iter().map(|name| Text::standalone("--column", name))),
         )?;
-        let parts = self.points(domain)?;
-        console::print(&files::header(domain.names().into_iter().chain(names.iter().copied())))?;
+        let mut header = files::header(domain.names().into_iter().chain(names.iter().copied()));
         let mut first_not_finite = None;
-        for points in parts {
+        self.each_part(domain, |points| {
+            console::print(&std::mem::take(&mut header))?;
             let values = columns.evaluate(&points);
-            first_not_finite = first_not_finite.or_else(|| {
+            first_not_finite = first_not_finite.take().or_else(|| {
                 let index = values.iter().position(|value| !value.to_f64().is_finite())?;
                 Some((
                     names[index % names.len()],
                     domain.describe_point(points.point(index / names.len())),
                 ))
             });
-            console::print(&files::rows(&points, &values))?;
-        }
+            console::print(&files::rows(&points, &values))
+        })?;
+        // A coarse grid may have no point in the shape.
+        console::print(&header)?;
         if let Some((name, point)) = first_not_finite {
             console::warn(&format!("`{name}` is not finite at {point}, and perhaps elsewhere"));
         }
         Ok(())
     }
 
-    fn points<'a>(&self, domain: &'a Domain) -> Result<Box<dyn Iterator<Item = Points> + 'a>> {
+    fn each_part(
+        &self,
+        domain: &Domain,
+        mut visit: impl FnMut(Points) -> Result<()>,
+    ) -> Result<()> {
         let Some(path) = &self.at else {
             let per_axis = self.grid.unwrap_or(1);
             if per_axis.saturating_pow(domain.dimension() as u32) > MOST_GRID_POINTS {
@@ -87,23 +93,23 @@ impl Eval {
                 return Err(Error::input(message)
                     .help("N counts the points along each axis; choose a smaller one"));
             }
-            return Ok(Box::new(sampling::closed_grid(domain, per_axis as usize)));
+            return sampling::closed_grid(domain, per_axis as usize).try_for_each(&mut visit);
         };
-        let (mut outside, mut first) = (0, None);
-        let points =
-            files::read_points(&Input::table(path)?.text()?, &domain.names(), |point, row| {
-                if let Some(how) = domain.describe_outside(point) {
-                    outside += 1;
-                    first.get_or_insert_with(|| format!("{}: {how}", row().file_and_line()));
-                }
-                Ok(())
-            })?;
+        let (mut count, mut outside, mut first) = (0, 0, None);
+        let check = |point: &[f64], row: &dyn Fn() -> Place| {
+            count += 1;
+            if let Some(how) = domain.describe_outside(point) {
+                outside += 1;
+                first.get_or_insert_with(|| format!("{}: {how}", row().file_and_line()));
+            }
+            Ok(())
+        };
+        files::stream_points(path, &domain.names(), check, visit)?;
         if let Some(first) = first {
-            let count = points.count();
             console::warn(&format!(
                 "{outside} of {count} points lie outside the domain, where the model only extrapolates; first at {first}"
             ));
         }
-        Ok(Box::new([points].into_iter()))
+        Ok(())
     }
 }

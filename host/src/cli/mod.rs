@@ -1,11 +1,13 @@
 //! The command line: arguments in, files out.
 
 mod advise;
+mod completions;
 mod console;
 mod depth;
 mod eval;
 mod export;
 mod kernel;
+mod new;
 mod output;
 mod progress;
 mod solve;
@@ -28,7 +30,7 @@ const ISA_VARIABLE: &str = "HCPINN_ISA";
 #[command(
     name = "hcpinn",
     version,
-    after_help = "Example:\n  hcpinn solve examples/diffusion2d.toml"
+    after_help = "Example:\n  hcpinn new plate\n  hcpinn solve plate.toml"
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -43,6 +45,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    New(new::New),
     Solve(solve::Solve),
     Eval(eval::Eval),
     Kernel(kernel::Kernel),
@@ -52,6 +55,7 @@ enum Command {
     Depth(depth::Depth),
     Export(export::Export),
     Verify(verify::Verify),
+    Completions(completions::Completions),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +85,8 @@ fn run(Arguments { command, threads, .. }: Arguments) -> Result<Exit> {
     let threads = threads
         .map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from);
     crate::threads::with_threads(threads, || match command {
+        Command::New(new) => new.run(),
+        Command::Completions(completions) => completions.run(),
         Command::Solve(solve) => solve.run(),
         Command::Eval(eval) => eval.run(),
         Command::Kernel(kernel) => kernel.run(),

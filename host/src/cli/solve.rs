@@ -25,8 +25,8 @@ pub struct Solve {
     #[arg(long, value_name = "FILE")]
     weights: Option<PathBuf>,
     /// Exit with 1 unless the verdict is at least this
-    #[arg(long, value_name = "VERDICT", default_value = "approximate")]
-    require: Verdict,
+    #[arg(long, value_name = "VERDICT", default_value = "approximate", value_parser = ["approximate", "converged"])]
+    require: String,
     /// Override a key of the problem file; repeatable
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
@@ -50,7 +50,7 @@ impl Solve {
         if solution.trained.was_interrupted {
             return Exit::Interrupted;
         }
-        if verdict >= self.require {
+        if verdict == Verdict::Converged || verdict.name() == self.require {
             return Exit::Done;
         }
         if self.output.quiet || self.output.json || verdict != Verdict::Failed {

@@ -30,6 +30,11 @@ impl Layer {
         sizes.windows(2).scan(0, next).collect()
     }
 
+    /// Whether it has so few inputs or outputs that a matrix product would leave most lanes idle.
+    pub fn is_thin(self) -> bool {
+        self.inputs.min(self.outputs) <= 6
+    }
+
     pub fn matrix(self) -> Range<usize> {
         self.offset..self.offset + self.inputs * self.outputs
     }

@@ -21,8 +21,7 @@ const MOST_GROUPS: usize = 16;
 const MOST_GROUP_BYTES: usize = 128 << 20;
 /// A group records this many blocks at a time, so memory does not grow with the points.
 const BATCH: usize = 8;
-/// A layer with no more inputs or outputs than this would leave most of a tile's lanes idle.
-const THIN: usize = 6;
+
 /// Multiply-adds in one thread's share of a layer's dot products, or of the groups' sum.
 const SHARE: usize = 1 << 16;
 
@@ -123,6 +122,7 @@ fn pull_back_along<T: Float>(
                     let (matrix, biases) = result[layer.all()].split_at_mut(layer.matrix().len());
                     add_layer(
                         Factors::of(filled.view(), path.architecture, index),
+                        layer.is_thin(),
                         matrix,
                         biases,
                         update,
@@ -140,6 +140,7 @@ fn pull_back_along<T: Float>(
 
 fn add_layer<T: Float>(
     Factors { inputs, adjoints }: Factors<T>,
+    is_thin: bool,
     matrix: &mut [T],
     biases: &mut [T],
     update: Update,
@@ -156,7 +157,7 @@ fn add_layer<T: Float>(
         );
     };
     by_dots(biases, &|neuron| (neuron, width));
-    if width.min(adjoints.rows()) <= THIN {
+    if is_thin {
         by_dots(matrix, &|index| (index / width, index % width));
     } else {
         gemm(

@@ -50,9 +50,9 @@ fn fill<T: Float>(path: Path<T>, weights: &[T], residuals: &mut [T], target: Vie
 }
 
 /// One line of each of a layer's rows: for a weight, its adjoint times its input over all channels.
-struct LayerRows<'a, T> {
-    factors: Factors<'a, T>,
-    target: ViewMut<'a, T>,
+pub(super) struct LayerRows<'a, T> {
+    pub factors: Factors<'a, T>,
+    pub target: ViewMut<'a, T>,
 }
 
 impl<T: Float> Kernel<T> for LayerRows<'_, T> {

@@ -1,11 +1,15 @@
 //! The kernel J Jᵀ without J: a layer's share is Σ (Z_c Z_c′ᵀ) ∘ (G_c G_c′ᵀ) over channels c, c′.
+//! Only for a thin layer, such as the first or the last, is it cheaper to form its part of J.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Engine;
+use super::jacobian::LayerRows;
 use super::record::{Factors, Record, Rows};
 use super::section::{Path, Section};
-use crate::linalg::{Float, Matrix, Update, View, ViewMut, product, syrk};
+use super::{Engine, Layer};
+use crate::linalg::{Float, Matrix, Update, View, ViewMut, dispatch, gemm, product, syrk};
 
 impl<T: Float> Engine<T> {
     /// The bytes that `kernel` needs beside its result.
@@ -18,10 +22,15 @@ impl<T: Float> Engine<T> {
 
     /// About how many multiply-adds `kernel` spends on one entry.
     pub fn kernel_work_per_entry(&self) -> usize {
-        self.sections[0]
-            .paths()
-            .map(|path| Rows::count(path.architecture) * path.branch.channels().pow(2))
-            .sum()
+        let of_path = |path: Path<T>| -> usize {
+            let factored =
+                |layer: Layer| (layer.inputs + layer.outputs) * path.branch.channels().pow(2);
+            path.architecture
+                .layers()
+                .map(|layer| if layer.is_thin() { layer.all().len() } else { factored(layer) })
+                .sum()
+        };
+        self.sections[0].paths().map(of_path).sum()
     }
 
     /// Writes the residuals, and the upper triangle of J Jᵀ.
@@ -63,9 +72,9 @@ type Recorded<'a, T> = (Path<'a, T>, View<'a, T>);
 fn factors<T: Float>(
     (path, record): Recorded<'_, T>,
     layer: usize,
-    block: usize,
+    blocks: Range<usize>,
 ) -> Factors<'_, T> {
-    let own = record.part(0..record.rows(), block * path.span()..(block + 1) * path.span());
+    let own = record.part(0..record.rows(), blocks.start * path.span()..blocks.end * path.span());
     Factors::of(own, path.architecture, layer)
 }
 
@@ -73,28 +82,62 @@ fn factors<T: Float>(
 fn add_network<T: Float>(kernel: &mut Matrix<T>, left: Recorded<T>, right: Recorded<T>) {
     let (rows, columns) = (left.0.section.rows.clone(), right.0.section.rows.clone());
     let (points, is_diagonal) = (rows.len(), rows == columns);
-    kernel.view_mut().part(rows, columns).par_tiles(points, T::LINE).rev().for_each(
+    let layers = || right.0.architecture.layers().enumerate();
+    for (layer, _) in layers().filter(|(_, layer)| layer.is_thin()) {
+        let (target, own) =
+            (kernel.view_mut().part(rows.clone(), columns.clone()), jacobian_part(right, layer));
+        if is_diagonal {
+            syrk(target, Update::Add, own.view().transposed());
+        } else {
+            gemm(target, Update::Add, jacobian_part(left, layer).view().transposed(), own.view());
+        }
+    }
+
+    // A strip of several blocks uses each block on the left for longer, once that is fetched.
+    let (span, wide) = (right.0.span(), (right.0.section.blocks() / 16).clamp(1, 3));
+    kernel.view_mut().part(rows, columns).par_tiles(points, wide * T::LINE).rev().for_each(
         |(_, column, mut strip)| {
-            let block = column / T::LINE;
+            let blocks = column / T::LINE..(column + strip.columns()).div_ceil(T::LINE);
             let [mut inputs, mut adjoints] =
-                [(); 2].map(|()| Gram::new(left.0.span(), right.0.span()));
-            for layer in 0..right.0.architecture.layers().len() {
-                let right = factors(right, layer, block);
+                [(); 2].map(|()| Gram::new(left.0.span(), blocks.len() * span));
+            for (layer, _) in layers().filter(|(_, layer)| !layer.is_thin()) {
+                let right = factors(right, layer, blocks.clone());
                 inputs.right.assign(right.inputs);
                 adjoints.right.assign(right.adjoints);
-                for other in 0..if is_diagonal { block + 1 } else { left.0.section.blocks() } {
-                    let left = factors(left, layer, other);
-                    let (rows, columns) =
-                        (other * T::LINE..points.min((other + 1) * T::LINE), 0..strip.columns());
-                    add_channel_pairs(
-                        strip.reborrow().part(rows, columns),
-                        inputs.with(left.inputs),
-                        adjoints.with(left.adjoints),
-                    );
+                for other in 0..if is_diagonal { blocks.end } else { left.0.section.blocks() } {
+                    let left = factors(left, layer, other..other + 1);
+                    let grams = [inputs.with(left.inputs), adjoints.with(left.adjoints)];
+                    for block in 0..blocks.len() {
+                        let within = |block: usize, end: usize| {
+                            block * T::LINE..end.min((block + 1) * T::LINE)
+                        };
+                        let [inputs, adjoints] = grams.map(|gram| {
+                            gram.part(0..gram.rows(), block * span..(block + 1) * span)
+                        });
+                        let columns = within(block, strip.columns());
+                        add_channel_pairs(
+                            strip.reborrow().part(within(other, points), columns),
+                            inputs,
+                            adjoints,
+                        );
+                    }
                 }
             }
         },
     );
+}
+
+/// One layer's rows of Jᵀ.
+fn jacobian_part<T: Float>(recorded: Recorded<T>, layer: usize) -> Matrix<T> {
+    let weights = recorded.0.architecture.layer(layer).all().len();
+    let mut part = Matrix::zeros(weights, recorded.0.section.rows.len());
+    part.padded_mut().par_tiles(weights, T::LINE).for_each(|(_, column, target)| {
+        dispatch(LayerRows {
+            factors: factors(recorded, layer, column / T::LINE..column / T::LINE + 1),
+            target,
+        });
+    });
+    part
 }
 
 /// Products of one block's columns with those of others.

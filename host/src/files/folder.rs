@@ -185,6 +185,18 @@ pub fn write_whole(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
     written.map_err(|cause| unwritable(folder, cause))
 }
 
+/// Writes a file that is not there yet, whole or not at all.
+pub fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let written = fs::create_dir_all(folder)
+        .and_then(|()| Ok(stage(folder, bytes)?.persist_noclobber(path)?));
+    written.map_err(|cause| {
+        Error::surroundings(format!("cannot write `{}`: {cause}", path.display()))
+            .help("check the folder's permissions and free space")
+    })
+}
+
 fn stage(folder: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     // Made by hand, since a temporary file would be readable by its owner alone.
     let mut file = tempfile::Builder::new()

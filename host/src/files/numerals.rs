@@ -23,7 +23,7 @@ impl<Cell> Numerals<Cell> {
         Self { point: None, comma: None, doubtful_comma: None }
     }
 
-    pub fn read(&mut self, text: &str, cell: Cell) -> Result<f64, Refusal> {
+    pub fn read(&mut self, text: &str, cell: impl Fn() -> Cell) -> Result<f64, Refusal> {
         let value = text
             .parse()
             .or_else(|_| text.trim_start_matches('\'').replace(',', ".").replace('−', "-").parse());
@@ -38,10 +38,10 @@ impl<Cell> Numerals<Cell> {
             Some((whole, rest))
                 if (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3 =>
             {
-                self.doubtful_comma.get_or_insert(cell);
+                self.doubtful_comma.get_or_insert_with(cell);
             }
-            Some(_) => drop(self.comma.get_or_insert(cell)),
-            None if text.contains('.') => drop(self.point.get_or_insert(cell)),
+            Some(_) => drop(self.comma.get_or_insert_with(cell)),
+            None if text.contains('.') => drop(self.point.get_or_insert_with(cell)),
             None => {}
         }
         Ok(value)

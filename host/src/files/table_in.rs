@@ -16,16 +16,11 @@ const MOST_TITLE_ROWS: usize = 100;
 pub fn read_points(
     source: &Arc<Source>,
     names: &[&str],
-    mut check: impl FnMut(&[f64], &dyn Fn() -> Place) -> Result<()>,
+    check: impl FnMut(&[f64], &dyn Fn() -> Place) -> Result<()>,
 ) -> Result<Points> {
-    let mut coordinates = Vec::new();
-    Header::find(source, names)?.each_row(source, names, |row| {
-        for index in 0..names.len() {
-            coordinates.push(row.number(index)?);
-        }
-        check(&coordinates[coordinates.len() - names.len()..], &|| line_at(source, row.start))
-    })?;
-    Ok(Points::new(names.len(), coordinates))
+    let (header, mut numerals) = (Header::find(source, names)?, Numerals::new());
+    let points = header.points_in(source, true, names, &mut numerals, check)?;
+    header.finish(source, numerals, points.count()).map(|()| points)
 }
 
 /// For each of `measured` that has a column, the points at which it has a value, with that value last.
@@ -63,15 +58,18 @@ pub fn read_measured(
     Ok(found)
 }
 
+/// A cell's row, and its column's name.
+type Cell<'a> = (Place, &'a str);
+
 /// A row, whose cells go by the index of their names.
 pub(super) struct Row<'a, 'b> {
     /// Its first byte.
     pub start: usize,
-    source: &'a Arc<Source>,
-    names: &'a [&'a str],
-    columns: &'a [usize],
+    source: &'b Arc<Source>,
+    names: &'b [&'a str],
+    columns: &'b [usize],
     record: &'b StringRecord,
-    numerals: &'b mut Numerals<(usize, &'a str)>,
+    numerals: &'b mut Numerals<Cell<'a>>,
 }
 
 impl<'b> Row<'_, 'b> {
@@ -80,19 +78,13 @@ impl<'b> Row<'_, 'b> {
     }
 
     pub fn number(&mut self, index: usize) -> Result<f64> {
-        let cell = (self.start, self.names[index]);
-        self.numerals
-            .read(self.text(index), cell)
-            .map_err(|refusal| refuse(self.source, cell, refusal))
+        let cell = || (line_at(self.source, self.start), self.names[index]);
+        self.numerals.read(self.text(index), cell).map_err(|refusal| refuse(cell(), refusal))
     }
 }
 
-fn refuse(
-    source: &Arc<Source>,
-    (start, name): (usize, &str),
-    Refusal { cause, help }: Refusal,
-) -> Error {
-    line_at(source, start).error(format!("the cell in column `{name}` {cause}")).help(help)
+fn refuse((row, name): Cell, Refusal { cause, help }: Refusal) -> Error {
+    row.error(format!("the cell in column `{name}` {cause}")).help(help)
 }
 
 /// A spreadsheet's errors begin with `#` too, in any language: `#N/A`, `#DIV/0!`, `#WERT!`.
@@ -135,13 +127,48 @@ pub(super) struct Header {
 impl Header {
     /// Visits each row below the header, of which there must be one.
     pub fn each_row<'a>(
-        &'a self,
-        source: &'a Arc<Source>,
-        names: &'a [&'a str],
-        mut visit: impl FnMut(&mut Row<'a, '_>) -> Result<()>,
+        &self,
+        source: &Arc<Source>,
+        names: &[&'a str],
+        visit: impl FnMut(&mut Row<'a, '_>) -> Result<()>,
     ) -> Result<()> {
-        let (mut numerals, mut is_empty) = (Numerals::new(), true);
-        for (start, record) in records(source, self.delimiter).skip(self.index + 1) {
+        let mut numerals = Numerals::new();
+        let count = self.rows_in(source, true, names, &mut numerals, visit)?;
+        self.finish(source, numerals, count)
+    }
+
+    /// The points in one part of a file, which may be the one that `has_header`.
+    pub fn points_in<'a>(
+        &self,
+        source: &Arc<Source>,
+        has_header: bool,
+        names: &[&'a str],
+        numerals: &mut Numerals<Cell<'a>>,
+        mut check: impl FnMut(&[f64], &dyn Fn() -> Place) -> Result<()>,
+    ) -> Result<Points> {
+        let mut coordinates = Vec::new();
+        self.rows_in(source, has_header, names, numerals, |row| {
+            for index in 0..names.len() {
+                coordinates.push(row.number(index)?);
+            }
+            check(&coordinates[coordinates.len() - names.len()..], &|| line_at(source, row.start))
+        })?;
+        Ok(Points::new(names.len(), coordinates))
+    }
+
+    /// Visits the rows in one part of a file, and counts them.
+    fn rows_in<'a>(
+        &self,
+        source: &Arc<Source>,
+        has_header: bool,
+        names: &[&'a str],
+        numerals: &mut Numerals<Cell<'a>>,
+        mut visit: impl FnMut(&mut Row<'a, '_>) -> Result<()>,
+    ) -> Result<usize> {
+        let mut count = 0;
+        for (start, record) in
+            records(source, self.delimiter).skip(if has_header { self.index + 1 } else { 0 })
+        {
             let is_comment = record.get(0).is_some_and(is_remark) && self.columns.contains(&0);
             if is_comment || record.iter().all(str::is_empty) {
                 continue;
@@ -157,13 +184,23 @@ impl Header {
                 names,
                 columns: &self.columns,
                 record: &record,
-                numerals: &mut numerals,
+                numerals,
             })?;
-            is_empty = false;
+            count += 1;
         }
+        Ok(count)
+    }
+
+    /// After the last of `count` rows, refuses what only the whole file shows.
+    pub fn finish(
+        &self,
+        source: &Arc<Source>,
+        numerals: Numerals<Cell>,
+        count: usize,
+    ) -> Result<()> {
         match numerals.doubt(self.delimiter == b';' && self.width > 1) {
-            Some((cell, refusal)) => Err(refuse(source, cell, refusal)),
-            None if is_empty => Err(line_at(source, self.start)
+            Some((cell, refusal)) => Err(refuse(cell, refusal)),
+            None if count == 0 => Err(line_at(source, self.start)
                 .error("there are no rows below the header")
                 .help("add a row for each point")),
             None => Ok(()),

@@ -57,10 +57,19 @@ fn push_row<T: Real>(text: &mut String, values: &[T]) {
 pub fn rows<T: Real>(points: &Points, values: &[T]) -> Vec<u8> {
     let columns = values.len() / points.count();
     let parts = values.par_chunks(ROWS_PER_TASK * columns).enumerate().map(|(task, values)| {
-        let mut text = String::new();
+        // On a grid, most coordinates are those of the row before.
+        let (mut text, mut last) =
+            (String::new(), vec![(f64::NAN, String::new()); points.dimension()]);
         for (offset, values) in values.chunks(columns).enumerate() {
-            for &coordinate in points.point(task * ROWS_PER_TASK + offset) {
-                push_exact(&mut text, coordinate);
+            for (&coordinate, (value, digits)) in
+                points.point(task * ROWS_PER_TASK + offset).iter().zip(&mut last)
+            {
+                if coordinate.to_bits() != value.to_bits() || digits.is_empty() {
+                    *value = coordinate;
+                    digits.clear();
+                    push_exact(digits, coordinate);
+                }
+                text.push_str(digits);
                 text.push(',');
             }
             push_row(&mut text, values);

@@ -5,6 +5,7 @@ mod metadata;
 mod tensors;
 
 pub use evaluate::{Columns, residual_names};
+pub use tensors::write as write_tensors;
 
 use std::collections::HashMap;
 
@@ -68,7 +69,7 @@ impl Model {
     }
 
     /// The problem, the stored trial function and the network, for the engine to work on.
-    pub fn reopen(self, overrides: &[String]) -> Result<(Problem, Trial, Weighted)> {
+    pub fn reopen(&self, overrides: &[String]) -> Result<(Problem, Trial, Weighted)> {
         if let Some(fixed) =
             overrides.iter().find(|assignment| !assignment.trim_start().starts_with("training"))
         {

@@ -21,7 +21,7 @@ pub(super) struct Tensors<'a> {
 pub(super) type Chain = (Vec<usize>, Vec<f64>);
 
 /// Each network comes with what its tensors' names start with.
-pub(super) fn write<'a, const BYTES: usize>(
+pub fn write<'a, const BYTES: usize>(
     networks: impl Iterator<Item = (String, &'a Architecture, &'a [f64])>,
     metadata: HashMap<String, String>,
     to_bytes: impl Fn(f64) -> [u8; BYTES],

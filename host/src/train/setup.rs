@@ -4,12 +4,15 @@ use super::init;
 use super::objective::Measured;
 use crate::engine::{Architecture, Networks};
 use crate::points::Points;
-use crate::problem::{PointSource, Problem};
+use crate::problem::{PointSource, Problem, Training};
 use crate::trial::Trial;
 
 /// The width of the two hidden layers, and the number of points, by the number of inputs. The last serves for more.
 const DEFAULTS: [(usize, usize); 6] =
     [(20, 128), (20, 484), (20, 1000), (24, 1500), (24, 2000), (24, 2500)];
+
+/// The digits that those are for.
+const FULL_DIGITS: f64 = 10.0;
 
 /// Networks with their weights.
 pub type Weighted = (Networks, Vec<f64>);
@@ -55,8 +58,15 @@ impl Setup {
 
 fn defaults(problem: &Problem) -> (usize, usize) {
     let (width, points) = DEFAULTS[problem.domain.dimension().min(DEFAULTS.len()) - 1];
+    // Fewer digits need less of both, and if this proves too little, training will add more.
+    let Training { tolerance, adapt, stages, .. } = &problem.training;
+    let digits = tolerance
+        .filter(|_| *adapt && stages.is_none())
+        .map_or(FULL_DIGITS, |tolerance| -libm::log10(tolerance));
+    let share = ((digits + 2.0) / (FULL_DIGITS + 2.0)).clamp(0.5, 1.0);
     // A step costs as the cube of the number of unknowns.
-    (if problem.unknowns().len() > 2 { width * 4 / 5 } else { width }, points)
+    let width = if problem.unknowns().len() > 2 { width * 4 / 5 } else { width };
+    ((share * width as f64).ceil() as usize, (share * share * points as f64) as usize)
 }
 
 pub(super) fn drawn(problem: &Problem, trial: &Trial, hidden: &[usize]) -> Weighted {

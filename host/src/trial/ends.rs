@@ -9,7 +9,7 @@ use super::constraints::{Built, Constraints};
 use super::tolerance::least;
 use super::{Fractions, away_from, on_face};
 use crate::error::{Error, Result};
-use crate::expr::{Derivative, Expr};
+use crate::expr::{Derivative, Expr, Leaf};
 use crate::problem::{Axis, Face, Inputs, Problem, Role};
 
 /// A polynomial is used while what it is divided by stays above this, for every value of the parameters.
@@ -170,13 +170,24 @@ pub(super) fn cardinal(
     let flat = graph.mul(opposite, opposite);
     let lowest = match End::of(problem, constraints, face.opposite()) {
         End::Held(order) => graph.power(opposite, order as f64),
+        // A slope's polynomial is a multiple of this one, so here it must be flat.
+        End::Flux(_) if constraints.on(face).count() > 1 => flat,
         End::Flux(h) => graph.shift(1.0, graph.mul(h, opposite)),
     };
     // The first of those that the far end takes to 0, and that `measure` does not come near doing so.
     let normalised = |measure: &dyn Fn(Expr) -> Expr, unit: f64| {
         let divisor = |polynomial| on_face(problem, measure(polynomial), face);
+        // A fitted h may go anywhere from its guess down to zero.
+        let at_zero = |expr| {
+            graph.substitute(expr, |leaf| {
+                matches!(leaf, Leaf::Fitted(_)).then(|| graph.constant(0.0))
+            })
+        };
         let is_sound = |&polynomial: &Expr| {
-            least(problem, graph.scale(unit, divisor(polynomial))) > LEAST_DIVISOR
+            let divisor = graph.scale(unit, divisor(polynomial));
+            [divisor, at_zero(divisor)]
+                .into_iter()
+                .all(|divisor| least(problem, divisor) > LEAST_DIVISOR)
         };
         let polynomial = [lowest, flat].into_iter().find(is_sound).unwrap_or(graph.mul(s, flat));
         graph.div(polynomial, divisor(polynomial))

@@ -24,7 +24,15 @@ pub(super) fn build(problem: &Problem, constraints: &Constraints) -> Expr {
         faces.retain(|(_, face)| *face != start);
         let sides = sum(constraints.blend.a, &faces);
         let added = on_face(problem, graph.sub(initial, sides), start);
-        return sum(graph.add(sides, singular::diffused(problem, constraints, added)), &faces);
+        let (added, roundings) = singular::diffused(problem, constraints, added);
+        for (built, _) in &mut faces {
+            let own = roundings
+                .iter()
+                .filter(|rounding| rounding.0 == built.index)
+                .map(|rounding| rounding.1);
+            built.form.data = graph.sub(built.form.data, graph.sum(own));
+        }
+        return sum(graph.add(sides, added), &faces);
     }
 
     // With each corner's singular part taken out of the data, what is left agrees there.

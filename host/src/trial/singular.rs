@@ -32,22 +32,39 @@ fn saturated(graph: &Graph, y: Expr) -> Expr {
 
 /// A function that starts as `initial`, and from then on meets the sides' conditions with zero data
 /// where it disagreed with them.
-pub(super) fn diffused(problem: &Problem, constraints: &Constraints, initial: Expr) -> Expr {
-    let graph = problem.graph();
+///
+/// The slope of a Robin layer is a small difference of large terms at the start. So this also gives,
+/// for each such condition, the rounding by which its layer seems to miss it.
+pub(super) fn diffused(
+    problem: &Problem,
+    constraints: &Constraints,
+    initial: Expr,
+) -> (Expr, Vec<(usize, Expr)>) {
+    let (graph, mut roundings) = (problem.graph(), Vec::new());
     let axis_of = |corner: &Corner| corner.first.whole_face(problem).map(|face| face.axis);
     let mut corners = Vec::from_iter(&constraints.corners);
     corners.sort_by_key(|corner| axis_of(corner));
-    corners.chunk_by(|a, b| axis_of(a).is_some() && axis_of(a) == axis_of(b)).fold(
+    let function = corners.chunk_by(|a, b| axis_of(a).is_some() && axis_of(a) == axis_of(b)).fold(
         initial,
         |so_far, corners| {
-            graph
-                .sub(so_far, graph.sum(corners.iter().map(|corner| layer(problem, corner, so_far))))
+            graph.sub(
+                so_far,
+                graph.sum(
+                    corners.iter().map(|corner| layer(problem, corner, so_far, &mut roundings)),
+                ),
+            )
         },
-    )
+    );
+    (function, roundings)
 }
 
 /// What one side takes away from a function as time goes on.
-fn layer(problem: &Problem, corner: &Corner, function: Expr) -> Expr {
+fn layer(
+    problem: &Problem,
+    corner: &Corner,
+    function: Expr,
+    roundings: &mut Vec<(usize, Expr)>,
+) -> Expr {
     let graph = problem.graph();
     let (Kind::Quench { k, .. } | Kind::Rate { k, .. }) = corner.kind else {
         return graph.constant(0.0);
@@ -81,6 +98,7 @@ fn layer(problem: &Problem, corner: &Corner, function: Expr) -> Expr {
     let ramp =
         graph.sub(graph.scale(FRAC_2_SQRT_PI / 2.0, graph.mul(depth, bell)), graph.mul(d, tail));
     let over_twice_k = |term| graph.div(term, graph.scale(2.0, k));
+    let amount = on_face(problem, corner.first.form.applied_to(graph, function), side);
     let response = match (corner.kind, outward_h(graph, corner.first.form, side)) {
         (Kind::Rate { excess, .. }, _) => {
             return graph
@@ -93,20 +111,22 @@ fn layer(problem: &Problem, corner: &Corner, function: Expr) -> Expr {
         (_, Some(h)) => {
             let reach = graph.scale(0.5, graph.mul(h, depth));
             // The exact response divides by h. Where that is nearly zero or less, its leading term serves.
-            let response = if least(problem, on_face(problem, reach, corner.face.opposite())) > 1e-4
-            {
-                graph.div(
-                    graph.sub(tail, graph.mul(bell, scaled_erfc(graph, graph.add(z, reach)))),
-                    h,
-                )
-            } else {
-                ramp
-            };
-            graph.scale(side.outward(), response)
+            let is_exact = least(problem, on_face(problem, reach, corner.face.opposite())) > 1e-4;
+            if !is_exact {
+                return graph.scale(side.outward(), graph.mul(amount, ramp));
+            }
+            let response = graph
+                .div(graph.sub(tail, graph.mul(bell, scaled_erfc(graph, graph.add(z, reach)))), h);
+            let layer = graph.scale(side.outward(), graph.mul(amount, response));
+            roundings.push((
+                corner.first.index,
+                graph.sub(corner.first.form.applied_to(graph, layer), amount),
+            ));
+            return layer;
         }
         (Kind::Steady { .. }, None) => tail,
     };
-    graph.mul(on_face(problem, corner.first.form.applied_to(graph, function), side), response)
+    graph.mul(amount, response)
 }
 
 /// A level over its slope, which near its zeros is the distance from them.

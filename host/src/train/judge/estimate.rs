@@ -49,7 +49,11 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
     let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
     let sizes = sizes(probe, &points, &roots);
     let emphasis = Vec::from_iter(
-        probe.values(probe.trial.emphasis, &points).iter().zip(&roots).map(|(a, b)| a * b),
+        graph
+            .values(probe.settled(probe.trial.emphasis), &points)
+            .iter()
+            .zip(&roots)
+            .map(|(a, b)| a * b),
     );
     let mut relations = Vec::from_iter(
         problem

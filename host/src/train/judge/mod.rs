@@ -29,17 +29,20 @@ const APPROXIMATE_RESIDUAL: f64 = 0.2;
 /// With this gain, rounding alone could account for the whole answer's last digits.
 const UNDETERMINED_GAIN: f64 = 1e10;
 
-/// From the worst to the best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+/// What the evidence says of a solution's relative error, from the worst to the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Verdict {
-    #[value(skip)]
+    /// Do not trust it.
     Failed,
+    /// It is under 5e-2.
     Approximate,
+    /// It is under 1e-4, and any `tolerance` was met.
     Converged,
 }
 
 impl Verdict {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Failed => "failed",
             Self::Approximate => "approximate",
@@ -47,7 +50,7 @@ impl Verdict {
         }
     }
 
-    pub fn meaning(self) -> &'static str {
+    pub(crate) fn meaning(self) -> &'static str {
         match self {
             Self::Failed => "do not trust this result",
             Self::Approximate => "the evidence puts the error under 5e-2",

@@ -1,0 +1,226 @@
+//! The public interface. It is small, as everything here must keep working in every later release.
+
+#![deny(missing_docs)]
+
+use std::fmt;
+use std::path::Path;
+
+use hcpinn_core::{Math, Real};
+
+use crate::analysis::{Kernels, Kind, Spectrum};
+use crate::error::{self, Text};
+use crate::export::{Surrogate, Target, identifier};
+use crate::files::Input;
+use crate::model::{self, Columns};
+use crate::points::Points;
+use crate::runs::Case;
+pub use crate::train::Verdict;
+use crate::train::{self, Probe, Unobserved};
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// What went wrong. It displays as the command would show it: the cause, the place and the fix.
+#[derive(Clone)]
+pub struct Error(error::Error);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// The same as `Display`, which is what a `main` that returns it should print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A problem file that has been read and checked.
+#[derive(Clone)]
+pub struct Problem(Case);
+
+impl Problem {
+    /// Reads a TOML file. The paths in it are relative to its folder.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::checked(Case::read(path.as_ref(), Vec::new()).map_err(Error)?)
+    }
+
+    /// Reads the text of one. The paths in it are relative to the working directory.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::checked(Case::built_in("problem", text, Vec::new()))
+    }
+
+    /// Overrides a key, as `--set KEY=VALUE` does.
+    pub fn set(mut self, assignment: &str) -> Result<Self> {
+        self.0.overrides.push(assignment.into());
+        Self::checked(self.0)
+    }
+
+    fn checked(case: Case) -> Result<Self> {
+        case.load().map(|_| Self(case)).map_err(Error)
+    }
+
+    /// Trains. A run that goes badly is no error: its verdict says so. For the untrained network,
+    /// first set `training.stages=[]`.
+    pub fn solve(&self) -> Result<Solution> {
+        let loaded = self.0.load().map_err(Error)?;
+        let solution = train::prepare(&loaded.problem, &loaded.trial, loaded.setup)
+            .map_err(Error)?
+            .solve(&Unobserved);
+        let (warnings, train::Solution { trained, judgement }) =
+            (solution.warnings().map(String::from).collect(), solution);
+        Ok(Solution {
+            model: Model(model::Model::new(
+                loaded.problem,
+                &loaded.trial,
+                &trained.networks,
+                &trained.weights,
+            )),
+            verdict: judgement.verdict,
+            estimated_error: judgement.estimated_error,
+            fitted: judgement
+                .fits
+                .each
+                .into_iter()
+                .map(|fit| (fit.name, fit.value, fit.standard_error))
+                .collect(),
+            warnings,
+            advice: judgement.advice,
+        })
+    }
+}
+
+/// A trained model, and how far to trust it.
+#[non_exhaustive]
+pub struct Solution {
+    /// The model, whatever the verdict.
+    pub model: Model,
+    /// What the evidence says of its error.
+    pub verdict: Verdict,
+    /// Its relative L2 error, estimated without `exact`; infinite where nothing bounds it.
+    pub estimated_error: f64,
+    /// Each fitted parameter's name, its value, and its standard error if the data can tell.
+    pub fitted: Vec<(String, f64, Option<f64>)>,
+    /// What the command would warn of.
+    pub warnings: Vec<String>,
+    /// What to try, unless the verdict is `Converged`.
+    pub advice: Option<String>,
+}
+
+/// A solution as a function. A point has a number for each of its [inputs](Self::inputs).
+pub struct Model(model::Model);
+
+/// A neural tangent kernel on some points. A system's has a row for each point and unknown.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Kernel {
+    /// The matrix, row by row.
+    pub rows: Vec<Vec<f64>>,
+    /// In descending order.
+    pub eigenvalues: Vec<f64>,
+}
+
+/// What a model can be written as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Export {
+    /// A `no_std` module on `hcpinn-core`.
+    Rust,
+    /// C99 with no dependencies.
+    C,
+    /// Bytes that `hcpinn-core` loads at run time.
+    Blob,
+}
+
+impl Model {
+    /// Opens a `model.safetensors`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let file = Input::model(path.as_ref()).map_err(Error)?;
+        model::Model::from_bytes(&file.bytes, &file.name).map(Self).map_err(Error)
+    }
+
+    /// The bytes of a `model.safetensors`.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.0.to_bytes()
+    }
+
+    /// The names of the coordinates, and then of the ranged parameters.
+    pub fn inputs(&self) -> Vec<&str> {
+        self.0.problem.domain.names()
+    }
+
+    /// A row for each point, with the value of each expression, such as `u` or `-k*u_x`, as `eval` gives it.
+    pub fn eval(&self, columns: &[&str], points: &[impl AsRef<[f64]>]) -> Result<Vec<Vec<f64>>> {
+        let (texts, points) = (
+            Vec::from_iter(columns.iter().map(|column| Text::standalone("column", column))),
+            self.points(points)?,
+        );
+        if texts.is_empty() {
+            return Ok(vec![Vec::new(); points.count()]);
+        }
+        let values = Columns::<f64>::new(&self.0, &texts).map_err(Error)?.evaluate(&points);
+        Ok(values.chunks(texts.len()).map(<[f64]>::to_vec).collect())
+    }
+
+    /// Kn, Kt and Kr.
+    pub fn kernels(&self, points: &[impl AsRef<[f64]>]) -> Result<[Kernel; 3]> {
+        let points = Some(self.points(points)?).filter(|points| points.count() > 0);
+        let points = points
+            .ok_or_else(|| Error(error::Error::input("a kernel needs at least one point")))?;
+        let (problem, trial, (networks, weights)) = self.0.reopen(&[]).map_err(Error)?;
+        let source =
+            Kernels { probe: Probe::new(&problem, &trial, &networks, &weights), points: &points };
+        let [kn, kt, kr] = Kind::ALL.map(|kind| {
+            let matrix = source.matrix(kind).map_err(Error)?.0;
+            let eigenvalues = Spectrum::of(matrix.view(), &mut []).map_err(Error)?.values;
+            Ok(Kernel {
+                rows: (0..matrix.rows()).map(|row| matrix.row(row).to_vec()).collect(),
+                eigenvalues,
+            })
+        });
+        Ok([kn?, kt?, kr?])
+    }
+
+    /// The name and the contents of each file of an export in `f32`.
+    pub fn export(&self, to: Export, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        self.export_in::<f32>(to, name)
+    }
+
+    /// The same in `f64`.
+    pub fn export_f64(&self, to: Export, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        self.export_in::<f64>(to, name)
+    }
+
+    fn export_in<T: Real>(&self, to: Export, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        let target = match to {
+            Export::Rust => Target::Rust,
+            Export::C => Target::C,
+            Export::Blob => Target::Blob,
+        };
+        let surrogate = Surrogate::<T>::of(&self.0, &identifier(name), Math::Exact);
+        let files = target.export(&surrogate).map_err(Error)?.files.into_iter();
+        Ok(files
+            .map(|(extension, bytes)| (format!("{}.{extension}", surrogate.name), bytes))
+            .collect())
+    }
+
+    fn points(&self, points: &[impl AsRef<[f64]>]) -> Result<Points> {
+        let inputs = self.inputs();
+        if let Some(index) = points.iter().position(|point| point.as_ref().len() != inputs.len()) {
+            let error = error::Error::input(format!(
+                "point {index} has {} numbers",
+                points[index].as_ref().len()
+            ));
+            return Err(Error(
+                error.help(format!("give one for each of {}", error::quoted_list(inputs))),
+            ));
+        }
+        Ok(Points::new(
+            inputs.len(),
+            points.iter().flat_map(|point| point.as_ref()).copied().collect(),
+        ))
+    }
+}

@@ -1,0 +1,122 @@
+//! Reads a CSV file of points in parts, so that its size does not decide the memory.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::input::{Encoding, Input, unreadable};
+use super::numerals::Numerals;
+use super::table_in::Header;
+use crate::error::{Error, Place, Result, Source};
+use crate::points::Points;
+
+const PART_BYTES: usize = 2 << 20;
+const WHAT: &str = "CSV file";
+
+/// Gives `visit` the named columns as points, part by part, once the whole file is known to be
+/// sound. `check` sees each point once, with its row, before the first visit.
+pub fn stream_points(
+    path: &Path,
+    names: &[&str],
+    mut check: impl FnMut(&[f64], &dyn Fn() -> Place) -> Result<()>,
+    mut visit: impl FnMut(Points) -> Result<()>,
+) -> Result<()> {
+    // What is small, or is a pipe that can be read only once, is read whole.
+    if !path.metadata().is_ok_and(|file| file.is_file() && file.len() > PART_BYTES as u64) {
+        return visit(super::read_points(&Input::table(path)?.text()?, names, check)?);
+    }
+    each_part(path, names, &mut check, |_| Ok(()))?;
+    each_part(path, names, |_, _| Ok(()), visit)
+}
+
+fn each_part(
+    path: &Path,
+    names: &[&str],
+    mut check: impl FnMut(&[f64], &dyn Fn() -> Place) -> Result<()>,
+    mut visit: impl FnMut(Points) -> Result<()>,
+) -> Result<()> {
+    let mut parts = Parts::open(path)?;
+    let first = parts.next()?;
+    let (header, mut numerals, mut count) = (Header::find(&first, names)?, Numerals::new(), 0);
+    let mut part = first.clone();
+    while !part.text.is_empty() {
+        let points = header.points_in(
+            &part,
+            Arc::ptr_eq(&part, &first),
+            names,
+            &mut numerals,
+            &mut check,
+        )?;
+        count += points.count();
+        if points.count() > 0 {
+            visit(points)?;
+        }
+        part = parts.next()?;
+    }
+    header.finish(&first, numerals, count)
+}
+
+struct Parts {
+    name: String,
+    file: File,
+    encoding: Option<Encoding>,
+    /// Read, and not yet given out.
+    rest: Vec<u8>,
+    line: usize,
+}
+
+impl Parts {
+    fn open(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|cause| unreadable(WHAT, &name, cause))?;
+        Ok(Self { name, file, encoding: None, rest: Vec::new(), line: 1 })
+    }
+
+    /// The next whole rows; none at the end of the file.
+    fn next(&mut self) -> Result<Arc<Source>> {
+        let read = (&self.file)
+            .take(PART_BYTES as u64)
+            .read_to_end(&mut self.rest)
+            .map_err(|cause| unreadable(WHAT, &self.name, cause))?;
+        let encoding = *self.encoding.get_or_insert_with(|| Encoding::of(&self.rest));
+        let end = if read < PART_BYTES {
+            Some(self.rest.len())
+        } else {
+            end_of_last_row(&self.rest, encoding)
+        };
+        let end = end.ok_or_else(|| {
+            let message = format!(
+                "`{}` has a row of more than {} MB, after line {}",
+                self.name,
+                PART_BYTES >> 20,
+                self.line
+            );
+            Error::input(message)
+                .help("check that it is the right file, and that no quote is left open")
+        })?;
+        let (text, first_line) = (encoding.decode(&self.rest[..end], &self.name)?, self.line);
+        self.rest.drain(..end);
+        self.line += text.bytes().filter(|&byte| byte == b'\n').count();
+        Ok(Arc::new(Source { name: self.name.clone(), text, first_line }))
+    }
+}
+
+/// The byte after the last line break that is outside quotes. A carriage return counts once it is
+/// known that no line feed follows.
+fn end_of_last_row(bytes: &[u8], encoding: Encoding) -> Option<usize> {
+    let (mut is_quoted, mut before, mut end, width) =
+        (false, u16::from(b'\n'), None, encoding.width());
+    // A quote opens a cell only at its start, or right after one that closed.
+    let may_open = |before: u16| b",;\t\r\n\"".iter().any(|&mark| before == u16::from(mark));
+    for (index, unit) in bytes.chunks_exact(width).map(|unit| encoding.unit(unit)).enumerate() {
+        match u8::try_from(unit) {
+            Ok(b'\n') if !is_quoted => end = Some((index + 1) * width),
+            _ if before == u16::from(b'\r') && !is_quoted => end = Some(index * width),
+            _ => {}
+        }
+        is_quoted ^= unit == u16::from(b'"') && (is_quoted || may_open(before));
+        before = unit;
+    }
+    end
+}

@@ -1,0 +1,80 @@
+//! The problem files that `new` writes: a built-in example, with a comment on each key.
+
+use crate::error::{Error, Result};
+
+/// A copy of `examples/`, which a packaged crate cannot reach. A test keeps it current.
+const EXAMPLES: &str = include_str!("examples.txt");
+const DEFAULT: &str = "diffusion2d";
+
+/// How a line starts, and the comment that goes above it.
+const COMMENTS: &[(&str, &str)] = &[
+    ("unknowns", "One name for each equation."),
+    (
+        "equation",
+        "Derivatives are u_x, u_xx, u_xy, diff(k*u_x, x) and laplacian(u). It may be nonlinear.",
+    ),
+    ("exact", "Only used to report the error. Remove it when you change the problem."),
+    ("data", "Measurements: a column for each coordinate and each measured unknown."),
+    ("[domain]", "Each coordinate with its range, in your own units. `t` is time."),
+    ("inside", "The part of the box where all of these hold."),
+    (
+        "[conditions]",
+        "Where, then what: \"x = 0\" = \"u = 1\", or \"x = 1\" = \"u_n + 2*u = 0\" with u_n outward.\n# `boundary` is every face in space that has no other condition.",
+    ),
+    (
+        "[parameters]",
+        "A number, an expression, a range [low, high] for one model to cover, or { guess = 1 } to fit.",
+    ),
+];
+
+const SETTINGS: &str = "
+# The defaults need no tuning. To change them:
+# [network]
+# hidden = [20, 20]
+# [training]
+# seed = 0
+# tolerance = 1e-6
+";
+
+/// Each file's name and its text.
+fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
+    EXAMPLES.split("=== ").filter_map(|file| file.split_once('\n'))
+}
+
+/// Each example's name, and its first line.
+pub fn examples() -> impl Iterator<Item = (&'static str, &'static str)> {
+    built_in().filter_map(|(file, text)| {
+        Some((file.strip_suffix(".toml")?, text.lines().next()?.trim_start_matches("# ")))
+    })
+}
+
+/// The extension and the text of each file of a new problem.
+pub fn files(name: &str, example: Option<&str>) -> Result<Vec<(&'static str, String)>> {
+    let is_example = |name: &&str| examples().any(|example| example.0 == *name);
+    let example = example.unwrap_or(Some(name).filter(is_example).unwrap_or(DEFAULT));
+    if !is_example(&example) {
+        let error = Error::input(format!("there is no example `{example}`"));
+        return Err(error.suggest(
+            example,
+            examples().map(|example| example.0),
+            "`hcpinn new` lists them",
+        ));
+    }
+    let commented = |line: &str| {
+        let comment = COMMENTS.iter().find(|(start, _)| line.starts_with(start));
+        let line = if line.starts_with("data") {
+            format!("data = {}", serde_json::json!(format!("{name}.csv")))
+        } else {
+            line.into()
+        };
+        comment.map_or(format!("{line}\n"), |(_, comment)| format!("# {comment}\n{line}\n"))
+    };
+    let own = built_in()
+        .filter_map(|(file, text)| Some((file.strip_prefix(example)?.strip_prefix('.')?, text)));
+    Ok(own
+        .map(|(extension, text)| match extension {
+            "toml" => (extension, text.lines().map(commented).collect::<String>() + SETTINGS),
+            _ => (extension, text.into()),
+        })
+        .collect())
+}

@@ -1,0 +1,103 @@
+//! What the manual shows works as shown.
+
+use std::fs;
+use std::process::Command;
+
+use crate::support::{BINARY, Finished, Scratch, assert_current, path};
+
+/// The text of each block in a page that is fenced as this language.
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(path(page)).unwrap();
+    let fenced = text.split("```").skip(1).step_by(2);
+    fenced
+        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n').map(String::from))
+        .collect()
+}
+
+fn pages() -> Vec<String> {
+    let docs = Scratch::new().list(&path("docs")).into_iter().filter(|name| name.ends_with(".md"));
+    ["README.md".into()].into_iter().chain(docs.map(|name| format!("docs/{name}"))).collect()
+}
+
+/// A folder with the examples, where `hcpinn` is on the path.
+fn in_a_shell(scratch: &Scratch, script: &str) {
+    std::os::unix::fs::symlink(path("examples"), scratch.path("examples")).ok();
+    let search =
+        format!("{}:{}", BINARY.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let output = Command::new("bash")
+        .args(["-euc", script])
+        .env("PATH", search)
+        .current_dir(scratch.path(""))
+        .output();
+    Finished::from(output.unwrap()).exits(0);
+}
+
+/// A block is fenced as `bash` where it needs the reader's own files, a cluster or a build.
+#[test]
+fn every_sh_block_runs() {
+    let scripts = Vec::from_iter(pages().iter().map(|page| blocks(page, "sh").concat()));
+    assert!(scripts.concat().lines().count() > 15);
+    scripts.iter().for_each(|script| in_a_shell(&Scratch::new(), script));
+}
+
+#[test]
+fn every_link_leads_to_a_file() {
+    for page in pages() {
+        let (text, file) =
+            (fs::read_to_string(path(&page)).unwrap(), std::path::PathBuf::from(path(&page)));
+        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            assert!(file.with_file_name(target).exists(), "{page}: {target}");
+        }
+    }
+}
+
+#[test]
+fn the_python_snippet_gives_what_eval_gives() {
+    let scratch = Scratch::new();
+    scratch.write("load.py", blocks("docs/files.md", "python").concat());
+    in_a_shell(
+        &scratch,
+        &format!(
+            "hcpinn solve examples/diffusion2d.toml; '{}' load.py >found",
+            path("target/python-tools/bin/python")
+        ),
+    );
+    scratch.write("at.csv", "x,y\n0.3,0.6\n");
+    let expected = scratch
+        .run(&["eval", "out/diffusion2d-solve/model.safetensors", "--at", "at.csv"])
+        .table()
+        .numbers("u")[0];
+    assert!((scratch.text("found").trim().parse::<f64>().unwrap() - expected).abs() < 1e-13);
+}
+
+#[test]
+fn new_writes_each_example_with_comments_and_replaces_nothing() {
+    let (scratch, names) = (Scratch::new(), Scratch::new().list(&path("examples")));
+    let file = |name: &String| {
+        format!("=== {name}\n{}", fs::read_to_string(path(&format!("examples/{name}"))).unwrap())
+    };
+    assert_current(
+        "host/src/starter/examples.txt",
+        names.iter().map(file).collect::<String>().as_bytes(),
+    );
+    for example in names.iter().filter_map(|name| name.strip_suffix(".toml")) {
+        let (mine, original) = (format!("my \"{example}\".toml"), crate::support::example(example));
+        scratch.run(&["new", &mine, "--from", example]).exits(0);
+        assert!(scratch.text(&mine).contains("# Each coordinate with its range"));
+        let [found, expected] = [&mine, &original]
+            .map(|problem| scratch.solve(problem, &["training.stages=[]"])["loss"].clone());
+        assert_eq!(found, expected, "{example}");
+    }
+    scratch.write("rod.toml", "mine");
+    scratch.run(&["new", "rod"]).exits(2).says("is there already");
+    scratch.run(&["new", "bar", "--from", "haet"]).exits(2).says("did you mean `heat`?");
+    assert_eq!(scratch.text("rod.toml"), "mine");
+}
+
+#[test]
+fn bash_completes_a_flag() {
+    let script = "source <(hcpinn completions bash); COMP_WORDS=(hcpinn solve --req); COMP_CWORD=2
+        _hcpinn hcpinn --req solve; [[ ${COMPREPLY[*]} == --require ]]";
+    in_a_shell(&Scratch::new(), script);
+}
