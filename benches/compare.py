@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Time hcpinn beside its peers in one run, and print how many times as fast it is.
 
-    benches/compare.py [--peers jax,torch,deepxde,scimba] [--jobs step,kernel,depth,solve]
+    benches/compare.py [--peers jax,torch,deepxde,scimba,scipy]
+                       [--jobs step,kernel,depth,gemm,solve,classical,scaling]
 
 The first call installs the peers under target/peers; --python names an interpreter that has them.
 Each round times hcpinn and then each peer, and the table gives the medians over --rounds.
+A whole solve by a peer takes up to minutes, so it is timed once, or once for each of --seeds.
 """
 
 import argparse
@@ -18,19 +20,20 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 BENCHES = Path(__file__).resolve().parent
 ROOT = BENCHES.parent
 HCPINN = ROOT / "target/release/hcpinn"
-CARGO_BENCH = ["cargo", "bench", "--quiet", "--package=hcpinn-benches", "--bench=training"]
+CARGO_BENCH = ["cargo", "bench", "--quiet", "--package=hcpinn-benches"]
 PACKAGES = {
     "jax": ["jax", "optax"],
     "torch": ["torch"],
     "deepxde": ["deepxde", "torch"],
     "scimba": ["scimba==1.4.1"],
+    "scipy": ["scipy"],
 }
 # The dimension, the width, the points along each axis and the precision.
 Shape = tuple[int, int, int, str]
@@ -53,39 +56,47 @@ class Race:
     theirs: dict[str, Callable[[], float]]
 
 
-def hcpinn(command: str, dimension: int, *overrides: str) -> tuple[float, Any]:
-    """The seconds that a whole process takes on a diffusion example, and its summary."""
-    problem = ROOT / f"examples/diffusion{dimension}d.toml"
-    with tempfile.TemporaryDirectory() as out:
-        call = [str(HCPINN), command, str(problem), "--json", "--out", out]
+def process(*arguments: object) -> tuple[float, float]:
+    """The seconds and the megabytes that a call of hcpinn takes, with its output thrown away."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        call = ["/usr/bin/time", "-qf%M", "-o", peak.name, str(HCPINN), *map(str, arguments)]
         started = time.perf_counter()
-        done = subprocess.run(call + [f"--set={key}" for key in overrides], capture_output=True)
+        done = subprocess.run(call, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         seconds = time.perf_counter() - started
-    if not done.stdout:
-        sys.exit(done.stderr.decode())
-    return seconds, json.loads(done.stdout)
+        if done.returncode > 1:
+            sys.exit(done.stderr.decode())
+        return seconds, float(peak.read()) / 1024
 
 
-def benchmark(job: str, shape: Shape) -> float:
+def solve(example: str, *overrides: str) -> tuple[float, float]:
+    """The seconds that a whole process takes on an example, and the error that it reaches."""
+    with tempfile.TemporaryDirectory() as out:
+        problem = ROOT / f"examples/{example}.toml"
+        seconds, _ = process("solve", problem, "--out", out, *(f"--set={o}" for o in overrides))
+        return seconds, json.loads(Path(out, "summary.json").read_text())["relative_l2_error"]
+
+
+def benchmark(job: str, shape: Shape, threads: int = 0) -> float:
     dimension, width, _, precision = shape
-    return criterion(f"{job}/{precision}/{dimension}d-2x{width}")
+    return criterion(f"{job}/{precision}/{dimension}d-2x{width}", threads=threads)
 
 
-def criterion(name: str) -> float:
-    """The median seconds of one of the benchmarks in training.rs."""
-    flags = ["--output-format=bencher", "--warm-up-time=1", "--measurement-time=3"]
-    call = [*CARGO_BENCH, "--", "--exact", name, "--sample-size=10", *flags]
-    printed = subprocess.run(call, cwd=ROOT, capture_output=True, text=True, check=True).stdout
-    return 1e-9 * float(printed.split("bench:")[1].split()[0].replace(",", ""))
+def criterion(name: str, file: str = "training", threads: int = 0) -> float:
+    """The median seconds of the last benchmark that matches: for GEMM, the fastest path."""
+    flags = ["--output-format=bencher", "--warm-up-time=1", "--measurement-time=2"]
+    call = [*CARGO_BENCH, f"--bench={file}", "--", f"^{name}$", "--sample-size=10", *flags]
+    env = {**os.environ, "RAYON_NUM_THREADS": str(threads)}
+    done = subprocess.run(call, cwd=ROOT, env=env, capture_output=True, text=True, check=True)
+    return 1e-9 * float(done.stdout.split("bench:")[-1].split()[0].replace(",", ""))
 
 
-def our_solve(error: float) -> float:
+def our_solve(example: str, error: Callable[[], float]) -> float:
     """A whole process, at the loosest tolerance that reaches this error."""
-    for tolerance in (100 * error, 30 * error, 10 * error, 3 * error, error):
-        seconds, summary = hcpinn("solve", 2, f"training.tolerance={tolerance}")
-        if summary["relative_l2_error"] <= error:
-            return seconds
-    sys.exit(f"hcpinn did not reach {error}")
+    for factor in (100, 30, 10, 3, 1, 0.1):
+        tolerance = f"training.tolerance={factor * error()}"
+        if solve(example, tolerance)[1] <= error():
+            return statistics.median(solve(example, tolerance)[0] for _ in range(5))
+    sys.exit(f"hcpinn did not reach {error()}")
 
 
 def script(python: str, name: str, *arguments: object) -> Any:
@@ -96,13 +107,25 @@ def script(python: str, name: str, *arguments: object) -> Any:
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def races(python: str) -> Iterator[tuple[str, Race]]:
+def races(python: str, seeds: int) -> Iterator[tuple[str, Race]]:
     def peer(name: str, job: str, shape: Shape) -> float:
         return float(script(python, "time_peers.py", name, job, *shape)["seconds"])
 
-    def scimba(optimizer: str, error: float) -> float:
-        reached = script(python, "time_scimba.py", optimizer)["seconds_to_first_reach"]
-        return float(reached[f"{error:g}"] or "inf")
+    once = cache(partial(script, python))
+
+    def scimba(error: float, whole: bool = False) -> float:
+        """The best optimizer's median over the seeds."""
+
+        def seconds(optimizer: str, seed: int) -> float:
+            run = once("time_scimba.py", optimizer, seed)
+            start = sum(run[f"{part}_seconds"] for part in ("import", "setup", "compile"))
+            return float(run["seconds_to_first_reach"][f"{error:g}"] or "inf") + whole * start
+
+        names = ("eng", "ratatam-gram", "ratatam")
+        return min(statistics.median(seconds(n, seed) for seed in range(seeds)) for n in names)
+
+    def field(key: str, *call: object) -> Callable[[], float]:
+        return lambda: float(once(*call)[key])
 
     def describe(shape: Shape) -> str:
         return f"{shape[0]}D, 2x{shape[1]}, {shape[2] ** shape[0]} points, {shape[3]}"
@@ -118,10 +141,55 @@ def races(python: str) -> Iterator[tuple[str, Race]]:
     theirs = {"jax": lambda: float(script(python, "time_depth.py", 30, 400, 1000)["seconds"])}
     ours = partial(criterion, "depth-kernel/30x400")
     yield "depth", Race("NTK_d, 30x400, 1,000 and 1,000 images, f64", ours, theirs)
-    for optimizer, error in (("eng", 1e-5), ("ratatam-gram", 1e-7), ("ratatam", 1e-9)):
-        theirs = {"scimba": partial(scimba, optimizer, error)}
-        work = f"diffusion2d to {error:g} (the peer's steps alone)"
-        yield "solve", Race(work, partial(our_solve, error), theirs)
+    for precision, columns in ((p, c) for p in ("f32", "f64") for c in (300, 1600)):
+        name = f"gemm/{precision}/(avx.*|neon)/500x500x{columns}"
+        call = (python, "time_classical.py", "gemm", precision, columns)
+        theirs = {"scipy": partial(lambda call: float(script(*call)["seconds"]), call)}
+        work = f"GEMM, 500x500x{columns}, {precision}, against OpenBLAS"
+        yield "gemm", Race(work, partial(criterion, name, "linalg"), theirs)
+
+    deepxde = ("time_peers.py", "deepxde", "solve", 2, 32, 20, "f64")
+    ours = partial(our_solve, "diffusion2d", field("relative_l2_error", *deepxde))
+    yield "solve", Race("diffusion2d to its error", ours, {"deepxde": field("seconds", *deepxde)})
+    for error, whole in ((1e-5, False), (1e-7, False), (1e-11, False), (1e-11, True)):
+        work = f"diffusion2d to {error:g} ({'its whole process' if whole else 'its steps alone'})"
+        ours = partial(our_solve, "diffusion2d", partial(float, error))
+        yield "solve", Race(work, ours, {"scimba": partial(scimba, error, whole)})
+    for example in ("catenary", "diffusion2d"):
+        classical = ("time_classical.py", example)
+        ours = partial(our_solve, example, partial(float, 1e-11))
+        work = f"{example} to 1e-11, by a classical method"
+        yield "classical", Race(work, ours, {"scipy": field("seconds", *classical)})
+
+
+def print_scaling() -> None:
+    def row(what: str, small: float, large: float) -> None:
+        print(f"| {what} | {small:.3g} | {large:.3g} | {large / small:.2f} |", flush=True)
+
+    def rows(what: str, small: tuple[float, float], large: tuple[float, float]) -> None:
+        row(f"{what}: s", small[0], large[0])
+        row(f"{what}: MB", small[1], large[1])
+
+    print("\n| scaling | first | second | ratio |\n|---|---|---|---|")
+    for shape in STEPS[2:4]:
+        two, one = (1e3 * benchmark("adam-step", shape, threads) for threads in (2, 1))
+        row(f"Adam step, 2D, 2x500, {shape[3]}, two threads and one: ms", two, one)
+    few, many = (1e3 * criterion(f"adam-step/f64/{name}-2x32") for name in ("2d", "2d-tenfold"))
+    row("Adam step, 2x32, 400 and 3,969 points: ms", few, many)
+    with tempfile.TemporaryDirectory() as out:
+        train = ["solve", ROOT / "examples/diffusion2d.toml", "--out", out, "--set"]
+        adam = "training={{points={},stages=[{{optimizer='adam',steps=100}}]}}".format
+        small, large = (process(*train, adam(points)) for points in (10**4, 10**5))
+        rows("100 Adam steps, 1e4 and 1e5 points", small, large)
+        evaluate, table = ["eval", Path(out, "model.safetensors")], Path(out, "at.csv")
+        small, large = (process(*evaluate, "--grid", side) for side in (1000, 3163))
+        rows("eval --grid, 1e6 and 1e7 rows", small, large)
+
+        def at(thousands: int) -> tuple[float, float]:
+            table.write_text("x,y\n" + "".join(f"0.{n}1,0.{n}7\n" for n in range(1000)) * thousands)
+            return process(*evaluate, "--at", table)
+
+        rows("eval --at, 1e6 and 1e7 rows", at(1000), at(10_000))
 
 
 def install(peers: list[str]) -> str:
@@ -142,7 +210,8 @@ def processor() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--peers", default=",".join(PACKAGES))
-    parser.add_argument("--jobs", default="step,kernel,depth,solve")
+    parser.add_argument("--jobs", default="step,kernel,depth,gemm,solve,classical,scaling")
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--python")
     arguments = parser.parse_args()
@@ -154,7 +223,7 @@ def main() -> None:
     subprocess.run([*CARGO_BENCH, "--no-run"], cwd=ROOT, check=True)
 
     print(f"{processor()}\n\n| work | hcpinn | peer | its time | ratio |\n|---|---|---|---|---|")
-    for job, race in races(python):
+    for job, race in races(python, arguments.seeds):
         theirs = {name: timer for name, timer in race.theirs.items() if name in peers}
         if job not in arguments.jobs.split(",") or not theirs:
             continue
@@ -163,7 +232,9 @@ def main() -> None:
         ours, *others = map(statistics.median, zip(*rounds, strict=True))
         for name, seconds in zip(theirs, others, strict=True):
             times = f"{1e3 * ours:.3g} ms | {name} | {1e3 * seconds:.4g} ms"
-            print(f"| {race.work} | {times} | {seconds / ours:.2f} |", flush=True)
+            print(f"| {race.work} | {times} | {seconds / ours:.3g} |", flush=True)
+    if "scaling" in arguments.jobs.split(","):
+        print_scaling()
 
 
 if __name__ == "__main__":

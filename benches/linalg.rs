@@ -26,7 +26,15 @@ fn products<T: Float>(criterion: &mut Criterion) {
             let (a, b, mut c) = (filled::<T>(500, 500), filled(500, columns), filled(500, columns));
             group.throughput(Throughput::Elements(2 * 500 * 500 * columns as u64));
             group.bench_function(format!("{}/500x500x{columns}", isa.name()), |bencher| {
-                bencher.iter(|| gemm(c.view_mut(), Update::Replace, a.view(), b.view()));
+                // On a thread of the pool, as the command runs it.
+                bencher.iter_custom(|repeats| {
+                    rayon::scope(|_| {
+                        let started = std::time::Instant::now();
+                        (0..repeats)
+                            .for_each(|_| gemm(c.view_mut(), Update::Replace, a.view(), b.view()));
+                        started.elapsed()
+                    })
+                });
             });
         }
     }

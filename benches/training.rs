@@ -28,8 +28,11 @@ fn wide_problem(text: &str, width: usize, points: usize) -> (Problem, Trial) {
     problem(text, &[network, format!("training = {{ points = {points}, sampling = 'uniform' }}")])
 }
 
+/// The last of `SHAPES`, with ten times the points.
+const MANY_POINTS: (&str, &str, usize, usize) = ("2d-tenfold", DIFFUSION_2D, 32, 4000);
+
 fn adam_step<T: Float>(criterion: &mut Criterion) {
-    for (name, text, width, points) in SHAPES {
+    for (name, text, width, points) in SHAPES.into_iter().chain([MANY_POINTS]) {
         let (problem, trial) = wide_problem(text, width, points);
         let setup = Setup::new(&problem, &trial, None, None);
         let plan = Plan::for_training(problem.graph(), &trial, trial.residual(&problem, 0));

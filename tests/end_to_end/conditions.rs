@@ -97,3 +97,23 @@ fn a_ranged_parameter_may_stand_in_a_condition() {
     );
     assert_eq!(scratch.table("out/solution.csv").0[0], ["x", "h", "g", "u"]);
 }
+
+#[test]
+fn angles_have_their_own_lengths_and_a_pole_is_no_boundary() {
+    let sector = "equation = 'laplacian(u) = 0'\nexact = 'r*sin(theta)'\ndomain = { geometry = 'cylindrical', r = [5, 6], theta = [0, 1] }
+    conditions = { boundary = 'u = r*sin(theta)', 'theta = 0' = 'u_n = -1' }";
+    let shell = "equation = 'laplacian(u) = 0'\nexact = 'cos(theta)/r^2'\ndomain = { geometry = 'spherical', r = [1, 2], theta = [0, 'pi'] }
+    conditions = { 'r = 1' = 'u = cos(theta)', boundary = 'u = cos(theta)/4' }";
+    for text in [sector, shell] {
+        assert_converged(&Scratch::new().solve_text(text, &["training.tolerance=1e-6"]), 1e-5);
+    }
+}
+
+#[test]
+fn a_flux_that_becomes_a_value_at_the_end_of_a_range_stays_finite() {
+    let text = "equation = 'u_xx = 0'\nexact = '1 + (x - 1)*(1 + a^2)/(1 + a)'\ndomain.x = [0, 1]\nparameters.a = [0, 1]
+    conditions = { 'x = 0' = 'a*u_n + u = -a^2', 'x = 1' = 'u = 1' }";
+    let scratch = Scratch::new();
+    assert_converged(&scratch.solve_text(text, &["training.tolerance=1e-6"]), 1e-5);
+    assert!(scratch.table("out/solution.csv").numbers("u").iter().all(|u| u.is_finite()));
+}

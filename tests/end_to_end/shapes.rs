@@ -88,3 +88,9 @@ fn a_wrong_shape_is_refused() {
         assert!(scratch.list("").is_empty());
     }
 }
+
+#[test]
+fn on_a_line_one_border_may_be_two_points() {
+    let text = "equation = 'u_xx = u'\nexact = 'cosh(x)'\ndomain = { x = [-2, 2], inside = 'x^2 < 1' }\nconditions.boundary = 'u_n = sinh(1)'";
+    assert_converged(&Scratch::new().solve_text(text, &[]), 1e-10);
+}

@@ -1,6 +1,6 @@
 //! The verdict never promises more than is true.
 
-use crate::support::{Scratch, example, number};
+use crate::support::{Scratch, assert_warns, example, number};
 
 #[test]
 fn a_run_cut_short_is_never_overrated_and_its_estimate_is_near_its_error() {
@@ -93,4 +93,38 @@ fn require_turns_an_approximate_verdict_into_a_failure() {
     let arguments = ["solve", &problem, "--set", "training.stages=[{optimizer='adam',steps=1000}]"];
     assert!(scratch.run(&arguments).exits(0).stdout.starts_with("approximate"));
     scratch.run(&[&arguments[..], &["--require", "converged"]].concat()).exits(1);
+}
+
+#[test]
+fn a_border_that_lacks_a_condition_is_found() {
+    let cases = [
+        (
+            "unknowns = ['u', 'v']\nequation = ['laplacian(u) = 0', 'laplacian(v) = u']",
+            "['u = x', 'v = y']",
+        ),
+        ("equation = 'u_x + u_y = 0'", "'u = x - y'"),
+    ];
+    for (equations, values) in cases {
+        let text = format!(
+            "{equations}\ndomain = {{ x = [-1, 1], y = [-1, 1], inside = 'x^2 + y^2 > 0.1' }}\nconditions = {{ 'x = -1' = {values}, 'y = -1' = {values} }}"
+        );
+        assert_warns(
+            &Scratch::new().solve_text(&text, &["training.stages=[]"]),
+            "needs another on x^2 + y^2 = 0.1",
+        );
+    }
+}
+
+#[test]
+fn what_hides_between_the_usual_points_is_not_believed() {
+    let cases = ["equation = 'u_t = u_xx'\ndomain = { x = [0, 1], t = [0, 1] }
+    conditions = { 'x = 0' = 'u_n = 500*max(0, sign(0.001 - abs(t - 0.5)))', 'x = 1' = 'u_n = 0', 't = 0' = 'u = 1' }",
+"equation = 'u_x = 1'\ndomain = { x = [-2, 2], inside = 'x^2 < 1' }\nconditions.boundary = 'u = 0'"];
+    for text in cases {
+        assert_eq!(
+            Scratch::new().solve_text(text, &["training.adapt=false"])["verdict"],
+            "failed",
+            "{text}"
+        );
+    }
 }

@@ -23,6 +23,10 @@ impl Geometry {
     ];
     pub const RADIUS: &str = "r";
 
+    pub fn is_polar(coordinate: &str) -> bool {
+        POLAR_ANGLES.contains(&coordinate)
+    }
+
     pub fn is_angle(self, coordinate: &str) -> bool {
         self != Self::Cartesian
             && (POLAR_ANGLES.contains(&coordinate) || AZIMUTHS.contains(&coordinate))
@@ -45,29 +49,44 @@ impl Scope {
         Ok(self.graph.sum(terms))
     }
 
+    fn named(&self, names: &[&str]) -> Option<Expr> {
+        let axis = (0..self.coordinates).find(|&axis| names.contains(&self.input_name(axis)));
+        axis.map(|axis| self.graph.input(axis))
+    }
+
+    /// The length of a step of 1 along a coordinate.
+    pub fn step_length(&self, axis: usize) -> Expr {
+        let (graph, name) = (&self.graph, self.input_name(axis));
+        match (
+            self.named(&[Geometry::RADIUS]).filter(|_| self.geometry.is_angle(name)),
+            self.named(&POLAR_ANGLES),
+        ) {
+            (Some(r), Some(theta))
+                if self.geometry == Geometry::Spherical && AZIMUTHS.contains(&name) =>
+            {
+                graph.mul(r, graph.unary(Unary::Sin, theta))
+            }
+            (r, _) => r.unwrap_or(graph.constant(1.0)),
+        }
+    }
+
     fn laplacian_along(&self, root: Expr, axis: usize, place: &Place) -> Result<Expr> {
         let (graph, name) = (&self.graph, self.input_name(axis));
-        let named = |names: &[&str]| {
-            let axis = (0..self.coordinates).find(|&axis| names.contains(&self.input_name(axis)));
-            axis.map(|axis| graph.input(axis))
-        };
         let second = self.differentiate(root, axis, 2, place)?;
-        let Some(r) = named(&[Geometry::RADIUS]).filter(|_| self.geometry != Geometry::Cartesian)
+        let Some(r) =
+            self.named(&[Geometry::RADIUS]).filter(|_| self.geometry != Geometry::Cartesian)
         else {
             return Ok(second);
         };
         let first = self.differentiate(root, axis, 1, place)?;
-        let over_square = |term, length| graph.div(term, graph.mul(length, length));
-        match (self.geometry, named(&POLAR_ANGLES)) {
-            (Geometry::Cylindrical, _) if name == Geometry::RADIUS => Ok(graph.add(second, graph.div(first, r))),
-            (Geometry::Cylindrical, _) if self.geometry.is_angle(name) => Ok(over_square(second, r)),
-            (Geometry::Cylindrical, _) => Ok(second),
-            _ if name == Geometry::RADIUS => Ok(graph.add(second, graph.div(graph.scale(2.0, first), r))),
-            (_, Some(theta)) if POLAR_ANGLES.contains(&name) => {
-                Ok(over_square(graph.add(second, graph.div(first, graph.unary(Unary::Tan, theta))), r))
-            }
-            (_, Some(theta)) if AZIMUTHS.contains(&name) => Ok(over_square(second, graph.mul(r, graph.unary(Unary::Sin, theta)))),
-            _ => Err(place.error(format!("in a sphere, `laplacian` has no meaning along `{name}`"))
+        let stretched = |term| graph.div(term, graph.power(self.step_length(axis), 2.0));
+        match (self.geometry, self.named(&POLAR_ANGLES)) {
+(Geometry::Cylindrical, _) if name == Geometry::RADIUS => Ok(graph.add(second, graph.div(first, r))),
+(Geometry::Cylindrical, _) => Ok(stretched(second)),
+_ if name == Geometry::RADIUS => Ok(graph.add(second, graph.div(graph.scale(2.0, first), r))),
+(_, Some(theta)) if Geometry::is_polar(name) => Ok(stretched(graph.add(second, graph.div(first, graph.unary(Unary::Tan, theta))))),
+(_, Some(_)) if AZIMUTHS.contains(&name) => Ok(stretched(second)),
+_ => Err(place.error(format!("in a sphere, `laplacian` has no meaning along `{name}`"))
                 .help("the coordinates are `r`, the polar angle `theta`, and with it the azimuth `phi`")),
         }
     }

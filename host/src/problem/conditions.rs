@@ -77,7 +77,7 @@ pub(super) fn read(
     }
     if let Some(relations) = table.get(BOUNDARY) {
         let is_outer = |site: &Site| match *site {
-            Site::Face(face) => !domain.axes[face.axis].is_time() && Some(face) != domain.centre(),
+            Site::Face(face) => !domain.axes[face.axis].is_time() && !domain.is_within(face),
             _ => true,
         };
         let outer = Vec::from_iter(domain.sites().filter(is_outer));
@@ -125,7 +125,7 @@ fn read_all(
 
 fn read_relation(text: Text, site: &Site, scope: &Scope, domain: &Domain) -> Result<Condition> {
     let (graph, (left, right)) = (&scope.graph, scope.relation(&text)?);
-    let normal = sites::normal(graph, site, domain);
+    let normal = sites::normal(scope, site, domain);
     let mismatch = graph.substitute(graph.sub(left, right), |leaf| {
         let Leaf::Normal(unknown) = leaf else { return None };
         let along = |&(axis, part): &(usize, Expr)| {

@@ -155,6 +155,13 @@ impl Domain {
             .map(|axis| Face { axis, is_high: false })
     }
 
+    /// Whether a face is no boundary, but the centre of a rod or a sphere, or a sphere's polar axis.
+    pub fn is_within(&self, face: Face) -> bool {
+        let is_polar =
+            self.geometry == Geometry::Spherical && Geometry::is_polar(&self.axes[face.axis].name);
+        Some(face) == self.centre() || (is_polar && libm::sin(self.position(face)).abs() < 1e-9)
+    }
+
     pub fn has_angle(&self) -> bool {
         self.axes.iter().any(|axis| self.geometry.is_angle(&axis.name))
     }
@@ -220,12 +227,18 @@ impl Domain {
 
     /// "x = 0.5, y = 1".
     pub fn describe_point(&self, point: &[f64]) -> String {
+        self.describe_along(point, |_| true)
+    }
+
+    /// The same with only some of its coordinates.
+    pub fn describe_along(&self, point: &[f64], matters: impl Fn(usize) -> bool) -> String {
         let part = |(axis, &value): (&Axis, &f64)| {
             let leading = libm::log10(axis.low.abs().max(axis.length()) / axis.length()) as usize;
             let value = if value.abs() < 1e-9 * axis.length() { 0.0 } else { value };
             format!("{} = {}", axis.name, format::rounded(value, 4 + leading))
         };
-        self.axes.iter().zip(point).map(part).collect::<Vec<_>>().join(", ")
+        let axes = self.axes.iter().zip(point).enumerate().filter(|(index, _)| matters(*index));
+        Vec::from_iter(axes.map(|(_, axis)| part(axis))).join(", ")
     }
 
     /// For each point, whether it is in the shape or on its boundary.

@@ -23,6 +23,7 @@ pub use settings::{
     ACTIVATIONS, Init, Inputs, Network, PointSource, Precision, Training, check_size,
 };
 pub use shape::{Kind as BorderKind, Polygon, Shape};
+pub use sites::normal;
 pub use stages::{Method, Stage};
 pub use trial_settings::{Boundary, TrialSettings};
 

@@ -2,8 +2,9 @@
 
 use std::f64::consts::PI;
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Domain, MOST_INPUTS, Role, Site};
+use super::{Domain, MOST_INPUTS, Role, Shape, Site};
 use crate::points::Points;
 
 const PRIMES: [usize; MOST_INPUTS] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37];
@@ -11,6 +12,8 @@ const PRIMES: [usize; MOST_INPUTS] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37
 const COARSEST_GRID: usize = 8;
 /// In a shape, one point in this many lies just inside its boundary, as Chebyshev's do in a box.
 const RIM_SHARE: usize = 4;
+/// How far inside, beside the box.
+const RIM_DEPTH: f64 = 2e-3;
 /// How many points check a condition.
 const CHECK_POINTS: usize = 128;
 /// How many points are tried on a site, before it counts as lying outside the shape.
@@ -39,7 +42,7 @@ impl Sampling {
         let crowded = |index, axis| crowd(domain, axis, halton(index, axis));
         let points = match (self, &domain.shape) {
             (Self::Auto, Some(shape)) => {
-                let mut points = shape.rim(domain, count / RIM_SHARE);
+                let mut points = shape.rim(domain, count / RIM_SHARE, RIM_DEPTH);
                 points.append(&inside(domain, count - points.count(), crowded).0);
                 points
             }
@@ -114,10 +117,27 @@ pub fn held_out_near_faces(domain: &Domain, count: usize) -> (Points, Vec<f64>) 
     (points, indices.iter().map(weight).collect())
 }
 
+/// Points in ever thinner strips along a shape's borders, where a layer could hide from those that
+/// fill it. Each strip comes with about the share of the shape that it stands for.
+pub fn strips(domain: &Domain) -> impl Iterator<Item = (Points, f64)> {
+    let strip = |shape: &Arc<Shape>, depth: f64| {
+        (shape.rim(domain, 256, depth), (10.0 * depth / shape.filled).min(1.0))
+    };
+    domain
+        .shape
+        .iter()
+        .flat_map(move |shape| [1e-3, 1e-4, 1e-5, 1e-6].map(|depth| strip(shape, depth)))
+}
+
 /// Points at which to check a condition: spread over its site, and clear of that site's edges.
 pub fn on_site(domain: &Domain, site: &Site) -> Points {
+    held_out_on(domain, site, CHECK_POINTS)
+}
+
+/// Up to `count` such points.
+pub fn held_out_on(domain: &Domain, site: &Site, count: usize) -> Points {
     let sequence = Kronecker::new(domain.dimension());
-    spread_over(domain, site, CHECK_POINTS, |index, axis| sequence.at(index, axis))
+    spread_over(domain, site, count, |index, axis| sequence.at(index, axis))
 }
 
 /// Up to `count` other points on a site, at which to train.
@@ -131,8 +151,11 @@ fn spread_over(
     count: usize,
     fraction: impl Fn(usize, usize) -> f64,
 ) -> Points {
-    let held = if let Site::Point(held) = site { held.len() } else { 1 };
-    let count = if domain.dimension() == held { count.min(1) } else { count };
+    let count = match site {
+        Site::Point(held) if held.len() == domain.dimension() => count.min(1),
+        Site::Face(_) if domain.dimension() == 1 => count.min(1),
+        _ => count,
+    };
     let (mut found, mut tried) = (Points::new(domain.dimension(), Vec::new()), 0);
     while found.count() < count && (tried < MOST_TRIES || tried < 64 * found.count()) {
         let batch = count.max(tried);

@@ -86,21 +86,27 @@ pub(super) fn listed(domain: &Domain) -> String {
     format!("the boundary has {}", quoted_list(names.iter().map(String::as_str)))
 }
 
-/// The outward unit normal in space, by axis; `None` at a point.
-pub(super) fn normal(graph: &Graph, site: &Site, domain: &Domain) -> Option<Vec<(usize, Expr)>> {
+/// The outward derivative, as a factor for the derivative along each axis; `None` at a point.
+pub fn normal(scope: &Scope, site: &Site, domain: &Domain) -> Option<Vec<(usize, Expr)>> {
+    let graph = &scope.graph;
+    let per_length = |axis, expr| graph.div(expr, scope.step_length(axis));
     match *site {
-        Site::Face(face @ Face { axis, .. }) => Some(vec![(axis, graph.constant(face.outward()))]),
+        Site::Face(face @ Face { axis, .. }) => {
+            Some(vec![(axis, per_length(axis, graph.constant(face.outward())))])
+        }
         Site::Border(index) => {
             let level = domain.shape.as_ref()?.borders[index].level();
             let spatial = (0..domain.dimension()).filter(|&axis| domain.axes[axis].is_spatial());
-            let slopes = Vec::from_iter(
-                spatial.map(|axis| (axis, graph.derivative(level, Derivative::First(axis)))),
-            );
+            let slopes = Vec::from_iter(spatial.map(|axis| {
+                (axis, per_length(axis, graph.derivative(level, Derivative::First(axis))))
+            }));
             let length = graph.sqrt(graph.sum_of_squares(slopes.iter().map(|slope| slope.1)));
             Some(
                 slopes
                     .into_iter()
-                    .map(|(axis, slope)| (axis, graph.neg(graph.div(slope, length))))
+                    .map(|(axis, slope)| {
+                        (axis, per_length(axis, graph.neg(graph.div(slope, length))))
+                    })
                     .collect(),
             )
         }

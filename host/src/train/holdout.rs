@@ -69,7 +69,10 @@ impl<T: Float> Holdout<T> {
             unknowns,
             engine: Engine::new(networks, plan.clone(), points),
             outputs: vec![0.0; unknowns * (3 + unknowns) * points.count()],
-            imposed: engines(objective.imposed_rows(1, |site| sampling::on_site(domain, site))),
+            imposed: engines(
+                objective
+                    .imposed_rows(1, |site| sampling::held_out_on(domain, site, points.count())),
+            ),
             data: engines(objective.data_rows(1, data_weight)),
         }
     }

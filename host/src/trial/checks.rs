@@ -47,7 +47,10 @@ pub(super) fn roughness(problem: &Problem, unknown: usize, function: Expr) -> Op
         orders.into_iter().take(problem.order_along(unknown, index)).find_map(
             |(flaw, function, size)| {
                 let point = find_jump(graph, function, index, domain, size)?;
-                Some(format!("a {flaw} at {}", domain.describe_point(&point)))
+                Some(format!(
+                    "a {flaw} at {}",
+                    domain.describe_along(&point, |axis| graph.varies_along(function, axis))
+                ))
             },
         )
     })

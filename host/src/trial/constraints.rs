@@ -5,7 +5,7 @@ use super::checks::{check_finite, roughness};
 use super::corners::{self, Corner};
 use super::ends::{self, End};
 use super::on_face;
-use super::tolerance::{first_nonzero, largest};
+use super::tolerance::{first_nonzero, largest, least};
 use crate::error::Result;
 use crate::expr::{Derivative, Expr};
 use crate::points::Points;
@@ -114,6 +114,9 @@ impl Constraints {
         match (built.form.slope, &beside[..]) {
             (Some(_), _) if built.whole_face(problem).is_none() => {
                 return Err("it is a flux through a face that the shape cuts".into());
+            }
+            (Some((_, h)), _) if !least(problem, graph.neg(graph.mul(h, h))).is_finite() => {
+                return Err("its slope's coefficient vanishes at the end of a range".into());
             }
             // With the value given, the rest of it is a plain slope.
             (Some((axis, h)), [Form { slope: None, data }]) => {

@@ -19,8 +19,6 @@ const MOST_CURVES: usize = 64;
 const PROBES: (usize, usize) = (1 << 14, 16);
 /// Borders this close, beside the box, are one.
 const TOUCHING: f64 = 1e-9;
-/// How far inside a border its training points lie, beside the box.
-const RIM_DEPTH: f64 = 2e-3;
 
 #[derive(Clone)]
 pub struct Shape {
@@ -176,8 +174,8 @@ impl Shape {
         points.filter(|index| distances[index].abs() < 1e-13 && is_in_box(points.point(index)))
     }
 
-    /// Up to `count` points just inside the borders, and the faces that the shape cuts.
-    pub(super) fn rim(&self, domain: &Domain, count: usize) -> Points {
+    /// Up to `count` points at this depth inside the borders, and the faces that the shape cuts.
+    pub(super) fn rim(&self, domain: &Domain, count: usize, depth: f64) -> Points {
         let sites = domain
             .sites()
             .filter(|site| !matches!(site, Site::Face(face) if !domain.is_shaped(face.axis)));
@@ -185,9 +183,9 @@ impl Shape {
         for site in &sites {
             let mut points = sampling::training_on(domain, site, count / sites.len());
             match *site {
-                Site::Border(index) => self.borders[index].level.step_in(&mut points, RIM_DEPTH),
+                Site::Border(index) => self.borders[index].level.step_in(&mut points, depth),
                 Site::Face(face) => {
-                    let fraction = if face.is_high { 1.0 - RIM_DEPTH } else { RIM_DEPTH };
+                    let fraction = if face.is_high { 1.0 - depth } else { depth };
                     points = points.with_coordinate(face.axis, domain.axes[face.axis].at(fraction));
                 }
                 Site::Point(_) => {}
@@ -197,9 +195,8 @@ impl Shape {
                 domain.axes.iter().zip(point).all(|(axis, &x)| axis.low < x && x < axis.high)
             };
             rim.append(
-                &points.filter(|index| {
-                    depths[index] > RIM_DEPTH / 2.0 && is_in_box(points.point(index))
-                }),
+                &points
+                    .filter(|index| depths[index] > depth / 2.0 && is_in_box(points.point(index))),
             );
         }
         rim.first(count)

@@ -15,7 +15,8 @@ use crate::trial::End;
 
 /// For one unknown, and for all together.
 const MOST_FUNCTIONS: (usize, usize) = (240, 720);
-const HIGHEST_DEGREE: usize = 128;
+/// On a box, and on a shape, where the box's higher polynomials can hardly be told apart.
+const HIGHEST_DEGREES: (usize, usize) = (128, 20);
 
 /// A function of s in [−1, 1], with its first two derivatives.
 type Jet = [f64; 3];
@@ -33,7 +34,12 @@ impl<'a> Basis<'a> {
         let most = MOST_FUNCTIONS.0.min(MOST_FUNCTIONS.1 / probe.problem.unknowns().len());
         let count =
             |degree: usize| (1..=dimension).fold(1, |count, axis| count * (degree + axis) / axis);
-        let highest = (0..=HIGHEST_DEGREE).take_while(|&degree| count(degree) <= most).count() - 1;
+        let limit = if probe.problem.domain.shape.is_some() {
+            HIGHEST_DEGREES.1
+        } else {
+            HIGHEST_DEGREES.0
+        };
+        let highest = (0..=limit).take_while(|&degree| count(degree) <= most).count() - 1;
         let degrees = (0..dimension).fold(vec![Vec::new()], |partial: Vec<Vec<usize>>, _| {
             let extend = |so_far: Vec<usize>| {
                 (0..=highest - so_far.iter().sum::<usize>())
@@ -98,9 +104,11 @@ impl<'a> Basis<'a> {
             self.probe.trial.constraints[unknown].ends(self.probe.problem, index).map(End::is_flux);
         let (rate, mut tables) =
             (2.0 / axis.length(), [0; 3].map(|_| Matrix::zeros(self.highest + 1, points.count())));
+        let mut polynomials = Vec::new();
         for (column, point) in points.iter().enumerate() {
             let s = rate * (point[index] - axis.low) - 1.0;
-            let polynomials = legendre(s, self.highest + 2);
+            polynomials.clear();
+            polynomials.extend(legendre(s, self.highest + 2));
             for degree in 0..=self.highest {
                 let jet = if axis.role == Role::Periodic {
                     wave(s, degree)
@@ -118,14 +126,14 @@ impl<'a> Basis<'a> {
     }
 }
 
-fn legendre(s: f64, highest: usize) -> Vec<Jet> {
-    let next = |(before, now): &mut (Jet, Jet), degree: usize| {
+fn legendre(s: f64, highest: usize) -> impl Iterator<Item = Jet> {
+    let next = move |(before, now): &mut (Jet, Jet), degree: usize| {
         let (k, odd) = (degree as f64, (2 * degree + 1) as f64);
         let value = (odd * s * now[0] - k * before[0]) / (k + 1.0);
         (*before, *now) = (*now, [value, before[1] + odd * now[0], before[2] + odd * now[1]]);
         Some(*before)
     };
-    (0..=highest).scan(([0.0; 3], [1.0, 0.0, 0.0]), next).collect()
+    (0..=highest).scan(([0.0; 3], [1.0, 0.0, 0.0]), next)
 }
 
 /// A Legendre polynomial, with as much of a higher one as takes its slope to zero at the flat ends.

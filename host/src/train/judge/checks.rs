@@ -19,7 +19,13 @@ pub fn condition_errors(probe: Probe) -> (f64, Vec<f64>) {
     let on_site =
         |gap: Expr, site: &Site| largest(probe.values(gap, &sampling::on_site(domain, site)));
     let imposed = probe.trial.imposed().map(|index| &problem.conditions[index]);
-    let mut error = imposed.map(|set| on_site(set.mismatch, &set.site)).fold(0.0, f64::max);
+    let mut error = imposed
+        .map(|set| {
+            largest(
+                probe.values(set.mismatch, &sampling::held_out_on(domain, &set.site, ERROR_POINTS)),
+            )
+        })
+        .fold(0.0, f64::max);
 
     let mut of_unknown = |(unknown, own): (usize, &crate::trial::Constraints)| {
         let u = graph.unknown(unknown);

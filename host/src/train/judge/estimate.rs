@@ -47,7 +47,8 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
     let (problem, graph, domain) = (probe.problem, probe.problem.graph(), &probe.problem.domain);
     let (points, weights) = sampling::held_out_near_faces(domain, POINTS);
     let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
-    let sizes = sizes(probe, &points, &roots);
+    let fitted = points.clone().first(FITTED_POINTS);
+    let sizes = sizes(probe, &fitted, &roots);
     let emphasis = Vec::from_iter(
         graph
             .values(probe.settled(probe.trial.emphasis), &points)
@@ -68,39 +69,44 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
     {
         return Err(probe.first_not_finite(&points).unwrap_or_default());
     }
-    let unseen = relations
-        .iter()
-        .map(|relation| {
-            let [all, fitted] = [POINTS, FITTED_POINTS]
-                .map(|count| root_mean_square(relation.residuals[..count].iter().copied()));
-            (all - fitted).max(0.0)
-        })
-        .sum::<f64>();
+    let mut unseen = 0.0;
+    for ((points, share), &residual) in sampling::strips(domain)
+        .flat_map(|strip| problem.residuals.iter().map(move |residual| (strip.clone(), residual)))
+    {
+        let emphasis = graph.values(probe.settled(probe.trial.emphasis), &points);
+        let residuals = linearise(probe, residual, points, &emphasis, &sizes).residuals;
+        unseen += share.sqrt()
+            * root_mean_square(residuals.into_iter().filter(|residual| residual.is_finite()));
+    }
 
     let as_one = |relation, points: Points, weight: f64| {
-        let weights =
-            vec![weight * (FITTED_POINTS as f64 / points.count() as f64).sqrt(); points.count()];
+        let weights = vec![
+            weight * (FITTED_POINTS as f64 / points.count() as f64).max(1.0).sqrt();
+            points.count()
+        ];
         linearise(probe, relation, points, &weights, &sizes)
     };
     let imposed = probe.trial.imposed().map(|index| &problem.conditions[index]);
     relations
-        .extend(imposed.map(|set| as_one(set.mismatch, sampling::on_site(domain, &set.site), 1.0)));
+        .extend(imposed.map(|set| {
+            as_one(set.mismatch, sampling::held_out_on(domain, &set.site, POINTS), 1.0)
+        }));
     for Measured { unknown, points } in measurements {
         let stride = points.count().div_ceil(FITTED_POINTS);
         let misfit = graph.sub(graph.unknown(*unknown), graph.input(domain.dimension()));
         relations.push(as_one(misfit, points.filter(|index| index % stride == 0), DATA_WEIGHT));
     }
 
+    for Linearised { points, residuals, .. } in &relations {
+        let [all, fitted] = [residuals.len(), points.count()]
+            .map(|count| root_mean_square(residuals[..count].iter().copied()));
+        unseen += (all - fitted).max(0.0);
+    }
+
     let (basis, mut qr) = (Basis::new(probe), Qr::default());
     let (matrix, mut coordinates) = assemble(&basis, relations, sizes.len());
     qr.factor(matrix.view());
-    let inverse = Inverse::new(
-        &qr,
-        &basis,
-        sizes.len(),
-        &points.first(FITTED_POINTS),
-        &roots[..FITTED_POINTS],
-    );
+    let inverse = Inverse::new(&qr, &basis, sizes.len(), &fitted, &roots[..FITTED_POINTS]);
     qr.to_basis(&mut coordinates, qr.rank());
     let (explained, left_over) = coordinates.split_at_mut(qr.rank());
     let rms = |values: &[f64]| norm(values) / (FITTED_POINTS as f64).sqrt();

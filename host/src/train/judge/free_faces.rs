@@ -1,35 +1,61 @@
-//! Finds a free face that needs a condition, from the equation linearised about the answer.
+//! Finds a face or a border that needs a condition, from the equation linearised about the answer.
 
 use super::Probe;
 use crate::expr::{Derivative, Leaf};
-use crate::problem::{Face, Site, sampling};
+use crate::problem::{Face, Site, normal, sampling};
 
 /// A coefficient this small on a face, beside its size inside, counts as zero there.
 const NEGLIGIBLE: f64 = 1e-6;
 
-/// A system's conditions may stand on any of its unknowns, so only its gain shows what it lacks.
+/// A system's conditions may stand on any of its unknowns, so on a face only its gain shows what it lacks.
 pub fn missing_condition(probe: Probe) -> Option<Site> {
     let (problem, domain) = (probe.problem, &probe.problem.domain);
-    if problem.unknowns().len() > 1 {
-        return None;
-    }
-    let is_elliptic = (0..domain.dimension())
-        .all(|axis| !domain.is_shaped(axis) || problem.order_along(0, axis) == 2);
-    let is_free_border = |site: &Site| {
-        matches!(site, Site::Border(_)) && problem.conditions.iter().all(|set| set.site != *site)
+    let shaped = || {
+        (0..domain.dimension())
+            .filter(|&axis| domain.is_shaped(axis) && domain.axes[axis].is_spatial())
     };
-    domain
-        .sites()
-        .find(is_free_border)
-        .filter(|_| is_elliptic)
-        .or_else(|| free_face(probe).map(Site::Face))
+    let diffusing = (0..problem.unknowns().len())
+        .filter(|&unknown| shaped().all(|axis| problem.order_along(unknown, axis) == 2))
+        .count();
+    let is_transport =
+        problem.unknowns().len() == 1 && shaped().all(|axis| problem.order_along(0, axis) < 2);
+    let lacks =
+        |site: &Site| match problem.conditions.iter().filter(|set| set.site == *site).count() {
+            0 if is_transport => is_crossed_both_ways(probe, site),
+            count => count < diffusing,
+        };
+    let border = domain.sites().filter(|site| matches!(site, Site::Border(_))).find(lacks);
+    border.or_else(|| (problem.unknowns().len() == 1).then(|| free_face(probe).map(Site::Face))?)
+}
+
+/// Whether the flow of a first-order equation both enters and leaves by a border.
+fn is_crossed_both_ways(probe: Probe, site: &Site) -> bool {
+    let (problem, graph) = (probe.problem, probe.problem.graph());
+    let along = |(axis, part)| {
+        graph.mul(
+            part,
+            graph.partial(problem.residuals[0], Leaf::Unknown(0, Derivative::First(axis))),
+        )
+    };
+    let outflow =
+        graph.sum(normal(&problem.scope, site, &problem.domain).into_iter().flatten().map(along));
+    let flows = probe.values(outflow, &sampling::on_site(&problem.domain, site));
+    let least = NEGLIGIBLE * flows.iter().fold(1e-9, |largest: f64, flow| largest.max(flow.abs()));
+    flows.iter().any(|&flow| flow > least) && flows.iter().any(|&flow| flow < -least)
 }
 
 fn free_face(probe: Probe) -> Option<Face> {
     let problem = probe.problem;
     let count_on =
         |face| problem.conditions.iter().filter(|set| set.site == Site::Face(face)).count();
-    let free: Vec<Face> = problem.domain.faces().filter(|&face| count_on(face) == 0).collect();
+    let free: Vec<Face> = problem
+        .domain
+        .faces()
+        .filter(|&face| {
+            count_on(face) == 0
+                && !(problem.domain.is_within(face) && problem.order_along(0, face.axis) == 2)
+        })
+        .collect();
     let of_order = |order| {
         free.iter().copied().filter(move |face: &Face| problem.order_along(0, face.axis) == order)
     };

@@ -158,9 +158,7 @@ fn trusted(
     {
         let site = domain.describe_site(&site);
         return Err((
-            format!(
-                "too few conditions to fix the solution: {site} is free, and the equation needs one there"
-            ),
+            format!("too few conditions to fix the solution: the equation needs another on {site}"),
             format!(
                 "add a condition on {site}, or for an initial-value problem, the initial slope"
             ),

@@ -69,7 +69,9 @@ impl<T: Float> Schedule<'_, T> {
                 return ending;
             }
 
-            if self.may_add_points() && self.session.overfit() > OVERFIT {
+            // On a false minimum, the residual slips between any number of points.
+            let is_stuck = may_march && best > PLATEAU && idle > 2;
+            if self.may_add_points() && self.session.overfit() > OVERFIT && !is_stuck {
                 self.grow(false);
                 if self.round == 0 && best > FAR && self.may_widen() {
                     self.start_afresh(1);
