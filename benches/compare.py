@@ -131,7 +131,7 @@ def races(python: str, seeds: int) -> Iterator[tuple[str, Race]]:
         return f"{shape[0]}D, 2x{shape[1]}, {shape[2] ** shape[0]} points, {shape[3]}"
 
     for shape in STEPS:
-        names = ("jax", "torch", "deepxde")
+        names = ("jax", "torch")
         theirs: dict[str, Callable[[], float]] = {n: partial(peer, n, "step", shape) for n in names}
         ours = partial(benchmark, "adam-step", shape)
         yield "step", Race(f"Adam step, {describe(shape)}", ours, theirs)

@@ -224,3 +224,15 @@ impl Model {
         ))
     }
 }
+
+#[cfg(test)]
+mod example {
+    use crate as hcpinn;
+
+    include!("../examples/fin.rs");
+
+    #[test]
+    fn it_runs() {
+        main().unwrap();
+    }
+}

@@ -1,8 +1,6 @@
 //! The kernel J Jᵀ without J: a layer's share is Σ (Z_c Z_c′ᵀ) ∘ (G_c G_c′ᵀ) over channels c, c′.
 //! Only for a thin layer, such as the first or the last, is it cheaper to form its part of J.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use super::jacobian::LayerRows;
@@ -36,16 +34,19 @@ impl<T: Float> Engine<T> {
     /// Writes the residuals, and the upper triangle of J Jᵀ.
     pub fn kernel(&mut self, weights: &[T], residuals: &mut [T], kernel: &mut Matrix<T>) {
         kernel.reset(self.rows(), self.rows());
-        self.records.resize_with(self.paths().count(), Record::default);
+        self.records.resize_with(self.paths().count(), Vec::new);
         let paths = self.sections.iter().flat_map(Section::paths).zip(&mut self.records);
-        let recorded = Vec::from_iter(paths.map(|(path, record)| {
-            (
-                path,
-                record
-                    .fill(path, weights, 0, &mut residuals[path.section.rows.clone()], |_, _| 1.0)
-                    .into_view(),
-            )
+        let views = Vec::from_iter(paths.map(|(path, records)| {
+            records.resize_with(path.section.blocks(), Record::default);
+            let blocks = records
+                .par_iter_mut()
+                .zip(residuals[path.section.rows.clone()].par_chunks_mut(T::LINE));
+            let views = blocks.enumerate().map(|(block, (record, residuals))| {
+                record.fill(path, weights, block, residuals, |_, _| 1.0).into_view()
+            });
+            (path, views.collect::<Vec<_>>())
         }));
+        let recorded = Vec::from_iter(views.iter().map(|(path, views)| (*path, &views[..])));
         for (index, &right) in recorded.iter().enumerate() {
             let same_network = recorded[..=index]
                 .iter()
@@ -66,16 +67,15 @@ impl<T: Float> Engine<T> {
     }
 }
 
-/// A path, and the record of all its points.
-type Recorded<'a, T> = (Path<'a, T>, View<'a, T>);
+/// A path, and the record of each of its blocks.
+type Recorded<'a, T> = (Path<'a, T>, &'a [View<'a, T>]);
 
 fn factors<T: Float>(
-    (path, record): Recorded<'_, T>,
+    (path, records): Recorded<'_, T>,
     layer: usize,
-    blocks: Range<usize>,
+    block: usize,
 ) -> Factors<'_, T> {
-    let own = record.part(0..record.rows(), blocks.start * path.span()..blocks.end * path.span());
-    Factors::of(own, path.architecture, layer)
+    Factors::of(records[block], path.architecture, layer)
 }
 
 /// Adds one network's share of the kernel between the rows of two sections.
@@ -94,18 +94,18 @@ fn add_network<T: Float>(kernel: &mut Matrix<T>, left: Recorded<T>, right: Recor
     }
 
     // A strip of several blocks uses each block on the left for longer, once that is fetched.
-    let (span, wide) = (right.0.span(), (right.0.section.blocks() / 16).clamp(1, 3));
+    let (span, wide) = (right.0.span(), (right.0.section.blocks() / 16).clamp(1, 2));
     kernel.view_mut().part(rows, columns).par_tiles(points, wide * T::LINE).rev().for_each(
         |(_, column, mut strip)| {
             let blocks = column / T::LINE..(column + strip.columns()).div_ceil(T::LINE);
             let [mut inputs, mut adjoints] =
                 [(); 2].map(|()| Gram::new(left.0.span(), blocks.len() * span));
             for (layer, _) in layers().filter(|(_, layer)| !layer.is_thin()) {
-                let right = factors(right, layer, blocks.clone());
-                inputs.right.assign(right.inputs);
-                adjoints.right.assign(right.adjoints);
+                let strip_factors = || blocks.clone().map(|block| factors(right, layer, block));
+                inputs.set_right(strip_factors().map(|factors| factors.inputs));
+                adjoints.set_right(strip_factors().map(|factors| factors.adjoints));
                 for other in 0..if is_diagonal { blocks.end } else { left.0.section.blocks() } {
-                    let left = factors(left, layer, other..other + 1);
+                    let left = factors(left, layer, other);
                     let grams = [inputs.with(left.inputs), adjoints.with(left.adjoints)];
                     for block in 0..blocks.len() {
                         let within = |block: usize, end: usize| {
@@ -132,38 +132,37 @@ fn jacobian_part<T: Float>(recorded: Recorded<T>, layer: usize) -> Matrix<T> {
     let weights = recorded.0.architecture.layer(layer).all().len();
     let mut part = Matrix::zeros(weights, recorded.0.section.rows.len());
     part.padded_mut().par_tiles(weights, T::LINE).for_each(|(_, column, target)| {
-        dispatch(LayerRows {
-            factors: factors(recorded, layer, column / T::LINE..column / T::LINE + 1),
-            target,
-        });
+        dispatch(LayerRows { factors: factors(recorded, layer, column / T::LINE), target });
     });
     part
 }
 
-/// Products of one block's columns with those of others.
+/// Products of a strip's columns with those of a block.
 struct Gram<T> {
     right: Matrix<T>,
-    left: Matrix<T>,
+
     result: Matrix<T>,
 }
 
 impl<T: Float> Gram<T> {
     fn new(left_span: usize, right_span: usize) -> Self {
-        Self {
-            right: Matrix::default(),
-            left: Matrix::default(),
-            result: Matrix::zeros(left_span, right_span),
+        Self { right: Matrix::default(), result: Matrix::zeros(left_span, right_span) }
+    }
+
+    fn set_right<'a>(&mut self, blocks: impl Iterator<Item = View<'a, T>>) {
+        for (index, block) in blocks.enumerate() {
+            if self.right.rows() != block.rows() {
+                self.right.reset(block.rows(), self.result.columns());
+            }
+            self.right
+                .view_mut()
+                .part(0..block.rows(), index * block.columns()..(index + 1) * block.columns())
+                .copy_from(block);
         }
     }
 
     fn with(&mut self, left: View<T>) -> View<'_, T> {
-        self.left.assign(left);
-        product(
-            self.result.view_mut(),
-            Update::Replace,
-            self.left.view().transposed(),
-            self.right.view(),
-        );
+        product(self.result.view_mut(), Update::Replace, left.transposed(), self.right.view());
         self.result.view()
     }
 }

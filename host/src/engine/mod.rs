@@ -38,8 +38,8 @@ pub struct Engine<T> {
     networks: Networks,
     sections: Vec<Section<T>>,
     groups: Vec<Group<T>>,
-    /// For each path, all its points at once, for the kernel.
-    records: Vec<Record<T>>,
+    /// For each path, one for each block, for the kernel.
+    records: Vec<Vec<Record<T>>>,
 }
 
 impl<T: Float> Engine<T> {

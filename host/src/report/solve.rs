@@ -191,13 +191,13 @@ fn loss_curve(history: &[Record]) -> Figure {
     let change = |index: usize| {
         let (before, now) = (history[index.saturating_sub(1)], history[index]);
         match now.method {
-            _ if now.weights != before.weights => Some("wider"),
-            _ if now.points != before.points => Some("more points"),
             _ if now.time_window < before.time_window
                 && before.time_window == history[0].time_window =>
             {
                 Some("time windows")
             }
+            _ if now.weights != before.weights => Some("neurons"),
+            _ if now.points != before.points => Some("points"),
             Some(method) if index == 0 || before.method != now.method => Some(method.name()),
             _ => None,
         }
