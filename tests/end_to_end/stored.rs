@@ -15,6 +15,16 @@ fn a_model_in_format_1_gives_the_same_bits() {
 }
 
 #[test]
+fn a_system_with_a_range_and_a_fitted_value_in_format_1_gives_the_same_bits() {
+    let (model, values) = (fixture("model-1/system.safetensors"), fixture("model-1/system.csv"));
+    let printed = Scratch::new().run(&[
+        "eval", &model, "--grid", "3", "--column", "u", "--column", "v_m", "--column", "k",
+        "--column", "residual",
+    ]);
+    assert_eq!(printed.exits(0).stdout, std::fs::read_to_string(values).unwrap());
+}
+
+#[test]
 fn a_model_from_a_later_release_says_so() {
     let (scratch, mut bytes) =
         (Scratch::new(), std::fs::read(fixture("model-1/model.safetensors")).unwrap());

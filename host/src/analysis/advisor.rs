@@ -59,14 +59,14 @@ pub fn advise(problem: &mut Problem, setup: &Setup, observer: &dyn Observer) -> 
     let points = thinned(&setup.points, KERNEL_POINTS / problem.unknowns().len());
     let mut candidates: Vec<Candidate> = Vec::new();
     let (mut seen, choices) = (Vec::new(), choices(problem));
-    let certain = choices.iter().take_while(|choice| choice.1.is_none()).count();
-    for (index, (name, member, choice)) in choices.into_iter().enumerate() {
+
+    for (name, member, choice) in choices {
         observer.check()?;
         choose(problem, &choice);
         let trial = match Trial::build(problem) {
             Ok(trial) => trial,
             // A family may not suit the conditions.
-            Err(_) if index >= certain => continue,
+            Err(_) if member.is_some() => continue,
             Err(error) => return Err(error),
         };
         let boundaries = Vec::from_iter(trial.parts.iter().map(|part| part.b));
@@ -76,7 +76,7 @@ pub fn advise(problem: &mut Problem, setup: &Setup, observer: &dyn Observer) -> 
         seen.push(boundaries);
         let probe = Probe::new(problem, &trial, &setup.networks, &setup.weights);
         let summary = Kernels { probe, points: &points }.spectrum(Kind::Residual)?.summary;
-        let (misfit, pilot) = (misfit(problem, &trial), (index < certain).then_some(f64::INFINITY));
+        let misfit = misfit(problem, &trial);
         let each = printed(problem, &trial, &choice)
             .into_iter()
             .map(|text| text.unwrap_or("(built from the shape)".into()));
@@ -91,7 +91,7 @@ pub fn advise(problem: &mut Problem, setup: &Setup, observer: &dyn Observer) -> 
             member,
             summary,
             misfit,
-            pilot,
+            pilot: None,
             reason: String::new(),
             choice,
         });
@@ -103,7 +103,7 @@ pub fn advise(problem: &mut Problem, setup: &Setup, observer: &dyn Observer) -> 
     candidates.sort_by(|a, b| a.misfit.is_some().cmp(&b.misfit.is_some()).then(by_rank(a, b)));
     for (index, candidate) in candidates.iter_mut().enumerate() {
         let is_piloted =
-            candidate.misfit.is_none() && (index < PILOTS || candidate.pilot.is_some());
+            candidate.misfit.is_none() && (index < PILOTS || candidate.member.is_none());
         choose(problem, &candidate.choice);
         candidate.pilot = is_piloted
             .then(|| pilot(problem, &Trial::build(problem)?, setup, observer))

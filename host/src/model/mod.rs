@@ -42,11 +42,8 @@ struct Unknown {
 
 impl Model {
     pub fn new(mut problem: Problem, trial: &Trial, networks: &Networks, weights: &[f64]) -> Self {
-        let fitted = weights[networks.fitted_weights()]
-            .iter()
-            .zip(&problem.fitted)
-            .map(|(weight, fitted)| weight * fitted.unit);
-        problem.scope.graph.set_fitted(fitted.collect());
+        let fitted = problem.fitted_from(&weights[networks.fitted_weights()]);
+        problem.scope.graph.set_fitted(fitted);
         let unknowns = trial.parts.iter().enumerate().map(|(index, part)| Unknown {
             trial: part.program(problem.graph(), problem.domain.dimension()),
             scale: part.scale,

@@ -1,5 +1,6 @@
 //! A problem file, read and checked.
 
+mod axis;
 mod conditions;
 mod declarations;
 mod document;
@@ -7,16 +8,18 @@ mod domain;
 mod jumps;
 mod overrides;
 pub mod sampling;
+mod sequences;
 mod settings;
 mod shape;
 mod sites;
 mod stages;
 mod trial_settings;
 
+pub use axis::{Axis, Face, Role};
 pub use conditions::{Condition, Form};
 pub use declarations::{Fitted, MOST_UNKNOWNS};
 pub use document::{Value, choose};
-pub use domain::{Axis, Domain, Face, MOST_INPUTS, Role, Site};
+pub use domain::{Domain, MOST_INPUTS, Site};
 pub use jumps::{find_jump, scan_lines};
 pub use overrides::split_assignment;
 pub use settings::{
@@ -157,6 +160,11 @@ impl Problem {
             .into_iter()
             .zip(&self.fitted)
             .map(|(value, fitted)| value / fitted.unit)
+    }
+
+    /// The values that such weights stand for.
+    pub fn fitted_from(&self, weights: &[f64]) -> Vec<f64> {
+        weights.iter().zip(&self.fitted).map(|(weight, fitted)| weight * fitted.unit).collect()
     }
 
     /// The time axis, if the conditions on it are all at its start.

@@ -4,10 +4,10 @@ use std::f64::consts::PI;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Domain, MOST_INPUTS, Role, Shape, Site};
+use super::sequences::{Kronecker, halton};
+use super::{Domain, Role, Shape, Site};
 use crate::points::Points;
 
-const PRIMES: [usize; MOST_INPUTS] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37];
 /// A grid with fewer points than this along an axis sees less than scattered points do.
 const COARSEST_GRID: usize = 8;
 /// In a shape, one point in this many lies just inside its boundary, as Chebyshev's do in a box.
@@ -231,10 +231,6 @@ fn crowd(domain: &Domain, axis: usize, fraction: f64) -> f64 {
     if is_crowded(domain, axis) { crowd_ends(fraction) } else { fraction }
 }
 
-fn halton(index: usize, axis: usize) -> f64 {
-    radical_inverse(index + 1, PRIMES[axis])
-}
-
 /// Maps even fractions to Chebyshev's.
 fn crowd_ends(fraction: f64) -> f64 {
     let sine = libm::sin(PI / 2.0 * fraction);
@@ -271,31 +267,6 @@ fn scattered(domain: &Domain, count: usize, fraction: impl Fn(usize, usize) -> f
     Points::from_fn(domain.dimension(), count, |index, axis| {
         domain.axes[axis].at(fraction(index, axis))
     })
-}
-
-fn radical_inverse(mut index: usize, base: usize) -> f64 {
-    let (mut sum, mut place) = (0.0, 1.0);
-    while index > 0 {
-        place /= base as f64;
-        sum += place * (index % base) as f64;
-        index /= base;
-    }
-    sum
-}
-
-/// Multiples of the powers of 1/φ, where φᵈ⁺¹ = φ + 1: even, and irrational on every axis.
-struct Kronecker([f64; MOST_INPUTS]);
-
-impl Kronecker {
-    fn new(dimension: usize) -> Self {
-        let ratio =
-            (0..64).fold(2.0, |ratio: f64, _| libm::pow(ratio + 1.0, 1.0 / (dimension + 1) as f64));
-        Self(std::array::from_fn(|axis| libm::pow(ratio, -((axis + 1) as f64))))
-    }
-
-    fn at(&self, index: usize, axis: usize) -> f64 {
-        (0.5 + (index + 1) as f64 * self.0[axis]).fract()
-    }
 }
 
 #[cfg(test)]

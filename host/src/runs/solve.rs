@@ -11,7 +11,9 @@ use crate::error::Result;
 use crate::files::{self, Folder, sha256};
 use crate::format::{exact, name_of};
 use crate::model::{Columns, Model};
-use crate::problem::{ACTIVATIONS, Init, Inputs, MOST_INPUTS, Precision, Problem, sampling};
+use crate::problem::{
+    ACTIVATIONS, Domain, Init, Inputs, MOST_INPUTS, Precision, Problem, sampling,
+};
 use crate::report::solve_report;
 use crate::train::{self, Observer, Record, Solution};
 
@@ -45,12 +47,19 @@ pub fn write(
     if trained.was_interrupted {
         settings["interrupted"] = true.into();
     }
-    folder.add("report.html", solve_report(title, &problem, &trial, solution))?;
-    folder.add("history.csv", history_table(&trained.history))?;
     let model = Model::new(problem, &trial, &trained.networks, &trained.weights);
-    let model_file = model.to_bytes();
+    let (problem, model_file) = (&model.problem, model.to_bytes());
+    let (columns, domain, unknowns) =
+        (Columns::jet(&model, 0, Math::Exact), &problem.domain, problem.unknowns());
+    let mut table = Vec::new();
+    let report = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| table = solution_table(&columns, domain, unknowns));
+        solve_report(title, problem, &trial, solution)
+    });
+    folder.add("report.html", report)?;
+    folder.add("history.csv", history_table(&trained.history))?;
     folder.add(MODEL, &model_file)?;
-    folder.add("solution.csv", solution_table(&model))?;
+    folder.add("solution.csv", table)?;
     let fitted = judgement.fits.each.iter().map(|fit| {
         (fit.name.clone(), json!({ "value": fit.value, "standard_error": fit.standard_error }))
     });
@@ -72,11 +81,9 @@ pub fn write(
     Ok((folder.add_summary(summary, started)?, settings))
 }
 
-fn solution_table(model: &Model) -> Vec<u8> {
-    let (domain, columns) = (&model.problem.domain, Columns::<f64>::jet(model, 0, Math::Exact));
-    let mut table = files::header(
-        domain.names().into_iter().chain(model.problem.unknowns().iter().map(String::as_str)),
-    );
+fn solution_table(columns: &Columns<f64>, domain: &Domain, unknowns: &[String]) -> Vec<u8> {
+    let mut table =
+        files::header(domain.names().into_iter().chain(unknowns.iter().map(String::as_str)));
     for points in sampling::closed_grid(domain, GRID[domain.dimension() - 1]) {
         table.extend(files::rows(&points, &columns.evaluate(&points)));
     }

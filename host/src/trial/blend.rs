@@ -5,6 +5,8 @@
 
 use std::f64::consts::PI;
 
+use hcpinn_core::Unary;
+
 use super::checks::roughness;
 use super::constraints::{Built, Constraints, DATA_SLACK};
 use super::tolerance::first_nonzero;
@@ -92,8 +94,7 @@ pub(super) fn build(problem: &Problem, own: &mut Constraints) -> Blend {
 
 /// d/(d + other). Outside the shape, where that sum may pass through zero, it stays finite.
 fn share_of(graph: &Graph, d: Expr, other: Expr) -> Expr {
-    let guard = graph
-        .shift(TINY, graph.scale(0.5, graph.unary(hcpinn_core::Unary::Abs, graph.sub(d, other))));
+    let guard = graph.shift(TINY, graph.scale(0.5, graph.unary(Unary::Abs, graph.sub(d, other))));
     graph.div(d, graph.max(graph.add(d, other), guard))
 }
 

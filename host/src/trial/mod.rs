@@ -23,7 +23,7 @@ use hcpinn_core::Binary;
 
 use crate::error::Result;
 use crate::expr::{Derivative, Expr, Graph, Leaf, Node, Program};
-use crate::problem::{Boundary, Inputs, Problem};
+use crate::problem::{Boundary, Face, Inputs, Problem};
 
 #[derive(Clone)]
 pub struct Trial {
@@ -209,12 +209,12 @@ impl Fractions {
 }
 
 /// How far a point is from a face, as a fraction of that axis.
-fn away_from(problem: &Problem, face: crate::problem::Face) -> Expr {
+fn away_from(problem: &Problem, face: Face) -> Expr {
     let fractions = Fractions::of(problem, face.axis);
     if face.is_high { fractions.from_high } else { fractions.from_low }
 }
 
 /// A function's values on a face.
-fn on_face(problem: &Problem, function: Expr, face: crate::problem::Face) -> Expr {
+fn on_face(problem: &Problem, function: Expr, face: Face) -> Expr {
     problem.graph().restrict(function, face.axis, problem.domain.position(face))
 }

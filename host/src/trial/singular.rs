@@ -9,7 +9,7 @@ use super::corners::{Corner, Kind};
 use super::tolerance::least;
 use super::{away_from, blend, on_face};
 use crate::expr::{Derivative, Expr, Graph};
-use crate::problem::{Face, Problem};
+use crate::problem::{Face, Form, Problem};
 
 /// A layer starts this thick, beside the box, so that nothing is 0/0 at the start.
 const FIRST_DEPTH: f64 = 5e-8;
@@ -21,7 +21,7 @@ fn distance(problem: &Problem, face: Face) -> Expr {
 }
 
 /// The h of u_n + h·u, if the condition is a flux.
-fn outward_h(graph: &Graph, form: crate::problem::Form, face: Face) -> Option<Expr> {
+fn outward_h(graph: &Graph, form: Form, face: Face) -> Option<Expr> {
     form.slope.map(|(_, h)| graph.scale(face.outward(), h))
 }
 

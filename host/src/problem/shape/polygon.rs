@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::expr::{Expr, Graph, Scope};
 use crate::format::exact;
 use crate::problem::Domain;
@@ -218,7 +218,7 @@ impl Polygon {
     }
 }
 
-fn needs_two(value: &Value) -> crate::error::Error {
+fn needs_two(value: &Value) -> Error {
     value
         .place
         .error("a polygon lies in the first two coordinates, which must be spatial")

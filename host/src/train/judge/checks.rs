@@ -5,6 +5,8 @@ use crate::expr::Expr;
 use crate::linalg::root_mean_square;
 use crate::problem::{Face, Role, Site, sampling};
 
+use crate::trial::Constraints;
+
 const ERROR_POINTS: usize = 4096;
 
 /// The largest violation of a condition in its own units; and for each unknown, the largest of a
@@ -27,7 +29,7 @@ pub fn condition_errors(probe: Probe) -> (f64, Vec<f64>) {
         })
         .fold(0.0, f64::max);
 
-    let mut of_unknown = |(unknown, own): (usize, &crate::trial::Constraints)| {
+    let mut of_unknown = |(unknown, own): (usize, &Constraints)| {
         let u = graph.unknown(unknown);
         let built = own.built.iter().map(|built| {
             let found = built.form.slope.map_or(u, |(axis, h)| {

@@ -105,8 +105,13 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
 
     let (basis, mut qr) = (Basis::new(probe), Qr::default());
     let (matrix, mut coordinates) = assemble(&basis, relations, sizes.len());
-    qr.factor(matrix.view());
-    let inverse = Inverse::new(&qr, &basis, sizes.len(), &fitted, &roots[..FITTED_POINTS]);
+    // Much of each of these runs on one thread, so they run side by side.
+    let functions = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| qr.factor(matrix.view()));
+        values_of(&basis, sizes.len(), &fitted, &roots[..FITTED_POINTS])
+    });
+    let mut inverse = Inverse { triangle: Matrix::default(), functions, unknowns: sizes.len() };
+    inverse.triangle.assign(qr.r());
     qr.to_basis(&mut coordinates, qr.rank());
     let (explained, left_over) = coordinates.split_at_mut(qr.rank());
     let rms = |values: &[f64]| norm(values) / (FITTED_POINTS as f64).sqrt();
@@ -197,28 +202,26 @@ fn assemble(basis: &Basis, relations: Vec<Linearised>, unknowns: usize) -> (Matr
     (matrix, all)
 }
 
+/// A row for each function of each unknown, with its weighted values.
+fn values_of(basis: &Basis, unknowns: usize, points: &Points, roots: &[f64]) -> Matrix<f64> {
+    let count = basis.functions();
+    let mut functions = Matrix::zeros(unknowns * count, points.count());
+    for unknown in 0..unknowns {
+        let rows =
+            functions.view_mut().part(unknown * count..(unknown + 1) * count, 0..points.count());
+        basis.apply(unknown, &[(Derivative::Value, roots.to_vec())], points, rows);
+    }
+    functions
+}
+
 /// L⁻¹ within the basis, from coordinates of a residual to values of each unknown's error.
 struct Inverse {
     triangle: Matrix<f64>,
-    /// A row for each function of each unknown.
     functions: Matrix<f64>,
     unknowns: usize,
 }
 
 impl Inverse {
-    fn new(qr: &Qr<f64>, basis: &Basis, unknowns: usize, points: &Points, roots: &[f64]) -> Self {
-        let (mut triangle, count) = (Matrix::default(), basis.functions());
-        triangle.assign(qr.r());
-        let mut functions = Matrix::zeros(unknowns * count, points.count());
-        for unknown in 0..unknowns {
-            let rows = functions
-                .view_mut()
-                .part(unknown * count..(unknown + 1) * count, 0..points.count());
-            basis.apply(unknown, &[(Derivative::Value, roots.to_vec())], points, rows);
-        }
-        Self { triangle, functions, unknowns }
-    }
-
     /// Where a function's unknown lies among the values.
     fn share(&self, function: usize) -> std::ops::Range<usize> {
         let start = function * self.unknowns / self.functions.rows() * self.functions.columns();

@@ -6,7 +6,7 @@
 
 use super::Probe;
 use crate::format::rounded;
-use crate::linalg::{Matrix, Qr, dot, norm};
+use crate::linalg::{Matrix, Qr, dot, norm, root_mean_square};
 use crate::problem::sampling;
 use crate::train::objective::{Measured, Objective};
 
@@ -48,8 +48,7 @@ pub fn fit(
     for measured in measurements {
         let misfit =
             graph.sub(graph.unknown(measured.unknown), graph.input(problem.domain.dimension()));
-        let misfit =
-            crate::linalg::root_mean_square(probe.values(misfit, &measured.points).into_iter());
+        let misfit = root_mean_square(probe.values(misfit, &measured.points).into_iter());
         let name = &problem.unknowns()[measured.unknown];
         if misfit > POOR_FIT * measured.spread() {
             let [misfit, spread] = [misfit, measured.spread()].map(|size| rounded(size, 2));

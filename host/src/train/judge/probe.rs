@@ -26,11 +26,7 @@ impl<'a> Probe<'a> {
 
     /// The fitted parameters' values.
     pub fn fitted(&self) -> Vec<f64> {
-        self.weights[self.networks.fitted_weights()]
-            .iter()
-            .zip(&self.problem.fitted)
-            .map(|(weight, fitted)| weight * fitted.unit)
-            .collect()
+        self.problem.fitted_from(&self.weights[self.networks.fitted_weights()])
     }
 
     /// An expression with those values in place of the fitted parameters.
