@@ -28,7 +28,14 @@ impl Math {
             Unary::Cos => x.cos(),
             // Its own `tan` has a path to a panic.
             Unary::Tan => x.sin() / x.cos(),
-            Unary::Asin => x.asin(),
+            // Beyond ±1, micromath's overflows an integer.
+            Unary::Asin => {
+                if x.0.abs() <= 1.0 {
+                    x.asin()
+                } else {
+                    F32::NAN
+                }
+            }
             Unary::Acos => F32(micromath::F32Ext::acos(x.0)),
             Unary::Atan => x.atan(),
 

@@ -1,6 +1,8 @@
 //! Bad input exits with 2, shows the place and the fix, and writes nothing.
 
-use crate::support::{Scratch, example};
+use std::process::Command;
+
+use crate::support::{BINARY, Finished, Scratch, example};
 
 const GOOD: &str = "equation = \"-u_xx = sin(x)\"
 
@@ -76,6 +78,43 @@ fn a_wrong_call_is_refused() {
         scratch.run(arguments).exits(2).says(words);
     }
     assert_eq!(scratch.list(""), ["far.csv", "rod.toml"]);
+}
+
+#[test]
+fn what_is_past_a_limit_is_refused_before_its_memory_is_taken() {
+    let (problem, deep) = (
+        example("diffusion2d"),
+        format!("equation=u_xx = {}x{}", "(".repeat(300), ")".repeat(300)),
+    );
+    let cases: [(&[&str], &str); 6] = [
+        (&["solve", "--set", "training.points=2000000"], "within the limits"),
+        (
+            &["solve", "--set", "training.points=500000", "--set", "network.hidden=[1000,1000]"],
+            "`lm` would need",
+        ),
+        (&["solve", "--set", "network.hidden=[9000,9000]"], "too large"),
+        (&["solve", "--set", &deep], "levels deep"),
+        (&["kernel", "--set", "training.points=5000"], "too many for a kernel"),
+        (&["sweep", "--vary", "training.seed=0..999999999"], "at most 10000 runs"),
+    ];
+    for (arguments, words) in cases {
+        let (scratch, mut call) = (Scratch::new(), Command::new("sh"));
+        call.args(["-c", "ulimit -d 200000; exec \"$@\" --threads 1", "sh"])
+            .arg(&*BINARY)
+            .args(arguments)
+            .arg(&problem);
+        Finished::from(call.current_dir(scratch.path("")).output().unwrap()).exits(2).says(words);
+    }
+}
+
+#[test]
+fn a_pasted_formula_gives_the_same_loss() {
+    let loss = |equation: &str| {
+        Scratch::new()
+            .solve_text(&GOOD.replace("-u_xx = sin(x)", equation), &["training.stages=[]"])["loss"]
+            .clone()
+    };
+    assert_eq!(loss("−u_xx = 2×π·x²"), loss("-u_xx = 2*pi*x^2"));
 }
 
 #[test]

@@ -30,6 +30,10 @@ impl Method {
         name_of(self, Self::NAMES)
     }
 
+    pub fn is_gauss_newton(self) -> bool {
+        matches!(self, Self::LevenbergMarquardt | Self::Banded)
+    }
+
     pub fn takes_rate(self) -> bool {
         matches!(self, Self::Adam | Self::Sgd)
     }

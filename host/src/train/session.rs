@@ -151,8 +151,8 @@ impl<'a, T: Float> Session<'a, T> {
     }
 
     pub fn run(&mut self, stage: &Stage, mut stop: Stop, observer: &dyn Observer) -> Ending {
-        let is_gauss_newton = matches!(stage.method, Method::LevenbergMarquardt | Method::Banded);
-        let between_looks = match (is_gauss_newton, self.problem.training.tolerance) {
+        let between_looks = match (stage.method.is_gauss_newton(), self.problem.training.tolerance)
+        {
             (true, _) => 1,
             (false, Some(_)) => STEPS_BETWEEN_LOOKS / 10,
             (false, None) => STEPS_BETWEEN_LOOKS,

@@ -53,25 +53,36 @@ pub fn cost<T: Float>(method: Method, engine: &Engine<T>) -> Result<Cost> {
         bytes: (count * engine.weight_count() * size_of::<T>()) as f64,
         work: 0.0,
     };
-    let (cost, passes, instead) = match method {
-        Method::LevenbergMarquardt => {
-            (damped::Form::cheapest(engine).1, 12.0, "`adam` and then `lbfgs`")
-        }
-        Method::Banded => (
-            banded::cost(engine),
-            100.0,
-            "`lm`, which needs no Jacobian, or `adam` and then `lbfgs`",
-        ),
-        Method::Lbfgs => (vectors(lbfgs::FEWEST_VECTORS), 4.0, "`adam`"),
-        Method::Adam | Method::Sgd => (vectors(3), 3.0, "`sgd`"),
+    let (cost, passes) = match method {
+        Method::LevenbergMarquardt => (damped::Form::cheapest(engine).1, 12.0),
+        Method::Banded => (banded::cost(engine), 100.0),
+        Method::Lbfgs => (vectors(lbfgs::FEWEST_VECTORS), 4.0),
+        Method::Adam | Method::Sgd => (vectors(3), 3.0),
     };
-    if cost.bytes <= MOST_BYTES {
-        return Ok(Cost { work: cost.work + passes * engine.work_per_pass(), ..cost });
+    check_bytes(method, cost.bytes, engine.weight_count(), engine.rows())?;
+    Ok(Cost { work: cost.work + passes * engine.work_per_pass(), ..cost })
+}
+
+/// Refuses a Gauss–Newton method whose two square matrices alone are too large, with no engine built yet.
+pub fn check_size<T: Float>(method: Method, weights: usize, residuals: usize) -> Result<()> {
+    let side = if method.is_gauss_newton() { weights.min(residuals) as f64 } else { 0.0 };
+    check_bytes(method, 2.0 * side * side * size_of::<T>() as f64, weights, residuals)
+}
+
+fn check_bytes(method: Method, bytes: f64, weights: usize, residuals: usize) -> Result<()> {
+    if bytes <= MOST_BYTES {
+        return Ok(());
     }
-    let (weights, points, gigabytes) = (engine.weight_count(), engine.rows(), cost.bytes / 1e9);
+    let instead = match method {
+        Method::LevenbergMarquardt => "`adam` and then `lbfgs`",
+        Method::Banded => "`lm`, which needs no Jacobian, or `adam` and then `lbfgs`",
+        Method::Lbfgs => "`adam`",
+        Method::Adam | Method::Sgd => "`sgd`",
+    };
     let message = format!(
-        "`{}` would need {gigabytes:.1} GB for {weights} weights and {points} residuals",
-        method.name()
+        "`{}` would need {:.1} GB for {weights} weights and {residuals} residuals",
+        method.name(),
+        bytes / 1e9
     );
     Err(Error::input(message).help(format!(
         "choose a smaller network or fewer points, or in `training.stages` {instead}"

@@ -9,7 +9,7 @@ mod windows;
 
 use super::history::Observer;
 use super::judge::judge;
-use super::optimizers::cost;
+use super::optimizers::{check_size, cost};
 use super::session::{Ending, Session};
 use super::stop::{CLEAR_OVERFIT, OVERFIT, Rule, Stop};
 use super::{Setup, Solution};
@@ -53,6 +53,14 @@ impl<'a, T: Float> Schedule<'a, T> {
     pub fn new(problem: &'a Problem, trial: &'a Trial, setup: Setup) -> Result<Self> {
         let (training, is_fresh) = (&problem.training, setup.is_fresh);
         problem.check_trainable()?;
+        for stage in training.stages.as_deref().unwrap_or(&[Stage::of(Method::LevenbergMarquardt)])
+        {
+            check_size::<T>(
+                stage.method,
+                setup.weights.len(),
+                setup.points.count() * problem.residuals.len(),
+            )?;
+        }
         let is_determined = problem
             .floating_unknown(setup.measurements.iter().map(|measured| measured.unknown))
             .is_none();
