@@ -148,14 +148,14 @@ fn printed(problem: &Problem, trial: &Trial, choice: &[Boundary]) -> Vec<Option<
 fn to_paste(problem: &Problem, trial: &Trial, best: &Candidate) -> String {
     let table = |(unknown, b): (usize, Option<String>)| {
         let (settings, own) = (&problem.trial[unknown], &trial.constraints[unknown]);
-        let is_shaped = (0..problem.domain.dimension())
+        let takes_family = (0..problem.domain.dimension())
             .any(|axis| own.ends(problem, axis) == [End::Held(1); 2]);
         let keys = match (best.member, &best.choice[unknown], b) {
-            (Some((family, alpha)), ..) if is_shaped => {
+            (Some((family, alpha)), ..) if takes_family => {
                 vec![format!("family = \"{family}\""), format!("alpha = {alpha}")]
             }
             (None, Boundary::Given(_) | Boundary::Family { .. }, _)
-                if is_shaped || matches!(best.choice[unknown], Boundary::Given(_)) =>
+                if takes_family || matches!(best.choice[unknown], Boundary::Given(_)) =>
             {
                 settings.written_b.clone()
             }

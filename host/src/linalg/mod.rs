@@ -35,5 +35,5 @@ pub use qr::Qr;
 pub use tanh::{tanh, tanh_in_place};
 pub use tile::{Update, product};
 pub use triangular::{invert_upper, solve_upper, solve_upper_transposed};
-pub use vector::{add_scaled, dot, mean_square, norm, root_mean_square};
+pub use vector::{add_scaled, dot, mean_square, norm, root_mean_square, spread};
 pub use view::{View, ViewMut};

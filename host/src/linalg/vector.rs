@@ -82,3 +82,9 @@ pub fn root_mean_square(values: impl Iterator<Item = f64> + Clone) -> f64 {
         .fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value * value));
     largest * (sum / f64::max(count, 1.0)).sqrt()
 }
+
+/// The root mean square about the mean, but at least a thousandth of the mean, so that a constant has a size.
+pub fn spread(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let mean = values.clone().sum::<f64>() / values.clone().count() as f64;
+    root_mean_square(values.map(move |value| value - mean)).max(1e-3 * mean.abs())
+}

@@ -6,7 +6,7 @@ use super::axis::{Axis, Face, Role, read_axis};
 use super::document::{Kind, Table, Value};
 use super::shape::Shape;
 use crate::error::{Error, Result, Text, quoted_list};
-use crate::expr::{Geometry, Scope};
+use crate::expr::{Derivative, Expr, Geometry, Graph, Scope};
 use crate::format;
 use crate::points::Points;
 
@@ -109,6 +109,19 @@ impl Domain {
     /// Whether the shape varies along an axis.
     pub fn is_shaped(&self, axis: usize) -> bool {
         self.shape.as_ref().is_some_and(|shape| shape.axes.contains(&axis))
+    }
+
+    /// The axes of space along which the shape varies.
+    pub fn shaped_space(&self) -> impl Iterator<Item = usize> {
+        (0..self.dimension()).filter(|&axis| self.is_shaped(axis) && self.axes[axis].is_spatial())
+    }
+
+    /// The length of a function's gradient, with every axis scaled to a length of 1.
+    pub fn steepness(&self, graph: &Graph, function: Expr) -> Expr {
+        let slopes = self.axes.iter().enumerate().map(|(index, axis)| {
+            graph.scale(axis.length(), graph.derivative(function, Derivative::First(index)))
+        });
+        graph.sqrt(graph.sum_of_squares(slopes))
     }
 
     /// The number of inputs.

@@ -38,10 +38,7 @@ pub(super) fn read(key: &Text, scope: &Scope, domain: &Domain) -> Result<Vec<Sit
 }
 
 fn vanishes_on(graph: &Graph, level: Expr, site: &Site, domain: &Domain) -> bool {
-    let slopes = domain.axes.iter().enumerate().map(|(index, axis)| {
-        graph.scale(axis.length(), graph.derivative(level, Derivative::First(index)))
-    });
-    let distance = graph.div(level, graph.sqrt(graph.sum_of_squares(slopes)));
+    let distance = graph.div(level, domain.steepness(graph, level));
     graph.as_constant(level).is_none()
         && graph
             .values(distance, &sampling::on_site(domain, site))

@@ -3,7 +3,7 @@
 use super::objective::{IMPOSED_WEIGHT, Objective};
 use crate::engine::{Engine, Networks, Plan};
 use crate::expr::{Derivative, Expr, Leaf};
-use crate::linalg::{Float, norm, root_mean_square};
+use crate::linalg::{Float, norm, root_mean_square, spread};
 use crate::points::Points;
 use crate::problem::{Domain, Problem, sampling};
 use crate::trial::Trial;
@@ -100,10 +100,7 @@ impl<T: Float> Holdout<T> {
             (root_mean_square(column(first)), root_mean_square(column(first + 1)));
         // In `u_xx = 0` the one term is the residual itself. Then u's own variation sets the size.
         let by_variation = |unknown: usize| {
-            let mean = column(unknown).sum::<f64>() / self.engine.rows() as f64;
-            let variation =
-                root_mean_square(column(unknown).map(|u| u - mean)).max(1e-3 * mean.abs());
-            variation * root_mean_square(column(first + 2 + unknown))
+            spread(column(unknown)) * root_mean_square(column(first + 2 + unknown))
         };
         let mut size = if terms > 100.0 * absolute {
             terms

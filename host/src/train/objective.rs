@@ -1,7 +1,7 @@
 //! What training makes small: the residuals, what is left of each imposed condition, and the misfit to the data.
 
 use crate::engine::{Engine, Networks, Plan};
-use crate::linalg::{Float, root_mean_square};
+use crate::linalg::{Float, spread};
 use crate::points::Points;
 use crate::problem::{Domain, Problem, Site, sampling};
 use crate::trial::Trial;
@@ -26,9 +26,7 @@ impl Measured {
 
     /// How much the values vary, or else how large they are.
     pub fn spread(&self) -> f64 {
-        let mean = self.values().sum::<f64>() / self.points.count() as f64;
-        let spread =
-            root_mean_square(self.values().map(|value| value - mean)).max(1e-3 * mean.abs());
+        let spread = spread(self.values());
         if spread > 0.0 { spread } else { 1.0 }
     }
 }

@@ -168,13 +168,8 @@ pub(super) fn distance(problem: &Problem, built: &Built, is_held: &dyn Fn(usize)
             graph.mul(from_segment(graph, polygon, edge), graph.product(powers))
         }
         None if matches!(built.site, Site::Border(_)) => {
-            let slopes = domain.axes.iter().enumerate().map(|(index, axis)| {
-                graph.scale(axis.length(), graph.derivative(level, Derivative::First(index)))
-            });
-            let slopes = graph.values(
-                graph.sqrt(graph.sum_of_squares(slopes)),
-                &sampling::on_site(domain, &built.site),
-            );
+            let slopes = graph
+                .values(domain.steepness(graph, level), &sampling::on_site(domain, &built.site));
             graph.scale(
                 1.0 / root_mean_square(slopes.into_iter().filter(|slope| slope.is_finite())),
                 level,
@@ -253,10 +248,7 @@ fn clash(
 /// Falls to zero where B's curvature grows without bound, as it does where two pieces meet.
 fn away_from_bends(problem: &Problem, b: Expr) -> Option<Expr> {
     let (graph, domain) = (problem.graph(), &problem.domain);
-    let axes = Vec::from_iter(
-        (0..domain.dimension())
-            .filter(|&axis| domain.is_shaped(axis) && domain.axes[axis].is_spatial()),
-    );
+    let axes = Vec::from_iter(domain.shaped_space());
     let pairs =
         axes.iter().flat_map(|&j| axes.iter().filter(move |&&i| i <= j).map(move |&i| (i, j)));
     let bend = graph.sum_of_squares(pairs.map(|(i, j)| {

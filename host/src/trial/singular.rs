@@ -132,9 +132,7 @@ fn layer(
 /// A level over its slope, which near its zeros is the distance from them.
 fn true_distance(problem: &Problem, level: Expr) -> Expr {
     let (graph, axes) = (problem.graph(), &problem.domain.axes);
-    let shaped = Vec::from_iter(
-        (0..axes.len()).filter(|&axis| problem.domain.is_shaped(axis) && axes[axis].is_spatial()),
-    );
+    let shaped = Vec::from_iter(problem.domain.shaped_space());
     let slopes = shaped.iter().map(|&axis| graph.derivative(level, Derivative::First(axis)));
     // The last term keeps it finite where the level is flat.
     let length = shaped.iter().map(|&axis| axes[axis].length()).fold(0.0, f64::max);

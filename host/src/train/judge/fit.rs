@@ -6,7 +6,7 @@
 
 use super::Probe;
 use crate::format::rounded;
-use crate::linalg::{Matrix, Qr, dot, norm, root_mean_square};
+use crate::linalg::{Matrix, Qr, dot, mean_square, norm, root_mean_square};
 use crate::problem::sampling;
 use crate::train::objective::{Measured, Objective};
 
@@ -114,10 +114,7 @@ fn standard_errors(
     // Each measured unknown has a scatter of its own.
     let variances = Vec::from_iter(groups.iter().flat_map(|rows| {
         let own = &residuals[rows.clone()];
-        vec![
-            dot(own, own) / own.len() as f64 * count as f64 / (count - fitted.len()) as f64;
-            own.len()
-        ]
+        vec![mean_square(own) * count as f64 / (count - fitted.len()) as f64; own.len()]
     }));
 
     // A row that changes by the data's spread is this long.

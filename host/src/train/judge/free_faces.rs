@@ -10,15 +10,13 @@ const NEGLIGIBLE: f64 = 1e-6;
 /// A system's conditions may stand on any of its unknowns, so on a face only its gain shows what it lacks.
 pub fn missing_condition(probe: Probe) -> Option<Site> {
     let (problem, domain) = (probe.problem, &probe.problem.domain);
-    let shaped = || {
-        (0..domain.dimension())
-            .filter(|&axis| domain.is_shaped(axis) && domain.axes[axis].is_spatial())
-    };
     let diffusing = (0..problem.unknowns().len())
-        .filter(|&unknown| shaped().all(|axis| problem.order_along(unknown, axis) == 2))
+        .filter(|&unknown| {
+            domain.shaped_space().all(|axis| problem.order_along(unknown, axis) == 2)
+        })
         .count();
-    let is_transport =
-        problem.unknowns().len() == 1 && shaped().all(|axis| problem.order_along(0, axis) < 2);
+    let is_transport = problem.unknowns().len() == 1
+        && domain.shaped_space().all(|axis| problem.order_along(0, axis) < 2);
     let lacks =
         |site: &Site| match problem.conditions.iter().filter(|set| set.site == *site).count() {
             0 if is_transport => is_crossed_both_ways(probe, site),
