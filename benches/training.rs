@@ -8,6 +8,10 @@ use hcpinn::internals::{
     Scaling, Setup, Shortcuts, Source, Stage, Trial, Unobserved, prepare, start_optimizer,
 };
 
+/// The command's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const DIFFUSION_1D: &str = include_str!("../examples/diffusion1d.toml");
 const DIFFUSION_2D: &str = include_str!("../examples/diffusion2d.toml");
 

@@ -13,7 +13,13 @@ pub fn exact<T: Real>(value: T) -> String {
 
 /// Appends what [`exact`] returns.
 pub fn push_exact<T: Real>(text: &mut String, value: T) {
-    write!(text, "{value:?}").ok();
+    // The standard library lays out the rest otherwise, and takes four times as long.
+    match value.to_f64() {
+        wide if size_of::<T>() == 8 && (1e-4..1e15).contains(&wide.abs()) => {
+            text.push_str(zmij::Buffer::new().format_finite(wide))
+        }
+        _ => write!(text, "{value:?}").unwrap_or_default(),
+    }
     if text.ends_with(".0") {
         text.truncate(text.len() - 2);
     }

@@ -50,6 +50,7 @@ pub mod internals {
     pub use crate::linalg::{Float, Isa, Matrix, Update, gemm, tanh_in_place};
     pub use crate::points::Points;
     pub use crate::problem::{Method, Problem, Stage};
+    pub use crate::threads::with_threads;
     pub use crate::train::{Probe, Setup, Unobserved, prepare, start_optimizer};
     pub use crate::trial::Trial;
 }

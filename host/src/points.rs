@@ -21,8 +21,11 @@ impl Points {
         count: usize,
         coordinate: impl Fn(usize, usize) -> f64,
     ) -> Self {
-        let indices = (0..count).flat_map(|point| (0..dimension).map(move |axis| (point, axis)));
-        Self::new(dimension, indices.map(|(point, axis)| coordinate(point, axis)).collect())
+        let mut coordinates = Vec::with_capacity(count * dimension);
+        for point in 0..count {
+            coordinates.extend((0..dimension).map(|axis| coordinate(point, axis)));
+        }
+        Self::new(dimension, coordinates)
     }
 
     pub fn dimension(&self) -> usize {

@@ -1,9 +1,18 @@
 //! Thread pools.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Barrier, Mutex};
+use std::time::{Duration, Instant};
+
+use rayon::Yield;
+
 use crate::error::{Error, Result};
 
 /// Room for the deepest expression that the parser allows, even in a debug build.
 const STACK_BYTES: usize = 16 << 20;
+
+/// How long an idle thread looks for tasks before it is left to sleep between them.
+const PATIENCE: Duration = Duration::from_millis(10);
 
 /// Runs `work` with this many threads. It runs on one of them, so that the thread that hands out
 /// tasks takes a share.
@@ -13,7 +22,32 @@ pub fn with_threads<R: Send>(threads: usize, work: impl FnOnce() -> Result<R> + 
         Error::surroundings(format!("cannot start {threads} threads: {cause}"))
             .help("try `--threads 1`")
     })?;
-    pool.install(work)
+    let (work, all_here, is_done) =
+        (Mutex::new(Some(work)), Barrier::new(threads), AtomicBool::new(false));
+    let results = pool.broadcast(|_| {
+        // A thread that came late could start to wait from within a task, and hold that task up.
+        if !all_here.wait().is_leader() {
+            stay_awake(&is_done);
+            return None;
+        }
+        let work = work.lock().ok()?.take()?;
+        let result = work();
+        is_done.store(true, Ordering::Relaxed);
+        Some(result)
+    });
+    results.into_iter().flatten().next().expect("one thread leads")
+}
+
+/// Takes tasks while they keep coming. Left to itself, rayon sleeps after microseconds without one,
+/// and a small network's tasks are over before it has woken again.
+fn stay_awake(is_done: &AtomicBool) {
+    let mut last_task = Instant::now();
+    while !is_done.load(Ordering::Relaxed) && last_task.elapsed() < PATIENCE {
+        match rayon::yield_now() {
+            Some(Yield::Executed) => last_task = Instant::now(),
+            _ => std::thread::yield_now(),
+        }
+    }
 }
 
 /// Runs up to `copies` of `work` at once, with the present threads shared among them. Each has a

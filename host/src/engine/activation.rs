@@ -14,15 +14,32 @@
 
 use hcpinn_core::Activation;
 
-use super::plan::Branch;
+use super::layout::{COMMON, Layout};
 use crate::linalg::{Float, Kernel, Lanes, View, ViewMut, tanh};
 
 /// What both directions share, for one block.
 #[derive(Clone, Copy)]
 pub(super) struct Jets<'a, T> {
     pub activation: Activation,
-    pub branch: &'a Branch,
+    pub layout: Layout<'a>,
     pub pair_weights: &'a [T],
+}
+
+/// Compiles `$work` once more for tanh with each common layout, whose loops then unroll into registers.
+macro_rules! specialised {
+    ($given:expr, |$jets:ident| $work:expr) => {
+        specialised!($given, $jets, $work, 0 1 2 3)
+    };
+    ($given:expr, $jets:ident, $work:expr, $($index:literal)*) => {{
+        let $jets = $given;
+        match $jets.layout.common.filter(|_| $jets.activation == Activation::Tanh) {
+            $(Some($index) => {
+                let $jets = Jets { activation: Activation::Tanh, layout: COMMON[$index], ..$jets };
+                $work
+            })*
+            _ => $work,
+        }
+    }};
 }
 
 impl<T: Float> Jets<'_, T> {
@@ -58,7 +75,7 @@ impl<T: Float> Kernel<T> for Forward<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(mut self) {
-        let Jets { activation, branch, pair_weights } = self.jets;
+        let activation = self.jets.activation;
         // The values go first, on their own, so that the long chains of many tanhs overlap.
         for (neuron, &bias) in self.biases.iter().enumerate() {
             let row = self.sums.row(neuron);
@@ -68,10 +85,19 @@ impl<T: Float> Kernel<T> for Forward<'_, T> {
                 row[..T::LINE].iter_mut().for_each(|sum| *sum = activation.apply(*sum + bias));
             }
         }
+        specialised!(self.jets, |jets| self.derivatives::<V>(jets));
+    }
+}
+
+impl<T: Float> Forward<'_, T> {
+    #[inline(always)]
+    fn derivatives<V: Lanes<T>>(mut self, jets: Jets<T>) {
+        let (layout, pair_weights) =
+            (jets.layout, &jets.pair_weights[..jets.layout.pairs.len() * T::LINE]);
         for neuron in 0..self.biases.len() {
-            let row = self.sums.row(neuron);
-            let [slope, ratio, _] = self.jets.slopes::<V>(row);
-            for (index, pair) in branch.pairs.iter().enumerate() {
+            let row = &mut self.sums.row(neuron)[..layout.channels * T::LINE];
+            let [slope, ratio, _] = jets.slopes::<V>(row);
+            for (index, pair) in layout.pairs.iter().enumerate() {
                 let bend = V::load(pair_weights, index)
                     * V::load(row, pair.left)
                     * V::load(row, pair.right);
@@ -95,17 +121,27 @@ impl<T: Float> Kernel<T> for Reverse<'_, T> {
     type Output = ();
 
     #[inline(always)]
-    fn run<V: Lanes<T>>(mut self) {
-        let Jets { branch, pair_weights, .. } = self.jets;
+    fn run<V: Lanes<T>>(self) {
+        specialised!(self.jets, |jets| self.adjoints::<V>(jets));
+    }
+}
+
+impl<T: Float> Reverse<'_, T> {
+    #[inline(always)]
+    fn adjoints<V: Lanes<T>>(mut self, jets: Jets<T>) {
+        let (layout, pair_weights) =
+            (jets.layout, &jets.pair_weights[..jets.layout.pairs.len() * T::LINE]);
+        let span = layout.channels * T::LINE;
         for neuron in 0..self.outputs.rows() {
-            let (z, adjoint) = (self.outputs.row(neuron), self.adjoints.row(neuron));
-            let [slope, ratio, ratio_slope] = self.jets.slopes::<V>(z);
+            let (z, adjoint) =
+                (&self.outputs.row(neuron)[..span], &mut self.adjoints.row(neuron)[..span]);
+            let [slope, ratio, ratio_slope] = jets.slopes::<V>(z);
             let (mut linear, mut quadratic) = (V::splat(T::ZERO), V::splat(T::ZERO));
-            for channel in 1..=branch.first_order {
+            for channel in 1..1 + layout.first_order {
                 linear = V::load(adjoint, channel).mul_add(V::load(z, channel), linear);
                 (slope * V::load(adjoint, channel)).store(adjoint, channel);
             }
-            for (index, pair) in branch.pairs.iter().enumerate() {
+            for (index, pair) in layout.pairs.iter().enumerate() {
                 let weighted = V::load(adjoint, pair.channel) * V::load(pair_weights, index);
                 let (left, right) =
                     (weighted * V::load(z, pair.left), weighted * V::load(z, pair.right));
@@ -113,7 +149,7 @@ impl<T: Float> Kernel<T> for Reverse<'_, T> {
                 ratio.mul_add(right, V::load(adjoint, pair.left)).store(adjoint, pair.left);
                 ratio.mul_add(left, V::load(adjoint, pair.right)).store(adjoint, pair.right);
             }
-            for channel in 1 + branch.first_order..branch.channels() {
+            for channel in 1 + layout.first_order..layout.channels {
                 linear = V::load(adjoint, channel).mul_add(V::load(z, channel), linear);
                 (slope * V::load(adjoint, channel)).store(adjoint, channel);
             }

@@ -12,8 +12,7 @@ use rayon::prelude::*;
 use super::Engine;
 use super::record::{Factors, Record, without_spare_lanes};
 use super::section::Path;
-use crate::linalg::{Float, Update, ViewMut, add_scaled, dot, gemm};
-
+use crate::linalg::{Float, Update, ViewMut, add_scaled, dots, gemm};
 use crate::problem::MOST_UNKNOWNS;
 
 const MOST_GROUPS: usize = 16;
@@ -22,7 +21,7 @@ const MOST_GROUP_BYTES: usize = 128 << 20;
 /// A group records this many blocks at a time, so memory does not grow with the points.
 const BATCH: usize = 8;
 
-/// Multiply-adds in one thread's share of a layer's dot products, or of the groups' sum.
+/// Weights in one thread's share of the groups' sum.
 const SHARE: usize = 1 << 16;
 
 #[derive(Default)]
@@ -145,26 +144,12 @@ fn add_layer<T: Float>(
     biases: &mut [T],
     update: Update,
 ) {
-    let (width, columns) = (inputs.rows() - 1, inputs.columns());
-    // Updates each entry with the product of the row of adjoints and the row of inputs it names.
-    let by_dots = |entries: &mut [T], rows: &(dyn Fn(usize) -> (usize, usize) + Sync)| {
-        entries.par_iter_mut().with_min_len(SHARE.div_ceil(columns)).enumerate().for_each(
-            |(index, entry)| {
-                let (neuron, input) = rows(index);
-                let sum = dot(adjoints.row(neuron), inputs.row(input));
-                *entry = if update == Update::Add { *entry + sum } else { sum };
-            },
-        );
-    };
-    by_dots(biases, &|neuron| (neuron, width));
+    let (width, all) = (inputs.rows() - 1, 0..inputs.columns());
+    dots(ViewMut::new(biases, 1), update, adjoints, inputs.part(width..width + 1, all.clone()));
+    let (matrix, inputs) = (ViewMut::new(matrix, width), inputs.part(0..width, all));
     if is_thin {
-        by_dots(matrix, &|index| (index / width, index % width));
+        dots(matrix, update, adjoints, inputs);
     } else {
-        gemm(
-            ViewMut::new(matrix, width),
-            update,
-            adjoints,
-            inputs.part(0..width, 0..columns).transposed(),
-        );
+        gemm(matrix, update, adjoints, inputs.transposed());
     }
 }

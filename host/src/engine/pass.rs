@@ -5,11 +5,12 @@ use std::ops::Range;
 use hcpinn_core::Real;
 
 use super::activation::{Forward, Jets, Reverse};
+use super::layout::Layout;
 use super::record::{Factors, Record, Rows};
 use super::section::Path;
 use super::{Plan, tail};
 use crate::expr::Program;
-use crate::linalg::{Float, Update, View, ViewMut, dispatch, product};
+use crate::linalg::{Float, Update, View, ViewMut, dispatch, product, vectorised};
 
 /// A layer with this many weights costs more than packing a last block's lines does.
 const WORTH_SQUEEZING: usize = 1 << 14;
@@ -122,16 +123,26 @@ impl<'a, T: Float> Pass<'a, T> {
             &section.sample.coefficients[self.own.block * section.plan.coefficients() * T::LINE..];
         let (first_fitted, first_coefficient) =
             (channels.len() / T::LINE, channels.len() / T::LINE + section.fitted.len());
-        program.run(T::LINE, slots, |input, lanes| match input {
-            _ if input < first_fitted => {
-                lanes.copy_from_slice(&channels[input * T::LINE..][..T::LINE])
-            }
-            _ if input < first_coefficient => {
-                lanes.fill(self.own.weights[section.fitted[input - first_fitted]].to_f64())
-            }
-            _ => lanes
-                .copy_from_slice(&coefficients[(input - first_coefficient) * T::LINE..][..T::LINE]),
-        });
+        vectorised(
+            #[inline(always)]
+            || {
+                program.run(
+                    T::LINE,
+                    slots,
+                    #[inline(always)]
+                    |input, lanes| match input {
+                        _ if input < first_fitted => {
+                            lanes.copy_from_slice(&channels[input * T::LINE..][..T::LINE])
+                        }
+                        _ if input < first_coefficient => lanes
+                            .fill(self.own.weights[section.fitted[input - first_fitted]].to_f64()),
+                        _ => lanes.copy_from_slice(
+                            &coefficients[(input - first_coefficient) * T::LINE..][..T::LINE],
+                        ),
+                    },
+                )
+            },
+        );
     }
 }
 
@@ -209,7 +220,7 @@ impl<'a, T: Float> Layers<'a, T> {
         let Path { branch, inputs, architecture, .. } = self.path;
         Jets {
             activation: architecture.activation,
-            branch,
+            layout: Layout::of(branch),
             pair_weights: inputs.pair_weights.row(self.block),
         }
     }

@@ -6,7 +6,7 @@ use crate::expr::{Derivative, Expr, Graph, Leaf, Program};
 use crate::trial::Trial;
 
 /// One term w·∂ᵢ∂ⱼ of a second-order channel, by channel numbers. Its weight w varies by point.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Pair {
     pub channel: usize,
     pub left: usize,

@@ -28,39 +28,26 @@ impl<T: Float> Sample<T> {
         });
         let mut sample = Self {
             inputs: inputs.collect(),
-            coefficients: vec![0.0; blocks * plan.coefficients() * T::LINE],
+            coefficients: Vec::with_capacity(blocks * plan.coefficients() * T::LINE),
         };
-        let values = plan.per_point.evaluate(points);
-        for index in 0..blocks * T::LINE {
-            let (block, lane) = (index / T::LINE, index % T::LINE);
-            // The last point fills the spare lanes, so they hold nothing that could be NaN.
-            let mut rest = &values[index.min(points.count() - 1) * plan.numbers_per_point()..];
-            let mut next = |count: usize| rest.split_off(..count).unwrap_or_default();
+        // The last point fills the spare lanes, so they hold nothing that could be NaN.
+        let values = match T::LINE {
+            8 => plan.per_point.evaluate_by_blocks::<8>(points),
+            _ => plan.per_point.evaluate_by_blocks::<16>(points),
+        };
+        for (block, mut rest) in values.chunks(plan.numbers_per_point() * T::LINE).enumerate() {
+            let mut fill = |row: &mut [T]| {
+                let values = rest.split_off(..row.len()).unwrap_or_default();
+                row.iter_mut().zip(values).for_each(|(entry, &value)| *entry = T::from_f64(value));
+            };
             for (branch, inputs) in plan.branches.iter().zip(&mut sample.inputs) {
                 for feature in 0..branch.features {
-                    spread(
-                        inputs.features.row_mut(block * branch.features + feature),
-                        lane,
-                        T::LINE,
-                        next(branch.channels()),
-                    );
+                    fill(inputs.features.row_mut(block * branch.features + feature));
                 }
-                spread(inputs.pair_weights.row_mut(block), lane, T::LINE, next(branch.pairs.len()));
+                fill(inputs.pair_weights.row_mut(block));
             }
-            spread(
-                &mut sample.coefficients[block * plan.coefficients() * T::LINE..],
-                lane,
-                T::LINE,
-                next(plan.coefficients()),
-            );
+            sample.coefficients.extend_from_slice(rest);
         }
         sample
-    }
-}
-
-/// Puts one value into the same lane of each line.
-fn spread<U: Float>(lines: &mut [U], lane: usize, line: usize, values: &[f64]) {
-    for (index, &value) in values.iter().enumerate() {
-        lines[index * line + lane] = U::from_f64(value);
     }
 }

@@ -102,20 +102,26 @@ impl Program {
 
     /// The outputs at each point, point by point.
     pub fn evaluate(&self, points: &Points) -> Vec<f64> {
+        self.evaluate_by_blocks::<1>(points)
+    }
+
+    /// For each block of this many points, each output at all of them. The last point fills its block.
+    pub fn evaluate_by_blocks<const LANES: usize>(&self, points: &Points) -> Vec<f64> {
         let outputs = self.outputs.len();
-        let mut values = vec![0.0; points.count() * outputs];
+        let mut values = vec![0.0; points.count().next_multiple_of(LANES) * outputs];
         let batches = values.par_chunks_mut(BATCH * outputs.max(1)).with_min_len(8).enumerate();
         batches.for_each_init(Vec::new, |slots, (batch, values)| {
             let width = values.len() / outputs;
             slots.resize(width * self.ops.len(), 0.0);
             self.run(width, slots, |input, lanes| {
                 for (lane, value) in lanes.iter_mut().enumerate() {
-                    *value = points.point(batch * BATCH + lane)[input];
+                    *value = points.point((batch * BATCH + lane).min(points.count() - 1))[input];
                 }
             });
             for output in 0..outputs {
-                for (lane, &value) in self.output(output, width, slots).iter().enumerate() {
-                    values[lane * outputs + output] = value;
+                let blocks = self.output(output, width, slots).as_chunks::<LANES>().0;
+                for (block, found) in blocks.iter().enumerate() {
+                    values.as_chunks_mut().0[block * outputs + output] = *found;
                 }
             }
         });

@@ -97,6 +97,24 @@ pub fn dispatch<T: Float, K: Kernel<T>>(kernel: K) -> K::Output {
     }
 }
 
+/// Runs plain loops, which the compiler vectorises for the instruction set with the same bits.
+/// The closure must be `#[inline(always)]`.
+#[inline]
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    struct Plain<F>(F);
+
+    impl<R, F: FnOnce() -> R> Kernel<f64> for Plain<F> {
+        type Output = R;
+
+        #[inline(always)]
+        fn run<V: Lanes<f64>>(self) -> R {
+            self.0()
+        }
+    }
+
+    dispatch(Plain(work))
+}
+
 #[inline(never)]
 fn run_portable<T: Float, K: Kernel<T>>(kernel: K) -> K::Output {
     kernel.run::<T::Portable>()

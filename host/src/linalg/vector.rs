@@ -1,6 +1,6 @@
 //! Sums and products of vectors.
 
-use super::{Float, Kernel, Lanes, dispatch};
+use super::{Float, Kernel, Lanes, Update, View, ViewMut, dispatch};
 
 /// Σ aᵢbᵢ, in an order that depends on the length alone.
 #[inline]
@@ -34,6 +34,37 @@ impl<T: Float> Kernel<T> for Dot<'_, T> {
             tail = a.mul_add(b, tail);
         }
         ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum() + tail
+    }
+}
+
+/// Updates `c` with `a`·`b`ᵀ, each entry as [`dot`] finds it. It suits a `c` too narrow for `product`.
+pub fn dots<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>) {
+    assert!(c.rows == a.rows && c.columns == b.rows && a.columns == b.columns);
+    dispatch(Dots { c, update, a, b });
+}
+
+struct Dots<'a, T> {
+    c: ViewMut<'a, T>,
+    update: Update,
+    a: View<'a, T>,
+    b: View<'a, T>,
+}
+
+impl<T: Float> Kernel<T> for Dots<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(mut self) {
+        for row in 0..self.a.rows {
+            for (column, entry) in self.c.row(row).iter_mut().enumerate() {
+                let sum = Dot(self.a.row(row), self.b.row(column)).run::<V>();
+                *entry = match self.update {
+                    Update::Replace => sum,
+                    Update::Add => *entry + sum,
+                    Update::Subtract => *entry - sum,
+                };
+            }
+        }
     }
 }
 

@@ -2,17 +2,17 @@
 
 use std::array;
 
-use hcpinn_core::{Dual, Math, Mlp, Number, Real, Trial};
+use hcpinn_core::{Dual, Math, Mlp, Number, Real, Tape, Trial};
 use rayon::prelude::*;
 
-use super::Model;
+use super::{Model, batch};
 use crate::engine::Architecture;
 use crate::error::{Result, Text};
 use crate::expr::{Definition, Derivative, Expr, Graph, Leaf, Program};
 use crate::points::Points;
 use crate::problem::{MOST_INPUTS, Problem};
 
-const POINTS_PER_TASK: usize = 64;
+const POINTS_PER_TASK: usize = 4 * batch::POINTS;
 const CHECKED: &str = "a model is checked when it is made";
 
 /// Expressions in a model's solution, ready to evaluate in one precision.
@@ -96,7 +96,7 @@ impl<T: Real> Columns<T> {
     /// The columns' values, point by point.
     pub fn evaluate(&self, points: &Points) -> Vec<T> {
         if self.unknowns.iter().all(|own| own.derivatives == [Derivative::Value]) {
-            return self.run(points, |point, numbers| numbers.extend_from_slice(point), |&u, _| u);
+            return self.run_values(points);
         }
         match points.dimension() {
             1 => self.run_with_derivatives::<1>(points),
@@ -107,59 +107,87 @@ impl<T: Real> Columns<T> {
         }
     }
 
-    /// `D` may exceed the dimension: a derivative's bits do not depend on the others.
-    fn run_with_derivatives<const D: usize>(&self, points: &Points) -> Vec<T> {
-        let lift = |point: &[T], numbers: &mut Vec<Dual<T, D>>| {
-            let padded = array::from_fn(|axis| point.get(axis).copied().unwrap_or(T::ZERO));
-            numbers.extend(&Dual::variables(padded)[..point.len()]);
-        };
-        self.run(points, lift, |u, derivative| match derivative {
-            Derivative::Value => u.value,
-            Derivative::First(i) => u.gradient[i],
-            Derivative::Second(i, j) => u.hessian[i][j],
+    fn run_values(&self, points: &Points) -> Vec<T> {
+        let (dimension, tapes) =
+            (points.dimension(), Vec::from_iter(self.unknowns.iter().map(|own| self.tape(own))));
+        self.run(points, |rows| {
+            let (mut layer, mut next) = (Vec::new(), Vec::new());
+            for (index, (tape, Wanted { parts: (_, architecture, weights), .. })) in
+                tapes.iter().zip(&self.unknowns).enumerate()
+            {
+                let mut slots = vec![T::ZERO; tape.scratch_len()];
+                for rows in rows.chunks_mut(batch::POINTS) {
+                    layer.resize(tape.outputs(), [T::ZERO; batch::POINTS]);
+                    for (lane, row) in rows.iter().enumerate() {
+                        let outputs = tape.run(&row[..dimension], &mut slots).expect(CHECKED);
+                        layer
+                            .iter_mut()
+                            .zip(outputs)
+                            .for_each(|(lanes, output)| lanes[lane] = output);
+                    }
+                    let (a, b) = (layer.remove(0), layer.remove(0));
+                    let network = batch::forward(architecture, weights, &mut layer, &mut next);
+                    for (lane, row) in rows.iter_mut().enumerate() {
+                        row[dimension + index] = a[lane] + b[lane] * network[lane];
+                    }
+                }
+            }
         })
     }
 
-    fn run<N: Number<Real = T>>(
-        &self,
-        points: &Points,
-        lift: impl Fn(&[T], &mut Vec<N>) + Sync,
-        pick: impl Fn(&N, Derivative) -> T + Sync,
-    ) -> Vec<T> {
+    /// `D` may exceed the dimension: a derivative's bits do not depend on the others.
+    fn run_with_derivatives<const D: usize>(&self, points: &Points) -> Vec<T> {
         let trials = Vec::from_iter(self.unknowns.iter().map(
-            |Wanted { parts: (trial, architecture, weights), .. }| {
+            |own @ Wanted { parts: (_, architecture, weights), .. }| {
                 let network =
                     Mlp::new(&architecture.sizes, weights, architecture.activation).expect(CHECKED);
-                Trial::new(trial.tape().expect(CHECKED).with_math(self.math), network)
-                    .expect(CHECKED)
+                Trial::new(self.tape(own), network).expect(CHECKED)
             },
         ));
         let scratch_len = trials.iter().map(Trial::scratch_len).max().unwrap_or(0);
+        self.run(points, |rows| {
+            let mut scratch = vec![Dual::<T, D>::constant(T::ZERO); scratch_len];
+            for row in rows {
+                let (point, jets) = row.split_at_mut(points.dimension());
+                let variables = Dual::variables(array::from_fn(|axis| {
+                    point.get(axis).copied().unwrap_or(T::ZERO)
+                }));
+                let mut jets = jets.iter_mut();
+                for (trial, own) in trials.iter().zip(&self.unknowns) {
+                    let u = trial.eval(&variables[..point.len()], &mut scratch).expect(CHECKED);
+                    for (&derivative, cell) in own.derivatives.iter().zip(&mut jets) {
+                        *cell = match derivative {
+                            Derivative::Value => u.value,
+                            Derivative::First(i) => u.gradient[i],
+                            Derivative::Second(i, j) => u.hessian[i][j],
+                        };
+                    }
+                }
+            }
+        })
+    }
+
+    fn tape<'a>(&self, unknown: &'a Wanted<T>) -> Tape<'a, T> {
+        unknown.parts.0.tape().expect(CHECKED).with_math(self.math)
+    }
+
+    /// `complete` gets rows of the columns' inputs that hold a point, and adds the unknowns there.
+    fn run(&self, points: &Points, complete: impl Fn(&mut [&mut [T]]) + Sync) -> Vec<T> {
         let columns = self.columns.tape().expect(CHECKED);
         let mut values = vec![T::ZERO; points.count() * columns.outputs()];
         values.par_chunks_mut(POINTS_PER_TASK * columns.outputs()).enumerate().for_each(
-            |(task, rows)| {
-                let (mut scratch, mut slots) =
-                    (vec![N::constant(T::ZERO); scratch_len], vec![T::ZERO; columns.scratch_len()]);
-                let (mut inputs, mut numbers) = (Vec::new(), Vec::new());
-                for (offset, row) in rows.chunks_mut(columns.outputs()).enumerate() {
-                    inputs.clear();
-                    numbers.clear();
-                    inputs.extend(
-                        points
-                            .point(task * POINTS_PER_TASK + offset)
-                            .iter()
-                            .map(|&x| T::from_f64(x)),
-                    );
-                    lift(&inputs, &mut numbers);
-                    for (trial, own) in trials.iter().zip(&self.unknowns) {
-                        let u = trial.eval(&numbers, &mut scratch).expect(CHECKED);
-                        inputs
-                            .extend(own.derivatives.iter().map(|&derivative| pick(&u, derivative)));
-                    }
-                    row.iter_mut()
-                        .zip(columns.run(&inputs, &mut slots).expect(CHECKED))
-                        .for_each(|(cell, value)| *cell = value);
+            |(task, values)| {
+                let mut inputs = vec![T::ZERO; values.len() / columns.outputs() * columns.inputs()];
+                let mut rows = Vec::from_iter(inputs.chunks_mut(columns.inputs()));
+                for (row, point) in rows.iter_mut().zip(points.iter().skip(task * POINTS_PER_TASK))
+                {
+                    row.iter_mut().zip(point).for_each(|(input, &x)| *input = T::from_f64(x));
+                }
+                complete(&mut rows);
+                let mut slots = vec![T::ZERO; columns.scratch_len()];
+                for (row, cells) in rows.iter().zip(values.chunks_mut(columns.outputs())) {
+                    let found = columns.run(row, &mut slots).expect(CHECKED);
+                    cells.iter_mut().zip(found).for_each(|(cell, value)| *cell = value);
                 }
             },
         );

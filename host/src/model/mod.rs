@@ -1,5 +1,6 @@
 //! A trained model: what is stored, and how it is evaluated through the core.
 
+mod batch;
 mod evaluate;
 mod metadata;
 mod tensors;

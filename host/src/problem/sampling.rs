@@ -43,15 +43,15 @@ impl Sampling {
         let points = match (self, &domain.shape) {
             (Self::Auto, Some(shape)) => {
                 let mut points = shape.rim(domain, count / RIM_SHARE, RIM_DEPTH);
-                points.append(&inside(domain, count - points.count(), crowded).0);
+                points.append(&inside(domain, count - points.count(), crowded));
                 points
             }
             (Self::Auto, None)
                 if counts.iter().any(|&along| along < COARSEST_GRID) && counts.len() > 1 =>
             {
-                inside(domain, count, crowded).0
+                inside(domain, count, crowded)
             }
-            (Self::Halton, _) => inside(domain, count, halton).0,
+            (Self::Halton, _) => inside(domain, count, halton),
             _ => {
                 let points =
                     grid(domain, &counts, 0..counts.iter().product(), |axis, i, n| match self {
@@ -92,7 +92,7 @@ pub fn centre(domain: &Domain) -> Points {
 /// Evenly spread points that no training set shares.
 pub fn held_out(domain: &Domain, count: usize) -> Points {
     let sequence = Kronecker::new(domain.dimension());
-    inside(domain, count, |index, axis| sequence.at(index, axis)).0
+    inside(domain, count, |index, axis| sequence.at(index, axis))
 }
 
 /// Points to add to a training set, of which each `round` has its own.
@@ -101,20 +101,22 @@ pub fn candidates(domain: &Domain, count: usize, round: usize) -> Points {
     inside(domain, count, |index, axis| {
         crowd(domain, axis, (sequence.at(index, axis) + halton(round, axis)).fract())
     })
-    .0
 }
 
 /// Held-out points that crowd towards the faces, where thin layers hide, with weights whose
 /// weighted mean is a mean over the domain.
 pub fn held_out_near_faces(domain: &Domain, count: usize) -> (Points, Vec<f64>) {
     let sequence = Kronecker::new(domain.dimension());
-    let weight = |&index: &usize| {
+    let points = inside(domain, count, |index, axis| crowd(domain, axis, sequence.at(index, axis)));
+    // The slope of `crowd_ends`, by its result.
+    let weight = |point: &[f64]| {
         let crowded = (0..domain.dimension()).filter(|&axis| is_crowded(domain, axis));
-        crowded.map(|axis| PI / 2.0 * libm::sin(PI * sequence.at(index, axis))).product()
+        let fractions =
+            crowded.map(|axis| (point[axis] - domain.axes[axis].low) / domain.axes[axis].length());
+        fractions.map(|fraction| PI * (fraction * (1.0 - fraction)).max(0.0).sqrt()).product()
     };
-    let (points, indices) =
-        inside(domain, count, |index, axis| crowd(domain, axis, sequence.at(index, axis)));
-    (points, indices.iter().map(weight).collect())
+    let weights = points.iter().map(weight).collect();
+    (points, weights)
 }
 
 /// Points in ever thinner strips along a shape's borders, where a layer could hide from those that
@@ -182,25 +184,21 @@ pub(super) fn in_box(domain: &Domain, count: usize) -> Points {
     scattered(domain, count, halton)
 }
 
-/// The first `count` points of a sequence that are strictly inside, with their places in it.
-fn inside(
-    domain: &Domain,
-    count: usize,
-    fraction: impl Fn(usize, usize) -> f64,
-) -> (Points, Vec<usize>) {
+/// The first `count` points of a sequence that are strictly inside.
+fn inside(domain: &Domain, count: usize, fraction: impl Fn(usize, usize) -> f64) -> Points {
     const LARGEST_BATCH: usize = 1 << 16;
-    let (mut found, mut indices, mut tried) =
-        (Points::new(domain.dimension(), Vec::new()), Vec::new(), 0);
+    if domain.shape.is_none() {
+        return scattered(domain, count, fraction);
+    }
+    let (mut found, mut tried) = (Points::new(domain.dimension(), Vec::new()), 0);
     while found.count() < count {
         let batch = count.max(tried).min(LARGEST_BATCH);
         let points = scattered(domain, batch, |index, axis| fraction(tried + index, axis));
         let is_inside = strictly_inside(domain, &points);
         found.append(&points.filter(|index| is_inside[index]));
-        indices.extend((0..batch).filter(|&index| is_inside[index]).map(|index| tried + index));
         tried += batch;
     }
-    indices.truncate(count);
-    (found.first(count), indices)
+    found.first(count)
 }
 
 /// For each point, whether it is clear of every face and border.

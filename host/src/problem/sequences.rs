@@ -1,5 +1,7 @@
 //! Sequences that fill the unit cube evenly.
 
+use std::sync::OnceLock;
+
 use super::MOST_INPUTS;
 
 const PRIMES: [usize; MOST_INPUTS] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37];
@@ -23,8 +25,9 @@ pub(super) struct Kronecker([f64; MOST_INPUTS]);
 
 impl Kronecker {
     pub fn new(dimension: usize) -> Self {
-        let ratio =
-            (0..64).fold(2.0, |ratio: f64, _| libm::pow(ratio + 1.0, 1.0 / (dimension + 1) as f64));
+        static RATIOS: [OnceLock<f64>; MOST_INPUTS] = [const { OnceLock::new() }; MOST_INPUTS];
+        let closer = |ratio: f64, _| libm::pow(ratio + 1.0, 1.0 / (dimension + 1) as f64);
+        let ratio = *RATIOS[dimension - 1].get_or_init(|| (0..64).fold(2.0, closer));
         Self(std::array::from_fn(|axis| libm::pow(ratio, -((axis + 1) as f64))))
     }
 

@@ -1,7 +1,5 @@
 //! Heat maps, as one path for each colour.
 
-use std::fmt::Write;
-
 use super::frame::{BOTTOM, Frame, NARROW, PlotAxis, TOP, VERTICAL_TICKS, up};
 use super::page::Figure;
 use super::scale::Scale;
@@ -90,7 +88,10 @@ fn paint(cells: &[Option<usize>], columns: usize, stops: &[u32], left: f64, righ
         let mut column = 0;
         for run in cells.chunk_by(|a, b| a == b) {
             if let Some(level) = run[0] {
-                write!(paths[level], "M{column} {row}h{}", run.len()).ok();
+                for (command, number) in [('M', column), (' ', row), ('h', run.len())] {
+                    paths[level].push(command);
+                    paths[level].push_str(itoa::Buffer::new().format(number));
+                }
             }
             column += run.len();
         }

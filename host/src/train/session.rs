@@ -264,12 +264,13 @@ impl<'a, T: Float> Session<'a, T> {
     }
 
     pub fn finish(mut self, ending: Ending) -> (Trained, Objective) {
+        let (loss, measure) = (self.loss(), self.look());
         let trained = Trained {
             weights: self.weights(),
             points: self.task.points.count(),
-            loss: self.loss(),
-            overfit: self.overfit(),
-            holdout_residual: self.holdout.measure(&self.weights).relative,
+            loss,
+            overfit: measure.absolute / loss.sqrt(),
+            holdout_residual: measure.relative,
             was_interrupted: ending == Ending::Interrupted,
             networks: self.task.networks,
             measurements: self.measurements,

@@ -8,7 +8,8 @@ use super::Probe;
 use super::basis::Basis;
 use crate::expr::{Derivative, Expr, Leaf};
 use crate::linalg::{
-    Matrix, Qr, add_scaled, dot, norm, root_mean_square, solve_upper, solve_upper_transposed,
+    LeastSquares, Matrix, add_scaled, dot, norm, root_mean_square, solve_upper,
+    solve_upper_transposed,
 };
 use crate::points::Points;
 use crate::problem::sampling;
@@ -103,20 +104,17 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
         unseen += (all - fitted).max(0.0);
     }
 
-    let (basis, mut qr) = (Basis::new(probe), Qr::default());
-    let (matrix, mut coordinates) = assemble(&basis, relations, sizes.len());
-    // Much of each of these runs on one thread, so they run side by side.
-    let functions = rayon::in_place_scope(|scope| {
-        scope.spawn(|_| qr.factor(matrix.view()));
-        values_of(&basis, sizes.len(), &fitted, &roots[..FITTED_POINTS])
-    });
-    let mut inverse = Inverse { triangle: Matrix::default(), functions, unknowns: sizes.len() };
-    inverse.triangle.assign(qr.r());
-    qr.to_basis(&mut coordinates, qr.rank());
-    let (explained, left_over) = coordinates.split_at_mut(qr.rank());
-    let rms = |values: &[f64]| norm(values) / (FITTED_POINTS as f64).sqrt();
-    let (smooth, gain) = (rms(&inverse.apply(explained)), inverse.largest_gain());
-    let error = smooth + gain * (ROUGH_GAIN * (rms(left_over) + unseen) + f64::EPSILON);
+    let basis = Basis::new(probe);
+    let LeastSquares { triangle, amounts, left_over } = {
+        let (matrix, residuals) = assemble(&basis, relations, sizes.len());
+        LeastSquares::new(matrix.view(), &residuals)
+    };
+    let functions = values_of(&basis, sizes.len(), &fitted, &roots[..FITTED_POINTS]);
+    let inverse = Inverse { triangle, functions, unknowns: sizes.len() };
+    let [smooth, left_over] = [norm(&inverse.values(&amounts)), left_over]
+        .map(|length| length / (FITTED_POINTS as f64).sqrt());
+    let gain = inverse.largest_gain();
+    let error = smooth + gain * (ROUGH_GAIN * (left_over + unseen) + f64::EPSILON);
     let or_infinite = |value: f64| if value.is_nan() { f64::INFINITY } else { value };
     Ok(Estimate { error: or_infinite(error), gain: or_infinite(gain), sizes })
 }
@@ -228,10 +226,9 @@ impl Inverse {
         start..start + self.functions.columns()
     }
 
-    fn apply(&self, coordinates: &mut [f64]) -> Vec<f64> {
-        solve_upper(self.triangle.view(), coordinates);
+    fn values(&self, amounts: &[f64]) -> Vec<f64> {
         let mut values = vec![0.0; self.unknowns * self.functions.columns()];
-        for (function, &amount) in coordinates.iter().enumerate() {
+        for (function, &amount) in amounts.iter().enumerate() {
             add_scaled(&mut values[self.share(function)], amount, self.functions.row(function));
         }
         values
@@ -243,7 +240,8 @@ impl Inverse {
         for _ in 0..POWER_ITERATIONS {
             let length = norm(&coordinates);
             coordinates.iter_mut().for_each(|entry| *entry /= length);
-            let values = self.apply(&mut coordinates);
+            solve_upper(self.triangle.view(), &mut coordinates);
+            let values = self.values(&coordinates);
             gain = norm(&values);
             for (function, entry) in coordinates.iter_mut().enumerate() {
                 *entry = dot(self.functions.row(function), &values[self.share(function)]);

@@ -3,6 +3,7 @@
 mod basis;
 mod checks;
 mod estimate;
+mod family;
 mod fit;
 mod free_faces;
 mod probe;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{Optimizer, Slope};
 use crate::engine::Engine;
-use crate::linalg::{Float, Kernel, Lanes, dispatch};
+use crate::linalg::{Float, vectorised};
 
 const DECAYS: [f64; 2] = [0.9, 0.999];
 const EPSILON: f64 = 1e-8;
@@ -63,34 +63,21 @@ impl<T: Float> Moments<T> {
             gradient.par_chunks(SHARE),
         );
         shares.into_par_iter().for_each(|(weights, means, squares, gradient)| {
-            dispatch(Move { weights, means, squares, gradient, rate, epsilon });
+            vectorised(
+                #[inline(always)]
+                move || {
+                    let (keep, take) =
+                        (DECAYS.map(T::from_f64), DECAYS.map(|decay| T::from_f64(1.0 - decay)));
+                    let moments = means.iter_mut().zip(squares);
+                    for ((weight, &gradient), (mean, square)) in
+                        weights.iter_mut().zip(gradient).zip(moments)
+                    {
+                        *mean = keep[0] * *mean + take[0] * gradient;
+                        *square = keep[1] * *square + take[1] * gradient * gradient;
+                        *weight = *weight - rate * *mean / (square.root() + epsilon);
+                    }
+                },
+            );
         });
-    }
-}
-
-struct Move<'a, T> {
-    weights: &'a mut [T],
-    means: &'a mut [T],
-    squares: &'a mut [T],
-    gradient: &'a [T],
-    rate: T,
-    epsilon: T,
-}
-
-impl<T: Float> Kernel<T> for Move<'_, T> {
-    type Output = ();
-
-    /// A plain loop, which the compiler vectorises for the instruction set.
-    #[inline(always)]
-    fn run<V: Lanes<T>>(self) {
-        let (keep, take) = (DECAYS.map(T::from_f64), DECAYS.map(|decay| T::from_f64(1.0 - decay)));
-        let moments = self.means.iter_mut().zip(self.squares);
-        for ((weight, &gradient), (mean, square)) in
-            self.weights.iter_mut().zip(self.gradient).zip(moments)
-        {
-            *mean = keep[0] * *mean + take[0] * gradient;
-            *square = keep[1] * *square + take[1] * gradient * gradient;
-            *weight = *weight - self.rate * *mean / (square.root() + self.epsilon);
-        }
     }
 }
