@@ -56,15 +56,20 @@ class Race:
     theirs: dict[str, Callable[[], float]]
 
 
+def timed(*call: object) -> float:
+    """The seconds that a process takes, with its output thrown away."""
+    started = time.perf_counter()
+    done = subprocess.run([*map(str, call)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    seconds = time.perf_counter() - started
+    if done.returncode > 1:
+        sys.exit(done.stderr.decode())
+    return seconds
+
+
 def process(*arguments: object) -> tuple[float, float]:
-    """The seconds and the megabytes that a call of hcpinn takes, with its output thrown away."""
+    """The seconds and the megabytes that a call of hcpinn takes."""
     with tempfile.NamedTemporaryFile("r") as peak:
-        call = ["/usr/bin/time", "-qf%M", "-o", peak.name, str(HCPINN), *map(str, arguments)]
-        started = time.perf_counter()
-        done = subprocess.run(call, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        seconds = time.perf_counter() - started
-        if done.returncode > 1:
-            sys.exit(done.stderr.decode())
+        seconds = timed("/usr/bin/time", "-qf%M", "-o", peak.name, HCPINN, *arguments)
         return seconds, float(peak.read()) / 1024
 
 
@@ -72,7 +77,7 @@ def solve(example: str, *overrides: str) -> tuple[float, float]:
     """The seconds that a whole process takes on an example, and the error that it reaches."""
     with tempfile.TemporaryDirectory() as out:
         problem = ROOT / f"examples/{example}.toml"
-        seconds, _ = process("solve", problem, "--out", out, *(f"--set={o}" for o in overrides))
+        seconds = timed(HCPINN, "solve", problem, "--out", out, *(f"--set={o}" for o in overrides))
         return seconds, json.loads(Path(out, "summary.json").read_text())["relative_l2_error"]
 
 

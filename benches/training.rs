@@ -1,4 +1,4 @@
-//! A training step, the kernels and a whole solve. Each runs on a thread of the pool, as the command does.
+//! A training step, the kernels and a whole solve.
 
 use std::any::type_name;
 
@@ -6,6 +6,7 @@ use criterion::{Criterion, criterion_group, criterion_main};
 use hcpinn::internals::{
     Draw, Engine, Factors, Float, Kernels, Kind, Method, Network, Plan, Points, Probe, Problem,
     Scaling, Setup, Shortcuts, Source, Stage, Trial, Unobserved, prepare, start_optimizer,
+    with_threads,
 };
 
 /// The command's.
@@ -18,6 +19,11 @@ const DIFFUSION_2D: &str = include_str!("../examples/diffusion2d.toml");
 /// The name, the problem, the width and the points.
 const SHAPES: [(&str, &str, usize, usize); 3] =
     [("1d", DIFFUSION_1D, 500, 100), ("2d", DIFFUSION_2D, 500, 400), ("2d", DIFFUSION_2D, 32, 400)];
+
+/// On threads like the command's, as many as `RAYON_NUM_THREADS` says.
+fn as_the_command<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    with_threads(rayon::current_num_threads(), || Ok(work())).unwrap()
+}
 
 fn problem(text: &str, overrides: &[String]) -> (Problem, Trial) {
     let problem = Problem::parse(&Source::new("benchmark", text), overrides).unwrap();
@@ -45,7 +51,7 @@ fn adam_step<T: Float>(criterion: &mut Criterion) {
         let name = format!("adam-step/{}/{name}-2x{width}", type_name::<T>());
         criterion.bench_function(&name, |bencher| {
             bencher.iter_custom(|steps| {
-                rayon::scope(|_| {
+                as_the_command(|| {
                     let mut adam = start_optimizer(&Stage::of(Method::Adam), &mut engine, &weights);
                     let started = std::time::Instant::now();
                     for _ in 0..steps {
@@ -62,7 +68,7 @@ fn residual_kernel(criterion: &mut Criterion) {
     for (name, text, width, points) in SHAPES {
         criterion.bench_function(&format!("kernel/f64/{name}-2x{width}"), |bencher| {
             bencher.iter_custom(|repeats| {
-                rayon::scope(|_| {
+                as_the_command(|| {
                     let (problem, trial) = wide_problem(text, width, points);
                     let setup = Setup::new(&problem, &trial, None, None);
                     let probe = Probe::new(&problem, &trial, &setup.networks, &setup.weights);
@@ -86,7 +92,7 @@ fn depth_kernel(criterion: &mut Criterion) {
     let network = Network::deep(784, shape, hcpinn_core::Activation::Tanh, Draw::PAPER_DEEP, 0);
     criterion.benchmark_group("depth-kernel").sample_size(10).bench_function("30x400", |bencher| {
         bencher.iter(|| {
-            rayon::scope(|_| {
+            as_the_command(|| {
                 let [train, test] = [(); 2].map(|()| Factors::of(&network, &images));
                 (train.gram(), test.against(&train))
             })
@@ -100,7 +106,7 @@ fn solve(criterion: &mut Criterion) {
     for (name, text) in [("diffusion1d", DIFFUSION_1D), ("diffusion2d", DIFFUSION_2D)] {
         group.bench_function(name, |bencher| {
             bencher.iter(|| {
-                rayon::scope(|_| {
+                as_the_command(|| {
                     let (problem, trial) = problem(text, &[]);
                     prepare(&problem, &trial, Setup::new(&problem, &trial, None, None))
                         .unwrap()

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 const STACK_BYTES: usize = 16 << 20;
 
 /// How long an idle thread looks for tasks before it is left to sleep between them.
-const PATIENCE: Duration = Duration::from_millis(10);
+const PATIENCE: Duration = Duration::from_millis(50);
 
 /// Runs `work` with this many threads. It runs on one of them, so that the thread that hands out
 /// tasks takes a share.

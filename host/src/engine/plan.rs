@@ -99,10 +99,7 @@ impl Plan {
         let mut per_point = Vec::new();
         let branches = all.iter().map(|own| own.branch(graph, trial, &mut per_point)).collect();
         let (roots, variables) = ([outputs, seeds].concat(), variables(graph, all, outputs));
-        let parts = graph.walk_until(&roots, |part| graph.is_known(part));
-        let coefficients = parts
-            .into_iter()
-            .filter(|&part| graph.is_known(part) && graph.as_constant(part).is_none());
+        let coefficients = graph.known_parts(&roots);
         let inputs = Vec::from_iter(
             variables.iter().map(|&variable| graph.leaf(variable)).chain(coefficients),
         );

@@ -208,6 +208,13 @@ impl Graph {
         found
     }
 
+    /// The largest parts of the roots that vary with the inputs alone.
+    pub fn known_parts(&self, roots: &[Expr]) -> Vec<Expr> {
+        let mut parts = self.walk_until(roots, |part| self.is_known(part));
+        parts.retain(|&part| self.is_known(part) && self.as_constant(part).is_none());
+        parts
+    }
+
     pub fn walk(&self, roots: &[Expr]) -> Vec<Expr> {
         self.walk_until(roots, |_| false)
     }

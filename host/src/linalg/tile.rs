@@ -96,30 +96,28 @@ impl<T: Float> Product<'_, T> {
         a_rows: [*const T; ROWS],
     ) -> usize {
         let (a, b, column) = (self.a, self.b, line * T::LINE);
-        let is_ragged = column + LINES * T::LINE > self.c.columns;
-        let width = (LINES * T::LINE).min(self.c.columns - column);
-        // A tile that overhangs the last column goes through this buffer.
-        let mut spare;
-        let (c, c_stride) = if is_ragged {
-            spare = [[T::ZERO; 64]; ROWS];
-            for i in 0..ROWS {
-                spare[i][..width].copy_from_slice(&self.c.row(row + i)[column..]);
-            }
-            (spare.as_mut_ptr().cast::<T>(), 64)
-        } else {
-            (self.c.start.wrapping_add(row * self.c.row_stride + column), self.c.row_stride)
-        };
+        let (c, c_stride) =
+            (self.c.start.wrapping_add(row * self.c.row_stride + column), self.c.row_stride);
+        // The last line may overhang the last column.
+        let last_lanes = self.c.columns - column - (LINES - 1) * T::LINE;
+        let is_whole = |line: usize| line + 1 < LINES || last_lanes >= T::LINE;
         // c − ab is −(−c + ab), to the bit.
         let sign = if self.update == Update::Subtract { -T::ONE } else { T::ONE };
         let mut sums = [[V::splat(T::ZERO); LINES]; ROWS];
 
-        // SAFETY: `band` asks only for rows and lines of the target, `c` has room for all of
-        // them, and `product` checked that `a` has those rows and `b` those lines.
+        // SAFETY: `band` asks only for rows and lines of the target, the last of which is cut to
+        // its columns, and `product` checked that `a` has those rows and `b` those lines.
         unsafe {
             if self.update != Update::Replace {
                 for i in 0..ROWS {
                     for j in 0..LINES {
-                        sums[i][j] = V::read(c.add(i * c_stride + j * T::LINE)) * V::splat(sign);
+                        let source = c.add(i * c_stride + j * T::LINE);
+                        let line = if is_whole(j) {
+                            V::read(source)
+                        } else {
+                            V::read_first(source, last_lanes)
+                        };
+                        sums[i][j] = line * V::splat(sign);
                     }
                 }
             }
@@ -140,13 +138,13 @@ impl<T: Float> Product<'_, T> {
             }
             for i in 0..ROWS {
                 for j in 0..LINES {
-                    (sums[i][j] * V::splat(sign)).write(c.add(i * c_stride + j * T::LINE));
-                }
-            }
-            if is_ragged {
-                for i in 0..ROWS {
-                    let finished = std::slice::from_raw_parts(c.add(i * c_stride), width);
-                    self.c.row(row + i)[column..].copy_from_slice(finished);
+                    let (line, target) =
+                        (sums[i][j] * V::splat(sign), c.add(i * c_stride + j * T::LINE));
+                    if is_whole(j) {
+                        line.write(target)
+                    } else {
+                        line.write_first(target, last_lanes)
+                    }
                 }
             }
         }

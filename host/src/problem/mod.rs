@@ -40,6 +40,7 @@ use document::{Kind, Table};
 const PLAIN_KEYS: [&str; 4] = ["equation", "unknowns", "exact", "data"];
 const TABLES: [&str; 6] = ["domain", "conditions", "parameters", "trial", "network", "training"];
 
+#[derive(Clone)]
 pub struct Problem {
     /// The file with its overrides.
     pub document: Value,

@@ -11,7 +11,7 @@ use crate::format::{exact, rounded};
 use crate::model::residual_names;
 use crate::points::Points;
 use crate::problem::{Axis, Condition, Problem, Role, Site};
-use crate::train::{Measured, Probe, Record, Solution};
+use crate::train::{Measured, Probe, Record, Solution, Trained};
 use crate::trial::Trial;
 
 const LINE_POINTS: usize = 600;
@@ -21,8 +21,36 @@ const SLICE_CELLS: usize = 56;
 /// Where the third coordinate is cut. Any further ones are held at their middle.
 const SLICES: [f64; 3] = [0.25, 0.5, 0.75];
 
-pub fn solve_report(title: &str, problem: &Problem, trial: &Trial, solution: &Solution) -> String {
-    let (trained, judgement) = (&solution.trained, &solution.judgement);
+/// A trained model's rows of figures, under their headings.
+pub struct Pictures([(&'static str, Vec<Vec<Figure>>); 3]);
+
+impl Pictures {
+    pub fn of(problem: &Problem, trial: &Trial, trained: &Trained) -> Self {
+        let probe = Probe::new(problem, trial, &trained.networks, &trained.weights);
+        let solution = (0..problem.unknowns().len()).flat_map(|unknown| {
+            let shown = quantities(problem, unknown);
+            match problem.domain.axes.as_slice() {
+                [axis] => vec![line_plots(probe, axis, unknown, &shown)],
+                [_, _] => vec![heat_maps(probe, &shown, MAP_CELLS, 0.0)],
+                _ => SLICES.map(|cut| heat_maps(probe, &shown, SLICE_CELLS, cut)).into(),
+            }
+        });
+        let data = trained.measurements.iter().map(|measured| data_plots(probe, measured).into());
+        Self([
+            ("Solution", solution.collect()),
+            ("Data", data.collect()),
+            ("Training", vec![vec![loss_curve(&trained.history)]]),
+        ])
+    }
+}
+
+pub fn solve_report(
+    title: &str,
+    problem: &Problem,
+    solution: &Solution,
+    pictures: Pictures,
+) -> String {
+    let judgement = &solution.judgement;
     let mut page = Page::new(title);
     page.paragraph(
         judgement.verdict.name(),
@@ -36,24 +64,10 @@ pub fn solve_report(title: &str, problem: &Problem, trial: &Trial, solution: &So
         .iter()
         .for_each(|advice| page.paragraph("note", &format!("What to try: {advice}.")));
 
-    page.heading("Solution");
-    let probe = Probe::new(problem, trial, &trained.networks, &trained.weights);
-    for unknown in 0..problem.unknowns().len() {
-        let shown = quantities(problem, unknown);
-        match problem.domain.axes.as_slice() {
-            [axis] => page.figures(line_plots(probe, axis, unknown, &shown)),
-            [_, _] => page.figures(heat_maps(probe, &shown, MAP_CELLS, 0.0)),
-            _ => SLICES
-                .into_iter()
-                .for_each(|cut| page.figures(heat_maps(probe, &shown, SLICE_CELLS, cut))),
-        }
+    for (heading, rows) in pictures.0.into_iter().filter(|(_, rows)| !rows.is_empty()) {
+        page.heading(heading);
+        rows.into_iter().for_each(|row| page.figures(row));
     }
-    if !trained.measurements.is_empty() {
-        page.heading("Data");
-        trained.measurements.iter().for_each(|measured| page.figures(data_plots(probe, measured)));
-    }
-    page.heading("Training");
-    page.figures([loss_curve(&trained.history)]);
     page.finish()
 }
 

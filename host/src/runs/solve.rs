@@ -6,16 +6,15 @@ use std::time::Instant;
 use hcpinn_core::Math;
 use serde_json::{Map, Value as Json, json};
 
-use super::{Case, Loaded};
+use super::Case;
 use crate::error::Result;
 use crate::files::{self, Folder, sha256};
 use crate::format::{exact, name_of};
 use crate::model::{Columns, Model};
-use crate::problem::{
-    ACTIVATIONS, Domain, Init, Inputs, MOST_INPUTS, Precision, Problem, sampling,
-};
-use crate::report::solve_report;
-use crate::train::{self, Observer, Record, Solution};
+use crate::problem::{ACTIVATIONS, Init, Inputs, MOST_INPUTS, Precision, Problem, sampling};
+use crate::report::{Pictures, solve_report};
+use crate::train::{self, Observer, Record, Solution, Trained, Unjudged};
+use crate::trial::Trial;
 
 pub const MODEL: &str = "model.safetensors";
 pub const OUTPUTS: [&str; 5] =
@@ -28,38 +27,55 @@ pub fn run(case: &Case, out: &Path, observer: &dyn Observer) -> Result<(Json, So
     let (started, loaded) = (Instant::now(), case.load()?);
     let training = train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?;
     let mut folder = loaded.claim(out, "solve", &OUTPUTS)?;
-    let solution = training.solve(observer);
-    let (summary, settings) = write(&mut folder, &case.name, loaded, &solution, started)?;
+    let Written { solution, summary, settings } =
+        write(&mut folder, &case.name, training.train(observer), started)?;
     folder.commit(case.settings(settings))?;
     Ok((summary, solution))
 }
 
-/// Adds the files to the folder. Returns the summary, and what run.json adds to the settings.
-pub fn write(
-    folder: &mut Folder,
-    title: &str,
-    Loaded { problem, trial, .. }: Loaded,
-    solution: &Solution,
-    started: Instant,
-) -> Result<(Json, Json)> {
-    let (trained, judgement) = (&solution.trained, &solution.judgement);
-    let mut settings = json!({ "resolved": resolved_settings(&problem, solution) });
-    if trained.was_interrupted {
+pub struct Written {
+    pub solution: Solution,
+    pub summary: Json,
+    /// What run.json adds to the case's.
+    pub settings: Json,
+}
+
+/// Judges a run, and adds its files to the folder.
+pub fn write(folder: &mut Folder, title: &str, run: Unjudged, started: Instant) -> Result<Written> {
+    // Much of judging runs on one thread, so all that needs no verdict is made beside it.
+    let (copy, trial, trained, mut made) = (run.problem.clone(), run.trial, &run.trained, None);
+    let judgement = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| made = Some(add_model(folder, copy, trial, trained)));
+        run.judgement()
+    });
+    let (model_sha256, pictures) = made.expect("the scope has ended")?;
+    let solution = Solution { trained: run.trained, judgement };
+    folder.add("report.html", solve_report(title, run.problem, &solution, pictures))?;
+    let mut settings = json!({ "resolved": resolved_settings(run.problem, &solution) });
+    if solution.trained.was_interrupted {
         settings["interrupted"] = true.into();
     }
-    let model = Model::new(problem, &trial, &trained.networks, &trained.weights);
-    let (problem, model_file) = (&model.problem, model.to_bytes());
-    let (columns, domain, unknowns) =
-        (Columns::jet(&model, 0, Math::Exact), &problem.domain, problem.unknowns());
-    let mut table = Vec::new();
-    let report = rayon::in_place_scope(|scope| {
-        scope.spawn(|_| table = solution_table(&columns, domain, unknowns));
-        solve_report(title, problem, &trial, solution)
-    });
-    folder.add("report.html", report)?;
+    let summary = folder.add_summary(summary(&solution, &model_sha256), started)?;
+    Ok(Written { solution, summary, settings })
+}
+
+/// Adds the model and the tables. Returns the model's hash and its pictures.
+fn add_model(
+    folder: &mut Folder,
+    problem: Problem,
+    trial: &Trial,
+    trained: &Trained,
+) -> Result<(String, Pictures)> {
+    let model = Model::new(problem, trial, &trained.networks, &trained.weights);
+    let (pictures, model_file) = (Pictures::of(&model.problem, trial, trained), model.to_bytes());
     folder.add("history.csv", history_table(&trained.history))?;
     folder.add(MODEL, &model_file)?;
-    folder.add("solution.csv", table)?;
+    folder.add("solution.csv", solution_table(&model))?;
+    Ok((sha256(&model_file), pictures))
+}
+
+fn summary(solution: &Solution, model_sha256: &str) -> Json {
+    let (trained, judgement) = (&solution.trained, &solution.judgement);
     let fitted = judgement.fits.each.iter().map(|fit| {
         (fit.name.clone(), json!({ "value": fit.value, "standard_error": fit.standard_error }))
     });
@@ -73,15 +89,20 @@ pub fn write(
         "fitted": Map::from_iter(fitted),
         "warnings": solution.warnings().collect::<Vec<_>>(),
         "advice": judgement.advice,
-        "model_sha256": sha256(&model_file),
+        "model_sha256": model_sha256,
     });
     for (name, misfit) in &judgement.fits.misfits {
         summary["data_misfit"][name] = json!(misfit);
     }
-    Ok((folder.add_summary(summary, started)?, settings))
+    summary
 }
 
-fn solution_table(columns: &Columns<f64>, domain: &Domain, unknowns: &[String]) -> Vec<u8> {
+fn solution_table(model: &Model) -> Vec<u8> {
+    let (columns, domain, unknowns) = (
+        Columns::<f64>::jet(model, 0, Math::Exact),
+        &model.problem.domain,
+        model.problem.unknowns(),
+    );
     let mut table =
         files::header(domain.names().into_iter().chain(unknowns.iter().map(String::as_str)));
     for points in sampling::closed_grid(domain, GRID[domain.dimension() - 1]) {

@@ -117,12 +117,12 @@ impl Run {
         let mut folder = loaded.claim(out, "solve", &solve::OUTPUTS)?;
         let points = thinned(&loaded.setup.points, KERNEL_POINTS / loaded.problem.unknowns().len());
         let kr = Kernels { probe: loaded.probe(), points: &points }.spectrum(Kind::Residual).ok();
-        let solution =
-            train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?.solve(observer);
-        if solution.trained.was_interrupted {
+        let run =
+            train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?.train(observer);
+        if run.trained.was_interrupted {
             return Err(Error::interrupted());
         }
-        let (_, settings) = solve::write(&mut folder, &self.case.name, loaded, &solution, started)?;
+        let settings = solve::write(&mut folder, &self.case.name, run, started)?.settings;
         self.finish(folder, Untrained { kr: kr.map(|kr| kr.summary), refusal: None }, settings)
     }
 

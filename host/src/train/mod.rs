@@ -26,6 +26,7 @@ use crate::error::Result;
 use crate::format::rounded;
 use crate::problem::{Precision, Problem};
 use crate::trial::Trial;
+use objective::Objective;
 use schedule::Schedule;
 
 /// The networks as training left them.
@@ -103,11 +104,33 @@ pub fn prepare<'a>(problem: &'a Problem, trial: &'a Trial, setup: Setup) -> Resu
     }))
 }
 
-impl Training<'_> {
-    pub fn solve(self, observer: &dyn Observer) -> Solution {
+impl<'a> Training<'a> {
+    pub fn train(self, observer: &dyn Observer) -> Unjudged<'a> {
         match self.0 {
-            InPrecision::Single(schedule) => schedule.solve(observer),
-            InPrecision::Double(schedule) => schedule.solve(observer),
+            InPrecision::Single(schedule) => schedule.train(observer),
+            InPrecision::Double(schedule) => schedule.train(observer),
         }
+    }
+
+    pub fn solve(self, observer: &dyn Observer) -> Solution {
+        self.train(observer).judge()
+    }
+}
+
+/// A run that has ended, and waits for its verdict.
+pub struct Unjudged<'a> {
+    pub problem: &'a Problem,
+    pub trial: &'a Trial,
+    pub trained: Trained,
+    objective: Objective,
+}
+
+impl Unjudged<'_> {
+    pub fn judgement(&self) -> Judgement {
+        judge::judge(self.problem, self.trial, &self.objective, &self.trained)
+    }
+
+    pub fn judge(self) -> Solution {
+        Solution { judgement: self.judgement(), trained: self.trained }
     }
 }

@@ -28,5 +28,5 @@ pub fn pilot(
     }
     let mut schedule = Schedule::<f64>::new(problem, trial, setup)?;
     schedule.cut_short(WORK);
-    Ok(schedule.solve(observer).judgement.estimated_error)
+    Ok(schedule.train(observer).judgement().estimated_error)
 }

@@ -17,18 +17,14 @@ const WIDEST_EXPONENT: i32 = 900;
 pub(super) fn choose(problem: &Problem, trial: &Trial) -> (Vec<f64>, Vec<f64>) {
     let (graph, inside) = (problem.graph(), sampling::held_out(&problem.domain, PROBES));
     let equations = problem.residuals.iter().map(|&residual| {
-        Response::new(
-            problem,
-            graph.mul(trial.emphasis, trial.lower(graph, residual)),
-            inside.clone(),
-        )
+        Response::new(problem, graph.mul(trial.emphasis, trial.lower(graph, residual)), &inside)
     });
     let imposed = trial.imposed().map(|index| &problem.conditions[index]);
     let imposed = imposed.map(|set| {
         Response::new(
             problem,
             trial.lower(graph, set.mismatch),
-            sampling::on_site(&problem.domain, &set.site),
+            &sampling::on_site(&problem.domain, &set.site),
         )
     });
     let (equations, imposed) = (Vec::from_iter(equations), Vec::from_iter(imposed));
@@ -86,9 +82,11 @@ pub(super) fn choose(problem: &Problem, trial: &Trial) -> (Vec<f64>, Vec<f64>) {
 
 /// How a relation answers to the networks.
 struct Response {
-    /// From the inputs, and then each of the networks' derivatives.
+    /// From its known parts, and then each of the networks' derivatives.
     program: Program,
-    points: Points,
+    /// Each such part at every point.
+    known: Vec<Vec<f64>>,
+    points: usize,
     /// The unknown of each such derivative.
     owners: Vec<usize>,
     at_rest: Vec<f64>,
@@ -97,7 +95,7 @@ struct Response {
 }
 
 impl Response {
-    fn new(problem: &Problem, lowered: Expr, points: Points) -> Self {
+    fn new(problem: &Problem, lowered: Expr, points: &Points) -> Self {
         let graph = problem.graph();
         let of_network = |leaf| {
             if let Leaf::Network(unknown, _) = leaf {
@@ -108,9 +106,17 @@ impl Response {
         };
         let (owners, leaves): (_, Vec<_>) =
             graph.leaves(&[lowered]).into_iter().filter_map(of_network).unzip();
-        let program =
-            graph.compile(&[lowered], &[graph.coordinates(points.dimension()), leaves].concat());
-        let mut response = Self { program, points, owners, at_rest: Vec::new(), left: 0.0 };
+        let parts = graph.known_parts(&[lowered]);
+        let values = graph.compile(&parts, &graph.coordinates(points.dimension())).evaluate(points);
+        let column = |part| values.iter().skip(part).step_by(parts.len()).copied().collect();
+        let mut response = Self {
+            known: (0..parts.len()).map(column).collect(),
+            program: graph.compile(&[lowered], &[parts, leaves].concat()),
+            points: points.count(),
+            owners,
+            at_rest: Vec::new(),
+            left: 0.0,
+        };
         response.at_rest = response.values(0, 0.0);
         response.left =
             root_mean_square(response.at_rest.iter().copied().filter(|value| value.is_finite()));
@@ -118,21 +124,12 @@ impl Response {
     }
 
     fn values(&self, probed: usize, size: f64) -> Vec<f64> {
-        let dimension = self.points.dimension();
-        self.program.evaluate(&Points::from_fn(
-            self.program.inputs,
-            self.points.count(),
-            |point, input| match input.checked_sub(dimension) {
-                None => self.points.point(point)[input],
-                Some(derivative) => {
-                    if derivative == probed {
-                        size
-                    } else {
-                        0.0
-                    }
-                }
-            },
-        ))
+        let mut slots = vec![0.0; self.points * self.program.ops.len()];
+        self.program.run(self.points, &mut slots, |input, lanes| match self.known.get(input) {
+            Some(values) => lanes.copy_from_slice(values),
+            None => lanes.fill(if input - self.known.len() == probed { size } else { 0.0 }),
+        });
+        self.program.output(0, self.points, &slots).to_vec()
     }
 
     /// The change that one network of this size makes.

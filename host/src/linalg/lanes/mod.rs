@@ -25,6 +25,28 @@ pub trait Lanes<T: Float>:
     /// `target` must be writable for a whole line.
     unsafe fn write(self, target: *mut T);
 
+    /// The first `count` lanes, and zeros in the others.
+    ///
+    /// # Safety
+    /// `source` must be readable for `count` floats, at most a line.
+    #[inline(always)]
+    unsafe fn read_first(source: *const T, count: usize) -> Self {
+        let mut lanes = [T::ZERO; 16];
+        // SAFETY: the caller vouches for the source, and the array holds any line.
+        unsafe { source.copy_to_nonoverlapping(lanes.as_mut_ptr(), count) };
+        Self::load(&lanes, 0)
+    }
+
+    /// # Safety
+    /// `target` must be writable for `count` floats, at most a line.
+    #[inline(always)]
+    unsafe fn write_first(self, target: *mut T, count: usize) {
+        let mut lanes = [T::ZERO; 16];
+        self.store(&mut lanes, 0);
+        // SAFETY: the caller vouches for the target, and the array holds any line.
+        unsafe { target.copy_from_nonoverlapping(lanes.as_ptr(), count) };
+    }
+
     /// self·factor + addend, rounded once.
     fn mul_add(self, factor: Self, addend: Self) -> Self;
 
@@ -72,7 +94,7 @@ macro_rules! register_line {
     (
         $name:ident: [$register:ty; $count:literal] of $float:ty, tile $tile_lines:literal,
         $splat:ident $load:ident $store:ident $add:ident $sub:ident $mul:ident $div:ident
-        $min:ident $max:ident $mul_add:ident
+        $min:ident $max:ident $mul_add:ident $(, masked $load_some:ident $store_some:ident)?
     ) => {
         #[derive(Clone, Copy)]
         pub struct $name([$register; $count]);
@@ -105,6 +127,18 @@ macro_rules! register_line {
                     unsafe { $store(target.cast::<$register>().add(index).cast(), register) };
                 }
             }
+
+            $(#[inline(always)]
+            unsafe fn read_first(source: *const $float, count: usize) -> Self {
+                // SAFETY: the mask keeps to the floats that the caller vouches for.
+                Self([unsafe { $load_some(((1u32 << count) - 1) as _, source) }])
+            }
+
+            #[inline(always)]
+            unsafe fn write_first(self, target: *mut $float, count: usize) {
+                // SAFETY: as above.
+                unsafe { $store_some(target, ((1u32 << count) - 1) as _, self.0[0]) }
+            })?
 
             register_line!(@method mul_add(factor, addend) $mul_add);
             register_line!(@method min(other) $min);

@@ -17,11 +17,13 @@ register_line! {
 register_line! {
     Avx512Single: [__m512; 1] of f32, tile 4,
     _mm512_set1_ps _mm512_loadu_ps _mm512_storeu_ps _mm512_add_ps _mm512_sub_ps _mm512_mul_ps
-    _mm512_div_ps _mm512_min_ps _mm512_max_ps _mm512_fmadd_ps
+    _mm512_div_ps _mm512_min_ps _mm512_max_ps _mm512_fmadd_ps,
+    masked _mm512_maskz_loadu_ps _mm512_mask_storeu_ps
 }
 
 register_line! {
     Avx512Double: [__m512d; 1] of f64, tile 4,
     _mm512_set1_pd _mm512_loadu_pd _mm512_storeu_pd _mm512_add_pd _mm512_sub_pd _mm512_mul_pd
-    _mm512_div_pd _mm512_min_pd _mm512_max_pd _mm512_fmadd_pd
+    _mm512_div_pd _mm512_min_pd _mm512_max_pd _mm512_fmadd_pd,
+    masked _mm512_maskz_loadu_pd _mm512_mask_storeu_pd
 }

@@ -8,11 +8,10 @@ mod growth;
 mod windows;
 
 use super::history::Observer;
-use super::judge::judge;
 use super::optimizers::{check_size, cost};
 use super::session::{Ending, Session};
 use super::stop::{CLEAR_OVERFIT, OVERFIT, Rule, Stop};
-use super::{Setup, Solution};
+use super::{Setup, Unjudged};
 use crate::error::Result;
 use crate::linalg::Float;
 use crate::problem::{Init, Method, Problem, Stage};
@@ -95,7 +94,7 @@ impl<'a, T: Float> Schedule<'a, T> {
         self.most_work = work / self.stages.len() as f64;
     }
 
-    pub fn solve(mut self, observer: &dyn Observer) -> Solution {
+    pub fn train(mut self, observer: &dyn Observer) -> Unjudged<'a> {
         let mut ending = self.session.begin(self.stages.first().map(|stage| stage.method));
         if ending == Ending::Spent {
             ending = self.approach_data(observer);
@@ -105,7 +104,7 @@ impl<'a, T: Float> Schedule<'a, T> {
         }
         let (problem, trial) = (self.session.problem, self.session.trial);
         let (trained, objective) = self.session.finish(ending);
-        Solution { judgement: judge(problem, trial, &objective, &trained), trained }
+        Unjudged { problem, trial, trained, objective }
     }
 
     /// Runs the stages once.
