@@ -112,9 +112,15 @@ fn pull_back_along<T: Float>(
         |((record, result, update), (first, residuals))| {
             let blocks = residuals.len().div_ceil(T::LINE);
             let batch = blocks.div_ceil(blocks.div_ceil(BATCH));
+            let together = path.blocks_per_pass(batch * count);
             for (index, residuals) in residuals.chunks_mut(batch * T::LINE).enumerate() {
-                let filled =
-                    record.fill(path, weights, first + index * batch, residuals, &cotangent);
+                let filled = record.fill(
+                    path,
+                    weights,
+                    (first + index * batch, together),
+                    residuals,
+                    &cotangent,
+                );
                 let filled = without_spare_lanes(filled, residuals.len(), path.span());
                 let update = if index == 0 { update } else { Update::Add };
                 for (index, layer) in path.architecture.layers().enumerate() {

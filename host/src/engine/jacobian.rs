@@ -32,20 +32,26 @@ impl<T: Float> Engine<T> {
 }
 
 fn fill<T: Float>(path: Path<T>, weights: &[T], residuals: &mut [T], target: ViewMut<T>) {
-    let width = path.blocks_per_task() * T::LINE;
+    let together = path.blocks_per_pass(path.section.blocks());
+    let width = path.blocks_per_task().next_multiple_of(together) * T::LINE;
     let tiles = target.par_tiles(path.weights.len(), width);
     tiles.zip(residuals.par_chunks_mut(width)).for_each(|((_, column, mut tile), residuals)| {
-        path.with_pass(weights, |pass| {
-            for (offset, residuals) in residuals.chunks_mut(T::LINE).enumerate() {
-                pass.forward(column / T::LINE + offset, residuals);
+        for (residuals, offset) in
+            residuals.chunks_mut(together * T::LINE).zip((0..).step_by(together))
+        {
+            let first = column / T::LINE + offset;
+            path.with_pass(weights, first..first + residuals.len().div_ceil(T::LINE), |pass| {
+                pass.forward(residuals);
                 pass.reverse(|_, _| 1.0);
                 for (index, layer) in path.architecture.layers().enumerate() {
-                    let target =
-                        tile.reborrow().part(layer.all(), offset * T::LINE..(offset + 1) * T::LINE);
-                    dispatch(LayerRows { factors: pass.factors(index), target });
+                    for (factors, line) in pass.factors(index).zip(offset..) {
+                        let target =
+                            tile.reborrow().part(layer.all(), line * T::LINE..(line + 1) * T::LINE);
+                        dispatch(LayerRows { factors, target });
+                    }
                 }
-            }
-        });
+            });
+        }
     });
 }
 

@@ -42,7 +42,7 @@ impl<T: Float> Engine<T> {
                 .par_iter_mut()
                 .zip(residuals[path.section.rows.clone()].par_chunks_mut(T::LINE));
             let views = blocks.enumerate().map(|(block, (record, residuals))| {
-                record.fill(path, weights, block, residuals, |_, _| 1.0).into_view()
+                record.fill(path, weights, (block, 1), residuals, |_, _| 1.0).into_view()
             });
             (path, views.collect::<Vec<_>>())
         }));

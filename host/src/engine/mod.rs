@@ -8,6 +8,7 @@ mod architecture;
 mod gradient;
 mod jacobian;
 mod kernel;
+mod layers;
 mod layout;
 mod pass;
 mod plan;

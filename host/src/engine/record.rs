@@ -67,28 +67,33 @@ impl<T: Float> Record<T> {
     }
 
     /// Records the blocks from `first` on, as far as `outputs` reaches, and writes those outputs.
-    /// Each point's adjoints are multiplied by `cotangent(point, output)`.
+    /// A pass takes `together` of them. Each point's adjoints are multiplied by `cotangent(point, output)`.
     pub fn fill(
         &mut self,
         path: Path<T>,
         weights: &[T],
-        first: usize,
+        (first, together): (usize, usize),
         outputs: &mut [T],
         cotangent: impl Fn(usize, T) -> f64 + Sync,
     ) -> ViewMut<'_, T> {
-        let (span, task) = (path.span(), path.blocks_per_task());
+        let (span, task) = (path.span(), path.blocks_per_task().next_multiple_of(together));
         let mut record = self.blocks(path, outputs.len().div_ceil(T::LINE));
         let rows = record.rows();
         let tiles = record.reborrow().par_tiles(rows, task * span);
         tiles.zip(outputs.par_chunks_mut(task * T::LINE)).for_each(
             |((_, column, mut tile), outputs)| {
                 path.section.with_workspace(|_, scratch| {
-                    for (offset, outputs) in outputs.chunks_mut(T::LINE).enumerate() {
-                        let block = first + column / span + offset;
-                        let own = tile.reborrow().part(0..rows, offset * span..(offset + 1) * span);
-                        let mut pass = Pass::new(path, weights, own, scratch);
-                        pass.forward(block, outputs);
-                        pass.reverse(|lane, _| cotangent(block * T::LINE + lane, outputs[lane]));
+                    for (outputs, offset) in
+                        outputs.chunks_mut(together * T::LINE).zip((0..).step_by(together))
+                    {
+                        let (block, end) = (
+                            first + column / span + offset,
+                            offset + outputs.len().div_ceil(T::LINE),
+                        );
+                        let own = tile.reborrow().part(0..rows, offset * span..end * span);
+                        let mut pass = Pass::new(path, weights, block, own, scratch);
+                        pass.forward(outputs);
+                        pass.reverse(|point, _| cotangent(block * T::LINE + point, outputs[point]));
                     }
                 });
             },

@@ -16,6 +16,9 @@ use crate::points::Points;
 
 /// Multiply-adds that make a task worth handing to another thread.
 const TASK_WORK: usize = 150_000;
+/// The bytes that a layer's outputs may take in a pass, to stay in the first cache or else the second.
+const ROOM: (usize, usize) = (32 << 10, 256 << 10);
+const MOST_TOGETHER: usize = 8;
 
 pub(super) struct Section<T> {
     pub plan: Plan,
@@ -81,14 +84,15 @@ impl<T: Float> Section<T> {
     /// Writes the plan's outputs, point by point.
     pub fn evaluate<U: Real>(&self, weights: &[T], outputs: &mut [U]) {
         let (path, per_block) = (self.path(0), self.plan.outputs() * T::LINE);
-        let task = path.blocks_per_task();
-        outputs.par_chunks_mut(task * per_block).enumerate().for_each(|(index, outputs)| {
-            path.with_pass(weights, |pass| {
-                for (offset, outputs) in outputs.chunks_mut(per_block).enumerate() {
-                    pass.forward(index * task + offset, outputs);
-                }
+        let (task, together) = (path.blocks_per_task(), path.blocks_per_pass(self.blocks()));
+        outputs
+            .par_chunks_mut(together * per_block)
+            .enumerate()
+            .with_min_len(task.div_ceil(together))
+            .for_each(|(index, outputs)| {
+                let blocks = index * together..index * together + outputs.len().div_ceil(per_block);
+                path.with_pass(weights, blocks, |pass| pass.forward(outputs));
             });
-        });
     }
 
     /// Gives `visit` each row, the place of each fitted parameter, and the output's derivative by it there.
@@ -96,17 +100,17 @@ impl<T: Float> Section<T> {
         if self.fitted.is_empty() {
             return;
         }
-        self.path(0).with_pass(weights, |pass| {
-            for block in 0..self.blocks() {
-                pass.forward::<T>(block, &mut []);
-                pass.seed();
+        for block in 0..self.blocks() {
+            self.path(0).with_pass(weights, block..block + 1, |pass| {
+                pass.forward::<T>(&mut []);
+                pass.seed(block);
                 for (index, &weight) in self.fitted.iter().enumerate() {
                     let rows = self.rows.clone().skip(block * T::LINE);
                     rows.zip(pass.seeds(self.plan.channels() + index))
                         .for_each(|(row, &slope)| visit(row, weight, slope));
                 }
-            }
-        });
+            });
+        }
     }
 
     /// Runs `work`, which must not use other threads, in this thread's workspace.
@@ -114,7 +118,6 @@ impl<T: Float> Section<T> {
         let own =
             &self.workspaces[rayon::current_thread_index().unwrap_or(0) % self.workspaces.len()];
         let (record, scratch) = &mut *own.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        scratch.fit(&self.plan);
         work(record, scratch);
     }
 }
@@ -129,9 +132,24 @@ impl<T: Float> Path<'_, T> {
         TASK_WORK.div_ceil(self.weights.len() * self.span())
     }
 
-    pub fn with_pass(self, weights: &[T], work: impl FnOnce(&mut Pass<T>)) {
+    /// How many blocks go through a layer together, of those that all the threads can share.
+    /// More make fuller tiles, and fetch a wide layer's weights less often.
+    pub fn blocks_per_pass(self, shared: usize) -> usize {
+        let widest = self.architecture.sizes.iter().max().unwrap_or(&1);
+        let bytes = widest * self.span() * size_of::<T>();
+        let room = if bytes <= ROOM.0 { ROOM.0 } else { ROOM.1 };
+        (room / bytes).min(shared.div_ceil(rayon::current_num_threads())).clamp(1, MOST_TOGETHER)
+    }
+
+    pub fn with_pass(self, weights: &[T], blocks: Range<usize>, work: impl FnOnce(&mut Pass<T>)) {
         self.section.with_workspace(|record, scratch| {
-            work(&mut Pass::new(self, weights, record.blocks(self, 1), scratch))
+            work(&mut Pass::new(
+                self,
+                weights,
+                blocks.start,
+                record.blocks(self, blocks.len()),
+                scratch,
+            ))
         });
     }
 }

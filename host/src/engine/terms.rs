@@ -26,8 +26,8 @@ fn by_block<T: Float>(path: Path<T>, weights: &[T]) -> Vec<[[f64; 3]; 3]> {
         path.section.with_workspace(|_, scratch| {
             for order in 0..3 {
                 let own = record.reborrow().part(rows.clone(), order * span..(order + 1) * span);
-                let mut pass = Pass::new(path, weights, own, scratch);
-                pass.forward::<T>(block, &mut []);
+                let mut pass = Pass::new(path, weights, block, own, scratch);
+                pass.forward::<T>(&mut []);
                 pass.reverse(|_, channel| f64::from(path.branch.order_of(channel) == order));
             }
         });

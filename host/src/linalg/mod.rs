@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 mod cholesky;
+mod copy;
 mod eigen;
 mod float;
 mod gemm;

@@ -162,29 +162,4 @@ impl<'a, T: Copy + Send + Sync> ViewMut<'a, T> {
     pub fn fill(&mut self, value: T) {
         (0..self.rows).for_each(|row| self.row(row).fill(value));
     }
-
-    pub fn copy_from(&mut self, source: View<T>) {
-        assert_eq!((self.rows, self.columns), (source.rows, source.columns));
-        if source.column_stride == 1 {
-            return (0..self.rows).for_each(|row| self.row(row).copy_from_slice(source.row(row)));
-        }
-        // Narrow bands keep the source's cache lines in use until they are read whole.
-        const BAND: usize = 8;
-        let whole = self.columns - self.columns % BAND;
-        for first in (0..whole).step_by(BAND) {
-            self.gather::<BAND>(source, first);
-        }
-        (whole..self.columns).for_each(|column| self.gather::<1>(source, column));
-    }
-
-    #[inline(always)]
-    fn gather<const COLUMNS: usize>(&mut self, source: View<T>, first: usize) {
-        for row in 0..self.rows {
-            for (offset, entry) in self.row(row)[first..][..COLUMNS].iter_mut().enumerate() {
-                let index = row * source.row_stride + (first + offset) * source.column_stride;
-                // SAFETY: the entry exists in `self`, and `copy_from` checked that the shapes match.
-                *entry = unsafe { *source.start.add(index) };
-            }
-        }
-    }
 }

@@ -72,6 +72,18 @@ pub trait Lanes<T: Float>:
         unsafe { self.write(target.as_mut_ptr()) }
     }
 
+    /// The lanes of both in turn, as two lines.
+    #[inline(always)]
+    fn interleave(self, other: Self) -> [Self; 2] {
+        let (mut own, mut others, mut both) = ([T::ZERO; 16], [T::ZERO; 16], [T::ZERO; 32]);
+        self.store(&mut own, 0);
+        other.store(&mut others, 0);
+        for lane in 0..T::LINE {
+            (both[2 * lane], both[2 * lane + 1]) = (own[lane], others[lane]);
+        }
+        [Self::load(&both, 0), Self::load(&both, 1)]
+    }
+
     /// The sum of the lanes, by folding the upper half onto the lower until one is left.
     #[inline(always)]
     fn sum(self) -> T {
