@@ -1,5 +1,6 @@
 //! A set of points.
 
+use std::ops::Range;
 use std::slice::{ChunksExact, ChunksExactMut};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,6 +55,12 @@ impl Points {
     pub fn filter(&self, keep: impl Fn(usize) -> bool) -> Self {
         let kept = self.iter().enumerate().filter(|&(index, _)| keep(index));
         Self::new(self.dimension, kept.flat_map(|(_, point)| point).copied().collect())
+    }
+
+    pub fn part(&self, places: Range<usize>) -> Self {
+        let coordinates =
+            &self.coordinates[places.start * self.dimension..places.end * self.dimension];
+        Self::new(self.dimension, coordinates.to_vec())
     }
 
     pub fn first(mut self, count: usize) -> Self {

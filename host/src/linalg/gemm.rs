@@ -34,7 +34,7 @@ pub fn gemm_upper<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T
 
 fn by_panels<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>, upper_only: bool) {
     assert!(c.rows == a.rows && a.columns == b.rows && b.columns == c.columns);
-    let work = c.rows * c.columns * a.columns;
+    let work = c.rows * c.columns * a.columns / if upper_only { 2 } else { 1 };
     let threads = if work < LEAST_SHARED_WORK { 1 } else { rayon::current_num_threads() };
     // A product too narrow to give each thread a panel gets narrower panels, then shorter ones.
     let lines = c.columns.div_ceil(T::LINE);

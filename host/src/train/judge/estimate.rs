@@ -48,7 +48,7 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
     let (problem, graph, domain) = (probe.problem, probe.problem.graph(), &probe.problem.domain);
     let (points, weights) = sampling::held_out_near_faces(domain, POINTS);
     let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
-    let fitted = points.clone().first(FITTED_POINTS);
+    let fitted = points.part(0..FITTED_POINTS);
     let sizes = sizes(probe, &fitted, &roots);
     let emphasis = Vec::from_iter(
         graph
@@ -61,7 +61,7 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
         problem
             .residuals
             .iter()
-            .map(|&residual| linearise(probe, residual, points.clone(), &emphasis, &sizes)),
+            .map(|&residual| linearise(probe, residual, &points, &emphasis, &sizes)),
     );
     if relations
         .iter()
@@ -75,7 +75,7 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
         .flat_map(|strip| problem.residuals.iter().map(move |residual| (strip.clone(), residual)))
     {
         let emphasis = graph.values(probe.settled(probe.trial.emphasis), &points);
-        let residuals = linearise(probe, residual, points, &emphasis, &sizes).residuals;
+        let residuals = linearise(probe, residual, &points, &emphasis, &sizes).residuals;
         unseen += share.sqrt()
             * root_mean_square(residuals.into_iter().filter(|residual| residual.is_finite()));
     }
@@ -85,7 +85,7 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
             weight * (FITTED_POINTS as f64 / points.count() as f64).max(1.0).sqrt();
             points.count()
         ];
-        linearise(probe, relation, points, &weights, &sizes)
+        linearise(probe, relation, &points, &weights, &sizes)
     };
     let imposed = probe.trial.imposed().map(|index| &problem.conditions[index]);
     relations
@@ -136,7 +136,7 @@ fn sizes(probe: Probe, points: &Points, roots: &[f64]) -> Vec<f64> {
 fn linearise(
     probe: Probe,
     relation: Expr,
-    points: Points,
+    points: &Points,
     weights: &[f64],
     sizes: &[f64],
 ) -> Linearised {
@@ -149,7 +149,7 @@ fn linearise(
     let partials = held.iter().map(|&(unknown, order)| {
         graph.scale(size(unknown), graph.partial(relation, Leaf::Unknown(unknown, order)))
     });
-    let columns = probe.columns(&Vec::from_iter([relation].into_iter().chain(partials)), &points);
+    let columns = probe.columns(&Vec::from_iter([relation].into_iter().chain(partials)), points);
     let strength = |point: usize| -> f64 {
         held.iter()
             .zip(&columns[1..])
@@ -177,7 +177,7 @@ fn linearise(
         .zip(&columns[0])
         .filter(|(_, raw)| !raw.is_finite())
         .for_each(|(residual, &raw)| *residual = raw);
-    Linearised { points: points.first(FITTED_POINTS), residuals, operators }
+    Linearised { points: points.part(0..points.count().min(FITTED_POINTS)), residuals, operators }
 }
 
 /// L as a row for each function of each unknown, and the residuals that belong to its columns.

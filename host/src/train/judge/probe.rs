@@ -1,10 +1,15 @@
 //! Evaluates expressions in the unknowns for fixed weights, in `f64` whatever trained them.
 
+use rayon::prelude::*;
+
 use crate::engine::{Engine, Networks, Plan};
 use crate::expr::{Expr, Leaf};
 use crate::points::Points;
 use crate::problem::Problem;
 use crate::trial::Trial;
+
+/// Points go to the engine this many at a time, so that what it keeps of them stays in the cache.
+const PART: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct Probe<'a> {
@@ -45,15 +50,24 @@ impl<'a> Probe<'a> {
         let graph = self.problem.graph();
         let lowered: Vec<Expr> =
             expressions.iter().map(|&expr| self.settled(self.trial.lower(graph, expr))).collect();
-        let engine = Engine::<f64>::new(
-            self.networks,
-            Plan::for_values(graph, self.trial, &lowered),
-            points,
-        );
-        let values = engine.outputs(self.weights);
-        (0..lowered.len())
-            .map(|column| values.iter().skip(column).step_by(lowered.len()).copied().collect())
-            .collect()
+        let (plan, networks, weights) =
+            (Plan::for_values(graph, self.trial, &lowered), self.networks, self.weights);
+        let parts: Vec<_> = (0..points.count())
+            .into_par_iter()
+            .step_by(PART)
+            .map(|first| {
+                let part = points.part(first..points.count().min(first + PART));
+                Engine::<f64>::new(networks, plan.clone(), &part).outputs(weights)
+            })
+            .collect();
+        let of_column = |column: usize| {
+            let mut values = Vec::with_capacity(points.count());
+            parts.iter().for_each(|part| {
+                values.extend(part.chunks_exact(lowered.len()).map(|row| row[column]))
+            });
+            values
+        };
+        (0..lowered.len()).map(of_column).collect()
     }
 
     pub fn values(&self, expression: Expr, points: &Points) -> Vec<f64> {
