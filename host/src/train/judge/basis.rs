@@ -107,7 +107,10 @@ impl<'a> Basis<'a> {
                             }
                             sums.iter_mut().zip(&term).for_each(|(sum, term)| *sum += term);
                         }
-                        strip.row(function).copy_from_slice(&sums[..width]);
+                        match <&mut Strip>::try_from(strip.row(function)) {
+    Ok(whole) => *whole = sums,
+    Err(_) => strip.row(function).copy_from_slice(&sums[..width]),
+}
                     }
                 },
             );
