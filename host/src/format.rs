@@ -13,7 +13,7 @@ pub fn exact<T: Real>(value: T) -> String {
 
 /// Appends what [`exact`] returns.
 pub fn push_exact<T: Real>(text: &mut String, value: T) {
-    // The standard library lays out the rest otherwise, and takes four times as long.
+    // In this range zmij, which is faster, lays a number out as the standard library does.
     match value.to_f64() {
         wide if size_of::<T>() == 8 && (1e-4..1e15).contains(&wide.abs()) => {
             text.push_str(zmij::Buffer::new().format_finite(wide))
@@ -49,6 +49,19 @@ pub fn named<T: Copy>(name: &str, names: &[(&str, T)]) -> Option<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_number_reads_back_to_its_bits() {
+        let mut random = crate::random::Random::new(0);
+        for _ in 0..100_000 {
+            let value = libm::exp10(random.within(20.0)).copysign(random.within(1.0));
+            for value in [value, value.round(), f64::from(value as f32)] {
+                let text = exact(value);
+                assert_eq!(text.parse::<f64>().unwrap().to_bits(), value.to_bits());
+                assert_eq!(text.len(), format!("{value:?}").trim_end_matches(".0").len(), "{text}");
+            }
+        }
+    }
 
     #[test]
     fn numbers_are_short() {

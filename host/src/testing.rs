@@ -3,7 +3,6 @@
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::error::Source;
-
 use crate::problem::Problem;
 use crate::random::Random;
 use crate::trial::Trial;

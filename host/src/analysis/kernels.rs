@@ -60,10 +60,9 @@ impl Kernels<'_> {
                     graph.leaf(Leaf::Network(index, Derivative::Value)),
                 ),
                 Kind::Trial => trial.lower(graph, graph.unknown(index)),
-                Kind::Residual => graph.scale(
-                    1.0 / trial.units[index],
-                    graph.mul(trial.emphasis, trial.lower(graph, problem.residuals[index])),
-                ),
+                Kind::Residual => {
+                    trial.weigh(graph, index, trial.lower(graph, problem.residuals[index]))
+                }
             })
         };
         let engine = Engine::stacked(

@@ -1,6 +1,6 @@
 //! Holds the engine to the core, and its derivatives by the weights to finite differences.
 
-use hcpinn_core::Activation;
+use hcpinn_core::{Activation, Math};
 use proptest::prelude::*;
 
 use super::*;
@@ -9,6 +9,7 @@ use crate::linalg::{Matrix, add_scaled, dot};
 use crate::model::{Columns, Model};
 use crate::problem::{ACTIVATIONS, Problem, sampling};
 use crate::testing::{assert_close, built, random_vector, seeded};
+use crate::threads::with_threads;
 use crate::trial::Trial;
 
 const REST: &str =
@@ -21,6 +22,9 @@ const EQUATIONS: &[&str] = &[
     "u = x",
     "u_t + y*u_x = u^2",
     "u_t = laplacian(u)",
+    "laplacian(u) = u*v",
+    "u_tt = laplacian(u)",
+    "u_xx*u_yy = 1",
     "u_t = diff((2 + x*y)*u_x, x) + 0.3*u_xy - u",
     "u_t + u*u_x = (2 + sin(u))*u_yy + u_x*u_xt",
     "u_xx*u_yy - u_xy^2 = exp(t)",
@@ -82,7 +86,7 @@ impl Case {
 }
 
 proptest! {
-    #![proptest_config(seeded(40))]
+    #![proptest_config(seeded(60))]
 
     #[test]
     fn values_derivatives_and_residuals_are_the_core_s(case in any_case(all_activations())) {
@@ -101,6 +105,18 @@ proptest! {
         assert_close(&found, &core(&columns), 1e-12);
         columns = vec![Text::standalone("test", &format!("residual_1 / {}", trial.units[0]))];
         assert_close(&residuals[..case.points], &core(&columns), 1e-12);
+    }
+
+    #[test]
+    fn values_in_batches_have_the_core_s_bits(case in any_case(all_activations())) {
+        fn check<T: Float>(model: &Model, points: &Points) {
+            let [values, jets] = [0, 1].map(|order| Columns::<T>::jet(model, order, Math::Exact).evaluate(points));
+            assert!(values.iter().eq(jets.iter().step_by(1 + points.dimension())));
+        }
+        let (problem, trial, points, weights) = case.build();
+        let model = Model::new(problem, &trial, &case.networks, &weights);
+        check::<f32>(&model, &points);
+        check::<f64>(&model, &points);
     }
 
     #[test]
@@ -149,5 +165,19 @@ proptest! {
     #[test]
     fn single_precision_follows_double(case in any_case(vec![Activation::Tanh])) {
         assert_close(&case.gradient::<f32>(), &case.gradient::<f64>(), 1e-4);
+    }
+}
+
+/// With many threads each block goes through the layers alone, and with one, several go together.
+#[test]
+fn a_wide_gradient_has_the_same_bits_however_its_blocks_are_shared() {
+    let each = [3, 4].map(|features| Architecture::new(features, &[130, 140], Activation::Tanh));
+    for points in [3, 36, 47, 100] {
+        let networks = Networks { each: each.clone().into(), fitted: 2 };
+        let case = Case { equation: EQUATIONS[2], networks, points, seed: 0 };
+        let gradients = |threads| {
+            with_threads(threads, || Ok([case.gradient::<f32>(), case.gradient::<f64>()])).unwrap()
+        };
+        assert!(gradients(1) == gradients(16), "{points} points");
     }
 }

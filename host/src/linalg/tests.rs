@@ -80,6 +80,36 @@ proptest! {
     }
 
     #[test]
+    fn a_transposed_copy_moves_every_entry(rows in 1..50usize, columns in 1..50usize) {
+        fn check<T: Float>(source: Matrix<T>) {
+            let expected = Matrix::from_fn(source.columns(), source.rows(), |i, j| source.row(j)[i]);
+            assert!(everywhere(|| copy(source.view().transposed()).entries()) == expected.entries());
+        }
+        check(random_matrix::<f32>(rows, columns, 1));
+        check(random_matrix::<f64>(rows, columns, 1));
+    }
+
+    #[test]
+    fn least_squares_finds_the_combination_and_the_distance(count in 1..90usize, scale in -20..20) {
+        let (mut vectors, amounts) = (random_matrix::<f64>(count, 200, 4), random_matrix(1, count, 5));
+        // No vector reaches the last entry.
+        let mut target = [vec![0.0; 199], vec![0.25]].concat();
+        for (row, &amount) in amounts.row(0).iter().enumerate() {
+            vectors.row_mut(row)[199] = 0.0;
+            add_scaled(&mut target, amount, vectors.row(row));
+        }
+        // One vector's unit is no reason to leave Cholesky.
+        let unit = libm::ldexp(1.0, 4 * scale);
+        vectors.row_mut(0).iter_mut().for_each(|entry| *entry *= unit);
+        let by_cholesky = LeastSquares::by_cholesky(vectors.view(), &target).unwrap();
+        for mut found in [by_cholesky, LeastSquares::by_qr(vectors.view(), &target)] {
+            found.amounts[0] *= unit;
+            assert_close(&found.amounts, amounts.row(0), 1e-12);
+            assert_close(&[found.left_over], &[0.25], 1e-12);
+        }
+    }
+
+    #[test]
     fn cholesky_solves_a_gram_system(size in 1..170usize) {
         let (a, x) = (random_matrix::<f64>(size, size + 30, 4), random_matrix(1, size, 5));
         let found = everywhere(|| {
@@ -168,6 +198,16 @@ proptest! {
 fn cholesky_names_the_pivot_that_fails() {
     let mut indefinite = copy(View::new(&[1.0, 2.0, 2.0, 1.0], 2));
     assert_eq!(cholesky(&mut indefinite).unwrap_err().pivot, 1);
+}
+
+#[test]
+fn least_squares_sees_ill_conditioning_that_no_pivot_shows() {
+    // Every pivot is 1, but the inverse's entries double along each row.
+    let vectors = Matrix::from_fn(22, 22, |i, j| if i == j { 1.0 } else { -f64::from(j < i) });
+    let mut target = vec![0.0; 22];
+    (0..22).for_each(|row| add_scaled(&mut target, 0.1, vectors.row(row)));
+    assert!(LeastSquares::by_cholesky(vectors.view(), &target).is_none());
+    assert_close(&LeastSquares::new(vectors.view(), &target).amounts, &[0.1; 22], 1e-7);
 }
 
 #[test]

@@ -137,6 +137,11 @@ impl Domain {
         self.axes.iter().map(|axis| axis.length() / 2.0).collect()
     }
 
+    /// Whether a point is in the box, and clear of its faces.
+    pub fn surrounds(&self, point: &[f64]) -> bool {
+        self.axes.iter().zip(point).all(|(axis, &x)| axis.low < x && x < axis.high)
+    }
+
     /// The faces that bound the domain, of which a shape may leave none.
     pub fn faces(&self) -> impl Iterator<Item = Face> {
         let axes = (0..self.dimension()).filter(|&axis| self.axes[axis].role == Role::Bounded);

@@ -203,13 +203,10 @@ fn inside(domain: &Domain, count: usize, fraction: impl Fn(usize, usize) -> f64)
 
 /// For each point, whether it is clear of every face and border.
 pub fn is_inside(domain: &Domain, points: &Points) -> Vec<bool> {
-    let in_box = |point: &[f64]| {
-        domain.axes.iter().zip(point).all(|(axis, &x)| axis.low < x && x < axis.high)
-    };
     points
         .iter()
         .zip(strictly_inside(domain, points))
-        .map(|(point, in_shape)| in_shape && in_box(point))
+        .map(|(point, in_shape)| in_shape && domain.surrounds(point))
         .collect()
 }
 

@@ -39,7 +39,8 @@ pub fn plan(problem: &Problem, trial: &Trial) -> Plan {
         };
         let terms =
             [residual, graph.size_of_terms(residual)].into_iter().chain(unknowns.clone().map(gain));
-        outputs.extend(terms.map(|term| trial.weigh(graph, equation, term)));
+        outputs
+            .extend(terms.map(|term| trial.weigh(graph, equation, trial.in_weights(graph, term))));
     }
     Plan::for_values(graph, trial, &outputs)
 }

@@ -1,6 +1,7 @@
 //! What training makes small: the residuals, what is left of each imposed condition, and the misfit to the data.
 
 use crate::engine::{Engine, Networks, Plan};
+use crate::expr::{Expr, Graph};
 use crate::linalg::{Float, spread};
 use crate::points::Points;
 use crate::problem::{Domain, Problem, Site, sampling};
@@ -22,6 +23,11 @@ pub struct Measured {
 impl Measured {
     fn values(&self) -> impl Iterator<Item = f64> + Clone {
         self.points.iter().map(|point| point[point.len() - 1])
+    }
+
+    /// The unknown less the measured value, at `points`.
+    pub fn misfit(&self, graph: &Graph) -> Expr {
+        graph.sub(graph.unknown(self.unknown), graph.input(self.points.dimension() - 1))
     }
 
     /// How much the values vary, or else how large they are.

@@ -21,9 +21,9 @@ pub fn where_residual_is_large(
     round: usize,
 ) -> Points {
     let (problem, graph) = (probe.problem, probe.problem.graph());
-    let weighted = problem.residuals.iter().zip(&probe.trial.units).map(|(&residual, unit)| {
-        graph.scale(1.0 / unit, graph.mul(probe.trial.emphasis, residual))
-    });
+    let residuals = problem.residuals.iter().enumerate();
+    let weighted =
+        residuals.map(|(equation, &residual)| probe.trial.weigh(graph, equation, residual));
     let density = graph.sqrt(graph.sum_of_squares(weighted));
     let density_at = |points: &Points| {
         let values =

@@ -47,7 +47,6 @@ pub struct Stop {
     pub most_steps: usize,
     rule: Rule,
     may_add_points: bool,
-
     goal: f64,
     /// The watched residual when it last halved, and the steps since.
     mark: f64,
@@ -62,7 +61,6 @@ impl Stop {
             most_steps,
             rule,
             may_add_points,
-
             goal: goal(epsilon),
             mark: f64::INFINITY,
             idle: 0,

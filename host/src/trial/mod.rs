@@ -133,15 +133,13 @@ impl Trial {
 
     /// A term of an equation as training counts it: in that equation's unit, and with the emphasis.
     pub fn weigh(&self, graph: &Graph, equation: usize, term: Expr) -> Expr {
-        graph.scale(
-            1.0 / self.units[equation],
-            graph.mul(self.emphasis, self.in_weights(graph, term)),
-        )
+        graph.scale(1.0 / self.units[equation], graph.mul(self.emphasis, term))
     }
 
     /// What training makes small for an equation.
     pub fn residual(&self, problem: &Problem, equation: usize) -> Expr {
-        self.weigh(problem.graph(), equation, problem.residuals[equation])
+        let graph = problem.graph();
+        self.weigh(graph, equation, self.in_weights(graph, problem.residuals[equation]))
     }
 }
 

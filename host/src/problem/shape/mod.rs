@@ -191,13 +191,9 @@ impl Shape {
                 Site::Point(_) => {}
             }
             let depths = self.depths(&points);
-            let is_in_box = |point: &[f64]| {
-                domain.axes.iter().zip(point).all(|(axis, &x)| axis.low < x && x < axis.high)
-            };
-            rim.append(
-                &points
-                    .filter(|index| depths[index] > depth / 2.0 && is_in_box(points.point(index))),
-            );
+            rim.append(&points.filter(|index| {
+                depths[index] > depth / 2.0 && domain.surrounds(points.point(index))
+            }));
         }
         rim.first(count)
     }

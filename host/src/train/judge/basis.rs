@@ -108,9 +108,9 @@ impl<'a> Basis<'a> {
                             sums.iter_mut().zip(&term).for_each(|(sum, term)| *sum += term);
                         }
                         match <&mut Strip>::try_from(strip.row(function)) {
-    Ok(whole) => *whole = sums,
-    Err(_) => strip.row(function).copy_from_slice(&sums[..width]),
-}
+                            Ok(whole) => *whole = sums,
+                            Err(_) => strip.row(function).copy_from_slice(&sums[..width]),
+                        }
                     }
                 },
             );

@@ -4,7 +4,6 @@ use super::Probe;
 use crate::expr::Expr;
 use crate::linalg::root_mean_square;
 use crate::problem::{Face, Role, Site, sampling};
-
 use crate::trial::Constraints;
 
 const ERROR_POINTS: usize = 4096;

@@ -92,10 +92,10 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
         .extend(imposed.map(|set| {
             as_one(set.mismatch, sampling::held_out_on(domain, &set.site, POINTS), 1.0)
         }));
-    for Measured { unknown, points } in measurements {
-        let stride = points.count().div_ceil(FITTED_POINTS);
-        let misfit = graph.sub(graph.unknown(*unknown), graph.input(domain.dimension()));
-        relations.push(as_one(misfit, points.filter(|index| index % stride == 0), DATA_WEIGHT));
+    for measured in measurements {
+        let stride = measured.points.count().div_ceil(FITTED_POINTS);
+        let points = measured.points.filter(|index| index % stride == 0);
+        relations.push(as_one(measured.misfit(graph), points, DATA_WEIGHT));
     }
 
     for Linearised { points, residuals, .. } in &relations {

@@ -28,7 +28,6 @@ pub struct Fit {
     pub standard_error: Option<f64>,
 }
 
-#[derive(Default)]
 pub struct Fits {
     pub each: Vec<Fit>,
     /// The root mean square of each measured unknown's misfit, in its own units.
@@ -47,8 +46,7 @@ pub fn fit(
     let mut misfits = Vec::new();
     for measured in measurements {
         let misfit =
-            graph.sub(graph.unknown(measured.unknown), graph.input(problem.domain.dimension()));
-        let misfit = root_mean_square(probe.values(misfit, &measured.points).into_iter());
+            root_mean_square(probe.values(measured.misfit(graph), &measured.points).into_iter());
         let name = &problem.unknowns()[measured.unknown];
         if misfit > POOR_FIT * measured.spread() {
             let [misfit, spread] = [misfit, measured.spread()].map(|size| rounded(size, 2));

@@ -197,8 +197,11 @@ fn trusted(
         ));
     }
     if estimate.gain > UNDETERMINED_GAIN {
-        return Err(("the conditions do not fix the solution: very different functions have almost the same residual".into(),
-"look for a missing condition, a resonance, or a diffusion run backwards in time".into()));
+        let warning = "the conditions do not fix the solution: \
+            very different functions have almost the same residual";
+        let advice =
+            "look for a missing condition, a resonance, or a diffusion run backwards in time";
+        return Err((warning.into(), advice.into()));
     }
     Ok(estimate.error)
 }
