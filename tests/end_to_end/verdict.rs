@@ -49,6 +49,21 @@ fn a_tiny_loss_on_too_few_points_is_not_believed() {
 }
 
 #[test]
+fn a_false_minimum_fails_with_advice_that_leads_past_it() {
+    let text = "equation = 'u_xx + exp(u)/3 = diff(diff(g, x), x) + exp(g)/3'
+        exact = 'g'
+        parameters.g = 'x^2 + exp(-x)*sin(5*x)'
+        domain.x = [-1, 1.2]
+        conditions = { 'x = -1' = 'u = g', 'x = 1.2' = 'u_x + 3*u = diff(g, x) + 3*g' }";
+    let scratch = Scratch::new();
+    let summary = scratch.solve_text(text, &[]);
+    assert_eq!(summary["verdict"], "failed");
+    assert!(summary["advice"].as_str().unwrap().contains("`a` under [trial]"));
+    let summary = scratch.solve_text(text, &["trial.a='g + (x + 1)*(x - 1.2)^2/2'"]);
+    assert!(number(&summary["relative_l2_error"]) < 1e-6);
+}
+
+#[test]
 fn too_few_conditions_are_warned_of() {
     let cases = [
         ("u_xx = 1", "x = [0, 1]", "'x = 0' = 'u = 0'"),

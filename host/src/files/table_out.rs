@@ -11,6 +11,8 @@ use crate::points::Points;
 use crate::table::{Cell, Table};
 
 const ROWS_PER_TASK: usize = 1024;
+/// In bytes, with its comma.
+const LONGEST_CELL: usize = 25;
 
 /// A row of text. A cell that a spreadsheet would run as a formula gets a leading apostrophe.
 pub fn header<'a>(cells: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
@@ -58,8 +60,9 @@ pub fn rows<T: Real>(points: &Points, values: &[T]) -> Vec<u8> {
     let columns = values.len() / points.count();
     let parts = values.par_chunks(ROWS_PER_TASK * columns).enumerate().map(|(task, values)| {
         // On a grid, most coordinates are those of the row before.
-        let (mut text, mut last) =
-            (String::new(), vec![(f64::NAN, String::new()); points.dimension()]);
+        let mut last = vec![(f64::NAN, String::new()); points.dimension()];
+        let mut text =
+            String::with_capacity(LONGEST_CELL * ROWS_PER_TASK * (points.dimension() + columns));
         for (offset, values) in values.chunks(columns).enumerate() {
             for (&coordinate, (value, digits)) in
                 points.point(task * ROWS_PER_TASK + offset).iter().zip(&mut last)

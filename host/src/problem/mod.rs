@@ -151,6 +151,15 @@ impl Problem {
         (0..self.unknowns().len()).find(|unknown| !held.contains(unknown))
     }
 
+    /// Whether an equation is nonlinear in the unknowns.
+    pub fn is_nonlinear(&self) -> bool {
+        let graph = self.graph();
+        graph.derivatives_in(&self.residuals).into_iter().any(|(unknown, order)| {
+            let slope = |&residual: &Expr| graph.partial(residual, Leaf::Unknown(unknown, order));
+            self.residuals.iter().map(slope).any(|slope| !graph.is_given(slope))
+        })
+    }
+
     pub fn fitted_values(&self) -> Vec<f64> {
         (0..self.fitted.len()).map(|index| self.graph().fitted_value(index)).collect()
     }

@@ -12,7 +12,7 @@ pub use probe::Probe;
 
 use super::Trained;
 use super::objective::Objective;
-use super::stop::OVERFIT;
+use super::stop::{OVERFIT, PLATEAU};
 use crate::format::rounded;
 use crate::problem::{Boundary, Method, Problem, sampling};
 use crate::trial::Trial;
@@ -228,6 +228,13 @@ fn what_to_try(problem: &Problem, trained: &Trained) -> String {
         )
     } else if problem.trial.iter().any(|own| !matches!(own.b, Boundary::Built)) {
         "remove your choice of B: one that does not vanish in proportion to the distance from a face cannot fit a slope there".into()
+    } else if trained.holdout_residual > PLATEAU
+        && problem.marching_axis().is_none()
+        && problem.is_nonlinear()
+    {
+        "a nonlinear equation may have a false minimum, or no solution: \
+            give an `a` under [trial] that meets the conditions and has roughly the answer's shape"
+            .into()
     } else {
         "go on with `--weights`, or try another `training.seed`, a wider `network.hidden` or a shorter range; \
             check too that the conditions are not more than the equation allows".into()
