@@ -3,6 +3,9 @@
 use std::ops::Range;
 use std::slice::{ChunksExact, ChunksExactMut};
 
+/// How many points of a long stream are worked on at once.
+pub const PART_POINTS: usize = 1 << 15;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Points {
     dimension: usize,
@@ -61,6 +64,11 @@ impl Points {
         let coordinates =
             &self.coordinates[places.start * self.dimension..places.end * self.dimension];
         Self::new(self.dimension, coordinates.to_vec())
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = Self> {
+        let parts = self.coordinates.chunks(PART_POINTS * self.dimension);
+        parts.map(|coordinates| Self::new(self.dimension, coordinates.to_vec()))
     }
 
     pub fn first(mut self, count: usize) -> Self {

@@ -56,3 +56,15 @@ fn a_spreadsheet_s_error_is_not_taken_for_a_remark() {
     scratch.write("at.csv", "x\n# measured\n0.5\n#DIV/0!\n");
     scratch.run(&["eval", MODEL, "--at", "at.csv"]).exits(2).says("at.csv:4");
 }
+
+#[test]
+fn space_around_a_cell_changes_nothing() {
+    let scratch = solved("poisson1d");
+    scratch.write("clean.csv", "x\n0.25\n0.5\n");
+    scratch.write(
+        "padded.csv",
+        "Run 4\n\n x , note\n 0.25\t, a , \n , \n # moved\n\u{a0}0.5\u{a0},\n",
+    );
+    let eval = |file| scratch.run(&["eval", MODEL, "--at", file]).exits(0).stdout;
+    assert_eq!(eval("padded.csv"), eval("clean.csv"));
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::{Reader, ReaderBuilder, StringRecord, Trim};
 
 use super::numerals::{Numerals, Refusal};
 use crate::error::{Error, Place, Result, Source, quoted_list};
@@ -74,7 +74,7 @@ pub(super) struct Row<'a, 'b> {
 
 impl<'b> Row<'_, 'b> {
     pub fn text(&self, index: usize) -> &'b str {
-        self.record.get(self.columns[index]).unwrap_or_default()
+        self.record.get(self.columns[index]).unwrap_or_default().trim()
     }
 
     pub fn number(&mut self, index: usize) -> Result<f64> {
@@ -97,14 +97,21 @@ fn is_remark(cell: &str) -> bool {
     cell.strip_prefix('#').is_some_and(|rest| !is_error(rest) && !rest.starts_with("####"))
 }
 
-/// Each record with the byte at which it starts.
-fn records(source: &Source, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord)> {
+/// Text in memory, with rows of any length, leaves this reader nothing to fail on.
+fn reader(source: &Source, delimiter: u8, trim: Trim) -> Reader<&[u8]> {
     let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter);
-    // Text in memory, with rows of any length, leaves the reader nothing to fail on.
-    let records =
-        builder.from_reader(source.text.as_bytes()).into_records().map_while(|record| record.ok());
-    records.map(|record| (record.position().map_or(0, |position| position.byte() as usize), record))
+    builder.has_headers(false).flexible(true).trim(trim).delimiter(delimiter);
+    builder.from_reader(source.text.as_bytes())
+}
+
+fn first_byte(record: &StringRecord) -> usize {
+    record.position().map_or(0, |position| position.byte() as usize)
+}
+
+/// Each record, trimmed, with the byte at which it starts.
+fn records(source: &Source, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord)> {
+    let records = reader(source, delimiter, Trim::All).into_records();
+    records.map_while(|record| record.ok()).map(|record| (first_byte(&record), record))
 }
 
 /// The first line with anything in it, from a byte on.
@@ -165,15 +172,20 @@ impl Header {
         numerals: &mut Numerals<Cell<'a>>,
         mut visit: impl FnMut(&mut Row<'a, '_>) -> Result<()>,
     ) -> Result<usize> {
+        // One record serves every row. The reader's own trimming would allocate for each.
+        let (mut reader, mut record) =
+            (reader(source, self.delimiter, Trim::None), StringRecord::new());
         let mut count = 0;
-        for (start, record) in
-            records(source, self.delimiter).skip(if has_header { self.index + 1 } else { 0 })
-        {
-            let is_comment = record.get(0).is_some_and(is_remark) && self.columns.contains(&0);
-            if is_comment || record.iter().all(str::is_empty) {
+        while reader.read_record(&mut record).unwrap_or(false) {
+            let (start, cells) = (first_byte(&record), || record.iter().map(str::trim));
+            if has_header && start <= self.start {
                 continue;
             }
-            if record.iter().skip(self.width).any(|cell| !cell.is_empty()) {
+            let is_comment = cells().next().is_some_and(is_remark) && self.columns.contains(&0);
+            if is_comment || cells().all(str::is_empty) {
+                continue;
+            }
+            if cells().skip(self.width).any(|cell| !cell.is_empty()) {
                 let error = line_at(source, start)
                     .error(format!("this row has more cells than the header's {}", self.width));
                 return Err(error.help("with decimal commas, separate the columns by semicolons"));

@@ -24,10 +24,11 @@ pub fn stream_points(
 ) -> Result<()> {
     // What is small, or is a pipe that can be read only once, is read whole.
     if !path.metadata().is_ok_and(|file| file.is_file() && file.len() > PART_BYTES as u64) {
-        return visit(super::read_points(&Input::table(path)?.text()?, names, check)?);
+        let points = super::read_points(&Input::table(path)?.text()?, names, check)?;
+        return points.parts().try_for_each(visit);
     }
     each_part(path, names, &mut check, |_| Ok(()))?;
-    each_part(path, names, |_, _| Ok(()), visit)
+    each_part(path, names, |_, _| Ok(()), |points| points.parts().try_for_each(&mut visit))
 }
 
 fn each_part(
@@ -49,9 +50,7 @@ fn each_part(
             &mut check,
         )?;
         count += points.count();
-        if points.count() > 0 {
-            visit(points)?;
-        }
+        visit(points)?;
         part = parts.next()?;
     }
     header.finish(&first, numerals, count)

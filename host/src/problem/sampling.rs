@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::sequences::{Kronecker, halton};
 use super::{Domain, Role, Shape, Site};
-use crate::points::Points;
+use crate::points::{PART_POINTS, Points};
 
 /// A grid with fewer points than this along an axis sees less than scattered points do.
 const COARSEST_GRID: usize = 8;
@@ -71,11 +71,10 @@ impl Sampling {
 /// An even grid that includes the faces, less what is outside the shape; the last coordinate runs fastest.
 /// It comes in parts, so that a fine one need not fit in memory.
 pub fn closed_grid(domain: &Domain, per_axis: usize) -> impl Iterator<Item = Points> {
-    const PART: usize = 1 << 15;
     let (shape, count) =
         (vec![per_axis; domain.dimension()], per_axis.pow(domain.dimension() as u32));
-    let parts = (0..count).step_by(PART).map(move |first| {
-        let points = grid(domain, &shape, first..count.min(first + PART), |_, i, n| {
+    let parts = (0..count).step_by(PART_POINTS).map(move |first| {
+        let points = grid(domain, &shape, first..count.min(first + PART_POINTS), |_, i, n| {
             if n > 1.0 { i / (n - 1.0) } else { 0.5 }
         });
         let is_in = domain.in_shape(&points);
