@@ -18,7 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -167,34 +167,36 @@ def races(python: str, seeds: int) -> Iterator[tuple[str, Race]]:
         yield "classical", Race(work, ours, {"scipy": field("seconds", *classical)})
 
 
-def print_scaling() -> None:
-    def row(what: str, small: float, large: float) -> None:
-        print(f"| {what} | {small:.3g} | {large:.3g} | {large / small:.2f} |", flush=True)
+def print_scaling(rounds: int) -> None:
+    def rows(what: str, units: str, measure: Callable[[Any], Sequence[float]], *both: Any) -> None:
+        """A row for each unit, with the medians over rounds that alternate between two cases."""
+        found = [[measure(case) for case in both] for _ in range(rounds)]
+        for index, unit in enumerate(units.split()):
+            first, second = (statistics.median(f[case][index] for f in found) for case in (0, 1))
+            print(f"| {what}: {unit} | {first:.3g} | {second:.3g} | {second / first:.2f} |")
 
-    def rows(what: str, small: tuple[float, float], large: tuple[float, float]) -> None:
-        row(f"{what}: s", small[0], large[0])
-        row(f"{what}: MB", small[1], large[1])
+    def threaded_step(shape: Shape, threads: int) -> list[float]:
+        return [1e3 * benchmark("adam-step", shape, threads)]
+
+    def small_step(name: str) -> list[float]:
+        return [1e3 * criterion(f"adam-step/f64/{name}-2x32")]
 
     print("\n| scaling | first | second | ratio |\n|---|---|---|---|")
     for shape in STEPS[2:4]:
-        two, one = (1e3 * benchmark("adam-step", shape, threads) for threads in (2, 1))
-        row(f"Adam step, 2D, 2x500, {shape[3]}, two threads and one: ms", two, one)
-    few, many = (1e3 * criterion(f"adam-step/f64/{name}-2x32") for name in ("2d", "2d-tenfold"))
-    row("Adam step, 2x32, 400 and 3,969 points: ms", few, many)
+        what = f"Adam step, 2D, 2x500, {shape[3]}, two threads and one"
+        rows(what, "ms", partial(threaded_step, shape), 2, 1)
+    rows("Adam step, 2x32, 400 and 3,969 points", "ms", small_step, "2d", "2d-tenfold")
     with tempfile.TemporaryDirectory() as out:
-        train = ["solve", ROOT / "examples/diffusion2d.toml", "--out", out, "--set"]
+        train = partial(process, "solve", ROOT / "examples/diffusion2d.toml", "--out", out, "--set")
         adam = "training={{points={},stages=[{{optimizer='adam',steps=100}}]}}".format
-        small, large = (process(*train, adam(points)) for points in (10**4, 10**5))
-        rows("100 Adam steps, 1e4 and 1e5 points", small, large)
-        evaluate, table = ["eval", Path(out, "model.safetensors")], Path(out, "at.csv")
-        small, large = (process(*evaluate, "--grid", side) for side in (1000, 3163))
-        rows("eval --grid, 1e6 and 1e7 rows", small, large)
-
-        def at(thousands: int) -> tuple[float, float]:
-            table.write_text("x,y\n" + "".join(f"0.{n}1,0.{n}7\n" for n in range(1000)) * thousands)
-            return process(*evaluate, "--at", table)
-
-        rows("eval --at, 1e6 and 1e7 rows", at(1000), at(10_000))
+        rows("100 Adam steps, 1e4 and 1e5 points", "s MB", train, adam(10**4), adam(10**5))
+        evaluate = partial(process, "eval", Path(out, "model.safetensors"))
+        rows("eval --grid, 1e6 and 1e7 rows", "s MB", partial(evaluate, "--grid"), 1000, 3163)
+        few, many = Path(out, "few.csv"), Path(out, "many.csv")
+        thousand = "".join(f"0.{n}1,0.{n}7\n" for n in range(1000))
+        few.write_text("x,y\n" + thousand * 1000)
+        many.write_text("x,y\n" + thousand * 10_000)
+        rows("eval --at, 1e6 and 1e7 rows", "s MB", partial(evaluate, "--at"), few, many)
 
 
 def install(peers: list[str]) -> str:
@@ -239,7 +241,7 @@ def main() -> None:
             times = f"{1e3 * ours:.3g} ms | {name} | {1e3 * seconds:.4g} ms"
             print(f"| {race.work} | {times} | {seconds / ours:.3g} |", flush=True)
     if "scaling" in arguments.jobs.split(","):
-        print_scaling()
+        print_scaling(arguments.rounds)
 
 
 if __name__ == "__main__":
