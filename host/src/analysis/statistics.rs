@@ -1,5 +1,7 @@
 //! Descriptive statistics and rank correlation.
 
+use crate::linalg::root_mean_square;
+
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
@@ -43,10 +45,16 @@ pub fn slope(x: &[f64], y: &[f64]) -> f64 {
     covariance(x, y) / covariance(x, x)
 }
 
+/// The mean and the deviation. Constant values tell nothing, so an infinite one makes them zero.
+pub fn standardisation(values: &[f64]) -> (f64, f64) {
+    let (centre, (least, greatest)) = (mean(values), extent(values.iter().copied()));
+    let spread = root_mean_square(values.iter().map(|value| value - centre));
+    (centre, if least < greatest { spread } else { f64::INFINITY })
+}
+
 /// The values less their mean, over their deviation.
 pub fn standardised(values: &[f64]) -> Vec<f64> {
-    let centre = mean(values);
-    let spread = crate::linalg::root_mean_square(values.iter().map(|value| value - centre));
+    let (centre, spread) = standardisation(values);
     values.iter().map(|value| (value - centre) / spread).collect()
 }
 

@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::depth::Settings;
-use crate::analysis::statistics::{extent, mean};
+use crate::analysis::statistics::standardisation;
 use crate::depth::{Samples, Targets};
 use crate::error::{Error, Result};
 use crate::files::{Dataset, Input};
-use crate::linalg::root_mean_square;
 use crate::points::Points;
 
 /// To train, and to test.
@@ -88,19 +87,6 @@ impl Data {
             warnings,
         })
     }
-}
-
-/// The mean and the deviation. A constant column tells nothing, so an infinite one makes it zero.
-fn standardisation(values: &[f64]) -> (f64, f64) {
-    let (centre, (least, greatest)) = (mean(values), extent(values.iter().copied()));
-    (
-        centre,
-        if least < greatest {
-            root_mean_square(values.iter().map(|value| value - centre))
-        } else {
-            f64::INFINITY
-        },
-    )
 }
 
 fn classify(
