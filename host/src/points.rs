@@ -67,8 +67,8 @@ impl Points {
     }
 
     pub fn parts(&self) -> impl Iterator<Item = Self> {
-        let parts = self.coordinates.chunks(PART_POINTS * self.dimension);
-        parts.map(|coordinates| Self::new(self.dimension, coordinates.to_vec()))
+        let firsts = (0..self.count()).step_by(PART_POINTS);
+        firsts.map(|first| self.part(first..self.count().min(first + PART_POINTS)))
     }
 
     pub fn first(mut self, count: usize) -> Self {

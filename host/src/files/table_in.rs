@@ -31,10 +31,9 @@ pub fn read_measured(
     mut check: impl FnMut(&[f64], &dyn Fn() -> Place) -> Result<()>,
 ) -> Result<Vec<Points>> {
     let (header, all) = (Header::find(source, names)?, [names, measured].concat());
-    let (_, record) = records(source, header.delimiter).nth(header.index).unwrap_or_default();
     let present = Vec::from_iter(
         (0..measured.len())
-            .filter(|&index| !columns_named(&record, measured[index], &all).is_empty()),
+            .filter(|&index| !columns_named(&header.record, measured[index], &all).is_empty()),
     );
     if present.is_empty() {
         let error = line_at(source, header.start).error("there is no column of measurements");
@@ -123,10 +122,9 @@ pub(super) fn line_at(source: &Arc<Source>, start: usize) -> Place {
 
 pub(super) struct Header {
     delimiter: u8,
-    /// Its place among the records, and in the text.
-    index: usize,
+    /// Its first byte.
     start: usize,
-    width: usize,
+    record: StringRecord,
     /// The column of each name.
     columns: Vec<usize>,
 }
@@ -185,9 +183,11 @@ impl Header {
             if is_comment || cells().all(str::is_empty) {
                 continue;
             }
-            if cells().skip(self.width).any(|cell| !cell.is_empty()) {
-                let error = line_at(source, start)
-                    .error(format!("this row has more cells than the header's {}", self.width));
+            if cells().skip(self.record.len()).any(|cell| !cell.is_empty()) {
+                let error = line_at(source, start).error(format!(
+                    "this row has more cells than the header's {}",
+                    self.record.len()
+                ));
                 return Err(error.help("with decimal commas, separate the columns by semicolons"));
             }
             visit(&mut Row {
@@ -210,7 +210,7 @@ impl Header {
         numerals: Numerals<Cell>,
         count: usize,
     ) -> Result<()> {
-        match numerals.doubt(self.delimiter == b';' && self.width > 1) {
+        match numerals.doubt(self.delimiter == b';' && self.record.len() > 1) {
             Some((cell, refusal)) => Err(refuse(cell, refusal)),
             None if count == 0 => Err(line_at(source, self.start)
                 .error("there are no rows below the header")
@@ -222,8 +222,8 @@ impl Header {
     /// The header that has this name, and its other names.
     pub fn columns_beside(source: &Arc<Source>, name: &str) -> Result<(Place, Vec<String>)> {
         let header = Self::find(source, &[name])?;
-        let (_, record) = records(source, header.delimiter).nth(header.index).unwrap_or_default();
-        let others = record
+        let others = header
+            .record
             .iter()
             .map(as_name)
             .enumerate()
@@ -245,7 +245,7 @@ impl Header {
                     let matches: Vec<_> = names.iter().map(columns_of).collect();
                     let columns =
                         matches.iter().filter_map(|found| found.first().copied()).collect();
-                    (Self { delimiter, index, start, width: record.len(), columns }, matches)
+                    (Self { delimiter, start, record, columns }, matches)
                 },
             )
         });
