@@ -23,7 +23,9 @@ fn products<T: Float>(criterion: &mut Criterion) {
     for isa in Isa::available() {
         isa.choose();
         for columns in [300, 1600] {
-            let (a, b, mut c) = (filled::<T>(500, 500), filled(500, columns), filled(500, columns));
+            let a = filled::<T>(500, 500);
+            let b = filled(500, columns);
+            let mut c = filled(500, columns);
             group.throughput(Throughput::Elements(2 * 500 * 500 * columns as u64));
             group.bench_function(format!("{}/500x500x{columns}", isa.name()), |bencher| {
                 // On a thread of the pool, as the command runs it.
@@ -42,8 +44,10 @@ fn products<T: Float>(criterion: &mut Criterion) {
 
 fn tanh<T: Float>(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group(format!("tanh/{}", type_name::<T>()));
-    let (inputs, mut values) = (filled::<T>(1, 2048), filled::<T>(1, 2048));
-    let (inputs, values) = (inputs.row(0), values.row_mut(0));
+    let inputs = filled::<T>(1, 2048);
+    let mut values = filled::<T>(1, 2048);
+    let inputs = inputs.row(0);
+    let values = values.row_mut(0);
     group.throughput(Throughput::Elements(inputs.len() as u64));
     for isa in Isa::available() {
         isa.choose();

@@ -8,6 +8,7 @@ use hcpinn::internals::{
     Scaling, Setup, Shortcuts, Source, Stage, Trial, Unobserved, prepare, start_optimizer,
     with_threads,
 };
+use hcpinn::internals::{EquationId, Id};
 
 /// The command's.
 #[global_allocator]
@@ -45,7 +46,11 @@ fn adam_step<T: Float>(criterion: &mut Criterion) {
     for (name, text, width, points) in SHAPES.into_iter().chain([MANY_POINTS]) {
         let (problem, trial) = wide_problem(text, width, points);
         let setup = Setup::new(&problem, &trial, None, None);
-        let plan = Plan::for_training(problem.graph(), &trial, trial.residual(&problem, 0));
+        let plan = Plan::for_training(
+            problem.graph(),
+            &trial,
+            trial.residual(&problem, EquationId::FIRST),
+        );
         let mut engine = Engine::<T>::new(&setup.networks, plan, &setup.points);
         let mut weights: Vec<T> = setup.weights.into_iter().map(T::from_f64).collect();
         let name = format!("adam-step/{}/{name}-2x{width}", type_name::<T>());

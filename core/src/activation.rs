@@ -51,7 +51,8 @@ impl Activation {
     #[doc(hidden)]
     #[inline(always)]
     pub fn slope_by_output<T: Real>(self, z: T) -> [T; 3] {
-        let (zero, one) = (T::ZERO, T::ONE);
+        let zero = T::ZERO;
+        let one = T::ONE;
         match self {
             Self::Tanh => [one - z * z, -(z + z), -(one + one)],
             Self::Sigmoid => [z - z * z, one - (z + z), -(one + one)],

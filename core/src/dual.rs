@@ -121,7 +121,8 @@ impl<T: Real, const D: usize> Mul for Dual<T, D> {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        let (a, b) = (self, other);
+        let a = self;
+        let b = other;
         Self::build(
             a.value * b.value,
             |i| a.gradient[i] * b.value + a.value * b.gradient[i],
@@ -138,7 +139,8 @@ impl<T: Real, const D: usize> Div for Dual<T, D> {
 
     /// Solves a = q·b for q order by order, which never forms 1/b² and so overflows late.
     fn div(self, other: Self) -> Self {
-        let (a, b) = (self, other);
+        let a = self;
+        let b = other;
         let q = a.value / b.value;
         let g: [T; D] = array::from_fn(|i| (a.gradient[i] - q * b.gradient[i]) / b.value);
         Self::build(

@@ -35,8 +35,8 @@ pub struct Eigen<T: Real, const N: usize> {
 impl<T: Real, const N: usize> Eigen<T, N> {
     /// Reads the lower triangle.
     pub fn of(mut matrix: SMatrix<T, N, N>) -> Result<Self, Error> {
-        let (mut values, mut vectors) =
-            (SVector::<T, N>::repeat(T::ZERO), SMatrix::<T, N, N>::repeat(T::ZERO));
+        let mut values = SVector::<T, N>::repeat(T::ZERO);
+        let mut vectors = SMatrix::<T, N, N>::repeat(T::ZERO);
         jacobi(
             matrix.as_mut_slice(),
             values.as_mut_slice(),

@@ -97,7 +97,8 @@ impl Unary {
     /// (f′, f″) at `x`, where the function's value is `f`.
     #[inline(always)]
     fn slopes<T: Real>(self, math: Math, x: T, f: T) -> (T, T) {
-        let (zero, one) = (T::ZERO, T::ONE);
+        let zero = T::ZERO;
+        let one = T::ONE;
         // Most second derivatives are a simple multiple of the first.
         let with_ratio = |slope: T, ratio: T| (slope, slope * ratio);
         let below_one = || (one - x) * (one + x);
@@ -152,7 +153,8 @@ impl Binary {
 
 #[inline(always)]
 fn power<T: Real, N: Number<Real = T>>(math: Math, base: N, exponent: N) -> N {
-    let (x, p) = (base.value(), exponent.value());
+    let x = base.value();
+    let p = exponent.value();
     let f = math.pow(x, p);
     if exponent.is_constant() {
         // No logarithm here, so the base may be zero or negative.

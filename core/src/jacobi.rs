@@ -63,8 +63,9 @@ fn scale_and_mirror<T: Real>(matrix: &mut [T], size: usize) -> Result<i32, Error
 fn sweep<T: Real>(matrix: &mut [T], vectors: &mut [T], size: usize) -> bool {
     let mut has_rotated = false;
     for (p, q) in (0..size).flat_map(|p| (p + 1..size).map(move |q| (p, q))) {
-        let (first, second, off) =
-            (matrix[p * size + p], matrix[q * size + q], matrix[p * size + q]);
+        let first = matrix[p * size + p];
+        let second = matrix[q * size + q];
+        let off = matrix[p * size + q];
         let scale = T::sqrt(T::fabs(first)) * T::sqrt(T::fabs(second));
         if T::fabs(off) <= T::from_f64(T::EPSILON) * scale + T::TINY {
             continue;
@@ -73,7 +74,8 @@ fn sweep<T: Real>(matrix: &mut [T], vectors: &mut [T], size: usize) -> bool {
         // The smaller root of t² + 2θt = 1, with θ = gap/off, in a form that cannot overflow.
         let gap = (second - first) * T::from_f64(0.5);
         let larger = if T::fabs(gap) > T::fabs(off) { T::fabs(gap) } else { T::fabs(off) };
-        let (gap, ratio) = (gap / larger, off / larger);
+        let gap = gap / larger;
+        let ratio = off / larger;
         let root = T::sqrt(gap * gap + ratio * ratio);
         let tangent = ratio / if gap < T::ZERO { gap - root } else { gap + root };
         let cosine = T::ONE / T::sqrt(T::ONE + tangent * tangent);

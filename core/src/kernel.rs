@@ -148,9 +148,11 @@ fn forward_and_back<T: Real, const D: usize>(
     record: &mut [Dual<T, D>],
 ) {
     let hidden = network.sizes.len() - 2;
-    let (mut start, mut first_weight) = (0, 0);
+    let mut start = 0;
+    let mut first_weight = 0;
     for layer in network.sizes.windows(2).take(hidden) {
-        let (inputs, outputs) = (layer[0], layer[1]);
+        let inputs = layer[0];
+        let outputs = layer[1];
         let (matrix, biases) = network.weights[first_weight..].split_at(inputs * outputs);
         for (neuron, row) in matrix.chunks_exact(inputs).enumerate() {
             let terms = row.iter().zip(&record[start..]);
@@ -161,7 +163,9 @@ fn forward_and_back<T: Real, const D: usize>(
     }
     record[record.len() - 1] = seed;
     for sizes in network.sizes.windows(3).rev() {
-        let (before, inputs, outputs) = (sizes[0], sizes[1], sizes[2]);
+        let before = sizes[0];
+        let inputs = sizes[1];
+        let outputs = sizes[2];
         for neuron in 0..inputs {
             let column = network.weights[first_weight + neuron..].iter().step_by(inputs);
             let terms = column.zip(&record[start + inputs..][..outputs]);
@@ -179,7 +183,8 @@ fn entry<T: Real, const D: usize>(
     left: &[Dual<T, D>],
     right: &[Dual<T, D>],
 ) -> T {
-    let (mut total, mut start) = (T::ZERO, 0);
+    let mut total = T::ZERO;
+    let mut start = 0;
     for layer in network.sizes.windows(2) {
         let both = |first: usize, count: usize| left[first..][..count].iter().zip(&right[first..]);
         for (g, h) in both(start + layer[0], layer[1]) {

@@ -95,7 +95,8 @@ fn sum_in_fours<T: Real, N: Number<Real = T>>(
     inputs: &[N],
     outputs: &mut [N],
 ) -> usize {
-    let (width, fours) = (matrix.len() / biases.len().max(1), biases.as_chunks::<4>().0);
+    let width = matrix.len() / biases.len().max(1);
+    let fours = biases.as_chunks::<4>().0;
     let blocks =
         matrix.chunks_exact((4 * width).max(1)).zip(fours).zip(outputs.as_chunks_mut::<4>().0);
     for ((block, biases), outputs) in blocks {

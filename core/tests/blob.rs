@@ -53,7 +53,8 @@ fn a_loaded_model_gives_the_same_bits_whatever_padding_follows() {
 
 #[test]
 fn any_cut_or_flipped_bit_is_refused_and_keeps_the_present_model() {
-    let (whole, mut room) = (blob(), Room::new());
+    let whole = blob();
+    let mut room = Room::new();
     room.load(&whole).unwrap();
     for bit in 0..8 * whole.len() {
         let mut flipped = whole.clone();
@@ -85,7 +86,8 @@ proptest! {
     fn nonsense_with_a_right_checksum_is_an_error_or_a_model_that_runs(
         changes in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![0..20u8, any::<u8>()]), 1..4),
     ) {
-        let (mut bytes, mut room) = (blob(), Room::new());
+        let mut bytes = blob();
+        let mut room = Room::new();
         changes.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
         reseal(&mut bytes);
         prop_assert_eq!(room.load(&bytes).is_ok(), room.outputs() > 0);

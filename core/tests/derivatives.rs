@@ -77,7 +77,8 @@ fn min_and_max_pass_a_nan_on() {
 fn assert_matches_differences(function: impl Fn(Dual<f64, 1>) -> Dual<f64, 1>) {
     let at = |x: f64| function(Dual::variables([x])[0]);
     for x in [-1.3, -0.2, 0.4, 2.1] {
-        let (below, above) = (at(x - 1e-6), at(x + 1e-6));
+        let below = at(x - 1e-6);
+        let above = at(x + 1e-6);
         assert!((at(x).gradient[0] - (above.value - below.value) / 2e-6).abs() < 1e-8);
         assert!(
             (at(x).hessian[0][0] - (above.gradient[0] - below.gradient[0]) / 2e-6).abs() < 1e-8

@@ -37,7 +37,8 @@ proptest! {
     fn it_agrees_with_an_independent_solver_in_any_units(
         kind in 0..5usize, random in any_square(), decade in prop_oneof![Just(-150), Just(150), -150..150],
     ) {
-        let (matrix, unit) = (of_kind(kind, random), libm::exp10(f64::from(decade)));
+        let matrix = of_kind(kind, random);
+        let unit = libm::exp10(f64::from(decade));
         let mut expected = matrix.symmetric_eigenvalues();
         expected.as_mut_slice().sort_by(|a, b| b.total_cmp(a));
         let allowed = 1e-14 * expected.amax();

@@ -15,8 +15,8 @@ fn model<const SCRATCH: usize>(
     weights: &[f64],
     activation: Activation,
 ) -> FixedTrial<'_, f64, 2, SCRATCH> {
-    let (tape, network) =
-        (Tape::new(2, &OPS, &[0, 3, 2, 1]), Mlp::new(&SIZES, weights, activation));
+    let tape = Tape::new(2, &OPS, &[0, 3, 2, 1]);
+    let network = Mlp::new(&SIZES, weights, activation);
     FixedTrial::new(Trial::new(tape.unwrap(), network.unwrap()).unwrap()).unwrap()
 }
 
@@ -29,7 +29,8 @@ fn operator([x, y]: [f64; 2]) -> Operator<f64, 2> {
 }
 
 fn applied(model: FixedTrial<f64, 2, 40>, point: [f64; 2]) -> f64 {
-    let (u, Operator { value, gradient, hessian }) = (model.derivatives(point), operator(point));
+    let u = model.derivatives(point);
+    let Operator { value, gradient, hessian } = operator(point);
     let terms = gradient
         .iter()
         .zip(&u.gradient)

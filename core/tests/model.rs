@@ -19,7 +19,8 @@ fn trial() -> Trial<'static, f64> {
 #[test]
 fn the_trial_function_matches_its_closed_form() {
     let x = 0.8;
-    let (p, q) = (libm::tanh(0.5 * x + 0.1), libm::tanh(-1.5 * x + 0.2));
+    let p = libm::tanh(0.5 * x + 0.1);
+    let q = libm::tanh(-1.5 * x + 0.2);
     let n = 2.0 * p + 3.0 * q - 0.25;
     let n_x = (1.0 - p * p) - 4.5 * (1.0 - q * q);
     let n_xx = -p * (1.0 - p * p) - 13.5 * q * (1.0 - q * q);

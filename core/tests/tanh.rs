@@ -14,7 +14,9 @@ fn precise_tanh(x: f64) -> (f64, f64) {
     let scale = |a: Pair, b: f64| renormalise(a.0 * b, a.0.mul_add(b, -(a.0 * b)) + a.1 * b);
     let divide = |a: Pair, b: Pair| renormalise(a.0 / b.0, add(a, scale(b, -a.0 / b.0)).0 / b.0);
 
-    let (mut term, mut sum, mut order) = ((1.0, 0.0), (0.0, 0.0), 1.0);
+    let mut term = (1.0, 0.0);
+    let mut sum = (0.0, 0.0);
+    let mut order = 1.0;
     while term.0 > 1e-25 * sum.0 {
         term = divide(scale(term, 2.0 * x), (order, 0.0));
         sum = add(sum, term);

@@ -42,12 +42,14 @@ impl Emulated {
             static _stack_end: u32;
             static _stack_start: u32;
         }
-        let (ram, low, high) =
-            (&raw const _ram_start, &raw const _stack_end, &raw const _stack_start);
+        let ram = &raw const _ram_start;
+        let low = &raw const _stack_end;
+        let high = &raw const _stack_start;
         // SAFETY: the linker puts the stack between these two, and the start-up code painted it.
         let is_painted = |&word: &usize| unsafe { low.add(word).read_volatile() } == cortex_m_rt::STACK_PAINT_VALUE;
         let spare = 4 * (0..(high.addr() - low.addr()) / 4).take_while(is_painted).count();
-        let (statics, stack) = (low.addr() - ram.addr(), high.addr() - low.addr() - spare);
+        let statics = low.addr() - ram.addr();
+        let stack = high.addr() - low.addr() - spare;
         writeln!(self, "bytes of RAM: static {statics}, peak stack {stack}")?;
         if spare > 0 { Ok(()) } else { Err(fmt::Error) }
     }

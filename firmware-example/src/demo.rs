@@ -104,7 +104,8 @@ pub fn run(board: &mut dyn Board, memory: &mut Memory) -> fmt::Result {
 fn grid_point<R: Real>(index: usize) -> [R; 2] {
     let steps = [index / SIDE, index % SIDE];
     array::from_fn(|input| {
-        let (low, high) = (double::LOW[input], double::HIGH[input]);
+        let low = double::LOW[input];
+        let high = double::HIGH[input];
         R::from_f64(low + (high - low) * steps[input] as f64 / (SIDE - 1) as f64)
     })
 }
@@ -138,7 +139,8 @@ impl<R: Real> Surrogate<R> {
     #[inline(never)]
     fn print_points(&self, board: &mut dyn Board) -> fmt::Result {
         (0..POINTS).map(grid_point).try_for_each(|point| {
-            let ([value], [u]) = ((self.eval)(point), (self.derivatives)(point));
+            let [value] = (self.eval)(point);
+            let [u] = (self.derivatives)(point);
             let [[xx, xm], [_, mm]] = u.hessian;
             self.print(
                 board,

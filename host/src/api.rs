@@ -5,17 +5,19 @@
 use std::fmt;
 use std::path::Path;
 
+use hcpinn_analysis::{Kernels, Kind, Spectrum};
 use hcpinn_core::{Math, Real};
+use hcpinn_model::export::{Surrogate, Target, identifier};
+use hcpinn_model::{self as model, Columns};
+use hcpinn_problem::error::{self, Text};
+use hcpinn_problem::points::Points;
 
-use crate::analysis::{Kernels, Kind, Spectrum};
-use crate::error::{self, Text};
-use crate::export::{Surrogate, Target, identifier};
 use crate::files::Input;
-use crate::model::{self, Columns};
-use crate::points::Points;
 use crate::runs::Case;
-pub use crate::train::Verdict;
-use crate::train::{self, Probe, Unobserved};
+
+pub use hcpinn_model::Verdict;
+use hcpinn_solver::stored;
+use hcpinn_solver::train::{self, Probe, Unobserved};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -70,10 +72,10 @@ impl Problem {
         let solution = train::prepare(&loaded.problem, &loaded.trial, loaded.setup)
             .map_err(Error)?
             .solve(&Unobserved);
-        let (warnings, train::Solution { trained, judgement }) =
-            (solution.warnings().map(String::from).collect(), solution);
+        let warnings = solution.warnings().map(String::from).collect();
+        let train::Solution { trained, judgement } = solution;
         Ok(Solution {
-            model: Model(model::Model::new(
+            model: Model(stored::to_model(
                 loaded.problem,
                 &loaded.trial,
                 &trained.networks,
@@ -154,10 +156,8 @@ impl Model {
 
     /// A row for each point, with the value of each expression, such as `u` or `-k*u_x`, as `eval` gives it.
     pub fn eval(&self, columns: &[&str], points: &[impl AsRef<[f64]>]) -> Result<Vec<Vec<f64>>> {
-        let (texts, points) = (
-            Vec::from_iter(columns.iter().map(|column| Text::standalone("column", column))),
-            self.points(points)?,
-        );
+        let texts = Vec::from_iter(columns.iter().map(|column| Text::standalone("column", column)));
+        let points = self.points(points)?;
         if texts.is_empty() {
             return Ok(vec![Vec::new(); points.count()]);
         }
@@ -170,7 +170,7 @@ impl Model {
         let points = Some(self.points(points)?).filter(|points| points.count() > 0);
         let points = points
             .ok_or_else(|| Error(error::Error::input("a kernel needs at least one point")))?;
-        let (problem, trial, (networks, weights)) = self.0.reopen(&[]).map_err(Error)?;
+        let (problem, trial, (networks, weights)) = stored::reopen(&self.0, &[]).map_err(Error)?;
         let source =
             Kernels { probe: Probe::new(&problem, &trial, &networks, &weights), points: &points };
         let [kn, kt, kr] = Kind::ALL.map(|kind| {

@@ -4,14 +4,12 @@
 use std::collections::HashMap;
 
 use hcpinn_core::{Activation, Math, StoredModel};
-
-use crate::engine::Architecture;
-use crate::error::{Result, Source, Text};
-use crate::expr::{Derivative, Geometry, Scope};
-use crate::model::{Columns, Model, write_tensors};
-use crate::points::Points;
-use crate::problem::{Problem, sampling};
-use crate::trial::Trial;
+use hcpinn_model::{Architecture, Columns, Model, write_tensors};
+use hcpinn_problem::error::{Result, Source, Text};
+use hcpinn_problem::expr::{Derivative, Geometry, Scope};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::{Problem, sampling};
+use hcpinn_solver::trial::Trial;
 
 type Parser = fn(&[u8]);
 
@@ -36,7 +34,8 @@ fn expression(bytes: &[u8]) {
         names(&["u", "v"]),
         Geometry::Cylindrical,
     );
-    let (graph, text) = (&scope.graph, Text::standalone("fuzz", &String::from_utf8_lossy(bytes)));
+    let graph = &scope.graph;
+    let text = Text::standalone("fuzz", &String::from_utf8_lossy(bytes));
     let sides = [shown(scope.relations(&text)), shown(scope.comparisons(&text))]
         .into_iter()
         .flatten()
@@ -78,7 +77,7 @@ fn metadata(bytes: &[u8]) {
     if let Some(model) = shown(Model::from_bytes(&file, "fuzz")) {
         Columns::<f32>::jet(&model, 2, Math::Exact)
             .evaluate(&sampling::centre(&model.problem.domain));
-        shown(model.reopen(&[]));
+        shown(hcpinn_solver::stored::reopen(&model, &[]));
     }
 }
 
@@ -112,7 +111,7 @@ mod tests {
     use proptest::sample::Index;
 
     use super::PARSERS;
-    use crate::testing::seeded;
+    use hcpinn_testing::seeded;
 
     proptest! {
         #![proptest_config(seeded(1500))]
@@ -129,7 +128,8 @@ mod tests {
             files.sort();
             let mut bytes = std::fs::read(first.get(&files)).unwrap();
             for (target, source, length, byte) in edits {
-                let (target, source) = (target.index(bytes.len()), source.index(bytes.len()));
+                let target = target.index(bytes.len());
+                let source = source.index(bytes.len());
                 let piece = if length == 0 { vec![byte] } else { bytes[source..bytes.len().min(source + length)].to_vec() };
                 bytes.splice(target..bytes.len().min(target + usize::from(byte % 3)), piece);
             }

@@ -4,9 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Barrier, Mutex};
 use std::time::{Duration, Instant};
 
+use hcpinn_problem::error::{Error, Result};
 use rayon::Yield;
-
-use crate::error::{Error, Result};
 
 /// Room for the deepest expression that the parser allows, even in a debug build.
 const STACK_BYTES: usize = 16 << 20;
@@ -22,8 +21,9 @@ pub fn with_threads<R: Send>(threads: usize, work: impl FnOnce() -> Result<R> + 
         Error::surroundings(format!("cannot start {threads} threads: {cause}"))
             .help("try `--threads 1`")
     })?;
-    let (work, all_here, is_done) =
-        (Mutex::new(Some(work)), Barrier::new(threads), AtomicBool::new(false));
+    let work = Mutex::new(Some(work));
+    let all_here = Barrier::new(threads);
+    let is_done = AtomicBool::new(false);
     let results = pool.broadcast(|_| {
         // A thread that came late could start to wait from within a task, and hold that task up.
         if !all_here.wait().is_leader() {
@@ -54,7 +54,8 @@ fn stay_awake(is_done: &AtomicBool) {
 /// pool of its own, since in a shared one a short wait could start another's long task.
 pub fn side_by_side(copies: usize, work: impl Fn() -> Result<()> + Sync) -> Result<()> {
     let threads = rayon::current_num_threads();
-    let (copies, work) = (copies.min(threads), &work);
+    let copies = copies.min(threads);
+    let work = &work;
     std::thread::scope(|scope| {
         let start = |copy| scope.spawn(move || with_threads((threads + copy) / copies, work));
         let started: Vec<_> = (0..copies).map(start).collect();

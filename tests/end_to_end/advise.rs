@@ -22,15 +22,16 @@ fn a_user_s_b_of_the_wrong_order_ranks_below_every_right_one() {
         scratch.run(&["advise", &example("poisson1d"), "--set", own, "--out", "out"]).exits(0);
     assert!(printed.stdout.contains("[trial]"));
     let table = scratch.table("out/candidates.csv");
-    let (place, reasons) =
-        (table.cells("b").iter().position(|&b| b == "x^2*(1 - x)").unwrap(), table.cells("reason"));
+    let place = table.cells("b").iter().position(|&b| b == "x^2*(1 - x)").unwrap();
+    let reasons = table.cells("reason");
     assert!(reasons[place..].iter().all(|reason| reason.contains("at a face, not 1")));
     assert!(reasons[0].contains("pilot"));
 }
 
 #[test]
 fn each_candidate_s_expression_gives_its_kernel() {
-    let (scratch, problem) = (Scratch::new(), example("microwire"));
+    let scratch = Scratch::new();
+    let problem = example("microwire");
     scratch.run(&["advise", &problem, "--out", "out"]).exits(0);
     let table = scratch.table("out/candidates.csv");
     for (b, rank) in table.cells("b").into_iter().zip(table.numbers("kr_effective_rank")) {

@@ -82,10 +82,8 @@ fn a_wrong_call_is_refused() {
 
 #[test]
 fn what_is_past_a_limit_is_refused_before_its_memory_is_taken() {
-    let (problem, deep) = (
-        example("diffusion2d"),
-        format!("equation=u_xx = {}x{}", "(".repeat(300), ")".repeat(300)),
-    );
+    let problem = example("diffusion2d");
+    let deep = format!("equation=u_xx = {}x{}", "(".repeat(300), ")".repeat(300));
     let cases: [(&[&str], &str); 6] = [
         (&["solve", "--set", "training.points=2000000"], "within the limits"),
         (
@@ -98,7 +96,8 @@ fn what_is_past_a_limit_is_refused_before_its_memory_is_taken() {
         (&["sweep", "--vary", "training.seed=0..999999999"], "at most 10000 runs"),
     ];
     for (arguments, words) in cases {
-        let (scratch, mut call) = (Scratch::new(), Command::new("sh"));
+        let scratch = Scratch::new();
+        let mut call = Command::new("sh");
         call.args(["-c", "ulimit -d 200000; exec \"$@\" --threads 1", "sh"])
             .arg(&*BINARY)
             .args(arguments)
@@ -119,7 +118,8 @@ fn a_pasted_formula_gives_the_same_loss() {
 
 #[test]
 fn a_model_cut_off_anywhere_is_refused() {
-    let (scratch, problem) = (Scratch::new(), example("poisson1d"));
+    let scratch = Scratch::new();
+    let problem = example("poisson1d");
     scratch.solve(&problem, &["training.stages=[]"]);
     let whole = scratch.bytes("out/model.safetensors");
     for length in [0, 5, 100, whole.len() / 2, whole.len() - 1] {

@@ -62,7 +62,8 @@ fn data_that_a_could_not_carry_honestly_is_imposed() {
 
 #[test]
 fn a_purely_neumann_problem_says_so_and_one_point_settles_it() {
-    let (scratch, equation) = (Scratch::new(), "equation=-laplacian(u) = pi^2*cos(pi*x)");
+    let scratch = Scratch::new();
+    let equation = "equation=-laplacian(u) = pi^2*cos(pi*x)";
     let text = format!("{SQUARE}exact = 'cos(pi*x) - 1'\nconditions.boundary = 'u_n = 0'");
     let summary = scratch.solve_text(&text, &[equation]);
     assert_eq!(summary["verdict"], "failed");

@@ -47,8 +47,9 @@ fn depth(scratch: &Scratch, more: &[&str]) -> Finished {
 
 #[test]
 fn the_kernel_agrees_with_the_reference() {
-    let (scratch, points, weights) =
-        (Scratch::new(), file("depth", "points.csv"), file("depth", "weights.safetensors"));
+    let scratch = Scratch::new();
+    let points = file("depth", "points.csv");
+    let weights = file("depth", "weights.safetensors");
     let flags = "--target y --spacing 2 --activation tanh --epochs 0 --raw --out out";
     scratch
         .run(&Vec::from_iter(
@@ -94,8 +95,8 @@ fn the_bands_cover_noisy_targets() {
         let [a, b, noise] = [2.0, 3.0, 7.0].map(|salt| spread(index, salt));
         format!("{},{b},{}", 1e6 + 1e3 * a, 50.0 + a * b + 0.1 * (noise - 0.5))
     });
-    let (summary, predictions) =
-        (depth(&scratch, &[]).json(), scratch.table("out/predictions.csv"));
+    let summary = depth(&scratch, &[]).json();
+    let predictions = scratch.table("out/predictions.csv");
     for kernel in ["depth", "width"] {
         let [target, low, high] = ["target", &format!("{kernel}_low"), &format!("{kernel}_high")]
             .map(|column| predictions.numbers(column));

@@ -19,7 +19,8 @@ fn columns_match_the_closed_form_in_both_precisions() {
         let flags = ["--column", "2*u_x", "--column", "u_xy", "--precision", precision];
         let table = scratch.run(&[&["eval", MODEL, "--grid", "7"], &flags[..]].concat()).table();
         assert_eq!(table.0[0], ["x", "y", "2*u_x", "u_xy"]);
-        let (x, y) = (table.numbers("x"), table.numbers("y"));
+        let x = table.numbers("x");
+        let y = table.numbers("y");
         let exact = |factor: f64, of_y: fn(f64) -> f64| -> Vec<f64> {
             x.iter().zip(&y).map(|(x, y)| factor * libm::cos(PI * x) * of_y(PI * y)).collect()
         };

@@ -34,10 +34,12 @@ const SLOW: &[Target] =
 
 /// Returns the iterations that it took.
 fn meet(name: &str, target: f64, seed: u64) -> f64 {
-    let (scratch, answer) = (Scratch::new(), path(&format!("tests/reference/answers/{name}.csv")));
+    let scratch = Scratch::new();
+    let answer = path(&format!("tests/reference/answers/{name}.csv"));
     let summary = scratch.solve(&example(name), &[&format!("training.seed={seed}")]);
     let error = summary["relative_l2_error"].as_f64().unwrap_or_else(|| {
-        let (found, expected) = (scratch.eval(["--at", &answer], &[]), Table::read(&answer));
+        let found = scratch.eval(["--at", &answer], &[]);
+        let expected = Table::read(&answer);
         expected.0[0]
             .iter()
             .map(|column| relative_error(&found.numbers(column), &expected.numbers(column)))

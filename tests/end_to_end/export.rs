@@ -184,7 +184,8 @@ fn rust_builds_outside_the_workspace_cannot_panic_and_gives_the_core_s_bits_on_a
 #[test]
 fn a_blob_loads_into_the_room_that_the_export_names() {
     let scratch = model_with("sin(x)", "hidden = [3]");
-    let (summary, mut room) = (export(&scratch, "blob", &[]), StoredModel::<f32, 13, 20, 4>::new());
+    let summary = export(&scratch, "blob", &[]);
+    let mut room = StoredModel::<f32, 13, 20, 4>::new();
     room.load(&scratch.bytes("blob/model.bin")).unwrap();
     assert!(
         summary["storage"].as_str().unwrap().starts_with("StoredModel<f32, 13, "),

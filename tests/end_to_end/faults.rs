@@ -17,7 +17,8 @@ fn contents(scratch: &Scratch) -> Vec<(String, Vec<u8>)> {
 
 #[test]
 fn a_write_that_fails_halfway_leaves_the_earlier_result() {
-    let (scratch, problem) = (Scratch::new(), example("heat"));
+    let scratch = Scratch::new();
+    let problem = example("heat");
     scratch.solve(&problem, &["training.stages=[]"]);
     let before = contents(&scratch);
     // Past this limit on a file's size, a write fails as it does on a full disk.
@@ -40,7 +41,8 @@ fn a_folder_that_cannot_be_written_is_refused_before_training() {
 
 #[test]
 fn a_kill_at_any_moment_leaves_whole_files_and_a_folder_that_works() {
-    let (scratch, problem) = (Scratch::new(), example("heat"));
+    let scratch = Scratch::new();
+    let problem = example("heat");
     let arguments =
         |seed| ["solve", &problem, "--out", "out", "--set", "training.stages=[]", "--set", seed];
     let whole = ["training.seed=1", "training.seed=2"]
@@ -90,10 +92,8 @@ fn a_large_table_is_read_in_parts_as_a_small_one_is_whole() {
     let eval = |file: &str| scratch.run(&["eval", "out/model.safetensors", "--at", file]);
     let rows = String::from_iter((0..1000).map(|row| format!("\"a\r\nb\";5\" pipe;0,{row}1\r\n")));
     scratch.write("small.csv", format!("Run 4\r\nnote;part;X\r\n{rows}"));
-    let (small, large) = (
-        eval("small.csv").exits(0).stdout,
-        format!("\u{feff}Run 4\r\nnote;part;X\r\n{}", rows.repeat(120)),
-    );
+    let small = eval("small.csv").exits(0).stdout;
+    let large = format!("\u{feff}Run 4\r\nnote;part;X\r\n{}", rows.repeat(120));
     let expected = format!("x,u\n{}", small.strip_prefix("x,u\n").unwrap().repeat(120));
     for bytes in [
         large.clone().into_bytes(),

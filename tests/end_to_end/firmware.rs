@@ -34,7 +34,9 @@ fn rows(printed: &str, label: &str) -> Vec<Vec<f64>> {
 
 #[test]
 fn both_boards_print_the_host_s_bits() {
-    let (scratch, model, mut host) = (Scratch::new(), path(MODEL), Host(String::new()));
+    let scratch = Scratch::new();
+    let model = path(MODEL);
+    let mut host = Host(String::new());
     hcpinn_firmware::run(&mut host, &mut Memory::new()).unwrap();
     let results = |printed: &str| {
         Vec::from_iter(
@@ -110,7 +112,7 @@ fn the_checked_in_exports_are_current() {
 /// The counts move with the compiler, so they need only be near.
 #[test]
 fn the_savings_that_export_reports_for_fast_math_are_those_on_the_boards() {
-    const TABLE: &str = "host/src/export/fast_math_savings.csv";
+    const TABLE: &str = "host/model/src/export/fast_math_savings.csv";
     let [m0, m4f] = [M0, M4F].map(|target| {
         printed_by(&[
             "run",

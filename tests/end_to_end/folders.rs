@@ -42,7 +42,8 @@ fn a_user_s_file_is_never_replaced() {
 
 #[test]
 fn another_command_s_folder_and_a_locked_one_are_refused() {
-    let (scratch, problem) = (Scratch::new(), example("poisson1d"));
+    let scratch = Scratch::new();
+    let problem = example("poisson1d");
     scratch.write("other/run.json", r#"{ "format": 1, "command": "kernel" }"#);
     scratch.run(&["solve", &problem, "--out", "other"]).exits(2).says("`hcpinn kernel`");
     let lock = File::open(scratch.path("")).unwrap();

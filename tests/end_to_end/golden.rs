@@ -10,7 +10,8 @@ const OPTIMIZERS: [(&str, usize); 5] =
 
 /// Large enough for several blocks, tiles and tasks, and small enough for a debug build.
 fn hashes(binary: &Path, threads: &str, path: &str) -> String {
-    let (scratch, mut lines) = (Scratch::new(), String::new());
+    let scratch = Scratch::new();
+    let mut lines = String::new();
     let mut record = |label: &str, command: &str, overrides: &[&str], files: &[&str]| {
         let mut call = Command::new(binary);
         call.args([command, &example("heat"), "--out", command, "--threads", threads])

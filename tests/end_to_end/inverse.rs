@@ -12,7 +12,8 @@ parameters = { a = { guess = 0.3 }, b = { guess = 1 } }";
 
 /// 40 rows of 3·exp(−1.5t), with a scatter that is the same on every run.
 fn decay() -> Scratch {
-    let (scratch, mut data) = (Scratch::new(), "t,u\n".to_owned());
+    let scratch = Scratch::new();
+    let mut data = "t,u\n".to_owned();
     for row in 0..40 {
         let t = f64::from(row) / 20.0;
         writeln!(
@@ -34,11 +35,13 @@ fn least_squares<const P: usize>(
 ) -> [[f64; 2]; P] {
     let mut errors = [0.0; P];
     for _ in 0..30 {
-        let (mut gram, mut pull, mut misfit) =
-            (SMatrix::<f64, P, P>::zeros(), SVector::<f64, P>::zeros(), 0.0);
+        let mut gram = SMatrix::<f64, P, P>::zeros();
+        let mut pull = SVector::<f64, P>::zeros();
+        let mut misfit = 0.0;
         for (row, measured) in data.iter().enumerate() {
             let (value, slopes) = model(row, at);
-            let (slopes, gap) = (SVector::from(slopes), measured - value);
+            let slopes = SVector::from(slopes);
+            let gap = measured - value;
             (gram, pull, misfit) =
                 (gram + slopes * slopes.transpose(), pull + slopes * gap, misfit + gap * gap);
         }
@@ -58,10 +61,11 @@ fn assert_fit(fit: &serde_json::Value, [value, error]: [f64; 2]) {
 
 #[test]
 fn the_diffusivity_and_its_standard_error_are_those_of_the_closed_form() {
-    let (scratch, data) = (Scratch::new(), Table::read(path("examples/diffusivity.csv")));
+    let scratch = Scratch::new();
+    let data = Table::read(path("examples/diffusivity.csv"));
     let summary = scratch.solve(&example("diffusivity"), &[]);
-    let ([x, t, u], pi) =
-        (["x", "t", "u"].map(|column| data.numbers(column)), std::f64::consts::PI);
+    let [x, t, u] = ["x", "t", "u"].map(|column| data.numbers(column));
+    let pi = std::f64::consts::PI;
     let [expected] = least_squares(&u, [0.2], |row, [k]| {
         let value = libm::exp(-k * pi * pi * t[row]) * libm::sin(pi * x[row]);
         (value, [-pi * pi * t[row] * value])
@@ -76,7 +80,8 @@ fn the_diffusivity_and_its_standard_error_are_those_of_the_closed_form() {
 #[test]
 fn a_parameter_in_a_condition_is_fitted_and_the_run_repeats_without_its_data() {
     let scratch = decay();
-    let (summary, data) = (scratch.solve_text(DECAY, &[]), scratch.table("data.csv"));
+    let summary = scratch.solve_text(DECAY, &[]);
+    let data = scratch.table("data.csv");
     let t = data.numbers("t");
     let [a, b] = least_squares(&data.numbers("u"), [1.5, 3.0], |row, [a, b]| {
         let value = b * libm::exp(-a * t[row]);

@@ -48,7 +48,9 @@ fn kernels_and_spectra_agree_with_the_reference() {
 
 #[test]
 fn a_model_gives_the_kernels_of_its_problem_and_weights() {
-    let (scratch, problem, model) = (Scratch::new(), example("microwire"), "out/model.safetensors");
+    let scratch = Scratch::new();
+    let problem = example("microwire");
+    let model = "out/model.safetensors";
     let solved = scratch.solve(&problem, &["training.stages=[{optimizer='lm',steps=2}]"]);
     let summary = scratch.run(&["kernel", model, "--out", "a", "--json"]).json();
     scratch.run(&["kernel", &problem, "--weights", model, "--out", "b"]).exits(0);
@@ -64,7 +66,8 @@ fn a_model_gives_the_kernels_of_its_problem_and_weights() {
 
 #[test]
 fn sgd_on_a_wide_network_follows_the_predicted_curve() {
-    let (scratch, problem) = (Scratch::new(), example("poisson1d"));
+    let scratch = Scratch::new();
+    let problem = example("poisson1d");
     let settings = [
         "network={hidden=[500,500],inputs='raw',init='pytorch'}",
         "training={points=32,stages=[{optimizer='sgd',steps=1000,rate=1e-6}]}",
@@ -73,8 +76,8 @@ fn sgd_on_a_wide_network_follows_the_predicted_curve() {
     scratch
         .run(&[&["kernel", &problem, "--out", "kernel"], &sets(&settings)[..]].concat())
         .exits(0);
-    let (actual, predicted) =
-        (scratch.table("out/history.csv").numbers("loss"), scratch.table("kernel/prediction.csv"));
+    let actual = scratch.table("out/history.csv").numbers("loss");
+    let predicted = scratch.table("kernel/prediction.csv");
     assert!(actual[1000] < 0.6 * actual[0], "the loss must move for the test to mean anything");
     for (step, loss) in predicted
         .numbers("step")
@@ -91,8 +94,10 @@ fn noise_is_kept_out_of_the_condition_number() {
     let scratch = Scratch::new();
     let summary =
         scratch.run(&["kernel", &example("diffusion2d"), "--out", "out", "--json"]).json();
-    let (kr, values) = (&summary["kr"], scratch.table("out/spectrum.csv").numbers("kr"));
-    let (rank, floor) = (number(&kr["numerical_rank"]) as usize, number(&kr["rounding_floor"]));
+    let kr = &summary["kr"];
+    let values = scratch.table("out/spectrum.csv").numbers("kr");
+    let rank = number(&kr["numerical_rank"]) as usize;
+    let floor = number(&kr["rounding_floor"]);
     assert!(values.is_sorted_by(|a, b| a >= b) && values[values.len() - 1].abs() < floor);
     assert!(values[rank - 1] > floor && values[rank] <= floor);
     assert_eq!(number(&kr["condition_number"]), values[0] / values[rank - 1]);
@@ -100,7 +105,8 @@ fn noise_is_kept_out_of_the_condition_number() {
 
 #[test]
 fn every_activation_has_kernels_and_too_many_points_have_none() {
-    let (scratch, problem) = (Scratch::new(), example("poisson1d"));
+    let scratch = Scratch::new();
+    let problem = example("poisson1d");
     for (activation, jumps) in [
         ("tanh", false),
         ("sigmoid", false),

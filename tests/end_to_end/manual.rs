@@ -43,8 +43,8 @@ fn every_sh_block_runs() {
 #[test]
 fn every_link_leads_to_a_file() {
     for page in pages() {
-        let (text, file) =
-            (fs::read_to_string(path(&page)).unwrap(), std::path::PathBuf::from(path(&page)));
+        let text = fs::read_to_string(path(&page)).unwrap();
+        let file = std::path::PathBuf::from(path(&page));
         let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
         for target in targets.filter(|target| !target.contains("://")) {
             assert!(file.with_file_name(target).exists(), "{page}: {target}");
@@ -73,7 +73,8 @@ fn the_python_snippet_gives_what_eval_gives() {
 
 #[test]
 fn new_writes_each_example_with_comments_and_replaces_nothing() {
-    let (scratch, names) = (Scratch::new(), Scratch::new().list(&path("examples")));
+    let scratch = Scratch::new();
+    let names = Scratch::new().list(&path("examples"));
     let file = |name: &String| {
         format!("=== {name}\n{}", fs::read_to_string(path(&format!("examples/{name}"))).unwrap())
     };
@@ -82,7 +83,8 @@ fn new_writes_each_example_with_comments_and_replaces_nothing() {
         names.iter().map(file).collect::<String>().as_bytes(),
     );
     for example in names.iter().filter_map(|name| name.strip_suffix(".toml")) {
-        let (mine, original) = (format!("my \"{example}\".toml"), crate::support::example(example));
+        let mine = format!("my \"{example}\".toml");
+        let original = crate::support::example(example);
         scratch.run(&["new", &mine, "--from", example]).exits(0);
         assert!(scratch.text(&mine).contains("# Each coordinate with its range"));
         let [found, expected] = [&mine, &original]

@@ -46,7 +46,8 @@ fn a_tolerance_stops_training_and_binds_the_verdict() {
 
 #[test]
 fn gauss_newton_on_a_wide_network_is_factored_or_refused() {
-    let (scratch, problem) = (Scratch::new(), example("poisson1d"));
+    let scratch = Scratch::new();
+    let problem = example("poisson1d");
     let wide = "network.hidden=[500,500]";
     let summary = scratch.solve(&problem, &[wide, "training.tolerance=1e-5"]);
     assert_eq!(summary["verdict"], "converged", "{summary:#}");
@@ -60,7 +61,8 @@ fn gauss_newton_on_a_wide_network_is_factored_or_refused() {
 
 #[test]
 fn ctrl_c_saves_the_best_model_and_weights_go_on_from_it() {
-    let (scratch, problem) = (Scratch::new(), example("poisson1d"));
+    let scratch = Scratch::new();
+    let problem = example("poisson1d");
     let endless = "training.stages=[{optimizer='adam',steps=5000000,rate=1e-5}]";
     let mut command = scratch.command(&["solve", &problem, "--out", "out", "--set", endless]);
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -71,7 +73,8 @@ fn ctrl_c_saves_the_best_model_and_weights_go_on_from_it() {
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     Finished::from(child.wait_with_output().unwrap()).exits(130).says("interrupted");
 
-    let (saved, history) = (scratch.json("out/summary.json"), scratch.table("out/history.csv"));
+    let saved = scratch.json("out/summary.json");
+    let history = scratch.table("out/history.csv");
     let seen = history.cells("holdout_residual").into_iter().filter_map(|cell| cell.parse().ok());
     assert_eq!(number(&saved["holdout_residual"]), seen.fold(f64::INFINITY, f64::min));
 

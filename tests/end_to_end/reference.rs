@@ -11,7 +11,8 @@ pub fn file(case: &str, name: &str) -> String {
 
 fn solve_from_weights(case: &str, overrides: &[&str]) -> Scratch {
     let scratch = Scratch::new();
-    let (problem, weights) = (file(case, "problem.toml"), file(case, "weights.safetensors"));
+    let problem = file(case, "problem.toml");
+    let weights = file(case, "weights.safetensors");
     let arguments = ["solve", &problem, "--weights", &weights, "--out", "out"];
     // So few steps leave a verdict of `failed`, and every file all the same.
     scratch.run(&[&arguments, &sets(overrides)[..]].concat()).exits(1);
@@ -22,7 +23,8 @@ fn solve_from_weights(case: &str, overrides: &[&str]) -> Scratch {
 fn values_derivatives_and_residuals_agree() {
     for case in CASES {
         let scratch = solve_from_weights(case, &["training.stages=[]"]);
-        let (expected, points) = (Table::read(file(case, "values.csv")), file(case, "points.csv"));
+        let expected = Table::read(file(case, "values.csv"));
+        let points = file(case, "points.csv");
         let mut arguments = vec!["eval", "out/model.safetensors", "--at", &points];
         arguments.extend(expected.0[0].iter().flat_map(|name| ["--column", name]));
         let found = scratch.run(&arguments).table();

@@ -26,8 +26,8 @@ fn a_system_with_a_range_and_a_fitted_value_in_format_1_gives_the_same_bits() {
 
 #[test]
 fn a_model_from_a_later_release_says_so() {
-    let (scratch, mut bytes) =
-        (Scratch::new(), std::fs::read(fixture("model-1/model.safetensors")).unwrap());
+    let scratch = Scratch::new();
+    let mut bytes = std::fs::read(fixture("model-1/model.safetensors")).unwrap();
     let mark = br#"format\":1"#;
     let at = bytes.windows(mark.len()).position(|window| window == mark).unwrap();
     bytes[at + mark.len() - 1] = b'9';

@@ -18,7 +18,8 @@ fn finished_runs(scratch: &Scratch) -> usize {
 
 #[test]
 fn a_row_is_what_solve_and_kernel_give_for_its_settings() {
-    let (scratch, problem) = (Scratch::new(), example("catenary"));
+    let scratch = Scratch::new();
+    let problem = example("catenary");
     sweep(&scratch, &GRID).exits(0);
     let runs = scratch.table("out/runs.csv");
     assert_eq!(runs.cells("training.seed"), ["0", "1", "2", "3", "0", "1", "2", "3"]);
@@ -116,8 +117,10 @@ fn changed_settings_and_lost_files_are_noticed() {
 
 #[test]
 fn the_order_of_flags_and_a_new_comment_repeat_nothing_and_still_verify() {
-    let (scratch, text) = (Scratch::new(), std::fs::read_to_string(example("catenary")).unwrap());
-    let (seeds, points) = ("--vary=training.seed=0,1", "--vary=training.points=20,missing.csv");
+    let scratch = Scratch::new();
+    let text = std::fs::read_to_string(example("catenary")).unwrap();
+    let seeds = "--vary=training.seed=0,1";
+    let points = "--vary=training.points=20,missing.csv";
     scratch.write("in/a.toml", &text);
     scratch.write("in/b.toml", text + "# a remark\n");
     scratch.run(&["sweep", "in/a.toml", seeds, points, "--out", "out"]).exits(0);
@@ -139,7 +142,8 @@ fn the_order_of_flags_and_a_new_comment_repeat_nothing_and_still_verify() {
 
 #[test]
 fn shards_under_gnu_parallel_merge_into_the_same_results() {
-    let (whole, shared) = (Scratch::new(), Scratch::new());
+    let whole = Scratch::new();
+    let shared = Scratch::new();
     sweep(&whole, &GRID).exits(0);
     let mut parallel = Command::new("parallel");
     parallel.current_dir(shared.path("")).args(["--quote", "--jobs", "3"]).arg(&*BINARY);

@@ -4,7 +4,8 @@ use crate::support::{Scratch, assert_warns, example, number};
 
 #[test]
 fn a_run_cut_short_is_never_overrated_and_its_estimate_is_near_its_error() {
-    let (mut verdicts, mut ratios) = (std::collections::BTreeSet::new(), Vec::new());
+    let mut verdicts = std::collections::BTreeSet::new();
+    let mut ratios = Vec::new();
     let names = [
         "annulus",
         "catenary",
@@ -22,10 +23,8 @@ fn a_run_cut_short_is_never_overrated_and_its_estimate_is_near_its_error() {
     for (name, steps) in names.into_iter().flat_map(|name| [1, 4, 12].map(|steps| (name, steps))) {
         let stages = format!("training.stages=[{{optimizer='lm',steps={steps}}}]");
         let summary = Scratch::new().solve(&example(name), &[&stages]);
-        let (verdict, error) = (
-            summary["verdict"].as_str().unwrap().to_owned(),
-            number(&summary["relative_l2_error"]),
-        );
+        let verdict = summary["verdict"].as_str().unwrap().to_owned();
+        let error = number(&summary["relative_l2_error"]);
         let promise = match verdict.as_str() {
             "converged" => 1e-4,
             "approximate" => 5e-2,
@@ -104,7 +103,8 @@ fn a_nan_names_the_term_and_the_point() {
 
 #[test]
 fn require_turns_an_approximate_verdict_into_a_failure() {
-    let (scratch, problem) = (Scratch::new(), example("poisson1d"));
+    let scratch = Scratch::new();
+    let problem = example("poisson1d");
     let arguments = ["solve", &problem, "--set", "training.stages=[{optimizer='adam',steps=1000}]"];
     assert!(scratch.run(&arguments).exits(0).stdout.starts_with("approximate"));
     scratch.run(&[&arguments[..], &["--require", "converged"]].concat()).exits(1);

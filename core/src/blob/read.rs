@@ -23,7 +23,8 @@ impl<T: Real, const WEIGHTS: usize, const OPS: usize, const INDICES: usize>
         for capacity in [INDICES, OPS, WEIGHTS] {
             (reader.count()? <= capacity).then_some(()).ok_or(Error::Capacity)?;
         }
-        let (inputs, outputs) = (reader.count()?, reader.count()?);
+        let inputs = reader.count()?;
+        let outputs = reader.count()?;
         if inputs > MOST_INPUTS || outputs > MOST_OUTPUTS {
             return Err(Error::Capacity);
         }
@@ -45,7 +46,8 @@ impl<T: Real, const WEIGHTS: usize, const OPS: usize, const INDICES: usize>
             push(&mut self.ranges, [reader.real()?, reader.real()?])?;
         }
         for output in 0..outputs {
-            let (activation, math) = (reader.choice(&ACTIVATIONS)?, reader.choice(&MATHS)?);
+            let activation = reader.choice(&ACTIVATIONS)?;
+            let math = reader.choice(&MATHS)?;
             let ends = [
                 reader.list(&mut self.sizes, Reader::count)?,
                 reader.list(&mut self.slots, Reader::word)?,
@@ -73,7 +75,8 @@ impl<'a> Reader<'a> {
         if head.take()? != MAGIC {
             return Err(Error::Damaged);
         }
-        let (version, length) = (head.word()?, head.count()?);
+        let version = head.word()?;
+        let length = head.count()?;
         let (body, checksum) =
             bytes.get(..length).and_then(<[u8]>::split_last_chunk).ok_or(Error::Damaged)?;
         if CHECKSUM.checksum(body) != u32::from_le_bytes(*checksum) {

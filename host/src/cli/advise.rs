@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use hcpinn_problem::error::Result;
+use hcpinn_problem::table::Table;
 
 use super::Exit;
 use super::output::Output;
 use super::progress::Progress;
-
-use crate::error::Result;
 use crate::runs::{Case, advise};
-use crate::table::Table;
 
 /// Rank boundary functions before training, and print the [trial] to paste
 #[derive(Args)]
@@ -35,7 +34,8 @@ impl Advise {
             .count("rank", 1)
             .column("B", |candidate| candidate.name.as_str())
             .column("why", |candidate| candidate.reason.as_str());
-        let (ranking, report) = (super::console::table(&ranking.finish()), out.join("report.html"));
+        let ranking = super::console::table(&ranking.finish());
+        let report = out.join("report.html");
         let text = format!(
             "{ranking}\nThe report is {}. To use the first, paste:\n\n{}",
             report.display(),

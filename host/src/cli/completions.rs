@@ -2,9 +2,9 @@
 
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
+use hcpinn_problem::error::Result;
 
 use super::{Arguments, Exit, console};
-use crate::error::Result;
 
 /// Print the script that completes commands and flags in a shell
 #[derive(Args)]

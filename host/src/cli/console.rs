@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::error::{Error, Result};
-use crate::table::{Cell, Table};
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::table::{Cell, Table};
 
 pub fn print(bytes: &[u8]) -> Result<()> {
     let mut output = io::stdout().lock();

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
+use hcpinn_analysis::depth::{Lessons, Scaling};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::table::Cell;
 
 use super::output::{Output, listing, location};
 use super::progress::Progress;
 use super::{Exit, console};
-use crate::depth::{Lessons, Scaling};
-use crate::error::Result;
 use crate::files::Input;
 use crate::runs::depth::{self, Settings};
-use crate::table::Cell;
 
 /// Kernel regression or classification on your data, with the depth- and the width-induced kernel
 #[derive(Args)]
@@ -43,7 +43,7 @@ pub struct Depth {
     #[arg(long, value_name = "H", default_value_t = 2, value_parser = value_parser!(u32).range(1..))]
     spacing: u32,
     /// The factor before the sum of the M values that reach the output
-    #[arg(long, default_value = "root")]
+    #[arg(long, default_value = "root", value_parser = super::choices::scaling())]
     scaling: Scaling,
     /// The width of the plain network's two layers
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = value_parser!(u32).range(1..))]

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use hcpinn_core::Real;
+use hcpinn_model::{Columns, Model};
+use hcpinn_problem::error::{Error, Place, Result, Text};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::{Domain, Precision, sampling};
 
 use super::{Exit, console};
-use crate::error::{Error, Place, Result, Text};
 use crate::files::{self, Input};
-use crate::model::{Columns, Model};
-use crate::points::Points;
-use crate::problem::{Domain, Precision, sampling};
 
 const MOST_GRID_POINTS: u64 = 1_000_000_000;
 
@@ -33,7 +33,7 @@ pub struct Eval {
     #[arg(long = "column", value_name = "EXPR", allow_hyphen_values = true)]
     columns: Vec<String>,
     /// The precision to evaluate in
-    #[arg(long, default_value = "f64")]
+    #[arg(long, default_value = "f64", value_parser = super::choices::precision())]
     precision: Precision,
 }
 
@@ -95,7 +95,9 @@ impl Eval {
             }
             return sampling::closed_grid(domain, per_axis as usize).try_for_each(&mut visit);
         };
-        let (mut count, mut outside, mut first) = (0, 0, None);
+        let mut count = 0;
+        let mut outside = 0;
+        let mut first = None;
         let check = |point: &[f64], row: &dyn Fn() -> Place| {
             count += 1;
             if let Some(how) = domain.describe_outside(point) {

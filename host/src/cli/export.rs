@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use hcpinn_model::export::{Target, dependency_line};
+use hcpinn_problem::Precision;
+use hcpinn_problem::error::Result;
+use hcpinn_problem::format::rounded;
 
 use super::output::{Output, listing};
 use super::{Exit, console};
-use crate::error::Result;
-use crate::export::{Target, dependency_line};
 use crate::files::Input;
-use crate::format::rounded;
-use crate::problem::Precision;
 use crate::runs::export::{self, Settings};
 
 /// Write a model as Rust, as C or as bytes, for a microcontroller
@@ -22,13 +22,13 @@ pub struct Export {
     /// A model.safetensors that `solve` wrote
     model: PathBuf,
     /// What to write
-    #[arg(long)]
+    #[arg(long, value_parser = super::choices::target())]
     to: Target,
     /// The name of the files, and the prefix of the C functions
     #[arg(long, default_value = "model")]
     name: String,
     /// The precision to compute in
-    #[arg(long, default_value = "f32")]
+    #[arg(long, default_value = "f32", value_parser = super::choices::precision())]
     precision: Precision,
     /// `fast` takes the elementary functions from micromath, to two or three digits
     #[arg(long, default_value = "exact", value_parser = ["exact", "fast"])]

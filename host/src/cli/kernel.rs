@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use hcpinn_problem::error::Result;
 
 use super::Exit;
 use super::output::{Output, listing, location};
-
-use crate::error::Result;
 use crate::files::Input;
 use crate::runs::{Case, kernel};
 
@@ -16,7 +15,7 @@ use crate::runs::{Case, kernel};
 #[command(
     after_help = "Example:\n  hcpinn kernel examples/poisson1d.toml --set trial.family=tanh --set trial.alpha=3"
 )]
-pub struct Kernel {
+pub struct KernelCommand {
     /// A problem file, for the untrained network, or a model.safetensors
     #[arg(value_name = "PROBLEM-or-MODEL")]
     input: PathBuf,
@@ -36,7 +35,7 @@ pub struct Kernel {
     output: Output,
 }
 
-impl Kernel {
+impl KernelCommand {
     pub(super) fn run(self) -> Result<Exit> {
         let mut case = Case::read_problem_or_model(&self.input, self.overrides)?;
         case.weights = self.weights.as_deref().map(Input::model).transpose()?;

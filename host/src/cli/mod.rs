@@ -1,6 +1,7 @@
 //! The command line: arguments in, files out.
 
 mod advise;
+mod choices;
 mod completions;
 mod console;
 mod depth;
@@ -19,9 +20,8 @@ use std::num::NonZero;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
-use crate::error::{Error, Fault, Result, quoted_list};
-use crate::linalg::Isa;
+use hcpinn_algebra::Isa;
+use hcpinn_problem::error::{Error, Fault, Result, quoted_list};
 
 const ISA_VARIABLE: &str = "HCPINN_ISA";
 
@@ -48,7 +48,7 @@ enum Command {
     New(new::New),
     Solve(solve::Solve),
     Eval(eval::Eval),
-    Kernel(kernel::Kernel),
+    Kernel(kernel::KernelCommand),
     Advise(advise::Advise),
     Sweep(sweep::Sweep),
     Study(study::Study),

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::table::Table;
 
 use super::{Exit, console};
-use crate::error::{Error, Result};
 use crate::files::write_new;
 use crate::starter;
-use crate::table::Table;
 
 /// Write a commented problem file to start from; with no name, list the built-in examples
 #[derive(Args)]

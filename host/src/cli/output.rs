@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use hcpinn_problem::error::Result;
 use serde_json::Value as Json;
 
 use super::console;
-use crate::error::Result;
 
 #[derive(Args)]
 pub struct Output {

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use hcpinn_solver::train::{Observer, Record};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Exit, console};
-use crate::train::{Observer, Record};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 

@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
+use hcpinn_model::{Verdict, VerdictWords};
+use hcpinn_problem::error::Result;
+use hcpinn_solver::train::Solution;
 
 use super::output::{Output, listing, location};
 use super::progress::Progress;
 use super::{Exit, console};
-use crate::error::Result;
 use crate::files::Input;
 use crate::runs::{Case, solve};
-use crate::train::{Solution, Verdict};
 
 /// Train a network on a problem, and write the model, the solution and a report
 #[derive(Args)]

@@ -1,12 +1,12 @@
 //! `hcpinn study`.
 
 use clap::Args;
+use hcpinn_problem::error::Result;
 
 use super::output::Output;
 use super::progress::Progress;
 use super::sweep::print_outcome;
 use super::{Exit, console};
-use crate::error::Result;
 use crate::study::{STUDIES, Shard};
 
 /// Reproduce a study from the papers, and set its claims beside what is measured

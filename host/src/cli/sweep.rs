@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use hcpinn_problem::error::Result;
 
 use super::output::{Output, listing, location};
 use super::progress::Progress;
 use super::{Exit, console};
-use crate::error::Result;
 use crate::runs::Case;
 use crate::study::{self, Outcome, Shard};
 

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use hcpinn_problem::error::Result;
 use serde_json::json;
 
 use super::progress::Progress;
 use super::{Exit, console};
-use crate::error::Result;
 use crate::verify::Recorded;
 
 /// Run again what wrote a folder, and check that every file comes out the same
@@ -26,8 +26,10 @@ pub struct Verify {
 
 impl Verify {
     pub(super) fn run(self) -> Result<Exit> {
-        let (recorded, shown) = (Recorded::read(&self.folder)?, self.folder.display());
-        let (version, ours) = (&recorded.manifest.version, env!("CARGO_PKG_VERSION"));
+        let recorded = Recorded::read(&self.folder)?;
+        let shown = self.folder.display();
+        let version = &recorded.manifest.version;
+        let ours = env!("CARGO_PKG_VERSION");
         if version != ours {
             console::warn(&format!(
                 "`{shown}` is from version {version}, and this is {ours}; only one version promises the same bits"

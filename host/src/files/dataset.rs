@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use hcpinn_problem::error::{Error, Place, Result, Source, quoted_list};
+use hcpinn_problem::points::Points;
+
 use super::table_in::{Header, line_at};
-use crate::error::{Error, Place, Result, Source, quoted_list};
-use crate::points::Points;
 
 pub struct Dataset {
     pub features: Vec<String>,
@@ -36,8 +37,10 @@ impl Dataset {
         let header = Header::find(source, &names)?;
         check_no_others(&place, &columns, &features)?;
 
-        let (mut coordinates, mut labels, mut numbers, mut numeric_labels) =
-            (Vec::new(), Vec::new(), Ok(Vec::new()), 0);
+        let mut coordinates = Vec::new();
+        let mut labels = Vec::new();
+        let mut numbers = Ok(Vec::new());
+        let mut numeric_labels = 0;
         header.each_row(source, &names, |row| {
             if labels.len() == most_rows {
                 return Err(line_at(source, row.start)
@@ -47,7 +50,8 @@ impl Dataset {
             for feature in 0..features.len() {
                 coordinates.push(row.number(feature)?);
             }
-            let (label, number) = (row.text(features.len()).to_owned(), row.number(features.len()));
+            let label = row.text(features.len()).to_owned();
+            let number = row.number(features.len());
             numeric_labels += usize::from(number.is_ok());
             match (number, &mut numbers) {
                 (Err(error), _) if label.is_empty() => return Err(error),

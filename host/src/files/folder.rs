@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use hcpinn_problem::error::{Error, Result};
 use serde_json::Value as Json;
 use tempfile::TempPath;
 
 use super::manifest::InputRecord;
 use super::{Input, Manifest, sha256};
-use crate::error::{Error, Result};
 
 /// Inputs up to this size are copied beside the results.
 const LARGEST_COPY: usize = 8 << 20;

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use crate::error::{Error, Result};
-use crate::points::Points;
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::points::Points;
 
 const GZIP: [u8; 2] = [0x1f, 0x8b];
 const UNSIGNED_BYTES: u8 = 0x08;
@@ -13,10 +13,8 @@ const MOST_PIXELS: usize = 1 << 16;
 
 /// The first `count` images of a set, `train` or `t10k`, with pixels from 0 to 1; and their labels.
 pub fn read_images(folder: &Path, set: &str, count: usize) -> Result<(Points, Vec<usize>)> {
-    let (pixels, labels) = (
-        read_file(folder, &format!("{set}-images"), 3, count)?,
-        read_file(folder, &format!("{set}-labels"), 1, count)?,
-    );
+    let pixels = read_file(folder, &format!("{set}-images"), 3, count)?;
+    let labels = read_file(folder, &format!("{set}-labels"), 1, count)?;
     let points = Points::new(
         pixels.len() / count,
         pixels.iter().map(|&pixel| f64::from(pixel) / 255.0).collect(),
@@ -103,7 +101,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(2000))]
+        #![proptest_config(hcpinn_testing::seeded(2000))]
 
         #[test]
         fn a_changed_header_gives_an_error_or_whole_items(place in 0..16usize, byte: u8) {

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::error::{Error, Result, Source};
+use hcpinn_problem::error::{Error, Result, Source};
 
 #[derive(Clone)]
 pub struct Input {
@@ -42,7 +42,8 @@ impl Input {
     }
 
     fn read(path: &Path, what: &str, most_megabytes: u64) -> Result<Self> {
-        let (name, limit) = (path.display().to_string(), most_megabytes << 20);
+        let name = path.display().to_string();
+        let limit = most_megabytes << 20;
         let mut bytes = Vec::new();
         let fits = File::open(path).and_then(|file| {
             Ok(file.metadata()?.len() <= limit

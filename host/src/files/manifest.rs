@@ -5,11 +5,10 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use hcpinn_problem::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
-
-use crate::error::{Error, Result};
 
 const FORMAT: u64 = 1;
 

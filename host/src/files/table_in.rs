@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use csv::{Reader, ReaderBuilder, StringRecord, Trim};
+use hcpinn_problem::error::{Error, Place, Result, Source, quoted_list};
+use hcpinn_problem::points::Points;
 
 use super::numerals::{Numerals, Refusal};
-use crate::error::{Error, Place, Result, Source, quoted_list};
-use crate::points::Points;
 
 /// Semicolons come first, so that a lone column keeps its decimal commas.
 const DELIMITERS: [u8; 3] = [b';', b'\t', b','];
@@ -18,7 +18,8 @@ pub fn read_points(
     names: &[&str],
     check: impl FnMut(&[f64], &dyn Fn() -> Place) -> Result<()>,
 ) -> Result<Points> {
-    let (header, mut numerals) = (Header::find(source, names)?, Numerals::new());
+    let header = Header::find(source, names)?;
+    let mut numerals = Numerals::new();
     let points = header.points_in(source, true, names, &mut numerals, check)?;
     header.finish(source, numerals, points.count()).map(|()| points)
 }
@@ -30,7 +31,8 @@ pub fn read_measured(
     measured: &[&str],
     mut check: impl FnMut(&[f64], &dyn Fn() -> Place) -> Result<()>,
 ) -> Result<Vec<Points>> {
-    let (header, all) = (Header::find(source, names)?, [names, measured].concat());
+    let header = Header::find(source, names)?;
+    let all = [names, measured].concat();
     let present = Vec::from_iter(
         (0..measured.len())
             .filter(|&index| !columns_named(&header.record, measured[index], &all).is_empty()),
@@ -171,11 +173,12 @@ impl Header {
         mut visit: impl FnMut(&mut Row<'a, '_>) -> Result<()>,
     ) -> Result<usize> {
         // One record serves every row. The reader's own trimming would allocate for each.
-        let (mut reader, mut record) =
-            (reader(source, self.delimiter, Trim::None), StringRecord::new());
+        let mut reader = reader(source, self.delimiter, Trim::None);
+        let mut record = StringRecord::new();
         let mut count = 0;
         while reader.read_record(&mut record).unwrap_or(false) {
-            let (start, cells) = (first_byte(&record), || record.iter().map(str::trim));
+            let start = first_byte(&record);
+            let cells = || record.iter().map(str::trim);
             if has_header && start <= self.start {
                 continue;
             }

@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 
+use hcpinn_algebra::View;
 use hcpinn_core::Real;
+use hcpinn_problem::format::{exact, push_exact};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::table::{Cell, Table};
 use rayon::prelude::*;
-
-use crate::format::{exact, push_exact};
-use crate::linalg::View;
-use crate::points::Points;
-use crate::table::{Cell, Table};
 
 const ROWS_PER_TASK: usize = 1024;
 /// In bytes, with its comma.

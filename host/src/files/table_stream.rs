@@ -5,11 +5,12 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use hcpinn_problem::error::{Error, Place, Result, Source};
+use hcpinn_problem::points::Points;
+
 use super::input::{Encoding, Input, unreadable};
 use super::numerals::Numerals;
 use super::table_in::Header;
-use crate::error::{Error, Place, Result, Source};
-use crate::points::Points;
 
 const PART_BYTES: usize = 2 << 20;
 const WHAT: &str = "CSV file";
@@ -39,7 +40,9 @@ fn each_part(
 ) -> Result<()> {
     let mut parts = Parts::open(path)?;
     let first = parts.next()?;
-    let (header, mut numerals, mut count) = (Header::find(&first, names)?, Numerals::new(), 0);
+    let header = Header::find(&first, names)?;
+    let mut numerals = Numerals::new();
+    let mut count = 0;
     let mut part = first.clone();
     while !part.text.is_empty() {
         let points = header.points_in(
@@ -94,7 +97,8 @@ impl Parts {
             Error::input(message)
                 .help("check that it is the right file, and that no quote is left open")
         })?;
-        let (text, first_line) = (encoding.decode(&self.rest[..end], &self.name)?, self.line);
+        let text = encoding.decode(&self.rest[..end], &self.name)?;
+        let first_line = self.line;
         self.rest.drain(..end);
         self.line += text.bytes().filter(|&byte| byte == b'\n').count();
         Ok(Arc::new(Source { name: self.name.clone(), text, first_line }))
@@ -104,8 +108,10 @@ impl Parts {
 /// The byte after the last line break that is outside quotes. A carriage return counts once it is
 /// known that no line feed follows.
 fn end_of_last_row(bytes: &[u8], encoding: Encoding) -> Option<usize> {
-    let (mut is_quoted, mut before, mut end, width) =
-        (false, u16::from(b'\n'), None, encoding.width());
+    let mut is_quoted = false;
+    let mut before = u16::from(b'\n');
+    let mut end = None;
+    let width = encoding.width();
     // A quote opens a cell only at its start, or right after one that closed.
     let may_open = |before: u16| b",;\t\r\n\"".iter().any(|&mark| before == u16::from(mark));
     for (index, unit) in bytes.chunks_exact(width).map(|unit| encoding.unit(unit)).enumerate() {

@@ -1,8 +1,9 @@
 //! The report of `advise`.
 
+use hcpinn_analysis::{Advice, Candidate};
+use hcpinn_problem::table::Table;
+
 use super::{Page, Plot};
-use crate::analysis::{Advice, Candidate};
-use crate::table::Table;
 
 pub fn advise_report(title: &str, advice: &Advice, table: &Table) -> String {
     let mut page = Page::new(&format!("{title}: which B?"));

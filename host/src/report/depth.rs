@@ -1,13 +1,14 @@
 //! The report of `depth`.
 
+use hcpinn_algebra::Matrix;
+use hcpinn_algebra::statistics::extent;
+use hcpinn_analysis::Spectrum;
+use hcpinn_analysis::depth::Fit;
+use hcpinn_problem::format::rounded;
+use hcpinn_problem::table::Table;
+
 use super::kernel::spectrum_plot;
 use super::{Figure, Page, Plot, matrix_map};
-use crate::analysis::Spectrum;
-use crate::analysis::statistics::extent;
-use crate::depth::Fit;
-use crate::format::rounded;
-use crate::linalg::Matrix;
-use crate::table::Table;
 
 const NAMES: [&str; 2] = ["NTK_d", "NTK_w"];
 const MOST_DOTS: usize = 1500;
@@ -30,8 +31,8 @@ pub fn depth_report(
     results: DepthResults,
 ) -> String {
     let DepthResults { fits, spectra, truth, training_targets, classes, only_feature } = results;
-    let (mut page, named) =
-        (Page::new(&format!("{title}: depth and width")), || NAMES.into_iter().zip(fits));
+    let mut page = Page::new(&format!("{title}: depth and width"));
+    let named = || NAMES.into_iter().zip(fits);
     warnings.iter().for_each(|warning| page.paragraph("note", &format!("Warning: {warning}.")));
     page.paragraph(
         "plain",
@@ -97,8 +98,8 @@ pub fn predictions(
     feature: Option<&[f64]>,
     axis: &str,
 ) -> Figure {
-    let (plot, rows) =
-        (Plot::new(format!("{name}: predictions"), axis, ""), shown(feature.unwrap_or(truth)));
+    let plot = Plot::new(format!("{name}: predictions"), axis, "");
+    let rows = shown(feature.unwrap_or(truth));
     let along = |places: &[f64], values: &[f64]| {
         Vec::from_iter(rows.iter().map(|&row| (places[row], values[row])))
     };

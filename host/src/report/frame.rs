@@ -100,7 +100,8 @@ impl<'a> Frame<'a> {
 
     /// Draws the ticks with their grid lines, to lie under what is drawn next.
     pub fn draw_ticks(&mut self) {
-        let (length, widest) = (self.right - self.left, self.x.label_width());
+        let length = self.right - self.left;
+        let widest = self.x.label_width();
         let ticks = self.x.ticks(((length / (widest + 14.0)) as usize).clamp(2, 8));
         let is_crowded =
             self.x.categories.is_some() && ticks.len() as f64 * (widest + 6.0) > length;
@@ -125,7 +126,8 @@ impl<'a> Frame<'a> {
     }
 
     pub fn finish(mut self, caption: String) -> Figure {
-        let (left, right) = (self.left, self.right);
+        let left = self.left;
+        let right = self.right;
         self.drawing +=
             &format!("<path class=\"frame\" d=\"M{left} {TOP}H{right}V{BOTTOM}H{left}Z\"/>\n");
         self.text(self.across(0.5), self.height - 7.0, "middle", self.x.name);

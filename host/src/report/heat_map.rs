@@ -1,10 +1,11 @@
 //! Heat maps, as one path for each colour.
 
+use hcpinn_algebra::View;
+use hcpinn_algebra::statistics::extent;
+
 use super::frame::{BOTTOM, Frame, NARROW, PlotAxis, TOP, VERTICAL_TICKS, up};
 use super::page::Figure;
 use super::scale::Scale;
-use crate::analysis::statistics::extent;
-use crate::linalg::View;
 
 /// Odd, so that zero has a colour of its own.
 const LEVELS: usize = 65;
@@ -68,7 +69,8 @@ pub fn matrix_map(
     axis_name: &str,
     names: Option<&[String]>,
 ) -> Figure {
-    let (size, columns) = (matrix.rows(), matrix.rows().min(MATRIX_CELLS));
+    let size = matrix.rows();
+    let columns = matrix.rows().min(MATRIX_CELLS);
     let entry =
         |cell: usize| matrix.row(cell / columns * size / columns)[cell % columns * size / columns];
     let values: Vec<f64> = (0..columns * columns).map(entry).collect();
@@ -96,8 +98,8 @@ fn paint(cells: &[Option<usize>], columns: usize, stops: &[u32], left: f64, righ
             column += run.len();
         }
     }
-    let (width, height) =
-        ((right - left) / columns as f64, (TOP - BOTTOM) / (cells.len() / columns) as f64);
+    let width = (right - left) / columns as f64;
+    let height = (TOP - BOTTOM) / (cells.len() / columns) as f64;
     // The strokes overlap a little, so that no seam shows between rows.
     let mut group = format!(
         "<g transform=\"matrix({width:.5} 0 0 {height:.5} {left} {:.2})\" stroke-width=\"1.05\" shape-rendering=\"crispEdges\">\n",
@@ -111,10 +113,11 @@ fn paint(cells: &[Option<usize>], columns: usize, stops: &[u32], left: f64, righ
 
 fn colour(stops: &[u32], level: usize) -> u32 {
     let position = (level * (stops.len() - 1)) as f64 / (LEVELS - 1) as f64;
-    let (below, above) = (stops[position.floor() as usize], stops[position.ceil() as usize]);
+    let below = stops[position.floor() as usize];
+    let above = stops[position.ceil() as usize];
     let channel = |shift: u32| {
-        let (below, above) =
-            (f64::from((below >> shift) & 0xff), f64::from((above >> shift) & 0xff));
+        let below = f64::from((below >> shift) & 0xff);
+        let above = f64::from((above >> shift) & 0xff);
         ((below + position.fract() * (above - below)).round() as u32) << shift
     };
     channel(16) | channel(8) | channel(0)

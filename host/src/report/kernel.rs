@@ -1,10 +1,11 @@
 //! The report of `kernel`.
 
+use hcpinn_analysis::{Explanation, Features, Kind, Spectrum};
+use hcpinn_problem::Problem;
+use hcpinn_problem::table::Table;
+
 use super::solve::statement;
 use super::{Figure, Page, Plot, matrix_map};
-use crate::analysis::{Explanation, Features, Kind, Spectrum};
-use crate::problem::Problem;
-use crate::table::Table;
 
 /// How many eigenvalues under the rounding floor are shown, for each one above it.
 const NOISE_SHOWN: usize = 2;
@@ -63,7 +64,8 @@ pub fn kernel_report(title: &str, problem: &Problem, explanation: &Explanation) 
 }
 
 pub(super) fn spectrum_plot(name: &str, spectrum: &Spectrum) -> Figure {
-    let (rank, floor) = (spectrum.summary.numerical_rank, spectrum.summary.rounding_floor);
+    let rank = spectrum.summary.numerical_rank;
+    let floor = spectrum.summary.rounding_floor;
     let end = spectrum.values.len().min((1 + NOISE_SHOWN) * rank.max(4));
     let noise = (rank..end).map(|index| (index as f64, spectrum.values[index].abs()));
     Plot::new(format!("{name}'s eigenvalues"), "index", "")

@@ -1,7 +1,8 @@
 //! An HTML page. Every method escapes its text, so that users' words stay words.
 
+use hcpinn_problem::table::{Cell, Table};
+
 use super::frame::WIDE;
-use crate::table::{Cell, Table};
 
 /// The words that the style sheet colours.
 const STATUSES: [&str; 5] = ["converged", "approximate", "failed", "reproduced", "differs"];
@@ -25,7 +26,8 @@ pub struct Page(String);
 
 impl Page {
     pub fn new(title: &str) -> Self {
-        let (title, style) = (escape(title), include_str!("style.css"));
+        let title = escape(title);
+        let style = include_str!("style.css");
         Self(format!(
             "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
@@ -80,7 +82,8 @@ impl Page {
             let key = |(name, colour): &(String, usize)| {
                 format!("<li style=\"--key:var(--series-{colour})\">{}</li>", escape(name))
             };
-            let (caption, legend) = (escape(&caption), legend.iter().map(key).collect::<String>());
+            let caption = escape(&caption);
+            let legend = legend.iter().map(key).collect::<String>();
             let class = if width == WIDE { "wide" } else { "narrow" };
             self.0 += &format!(
                 "<figure class=\"{class}\"><figcaption>{caption}</figcaption>\n\

@@ -1,9 +1,10 @@
 //! Plots of lines and dots.
 
+use hcpinn_algebra::statistics::extent;
+
 use super::frame::{BOTTOM, DIGIT, Frame, NARROW, PlotAxis, TOP, WIDE};
 use super::page::Figure;
 use super::scale::Scale;
-use crate::analysis::statistics::extent;
 
 /// Within one pixel's width, a line keeps only its lowest and its highest point.
 const PIXEL: f64 = 1.0;
@@ -41,9 +42,10 @@ pub struct Plot {
     marks: Vec<(f64, String)>,
 }
 
-pub trait Path: IntoIterator<Item = (f64, f64)> {}
+/// The points of a line or of a set of dots.
+pub trait Trace: IntoIterator<Item = (f64, f64)> {}
 
-impl<T: IntoIterator<Item = (f64, f64)>> Path for T {}
+impl<T: IntoIterator<Item = (f64, f64)>> Trace for T {}
 
 impl Plot {
     pub fn new(caption: impl Into<String>, x_name: &str, y_name: &str) -> Self {
@@ -78,28 +80,28 @@ impl Plot {
         self
     }
 
-    pub fn line(self, name: &str, points: impl Path) -> Self {
+    pub fn line(self, name: &str, points: impl Trace) -> Self {
         self.with(name, Style::Line, 1, points)
     }
 
-    pub fn dashed(self, name: &str, points: impl Path) -> Self {
+    pub fn dashed(self, name: &str, points: impl Trace) -> Self {
         self.with(name, Style::Dashed, 1, points)
     }
 
     /// Dashes in the colour of the series before.
-    pub fn echo(self, points: impl Path) -> Self {
+    pub fn echo(self, points: impl Trace) -> Self {
         self.with("", Style::Dashed, 0, points)
     }
 
-    pub fn dots(self, name: &str, points: impl Path) -> Self {
+    pub fn dots(self, name: &str, points: impl Trace) -> Self {
         self.with(name, Style::Dots, 1, points)
     }
 
-    pub fn linked(self, name: &str, points: impl Path) -> Self {
+    pub fn linked(self, name: &str, points: impl Trace) -> Self {
         self.with(name, Style::Linked, 1, points)
     }
 
-    fn with(mut self, name: &str, style: Style, colour_step: usize, points: impl Path) -> Self {
+    fn with(mut self, name: &str, style: Style, colour_step: usize, points: impl Trace) -> Self {
         let colour = self.series.last().map_or(0, |last| (last.colour + colour_step) % COLOURS);
         self.series.push(Series {
             name: name.into(),
@@ -160,7 +162,8 @@ impl Plot {
 pub fn histogram(name: &str, values: &[f64]) -> Figure {
     let (low, high) = extent(values.iter().copied());
     let (low, high) = if high > low { (low, high) } else { (low - 1.0, high + 1.0) };
-    let (width, mut counts) = ((high - low) / HISTOGRAM_BINS as f64, [0.0; HISTOGRAM_BINS]);
+    let width = (high - low) / HISTOGRAM_BINS as f64;
+    let mut counts = [0.0; HISTOGRAM_BINS];
     for value in values.iter().filter(|value| value.is_finite()) {
         counts[(((value - low) / width) as usize).min(HISTOGRAM_BINS - 1)] += 1.0;
     }

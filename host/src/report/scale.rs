@@ -1,7 +1,7 @@
 //! Maps values to fractions of an axis, and chooses its ticks.
 
-use crate::analysis::statistics::extent;
-use crate::format::rounded;
+use hcpinn_algebra::statistics::extent;
+use hcpinn_problem::format::rounded;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Scale {

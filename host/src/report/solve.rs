@@ -1,18 +1,20 @@
 //! The report of `solve`.
 
+use hcpinn_algebra::statistics::extent;
+use hcpinn_model::{VerdictWords, residual_names};
+use hcpinn_problem::expr::Expr;
+use hcpinn_problem::format::{exact, rounded};
+use hcpinn_problem::ids::{EquationId, Id, UnknownId};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::{Axis, Condition, Problem, Role, Site};
+use hcpinn_solver::train::{Measured, Probe, Record, Solution, Trained};
+use hcpinn_solver::trial::Trial;
+
 use super::frame::PlotAxis;
 use super::heat_map::HeatMap;
 use super::page::{Figure, Page};
 use super::plot::Plot;
 use super::scale::Scale;
-use crate::analysis::statistics::extent;
-use crate::expr::Expr;
-use crate::format::{exact, rounded};
-use crate::model::residual_names;
-use crate::points::Points;
-use crate::problem::{Axis, Condition, Problem, Role, Site};
-use crate::train::{Measured, Probe, Record, Solution, Trained};
-use crate::trial::Trial;
 
 const LINE_POINTS: usize = 600;
 const DATA_DOTS: usize = 1000;
@@ -27,7 +29,7 @@ pub struct Pictures([(&'static str, Vec<Vec<Figure>>); 3]);
 impl Pictures {
     pub fn of(problem: &Problem, trial: &Trial, trained: &Trained) -> Self {
         let probe = Probe::new(problem, trial, &trained.networks, &trained.weights);
-        let solution = (0..problem.unknowns().len()).flat_map(|unknown| {
+        let solution = problem.unknowns().ids().flat_map(|unknown| {
             let shown = quantities(problem, unknown);
             match problem.domain.axes.as_slice() {
                 [axis] => vec![line_plots(probe, axis, unknown, &shown)],
@@ -102,11 +104,17 @@ pub(super) fn statement(problem: &Problem) -> String {
 type Shown = (Vec<String>, Vec<Expr>);
 
 /// An unknown, the residual of the equation in the same place and, where there is an exact solution, the error.
-fn quantities(problem: &Problem, unknown: usize) -> Shown {
-    let (graph, name) = (problem.graph(), &problem.unknowns()[unknown]);
+fn quantities(problem: &Problem, unknown: UnknownId) -> Shown {
+    let graph = problem.graph();
+    let name = &problem.unknowns()[unknown];
     let error = problem.exact[unknown]
         .map(|exact| (format!("error, {name} − exact"), graph.sub(graph.unknown(unknown), exact)));
-    let residual = (residual_names(problem)[unknown].replace('_', " "), problem.residuals[unknown]);
+    // The equation that stands in the same place is shown beside it.
+    let place = unknown.position();
+    let residual = (
+        residual_names(problem)[place].replace('_', " "),
+        problem.residuals[EquationId::at(place)],
+    );
     [(format!("solution {name}"), graph.unknown(unknown)), residual]
         .into_iter()
         .chain(error)
@@ -115,7 +123,8 @@ fn quantities(problem: &Problem, unknown: usize) -> Shown {
 
 /// The model against the measurements, and what it misses them by over time, or else the first coordinate.
 fn data_plots(probe: Probe, Measured { unknown, points }: &Measured) -> [Figure; 2] {
-    let (domain, name) = (&probe.problem.domain, &probe.problem.unknowns()[*unknown]);
+    let domain = &probe.problem.domain;
+    let name = &probe.problem.unknowns()[*unknown];
     let points = points.filter(|index| index % points.count().div_ceil(DATA_DOTS) == 0);
     let found = probe.values(probe.problem.graph().unknown(*unknown), &points);
     let pairs = || {
@@ -137,7 +146,7 @@ fn data_plots(probe: Probe, Measured { unknown, points }: &Measured) -> [Figure;
 fn line_plots(
     probe: Probe,
     axis: &Axis,
-    unknown: usize,
+    unknown: UnknownId,
     (captions, expressions): &Shown,
 ) -> Vec<Figure> {
     let points =
@@ -203,7 +212,8 @@ fn loss_curve(history: &[Record]) -> Figure {
             .filter_map(move |(iteration, record)| Some((iteration as f64, value(record)?)))
     };
     let change = |index: usize| {
-        let (before, now) = (history[index.saturating_sub(1)], history[index]);
+        let before = history[index.saturating_sub(1)];
+        let now = history[index];
         match now.method {
             _ if now.time_window < before.time_window
                 && before.time_window == history[0].time_window =>

@@ -3,21 +3,22 @@
 use std::path::Path;
 use std::time::Instant;
 
+use hcpinn_analysis::{Advice, Summary, advise};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::table::Table;
+use hcpinn_solver::train::Observer;
 use serde_json::{Value as Json, json};
 
 use super::Case;
-use crate::analysis::{Advice, Summary, advise};
-use crate::error::Result;
 use crate::files::{self, Folder};
 use crate::report::advise_report;
-use crate::table::Table;
-use crate::train::Observer;
 
 const OUTPUTS: [&str; 3] = ["candidates.csv", "summary.json", "report.html"];
 
 /// Returns the summary too.
 pub fn run(case: &Case, out: &Path, observer: &dyn Observer) -> Result<(Json, Advice)> {
-    let (started, mut loaded) = (Instant::now(), case.load()?);
+    let started = Instant::now();
+    let mut loaded = case.load()?;
     let advice = advise(&mut loaded.problem, &loaded.setup, observer)?;
     let mut folder = loaded.claim(out, "advise", &OUTPUTS)?;
     let summary = write(&mut folder, &case.name, &advice)?;

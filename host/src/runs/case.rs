@@ -3,23 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use hcpinn_problem::error::{Error, Result, Text};
+use hcpinn_problem::{PointSource, Problem};
 use serde_json::{Value as Json, json};
 
-use super::measurements;
-use crate::error::{Error, Result, Text};
-use crate::files::{self, Folder, Input};
-use crate::model::{self, Model};
-use crate::points::Points;
-use crate::problem::{PointSource, Problem};
-use crate::train::{Probe, Setup};
-use crate::trial::Trial;
-
-/// The names that the inputs' copies get in an output folder.
-const PROBLEM_COPY: &str = "input.toml";
-pub(super) const MODEL_COPY: &str = "input-model.safetensors";
-const POINTS_COPY: &str = "input.csv";
-const DATA_COPY: &str = "input-data.csv";
-const WEIGHTS_COPY: &str = "input.safetensors";
+use super::copies::{DATA_COPY, MODEL_COPY, POINTS_COPY, PROBLEM_COPY, WEIGHTS_COPY, copy_name};
+use crate::files::{Folder, Input};
 
 #[derive(Clone)]
 pub struct Case {
@@ -35,15 +24,6 @@ pub struct Case {
     pub points: Option<Input>,
     /// Files that stand in for those on the disk, by the names of their copies.
     copies: BTreeMap<String, Input>,
-}
-
-/// A case that has been read and checked.
-pub struct Loaded {
-    pub problem: Problem,
-    pub trial: Trial,
-    pub setup: Setup,
-    /// Each under the name of its copy.
-    inputs: Vec<(&'static str, Input)>,
 }
 
 impl Case {
@@ -75,7 +55,8 @@ impl Case {
     ) -> Result<Self> {
         let file = copies.remove(PROBLEM_COPY).or_else(|| copies.remove(MODEL_COPY));
         let file = file.ok_or_else(|| Error::input("it records no problem"))?;
-        let (weights, points) = (copies.remove(WEIGHTS_COPY), copies.remove(POINTS_COPY));
+        let weights = copies.remove(WEIGHTS_COPY);
+        let points = copies.remove(POINTS_COPY);
         Ok(Self { name, file, folder: PathBuf::new(), overrides, weights, points, copies })
     }
 
@@ -90,37 +71,6 @@ impl Case {
             points: None,
             copies: BTreeMap::new(),
         }
-    }
-
-    pub fn load(&self) -> Result<Loaded> {
-        let (problem, trial, stored, copy) = if self.file.is_model() {
-            let model = Model::from_bytes(&self.file.bytes, &self.file.name)?;
-            let (problem, trial, network) = model.reopen(&self.overrides)?;
-            (problem, trial, Some(network), MODEL_COPY)
-        } else {
-            let problem = Problem::parse(&self.file.text()?, &self.overrides)?;
-            let trial = Trial::build(&problem)?;
-            (problem, trial, None, PROBLEM_COPY)
-        };
-        let points_file = self.points_file(&problem)?;
-        let points = points_file.as_ref().map(|file| read_points(file, &problem)).transpose()?;
-        let given = self
-            .weights
-            .as_ref()
-            .map(|file| model::read_start(&file.bytes, &file.name, &problem, &trial));
-        let mut setup = Setup::new(&problem, &trial, given.transpose()?.or(stored), points);
-        let data_file = self.data_file(&problem)?;
-        if let Some(file) = &data_file {
-            setup.measurements = measurements::read(file, &problem)?;
-        }
-        let inputs = [
-            (copy, Some(self.file.clone())),
-            (POINTS_COPY, points_file),
-            (DATA_COPY, data_file),
-            (WEIGHTS_COPY, self.weights.clone()),
-        ];
-        let inputs = inputs.into_iter().filter_map(|(copy, file)| Some((copy, file?))).collect();
-        Ok(Loaded { problem, trial, setup, inputs })
     }
 
     /// The file of training points, if they come from one.
@@ -200,34 +150,4 @@ impl Case {
             _ => Ok(()),
         })
     }
-}
-
-impl Loaded {
-    /// Claims the folder for a command with these outputs, and records the inputs there.
-    pub fn claim(&self, out: &Path, command: &str, outputs: &[&str]) -> Result<Folder> {
-        let mut folder = Folder::claim(out, command, outputs)?;
-        self.inputs.iter().try_for_each(|(copy, input)| folder.add_input(copy, input))?;
-        Ok(folder)
-    }
-
-    /// The network as it stands before any training.
-    pub fn probe(&self) -> Probe<'_> {
-        Probe::new(&self.problem, &self.trial, &self.setup.networks, &self.setup.weights)
-    }
-}
-
-fn copy_name(path: &str) -> String {
-    format!("input-{}.csv", &files::sha256(path.as_bytes())[..12])
-}
-
-fn read_points(file: &Input, problem: &Problem) -> Result<Points> {
-    let mut count = 0;
-    files::read_points(&file.text()?, &problem.domain.names(), |point, row| {
-        count += 1;
-        if count > PointSource::MOST {
-            let message = format!("there are more than {} points", PointSource::MOST);
-            return Err(Error::input(message).at(&row()).help("keep fewer rows"));
-        }
-        measurements::check_inside(problem, point, row)
-    })
 }

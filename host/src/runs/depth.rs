@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Instant;
 
+use hcpinn_analysis::Spectrum;
+use hcpinn_analysis::depth::{Draw, Fit, Lessons, Network, Scaling, Shortcuts, train};
+use hcpinn_model::read_layers;
+use hcpinn_problem::error::{Error, Result, Text};
+use hcpinn_problem::table::{Cell, Table};
+use hcpinn_problem::{ACTIVATIONS, choose};
+use hcpinn_solver::train::Observer;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::depth_data::Data;
-use crate::analysis::Spectrum;
-use crate::depth::{Draw, Fit, Lessons, Network, Scaling, Shortcuts, train};
-use crate::error::{Error, Result, Text};
 use crate::files::{self, Folder, Input};
-use crate::model::read_layers;
-use crate::problem::{ACTIVATIONS, choose};
 use crate::report::{DepthResults, depth_report};
-use crate::table::{Cell, Table};
-use crate::train::Observer;
 
 /// The names of the inputs' copies.
 pub const TRAIN: &str = "input-train.csv";
@@ -71,7 +71,8 @@ pub fn run(
     networks
         .iter()
         .try_for_each(|network| Fit::check_memory(network, data.train.points.count()))?;
-    let (mut fits, mut spectra) = (Vec::new(), Vec::new());
+    let mut fits = Vec::new();
+    let mut spectra = Vec::new();
     for mut network in networks {
         train(
             &mut network,
@@ -86,7 +87,8 @@ pub fn run(
         fits.push(fit);
     }
 
-    let (truth, mut warnings) = (data.test.targets.numbers(), data.warnings.clone());
+    let truth = data.test.targets.numbers();
+    let mut warnings = data.warnings.clone();
     let mut summary = json!({
         "task": if data.classes.is_some() { "classification" } else { "regression" },
         "train_rows": data.train.points.count(),
@@ -151,8 +153,8 @@ fn networks(settings: &Settings, inputs: usize, weights: Option<&Input>) -> Resu
     let activation =
         choose(&Text::standalone("--activation", &settings.activation), "activation", ACTIVATIONS)?;
     let &Settings { spacing, scaling, wide, seed, .. } = settings;
-    let (width, count) =
-        (settings.width.unwrap_or(DEFAULT_WIDTH), settings.shortcuts.unwrap_or(DEFAULT_SHORTCUTS));
+    let width = settings.width.unwrap_or(DEFAULT_WIDTH);
+    let count = settings.shortcuts.unwrap_or(DEFAULT_SHORTCUTS);
     let weights_of = |width: usize, layers: usize| {
         width as f64 * (inputs as f64 + (layers - 1) as f64 * width as f64)
     };
@@ -177,9 +179,10 @@ fn networks(settings: &Settings, inputs: usize, weights: Option<&Input>) -> Resu
         ),
         Some(file) => {
             let (sizes, weights) = read_layers(&file.bytes, &file.name)?;
-            let (layers, misfit) = (sizes.len() - 1, |what: String, help: &str| {
+            let layers = sizes.len() - 1;
+            let misfit = |what: String, help: &str| {
                 Err(Error::input(format!("the network in `{}` {what}", file.name)).help(help))
-            });
+            };
             if sizes[0] != inputs {
                 return misfit(
                     format!("has {} inputs, and the data has {inputs} features", sizes[0]),
@@ -210,13 +213,11 @@ fn add_tables(folder: &mut Folder, data: &Data, fits: &[Fit], spectra: &[Spectru
             .as_ref()
             .map_or(value.into(), |classes| Cell::from(classes[value as usize].as_str()))
     };
-    let (truth, ranks) =
-        (data.test.targets.numbers(), Vec::from_iter(0..data.train.points.count()));
+    let truth = data.test.targets.numbers();
+    let ranks = Vec::from_iter(0..data.train.points.count());
     let rows = Vec::from_iter(0..truth.len());
-    let (mut predictions, mut eigenvalues) = (
-        Table::of(&rows).column("target", |&row| cell(truth[row])),
-        Table::of(&ranks).count("index", 0),
-    );
+    let mut predictions = Table::of(&rows).column("target", |&row| cell(truth[row]));
+    let mut eigenvalues = Table::of(&ranks).count("index", 0);
     for ((name, fit), spectrum) in NAMES.into_iter().zip(fits).zip(spectra) {
         predictions = predictions.column(name, |&row| cell(fit.predictions[row]));
         for (end, side) in

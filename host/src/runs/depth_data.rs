@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::depth::Settings;
-use crate::analysis::statistics::standardisation;
-use crate::depth::{Samples, Targets};
-use crate::error::{Error, Result};
-use crate::files::{Dataset, Input};
-use crate::points::Points;
+use hcpinn_algebra::statistics::standardisation;
+use hcpinn_analysis::depth::{Samples, Targets};
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::points::Points;
 
-/// To train, and to test.
-const MOST_ROWS: (usize, usize) = (4000, 1_000_000);
+use super::depth::Settings;
+use crate::files::{Dataset, Input};
+
+const MOST_TRAINING_ROWS: usize = 4000;
+const MOST_TEST_ROWS: usize = 1_000_000;
 const MOST_CLASSES: usize = 200;
 /// A target of no more whole numbers than this may be meant as classes.
 const FEW_VALUES: usize = 10;
@@ -36,11 +37,13 @@ impl Data {
         settings: &Settings,
         keeps_order: bool,
     ) -> Result<Self> {
-        let mut train = Dataset::read(&train_file.text()?, &settings.target, None, MOST_ROWS.0)?;
+        let mut train =
+            Dataset::read(&train_file.text()?, &settings.target, None, MOST_TRAINING_ROWS)?;
         if !keeps_order {
             train.sort_features();
         }
-        let test = Dataset::read(&test_file.text()?, &settings.target, Some(&train), MOST_ROWS.1)?;
+        let test =
+            Dataset::read(&test_file.text()?, &settings.target, Some(&train), MOST_TEST_ROWS)?;
         if train.labels.len() < 2 {
             return Err(Error::input(format!("`{}` has only one row", train_file.name))
                 .help("give at least two to train on"));
@@ -75,7 +78,8 @@ impl Data {
                 apply(points.point(row)[axis], scalings[axis])
             })
         };
-        let (numbers, of_target) = (train_targets.numbers(), scaling(&train_targets.numbers()));
+        let numbers = train_targets.numbers();
+        let of_target = scaling(&train_targets.numbers());
         Ok(Self {
             training_targets: numbers.iter().map(|&value| apply(value, of_target)).collect(),
             only_feature: (train.features.len() == 1)
@@ -97,9 +101,8 @@ fn classify(
 ) -> Result<(Vec<String>, [Targets; 2])> {
     // As numbers, `1` and `1.0` are one class.
     let [train, test] = match (&train.numbers, &test.numbers) {
-        (Ok(train), Ok(test)) => {
-            [train, test].map(|numbers| numbers.iter().copied().map(crate::format::exact).collect())
-        }
+        (Ok(train), Ok(test)) => [train, test]
+            .map(|numbers| numbers.iter().copied().map(hcpinn_problem::format::exact).collect()),
         _ => [train.labels.clone(), test.labels.clone()],
     };
     let known = BTreeSet::from_iter(&train);

@@ -4,16 +4,16 @@ use std::path::Path;
 use std::time::Instant;
 
 use hcpinn_core::{Math, Real};
+use hcpinn_model::Model;
+use hcpinn_model::export::{Accuracy, Surrogate, Target, identifier, instructions_saved};
+use hcpinn_problem::Precision;
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::format::{exact, rounded};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::case::MODEL_COPY;
-use crate::error::{Error, Result};
-use crate::export::{Accuracy, Surrogate, Target, identifier, instructions_saved};
+use super::copies::MODEL_COPY;
 use crate::files::{Folder, Input};
-use crate::format::{exact, rounded};
-use crate::model::Model;
-use crate::problem::Precision;
 
 /// An error above this share of the solution's variation earns a warning.
 const LOST: f64 = 1e-3;
@@ -47,11 +47,14 @@ pub fn run(file: &Input, settings: &Settings, out: &Path) -> Result<Finished> {
 }
 
 fn run_in<T: Real>(file: &Input, settings: &Settings, out: &Path) -> Result<Finished> {
-    let (started, model) = (Instant::now(), Model::from_bytes(&file.bytes, &file.name)?);
+    let started = Instant::now();
+    let model = Model::from_bytes(&file.bytes, &file.name)?;
     let math = if settings.fast_math { Math::Fast } else { Math::Exact };
     let surrogate = Surrogate::<T>::of(&model, &identifier(&settings.name), math);
-    let (exported, accuracy) = (settings.to.export(&surrogate)?, surrogate.accuracy);
-    let (axes, footprint) = (&model.problem.domain.axes, exported.footprint);
+    let exported = settings.to.export(&surrogate)?;
+    let accuracy = surrogate.accuracy;
+    let axes = &model.problem.domain.axes;
+    let footprint = exported.footprint;
     let names: Vec<String> = exported
         .files
         .iter()
@@ -65,7 +68,7 @@ fn run_in<T: Real>(file: &Input, settings: &Settings, out: &Path) -> Result<Fini
         "math": if settings.fast_math { "fast" } else { "exact" },
         "files": names,
         "inputs": Vec::from_iter(axes.iter().map(|axis| json!({ "name": axis.name, "low": axis.low, "high": axis.high }))),
-        "outputs": model.problem.unknowns(),
+        "outputs": **model.problem.unknowns(),
         "max_error": accuracy.value,
         "error": accuracy,
         "difference_from_core": exported.difference,
@@ -101,7 +104,8 @@ fn run_in<T: Real>(file: &Input, settings: &Settings, out: &Path) -> Result<Fini
         ),
     ];
     if settings.fast_math {
-        let ([m0, m4], without) = (instructions_saved(&surrogate), surrogate.sensitivity.value);
+        let [m0, m4] = instructions_saved(&surrogate);
+        let without = surrogate.sensitivity.value;
         summary["fast_math"] = json!({ "max_error_without": without, "instructions_saved": { "cortex_m0": m0, "cortex_m4f": m4 } });
         let gain = format!(
             "a value takes about {m0} fewer instructions on a Cortex-M0, and {m4} on an M4F"

@@ -3,21 +3,22 @@
 use std::path::Path;
 use std::time::Instant;
 
+use hcpinn_analysis::{Explanation, Kernels, Kind, TERMS};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::table::Table;
 use serde_json::{Map, Value as Json, json};
 
 use super::{Case, Loaded};
-use crate::analysis::{Explanation, Kernels, Kind, TERMS};
-use crate::error::Result;
 use crate::files::{self, Folder};
 use crate::report::kernel_report;
-use crate::table::Table;
 
 const OUTPUTS: [&str; 7] =
     ["kn.csv", "kt.csv", "kr.csv", "spectrum.csv", "prediction.csv", "summary.json", "report.html"];
 
 /// `rate` is that of the gradient descent to predict. Returns the summary too.
 pub fn run(case: &Case, rate: Option<f64>, out: &Path) -> Result<(Json, Explanation)> {
-    let (started, loaded) = (Instant::now(), case.load()?);
+    let started = Instant::now();
+    let loaded = case.load()?;
     let explanation =
         Explanation::of(Kernels { probe: loaded.probe(), points: &loaded.setup.points }, rate)?;
     let mut folder = loaded.claim(out, "kernel", &OUTPUTS)?;
@@ -34,9 +35,10 @@ fn write(
     loaded: &Loaded,
     explanation: &Explanation,
 ) -> Result<Json> {
-    let (points, prediction) = (loaded.setup.points.count(), &explanation.prediction);
-    let (indices, mut summary) =
-        (Vec::from_iter(0..points * loaded.trial.parts.len()), json!({ "points": points }));
+    let points = loaded.setup.points.count();
+    let prediction = &explanation.prediction;
+    let indices = Vec::from_iter(0..points * loaded.trial.parts.len());
+    let mut summary = json!({ "points": points });
     let mut spectra = Table::of(&indices).count("index", 0);
     for (kind, (matrix, spectrum)) in Kind::ALL.into_iter().zip(&explanation.kernels) {
         folder.add(&format!("{}.csv", kind.key()), files::bare_matrix(matrix.view()))?;
@@ -50,7 +52,8 @@ fn write(
     folder.add("report.html", kernel_report(title, &loaded.problem, explanation))?;
 
     let share = |pair: usize| {
-        let (a, b) = (pair / TERMS.len(), pair % TERMS.len());
+        let a = pair / TERMS.len();
+        let b = pair % TERMS.len();
         (format!("{}_{}", TERMS[a], TERMS[b]), json!(explanation.shares[a][b]))
     };
     summary["shares"] = Map::from_iter((0..TERMS.len().pow(2)).map(share)).into();
@@ -66,9 +69,7 @@ fn write(
     });
     summary["network_scale"] =
         each(loaded.trial.parts.iter().map(|part| part.scale.into()).collect());
-    summary["residual_unit"] = each(
-        loaded.trial.units[..loaded.trial.parts.len()].iter().map(|&unit| unit.into()).collect(),
-    );
+    summary["residual_unit"] = each(loaded.trial.units.iter().map(|&unit| unit.into()).collect());
     summary["warnings"] = json!(explanation.warnings);
     Ok(summary)
 }

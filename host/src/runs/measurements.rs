@@ -1,14 +1,16 @@
 //! Reads a problem's `data`.
 
-use crate::error::{Error, Place, Result};
+use hcpinn_problem::Problem;
+use hcpinn_problem::error::{Error, Place, Result};
+use hcpinn_solver::train::Measured;
+
 use crate::files::{self, Input};
-use crate::problem::Problem;
-use crate::train::Measured;
 
 const MOST_ROWS: usize = 100_000;
 
 pub(super) fn read(file: &Input, problem: &Problem) -> Result<Vec<Measured>> {
-    let (unknowns, mut rows) = (Vec::from_iter(problem.unknowns().iter().map(String::as_str)), 0);
+    let unknowns = Vec::from_iter(problem.unknowns().iter().map(String::as_str));
+    let mut rows = 0;
     let each =
         files::read_measured(&file.text()?, &problem.domain.names(), &unknowns, |point, row| {
             rows += 1;
@@ -20,7 +22,7 @@ pub(super) fn read(file: &Input, problem: &Problem) -> Result<Vec<Measured>> {
             check_inside(problem, point, row)
         })?;
     let measured =
-        each.into_iter().enumerate().map(|(unknown, points)| Measured { unknown, points });
+        problem.unknowns().ids().zip(each).map(|(unknown, points)| Measured { unknown, points });
     match Vec::from_iter(measured.filter(|measured| measured.points.count() > 0)) {
         none if none.is_empty() => Err(Error::input(format!(
             "`{}` has no measurements: those cells are all empty",

@@ -2,11 +2,14 @@
 
 pub mod advise;
 mod case;
+mod copies;
 pub mod depth;
 mod depth_data;
 pub mod export;
 pub mod kernel;
+mod loaded;
 mod measurements;
 pub mod solve;
 
-pub use case::{Case, Loaded};
+pub use case::Case;
+pub use loaded::Loaded;

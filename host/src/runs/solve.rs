@@ -4,17 +4,17 @@ use std::path::Path;
 use std::time::Instant;
 
 use hcpinn_core::Math;
+use hcpinn_model::{Columns, Model, VerdictWords};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::format::{exact, name_of};
+use hcpinn_problem::{ACTIVATIONS, Init, Inputs, MOST_INPUTS, Precision, Problem, sampling};
+use hcpinn_solver::train::{self, Observer, Record, Solution, Trained, Unjudged};
+use hcpinn_solver::trial::Trial;
 use serde_json::{Map, Value as Json, json};
 
 use super::Case;
-use crate::error::Result;
 use crate::files::{self, Folder, sha256};
-use crate::format::{exact, name_of};
-use crate::model::{Columns, Model};
-use crate::problem::{ACTIVATIONS, Init, Inputs, MOST_INPUTS, Precision, Problem, sampling};
 use crate::report::{Pictures, solve_report};
-use crate::train::{self, Observer, Record, Solution, Trained, Unjudged};
-use crate::trial::Trial;
 
 pub const MODEL: &str = "model.safetensors";
 pub const OUTPUTS: [&str; 5] =
@@ -24,7 +24,8 @@ const GRID: [usize; MOST_INPUTS] = [1001, 101, 21, 11, 6, 5, 4, 3, 3, 3, 2, 2];
 
 /// Trains, and writes every file whatever the verdict. Returns the summary too.
 pub fn run(case: &Case, out: &Path, observer: &dyn Observer) -> Result<(Json, Solution)> {
-    let (started, loaded) = (Instant::now(), case.load()?);
+    let started = Instant::now();
+    let loaded = case.load()?;
     let training = train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?;
     let mut folder = loaded.claim(out, "solve", &OUTPUTS)?;
     let Written { solution, summary, settings } =
@@ -43,7 +44,10 @@ pub struct Written {
 /// Judges a run, and adds its files to the folder.
 pub fn write(folder: &mut Folder, title: &str, run: Unjudged, started: Instant) -> Result<Written> {
     // Much of judging runs on one thread, so all that needs no verdict is made beside it.
-    let (copy, trial, trained, mut made) = (run.problem.clone(), run.trial, &run.trained, None);
+    let copy = run.problem.clone();
+    let trial = run.trial;
+    let trained = &run.trained;
+    let mut made = None;
     let judgement = rayon::in_place_scope(|scope| {
         scope.spawn(|_| made = Some(add_model(folder, copy, trial, trained)));
         run.judgement()
@@ -66,8 +70,10 @@ fn add_model(
     trial: &Trial,
     trained: &Trained,
 ) -> Result<(String, Pictures)> {
-    let model = Model::new(problem, trial, &trained.networks, &trained.weights);
-    let (pictures, model_file) = (Pictures::of(&model.problem, trial, trained), model.to_bytes());
+    let model =
+        hcpinn_solver::stored::to_model(problem, trial, &trained.networks, &trained.weights);
+    let pictures = Pictures::of(&model.problem, trial, trained);
+    let model_file = model.to_bytes();
     folder.add("history.csv", history_table(&trained.history))?;
     folder.add(MODEL, &model_file)?;
     folder.add("solution.csv", solution_table(&model))?;
@@ -75,7 +81,8 @@ fn add_model(
 }
 
 fn summary(solution: &Solution, model_sha256: &str) -> Json {
-    let (trained, judgement) = (&solution.trained, &solution.judgement);
+    let trained = &solution.trained;
+    let judgement = &solution.judgement;
     let fitted = judgement.fits.each.iter().map(|fit| {
         (fit.name.clone(), json!({ "value": fit.value, "standard_error": fit.standard_error }))
     });
@@ -98,11 +105,9 @@ fn summary(solution: &Solution, model_sha256: &str) -> Json {
 }
 
 fn solution_table(model: &Model) -> Vec<u8> {
-    let (columns, domain, unknowns) = (
-        Columns::<f64>::jet(model, 0, Math::Exact),
-        &model.problem.domain,
-        model.problem.unknowns(),
-    );
+    let columns = Columns::<f64>::jet(model, 0, Math::Exact);
+    let domain = &model.problem.domain;
+    let unknowns = model.problem.unknowns();
     let mut table =
         files::header(domain.names().into_iter().chain(unknowns.iter().map(String::as_str)));
     for points in sampling::closed_grid(domain, GRID[domain.dimension() - 1]) {
@@ -140,7 +145,9 @@ fn history_table(history: &[Record]) -> Vec<u8> {
 
 /// What the defaults came to, for run.json.
 fn resolved_settings(problem: &Problem, solution: &Solution) -> Json {
-    let (network, training, trained) = (&problem.network, &problem.training, &solution.trained);
+    let network = &problem.network;
+    let training = &problem.training;
+    let trained = &solution.trained;
     let stages = trained.history[1..]
         .chunk_by(|a, b| (a.method, a.points, a.weights) == (b.method, b.points, b.weights));
     let stages = stages.map(|steps| json!({ "optimizer": steps[0].method.map(|method| method.name()), "steps": steps.len() }));

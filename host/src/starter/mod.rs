@@ -1,6 +1,6 @@
 //! The problem files that `new` writes: a built-in example, with a comment on each key.
 
-use crate::error::{Error, Result};
+use hcpinn_problem::error::{Error, Result};
 
 /// A copy of `examples/`, which a packaged crate cannot reach. A test keeps it current.
 const EXAMPLES: &str = include_str!("examples.txt");

@@ -5,13 +5,13 @@ use std::str::FromStr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use hcpinn_problem::error::{Error, Fault, Result};
+use hcpinn_solver::train::Observer;
 use serde_json::json;
 
 use super::Outcome;
-use crate::error::{Error, Fault, Result};
 use crate::files::Folder;
 use crate::threads;
-use crate::train::Observer;
 
 /// Every `count`-th job, starting from the `index`-th, counted from 1.
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +87,8 @@ impl<'a> Batch<'a> {
     ) -> std::result::Result<Vec<J::Result>, Halt> {
         let is_ours =
             |index: &usize| self.shard.is_none_or(|shard| index % shard.count + 1 == shard.index);
-        let (folder, ours) = (self.folder.path(), Vec::from_iter((0..jobs.len()).filter(is_ours)));
+        let folder = self.folder.path();
+        let ours = Vec::from_iter((0..jobs.len()).filter(is_ours));
         let mut results: Vec<_> = ours.iter().map(|&index| jobs[index].recall(folder)).collect();
         let pending: Vec<_> =
             ours.iter().zip(&mut results).filter(|(_, result)| result.is_none()).collect();
@@ -97,7 +98,8 @@ impl<'a> Batch<'a> {
             self.observer
                 .finished(self.recalled.load(Relaxed) + self.done.load(Relaxed), ours.len())
         };
-        let (workers, queue) = (most_at_once.min(pending.len()), Mutex::new(pending.into_iter()));
+        let workers = most_at_once.min(pending.len());
+        let queue = Mutex::new(pending.into_iter());
         let take = || queue.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         report();
         threads::side_by_side(workers, || {

@@ -1,6 +1,6 @@
 //! A paper's claim beside our measurement, and the rule that compares them.
 
-use crate::format::rounded;
+use hcpinn_problem::format::rounded;
 
 /// How near a measured number must be to a published one.
 #[derive(Clone, Copy)]

@@ -1,13 +1,13 @@
 //! What a study found, and the files that say so.
 
+use hcpinn_problem::error::Result;
+use hcpinn_problem::table::Table;
 use serde_json::{Value as Json, json};
 
 use super::claims::Claim;
 use super::{Study, solved};
-use crate::error::Result;
 use crate::files::{self, Folder};
 use crate::report::{Figure, Page};
-use crate::table::Table;
 
 /// Every file that a study may write. They are checked to be ours before any work.
 pub const FILES: [&str; 16] = [

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
+use hcpinn_problem::error::Result;
+use hcpinn_solver::train::Observer;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::batch::{Batch, Halt, Job};
-use crate::error::Result;
 use crate::files::{sha256, write_whole};
-use crate::train::Observer;
 
 pub struct Lab<'a> {
     pub batch: Batch<'a>,

@@ -18,11 +18,11 @@ pub use sweep::sweep;
 use std::path::Path;
 use std::time::Instant;
 
+use hcpinn_problem::error::{Error, Result, quoted_list};
+use hcpinn_problem::table::Table;
+use hcpinn_solver::train::Observer;
 use serde_json::{Value as Json, json};
 
-use crate::error::{Error, Result, quoted_list};
-use crate::table::Table;
-use crate::train::Observer;
 use batch::{Batch, Halt};
 use findings::Findings;
 use hard_constraint::*;
@@ -99,7 +99,8 @@ impl Study {
             Ok(findings) => findings,
             Err(halt) => return lab.batch.halted(halt),
         };
-        let (tally, mut folder) = (lab.batch.tally(), lab.batch.folder);
+        let tally = lab.batch.tally();
+        let mut folder = lab.batch.folder;
         let (summary, table) = findings.write(&mut folder, self, is_quick)?;
         let summary = folder.add_summary(summary, started)?;
         folder.commit(json!({ "name": self.name, "quick": is_quick, "data": data.map(Path::to_string_lossy) }))?;

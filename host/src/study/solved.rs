@@ -5,17 +5,18 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
+use hcpinn_analysis::{Kernels, Kind, Summary, thinned};
+use hcpinn_model::{Verdict, VerdictWords};
+use hcpinn_problem::error::{Error, Fault, Result};
+use hcpinn_problem::table::{Cell, Columns};
+use hcpinn_problem::{Problem, Value};
+use hcpinn_solver::train::{self, Observer};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::batch::{Batch, Halt, Job};
-use crate::analysis::{Kernels, Kind, Summary, thinned};
-use crate::error::{Error, Fault, Result};
 use crate::files::{Folder, Manifest, sha256};
-use crate::problem::{Problem, Value};
 use crate::runs::{Case, Loaded, solve};
-use crate::table::{Cell, Columns};
-use crate::train::{self, Observer, Verdict};
 
 const PREFIX: &str = "run-";
 const UNTRAINED: &str = "untrained.json";
@@ -196,7 +197,8 @@ pub fn solve_all(batch: &Batch, runs: &mut [Run]) -> std::result::Result<Vec<Sol
         run.name = names.entry(hash_in(&run.name).to_owned()).or_insert(run.name.clone()).clone();
     }
     let runs = &*runs;
-    let (mut places, mut distinct) = (BTreeMap::new(), Vec::new());
+    let mut places = BTreeMap::new();
+    let mut distinct = Vec::new();
     for run in runs {
         places.entry(&run.name).or_insert_with(|| {
             distinct.push(run);
@@ -255,7 +257,7 @@ impl Solved {
 }
 
 /// Adds runs.csv, whose `seconds` have no part in its hash.
-pub fn add_table(folder: &mut Folder, runs: &crate::table::Table) -> Result<()> {
+pub fn add_table(folder: &mut Folder, runs: &hcpinn_problem::table::Table) -> Result<()> {
     let timeless = runs.select(|column| column != "seconds");
     folder.add_timed("runs.csv", &crate::files::to_csv(runs), &crate::files::to_csv(&timeless))
 }

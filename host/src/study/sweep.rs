@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
 
+use hcpinn_model::{Verdict, VerdictWords};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::table::Table;
+use hcpinn_solver::train::Observer;
 use serde_json::json;
 
 use super::batch::Batch;
 use super::solved::{self, Run, Solved};
 use super::vary::{self, Varied};
 use super::{Outcome, Shard, sweep_plots};
-use crate::error::Result;
-
 use crate::report::Page;
 use crate::runs::Case;
-use crate::table::Table;
-use crate::train::{Observer, Verdict};
 
 const OUTPUTS: [&str; 4] = ["input.toml", "runs.csv", "summary.json", "report.html"];
 /// The most runs that the report lists.
@@ -31,7 +31,8 @@ pub fn sweep(
     shard: Option<Shard>,
     observer: &dyn Observer,
 ) -> Result<Outcome> {
-    let (started, varied) = (Instant::now(), vary::read_all(vary)?);
+    let started = Instant::now();
+    let varied = vary::read_all(vary)?;
     let combinations = vary::combinations(&varied);
     let mut runs = combinations
         .iter()
@@ -47,7 +48,8 @@ pub fn sweep(
         Ok(results) => combinations.into_iter().zip(results).collect(),
         Err(halt) => return batch.halted(halt),
     };
-    let (tally, mut folder) = (batch.tally(), batch.folder);
+    let tally = batch.tally();
+    let mut folder = batch.folder;
 
     let keys =
         varied.iter().enumerate().fold(

@@ -1,9 +1,10 @@
 //! The plots of a sweep: the error against each key, and against Kr's metrics.
 
+use hcpinn_algebra::statistics::{extent, spearman};
+use hcpinn_problem::format::rounded;
+
 use super::sweep::Row;
 use super::vary::Varied;
-use crate::analysis::statistics::{extent, spearman};
-use crate::format::rounded;
 use crate::report::{Figure, Page, Plot};
 
 /// The metrics that the first paper sets against the error, and whether each spans decades.

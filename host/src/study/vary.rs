@@ -1,7 +1,7 @@
 //! Reads `--vary KEY=V1,V2`.
 
-use crate::error::{Result, Text};
-use crate::problem::split_assignment;
+use hcpinn_problem::error::{Result, Text};
+use hcpinn_problem::split_assignment;
 
 pub const MOST_RUNS: usize = 10_000;
 
@@ -12,7 +12,8 @@ pub struct Varied {
 }
 
 pub fn read_all(arguments: &[String]) -> Result<Vec<Varied>> {
-    let (mut all, mut runs) = (Vec::<Varied>::new(), 1usize);
+    let mut all = Vec::<Varied>::new();
+    let mut runs = 1usize;
     for argument in arguments {
         let text = Text::standalone("--vary", argument);
         let varied = read(&text)?;
@@ -41,7 +42,7 @@ pub fn combinations(varied: &[Varied]) -> Vec<Vec<usize>> {
     })
 }
 
-fn too_many(text: &Text) -> crate::error::Error {
+fn too_many(text: &Text) -> hcpinn_problem::error::Error {
     text.place
         .error(format!("a sweep has at most {MOST_RUNS} runs"))
         .help("vary fewer values, or split it into several sweeps")
@@ -84,7 +85,8 @@ fn read(text: &Text) -> Result<Varied> {
 
 /// Splits on the commas outside brackets and quotes, if those all close.
 fn split_items(list: &str) -> Option<Vec<&str>> {
-    let (mut depth, mut quote) = (0, None);
+    let mut depth = 0;
+    let mut quote = None;
     let items = list.split(|c: char| {
         match (quote, c) {
             (Some(open), _) if c == open => quote = None,

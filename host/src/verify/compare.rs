@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
+use hcpinn_problem::error::{Error, Result};
 use serde_json::Value as Json;
 
-use crate::error::{Error, Result};
 use crate::files::Manifest;
 
 const HISTORY: &str = "history.csv";
@@ -71,7 +71,9 @@ fn rows(stored: &[u8], new: &[u8], place: impl Fn(usize) -> String) -> Option<St
         let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(bytes);
         reader.into_byte_records().map_while(|row| row.ok())
     };
-    let (mut stored, mut new, mut timed) = (read(stored), read(new), None);
+    let mut stored = read(stored);
+    let mut new = read(new);
+    let mut timed = None;
     for row in 0.. {
         let (stored, new) = match (stored.next(), new.next()) {
             (None, None) => break,

@@ -5,14 +5,14 @@ mod compare;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use hcpinn_problem::error::{Error, Fault, Result};
+use hcpinn_solver::train::Observer;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use crate::error::{Error, Fault, Result};
 use crate::files::{Input, Manifest, is_bare_name, sha256};
 use crate::runs::{self, Case};
 use crate::study::{self, Study};
-use crate::train::Observer;
 
 pub struct Recorded {
     folder: PathBuf,

@@ -1,17 +1,17 @@
 //! Whether NTK_d, over draws of the weights, turns Gaussian as the shortcuts grow in number.
 
+use hcpinn_algebra::statistics::{Normality, normal_quantile, standardised};
+use hcpinn_analysis::depth::{Draw, Factors, Network};
 use hcpinn_core::Activation::Tanh;
+use hcpinn_problem::format::rounded;
+use hcpinn_problem::points::Points;
+use hcpinn_problem::table::Table;
 
 use super::over_seeds::for_seeds;
 use super::shape;
-use crate::analysis::statistics::{Normality, normal_quantile, standardised};
-use crate::depth::{Draw, Factors, Network};
-use crate::format::rounded;
-use crate::points::Points;
 use crate::report::{Figure, Plot};
 use crate::study::claims::Claim;
 use crate::study::{Findings, Halt, Lab, Study};
-use crate::table::Table;
 
 pub const STUDY: Study = Study {
     name: "depth-gaussian",
@@ -50,7 +50,8 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
             })
         })?;
     let shapes: Vec<Normality> = samples.iter().map(|values| Normality::of(values)).collect();
-    let (skew_error, kurtosis_error) = ((6.0 / seeds as f64).sqrt(), (24.0 / seeds as f64).sqrt());
+    let skew_error = (6.0 / seeds as f64).sqrt();
+    let kurtosis_error = (24.0 / seeds as f64).sqrt();
     let setting = format!(
         "NTK_d between one pair of inputs, for {seeds} seeds. The network is ours: tanh, width {WIDTH}, ħ = 2. W has a deviation of 0.45, \
          which puts C_φ‖Ŵ‖ near 0.9, or of 3; b has one of 0.3, or is zero. ± is the standard error for a Gaussian, and p is Jarque and Bera's."
@@ -58,7 +59,8 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
     let mut findings = Findings::new(setting, !lab.is_quick);
 
     for (&(name, _, _, is_covered), shapes) in DRAWS.iter().zip(shapes.chunks(counts.len())) {
-        let (first, last) = (shapes[0], shapes[shapes.len() - 1]);
+        let first = shapes[0];
+        let last = shapes[shapes.len() - 1];
         let [skew, kurtosis, p] =
             [last.skew, last.excess_kurtosis, last.p_value].map(|value| rounded(value, 2));
         let measured = format!(

@@ -2,20 +2,20 @@
 
 use std::path::Path;
 
+use hcpinn_algebra::{Matrix, Update, View, dot, gemm};
+use hcpinn_analysis::depth::{Draw, Fit, Network, Samples, Scaling, Shortcuts, Targets};
 use hcpinn_core::Activation::Tanh;
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::table::Table;
+use hcpinn_solver::train::{Observer, Unobserved};
 use serde::Serialize;
 
 use super::over_seeds::{Estimate, with_spread};
-use crate::depth::{Draw, Fit, Network, Samples, Scaling, Shortcuts, Targets};
-use crate::error::{Error, Result};
 use crate::files::{read_images, sha256};
-use crate::linalg::{Matrix, Update, View, dot, gemm};
-use crate::points::Points;
 use crate::report::Plot;
 use crate::study::claims::Claim;
 use crate::study::{Findings, Halt, Lab, Study};
-use crate::table::Table;
-use crate::train::{Observer, Unobserved};
 
 pub const STUDY: Study = Study {
     name: "depth-images",
@@ -25,7 +25,8 @@ pub const STUDY: Study = Study {
 
 /// Where Debian's `dataset-fashion-mnist` puts the files.
 const DEFAULT_FOLDER: &str = "/usr/share/datasets/fashion-mnist";
-const WIDTHS: (usize, usize) = (30, 200);
+const DEEP_WIDTH: usize = 30;
+const WIDE_WIDTH: usize = 200;
 
 pub struct Images {
     train: Samples,
@@ -33,7 +34,7 @@ pub struct Images {
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
-enum Kernel {
+enum Contender {
     /// K and ħ.
     Depth(usize, usize),
     Width,
@@ -51,7 +52,8 @@ impl Images {
             )?;
             Ok::<_, Error>(Samples { points, targets: Targets::Classes(classes) })
         };
-        let (train, test) = (read("train")?, read("t10k")?);
+        let train = read("train")?;
+        let test = read("t10k")?;
         if train.points.dimension() != test.points.dimension() {
             return Err(Error::input("the training and the test images differ in size")
                 .help("give `--data` a folder with one set"));
@@ -67,22 +69,28 @@ impl Images {
     }
 
     /// The accuracy, and whether the kernel has collapsed.
-    fn classify(&self, kernel: Kernel, seed: u64, observer: &dyn Observer) -> Result<(f64, bool)> {
-        let (Self { train, test }, inputs) = (self, self.train.points.dimension());
+    fn classify(
+        &self,
+        kernel: Contender,
+        seed: u64,
+        observer: &dyn Observer,
+    ) -> Result<(f64, bool)> {
+        let Self { train, test } = self;
+        let inputs = self.train.points.dimension();
         let by_network = |network| Fit::by_network(&network, train, &test.points, observer);
         let fit = match kernel {
-            Kernel::Depth(count, spacing) => by_network(Network::deep(
+            Contender::Depth(count, spacing) => by_network(Network::deep(
                 inputs,
-                Shortcuts { width: WIDTHS.0, count, spacing, scaling: Scaling::Root },
+                Shortcuts { width: DEEP_WIDTH, count, spacing, scaling: Scaling::Root },
                 Tanh,
                 Draw::PAPER_DEEP,
                 seed,
             )),
-            Kernel::Width => {
-                by_network(Network::wide(inputs, WIDTHS.1, Tanh, Draw::PAPER_WIDE, seed))
+            Contender::Width => {
+                by_network(Network::wide(inputs, WIDE_WIDTH, Tanh, Draw::PAPER_WIDE, seed))
             }
-            Kernel::Linear => self.by_formula(|product, _| product),
-            Kernel::Rbf => {
+            Contender::Linear => self.by_formula(|product, _| product),
+            Contender::Rbf => {
                 let mut distances =
                     pairwise(&train.points, &train.points, |_, distance| distance).entries();
                 distances.sort_by(f64::total_cmp);
@@ -127,10 +135,11 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     let images = lab.images.as_ref().expect("this study is given its images");
     let (depth, spacings, counts, seeds): (usize, &[usize], &[usize], usize) =
         lab.size((400, &[1, 2, 4, 10, 40], &[1, 5, 25, 200], 3), (20, &[1, 2, 10], &[1, 10], 2));
-    let by_spacing: Vec<Kernel> =
-        spacings.iter().map(|&spacing| Kernel::Depth(depth / spacing, spacing)).collect();
-    let by_count: Vec<Kernel> = counts.iter().map(|&count| Kernel::Depth(count, 2)).collect();
-    let others = [(Kernel::Width, "NTK_w"), (Kernel::Linear, "linear"), (Kernel::Rbf, "RBF")];
+    let by_spacing: Vec<Contender> =
+        spacings.iter().map(|&spacing| Contender::Depth(depth / spacing, spacing)).collect();
+    let by_count: Vec<Contender> = counts.iter().map(|&count| Contender::Depth(count, 2)).collect();
+    let others =
+        [(Contender::Width, "NTK_w"), (Contender::Linear, "linear"), (Contender::Rbf, "RBF")];
     let mut kernels = by_spacing.clone();
     kernels.extend(
         by_count
@@ -145,7 +154,7 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
         .map(|&kernel| {
             (
                 kernel,
-                if matches!(kernel, Kernel::Linear | Kernel::Rbf) { 1 } else { seeds as u64 },
+                if matches!(kernel, Contender::Linear | Contender::Rbf) { 1 } else { seeds as u64 },
                 &hash,
             )
         })
@@ -153,7 +162,7 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     let results = lab.measure_all(&settings, |&(kernel, seeds, _), observer| {
         (0..seeds).map(|seed| images.classify(kernel, seed, observer)).collect::<Result<Vec<_>>>()
     })?;
-    let accuracies = |wanted: Kernel| {
+    let accuracies = |wanted: Contender| {
         Vec::from_iter(
             kernels
                 .iter()
@@ -170,20 +179,20 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
          Ours: tanh, the draws of the paper's sine experiment, and the RBF kernel's scale, the median squared distance. \
          This part of the paper is missing from our copy. ± is a standard error.",
         images.train.points.count(),
-        WIDTHS.0,
-        WIDTHS.1
+        DEEP_WIDTH,
+        WIDE_WIDTH
     );
     let mut findings = Findings::new(setting, !lab.is_quick);
     let [deep, wide, linear, rbf] =
-        [Kernel::Depth(depth / 2, 2), Kernel::Width, Kernel::Linear, Kernel::Rbf]
+        [Contender::Depth(depth / 2, 2), Contender::Width, Contender::Linear, Contender::Rbf]
             .map(|kernel| Estimate::of(&accuracies(kernel)));
     let measured = format!("NTK_d {deep}; NTK_w {wide}; linear {}; RBF {}", linear.mean, rbf.mean);
     findings.claims([Claim::statement("accuracy at depth 400 and ħ = 2", "NTK_d is comparable to NTK_w, on the sine", measured, "within 0.03", (deep.mean - wide.mean).abs() <= 0.03)
         .differs_because("the first layer squeezes each image into 30 numbers, and for ħ above 1 NTK_d sees only those")]);
 
     let rows = Vec::from_iter(kernels.iter().zip(&results));
-    let part = |kernel: &Kernel, which: usize| {
-        if let Kernel::Depth(count, spacing) = *kernel {
+    let part = |kernel: &Contender, which: usize| {
+        if let Contender::Depth(count, spacing) = *kernel {
             [count, spacing][which] as f64
         } else {
             f64::NAN
@@ -200,7 +209,7 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
         .column("collapsed_seeds", |row| row.1.iter().filter(|seed| seed.1).count());
     findings.table("accuracy.csv", table.finish());
 
-    let plot = |caption: String, axis: &str, places: &[usize], series: &[Kernel]| {
+    let plot = |caption: String, axis: &str, places: &[usize], series: &[Contender]| {
         let plot = with_spread(
             Plot::new(caption, axis, "accuracy").log_x(true),
             "NTK_d",

@@ -2,19 +2,19 @@
 
 use std::f64::consts::PI;
 
+use hcpinn_algebra::{add_scaled, norm};
+use hcpinn_analysis::depth::{Draw, Factors, Lessons, Network, train};
 use hcpinn_core::Activation::Tanh;
+use hcpinn_problem::error::Result;
+use hcpinn_problem::points::Points;
+use hcpinn_problem::table::Table;
+use hcpinn_solver::train::{Observer, Unobserved};
 
 use super::over_seeds::{Estimate, for_seeds, with_spread};
 use super::shape;
-use crate::depth::{Draw, Factors, Lessons, Network, train};
-use crate::error::Result;
-use crate::linalg::{add_scaled, norm};
-use crate::points::Points;
 use crate::report::Plot;
 use crate::study::claims::Claim;
 use crate::study::{Findings, Halt, Lab, Study};
-use crate::table::Table;
-use crate::train::{Observer, Unobserved};
 
 pub const STUDY: Study = Study {
     name: "depth-invariance",

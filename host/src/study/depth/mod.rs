@@ -7,7 +7,7 @@ mod over_seeds;
 pub mod sine;
 pub mod spectrum;
 
-use crate::depth::{Scaling, Shortcuts};
+use hcpinn_analysis::depth::{Scaling, Shortcuts};
 
 /// The paper's spacing of 2, and its output scaled by 1/√M.
 fn shape(width: usize, count: usize) -> Shortcuts {

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
+use hcpinn_algebra::statistics::{deviation, mean, slope};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::format::rounded;
+use hcpinn_solver::train::Observer;
 use rayon::prelude::*;
 
-use crate::analysis::statistics::{deviation, mean, slope};
-use crate::error::Result;
-use crate::format::rounded;
 use crate::report::Plot;
-use crate::train::Observer;
 
 #[derive(Clone, Copy)]
 pub struct Estimate {

@@ -2,19 +2,19 @@
 
 use std::f64::consts::FRAC_PI_2;
 
+use hcpinn_algebra::random::Random;
+use hcpinn_analysis::depth::{Draw, Fit, Lessons, Network, Samples, Targets, train};
 use hcpinn_core::Activation::Tanh;
+use hcpinn_problem::error::Result;
+use hcpinn_problem::points::Points;
+use hcpinn_problem::table::Table;
+use hcpinn_solver::train::{Observer, Unobserved};
 
 use super::over_seeds::{Estimate, for_seeds};
 use super::shape;
-use crate::depth::{Draw, Fit, Lessons, Network, Samples, Targets, train};
-use crate::error::Result;
-use crate::points::Points;
-use crate::random::Random;
 use crate::report::{errors_in_band, predictions};
 use crate::study::claims::Claim;
 use crate::study::{Findings, Halt, Lab, Study};
-use crate::table::Table;
-use crate::train::{Observer, Unobserved};
 
 pub const STUDY: Study = Study {
     name: "depth-sine",
@@ -22,9 +22,11 @@ pub const STUDY: Study = Study {
     conduct,
 };
 
-const POINTS: (usize, usize) = (300, 200);
+const TRAINING_POINTS: usize = 300;
+const TEST_POINTS: usize = 200;
 const EPOCHS: usize = 5;
-const WIDTHS: (usize, usize) = (30, 200);
+const DEEP_WIDTH: usize = 30;
+const WIDE_WIDTH: usize = 200;
 const GOOD_FIT: f64 = 1e-2;
 
 /// The shortcuts of the deep network, or none for the wide one; and the seeds.
@@ -48,7 +50,7 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
          The paper's table of settings is missing from our copy, so these are ours: tanh; a deep network of width {} with ħ = 2; \
          a wide one with two layers of {}; Adam at {rate} in batches of {batch}. A band is a Gaussian process's deviation, \
          scaled to cover 95% of the leave-one-out errors. ± is a standard error.",
-        POINTS.0, POINTS.1, WIDTHS.0, WIDTHS.1
+        TRAINING_POINTS, TEST_POINTS, DEEP_WIDTH, WIDE_WIDTH
     );
     let mut findings = Findings::new(setting, !lab.is_quick);
 
@@ -56,7 +58,8 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
         Vec::from_iter(scores[kernel].iter().map(|scores| scores[score]))
     };
     for (kernel, name) in names.iter().enumerate() {
-        let (errors, coverage) = (column(kernel, 0), Estimate::of(&column(kernel, 1)));
+        let errors = column(kernel, 0);
+        let coverage = Estimate::of(&column(kernel, 1));
         let fits = errors.iter().all(|&error| error < GOOD_FIT);
         findings.claims([
             Claim::statement(
@@ -115,13 +118,13 @@ fn fit(
     observer: &dyn Observer,
 ) -> Result<(Fit, Vec<f64>, Vec<f64>)> {
     let mut random = Random::new(seed ^ 0x5eed_da7a);
-    let [x, test] = [POINTS.0, POINTS.1]
+    let [x, test] = [TRAINING_POINTS, TEST_POINTS]
         .map(|count| Vec::from_iter((0..count).map(|_| FRAC_PI_2 + random.within(FRAC_PI_2))));
     let [y, truth] =
         [&x, &test].map(|places| Vec::from_iter(places.iter().copied().map(libm::sin)));
     let mut network = match shortcuts {
-        Some(count) => Network::deep(1, shape(WIDTHS.0, count), Tanh, Draw::PAPER_DEEP, seed),
-        None => Network::wide(1, WIDTHS.1, Tanh, Draw::PAPER_WIDE, seed),
+        Some(count) => Network::deep(1, shape(DEEP_WIDTH, count), Tanh, Draw::PAPER_DEEP, seed),
+        None => Network::wide(1, WIDE_WIDTH, Tanh, Draw::PAPER_WIDE, seed),
     };
     let points = Points::new(1, x);
     train(&mut network, &points, &y, Lessons::standard(EPOCHS), seed, observer)?;

@@ -1,22 +1,22 @@
 //! The floor under NTK_d's least eigenvalue, and the growth of its largest singular value.
 
+use hcpinn_algebra::random::Random;
+use hcpinn_analysis::Spectrum;
+use hcpinn_analysis::depth::{Draw, Factors, Network};
 use hcpinn_core::Activation;
+use hcpinn_problem::ACTIVATIONS;
+use hcpinn_problem::error::Result;
+use hcpinn_problem::format::named;
+use hcpinn_problem::points::Points;
+use hcpinn_problem::table::Table;
+use hcpinn_solver::train::Observer;
 use serde::Serialize;
 
 use super::over_seeds::{Estimate, for_seeds, with_spread};
 use super::shape;
-use crate::analysis::Spectrum;
-use crate::depth::{Draw, Factors, Network};
-use crate::error::Result;
-use crate::format::named;
-use crate::points::Points;
-use crate::problem::ACTIVATIONS;
-use crate::random::Random;
 use crate::report::Plot;
 use crate::study::claims::Claim;
 use crate::study::{Findings, Halt, Lab, Study};
-use crate::table::Table;
-use crate::train::Observer;
 
 pub const STUDY: Study = Study {
     name: "depth-spectrum",
@@ -27,7 +27,8 @@ pub const STUDY: Study = Study {
 const POINTS: usize = 32;
 const WIDTH: usize = 64;
 /// d and K, while the other varies.
-const FIXED: (usize, usize) = (16, 4);
+const FIXED_DIMENSION: usize = 16;
+const FIXED_SHORTCUTS: usize = 4;
 /// Leaky ReLU keeps a signal's size with this draw.
 const PRESERVING: Draw = Draw::Variances(2.0, 0.0);
 const QUANTITIES: [&str; 3] = ["lambda_min", "lambda_max", "pair"];
@@ -71,7 +72,7 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     let setting = format!(
         "{POINTS} standard Gaussian points, and {seeds} seeds. The network is ours: width {WIDTH}, ħ = 2, and d = {} or K = {} while the other varies. \
          λ_min is for leaky ReLU. An exponent is the slope of a log-log fit, made for each seed; ± is its standard error, and dashes lie two away.",
-        FIXED.0, FIXED.1
+        FIXED_DIMENSION, FIXED_SHORTCUTS
     );
     let mut findings = Findings::new(setting, !lab.is_quick);
 
@@ -79,7 +80,9 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
         Estimate::of_exponent(all[index].places, &measured[index][quantity])
     };
     for index in [0, 1] {
-        let (name, by_d, by_k) = (all[index].name, exponent(index, 0), exponent(index + 2, 0));
+        let name = all[index].name;
+        let by_d = exponent(index, 0);
+        let by_k = exponent(index + 2, 0);
         findings.claims([
             Claim::statement(format!("{name}: exponent of λ_min in d"), "λ_min is bounded below by d", by_d.to_string(), "not clearly under 1", by_d.high() >= 1.0),
             Claim::statement(format!("{name}: exponent of λ_min in K"), "the bound holds for any depth", by_k.to_string(), "not clearly under 0", by_k.high() >= 0.0)
@@ -137,11 +140,11 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
 }
 
 fn measure(series: &Series, observer: &dyn Observer) -> Result<Measured> {
-    let (activation, mut measured) =
-        (named(series.activation, ACTIVATIONS).unwrap_or(Activation::Tanh), Measured::default());
+    let activation = named(series.activation, ACTIVATIONS).unwrap_or(Activation::Tanh);
+    let mut measured = Measured::default();
     for &place in series.places {
         let (dimension, count) =
-            if series.varies == "d" { (place, FIXED.1) } else { (FIXED.0, place) };
+            if series.varies == "d" { (place, FIXED_SHORTCUTS) } else { (FIXED_DIMENSION, place) };
         let by_seed = for_seeds(series.seeds, observer, |seed| {
             let mut random = Random::new(!seed);
             let points =

@@ -1,8 +1,9 @@
 //! Kn for each activation.
 
+use hcpinn_problem::ACTIVATIONS;
+
 use super::ensemble::{Comparison, Ensemble, Network, POINTS};
 use super::setting::WIDTH;
-use crate::problem::ACTIVATIONS;
 use crate::study::claims::{Claim, Rule};
 use crate::study::{Findings, Halt, Lab, Study};
 

@@ -2,18 +2,20 @@
 
 use std::path::Path;
 
+use hcpinn_algebra::statistics::{mean, spearman};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::format::rounded;
+use hcpinn_problem::ids::{Id, UnknownId};
+use hcpinn_problem::sampling;
+use hcpinn_problem::table::Table;
+
 use super::setting::{DIFFUSION, LINE_POINTS, WIDTH};
-use crate::analysis::statistics::{mean, spearman};
-use crate::error::Result;
-use crate::format::rounded;
-use crate::problem::sampling;
 use crate::report::Plot;
 use crate::runs::{Case, solve};
 use crate::study::claims::{Claim, Rule};
 use crate::study::solved::{self, Run, Solved};
 use crate::study::sweep_plots::{PREDICTORS, against_predictor};
 use crate::study::{Findings, Halt, Lab, Study};
-use crate::table::Table;
 
 pub const LINE: Study = Study {
     name: "diffusion-1d",
@@ -164,14 +166,17 @@ fn conduct(
 
 fn error_on_grid(run: &Path, per_axis: usize) -> Result<f64> {
     let loaded = Case::read_problem_or_model(&run.join(solve::MODEL), Vec::new())?.load()?;
-    let (problem, mut sums) = (&loaded.problem, [0.0; 2]);
-    let (graph, exact) =
-        (problem.graph(), problem.exact[0].expect("the paper's problems have solutions"));
+    let problem = &loaded.problem;
+    let mut sums = [0.0; 2];
+    let graph = problem.graph();
+    let exact = problem.exact[UnknownId::FIRST].expect("the paper's problems have solutions");
     for points in sampling::closed_grid(&problem.domain, per_axis) {
-        let columns = loaded.probe().columns(&[graph.sub(graph.unknown(0), exact), exact], &points);
+        let columns = loaded
+            .probe()
+            .columns(&[graph.sub(graph.unknown(UnknownId::FIRST), exact), exact], &points);
         sums.iter_mut()
             .zip(columns)
-            .for_each(|(sum, column)| *sum += crate::linalg::dot(&column, &column));
+            .for_each(|(sum, column)| *sum += hcpinn_algebra::dot(&column, &column));
     }
     Ok((sums[0] / sums[1]).sqrt())
 }
@@ -216,8 +221,8 @@ fn tabulate(findings: &mut Findings, rows: &[Row]) {
 fn draw(findings: &mut Findings, rows: &[Row]) {
     let labels: Vec<String> = rows.iter().map(|row| spell(row.alphas)).collect();
     let outcome = |name: &str, value: fn(&Row) -> f64| {
-        let (mut plot, mut places) =
-            (Plot::new(name, "α", "").log_y(true).categories(&labels).wide(), (0..).map(f64::from));
+        let mut plot = Plot::new(name, "α", "").log_y(true).categories(&labels).wide();
+        let mut places = (0..).map(f64::from);
         for rows in by_group(rows) {
             plot = plot.dots(
                 rows[0].group,

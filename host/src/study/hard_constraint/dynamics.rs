@@ -1,19 +1,20 @@
 //! How the kernels change in training, and how well the first Kr predicts it.
 
+use hcpinn_algebra::{View, norm};
+use hcpinn_analysis::{Kernels, Kind, Prediction, Spectrum, Summary};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::format::rounded;
+use hcpinn_problem::ids::{EquationId, Id};
+use hcpinn_problem::table::Table;
+use hcpinn_solver::engine::{Engine, Plan};
+use hcpinn_solver::train::{Observer, Probe, start_optimizer};
 use serde::{Deserialize, Serialize};
 
 use super::setting::{LINE_POINTS, POISSON, WIDTH};
-use crate::analysis::{Kernels, Kind, Prediction, Spectrum, Summary};
-use crate::engine::{Engine, Plan};
-use crate::error::Result;
-use crate::format::rounded;
-use crate::linalg::{View, norm};
 use crate::report::{Figure, Plot, matrix_map};
 use crate::runs::Loaded;
 use crate::study::claims::{Claim, Rule};
 use crate::study::{Findings, Halt, Lab, Study};
-use crate::table::Table;
-use crate::train::{Observer, Probe, start_optimizer};
 
 pub const STUDY: Study = Study {
     name: "dynamics",
@@ -124,8 +125,8 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
 
 fn judge(findings: &mut Findings, sgd: &Journey, adam: &Journey) {
     let last = |journey: &Journey| journey.losses[journey.losses.len() - 1];
-    let (late, end) =
-        (&sgd.snapshots[sgd.snapshots.len() * 3 / 4], &sgd.snapshots[sgd.snapshots.len() - 1]);
+    let late = &sgd.snapshots[sgd.snapshots.len() * 3 / 4];
+    let end = &sgd.snapshots[sgd.snapshots.len() - 1];
     let drift = Kind::ALL.map(|kind| end.change_from(late, kind)).into_iter().fold(0.0, f64::max);
     let ranks = [0, adam.snapshots.len() - 1]
         .map(|index| adam.snapshots[index].summary(Kind::Residual).effective_rank);
@@ -196,12 +197,14 @@ impl Journey {
         let Loaded { problem, trial, setup, .. } = &loaded;
         let stages = problem.training.stages.as_deref().unwrap_or_default();
         let part = stages.iter().filter_map(|stage| stage.steps).sum::<usize>() / PARTS;
-        let plan = Plan::for_training(problem.graph(), trial, trial.residual(problem, 0));
+        let plan =
+            Plan::for_training(problem.graph(), trial, trial.residual(problem, EquationId::FIRST));
         let mut engine = Engine::<f32>::new(&setup.networks, plan, &setup.points);
         let mut weights: Vec<f32> = setup.weights.iter().map(|&weight| weight as f32).collect();
 
         let mut residuals = vec![engine.outputs(&weights)];
-        let (mut losses, mut steps) = (vec![crate::linalg::mean_square(&residuals[0])], vec![0]);
+        let mut losses = vec![hcpinn_algebra::mean_square(&residuals[0])];
+        let mut steps = vec![0];
         let mut snapshots = vec![Snapshot::of(&loaded, 0, &weights)?];
         for stage in stages {
             let mut optimizer = start_optimizer(stage, &mut engine, &weights);
@@ -262,7 +265,8 @@ impl Snapshot {
 
     /// In the Frobenius norm, relative to the earlier kernel.
     fn change_from(&self, earlier: &Self, kind: Kind) -> f64 {
-        let (now, then) = (&self.kernels[kind as usize].0, &earlier.kernels[kind as usize].0);
+        let now = &self.kernels[kind as usize].0;
+        let then = &earlier.kernels[kind as usize].0;
         norm(&Vec::from_iter(now.iter().zip(then).map(|(now, then)| now - then))) / norm(then)
     }
 

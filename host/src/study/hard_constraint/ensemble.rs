@@ -1,19 +1,19 @@
 //! Kn of one network over many seeds, and how such ensembles compare.
 
+use hcpinn_algebra::statistics::{deviation, mean};
+use hcpinn_algebra::{View, add_scaled, dot};
+use hcpinn_analysis::{Kernels, Kind, Spectrum, Summary, alignment, normalised};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::points::Points;
+use hcpinn_problem::table::Table;
+use hcpinn_solver::train::{Observer, Probe, draw};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::setting::POISSON;
-use crate::analysis::statistics::{deviation, mean};
-use crate::analysis::{Kernels, Kind, Spectrum, Summary, alignment, normalised};
-use crate::error::Result;
-use crate::linalg::{View, add_scaled, dot};
-use crate::points::Points;
 use crate::report::{Figure, Plot, matrix_map};
 use crate::runs::Case;
 use crate::study::Findings;
-use crate::table::Table;
-use crate::train::{Observer, Probe, draw};
 
 /// Evenly spaced on [0, 1], with both ends.
 pub const POINTS: usize = 100;

@@ -1,14 +1,15 @@
 //! A kernel of the untrained network for one power of a boundary function.
 
+use hcpinn_analysis::{Features, Kernels, Kind, Spectrum, Summary};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::expr::Derivative;
+use hcpinn_problem::ids::{Id, UnknownId};
+use hcpinn_problem::table::Table;
+use hcpinn_solver::train::Observer;
 use serde::{Deserialize, Serialize};
 
 use super::setting::{LINE_POINTS, POISSON, WIDTH};
-use crate::analysis::{Features, Kernels, Kind, Spectrum, Summary};
-use crate::error::Result;
-use crate::expr::Derivative;
 use crate::report::{Figure, Plot};
-use crate::table::Table;
-use crate::train::Observer;
 
 /// How many of the largest eigenvalues a plot shows.
 const SHOWN_EIGENVALUES: usize = 50;
@@ -51,13 +52,17 @@ impl Measured {
             ),
         };
         let loaded = POISSON.case(&[WIDTH; 2], LINE_POINTS, overrides).load()?;
-        let (graph, points) = (loaded.problem.graph(), &loaded.setup.points);
+        let graph = loaded.problem.graph();
+        let points = &loaded.setup.points;
         let (matrix, _) = Kernels { probe: loaded.probe(), points }.matrix(kind)?;
         let curve = |order| {
             points
                 .iter()
                 .map(|x| x[0])
-                .zip(graph.values(graph.derivative(loaded.trial.parts[0].b, order), points))
+                .zip(graph.values(
+                    graph.derivative(loaded.trial.parts[UnknownId::FIRST].b, order),
+                    points,
+                ))
                 .collect()
         };
         Ok(Self {
@@ -65,7 +70,7 @@ impl Measured {
             exponent,
             spectrum: Spectrum::of(matrix.view(), &mut [])?,
             matrix: matrix.entries(),
-            features: Features::of(&loaded.problem, &loaded.trial.parts[0], points),
+            features: Features::of(&loaded.problem, &loaded.trial.parts[UnknownId::FIRST], points),
             curves: [Derivative::Value, Derivative::First(0), Derivative::Second(0, 0)].map(curve),
         })
     }
@@ -121,7 +126,7 @@ pub fn against(x: &str, y: &str, series: &[(&str, &[Measured])]) -> Figure {
 }
 
 pub fn correlation(all: &[Measured], a: &str, b: &str) -> f64 {
-    crate::analysis::statistics::spearman(all.iter().map(|one| (one.get(a), one.get(b))))
+    hcpinn_algebra::statistics::spearman(all.iter().map(|one| (one.get(a), one.get(b))))
 }
 
 /// Spearman's ρ of each feature of B with the effective rank and with κ, for each named series.

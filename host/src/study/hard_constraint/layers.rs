@@ -22,7 +22,8 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
     );
     let mut findings = Findings::new(setting, !lab.is_quick);
 
-    let (shallow, deep) = (&ensembles[0], &ensembles[DEEPEST - 1]);
+    let shallow = &ensembles[0];
+    let deep = &ensembles[DEEPEST - 1];
     findings.claims([
         Claim::number(
             "trace with 1 layer",

@@ -1,10 +1,11 @@
 //! How B and its derivatives shape Kr.
 
+use hcpinn_algebra::View;
+use hcpinn_algebra::statistics::extent;
+use hcpinn_analysis::Kind;
+
 use super::exponents::{self, Measured, Power, against, correlation, shapes, spectra};
 use super::setting::{LINE_POINTS, ROUNDING_NOISE};
-use crate::analysis::Kind;
-use crate::analysis::statistics::extent;
-use crate::linalg::View;
 use crate::report::matrix_map;
 use crate::study::claims::{Claim, Rule};
 use crate::study::{Findings, Halt, Lab, Study};

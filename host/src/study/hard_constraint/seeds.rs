@@ -1,14 +1,15 @@
 //! How much Kn depends on the draw of the weights.
 
+use hcpinn_algebra::View;
+use hcpinn_algebra::statistics::{deviation, extent};
+use hcpinn_analysis::Summary;
+use hcpinn_problem::table::Table;
+
 use super::ensemble::{Ensemble, Network, POINTS};
 use super::setting::{ROUNDING_NOISE, WIDTH};
-use crate::analysis::Summary;
-use crate::analysis::statistics::{deviation, extent};
-use crate::linalg::View;
 use crate::report::{histogram, matrix_map};
 use crate::study::claims::{Claim, Rule};
 use crate::study::{Findings, Halt, Lab, Study};
-use crate::table::Table;
 
 pub const STUDY: Study =
     Study { name: "seeds", about: "Kn over 1,000 draws of the weights", conduct };

@@ -1,9 +1,10 @@
 //! How B shapes Kt.
 
+use hcpinn_analysis::Kind;
+use hcpinn_problem::format::rounded;
+
 use super::exponents::{self, Measured, Power, against, correlation, shapes, spectra};
 use super::setting::ROUNDING_NOISE;
-use crate::analysis::Kind;
-use crate::format::rounded;
 use crate::study::claims::{Claim, Rule};
 use crate::study::{Findings, Halt, Lab, Study};
 

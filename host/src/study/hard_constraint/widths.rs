@@ -18,7 +18,8 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
     );
     let mut findings = Findings::new(setting, !lab.is_quick);
 
-    let (narrow, wide) = (&ensembles[0], &ensembles[ensembles.len() - 1]);
+    let narrow = &ensembles[0];
+    let wide = &ensembles[ensembles.len() - 1];
     findings.claims([
         Claim::number(
             "CKA between seeds at width 5",
@@ -29,7 +30,7 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
         Claim::statement(
             "CKA between seeds at width 5,000",
             "0.9999",
-            crate::format::rounded(wide.mean_of("cka"), 7),
+            hcpinn_problem::format::rounded(wide.mean_of("cka"), 7),
             "at least that",
             wide.mean_of("cka") >= 0.9999,
         ),

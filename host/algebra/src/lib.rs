@@ -1,0 +1,44 @@
+//! Dense linear algebra that gives the same bits on every instruction set and thread count.
+//!
+//! Two rules keep that promise. Every path works on 64-byte lines with fused multiply-adds, so
+//! register width changes no sum. And threads divide the outputs only: each entry of a product is
+//! one chain of additions in ascending order, whoever computes it.
+
+#![allow(unsafe_code)]
+
+mod cholesky;
+mod copy;
+mod eigen;
+mod float;
+mod gemm;
+mod isa;
+mod lanes;
+mod least_squares;
+mod matrix;
+mod pivot;
+mod qr;
+pub mod random;
+pub mod statistics;
+mod tanh;
+#[cfg(test)]
+mod tests;
+mod tile;
+mod triangular;
+mod tridiagonal;
+mod vector;
+mod view;
+
+pub use cholesky::{cholesky, cholesky_solve};
+pub use eigen::eigenvalues;
+pub use float::Float;
+pub use gemm::{gemm, syrk};
+pub use isa::{Isa, Routine, dispatch, vectorised};
+pub use lanes::Lanes;
+pub use least_squares::LeastSquares;
+pub use matrix::Matrix;
+pub use qr::Qr;
+pub use tanh::{tanh, tanh_in_place};
+pub use tile::{Update, product};
+pub use triangular::{invert_upper, solve_upper, solve_upper_transposed};
+pub use vector::{add_scaled, dot, dots, mean_square, norm, root_mean_square, spread};
+pub use view::{View, ViewMut};

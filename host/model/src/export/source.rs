@@ -1,0 +1,90 @@
+//! What the Rust and the C source have in common.
+
+use hcpinn_core::{Op, Real};
+use hcpinn_problem::expr::Program;
+use hcpinn_problem::format::{exact, rounded};
+
+use super::Surrogate;
+
+/// A neuron's sum is written out up to this many inputs. They then stay in registers, which halves
+/// the instructions whatever the compiler's flags.
+pub const LONGEST_UNROLLED: usize = 32;
+const NUMBERS_PER_LINE: usize = 6;
+
+/// The lines of the comment that heads a file.
+pub fn preamble<T: Real>(surrogate: &Surrogate<T>) -> Vec<String> {
+    let range = |(name, [low, high]): (&String, &[T; 2])| {
+        format!("  {name} in [{}, {}]", exact(*low), exact(*high))
+    };
+    let error = rounded(surrogate.accuracy.absolute, 2);
+    let mut lines = vec!["Written by `hcpinn export`; to change it, export again. Outside these ranges it extrapolates:".to_owned()];
+    lines.extend(surrogate.inputs.iter().zip(&surrogate.ranges).map(range));
+    lines.push(format!("The largest error measured against the model in f64 is {error}."));
+    lines
+}
+
+/// A line for each input and each output, from `INPUT` or `OUTPUT`, its name and its index.
+pub fn index_constants<T>(
+    surrogate: &Surrogate<T>,
+    line: impl Fn(&str, &str, usize) -> String,
+) -> String {
+    let inputs =
+        surrogate.inputs.iter().enumerate().map(|(index, name)| line("INPUT", name, index));
+    let outputs = surrogate
+        .outputs
+        .iter()
+        .enumerate()
+        .map(|(index, output)| line("OUTPUT", &output.name, index));
+    inputs.chain(outputs).collect()
+}
+
+/// The low ends of the inputs' ranges as a list, and the high ends.
+pub fn range_ends<T: Real>(surrogate: &Surrogate<T>, literal: fn(T) -> String) -> [String; 2] {
+    [0, 1].map(|end| {
+        Vec::from_iter(surrogate.ranges.iter().map(|range| literal(range[end]))).join(", ")
+    })
+}
+
+/// The lines inside a table of numbers, with each row in the given brackets.
+pub fn table<T: Real>(
+    rows: &[Vec<T>],
+    [open, close]: [char; 2],
+    literal: fn(T) -> String,
+) -> String {
+    let line = |numbers: &[T]| numbers.iter().copied().map(literal).collect::<Vec<_>>().join(", ");
+    let row = |row: &Vec<T>| {
+        format!(
+            "    {open}{}{close},\n",
+            row.chunks(NUMBERS_PER_LINE).map(line).collect::<Vec<_>>().join(",\n     ")
+        )
+    };
+    rows.iter().map(row).collect()
+}
+
+/// A place for each operation's result, taken again once nothing more reads it; and their number.
+pub fn places<T>(program: &Program<T>) -> (Vec<usize>, usize) {
+    let mut last_read = vec![0; program.ops.len()];
+    for (index, op) in program.ops.iter().enumerate() {
+        match *op {
+            Op::Unary(_, a) => last_read[a as usize] = index,
+            Op::Binary(_, a, b) => (last_read[a as usize], last_read[b as usize]) = (index, index),
+            _ => {}
+        }
+    }
+    program.outputs.iter().for_each(|&slot| last_read[slot as usize] = usize::MAX);
+    let mut busy_until = Vec::new();
+    let place = |(index, until): (usize, usize)| {
+        let free = busy_until.iter().position(|&busy| busy <= index).unwrap_or(busy_until.len());
+        busy_until.resize(busy_until.len().max(free + 1), 0);
+        busy_until[free] = until;
+        free
+    };
+    (last_read.into_iter().enumerate().map(place).collect(), busy_until.len())
+}
+
+/// Replaces each `$KEY` of a template, in order, so a value may hold later keys. Users' names have no `$`.
+pub fn fill(template: &str, values: &[(&str, String)]) -> String {
+    values
+        .iter()
+        .fold(template.to_owned(), |text, (key, value)| text.replace(&format!("${key}"), value))
+}

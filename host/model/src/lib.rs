@@ -1,0 +1,122 @@
+//! A model: what is stored, how it is evaluated through the core, and its exports. It knows nothing of training.
+
+mod architecture;
+mod batch;
+mod evaluate;
+pub mod export;
+mod metadata;
+mod tensors;
+mod verdict;
+
+pub use architecture::{Architecture, Layer, Networks, Weighted};
+pub use evaluate::{Columns, residual_names};
+pub use tensors::write as write_tensors;
+pub use verdict::{Verdict, VerdictWords};
+
+use std::collections::HashMap;
+
+use hcpinn_core::{Mlp, Real};
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::expr::Program;
+use hcpinn_problem::ids::{Each, EquationId, UnknownId};
+use hcpinn_problem::{Precision, Problem};
+
+use metadata::Metadata;
+use tensors::Tensors;
+
+const METADATA_KEY: &str = "hcpinn";
+
+pub struct Model {
+    /// Its fitted parameters have their fitted values.
+    pub problem: Problem,
+    pub unknowns: Each<UnknownId, Unknown>,
+    /// The power of two by which training divided each equation.
+    pub residual_units: Each<EquationId, f64>,
+}
+
+pub struct Unknown {
+    /// A, B and φ as they were in training. They are stored, never built again.
+    pub trial: Program,
+    /// The power of two in B that scales the network.
+    pub scale: f64,
+    pub architecture: Architecture,
+    pub weights: Vec<f64>,
+}
+
+impl Model {
+    /// An unknown's A, B and φ, and its network, rounded to a precision.
+    pub fn parts<T: Real>(&self, unknown: UnknownId) -> (Program<T>, Architecture, Vec<T>) {
+        let own = &self.unknowns[unknown];
+        (
+            own.trial.cast(),
+            own.architecture.clone(),
+            own.weights.iter().map(|&weight| T::from_f64(weight)).collect(),
+        )
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let metadata = HashMap::from([(METADATA_KEY.to_owned(), Metadata::of(self).to_json())]);
+        let networks = prefixes(&self.problem)
+            .zip(&self.unknowns)
+            .map(|(prefix, own)| (prefix, &own.architecture, &own.weights[..]));
+        match self.problem.training.precision {
+            Precision::F32 => tensors::write(networks, metadata, |w| (w as f32).to_le_bytes()),
+            Precision::F64 => tensors::write(networks, metadata, f64::to_le_bytes),
+        }
+    }
+
+    /// `name` is what errors call the file.
+    pub fn from_bytes(bytes: &[u8], name: &str) -> Result<Self> {
+        Self::from_tensors(&Tensors::read(bytes, name)?)
+    }
+
+    fn from_tensors(tensors: &Tensors) -> Result<Self> {
+        let name = tensors.name;
+        let json = tensors.metadata.get(METADATA_KEY).ok_or_else(|| {
+            Error::input(format!("`{name}` holds weights, but no problem"))
+                .help("make a model of them: `hcpinn solve PROBLEM --weights FILE --set 'training.stages=[]'`")
+        })?;
+        let model = Metadata::from_json(json, name)?.into_model(tensors)?;
+        for own in &model.unknowns {
+            let network =
+                Mlp::new(&own.architecture.sizes, &own.weights, own.architecture.activation);
+            network
+                .and_then(|network| hcpinn_core::Trial::new(own.trial.tape()?, network))
+                .map_err(|cause| damaged(name, cause))?;
+        }
+        Ok(model)
+    }
+}
+
+/// What the names of each unknown's tensors start with.
+fn prefixes(problem: &Problem) -> impl Iterator<Item = String> {
+    let names = problem.unknowns();
+    names.iter().map(|name| if names.len() > 1 { format!("{name}.") } else { String::new() })
+}
+
+fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
+    Error::input(format!("`{name}` is not a whole model: {cause}"))
+        .help("give a `model.safetensors` that `hcpinn solve` wrote; if this is one, it was cut off or changed, so copy it again")
+}
+
+/// What a file of weights holds: a network for each of a problem's unknowns, and perhaps a whole model.
+pub struct Weights {
+    /// The sizes and the weights of each.
+    pub networks: Vec<(Vec<usize>, Vec<f64>)>,
+    /// `None` for a bare state dict.
+    pub model: Option<Model>,
+}
+
+impl Weights {
+    pub fn read(bytes: &[u8], name: &str, problem: &Problem) -> Result<Self> {
+        let tensors = Tensors::read(bytes, name)?;
+        let networks = tensors.networks(prefixes(problem))?;
+        let is_model = tensors.metadata.contains_key(METADATA_KEY);
+        Ok(Self { networks, model: is_model.then(|| Model::from_tensors(&tensors)).transpose()? })
+    }
+}
+
+/// The sizes and the weights of any chain of layers.
+pub fn read_layers(bytes: &[u8], name: &str) -> Result<(Vec<usize>, Vec<f64>)> {
+    Tensors::read(bytes, name)?.chain("")
+}

@@ -1,0 +1,172 @@
+//! The JSON that a model keeps beside its weights. `docs/files.md` describes the format.
+
+use hcpinn_core::Op;
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::expr::{BINARY_NAMES, Program, UNARY_NAMES};
+use hcpinn_problem::format::{name_of, named};
+use hcpinn_problem::{ACTIVATIONS, Problem, Value};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use super::tensors::Tensors;
+use super::{Model, damaged, prefixes};
+use crate::Architecture;
+
+const FORMAT: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Metadata {
+    format: u64,
+    problem: Json,
+    inputs: Vec<Input>,
+    unknowns: Vec<Unknown>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    fitted: Vec<Fitted>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Fitted {
+    name: String,
+    value: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Input {
+    name: String,
+    low: f64,
+    high: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Unknown {
+    name: String,
+    activation: String,
+    scale: f64,
+    /// Of the equation in the same place.
+    residual_unit: f64,
+    tape: Vec<Json>,
+    a: u32,
+    b: u32,
+    features: Vec<u32>,
+}
+
+impl Metadata {
+    pub fn of(model: &Model) -> Self {
+        let problem = &model.problem;
+        let inputs = problem.domain.axes.iter().map(|axis| Input {
+            name: axis.name.clone(),
+            low: axis.low,
+            high: axis.high,
+        });
+        let unknowns =
+            problem.unknowns().iter().zip(&model.unknowns).zip(&model.residual_units).map(
+                |((name, own), &residual_unit)| Unknown {
+                    name: name.clone(),
+                    activation: name_of(own.architecture.activation, ACTIVATIONS).into(),
+                    scale: own.scale,
+                    residual_unit,
+                    tape: own.trial.ops.iter().map(write_op).collect(),
+                    a: own.trial.outputs[0],
+                    b: own.trial.outputs[1],
+                    features: own.trial.outputs[2..].to_vec(),
+                },
+            );
+        let fitted = problem
+            .fitted
+            .iter()
+            .zip(problem.fitted_values())
+            .map(|(fitted, value)| Fitted { name: fitted.name.value.clone(), value });
+        Self {
+            format: FORMAT,
+            problem: problem.document.to_json(),
+            inputs: inputs.collect(),
+            unknowns: unknowns.collect(),
+            fitted: fitted.collect(),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        json!(self).to_string()
+    }
+
+    pub fn from_json(text: &str, name: &str) -> Result<Self> {
+        let unreadable = |cause| damaged(name, format!("its metadata is damaged ({cause})"));
+        let json: Json = serde_json::from_str(text).map_err(unreadable)?;
+        match json["format"].as_u64() {
+            Some(FORMAT) => serde_json::from_value(json).map_err(unreadable),
+            Some(format @ 1..) => Err(Error::input(format!(
+                "`{name}` is in format {format}, and this version reads up to {FORMAT}"
+            ))
+            .help("open it with a newer hcpinn")),
+            _ => Err(damaged(name, "its metadata has no `format`")),
+        }
+    }
+
+    pub fn into_model(self, tensors: &Tensors) -> Result<Model> {
+        let name = tensors.name;
+        let mut problem = Problem::from_document(Value::from_json(&self.problem, name))?;
+        let counts = [self.inputs.len(), self.unknowns.len(), self.fitted.len()];
+        if counts != [problem.domain.dimension(), problem.unknowns().len(), problem.fitted.len()] {
+            return Err(damaged(
+                name,
+                "its inputs, unknowns or fitted values are not those of its problem",
+            ));
+        }
+        problem.scope.graph.set_fitted(self.fitted.iter().map(|fitted| fitted.value).collect());
+        let residual_units = self.unknowns.iter().map(|own| own.residual_unit).collect();
+        let read = |(own, (sizes, weights)): (Unknown, _)| {
+            let activation = named(&own.activation, ACTIVATIONS)
+                .ok_or_else(|| damaged(name, "its activation is unknown"))?;
+            let ops = own
+                .tape
+                .iter()
+                .map(read_op)
+                .collect::<Option<_>>()
+                .ok_or_else(|| damaged(name, "its tape is damaged"))?;
+            let trial = Program {
+                inputs: counts[0],
+                ops,
+                outputs: [vec![own.a, own.b], own.features].concat(),
+            };
+            Ok(super::Unknown {
+                trial,
+                scale: own.scale,
+
+                architecture: Architecture { sizes, activation },
+                weights,
+            })
+        };
+        let unknowns = self
+            .unknowns
+            .into_iter()
+            .zip(tensors.networks(prefixes(&problem))?)
+            .map(read)
+            .collect::<Result<_>>()?;
+        Ok(Model { problem, unknowns, residual_units })
+    }
+}
+
+fn write_op(op: &Op<f64>) -> Json {
+    match *op {
+        Op::Input(input) => json!(["input", input]),
+        Op::Constant(value) if value.is_finite() => json!(["constant", value]),
+        Op::Constant(value) => json!(["constant", value.to_string()]),
+        Op::Unary(function, a) => json!([name_of(function, UNARY_NAMES), a]),
+        Op::Binary(function, a, b) => json!([name_of(function, BINARY_NAMES), a, b]),
+        _ => unreachable!("nothing here makes {op:?}"),
+    }
+}
+
+fn read_op(json: &Json) -> Option<Op<f64>> {
+    let index = |json: &Json| u32::try_from(json.as_u64()?).ok();
+    let (name, operands) = json.as_array()?.split_first()?;
+    match (name.as_str()?, operands) {
+        ("input", [input]) => Some(Op::Input(index(input)?)),
+        ("constant", [value]) => {
+            value.as_f64().or_else(|| value.as_str()?.parse().ok()).map(Op::Constant)
+        }
+        (name, [a]) => Some(Op::Unary(named(name, UNARY_NAMES)?, index(a)?)),
+        (name, [a, b]) => Some(Op::Binary(named(name, BINARY_NAMES)?, index(a)?, index(b)?)),
+        _ => None,
+    }
+}

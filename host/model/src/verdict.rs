@@ -1,0 +1,37 @@
+//! How far a solution can be trusted.
+
+/// What the evidence says of a solution's relative error, from the worst to the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Do not trust it.
+    Failed,
+    /// It is under 5e-2.
+    Approximate,
+    /// It is under 1e-4, and any `tolerance` was met.
+    Converged,
+}
+
+/// A trait, so that these stay out of the public interface, which has `Verdict`.
+pub trait VerdictWords {
+    fn name(self) -> &'static str;
+    fn meaning(self) -> &'static str;
+}
+
+impl VerdictWords for Verdict {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Approximate => "approximate",
+            Self::Converged => "converged",
+        }
+    }
+
+    fn meaning(self) -> &'static str {
+        match self {
+            Self::Failed => "do not trust this result",
+            Self::Approximate => "the evidence puts the error under 5e-2",
+            Self::Converged => "the evidence puts the error under 1e-4",
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! Expressions as one shared graph, in which equal parts are stored once.
+//!
+//! A node is newer than its operands, so every walk is a loop in order of age: none recurses, and
+//! none visits a shared part twice.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+
+use hcpinn_core::{Binary, Unary};
+
+use crate::ids::{NetworkId, UnknownId};
+
+/// A node of a [`Graph`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Expr(u32);
+
+/// Which derivative, by axes in ascending order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Derivative {
+    Value,
+    First(usize),
+    Second(usize, usize),
+}
+
+impl Derivative {
+    /// One order higher, up to the second.
+    pub fn then(self, axis: usize) -> Option<Self> {
+        match self {
+            Self::Value => Some(Self::First(axis)),
+            Self::First(other) => Some(Self::Second(axis.min(other), axis.max(other))),
+            Self::Second(..) => None,
+        }
+    }
+
+    pub fn axes(self) -> impl Iterator<Item = usize> {
+        let axes = match self {
+            Self::Value => [None, None],
+            Self::First(i) => [Some(i), None],
+            Self::Second(i, j) => [Some(i), Some(j)],
+        };
+        axes.into_iter().flatten()
+    }
+
+    /// How many times it differentiates along an axis.
+    pub fn order_along(self, axis: usize) -> usize {
+        self.axes().filter(|&along| along == axis).count()
+    }
+
+    /// The terms of this derivative of a product: which derivative of each factor.
+    pub fn product_rule(self) -> impl Iterator<Item = (Self, Self)> {
+        let terms = match self {
+            Self::Value => vec![(self, self)],
+            Self::First(_) => vec![(self, Self::Value), (Self::Value, self)],
+            Self::Second(i, j) => {
+                let along_i = Self::First(i);
+                let along_j = Self::First(j);
+                vec![
+                    (self, Self::Value),
+                    (along_i, along_j),
+                    (along_j, along_i),
+                    (Self::Value, self),
+                ]
+            }
+        };
+        terms.into_iter()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Leaf {
+    /// A coordinate, or a ranged parameter.
+    Input(usize),
+    /// A parameter that is fitted to data.
+    Fitted(usize),
+    /// An unknown, or a derivative of it.
+    Unknown(UnknownId, Derivative),
+    /// An unknown's outward derivative on the boundary.
+    Normal(UnknownId),
+    /// A network, or a derivative of it by the inputs scaled to [−1, 1].
+    Network(NetworkId, Derivative),
+    /// One of the engine's channels.
+    Channel(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// The bits of an `f64`.
+    Constant(u64),
+    Leaf(Leaf),
+    Unary(Unary, Expr),
+    Binary(Binary, Expr, Expr),
+}
+
+impl Node {
+    pub fn operands(self) -> impl Iterator<Item = Expr> {
+        let operands = match self {
+            Self::Constant(_) | Self::Leaf(_) => [None, None],
+            Self::Unary(_, a) => [Some(a), None],
+            Self::Binary(_, a, b) => [Some(a), Some(b)],
+        };
+        operands.into_iter().flatten()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Graph(RefCell<Store>);
+
+#[derive(Clone, Default)]
+struct Store {
+    nodes: Vec<Node>,
+    dependence: Vec<Dependence>,
+    index: HashMap<Node, Expr>,
+    labels: HashMap<Expr, String>,
+    /// What the fitted parameters stand for wherever they are not being trained.
+    fitted: Vec<f64>,
+}
+
+/// The most changeable thing that a part depends on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Dependence {
+    Inputs,
+    Fitted,
+    Solution,
+}
+
+impl Graph {
+    /// Stores a node as it is, with no simplifying.
+    pub(super) fn intern(&self, node: Node) -> Expr {
+        let store = &mut *self.0.borrow_mut();
+        *store.index.entry(node).or_insert_with(|| {
+            let dependence = match node {
+                Node::Leaf(Leaf::Input(_)) => Dependence::Inputs,
+                Node::Leaf(Leaf::Fitted(_)) => Dependence::Fitted,
+                Node::Leaf(_) => Dependence::Solution,
+                _ => node
+                    .operands()
+                    .map(|operand| store.dependence[operand.0 as usize])
+                    .fold(Dependence::Inputs, Ord::max),
+            };
+            store.nodes.push(node);
+            store.dependence.push(dependence);
+            Expr(store.nodes.len() as u32 - 1)
+        })
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.borrow().nodes.len()
+    }
+
+    pub fn node(&self, expr: Expr) -> Node {
+        self.0.borrow().nodes[expr.0 as usize]
+    }
+
+    pub fn constant(&self, value: f64) -> Expr {
+        self.intern(Node::Constant((value + 0.0).to_bits()))
+    }
+
+    pub fn leaf(&self, leaf: Leaf) -> Expr {
+        self.intern(Node::Leaf(leaf))
+    }
+
+    pub fn input(&self, axis: usize) -> Expr {
+        self.leaf(Leaf::Input(axis))
+    }
+
+    /// An unknown itself.
+    pub fn unknown(&self, unknown: UnknownId) -> Expr {
+        self.leaf(Leaf::Unknown(unknown, Derivative::Value))
+    }
+
+    pub fn fitted_value(&self, index: usize) -> f64 {
+        self.0.borrow().fitted[index]
+    }
+
+    pub fn set_fitted(&mut self, values: Vec<f64>) {
+        self.0.get_mut().fitted = values;
+    }
+
+    pub fn as_constant(&self, expr: Expr) -> Option<f64> {
+        match self.node(expr) {
+            Node::Constant(bits) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
+    pub fn is_zero(&self, expr: Expr) -> bool {
+        self.as_constant(expr) == Some(0.0)
+    }
+
+    /// Whether it depends on the inputs alone, and so on nothing that training changes.
+    pub fn is_known(&self, expr: Expr) -> bool {
+        self.0.borrow().dependence[expr.0 as usize] == Dependence::Inputs
+    }
+
+    /// Whether no unknown has a part in it. A fitted parameter may.
+    pub fn is_given(&self, expr: Expr) -> bool {
+        self.0.borrow().dependence[expr.0 as usize] < Dependence::Solution
+    }
+
+    /// Everything that the roots are made of, operands first, without looking inside a `stop`.
+    pub fn walk_until(&self, roots: &[Expr], stop: impl Fn(Expr) -> bool) -> Vec<Expr> {
+        let (mut pending, mut found): (BTreeSet<_>, _) =
+            (roots.iter().copied().collect(), Vec::new());
+        while let Some(expr) = pending.pop_last() {
+            found.push(expr);
+            if !stop(expr) {
+                pending.extend(self.node(expr).operands());
+            }
+        }
+        found.reverse();
+        found
+    }
+
+    /// The largest parts of the roots that vary with the inputs alone.
+    pub fn known_parts(&self, roots: &[Expr]) -> Vec<Expr> {
+        let mut parts = self.walk_until(roots, |part| self.is_known(part));
+        parts.retain(|&part| self.is_known(part) && self.as_constant(part).is_none());
+        parts
+    }
+
+    pub fn walk(&self, roots: &[Expr]) -> Vec<Expr> {
+        self.walk_until(roots, |_| false)
+    }
+
+    pub fn leaves(&self, roots: &[Expr]) -> BTreeSet<Leaf> {
+        let as_leaf = |expr| if let Node::Leaf(leaf) = self.node(expr) { Some(leaf) } else { None };
+        self.walk(roots).into_iter().filter_map(as_leaf).collect()
+    }
+
+    /// Each unknown that the roots hold, with each of its derivatives there.
+    pub fn derivatives_in(&self, roots: &[Expr]) -> Vec<(UnknownId, Derivative)> {
+        let as_derivative = |leaf| match leaf {
+            Leaf::Unknown(unknown, derivative) => Some((unknown, derivative)),
+            _ => None,
+        };
+        self.leaves(roots).into_iter().filter_map(as_derivative).collect()
+    }
+
+    pub fn varies_along(&self, root: Expr, axis: usize) -> bool {
+        self.leaves(&[root]).contains(&Leaf::Input(axis))
+    }
+
+    /// How a message names this part, if it comes from something that the user wrote.
+    pub fn label(&self, expr: Expr) -> Option<String> {
+        self.0.borrow().labels.get(&expr).cloned()
+    }
+
+    /// Names a part, unless it has a name already or is too plain to need one.
+    pub fn set_label(&self, expr: Expr, label: String) {
+        if self.node(expr).operands().next().is_some() {
+            self.0.borrow_mut().labels.entry(expr).or_insert(label);
+        }
+    }
+}

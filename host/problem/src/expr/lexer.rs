@@ -1,0 +1,107 @@
+//! Splits an expression into tokens.
+
+use std::ops::Range;
+
+use crate::error::{Error, Result, Text};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    Number(f64),
+    Name,
+    /// One of `+ - * / ^ ( ) , = < >`.
+    Symbol(char),
+    End,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Token {
+    pub kind: Kind,
+    pub bytes: Range<usize>,
+}
+
+fn continues_name(c: char) -> bool {
+    c.is_alphabetic() || c.is_ascii_digit() || c == '_'
+}
+
+/// Whether an expression would read this as one name.
+pub fn is_name(word: &str) -> bool {
+    word.starts_with(char::is_alphabetic) && word.chars().all(continues_name)
+}
+
+pub(super) fn tokens(text: &Text) -> Result<Vec<Token>> {
+    let mut tokens = Vec::new();
+    let mut start = 0;
+    while let Some(first) = text.value[start..].chars().next() {
+        let rest = &text.value[start..];
+        let mut length = first.len_utf8();
+        let mut push = |kind, length| tokens.push(Token { kind, bytes: start..start + length });
+        match first {
+            _ if first.is_whitespace() => {}
+            _ if first.is_alphabetic() => {
+                length = rest.find(|c| !continues_name(c)).unwrap_or(rest.len());
+                push(Kind::Name, length);
+            }
+            _ if rest
+                .strip_prefix('.')
+                .unwrap_or(rest)
+                .starts_with(|c: char| c.is_ascii_digit()) =>
+            {
+                length = number_length(rest);
+                let value = rest[..length].parse().ok().filter(|value: &f64| value.is_finite());
+                let value = value.ok_or_else(|| {
+                    let error =
+                        text.place_of(start..start + length).error("this is not a valid number");
+                    error.help("write numbers like `2`, `0.5` or `1e-3`, up to 1e308")
+                })?;
+                push(Kind::Number(value), length);
+            }
+            '*' if rest.starts_with("**") => {
+                length = 2;
+                push(Kind::Symbol('^'), length);
+            }
+            '+' | '-' | '*' | '/' | '^' | '(' | ')' | ',' | '=' => {
+                push(Kind::Symbol(first), length)
+            }
+            '<' | '>' => {
+                length += usize::from(rest[1..].starts_with('='));
+                push(Kind::Symbol(first), length);
+            }
+            '≤' => push(Kind::Symbol('<'), length),
+            '≥' => push(Kind::Symbol('>'), length),
+            // What arrives when a formula is pasted from a paper.
+            '−' | '–' => push(Kind::Symbol('-'), length),
+            '×' | '·' | '⋅' => push(Kind::Symbol('*'), length),
+            '²' | '³' if !rest[length..].starts_with(['²', '³']) => {
+                push(Kind::Symbol('^'), length);
+                push(Kind::Number(if first == '²' { 2.0 } else { 3.0 }), length);
+            }
+            _ => return Err(unexpected_character(text, start, first)),
+        }
+        start += length;
+    }
+    tokens.push(Token { kind: Kind::End, bytes: start..start });
+    Ok(tokens)
+}
+
+fn number_length(text: &str) -> usize {
+    let digits =
+        |text: &str| text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
+    let mantissa = digits(text);
+    let Some(exponent) = text[mantissa..].strip_prefix(['e', 'E']) else { return mantissa };
+    let exponent = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
+    if digits(exponent) == 0 { mantissa } else { text.len() - exponent.len() + digits(exponent) }
+}
+
+fn unexpected_character(text: &Text, start: usize, character: char) -> Error {
+    let help = match character {
+        '\'' | '′' | '″' | '’' | '∂' => "write derivatives with a suffix: `u_x`, `u_xx`",
+        '∇' | '∆' => "write the Laplacian as `laplacian(u)`",
+        '.' => "functions need no prefix: write `sin(x)`, not `np.sin(x)`",
+        '[' | ']' | '{' | '}' => "group with round brackets",
+        '|' => "write an absolute value as `abs(x)`",
+
+        _ => "an expression has numbers, names, brackets, functions and `+ - * / ^`",
+    };
+    let place = text.place_of(start..start + character.len_utf8());
+    place.error(format!("unexpected character {character:?}")).help(help)
+}

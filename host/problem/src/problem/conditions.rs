@@ -1,0 +1,259 @@
+//! Reads `[conditions]`: where, then what.
+
+use super::document::{Table, Value};
+use super::{Domain, Face, Role, Site, sites};
+use crate::error::{Result, Text};
+use crate::expr::{Derivative, Expr, Graph, Leaf, Scope};
+use crate::ids::{Id, UnknownId};
+
+const BOUNDARY: &str = "boundary";
+const PERIODIC: &str = "periodic";
+
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub site: Site,
+    /// The unknown that it is about: the first of those that it differentiates most.
+    pub unknown: UnknownId,
+    /// The left side less the right, with outward derivatives written out.
+    pub mismatch: Expr,
+    /// Its plain form, or why it has none.
+    pub form: std::result::Result<Form, &'static str>,
+    pub text: Text,
+    /// Whether it is the symmetry at the centre of a rod or a sphere, which nobody wrote.
+    pub is_implied: bool,
+}
+
+/// u = data, or u_x + h·u = data.
+#[derive(Clone, Copy, Debug)]
+pub struct Form {
+    /// The axis across the face, and an h that is the same all over that face.
+    pub slope: Option<(usize, Expr)>,
+    /// As written; only its values on the site count.
+    pub data: Expr,
+}
+
+impl Form {
+    /// What this constrains, for a function that holds no unknown.
+    pub fn applied_to(&self, graph: &Graph, function: Expr) -> Expr {
+        self.slope.map_or(function, |(axis, h)| {
+            graph.add(graph.derivative(function, Derivative::First(axis)), graph.mul(h, function))
+        })
+    }
+
+    /// What turns its units into those of u.
+    pub fn length(&self, domain: &Domain) -> f64 {
+        self.slope.map_or(1.0, |(axis, _)| domain.axes[axis].length())
+    }
+}
+
+impl Condition {
+    /// "`u = 0` on x = 1".
+    pub fn describe(&self, domain: &Domain) -> String {
+        let word = if let Site::Point(_) = self.site { "at" } else { "on" };
+        format!("`{}` {word} {}", self.text.value.trim(), domain.describe_site(&self.site))
+    }
+}
+
+/// The conditions by axis, the low face first and a value before a slope; then those on borders.
+pub(super) fn read(
+    table: Table,
+    scope: &Scope,
+    domain: &Domain,
+    residuals: &[Expr],
+) -> Result<Vec<Condition>> {
+    let mut conditions = Vec::new();
+    for (key, relations) in
+        table.0.iter().filter(|(key, _)| ![BOUNDARY, PERIODIC].contains(&key.value.as_str()))
+    {
+        if !key.value.contains('=') {
+            let error = key
+                .place
+                .error(format!("unknown key `{}`", key.value))
+                .label("neither a face nor `boundary`");
+            return Err(error.suggest(&key.value, [BOUNDARY, PERIODIC], sites::listed(domain)));
+        }
+        for site in sites::read(key, scope, domain)? {
+            conditions.extend(read_all(relations, &site, scope, domain)?);
+        }
+    }
+    if let Some(relations) = table.get(BOUNDARY) {
+        let is_outer = |site: &Site| match *site {
+            Site::Face(face) => !domain.axes[face.axis].is_time() && !domain.is_within(face),
+            _ => true,
+        };
+        let outer = Vec::from_iter(domain.sites().filter(is_outer));
+        if outer.is_empty() {
+            let error =
+                relations.place.error("`boundary` is nowhere, as the domain has no faces in space");
+            return Err(error.help(sites::listed(domain)));
+        }
+        for site in outer {
+            let mut found = read_all(relations, &site, scope, domain)?;
+            found.retain(|new| {
+                !conditions.iter().any(|old| old.site == site && old.unknown == new.unknown)
+            });
+            conditions.extend(found);
+        }
+    }
+    conditions.extend(symmetry(&conditions, scope, domain, residuals));
+    conditions.sort_by_key(|condition| {
+        let is_value = matches!(condition.form, Ok(Form { slope: None, .. }));
+        match condition.site {
+            Site::Face(face) => (0, face.axis, face.is_high, !is_value),
+            Site::Border(index) => (1, index, false, !is_value),
+            Site::Point(_) => (2, 0, false, false),
+        }
+    });
+    (0..conditions.len()).try_for_each(|index| check_count(index, &conditions, scope, domain))?;
+    Ok(conditions)
+}
+
+fn read_all(
+    relations: &Value,
+    site: &Site,
+    scope: &Scope,
+    domain: &Domain,
+) -> Result<Vec<Condition>> {
+    let read = |relation: &Value| match relation.number() {
+        Some(_) => Err(relation.expected(
+            "a relation",
+            &format!("\"{} = {}\"", scope.unknowns()[UnknownId::FIRST], relation.place.text()),
+        )),
+        None => read_relation(relation.text()?, site, scope, domain),
+    };
+    relations.one_or_many().iter().map(read).collect()
+}
+
+fn read_relation(text: Text, site: &Site, scope: &Scope, domain: &Domain) -> Result<Condition> {
+    let graph = &scope.graph;
+    let (left, right) = scope.relation(&text)?;
+    let normal = sites::normal(scope, site, domain);
+    let mismatch = graph.substitute(graph.sub(left, right), |leaf| {
+        let Leaf::Normal(unknown) = leaf else { return None };
+        let along = |&(axis, part): &(usize, Expr)| {
+            graph.mul(part, graph.leaf(Leaf::Unknown(unknown, Derivative::First(axis))))
+        };
+        Some(graph.sum(normal.as_ref()?.iter().map(along)))
+    });
+    let mismatch = scope.refuse_normal(mismatch, &text.place)?;
+    super::refuse_parameter_derivatives(graph, mismatch, domain, &text)?;
+
+    // A coefficient may vanish on the face, and take its term with it.
+    let on_site = |expr| {
+        if let Site::Face(face) = *site {
+            graph.restrict(expr, face.axis, domain.position(face))
+        } else {
+            expr
+        }
+    };
+    let mut held = graph.derivatives_in(&[mismatch]);
+    held.retain(|&(unknown, order)| {
+        !graph.is_zero(on_site(graph.partial(mismatch, Leaf::Unknown(unknown, order))))
+    });
+    let Some(&(unknown, _)) = held.iter().rev().max_by_key(|(_, order)| order.axes().count())
+    else {
+        let error = text.place.error("this condition says nothing about an unknown");
+        return Err(
+            error.help(format!("for example, `{} = 0`", scope.unknowns()[UnknownId::FIRST]))
+        );
+    };
+
+    let coefficient = |order| graph.partial(mismatch, Leaf::Unknown(unknown, order));
+    let rest = graph.substitute(mismatch, |leaf| {
+        matches!(leaf, Leaf::Unknown(..)).then(|| graph.constant(0.0))
+    });
+    let data = |order| graph.div(graph.neg(rest), coefficient(order));
+    let form = match (site, &held[..]) {
+        (Site::Point(_), _) => Err("it holds at a point only"),
+        _ if held.iter().any(|found| found.0 != unknown) => Err("it couples several unknowns"),
+        _ if held.iter().any(|found| !graph.is_given(coefficient(found.1))) => {
+            Err("it is nonlinear")
+        }
+        (_, [(_, Derivative::Value)]) => Ok(Form { slope: None, data: data(Derivative::Value) }),
+        (
+            &Site::Face(Face { axis, .. }),
+            &([(_, slope)] | [(_, Derivative::Value), (_, slope)]),
+        ) if slope == Derivative::First(axis) => {
+            let h = on_site(graph.div(coefficient(Derivative::Value), coefficient(slope)));
+            let varies = |other: usize| {
+                domain.axes[other].role != Role::Parameter && graph.varies_along(h, other)
+            };
+            match (0..domain.dimension()).any(varies) {
+                true => Err("its coefficient varies along the face"),
+                false => Ok(Form { slope: Some((axis, h)), data: data(slope) }),
+            }
+        }
+        (Site::Face(_), _) => Err("it holds a derivative other than the slope across the face"),
+        (Site::Border(_), _) => Err("it is a flux through the border of a shape"),
+    };
+    Ok(Condition { site: site.clone(), unknown, mismatch, form, text, is_implied: false })
+}
+
+/// u_r = 0 at the centre of a rod or a sphere, for each unknown that diffuses and is left free there.
+fn symmetry(
+    written: &[Condition],
+    scope: &Scope,
+    domain: &Domain,
+    residuals: &[Expr],
+) -> Vec<Condition> {
+    let Some(face) =
+        domain.centre().filter(|face| !domain.has_angle() && !domain.is_shaped(face.axis))
+    else {
+        return Vec::new();
+    };
+    let graph = &scope.graph;
+    let site = Site::Face(face);
+    let axis = face.axis;
+    let is_free = |unknown| !written.iter().any(|set| set.site == site && set.unknown == unknown);
+    let held = graph.derivatives_in(residuals).into_iter();
+    let diffusing = held
+        .filter(|&(unknown, order)| order == Derivative::Second(axis, axis) && is_free(unknown));
+    let zero = graph.constant(0.0);
+    diffusing
+        .map(|(unknown, _)| Condition {
+            site: site.clone(),
+            unknown,
+            mismatch: graph.leaf(Leaf::Unknown(unknown, Derivative::First(axis))),
+            form: Ok(Form { slope: Some((axis, zero)), data: zero }),
+            text: Text::standalone("geometry", &format!("{}_r = 0", scope.unknowns()[unknown])),
+            is_implied: true,
+        })
+        .collect()
+}
+
+/// Refuses a condition that sets what an earlier one has set, or that one equation has no room for.
+fn check_count(index: usize, all: &[Condition], scope: &Scope, domain: &Domain) -> Result<()> {
+    let new = &all[index];
+    let site = domain.describe_site(&new.site);
+    let place = &new.text.place;
+    let beside = Vec::from_iter(
+        all[..index].iter().filter(|old| old.site == new.site && old.unknown == new.unknown),
+    );
+    let sets_the_same = |old: &&&Condition| matches!((old.form, new.form), (Ok(old), Ok(new)) if old.slope == new.slope);
+    if let Some(old) = beside.iter().find(sets_the_same) {
+        let error =
+            place.error(format!("two conditions contradict or repeat each other on {site}"));
+        return Err(error
+            .label(format!("`{}` is already set there", old.text.value))
+            .help("keep one of them"));
+    }
+    let Some(old) = beside.first().filter(|_| scope.unknowns().len() == 1) else { return Ok(()) };
+    let help = match new.site {
+        Site::Face(face) if beside.len() == 1 => {
+            let far = Site::Face(face.opposite());
+            if all.iter().all(|other| other.site != far) {
+                return Ok(());
+            }
+            format!(
+                "two conditions here settle the axis; remove one, or leave {} free",
+                domain.describe_site(&far)
+            )
+        }
+        Site::Point(_) => return Ok(()),
+        _ => "keep one of them".to_owned(),
+    };
+    Err(place
+        .error(format!("too many conditions on {site}"))
+        .label(format!("this may contradict `{}`", old.text.value))
+        .help(help))
+}

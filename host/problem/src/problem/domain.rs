@@ -1,0 +1,268 @@
+//! Where a problem is posed: a box of coordinates and ranged parameters, and a shape within it.
+
+use std::sync::Arc;
+
+use super::axis::{Axis, Face, Role, read_axis};
+use super::document::{Kind, Table, Value};
+use super::shape::Shape;
+use crate::error::{Error, Result, Text, quoted_list};
+use crate::expr::{Derivative, Expr, Geometry, Graph, Scope};
+use crate::format;
+use crate::points::Points;
+
+const MOST_COORDINATES: usize = 6;
+const MOST_RANGED: usize = 6;
+pub const MOST_INPUTS: usize = MOST_COORDINATES + MOST_RANGED;
+pub(super) const RESERVED: [&str; 3] = ["geometry", "inside", "polygon"];
+/// How far outside a shape a point on its boundary may be, beside the box: if it was computed, and if it was typed.
+const COMPUTED_SLACK: f64 = 1e-12;
+const TYPED_SLACK: f64 = 1e-5;
+
+/// Where a condition can be set.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Site {
+    Face(Face),
+    /// One of the shape's borders.
+    Border(usize),
+    /// Where each of these coordinates has its value.
+    Point(Vec<(usize, f64)>),
+}
+
+#[derive(Clone)]
+pub struct Domain {
+    /// The coordinates, and then the ranged parameters.
+    pub axes: Vec<Axis>,
+    pub geometry: Geometry,
+    pub shape: Option<Arc<Shape>>,
+}
+
+impl Domain {
+    pub(super) fn read(top: Table, scope: &Scope) -> Result<Self> {
+        let table = top.table("domain")?;
+        let coordinates = coordinates(table)?.into_iter().map(|entry| (entry, Role::Bounded));
+        let ranged =
+            ranged(top.table("parameters")?)?.into_iter().map(|entry| (entry, Role::Parameter));
+        let axes = coordinates
+            .chain(ranged)
+            .map(|((name, range), role)| read_axis(name, range, role, scope));
+        let mut domain =
+            Self { axes: axes.collect::<Result<_>>()?, geometry: geometry(table)?, shape: None };
+        for name in top.table("conditions")?.get("periodic").map_or(&[][..], Value::one_or_many) {
+            domain.make_periodic(&name.text()?)?;
+        }
+        if let Some(range) = table.get(Geometry::RADIUS)
+            && domain.radius().is_some_and(|radius| domain.axes[radius].low < 0.0)
+        {
+            return Err(range
+                .place
+                .error("a radius cannot be negative")
+                .help("start its range at 0"));
+        }
+        domain.shape = Shape::read(table, scope, &domain)?.map(Arc::new);
+        Ok(domain)
+    }
+
+    fn make_periodic(&mut self, name: &Text) -> Result<()> {
+        let coordinates = || {
+            self.axes
+                .iter()
+                .filter(|axis| axis.role != Role::Parameter)
+                .map(|axis| axis.name.as_str())
+        };
+        let axis = coordinates().position(|known| known == name.value.trim()).ok_or_else(|| {
+            let error = name.place.error(format!("`{}` is not a coordinate", name.value));
+            error.help(format!("list the periodic ones among {}", quoted_list(coordinates())))
+        })?;
+        self.axes[axis].role = Role::Periodic;
+        Ok(())
+    }
+
+    /// The axis `r` of a rod or a sphere.
+    pub fn radius(&self) -> Option<usize> {
+        self.axes
+            .iter()
+            .position(|axis| axis.name == Geometry::RADIUS)
+            .filter(|_| self.geometry != Geometry::Cartesian)
+    }
+
+    /// The face r = 0 of a rod or a sphere.
+    pub fn centre(&self) -> Option<Face> {
+        self.radius()
+            .filter(|&axis| self.axes[axis].low == 0.0)
+            .map(|axis| Face { axis, is_high: false })
+    }
+
+    /// Whether a face is no boundary, but the centre of a rod or a sphere, or a sphere's polar axis.
+    pub fn is_within(&self, face: Face) -> bool {
+        let is_polar =
+            self.geometry == Geometry::Spherical && Geometry::is_polar(&self.axes[face.axis].name);
+        Some(face) == self.centre() || (is_polar && libm::sin(self.position(face)).abs() < 1e-9)
+    }
+
+    pub fn has_angle(&self) -> bool {
+        self.axes.iter().any(|axis| self.geometry.is_angle(&axis.name))
+    }
+
+    pub fn time(&self) -> Option<usize> {
+        self.axes.iter().position(Axis::is_time)
+    }
+
+    /// Whether the shape varies along an axis.
+    pub fn is_shaped(&self, axis: usize) -> bool {
+        self.shape.as_ref().is_some_and(|shape| shape.axes.contains(&axis))
+    }
+
+    /// The axes of space along which the shape varies.
+    pub fn shaped_space(&self) -> impl Iterator<Item = usize> {
+        (0..self.dimension()).filter(|&axis| self.is_shaped(axis) && self.axes[axis].is_spatial())
+    }
+
+    /// The length of a function's gradient, with every axis scaled to a length of 1.
+    pub fn steepness(&self, graph: &Graph, function: Expr) -> Expr {
+        let slopes = self.axes.iter().enumerate().map(|(index, axis)| {
+            graph.scale(axis.length(), graph.derivative(function, Derivative::First(index)))
+        });
+        graph.sqrt(graph.sum_of_squares(slopes))
+    }
+
+    /// The number of inputs.
+    pub fn dimension(&self) -> usize {
+        self.axes.len()
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.axes.iter().map(|axis| axis.name.as_str()).collect()
+    }
+
+    pub fn half_lengths(&self) -> Vec<f64> {
+        self.axes.iter().map(|axis| axis.length() / 2.0).collect()
+    }
+
+    /// Whether a point is in the box, and clear of its faces.
+    pub fn surrounds(&self, point: &[f64]) -> bool {
+        self.axes.iter().zip(point).all(|(axis, &x)| axis.low < x && x < axis.high)
+    }
+
+    /// The faces that bound the domain, of which a shape may leave none.
+    pub fn faces(&self) -> impl Iterator<Item = Face> {
+        let axes = (0..self.dimension()).filter(|&axis| self.axes[axis].role == Role::Bounded);
+        let faces = axes.flat_map(|axis| [false, true].map(|is_high| Face { axis, is_high }));
+        faces.filter(|face| self.shape.as_ref().is_none_or(|shape| shape.faces.contains(face)))
+    }
+
+    /// Every piece of the boundary.
+    pub fn sites(&self) -> impl Iterator<Item = Site> {
+        let borders = self.shape.as_ref().map_or(0, |shape| shape.borders.len());
+        self.faces().map(Site::Face).chain((0..borders).map(Site::Border))
+    }
+
+    pub fn position(&self, face: Face) -> f64 {
+        self.axes[face.axis].at(f64::from(face.is_high))
+    }
+
+    /// "x = 1".
+    pub fn describe_face(&self, face: Face) -> String {
+        format!("{} = {}", self.axes[face.axis].name, format::exact(self.position(face)))
+    }
+
+    pub fn describe_site(&self, site: &Site) -> String {
+        match (site, &self.shape) {
+            (&Site::Face(face), _) => self.describe_face(face),
+            (&Site::Border(index), shape) => {
+                shape.as_ref().map(|shape| shape.borders[index].name.clone()).unwrap_or_default()
+            }
+            (Site::Point(held), _) => {
+                let part = |&(axis, value): &(usize, f64)| {
+                    format!("{} = {}", self.axes[axis].name, format::exact(value))
+                };
+                Vec::from_iter(held.iter().map(part)).join(", ")
+            }
+        }
+    }
+
+    /// "x = 0.5, y = 1".
+    pub fn describe_point(&self, point: &[f64]) -> String {
+        self.describe_along(point, |_| true)
+    }
+
+    /// The same with only some of its coordinates.
+    pub fn describe_along(&self, point: &[f64], matters: impl Fn(usize) -> bool) -> String {
+        let part = |(axis, &value): (&Axis, &f64)| {
+            let leading = libm::log10(axis.low.abs().max(axis.length()) / axis.length()) as usize;
+            let value = if value.abs() < 1e-9 * axis.length() { 0.0 } else { value };
+            format!("{} = {}", axis.name, format::rounded(value, 4 + leading))
+        };
+        let axes = self.axes.iter().zip(point).enumerate().filter(|(index, _)| matters(*index));
+        Vec::from_iter(axes.map(|(_, axis)| part(axis))).join(", ")
+    }
+
+    /// For each point, whether it is in the shape or on its boundary.
+    pub fn in_shape(&self, points: &Points) -> Vec<bool> {
+        match &self.shape {
+            Some(shape) => {
+                shape.depths(points).into_iter().map(|depth| depth >= -COMPUTED_SLACK).collect()
+            }
+            None => vec![true; points.count()],
+        }
+    }
+
+    /// The values at some points, with NaN for those outside the shape.
+    pub fn blank_outside(&self, points: &Points, values: Vec<f64>) -> Vec<f64> {
+        values
+            .into_iter()
+            .zip(self.in_shape(points))
+            .map(|(value, is_in)| if is_in { value } else { f64::NAN })
+            .collect()
+    }
+
+    /// Says how a point that the user gave lies outside, if it does.
+    pub fn describe_outside(&self, point: &[f64]) -> Option<String> {
+        if let Some((axis, &value)) =
+            self.axes.iter().zip(point).find(|(axis, value)| !axis.contains(**value))
+        {
+            let [value, low, high] = [value, axis.low, axis.high].map(format::exact);
+            return Some(format!("{} = {value} is outside [{low}, {high}]", axis.name));
+        }
+        let rule = self.shape.as_ref()?.broken_by(point, TYPED_SLACK)?;
+        Some(format!("{} is outside {rule}", self.describe_point(point)))
+    }
+}
+
+/// The entries of `[domain]` that declare a coordinate.
+pub(super) fn coordinates(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
+    let found: Vec<_> =
+        table.0.iter().filter(|(key, _)| !RESERVED.contains(&key.value.as_str())).collect();
+    if let Some((extra, _)) = found.get(MOST_COORDINATES) {
+        let error =
+            extra.place.error(format!("a domain has at most {MOST_COORDINATES} coordinates"));
+        return Err(error.help("make the others constants under [parameters]"));
+    }
+    if found.is_empty() {
+        return Err(Error::input("the problem has no coordinates")
+            .help("add `[domain]`, and below it `x = [0, 1]`"));
+    }
+    Ok(found)
+}
+
+/// The entries of `[parameters]` that declare a range.
+pub(super) fn ranged(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
+    let found: Vec<_> =
+        table.0.iter().filter(|(_, value)| matches!(value.kind, Kind::List(_))).collect();
+    match found.get(MOST_RANGED) {
+        Some((extra, _)) => Err(extra
+            .place
+            .error(format!("a problem has at most {MOST_RANGED} ranged parameters"))
+            .help("give the others one value each")),
+        None => Ok(found),
+    }
+}
+
+pub(super) fn geometry(table: Table) -> Result<Geometry> {
+    let Some(value) = table.get("geometry") else { return Ok(Geometry::Cartesian) };
+    let geometry = value.choice("geometry", Geometry::NAMES)?;
+    if geometry != Geometry::Cartesian && table.get(Geometry::RADIUS).is_none() {
+        let error = value.place.error("this geometry needs a coordinate `r`");
+        return Err(error.help("name the radius `r`, as in `r = [0, 1]`"));
+    }
+    Ok(geometry)
+}

@@ -1,0 +1,8 @@
+//! Solves a problem: builds its trial function, trains the networks in it, and judges the result.
+
+pub mod engine;
+pub mod stored;
+#[cfg(test)]
+mod testing;
+pub mod train;
+pub mod trial;

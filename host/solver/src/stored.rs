@@ -1,0 +1,112 @@
+//! From training to a stored model, and back.
+
+use hcpinn_model::{Architecture, Model, Networks, Unknown, Weighted, Weights};
+use hcpinn_problem::error::{Error, Result, Text};
+use hcpinn_problem::format::name_of;
+use hcpinn_problem::ids::Each;
+use hcpinn_problem::{ACTIVATIONS, Inputs, PointSource, Problem};
+
+use crate::trial::{Part, Trial};
+
+pub fn to_model(
+    mut problem: Problem,
+    trial: &Trial,
+    networks: &Networks,
+    weights: &[f64],
+) -> Model {
+    let fitted = problem.fitted_from(&weights[networks.fitted_weights()]);
+    problem.scope.graph.set_fitted(fitted);
+    let unknowns = trial.parts.entries().map(|(unknown, part)| Unknown {
+        trial: trial.program(problem.graph(), unknown),
+        scale: part.scale,
+        architecture: networks.each[part.network].clone(),
+        weights: weights[networks.weights_of(part.network)].to_vec(),
+    });
+    Model { unknowns: unknowns.collect(), residual_units: trial.units.clone(), problem }
+}
+
+/// The problem, the stored trial function and the networks, for the engine to work on.
+pub fn reopen(model: &Model, overrides: &[String]) -> Result<(Problem, Trial, Weighted)> {
+    if let Some(fixed) =
+        overrides.iter().find(|assignment| !assignment.trim_start().starts_with("training"))
+    {
+        let error =
+            Text::standalone("--set", fixed).place.error("a model's problem and network are fixed");
+        return Err(error.help("only keys under `training` can be set here; for the others, give the problem file and `--weights`"));
+    }
+    let mut problem = Problem::from_document(model.problem.document.clone().with(overrides)?)?;
+    problem.scope.graph.set_fitted(model.problem.fitted_values());
+    if let PointSource::File(path) = &problem.training.points
+        && !matches!(&model.problem.training.points, PointSource::File(stored) if stored.value == path.value)
+    {
+        let error = path.place.error("a model has no folder for this path to start from");
+        return Err(error.help("give the points with `--at`"));
+    }
+    let found = model.unknowns.map(|own| problem.graph().decompile(&own.trial));
+    let mut trial = Trial::without_parts(&problem)?;
+    for (own, found) in model.unknowns.iter().zip(&found) {
+        let network = trial.features.push(found[2..].to_vec());
+        trial.parts.push(Part { a: found[0], b: found[1], network, scale: own.scale });
+    }
+    trial.units = model.residual_units.clone();
+    Ok((problem, trial, weighted(model)))
+}
+
+fn weighted(model: &Model) -> Weighted {
+    let each = model.unknowns.iter().map(|own| own.architecture.clone()).collect();
+    let weights = model.unknowns.iter().flat_map(|own| &own.weights).copied();
+    let networks = Networks { each, fitted: model.problem.fitted.len() };
+    (networks, weights.chain(model.problem.fitted_weights()).collect())
+}
+
+/// The networks in a model or in a bare state dict, as a start for training on `problem`.
+pub fn read_start(bytes: &[u8], name: &str, problem: &Problem, trial: &Trial) -> Result<Weighted> {
+    let file = Weights::read(bytes, name, problem)?;
+    let mismatch = |what: String, help: String| {
+        Err(Error::input(format!("the network in `{name}` {what}")).help(help))
+    };
+    let mut networks = Networks { each: Each::default(), fitted: problem.fitted.len() };
+    let mut weights = Vec::new();
+    for ((sizes, own), features) in file.networks.into_iter().zip(&trial.features) {
+        let found = Architecture { sizes, activation: problem.network.activation };
+        networks.each.push(found.clone());
+        if found.sizes[0] != features.len() {
+            let help = format!(
+                "this problem needs one with {}: one for each coordinate and ranged parameter, and one more for each axis with a flux or a period",
+                features.len()
+            );
+            return mismatch(format!("has {} inputs", found.sizes[0]), help);
+        }
+        if found.hidden() != problem.network.hidden.as_deref().unwrap_or(networks.hidden()) {
+            return mismatch(format!("has hidden layers {:?}", found.hidden()), "remove `network.hidden`, or make it the same; a system's networks all have the same layers".into());
+        }
+        weights.extend(own);
+    }
+    weights.extend(problem.fitted_weights());
+    let Some(model) = file.model else { return Ok((networks, weights)) };
+    let settings = |problem: &Problem| {
+        [
+            ("activation", name_of(problem.network.activation, ACTIVATIONS)),
+            ("inputs", name_of(problem.network.inputs, Inputs::NAMES)),
+        ]
+    };
+    if let Some(((key, stored), _)) =
+        settings(&model.problem).into_iter().zip(settings(problem)).find(|(a, b)| a != b)
+    {
+        return mismatch(
+            format!("was trained with `{key} = \"{stored}\"`"),
+            format!("add `--set network.{key}={stored}`"),
+        );
+    }
+    // Other parameters may have changed the scale; B·N stays what it was.
+    for (stored, part) in model.unknowns.iter().zip(&trial.parts) {
+        networks.scale_output(&mut weights, part.network, stored.scale / part.scale);
+    }
+    for (weight, fitted) in weights[networks.fitted_weights()].iter_mut().zip(&problem.fitted) {
+        let stored =
+            model.problem.fitted.iter().position(|stored| stored.name.value == fitted.name.value);
+        *weight =
+            stored.map_or(*weight, |index| model.problem.graph().fitted_value(index) / fitted.unit);
+    }
+    Ok((networks, weights))
+}

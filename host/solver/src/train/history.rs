@@ -1,0 +1,39 @@
+//! What training reports as it goes.
+
+use hcpinn_problem::Method;
+use hcpinn_problem::error::{Error, Result};
+
+/// The state after one step, or at the start.
+#[derive(Clone, Copy, Debug)]
+pub struct Record {
+    /// `None` only at the start of a run that has no stages.
+    pub method: Option<Method>,
+    pub loss: f64,
+    pub holdout_residual: Option<f64>,
+    pub points: usize,
+    pub weights: usize,
+    /// The time up to which it trains.
+    pub time_window: Option<f64>,
+}
+
+/// Watches a run, and can end it early.
+pub trait Observer: Sync {
+    /// A stage has taken `step` steps, of at most `most_steps`.
+    fn progress(&self, _record: &Record, _step: usize, _most_steps: usize) {}
+
+    /// So many of a batch's jobs are done.
+    fn finished(&self, _done: usize, _all: usize) {}
+
+    fn is_interrupted(&self) -> bool {
+        false
+    }
+
+    /// For work that has nothing to save when it is interrupted.
+    fn check(&self) -> Result<()> {
+        if self.is_interrupted() { Err(Error::interrupted()) } else { Ok(()) }
+    }
+}
+
+pub struct Unobserved;
+
+impl Observer for Unobserved {}

@@ -1,0 +1,125 @@
+//! Measures the residual on points that training never sees.
+
+use hcpinn_algebra::{Float, norm, root_mean_square, spread};
+use hcpinn_model::Networks;
+use hcpinn_problem::expr::{Derivative, Expr, Leaf};
+use hcpinn_problem::ids::{EquationId, Id, UnknownId};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::{Domain, Problem, sampling};
+
+use super::objective::{IMPOSED_WEIGHT, Objective};
+use crate::engine::{Engine, Plan};
+use crate::trial::Trial;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Measure {
+    /// The root of the loss. Iterates are compared by this, as dividing by the size of the terms
+    /// would reward a solution for blowing up.
+    pub absolute: f64,
+    /// The worst equation's residual over the size of its terms, so free of units; or what is
+    /// left of an imposed condition, if that is worse.
+    pub relative: f64,
+}
+
+/// The plan of what is measured: each unknown, and then for each equation its residual, the size
+/// of its terms, and its gain from each unknown.
+pub fn plan(problem: &Problem, trial: &Trial) -> Plan {
+    let graph = problem.graph();
+    let unknowns = problem.unknowns().ids();
+    let mut outputs = Vec::from_iter(
+        unknowns.clone().map(|unknown| trial.in_weights(graph, graph.unknown(unknown))),
+    );
+    for (equation, &residual) in problem.residuals.entries() {
+        // What the terms would come to if an unknown varied by 1 across the domain.
+        let gain = |unknown: UnknownId| -> Expr {
+            let own = graph
+                .derivatives_in(&[residual])
+                .into_iter()
+                .filter(|&found| found.0 == unknown && found.1 != Derivative::Value);
+            graph.sum(own.map(|(_, derivative)| {
+                let coefficient = graph.partial(residual, Leaf::Unknown(unknown, derivative));
+                graph.scale(1.0 / trial.stretch(derivative), graph.size_of_terms(coefficient))
+            }))
+        };
+        let terms =
+            [residual, graph.size_of_terms(residual)].into_iter().chain(unknowns.clone().map(gain));
+        outputs
+            .extend(terms.map(|term| trial.weigh(graph, equation, trial.in_weights(graph, term))));
+    }
+    Plan::for_values(graph, trial, &outputs)
+}
+
+pub struct Holdout<T> {
+    unknowns: usize,
+    equations: usize,
+    engine: Engine<T>,
+    outputs: Vec<f64>,
+    imposed: Vec<Engine<T>>,
+    data: Vec<Engine<T>>,
+}
+
+impl<T: Float> Holdout<T> {
+    pub fn new(
+        plan: &Plan,
+        objective: &Objective,
+        networks: &Networks,
+        domain: &Domain,
+        points: &Points,
+        data_weight: f64,
+    ) -> Self {
+        let unknowns = objective.unknowns;
+        let equations = objective.equations.len();
+        let engines = |rows: Vec<(Plan, Points)>| {
+            rows.into_iter().map(|(plan, points)| Engine::new(networks, plan, &points)).collect()
+        };
+        Self {
+            unknowns,
+            equations,
+            engine: Engine::new(networks, plan.clone(), points),
+            outputs: vec![0.0; (unknowns + equations * (2 + unknowns)) * points.count()],
+            imposed: engines(
+                objective
+                    .imposed_rows(1, |site| sampling::held_out_on(domain, site, points.count())),
+            ),
+            data: engines(objective.data_rows(1, data_weight)),
+        }
+    }
+
+    pub fn measure(&mut self, weights: &[T]) -> Measure {
+        self.engine.evaluate(weights, &mut self.outputs);
+        let mut parts = Vec::from_iter(
+            EquationId::all(self.equations).map(|equation| self.of_equation(equation)),
+        );
+        let size = |engine: &Engine<T>| norm(&engine.outputs(weights));
+        parts.extend(self.imposed.iter().map(size).map(|size| (size, size / IMPOSED_WEIGHT)));
+        parts.extend(self.data.iter().map(|engine| (size(engine), 0.0)));
+        let worse = |a: f64, b: f64| if b > a || b.is_nan() { b } else { a };
+        let (absolute, relative) = parts
+            .into_iter()
+            .reduce(|a, b| (libm::hypot(a.0, b.0), worse(a.1, b.1)))
+            .unwrap_or_default();
+        Measure { absolute, relative }
+    }
+
+    fn of_equation(&self, equation: EquationId) -> (f64, f64) {
+        let rows = self.outputs.chunks_exact(self.unknowns + self.equations * (2 + self.unknowns));
+        let column = |index: usize| rows.clone().map(move |outputs| outputs[index]);
+        let first = self.unknowns + equation.position() * (2 + self.unknowns);
+        let absolute = root_mean_square(column(first));
+        let terms = root_mean_square(column(first + 1));
+        // In `u_xx = 0` the one term is the residual itself. Then u's own variation sets the size.
+        let by_variation = |unknown: usize| {
+            spread(column(unknown)) * root_mean_square(column(first + 2 + unknown))
+        };
+        let mut size = if terms > 100.0 * absolute {
+            terms
+        } else {
+            (0..self.unknowns).map(by_variation).fold(terms, f64::max)
+        };
+        // In a system, all of an equation's terms may vanish at the solution. Its unit is 1.
+        if self.unknowns > 1 {
+            size = size.max(1e-3);
+        }
+        (absolute, if absolute == 0.0 { 0.0 } else { absolute / size })
+    }
+}

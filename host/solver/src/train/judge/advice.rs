@@ -1,0 +1,41 @@
+//! What to try after a run that did not converge.
+
+use hcpinn_problem::{Boundary, Method, Problem};
+
+use crate::train::Trained;
+use crate::train::stop::{OVERFIT, PLATEAU};
+
+pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
+    let uses_gauss_newton = trained
+        .history
+        .iter()
+        .any(|record| matches!(record.method, Some(Method::LevenbergMarquardt | Method::Banded)));
+    if trained.was_interrupted {
+        "go on from this model with `--weights`".into()
+    } else if problem
+        .training
+        .tolerance
+        .is_some_and(|tolerance| trained.holdout_residual <= tolerance)
+    {
+        "training stopped at `training.tolerance`; lower it, or remove it".into()
+    } else if problem.training.stages.is_some() && !uses_gauss_newton {
+        "remove `training.stages` to use the default optimizers, which reach far more digits; or add steps, or change the rate".into()
+    } else if trained.overfit > OVERFIT {
+        format!(
+            "the residual is far larger between the training points than on them: try `--set training.points={}`",
+            4 * trained.points
+        )
+    } else if problem.trial.iter().any(|own| !matches!(own.b, Boundary::Built)) {
+        "remove your choice of B: one that does not vanish in proportion to the distance from a face cannot fit a slope there".into()
+    } else if trained.holdout_residual > PLATEAU
+        && problem.evolution_axis().is_none()
+        && problem.is_nonlinear()
+    {
+        "a nonlinear equation may have a false minimum, or no solution: \
+            give an `a` under [trial] that meets the conditions and has roughly the answer's shape"
+            .into()
+    } else {
+        "go on with `--weights`, or try another `training.seed`, a wider `network.hidden` or a shorter range; \
+            check too that the conditions are not more than the equation allows".into()
+    }
+}

@@ -1,0 +1,76 @@
+//! Whether the conditions fix the solution at all. Where they do not, nothing bounds the error.
+
+use hcpinn_problem::format::rounded;
+use hcpinn_problem::sampling;
+
+use super::estimate::Estimate;
+use super::free_faces;
+use super::probe::Probe;
+use crate::train::Trained;
+
+/// With this gain, rounding alone could account for the whole answer's last digits.
+const UNDETERMINED_GAIN: f64 = 1e10;
+
+/// The estimated error, or else a warning that says why nothing bounds it, and what to try.
+pub(super) fn trusted(
+    probe: Probe,
+    trained: &Trained,
+    estimate: Result<Estimate, String>,
+) -> Result<f64, (String, String)> {
+    let problem = probe.problem;
+    let domain = &probe.problem.domain;
+    let advice = "keep that term finite over the whole domain: guard it with `max` or `abs`, \
+    or give an `a` under [trial] that starts the solution in its range";
+    let estimate = estimate.map_err(|cause| (cause, advice.to_owned()))?;
+    if let Some(site) =
+        free_faces::missing_condition(probe).filter(|_| trained.measurements.is_empty())
+    {
+        let site = domain.describe_site(&site);
+        return Err((
+            format!("too few conditions to fix the solution: the equation needs another on {site}"),
+            format!(
+                "add a condition on {site}, or for an initial-value problem, the initial slope"
+            ),
+        ));
+    }
+    if let Some(unknown) =
+        problem.floating_unknown(trained.measurements.iter().map(|measured| measured.unknown))
+    {
+        let name = &problem.unknowns()[unknown];
+        let point = sampling::held_out(domain, 1);
+        let spatial = domain.axes.iter().zip(point.point(0)).filter(|(axis, _)| axis.is_spatial());
+        let place = Vec::from_iter(spatial.map(|(axis, &inside)| {
+            format!(
+                "{} = {}",
+                axis.name,
+                if domain.shape.is_some() {
+                    rounded(inside, 4)
+                } else {
+                    hcpinn_problem::format::exact(axis.low)
+                }
+            )
+        }));
+        let pin = format!(
+            "set its value at one point, as in `\"{}\" = \"{name} = 0\"`",
+            place.join(", ")
+        );
+        return Err((
+            format!(
+                "the conditions fix the solution only up to a constant: only derivatives of `{name}` appear, as in a purely Neumann problem"
+            ),
+            if place.len() > 1 {
+                pin
+            } else {
+                format!("set the value of `{name}` on one face, in place of its slope")
+            },
+        ));
+    }
+    if estimate.gain > UNDETERMINED_GAIN {
+        let warning = "the conditions do not fix the solution: \
+            very different functions have almost the same residual";
+        let advice =
+            "look for a missing condition, a resonance, or a diffusion run backwards in time";
+        return Err((warning.into(), advice.into()));
+    }
+    Ok(estimate.error)
+}

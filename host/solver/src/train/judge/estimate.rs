@@ -1,0 +1,257 @@
+//! Estimates the error from the residual, with no exact solution.
+//!
+//! A small residual proves little where the equation amplifies it. The error e obeys Le ≈ r, with L
+//! the problem linearised about the answer. Least squares in a polynomial basis gives the smooth
+//! part of e, and the largest gain ‖v‖/‖Lv‖ in that basis prices the part of r that is left over.
+
+use hcpinn_algebra::{
+    LeastSquares, Matrix, add_scaled, dot, norm, root_mean_square, solve_upper,
+    solve_upper_transposed,
+};
+use hcpinn_problem::expr::{Derivative, Expr, Leaf};
+use hcpinn_problem::ids::{Each, Id, UnknownId};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::sampling;
+
+use super::Probe;
+use super::basis::Basis;
+use crate::train::objective::Measured;
+
+/// The residual is read at this many points, to catch narrow spikes, and fitted at the first few.
+const POINTS: usize = 8192;
+const FITTED_POINTS: usize = 1536;
+const POWER_ITERATIONS: usize = 4;
+/// What the basis cannot fit is rough, and an equation amplifies that by this share of its gain.
+const ROUGH_GAIN: f64 = 0.1;
+/// Data counts just enough to settle what the conditions leave open.
+const DATA_WEIGHT: f64 = 1e-3;
+/// An unknown of a system that stays this far under its scale is zero, and its error counts against that scale.
+const NEGLIGIBLE: f64 = 1e-6;
+
+pub struct Estimate {
+    /// Relative, in the L2 norm, with each unknown measured against its own size.
+    pub error: f64,
+    /// The largest gain from the residual to the error, both free of units.
+    pub gain: f64,
+    /// The root mean square of each unknown.
+    pub sizes: Each<UnknownId, f64>,
+}
+
+/// A relation linearised at some points, in rows that are free of units.
+struct Linearised {
+    points: Points,
+    residuals: Vec<f64>,
+    /// For each unknown, the coefficient of each of its derivatives.
+    operators: Each<UnknownId, Vec<(Derivative, Vec<f64>)>>,
+}
+
+/// The estimate, or else what is not finite and where.
+pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, String> {
+    let problem = probe.problem;
+    let graph = probe.problem.graph();
+    let domain = &probe.problem.domain;
+    let (points, weights) = sampling::held_out_near_faces(domain, POINTS);
+    let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
+    let fitted = points.part(0..FITTED_POINTS);
+    let sizes = sizes(probe, &fitted, &roots);
+    let taper = Vec::from_iter(
+        graph
+            .values(probe.settled(probe.trial.taper), &points)
+            .iter()
+            .zip(&roots)
+            .map(|(a, b)| a * b),
+    );
+    let mut relations = Vec::from_iter(
+        problem
+            .residuals
+            .iter()
+            .map(|&residual| linearise(probe, residual, &points, &taper, &sizes)),
+    );
+    if relations
+        .iter()
+        .flat_map(|relation| &relation.residuals)
+        .any(|residual| !residual.is_finite())
+    {
+        return Err(probe.first_not_finite(&points).unwrap_or_default());
+    }
+    let mut unseen = 0.0;
+    for ((points, share), &residual) in sampling::strips(domain)
+        .flat_map(|strip| problem.residuals.iter().map(move |residual| (strip.clone(), residual)))
+    {
+        let taper = graph.values(probe.settled(probe.trial.taper), &points);
+        let residuals = linearise(probe, residual, &points, &taper, &sizes).residuals;
+        unseen += share.sqrt()
+            * root_mean_square(residuals.into_iter().filter(|residual| residual.is_finite()));
+    }
+
+    let as_one = |relation, points: Points, weight: f64| {
+        let weights = vec![
+            weight * (FITTED_POINTS as f64 / points.count() as f64).max(1.0).sqrt();
+            points.count()
+        ];
+        linearise(probe, relation, &points, &weights, &sizes)
+    };
+    let imposed = probe.trial.imposed().map(|index| &problem.conditions[index]);
+    relations
+        .extend(imposed.map(|set| {
+            as_one(set.mismatch, sampling::held_out_on(domain, &set.site, POINTS), 1.0)
+        }));
+    for measured in measurements {
+        let stride = measured.points.count().div_ceil(FITTED_POINTS);
+        let points = measured.points.filter(|index| index % stride == 0);
+        relations.push(as_one(measured.misfit(graph), points, DATA_WEIGHT));
+    }
+
+    for Linearised { points, residuals, .. } in &relations {
+        let [all, fitted] = [residuals.len(), points.count()]
+            .map(|count| root_mean_square(residuals[..count].iter().copied()));
+        unseen += (all - fitted).max(0.0);
+    }
+
+    let basis = Basis::new(probe);
+    let LeastSquares { triangle, amounts, left_over } = {
+        let (matrix, residuals) = assemble(&basis, relations, sizes.len());
+        LeastSquares::new(matrix.view(), &residuals)
+    };
+    let functions = values_of(&basis, sizes.len(), &fitted, &roots[..FITTED_POINTS]);
+    let inverse = Inverse { triangle, functions, unknowns: sizes.len() };
+    let [smooth, left_over] = [norm(&inverse.values(&amounts)), left_over]
+        .map(|length| length / (FITTED_POINTS as f64).sqrt());
+    let gain = inverse.largest_gain();
+    let error = smooth + gain * (ROUGH_GAIN * (left_over + unseen) + f64::EPSILON);
+    let or_infinite = |value: f64| if value.is_nan() { f64::INFINITY } else { value };
+    Ok(Estimate { error: or_infinite(error), gain: or_infinite(gain), sizes })
+}
+
+fn sizes(probe: Probe, points: &Points, roots: &[f64]) -> Each<UnknownId, f64> {
+    let graph = probe.problem.graph();
+    let parts = &probe.trial.parts;
+    let of_unknown = |unknown: UnknownId| {
+        let columns = probe.columns(&[graph.unknown(unknown), parts[unknown].b], points);
+        let [size, scale] = [0, 1].map(|column| {
+            root_mean_square(columns[column].iter().zip(roots).map(|(value, root)| value * root))
+        });
+        if parts.len() > 1 && size < NEGLIGIBLE * scale { scale } else { size }
+    };
+    parts.ids().map(of_unknown).collect()
+}
+
+/// Dividing each row by its coefficients' size makes the estimate blind to how the relation was
+/// multiplied through, and makes its residual a share of the unknowns.
+fn linearise(
+    probe: Probe,
+    relation: Expr,
+    points: &Points,
+    weights: &[f64],
+    sizes: &Each<UnknownId, f64>,
+) -> Linearised {
+    let graph = probe.problem.graph();
+    let size = |unknown: UnknownId| if sizes[unknown] > 0.0 { sizes[unknown] } else { 1.0 };
+    let held = graph.derivatives_in(&[relation]);
+    let partials = held.iter().map(|&(unknown, order)| {
+        graph.scale(size(unknown), graph.partial(relation, Leaf::Unknown(unknown, order)))
+    });
+    let columns = probe.columns(&Vec::from_iter([relation].into_iter().chain(partials)), points);
+    let strength = |point: usize| -> f64 {
+        held.iter()
+            .zip(&columns[1..])
+            .map(|(&(_, order), column)| column[point].abs() / probe.trial.stretch(order))
+            .sum()
+    };
+    let rows =
+        Vec::from_iter(weights.iter().enumerate().map(|(point, weight)| weight / strength(point)));
+    let weighted = |column: &[f64]| {
+        Vec::from_iter(
+            column
+                .iter()
+                .zip(&rows)
+                .map(|(value, &row)| if row.is_finite() && row > 0.0 { value * row } else { 0.0 }),
+        )
+    };
+
+    let mut operators = sizes.map(|_| Vec::new());
+    for (&(unknown, order), column) in held.iter().zip(&columns[1..]) {
+        operators[unknown].push((order, weighted(&column[..column.len().min(FITTED_POINTS)])));
+    }
+    let mut residuals = weighted(&columns[0]);
+    residuals
+        .iter_mut()
+        .zip(&columns[0])
+        .filter(|(_, raw)| !raw.is_finite())
+        .for_each(|(residual, &raw)| *residual = raw);
+    Linearised { points: points.part(0..points.count().min(FITTED_POINTS)), residuals, operators }
+}
+
+/// L as a row for each function of each unknown, and the residuals that belong to its columns.
+fn assemble(basis: &Basis, relations: Vec<Linearised>, unknowns: usize) -> (Matrix<f64>, Vec<f64>) {
+    let functions = basis.functions();
+    let columns = relations.iter().map(|relation| relation.points.count()).sum();
+    let mut matrix = Matrix::zeros(unknowns * functions, columns);
+    let mut all = Vec::new();
+    for Linearised { points, residuals, operators } in relations {
+        for (unknown, operator) in operators.entries().filter(|(_, operator)| !operator.is_empty())
+        {
+            let block = matrix.view_mut().part(
+                unknown.position() * functions..(unknown.position() + 1) * functions,
+                all.len()..all.len() + points.count(),
+            );
+            basis.apply(unknown, operator, &points, block);
+        }
+        all.extend(&residuals[..points.count()]);
+    }
+    (matrix, all)
+}
+
+/// A row for each function of each unknown, with its weighted values.
+fn values_of(basis: &Basis, unknowns: usize, points: &Points, roots: &[f64]) -> Matrix<f64> {
+    let count = basis.functions();
+    let mut functions = Matrix::zeros(unknowns * count, points.count());
+    for unknown in UnknownId::all(unknowns) {
+        let rows = functions
+            .view_mut()
+            .part(unknown.position() * count..(unknown.position() + 1) * count, 0..points.count());
+        basis.apply(unknown, &[(Derivative::Value, roots.to_vec())], points, rows);
+    }
+    functions
+}
+
+/// L⁻¹ within the basis, from coordinates of a residual to values of each unknown's error.
+struct Inverse {
+    triangle: Matrix<f64>,
+    functions: Matrix<f64>,
+    unknowns: usize,
+}
+
+impl Inverse {
+    /// Where a function's unknown lies among the values.
+    fn share(&self, function: usize) -> std::ops::Range<usize> {
+        let start = function * self.unknowns / self.functions.rows() * self.functions.columns();
+        start..start + self.functions.columns()
+    }
+
+    fn values(&self, amounts: &[f64]) -> Vec<f64> {
+        let mut values = vec![0.0; self.unknowns * self.functions.columns()];
+        for (function, &amount) in amounts.iter().enumerate() {
+            add_scaled(&mut values[self.share(function)], amount, self.functions.row(function));
+        }
+        values
+    }
+
+    /// The largest singular value, by power iteration.
+    fn largest_gain(&self) -> f64 {
+        let mut coordinates = vec![1.0; self.functions.rows()];
+        let mut gain = 0.0;
+        for _ in 0..POWER_ITERATIONS {
+            let length = norm(&coordinates);
+            coordinates.iter_mut().for_each(|entry| *entry /= length);
+            solve_upper(self.triangle.view(), &mut coordinates);
+            let values = self.values(&coordinates);
+            gain = norm(&values);
+            for (function, entry) in coordinates.iter_mut().enumerate() {
+                *entry = dot(self.functions.row(function), &values[self.share(function)]);
+            }
+            solve_upper_transposed(self.triangle.view(), &mut coordinates);
+        }
+        gain
+    }
+}

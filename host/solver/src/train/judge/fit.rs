@@ -1,0 +1,168 @@
+//! The fitted parameters, and how well the data determines each.
+//!
+//! When a parameter changes, the networks must follow so that the equations still hold. What that
+//! does to the predicted data is the parameter's sensitivity. Its standard error is the scatter of
+//! the data over the part of its sensitivity that no other parameter can mimic.
+
+use hcpinn_algebra::{Matrix, Qr, dot, mean_square, norm, root_mean_square};
+use hcpinn_problem::format::rounded;
+use hcpinn_problem::ids::{Id, NetworkId};
+use hcpinn_problem::sampling;
+
+use super::Probe;
+use crate::train::objective::{Measured, Objective};
+
+const DATA_WEIGHT: f64 = 1e-3;
+/// The equations are taken at twice as many points as a network has weights, within these bounds.
+const FEWEST_POINTS: usize = 1024;
+const MOST_POINTS: usize = 4096;
+const MOST_ENTRIES: usize = 50_000_000;
+/// Directions of the networks this much weaker than the strongest are rounding.
+const WEAKEST: f64 = 1e-10;
+/// A sensitivity under this share of the data's spread, or of its whole self, is none.
+const LEAST_SENSITIVITY: f64 = 1e-4;
+/// A misfit above this share of the data's spread earns a warning.
+const POOR_FIT: f64 = 0.3;
+
+pub struct Fit {
+    pub name: String,
+    pub value: f64,
+    /// `None` where the data cannot tell.
+    pub standard_error: Option<f64>,
+}
+
+pub struct Fits {
+    pub each: Vec<Fit>,
+    /// The root mean square of each measured unknown's misfit, in its own units.
+    pub misfits: Vec<(String, f64)>,
+    /// Whether the data leaves a parameter open, or the solution misses the data.
+    pub is_doubtful: bool,
+}
+
+pub fn fit(
+    probe: Probe,
+    objective: &Objective,
+    measurements: &[Measured],
+    warnings: &mut Vec<String>,
+) -> Fits {
+    let problem = probe.problem;
+    let graph = probe.problem.graph();
+    let before = warnings.len();
+    let mut misfits = Vec::new();
+    for measured in measurements {
+        let misfit =
+            root_mean_square(probe.values(measured.misfit(graph), &measured.points).into_iter());
+        let name = &problem.unknowns()[measured.unknown];
+        if misfit > POOR_FIT * measured.spread() {
+            let [misfit, spread] = [misfit, measured.spread()].map(|size| rounded(size, 2));
+            warnings.push(format!("`{name}` misses its data by {misfit}, where the data varies by {spread}; check the units, the equation and each guess"));
+        }
+        misfits.push((name.clone(), misfit));
+    }
+
+    let errors = if problem.fitted.is_empty() {
+        Vec::new()
+    } else {
+        standard_errors(probe, objective, measurements.len())
+    };
+    let each =
+        problem.fitted.iter().zip(probe.fitted()).zip(errors).map(|((fitted, value), error)| {
+            let name = fitted.name.value.clone();
+            let error = error.map(|error| error * fitted.unit);
+            let doubt = match error {
+                Ok(error) if error > value.abs().max(0.1 * fitted.unit) => {
+                    Some("its standard error is larger than its value")
+                }
+                _ => error.err(),
+            };
+            warnings
+                .extend(doubt.map(|doubt| format!("the data cannot determine `{name}`: {doubt}")));
+            Fit { name, value, standard_error: error.ok() }
+        });
+    Fits { each: each.collect(), misfits, is_doubtful: warnings.len() > before }
+}
+
+/// In each parameter's unit, or why there is none.
+fn standard_errors(
+    probe: Probe,
+    objective: &Objective,
+    measured: usize,
+) -> Vec<Result<f64, &'static str>> {
+    let domain = &probe.problem.domain;
+    let networks = probe.networks;
+    let fitted = probe.networks.fitted_weights();
+    let points = sampling::held_out_near_faces(
+        domain,
+        (2 * networks.weights_of(NetworkId::FIRST).len()).clamp(FEWEST_POINTS, MOST_POINTS),
+    )
+    .0;
+    let engine = objective.engine::<f64>(networks, domain, &points, DATA_WEIGHT);
+    let groups = Vec::from_iter(
+        (engine.plans() - measured..engine.plans()).map(|plan| engine.rows_of(plan)),
+    );
+    let count: usize = groups.iter().map(ExactSizeIterator::len).sum();
+    if engine.rows() * fitted.end > MOST_ENTRIES {
+        return vec![Err("the network is too large to find a standard error"); fitted.len()];
+    }
+    if count <= fitted.len() {
+        return vec![Err("there are no more measurements than parameters"); fitted.len()];
+    }
+
+    let mut residuals = vec![0.0; engine.rows()];
+    let mut jacobian = Matrix::default();
+    let mut qr = Qr::default();
+    engine.jacobian(probe.weights, &mut residuals, &mut jacobian);
+    qr.factor_pivoted(jacobian.view().part(0..fitted.start, 0..engine.rows()), WEAKEST);
+    let sensitivities = Vec::from_iter(fitted.clone().map(|weight| {
+        let left = outside(&qr, jacobian.row(weight).to_vec());
+        Vec::from_iter(groups.iter().flat_map(|rows| &left[rows.clone()]).copied())
+    }));
+    // Each measured unknown has a scatter of its own.
+    let variances = Vec::from_iter(groups.iter().flat_map(|rows| {
+        let own = &residuals[rows.clone()];
+        vec![mean_square(own) * count as f64 / (count - fitted.len()) as f64; own.len()]
+    }));
+
+    // A row that changes by the data's spread is this long.
+    let spread = DATA_WEIGHT * (points.count() as f64).sqrt();
+    let has_effect = |index: usize, effect: &[f64]| {
+        norm(effect) * probe.weights[fitted.start + index].abs().max(1.0)
+            > LEAST_SENSITIVITY * spread
+    };
+    let of_parameter = |(index, own): (usize, &Vec<f64>)| {
+        if !has_effect(index, own) {
+            return Err("it has no effect on what was measured");
+        }
+        let others = sensitivities
+            .iter()
+            .enumerate()
+            .filter(|&(other, effect)| other != index && has_effect(other, effect));
+        let others = Vec::from_iter(others.map(|(_, effect)| (effect, norm(effect))));
+        let mut unique = own.clone();
+        if !others.is_empty() {
+            qr.factor_pivoted(
+                Matrix::from_fn(others.len(), count, |other, row| {
+                    others[other].0[row] / others[other].1
+                })
+                .view(),
+                LEAST_SENSITIVITY,
+            );
+            unique = outside(&qr, unique);
+        }
+        if norm(&unique) < LEAST_SENSITIVITY * norm(own) {
+            return Err("other parameters can make up for any change in it");
+        }
+        let variance: f64 =
+            unique.iter().zip(&variances).map(|(part, variance)| part * part * variance).sum();
+        Ok(variance.sqrt() / dot(&unique, &unique))
+    };
+    sensitivities.iter().enumerate().map(of_parameter).collect()
+}
+
+/// The part of a vector that the factored ones cannot make.
+fn outside(qr: &Qr<f64>, mut vector: Vec<f64>) -> Vec<f64> {
+    qr.to_basis(&mut vector, qr.rank());
+    vector[..qr.rank()].fill(0.0);
+    qr.out_of_basis(&mut vector);
+    vector
+}

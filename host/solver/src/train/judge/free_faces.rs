@@ -1,0 +1,114 @@
+//! Finds a face or a border that needs a condition, from the equation linearised about the answer.
+
+use hcpinn_problem::expr::{Derivative, Leaf};
+use hcpinn_problem::ids::{EquationId, Id, UnknownId};
+use hcpinn_problem::{Face, Site, normal, sampling};
+
+use super::Probe;
+
+/// A coefficient this small on a face, beside its size inside, counts as zero there.
+const NEGLIGIBLE: f64 = 1e-6;
+
+/// A system's conditions may stand on any of its unknowns, so on a face only its gain shows what it lacks.
+pub fn missing_condition(probe: Probe) -> Option<Site> {
+    let problem = probe.problem;
+    let domain = &probe.problem.domain;
+    let diffusing = problem
+        .unknowns()
+        .ids()
+        .filter(|&unknown| {
+            domain.shaped_space().all(|axis| problem.order_along(unknown, axis) == 2)
+        })
+        .count();
+    let is_transport = problem.unknowns().len() == 1
+        && domain.shaped_space().all(|axis| problem.order_along(UnknownId::FIRST, axis) < 2);
+    let lacks =
+        |site: &Site| match problem.conditions.iter().filter(|set| set.site == *site).count() {
+            0 if is_transport => is_crossed_both_ways(probe, site),
+            count => count < diffusing,
+        };
+    let border = domain.sites().filter(|site| matches!(site, Site::Border(_))).find(lacks);
+    border.or_else(|| (problem.unknowns().len() == 1).then(|| free_face(probe).map(Site::Face))?)
+}
+
+/// Whether the flow of a first-order equation both enters and leaves by a border.
+fn is_crossed_both_ways(probe: Probe, site: &Site) -> bool {
+    let problem = probe.problem;
+    let graph = probe.problem.graph();
+    let along = |(axis, part)| {
+        graph.mul(
+            part,
+            graph.partial(
+                problem.residuals[EquationId::FIRST],
+                Leaf::Unknown(UnknownId::FIRST, Derivative::First(axis)),
+            ),
+        )
+    };
+    let outflow =
+        graph.sum(normal(&problem.scope, site, &problem.domain).into_iter().flatten().map(along));
+    let flows = probe.values(outflow, &sampling::on_site(&problem.domain, site));
+    let least = NEGLIGIBLE * flows.iter().fold(1e-9, |largest: f64, flow| largest.max(flow.abs()));
+    flows.iter().any(|&flow| flow > least) && flows.iter().any(|&flow| flow < -least)
+}
+
+fn free_face(probe: Probe) -> Option<Face> {
+    let problem = probe.problem;
+    let count_on =
+        |face| problem.conditions.iter().filter(|set| set.site == Site::Face(face)).count();
+    let free: Vec<Face> = problem
+        .domain
+        .faces()
+        .filter(|&face| {
+            count_on(face) == 0
+                && !(problem.domain.is_within(face)
+                    && problem.order_along(UnknownId::FIRST, face.axis) == 2)
+        })
+        .collect();
+    let of_order = |order| {
+        free.iter()
+            .copied()
+            .filter(move |face: &Face| problem.order_along(UnknownId::FIRST, face.axis) == order)
+    };
+
+    // A second derivative needs two conditions, unless it dies out or a singular term outweighs
+    // it at the face, as at the centre of a rod.
+    let lacks_second = |face: &Face| {
+        let signs = |derivative| coefficient_signs(probe, *face, derivative);
+        count_on(face.opposite()) < 2
+            && signs(Derivative::Second(face.axis, face.axis))
+                .is_some_and(|signs| !signs.is_empty())
+            && [Derivative::First(face.axis), Derivative::Value]
+                .into_iter()
+                .all(|lower| signs(lower).is_some())
+    };
+    if let Some(face) = of_order(2).find(lacks_second) {
+        return Some(face);
+    }
+
+    // A first derivative is a flow, which may leave by the free faces but not also enter by them.
+    let flows = of_order(1).flat_map(|face| {
+        let signs =
+            coefficient_signs(probe, face, Derivative::First(face.axis)).unwrap_or_default();
+        signs.into_iter().map(move |sign| (face, sign * face.outward()))
+    });
+    let flows: Vec<(Face, f64)> = flows.collect();
+    let is_end_of_time =
+        |(face, _): &&(Face, f64)| face.is_high && problem.domain.axes[face.axis].is_time();
+    let &(_, leaving) = flows.iter().find(is_end_of_time).or(flows.last())?;
+    flows.into_iter().find(|&(_, sign)| sign != leaving).map(|(face, _)| face)
+}
+
+/// The signs of a derivative's coefficient where it is not negligible on a face; `None` if singular.
+fn coefficient_signs(probe: Probe, face: Face, derivative: Derivative) -> Option<Vec<f64>> {
+    let problem = probe.problem;
+    let domain = &probe.problem.domain;
+    let coefficient = problem
+        .graph()
+        .partial(problem.residuals[EquationId::FIRST], Leaf::Unknown(UnknownId::FIRST, derivative));
+    let inside = probe.values(coefficient, &sampling::held_out(domain, 64));
+    let least = NEGLIGIBLE * inside.into_iter().map(f64::abs).fold(0.0, f64::max);
+    let on_face = probe.values(coefficient, &sampling::on_site(domain, &Site::Face(face)));
+    let is_regular = on_face.iter().all(|value| value.is_finite());
+    is_regular
+        .then(|| on_face.into_iter().filter(|value| value.abs() > least).map(f64::signum).collect())
+}

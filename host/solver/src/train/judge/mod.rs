@@ -1,0 +1,104 @@
+//! The verdict on a trained network, from points that it never trained on.
+
+mod advice;
+mod basis;
+mod checks;
+mod determined;
+mod estimate;
+mod family;
+mod fit;
+mod free_faces;
+mod probe;
+mod rule;
+
+pub use probe::Probe;
+
+use hcpinn_model::Verdict;
+use hcpinn_problem::Problem;
+use hcpinn_problem::format::rounded;
+use hcpinn_problem::ids::UnknownId;
+
+use super::Trained;
+use super::objective::Objective;
+use crate::trial::Trial;
+use advice::what_to_try;
+use determined::trusted;
+use fit::Fits;
+use rule::Evidence;
+
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// Relative, in the L2 norm; infinite where nothing bounds it.
+    pub estimated_error: f64,
+    pub condition_error: f64,
+    /// Against `exact`, which has no part in the verdict.
+    pub relative_l2_error: Option<f64>,
+    pub fits: Fits,
+    pub warnings: Vec<String>,
+    /// What to try, unless the verdict is `converged`.
+    pub advice: Option<String>,
+}
+
+pub fn judge(
+    problem: &Problem,
+    trial: &Trial,
+    objective: &Objective,
+    trained: &Trained,
+) -> Judgement {
+    let probe = Probe::new(problem, trial, &trained.networks, &trained.weights);
+    let (condition_error, shifts) = checks::condition_errors(probe);
+    let estimate = estimate::estimate(probe, &trained.measurements);
+    let mut warnings = Vec::new();
+    let sizes = estimate.as_ref().map(|estimate| estimate.sizes.clone()).unwrap_or_default();
+    let (estimated_error, mut advice) = match trusted(probe, trained, estimate) {
+        Err((warning, advice)) => {
+            warnings.push(warning);
+            (f64::INFINITY, advice)
+        }
+        Ok(error) => {
+            let is_real = |unknown: &UnknownId| {
+                sizes[*unknown] > 0.0 && shifts[*unknown] > 1e-13 * trial.parts[*unknown].scale
+            };
+            let shift = sizes
+                .ids()
+                .filter(is_real)
+                .map(|unknown| shifts[unknown] / sizes[unknown])
+                .fold(0.0, f64::max);
+            if shift > 1e-9 {
+                warnings.push(format!("the built conditions hold only to {} of the solution, as their data differ a little where they meet", rounded(shift, 2)));
+            }
+            if sizes.iter().all(|&size| size == 0.0) {
+                warnings.push("the solution found is zero everywhere".into());
+            }
+            (error + shift, what_to_try(problem, trained))
+        }
+    };
+    let fits = fit::fit(probe, objective, &trained.measurements, &mut warnings);
+    if fits.is_doubtful && estimated_error.is_finite() {
+        advice = "add measurements, give a value to each parameter that they cannot determine, or try other guesses".into();
+    }
+
+    let missed_tolerance =
+        problem.training.tolerance.filter(|&tolerance| trained.holdout_residual > tolerance);
+    if let Some(tolerance) = missed_tolerance {
+        warnings.push(format!(
+            "the held-out residual did not reach the tolerance of {}",
+            rounded(tolerance, 3)
+        ));
+    }
+    let has_reservation = missed_tolerance.is_some() || fits.is_doubtful;
+    let verdict =
+        Evidence { estimated_error, holdout_residual: trained.holdout_residual, has_reservation }
+            .verdict();
+    let relative_l2_error = checks::against_exact(probe, &sizes, &mut warnings);
+    let advice = (verdict != Verdict::Converged).then_some(advice);
+    Judgement {
+        verdict,
+        estimated_error,
+        condition_error,
+        relative_l2_error,
+        fits,
+        warnings,
+        advice,
+    }
+}

@@ -1,0 +1,289 @@
+//! The training loop, with its history and its best iterate.
+
+use hcpinn_algebra::Float;
+use hcpinn_model::Networks;
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::{Domain, Method, Problem, Stage, sampling};
+
+use super::history::{Observer, Record};
+use super::holdout::{self, Holdout, Measure};
+use super::judge::Probe;
+use super::objective::{Measured, Objective};
+use super::optimizers::start_optimizer;
+use super::stop::{Standing, Stop, floor};
+use super::{Setup, Trained};
+use crate::engine::{Engine, Plan};
+use crate::trial::Trial;
+
+const HELD_OUT_POINTS: usize = 1024;
+/// A first-order step costs less than a look at the held-out points, so those are rarer.
+const STEPS_BETWEEN_LOOKS: usize = 100;
+/// The most numbers that all the points together may need.
+const MOST_NUMBERS: usize = 100_000_000;
+
+/// Why a stage ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Its steps or its progress ran out, and another stage may do better.
+    Spent,
+    /// The tolerance is met, or nothing but rounding is left.
+    Reached,
+    NotFinite,
+    Interrupted,
+}
+
+/// What the stages work on.
+#[derive(Clone)]
+pub struct Task {
+    pub networks: Networks,
+    /// The problem's, or that with a shorter time.
+    pub domain: Domain,
+    pub points: Points,
+    pub held_out_points: usize,
+    /// How much the misfit to the data counts, beside the equations.
+    pub data_weight: f64,
+}
+
+pub struct Session<'a, T> {
+    pub problem: &'a Problem,
+    pub trial: &'a Trial,
+    pub objective: Objective,
+    measurements: Vec<Measured>,
+    holdout_plan: Plan,
+    task: Task,
+    pub engine: Engine<T>,
+    holdout: Holdout<T>,
+    weights: Vec<T>,
+    best: (Measure, Vec<T>),
+    history: Vec<Record>,
+    pub warnings: Vec<String>,
+}
+
+fn convert<T: Float, U: Float>(weights: &[T]) -> Vec<U> {
+    weights.iter().map(|weight| U::from_f64(weight.to_f64())).collect()
+}
+
+impl Task {
+    fn engines<T: Float>(
+        &self,
+        objective: &Objective,
+        holdout_plan: &Plan,
+    ) -> (Engine<T>, Holdout<T>) {
+        let Self { networks, domain, points, held_out_points, data_weight } = self;
+        let held_out = sampling::held_out(domain, *held_out_points);
+        (
+            objective.engine(networks, domain, points, *data_weight),
+            Holdout::new(holdout_plan, objective, networks, domain, &held_out, *data_weight),
+        )
+    }
+}
+
+impl<'a, T: Float> Session<'a, T> {
+    pub fn new(
+        problem: &'a Problem,
+        trial: &'a Trial,
+        setup: Setup,
+        data_weight: f64,
+    ) -> Result<Self> {
+        let Setup { networks, weights, points, measurements, .. } = setup;
+        let objective = Objective::new(problem, trial, &measurements);
+        let holdout_plan = holdout::plan(problem, trial);
+        let per_point: usize = objective.equations.iter().map(Plan::numbers_per_point).sum();
+        if points.count() * per_point > MOST_NUMBERS {
+            let message = format!("{} points are too many for this equation", points.count());
+            return Err(
+                Error::input(message).help(format!("use at most {}", MOST_NUMBERS / per_point))
+            );
+        }
+        let task = Task {
+            networks,
+            domain: problem.domain.clone(),
+            points,
+            held_out_points: HELD_OUT_POINTS,
+            data_weight,
+        };
+        let (engine, mut holdout) = task.engines(&objective, &holdout_plan);
+        let weights = convert(&weights);
+        let best = (holdout.measure(&weights), weights.clone());
+        let history = Vec::new();
+        let warnings = trial.warnings(problem);
+        Ok(Self {
+            problem,
+            trial,
+            objective,
+            measurements,
+            holdout_plan,
+            task,
+            engine,
+            holdout,
+            weights,
+            best,
+            history,
+            warnings,
+        })
+    }
+
+    pub fn task(&self) -> &Task {
+        &self.task
+    }
+
+    /// Goes on with another task, from these weights.
+    pub fn switch(&mut self, task: Task, weights: &[f64]) {
+        (self.engine, self.holdout) = task.engines(&self.objective, &self.holdout_plan);
+        (self.task, self.weights) = (task, convert(weights));
+        self.best = (self.holdout.measure(&self.weights), self.weights.clone());
+    }
+
+    /// Silences the networks if A alone solves the problem, which training would only creep up on.
+    pub fn try_a_alone(&mut self) {
+        let mut silent = self.weights.clone();
+        let networks = &self.task.networks;
+        networks
+            .each
+            .ids()
+            .for_each(|network| networks.scale_output(&mut silent, network, T::ZERO));
+        let measure = self.holdout.measure(&silent);
+        if measure.relative <= floor(f64::EPSILON) && !self.objective.has_data() {
+            (self.best, self.weights) = ((measure, silent.clone()), silent);
+        }
+    }
+
+    /// Records the start, and says whether there is nothing to go on with.
+    pub fn begin(&mut self, method: Option<Method>) -> Ending {
+        let loss = self.loss();
+        self.record(method, loss, Some(self.best.0));
+        self.ending(loss, self.best.0).unwrap_or(Ending::Spent)
+    }
+
+    pub fn run(&mut self, stage: &Stage, mut stop: Stop, observer: &dyn Observer) -> Ending {
+        let between_looks = match (stage.method.is_gauss_newton(), self.problem.training.tolerance)
+        {
+            (true, _) => 1,
+            (false, Some(_)) => STEPS_BETWEEN_LOOKS / 10,
+            (false, None) => STEPS_BETWEEN_LOOKS,
+        };
+        let mut optimizer = start_optimizer(stage, &mut self.engine, &self.weights);
+        self.history.reserve(stop.most_steps);
+        for step in 1..=stop.most_steps {
+            let Some(loss) = optimizer.step(&mut self.engine, &mut self.weights) else { break };
+            let is_last = step == stop.most_steps || !loss.is_finite() || observer.is_interrupted();
+            let measure = (is_last || step % between_looks == 0).then(|| self.look());
+            let record = self.record(Some(stage.method), loss, measure);
+            observer.progress(&record, step, stop.most_steps);
+            let Some(measure) = measure else { continue };
+            if let Some(ending) = self.ending(loss, measure) {
+                return ending;
+            }
+            if observer.is_interrupted() {
+                self.restore_best();
+                self.warnings.push("interrupted; the best model so far was saved".into());
+                return Ending::Interrupted;
+            }
+            if stop.is_due(Standing {
+                training: loss.sqrt(),
+                held_out: measure.absolute,
+                best: self.best.0.relative,
+            }) {
+                break;
+            }
+        }
+        Ending::Spent
+    }
+
+    /// Measures the present weights, and keeps them if they are the best so far.
+    fn look(&mut self) -> Measure {
+        let measure = self.holdout.measure(&self.weights);
+        if measure.absolute < self.best.0.absolute
+            || (self.best.0.absolute.is_nan() && measure.absolute.is_finite())
+        {
+            self.best.0 = measure;
+            self.best.1.copy_from_slice(&self.weights);
+        }
+        measure
+    }
+
+    fn ending(&mut self, loss: f64, measure: Measure) -> Option<Ending> {
+        if !loss.is_finite() {
+            let cause = self
+                .probe(&self.weights())
+                .first_not_finite(&self.task.points)
+                .unwrap_or("the loss overflowed".into());
+            self.warnings.push(format!("training stopped at iteration {}: {cause}", self.steps()));
+            self.restore_best();
+            return Some(Ending::NotFinite);
+        }
+        // A small residual says nothing of the fit to the data.
+        let is_met = measure.relative
+            <= self.problem.training.tolerance.unwrap_or(0.0).max(floor(T::EPSILON));
+        (is_met && !self.objective.has_data()).then_some(Ending::Reached)
+    }
+
+    fn record(&mut self, method: Option<Method>, loss: f64, measure: Option<Measure>) -> Record {
+        let Task { domain, points, .. } = &self.task;
+        let record = Record {
+            method,
+            loss,
+            holdout_residual: measure.map(|measure| measure.relative),
+            points: points.count(),
+            weights: self.weights.len(),
+            time_window: domain.time().map(|axis| domain.axes[axis].high),
+        };
+        self.history.push(record);
+        record
+    }
+
+    pub fn loss(&self) -> f64 {
+        let mut residuals = vec![T::ZERO; self.engine.rows()];
+        self.engine.evaluate(&self.weights, &mut residuals);
+        self.engine.loss(&residuals)
+    }
+
+    pub fn steps(&self) -> usize {
+        self.history.len() - 1
+    }
+
+    /// How many points training started with.
+    pub fn first_points(&self) -> usize {
+        self.history[0].points
+    }
+
+    pub fn best(&self) -> Measure {
+        self.best.0
+    }
+
+    /// The held-out residual of the present weights over their training residual.
+    pub fn overfit(&mut self) -> f64 {
+        self.look().absolute / self.loss().sqrt()
+    }
+
+    pub fn restore_best(&mut self) {
+        self.weights.copy_from_slice(&self.best.1);
+    }
+
+    pub fn weights(&self) -> Vec<f64> {
+        convert(&self.weights)
+    }
+
+    pub fn probe<'b>(&'b self, weights: &'b [f64]) -> Probe<'b> {
+        Probe::new(self.problem, self.trial, &self.task.networks, weights)
+    }
+
+    pub fn finish(mut self, ending: Ending) -> (Trained, Objective) {
+        let loss = self.loss();
+        let measure = self.look();
+        let trained = Trained {
+            weights: self.weights(),
+            points: self.task.points.count(),
+            loss,
+            overfit: measure.absolute / loss.sqrt(),
+            holdout_residual: measure.relative,
+            was_interrupted: ending == Ending::Interrupted,
+            networks: self.task.networks,
+            measurements: self.measurements,
+            history: self.history,
+            warnings: self.warnings,
+        };
+        (trained, self.objective)
+    }
+}

@@ -1,0 +1,37 @@
+//! The values that flags choose among. The crates that define them know nothing of the command line.
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use hcpinn_analysis::depth::Scaling;
+use hcpinn_model::export::Target;
+use hcpinn_problem::Precision;
+
+pub fn precision() -> impl TypedValueParser<Value = Precision> {
+    among([
+        (PossibleValue::new("f32"), Precision::F32),
+        (PossibleValue::new("f64"), Precision::F64),
+    ])
+}
+
+pub fn target() -> impl TypedValueParser<Value = Target> {
+    among([
+        (PossibleValue::new("rust").help("A no_std module on hcpinn-core"), Target::Rust),
+        (PossibleValue::new("c").help("C99 with no dependencies"), Target::C),
+        (PossibleValue::new("blob").help("Bytes that hcpinn-core loads at run time"), Target::Blob),
+    ])
+}
+
+pub fn scaling() -> impl TypedValueParser<Value = Scaling> {
+    among([
+        (PossibleValue::new("root").help("1/√M"), Scaling::Root),
+        (PossibleValue::new("mean").help("1/M"), Scaling::Mean),
+    ])
+}
+
+fn among<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(PossibleValue, T); N],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.clone().map(|(name, _)| name)).map(move |word| {
+        let chosen = choices.iter().find(|(name, _)| name.get_name() == word);
+        chosen.expect("clap has checked the word").1
+    })
+}

@@ -1,0 +1,84 @@
+//! Reads and checks all that a case refers to.
+
+use std::path::Path;
+
+use hcpinn_model::Model;
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::{PointSource, Problem};
+use hcpinn_solver::stored;
+use hcpinn_solver::train::{Probe, Setup};
+use hcpinn_solver::trial::Trial;
+
+use super::case::Case;
+use super::copies::{DATA_COPY, MODEL_COPY, POINTS_COPY, PROBLEM_COPY, WEIGHTS_COPY};
+use super::measurements;
+use crate::files::{self, Folder, Input};
+
+/// A case that has been read and checked.
+pub struct Loaded {
+    pub problem: Problem,
+    pub trial: Trial,
+    pub setup: Setup,
+    /// Each under the name of its copy.
+    inputs: Vec<(&'static str, Input)>,
+}
+
+impl Case {
+    pub fn load(&self) -> Result<Loaded> {
+        let (problem, trial, networks, copy) = if self.file.is_model() {
+            let model = Model::from_bytes(&self.file.bytes, &self.file.name)?;
+            let (problem, trial, network) = stored::reopen(&model, &self.overrides)?;
+            (problem, trial, Some(network), MODEL_COPY)
+        } else {
+            let problem = Problem::parse(&self.file.text()?, &self.overrides)?;
+            let trial = Trial::build(&problem)?;
+            (problem, trial, None, PROBLEM_COPY)
+        };
+        let points_file = self.points_file(&problem)?;
+        let points = points_file.as_ref().map(|file| read_points(file, &problem)).transpose()?;
+        let given = self
+            .weights
+            .as_ref()
+            .map(|file| stored::read_start(&file.bytes, &file.name, &problem, &trial));
+        let mut setup = Setup::new(&problem, &trial, given.transpose()?.or(networks), points);
+        let data_file = self.data_file(&problem)?;
+        if let Some(file) = &data_file {
+            setup.measurements = measurements::read(file, &problem)?;
+        }
+        let inputs = [
+            (copy, Some(self.file.clone())),
+            (POINTS_COPY, points_file),
+            (DATA_COPY, data_file),
+            (WEIGHTS_COPY, self.weights.clone()),
+        ];
+        let inputs = inputs.into_iter().filter_map(|(copy, file)| Some((copy, file?))).collect();
+        Ok(Loaded { problem, trial, setup, inputs })
+    }
+}
+
+impl Loaded {
+    /// Claims the folder for a command with these outputs, and records the inputs there.
+    pub fn claim(&self, out: &Path, command: &str, outputs: &[&str]) -> Result<Folder> {
+        let mut folder = Folder::claim(out, command, outputs)?;
+        self.inputs.iter().try_for_each(|(copy, input)| folder.add_input(copy, input))?;
+        Ok(folder)
+    }
+
+    /// The network as it stands before any training.
+    pub fn probe(&self) -> Probe<'_> {
+        Probe::new(&self.problem, &self.trial, &self.setup.networks, &self.setup.weights)
+    }
+}
+
+fn read_points(file: &Input, problem: &Problem) -> Result<Points> {
+    let mut count = 0;
+    files::read_points(&file.text()?, &problem.domain.names(), |point, row| {
+        count += 1;
+        if count > PointSource::MOST {
+            let message = format!("there are more than {} points", PointSource::MOST);
+            return Err(Error::input(message).at(&row()).help("keep fewer rows"));
+        }
+        measurements::check_inside(problem, point, row)
+    })
+}
