@@ -74,15 +74,14 @@ impl Problem {
             .solve(&Unobserved);
         let warnings = solution.warnings().map(String::from).collect();
         let train::Solution { trained, judgement } = solution;
+        let mut model =
+            stored::to_model(loaded.problem, &loaded.trial, &trained.networks, &trained.weights);
+        model.assessment = Some(judgement.assessment());
         Ok(Solution {
-            model: Model(stored::to_model(
-                loaded.problem,
-                &loaded.trial,
-                &trained.networks,
-                &trained.weights,
-            )),
+            model: Model(model),
             verdict: judgement.verdict,
             estimated_error: judgement.estimated_error,
+            estimated_max_error: judgement.estimated_max_error,
             fitted: judgement
                 .fits
                 .each
@@ -104,6 +103,8 @@ pub struct Solution {
     pub verdict: Verdict,
     /// Its relative L2 error, estimated without `exact`; infinite where nothing bounds it.
     pub estimated_error: f64,
+    /// Its largest error over its largest value, estimated likewise.
+    pub estimated_max_error: f64,
     /// Each fitted parameter's name, its value, and its standard error if the data can tell.
     pub fitted: Vec<(String, f64, Option<f64>)>,
     /// What the command would warn of.

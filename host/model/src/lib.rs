@@ -11,7 +11,7 @@ mod verdict;
 pub use architecture::{Architecture, Layer, Networks, Weighted};
 pub use evaluate::{Columns, residual_names};
 pub use tensors::write as write_tensors;
-pub use verdict::{Verdict, VerdictWords};
+pub use verdict::{Assessment, Verdict, VerdictWords};
 
 use std::collections::HashMap;
 
@@ -32,6 +32,8 @@ pub struct Model {
     pub unknowns: Each<UnknownId, Unknown>,
     /// The power of two by which training divided each equation.
     pub residual_units: Each<EquationId, f64>,
+    /// `None` in a model that was stored without one.
+    pub assessment: Option<Assessment>,
 }
 
 pub struct Unknown {

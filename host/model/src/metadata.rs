@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 
 use super::tensors::Tensors;
 use super::{Model, damaged, prefixes};
-use crate::Architecture;
+use crate::{Architecture, Assessment, Verdict, VerdictWords};
 
 const FORMAT: u64 = 1;
 
@@ -22,6 +22,38 @@ pub(super) struct Metadata {
     unknowns: Vec<Unknown>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     fitted: Vec<Fitted>,
+    #[serde(flatten)]
+    judged: Option<Judged>,
+}
+
+/// An assessment, with null for an error that nothing bounds.
+#[derive(Serialize, Deserialize)]
+struct Judged {
+    verdict: String,
+    estimated_error: Option<f64>,
+    estimated_max_error: Option<f64>,
+}
+
+impl Judged {
+    fn of(assessment: Assessment) -> Self {
+        let finite = |error: f64| error.is_finite().then_some(error);
+        Self {
+            verdict: assessment.verdict.name().into(),
+            estimated_error: finite(assessment.estimated_error),
+            estimated_max_error: finite(assessment.estimated_max_error),
+        }
+    }
+
+    /// `None` for a verdict that this version does not know, which leaves the model to be judged again.
+    fn into_assessment(self) -> Option<Assessment> {
+        let bound =
+            |error: Option<f64>| error.filter(|&error| error >= 0.0).unwrap_or(f64::INFINITY);
+        Some(Assessment {
+            verdict: Verdict::named(&self.verdict)?,
+            estimated_error: bound(self.estimated_error),
+            estimated_max_error: bound(self.estimated_max_error),
+        })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,6 +114,7 @@ impl Metadata {
             inputs: inputs.collect(),
             unknowns: unknowns.collect(),
             fitted: fitted.collect(),
+            judged: model.assessment.map(Judged::of),
         }
     }
 
@@ -131,7 +164,6 @@ impl Metadata {
             Ok(super::Unknown {
                 trial,
                 scale: own.scale,
-
                 architecture: Architecture { sizes, activation },
                 weights,
             })
@@ -142,7 +174,8 @@ impl Metadata {
             .zip(tensors.networks(prefixes(&problem))?)
             .map(read)
             .collect::<Result<_>>()?;
-        Ok(Model { problem, unknowns, residual_units })
+        let assessment = self.judged.and_then(Judged::into_assessment);
+        Ok(Model { problem, unknowns, residual_units, assessment })
     }
 }
 

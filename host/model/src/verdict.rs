@@ -12,13 +12,31 @@ pub enum Verdict {
     Converged,
 }
 
+/// What was known of a solution's error when it was stored. Each error is that of the worst
+/// unknown, and is infinite where nothing bounds it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Assessment {
+    pub verdict: Verdict,
+    /// Relative, in the L2 norm.
+    pub estimated_error: f64,
+    /// The largest error over the largest value.
+    pub estimated_max_error: f64,
+}
+
 /// A trait, so that these stay out of the public interface, which has `Verdict`.
-pub trait VerdictWords {
+pub trait VerdictWords: Sized {
+    fn named(name: &str) -> Option<Self>;
     fn name(self) -> &'static str;
     fn meaning(self) -> &'static str;
 }
 
 impl VerdictWords for Verdict {
+    fn named(name: &str) -> Option<Self> {
+        [Self::Failed, Self::Approximate, Self::Converged]
+            .into_iter()
+            .find(|own| own.name() == name)
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Failed => "failed",

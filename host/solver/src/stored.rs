@@ -1,13 +1,15 @@
 //! From training to a stored model, and back.
 
-use hcpinn_model::{Architecture, Model, Networks, Unknown, Weighted, Weights};
+use hcpinn_model::{Architecture, Assessment, Model, Networks, Unknown, Weighted, Weights};
 use hcpinn_problem::error::{Error, Result, Text};
 use hcpinn_problem::format::name_of;
 use hcpinn_problem::ids::Each;
 use hcpinn_problem::{ACTIVATIONS, Inputs, PointSource, Problem};
 
 use crate::trial::{Part, Trial};
+use crate::{state_dict, train};
 
+/// The model has no assessment yet.
 pub fn to_model(
     mut problem: Problem,
     trial: &Trial,
@@ -22,7 +24,21 @@ pub fn to_model(
         architecture: networks.each[part.network].clone(),
         weights: weights[networks.weights_of(part.network)].to_vec(),
     });
-    Model { unknowns: unknowns.collect(), residual_units: trial.units.clone(), problem }
+    Model {
+        unknowns: unknowns.collect(),
+        residual_units: trial.units.clone(),
+        problem,
+        assessment: None,
+    }
+}
+
+/// A model's own assessment, or else a new one.
+pub fn assessment(model: &Model) -> Result<Assessment> {
+    if let Some(stored) = model.assessment {
+        return Ok(stored);
+    }
+    let (problem, trial, networks) = reopen(model, &[])?;
+    Ok(train::judge_as_they_are(&problem, &trial, networks)?.assessment())
 }
 
 /// The problem, the stored trial function and the networks, for the engine to work on.
@@ -60,7 +76,12 @@ fn weighted(model: &Model) -> Weighted {
 }
 
 /// The networks in a model or in a bare state dict, as a start for training on `problem`.
-pub fn read_start(bytes: &[u8], name: &str, problem: &Problem, trial: &Trial) -> Result<Weighted> {
+pub fn read_start(
+    bytes: &[u8],
+    name: &str,
+    problem: &Problem,
+    trial: &mut Trial,
+) -> Result<Weighted> {
     let file = Weights::read(bytes, name, problem)?;
     let mismatch = |what: String, help: String| {
         Err(Error::input(format!("the network in `{name}` {what}")).help(help))
@@ -83,7 +104,10 @@ pub fn read_start(bytes: &[u8], name: &str, problem: &Problem, trial: &Trial) ->
         weights.extend(own);
     }
     weights.extend(problem.fitted_weights());
-    let Some(model) = file.model else { return Ok((networks, weights)) };
+    let Some(model) = file.model else {
+        trial.start_warnings = state_dict::keep_function(problem, trial, &networks, &mut weights);
+        return Ok((networks, weights));
+    };
     let settings = |problem: &Problem| {
         [
             ("activation", name_of(problem.network.activation, ACTIVATIONS)),

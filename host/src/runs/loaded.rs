@@ -26,7 +26,7 @@ pub struct Loaded {
 
 impl Case {
     pub fn load(&self) -> Result<Loaded> {
-        let (problem, trial, networks, copy) = if self.file.is_model() {
+        let (problem, mut trial, networks, copy) = if self.file.is_model() {
             let model = Model::from_bytes(&self.file.bytes, &self.file.name)?;
             let (problem, trial, network) = stored::reopen(&model, &self.overrides)?;
             (problem, trial, Some(network), MODEL_COPY)
@@ -40,7 +40,7 @@ impl Case {
         let given = self
             .weights
             .as_ref()
-            .map(|file| stored::read_start(&file.bytes, &file.name, &problem, &trial));
+            .map(|file| stored::read_start(&file.bytes, &file.name, &problem, &mut trial));
         let mut setup = Setup::new(&problem, &trial, given.transpose()?.or(networks), points);
         let data_file = self.data_file(&problem)?;
         if let Some(file) = &data_file {

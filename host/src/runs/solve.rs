@@ -49,35 +49,36 @@ pub fn write(folder: &mut Folder, title: &str, run: Unjudged, started: Instant) 
     let trained = &run.trained;
     let mut made = None;
     let judgement = rayon::in_place_scope(|scope| {
-        scope.spawn(|_| made = Some(add_model(folder, copy, trial, trained)));
+        scope.spawn(|_| made = Some(add_tables(folder, copy, trial, trained)));
         run.judgement()
     });
-    let (model_sha256, pictures) = made.expect("the scope has ended")?;
+    let (mut model, pictures) = made.expect("the scope has ended")?;
+    model.assessment = Some(judgement.assessment());
+    let model_file = model.to_bytes();
+    folder.add(MODEL, &model_file)?;
     let solution = Solution { trained: run.trained, judgement };
     folder.add("report.html", solve_report(title, run.problem, &solution, pictures))?;
     let mut settings = json!({ "resolved": resolved_settings(run.problem, &solution) });
     if solution.trained.was_interrupted {
         settings["interrupted"] = true.into();
     }
-    let summary = folder.add_summary(summary(&solution, &model_sha256), started)?;
+    let summary = folder.add_summary(summary(&solution, &sha256(&model_file)), started)?;
     Ok(Written { solution, summary, settings })
 }
 
-/// Adds the model and the tables. Returns the model's hash and its pictures.
-fn add_model(
+/// Adds the tables. Returns the model and its pictures.
+fn add_tables(
     folder: &mut Folder,
     problem: Problem,
     trial: &Trial,
     trained: &Trained,
-) -> Result<(String, Pictures)> {
+) -> Result<(Model, Pictures)> {
     let model =
         hcpinn_solver::stored::to_model(problem, trial, &trained.networks, &trained.weights);
     let pictures = Pictures::of(&model.problem, trial, trained);
-    let model_file = model.to_bytes();
     folder.add("history.csv", history_table(&trained.history))?;
-    folder.add(MODEL, &model_file)?;
     folder.add("solution.csv", solution_table(&model))?;
-    Ok((sha256(&model_file), pictures))
+    Ok((model, pictures))
 }
 
 fn summary(solution: &Solution, model_sha256: &str) -> Json {
@@ -90,6 +91,7 @@ fn summary(solution: &Solution, model_sha256: &str) -> Json {
         "loss": trained.loss,
         "holdout_residual": trained.holdout_residual,
         "estimated_error": judgement.estimated_error,
+        "estimated_max_error": judgement.estimated_max_error,
         "condition_error": judgement.condition_error,
         "relative_l2_error": judgement.relative_l2_error,
         "iterations": trained.history.len() - 1,

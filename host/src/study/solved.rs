@@ -23,11 +23,12 @@ const UNTRAINED: &str = "untrained.json";
 const HASH_DIGITS: usize = 12;
 const LONGEST_LABEL: usize = 48;
 const KERNEL_POINTS: usize = 2500;
-const SUMMARY_KEYS: [&str; 9] = [
+const SUMMARY_KEYS: [&str; 10] = [
     "verdict",
     "loss",
     "holdout_residual",
     "estimated_error",
+    "estimated_max_error",
     "condition_error",
     "relative_l2_error",
     "iterations",

@@ -21,14 +21,15 @@ pub use optimizers::{Moments, start_optimizer};
 pub use pilot::pilot;
 pub use setup::Setup;
 
-use hcpinn_model::Networks;
+use hcpinn_model::{Networks, Weighted};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::format::rounded;
-use hcpinn_problem::{Precision, Problem};
+use hcpinn_problem::{Precision, Problem, sampling};
 
 use crate::trial::Trial;
 use objective::Objective;
 use schedule::Schedule;
+use session::{Ending, Session};
 
 /// The networks as training left them.
 pub struct Trained {
@@ -63,6 +64,7 @@ impl Solution {
         let figures = [
             ("relative L2 error", judgement.relative_l2_error),
             ("estimated error", Some(judgement.estimated_error)),
+            ("estimated maximum", Some(judgement.estimated_max_error)),
             ("held-out residual", Some(trained.holdout_residual)),
             ("condition error", Some(judgement.condition_error)),
         ];
@@ -118,6 +120,19 @@ impl<'a> Training<'a> {
     pub fn solve(self, observer: &dyn Observer) -> Solution {
         self.train(observer).judge()
     }
+}
+
+/// The verdict on networks as they stand, from the equations and the conditions alone.
+pub fn judge_as_they_are(
+    problem: &Problem,
+    trial: &Trial,
+    networks: Weighted,
+) -> Result<Judgement> {
+    // The verdict reads no training point.
+    let setup = Setup::new(problem, trial, Some(networks), Some(sampling::centre(&problem.domain)));
+    let (trained, objective) =
+        Session::<f64>::new(problem, trial, setup, 0.0)?.finish(Ending::Spent);
+    Ok(judge::judge(problem, trial, &objective, &trained))
 }
 
 /// A run that has ended, and waits for its verdict.

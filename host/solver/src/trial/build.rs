@@ -51,6 +51,7 @@ impl Trial {
             taper: problem.graph().product(factors),
             half_lengths: problem.domain.half_lengths(),
             fitted_units: problem.fitted.iter().map(|fitted| fitted.unit).collect(),
+            start_warnings: Vec::new(),
         })
     }
 }

@@ -22,6 +22,8 @@ pub struct Trial {
     /// Half of each axis's length: `Leaf::Network` is differentiated by the inputs over these.
     pub half_lengths: Vec<f64>,
     pub(super) fitted_units: Vec<f64>,
+    /// What to tell the user of the networks that were given as a start.
+    pub start_warnings: Vec<String>,
 }
 
 /// One unknown's share.
@@ -44,7 +46,7 @@ impl Trial {
     /// The problem's own warnings, and how its conditions are met where that is not plain.
     pub fn warnings(&self, problem: &Problem) -> Vec<String> {
         let own = self.constraints.iter().flat_map(|own| own.warnings.iter().cloned());
-        problem.warnings().into_iter().chain(own).collect()
+        problem.warnings().into_iter().chain(own).chain(self.start_warnings.clone()).collect()
     }
 
     /// An unknown's A, B and φ, as the core runs them.

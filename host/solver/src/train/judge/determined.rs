@@ -11,12 +11,12 @@ use crate::train::Trained;
 /// With this gain, rounding alone could account for the whole answer's last digits.
 const UNDETERMINED_GAIN: f64 = 1e10;
 
-/// The estimated error, or else a warning that says why nothing bounds it, and what to try.
+/// The estimate, or else a warning that says why nothing bounds the error, and what to try.
 pub(super) fn trusted(
     probe: Probe,
     trained: &Trained,
     estimate: Result<Estimate, String>,
-) -> Result<f64, (String, String)> {
+) -> Result<Estimate, (String, String)> {
     let problem = probe.problem;
     let domain = &probe.problem.domain;
     let advice = "keep that term finite over the whole domain: guard it with `max` or `abs`, \
@@ -72,5 +72,5 @@ pub(super) fn trusted(
             "look for a missing condition, a resonance, or a diffusion run backwards in time";
         return Err((warning.into(), advice.into()));
     }
-    Ok(estimate.error)
+    Ok(estimate)
 }

@@ -15,6 +15,7 @@ use hcpinn_problem::sampling;
 
 use super::Probe;
 use super::basis::Basis;
+use super::peak;
 use crate::train::objective::Measured;
 
 /// The residual is read at this many points, to catch narrow spikes, and fitted at the first few.
@@ -31,6 +32,8 @@ const NEGLIGIBLE: f64 = 1e-6;
 pub struct Estimate {
     /// Relative, in the L2 norm, with each unknown measured against its own size.
     pub error: f64,
+    /// The largest error over the largest value, for the worst unknown.
+    pub max_error: f64,
     /// The largest gain from the residual to the error, both free of units.
     pub gain: f64,
     /// The root mean square of each unknown.
@@ -74,6 +77,7 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
     {
         return Err(probe.first_not_finite(&points).unwrap_or_default());
     }
+    let crest = relations.iter().map(|own| peak::crest(&own.residuals, &roots)).fold(1.0, f64::max);
     let mut unseen = 0.0;
     for ((points, share), &residual) in sampling::strips(domain)
         .flat_map(|strip| problem.residuals.iter().map(move |residual| (strip.clone(), residual)))
@@ -118,9 +122,17 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
     let [smooth, left_over] = [norm(&inverse.values(&amounts)), left_over]
         .map(|length| length / (FITTED_POINTS as f64).sqrt());
     let gain = inverse.largest_gain();
-    let error = smooth + gain * (ROUGH_GAIN * (left_over + unseen) + f64::EPSILON);
+    let rough = gain * (ROUGH_GAIN * (left_over + unseen) + f64::EPSILON);
+    let error = smooth + rough;
+    let parts = peak::Parts { basis: &basis, amounts: &amounts, rough, crest };
+    let max_error = parts.max_error(probe, fitted, &sizes);
     let or_infinite = |value: f64| if value.is_nan() { f64::INFINITY } else { value };
-    Ok(Estimate { error: or_infinite(error), gain: or_infinite(gain), sizes })
+    Ok(Estimate {
+        error: or_infinite(error),
+        max_error: or_infinite(max_error),
+        gain: or_infinite(gain),
+        sizes,
+    })
 }
 
 fn sizes(probe: Probe, points: &Points, roots: &[f64]) -> Each<UnknownId, f64> {

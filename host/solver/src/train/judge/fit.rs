@@ -60,7 +60,7 @@ pub fn fit(
         misfits.push((name.clone(), misfit));
     }
 
-    let errors = if problem.fitted.is_empty() {
+    let errors = if problem.fitted.is_empty() || measurements.is_empty() {
         Vec::new()
     } else {
         standard_errors(probe, objective, measurements.len())

@@ -8,12 +8,13 @@ mod estimate;
 mod family;
 mod fit;
 mod free_faces;
+mod peak;
 mod probe;
 mod rule;
 
 pub use probe::Probe;
 
-use hcpinn_model::Verdict;
+use hcpinn_model::{Assessment, Verdict};
 use hcpinn_problem::Problem;
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::ids::UnknownId;
@@ -30,6 +31,8 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// Relative, in the L2 norm; infinite where nothing bounds it.
     pub estimated_error: f64,
+    /// The largest error over the largest value, likewise.
+    pub estimated_max_error: f64,
     pub condition_error: f64,
     /// Against `exact`, which has no part in the verdict.
     pub relative_l2_error: Option<f64>,
@@ -37,6 +40,14 @@ pub struct Judgement {
     pub warnings: Vec<String>,
     /// What to try, unless the verdict is `converged`.
     pub advice: Option<String>,
+}
+
+impl Judgement {
+    /// The part that a model keeps.
+    pub fn assessment(&self) -> Assessment {
+        let Self { verdict, estimated_error, estimated_max_error, .. } = *self;
+        Assessment { verdict, estimated_error, estimated_max_error }
+    }
 }
 
 pub fn judge(
@@ -50,12 +61,13 @@ pub fn judge(
     let estimate = estimate::estimate(probe, &trained.measurements);
     let mut warnings = Vec::new();
     let sizes = estimate.as_ref().map(|estimate| estimate.sizes.clone()).unwrap_or_default();
+    let mut estimated_max_error = f64::INFINITY;
     let (estimated_error, mut advice) = match trusted(probe, trained, estimate) {
         Err((warning, advice)) => {
             warnings.push(warning);
             (f64::INFINITY, advice)
         }
-        Ok(error) => {
+        Ok(estimate) => {
             let is_real = |unknown: &UnknownId| {
                 sizes[*unknown] > 0.0 && shifts[*unknown] > 1e-13 * trial.parts[*unknown].scale
             };
@@ -70,7 +82,8 @@ pub fn judge(
             if sizes.iter().all(|&size| size == 0.0) {
                 warnings.push("the solution found is zero everywhere".into());
             }
-            (error + shift, what_to_try(problem, trained))
+            estimated_max_error = estimate.max_error + shift;
+            (estimate.error + shift, what_to_try(problem, trained))
         }
     };
     let fits = fit::fit(probe, objective, &trained.measurements, &mut warnings);
@@ -95,6 +108,7 @@ pub fn judge(
     Judgement {
         verdict,
         estimated_error,
+        estimated_max_error,
         condition_error,
         relative_l2_error,
         fits,
