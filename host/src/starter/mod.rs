@@ -36,14 +36,15 @@ const SETTINGS: &str = "
 # tolerance = 1e-6
 ";
 
-/// Each file's name and its text.
-fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
-    EXAMPLES.split("=== ").filter_map(|file| file.split_once('\n'))
+/// Each file's name and its text. Git may have ended the lines with CRLF.
+fn files_in(examples: &str) -> impl Iterator<Item = (&str, &str)> {
+    let files = examples.split("=== ").filter_map(|file| file.split_once('\n'));
+    files.map(|(name, text)| (name.trim_end(), text))
 }
 
 /// Each example's name, and its first line.
 pub fn examples() -> impl Iterator<Item = (&'static str, &'static str)> {
-    built_in().filter_map(|(file, text)| {
+    files_in(EXAMPLES).filter_map(|(file, text)| {
         Some((file.strip_suffix(".toml")?, text.lines().next()?.trim_start_matches("# ")))
     })
 }
@@ -69,7 +70,7 @@ pub fn files(name: &str, example: Option<&str>) -> Result<Vec<(&'static str, Str
         };
         comment.map_or(format!("{line}\n"), |(_, comment)| format!("# {comment}\n{line}\n"))
     };
-    let own = built_in()
+    let own = files_in(EXAMPLES)
         .filter_map(|(file, text)| Some((file.strip_prefix(example)?.strip_prefix('.')?, text)));
     Ok(own
         .map(|(extension, text)| match extension {
@@ -77,4 +78,21 @@ pub fn files(name: &str, example: Option<&str>) -> Result<Vec<(&'static str, Str
             _ => (extension, text.into()),
         })
         .collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_checkout_with_crlf_has_the_same_examples() {
+        let windows = EXAMPLES.replace('\n', "\r\n");
+        let lines = |examples| {
+            Vec::from_iter(
+                files_in(examples).map(|(name, text)| (name, Vec::from_iter(text.lines()))),
+            )
+        };
+        assert_eq!(lines(&windows), lines(EXAMPLES));
+        assert!(files_in(&windows).any(|(name, _)| name == "heat.toml"));
+    }
 }
