@@ -10,6 +10,8 @@ use serde_json::{Value as Json, json};
 use super::copies::{DATA_COPY, MODEL_COPY, POINTS_COPY, PROBLEM_COPY, WEIGHTS_COPY, copy_name};
 use crate::files::{Folder, Input};
 
+const ESCAPES: &str = r"check the path; in double quotes a backslash starts an escape, such as `\n` for a new line, so write `/` in its place";
+
 #[derive(Clone)]
 pub struct Case {
     /// What reports and the default output folder are called.
@@ -110,12 +112,19 @@ impl Case {
             return Ok(copy.clone());
         }
         let file = self.folder.join(&path.value);
+        let has_escapes = !path.place.text().contains(&path.value);
         Input::table(&file).map_err(|error| {
             // A sweep stores this message, so it does not say where the problem file is.
             let error = if file.exists() {
                 error
             } else {
-                Error::input(format!("cannot read `{}`: there is no such file", path.value))
+                let shown = if has_escapes { path.place.text() } else { &path.value };
+                Error::input(format!("cannot read `{shown}`: there is no such file"))
+            };
+            let help = match path.place.text().contains('\\') && !file.exists() {
+                true if has_escapes => ESCAPES.into(),
+                true => format!("{help}, with `/` for each backslash"),
+                false => help.to_owned(),
             };
             error.at(&path.place).help(help)
         })

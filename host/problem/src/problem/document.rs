@@ -282,6 +282,8 @@ fn syntax_error(source: &Arc<Source>, error: &toml::de::Error) -> Error {
         "this line has a pasted no-break space or minus sign; type it again"
     } else if error.message().contains("duplicate") {
         "keep one of the two; several conditions on one face go in a list: `[\"u = 0\", \"u_t = 1\"]`"
+    } else if line.contains('\\') {
+        r"in double quotes a backslash starts an escape; write a Windows path with `/`, or in single quotes: 'C:\data\rod.csv'"
     } else {
         "each line is `key = value`, with quotes round expressions and faces: `\"x = 0\" = \"u = 1\"`, `k = 0.5`"
     };
