@@ -69,3 +69,21 @@ fn space_around_a_cell_changes_nothing() {
     let eval = |file| scratch.run(&["eval", MODEL, "--at", file]).exits(0).stdout;
     assert_eq!(eval("padded.csv"), eval("clean.csv"));
 }
+
+#[test]
+fn tables_from_r_and_numpy_give_the_same_rows_at_any_size() {
+    let scratch = solved("diffusion2d");
+    let eval = |header: &str, row: &[u8], count: usize| {
+        scratch.write("at.csv", [header.as_bytes(), &row.repeat(count)].concat());
+        scratch.run(&["eval", MODEL, "--at", "at.csv"]).exits(0).stdout
+    };
+    let one = eval("x,y\n", b"0.25,0.5\n", 1);
+    // The larger files are read in parts.
+    for count in [1, 60_000] {
+        let expected = format!("x,y,u\n{}", one.strip_prefix("x,y,u\n").unwrap().repeat(count));
+        let numpy = b"5.000000000000000000e-01 2.500000000000000000e-01\n";
+        assert!(eval("# y x\n", numpy, count) == expected);
+        let r = b"\"1\" 0.25 \"gemessen bei 20 \xb0C, n\xf6rdlich\" 0.5\r\n";
+        assert!(eval("\"x\" \"note\" \"y\"\r\n", r, count) == expected);
+    }
+}

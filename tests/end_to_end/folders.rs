@@ -1,7 +1,6 @@
 //! What an output folder holds, and whose it is.
 
-use std::fs::File;
-
+use crate::signals::{start_endless, stop};
 use crate::support::{Scratch, example};
 
 #[test]
@@ -46,9 +45,11 @@ fn another_command_s_folder_and_a_locked_one_are_refused() {
     let problem = example("poisson1d");
     scratch.write("other/run.json", r#"{ "format": 1, "command": "kernel" }"#);
     scratch.run(&["solve", &problem, "--out", "other"]).exits(2).says("`hcpinn kernel`");
-    let lock = File::open(scratch.path("")).unwrap();
-    lock.lock().unwrap();
-    scratch.run(&["solve", &problem, "--out", "."]).exits(3).says("another run");
+    let first = start_endless(&scratch, &[]);
+    let second = scratch.run(&["solve", &problem, "--out", "out"]);
+    stop(first, "KILL");
+    second.exits(3).says("another run");
+    scratch.run(&["solve", &problem, "--out", "out"]).exits(0);
 }
 
 #[test]

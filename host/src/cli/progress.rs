@@ -1,27 +1,17 @@
-//! The progress bar, and Ctrl-C.
-
-use std::sync::atomic::{AtomicBool, Ordering};
+//! The progress bar.
 
 use hcpinn_solver::train::{Observer, Record};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Exit, console};
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+use super::{console, interrupt};
 
 /// Draws on standard error, and only if that is a terminal.
 pub struct Progress(ProgressBar);
 
 impl Progress {
-    /// From here on, Ctrl-C asks training to stop, and a second one ends the process.
+    /// From here on, Ctrl-C asks training to stop.
     pub fn start(quiet: bool) -> Self {
-        let handler = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Ordering::Relaxed) {
-                console::tell("interrupted twice; stopping without saving");
-                std::process::exit(Exit::Interrupted as i32);
-            }
-        });
-        if let Err(cause) = handler {
+        if let Err(cause) = interrupt::listen() {
             console::warn(&format!("Ctrl-C will not save the model: {cause}"));
         }
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(1) };
@@ -54,7 +44,7 @@ impl Observer for Progress {
     }
 
     fn is_interrupted(&self) -> bool {
-        INTERRUPTED.load(Ordering::Relaxed)
+        interrupt::is_requested()
     }
 }
 

@@ -41,8 +41,10 @@ impl Solve {
         let mut case = Case::read(&self.problem, self.overrides.clone())?;
         case.weights = self.weights.as_deref().map(Input::model).transpose()?;
         let out = self.output.folder(&case.name, "solve");
-        let (summary, solution) = solve::run(&case, &out, &Progress::start(self.output.quiet))?;
-        self.output.print(&summary, &describe(&solution, &out, started))?;
+        let (summary, solution, placed) =
+            solve::run(&case, &out, &Progress::start(self.output.quiet))?;
+        placed.warning.iter().for_each(|warning| console::warn(warning));
+        self.output.print(&summary, &describe(&solution, &placed.folder, started))?;
         Ok(self.exit(&solution))
     }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use hcpinn_problem::error::{Error, Place, Result, Source, quoted_list};
 use hcpinn_problem::points::Points;
 
-use super::table_in::{Header, line_at};
+use super::table_header::Header;
+use super::table_layout::line_at;
 
 pub struct Dataset {
     pub features: Vec<String>,

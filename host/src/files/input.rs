@@ -1,4 +1,4 @@
-//! A file that the user gave, in whichever encoding it was saved.
+//! A file that the user gave.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
@@ -59,7 +59,7 @@ impl Input {
     }
 
     pub fn text(&self) -> Result<Arc<Source>> {
-        Ok(Source::new(&self.name, Encoding::of(&self.bytes).decode(&self.bytes, &self.name)?))
+        Ok(Source::new(&self.name, super::text::decode(&self.bytes, &self.name)?))
     }
 }
 
@@ -72,57 +72,5 @@ pub(super) fn unreadable(what: &str, name: &str, cause: io::Error) -> Error {
         | ErrorKind::InvalidInput => Error::input(message).help("check the path"),
         ErrorKind::IsADirectory => Error::input(message).help("name the file in that folder"),
         _ => Error::surroundings(message),
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Encoding {
-    Bytes,
-    LittleEndian,
-    BigEndian,
-}
-
-impl Encoding {
-    pub fn of(start: &[u8]) -> Self {
-        match start {
-            [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => Self::LittleEndian,
-            [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => Self::BigEndian,
-            _ => Self::Bytes,
-        }
-    }
-
-    /// The bytes in one unit.
-    pub fn width(self) -> usize {
-        if self == Self::Bytes { 1 } else { 2 }
-    }
-
-    pub fn unit(self, bytes: &[u8]) -> u16 {
-        match self {
-            Self::Bytes => bytes[0].into(),
-            Self::LittleEndian => u16::from_le_bytes([bytes[0], bytes[1]]),
-            Self::BigEndian => u16::from_be_bytes([bytes[0], bytes[1]]),
-        }
-    }
-
-    /// The text, with no byte-order mark and with `\n` at the end of each line.
-    pub fn decode(self, bytes: &[u8], name: &str) -> Result<String> {
-        let text = match self {
-            // What is not UTF-8 was saved in a Windows code page, whose letters are Latin-1's.
-            Self::Bytes => str::from_utf8(bytes).map_or_else(
-                |_| bytes.iter().map(|&byte| char::from(byte)).collect(),
-                str::to_owned,
-            ),
-            _ => String::from_utf16_lossy(&Vec::from_iter(
-                bytes.chunks_exact(2).map(|unit| self.unit(unit)),
-            )),
-        };
-        if text.contains('\0') {
-            let error = Error::input(format!("`{name}` is not a text file"));
-            return Err(
-                error.help("check that it is the right file; from a spreadsheet, save as CSV")
-            );
-        }
-        let text = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}');
-        Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
     }
 }

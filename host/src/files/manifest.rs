@@ -38,6 +38,12 @@ pub struct Manifest {
     /// Files of earlier runs that were left in place.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kept: Vec<String>,
+    /// The hash of each of those, as it was written.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub kept_sha256: BTreeMap<String, String>,
+    /// Inputs that the user had put where their copies go. They stay the user's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub originals: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -60,6 +66,8 @@ impl Manifest {
             inputs: BTreeMap::new(),
             outputs: BTreeMap::new(),
             kept: Vec::new(),
+            kept_sha256: BTreeMap::new(),
+            originals: Vec::new(),
         }
     }
 
@@ -91,5 +99,13 @@ impl Manifest {
             self.inputs.iter().filter(|(_, input)| input.path.is_none()).map(|(name, _)| name);
         let names = copies.chain(self.outputs.keys()).chain(&self.kept).map(String::as_str);
         names.filter(|name| is_bare_name(name))
+    }
+
+    /// Those files, each with its hash if that is recorded.
+    pub(super) fn hashes(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        self.files().map(|name| {
+            let hash = self.outputs.get(name).or(self.kept_sha256.get(name));
+            (name, hash.or(self.inputs.get(name).map(|input| &input.sha256)).map(String::as_str))
+        })
     }
 }

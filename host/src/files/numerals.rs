@@ -6,8 +6,14 @@ pub(super) struct Refusal {
     pub help: &'static str,
 }
 
+const FILL_IN: &str = "fill it in, or remove the row";
 const NO_GROUPS: &str =
     "save the numbers with one kind of decimal mark, and no marks between thousands";
+
+/// Whether a cell is empty, or has what R, NumPy, pandas or a spreadsheet writes for no value.
+pub(super) fn is_missing(text: &str) -> bool {
+    ["", "NA", "NaN", "-NaN", "<NA>", "#N/A"].iter().any(|mark| mark.eq_ignore_ascii_case(text))
+}
 
 /// Remembers the decimal marks that a file has used, each with the first cell that used it.
 pub(super) struct Numerals<Cell> {
@@ -27,8 +33,9 @@ impl<Cell> Numerals<Cell> {
         let value = text
             .parse()
             .or_else(|_| text.trim_start_matches('\'').replace(',', ".").replace('−', "-").parse());
-        let value = value.ok().filter(|value: &f64| value.is_finite()).ok_or(match text {
-            "" => Refusal { cause: "is empty", help: "fill it in, or remove the row" },
+        let value = value.ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| match text {
+            "" => Refusal { cause: "is empty", help: FILL_IN },
+            _ if is_missing(text) => Refusal { cause: "is marked as missing", help: FILL_IN },
             _ => Refusal {
                 cause: "is not a finite number",
                 help: "write it like `0.5` or `1e-3`, with no unit and no marks between thousands",

@@ -5,12 +5,13 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use encoding_rs_io::DecodeReaderBytes;
 use hcpinn_problem::error::{Error, Place, Result, Source};
 use hcpinn_problem::points::Points;
 
-use super::input::{Encoding, Input, unreadable};
+use super::input::{Input, unreadable};
 use super::numerals::Numerals;
-use super::table_in::Header;
+use super::table_header::Header;
 
 const PART_BYTES: usize = 2 << 20;
 const WHAT: &str = "CSV file";
@@ -56,13 +57,13 @@ fn each_part(
         visit(points)?;
         part = parts.next()?;
     }
-    header.finish(&first, numerals, count)
+    header.finish(numerals, count)
 }
 
 struct Parts {
     name: String,
-    file: File,
-    encoding: Option<Encoding>,
+    /// UTF-16 comes out as UTF-8, so that a line break is one byte.
+    file: DecodeReaderBytes<File, Vec<u8>>,
     /// Read, and not yet given out.
     rest: Vec<u8>,
     line: usize,
@@ -72,21 +73,17 @@ impl Parts {
     fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let file = File::open(path).map_err(|cause| unreadable(WHAT, &name, cause))?;
-        Ok(Self { name, file, encoding: None, rest: Vec::new(), line: 1 })
+        Ok(Self { name, file: DecodeReaderBytes::new(file), rest: Vec::new(), line: 1 })
     }
 
     /// The next whole rows; none at the end of the file.
     fn next(&mut self) -> Result<Arc<Source>> {
-        let read = (&self.file)
+        let read = (&mut self.file)
             .take(PART_BYTES as u64)
             .read_to_end(&mut self.rest)
             .map_err(|cause| unreadable(WHAT, &self.name, cause))?;
-        let encoding = *self.encoding.get_or_insert_with(|| Encoding::of(&self.rest));
-        let end = if read < PART_BYTES {
-            Some(self.rest.len())
-        } else {
-            end_of_last_row(&self.rest, encoding)
-        };
+        let end =
+            if read < PART_BYTES { Some(self.rest.len()) } else { end_of_last_row(&self.rest) };
         let end = end.ok_or_else(|| {
             let message = format!(
                 "`{}` has a row of more than {} MB, after line {}",
@@ -97,7 +94,7 @@ impl Parts {
             Error::input(message)
                 .help("check that it is the right file, and that no quote is left open")
         })?;
-        let text = encoding.decode(&self.rest[..end], &self.name)?;
+        let text = super::text::decode(&self.rest[..end], &self.name)?;
         let first_line = self.line;
         self.rest.drain(..end);
         self.line += text.bytes().filter(|&byte| byte == b'\n').count();
@@ -107,21 +104,19 @@ impl Parts {
 
 /// The byte after the last line break that is outside quotes. A carriage return counts once it is
 /// known that no line feed follows.
-fn end_of_last_row(bytes: &[u8], encoding: Encoding) -> Option<usize> {
+fn end_of_last_row(bytes: &[u8]) -> Option<usize> {
     let mut is_quoted = false;
-    let mut before = u16::from(b'\n');
+    let mut before = b'\n';
     let mut end = None;
-    let width = encoding.width();
-    // A quote opens a cell only at its start, or right after one that closed.
-    let may_open = |before: u16| b",;\t\r\n\"".iter().any(|&mark| before == u16::from(mark));
-    for (index, unit) in bytes.chunks_exact(width).map(|unit| encoding.unit(unit)).enumerate() {
-        match u8::try_from(unit) {
-            Ok(b'\n') if !is_quoted => end = Some((index + 1) * width),
-            _ if before == u16::from(b'\r') && !is_quoted => end = Some(index * width),
+    for (index, &byte) in bytes.iter().enumerate() {
+        match byte {
+            b'\n' if !is_quoted => end = Some(index + 1),
+            _ if before == b'\r' && !is_quoted => end = Some(index),
             _ => {}
         }
-        is_quoted ^= unit == u16::from(b'"') && (is_quoted || may_open(before));
-        before = unit;
+        // A quote opens a cell only at its start, or right after one that closed.
+        is_quoted ^= byte == b'"' && (is_quoted || b",;\t\r\n\"".contains(&before));
+        before = byte;
     }
     end
 }

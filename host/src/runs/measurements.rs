@@ -25,7 +25,7 @@ pub(super) fn read(file: &Input, problem: &Problem) -> Result<Vec<Measured>> {
         problem.unknowns().ids().zip(each).map(|(unknown, points)| Measured { unknown, points });
     match Vec::from_iter(measured.filter(|measured| measured.points.count() > 0)) {
         none if none.is_empty() => Err(Error::input(format!(
-            "`{}` has no measurements: those cells are all empty",
+            "`{}` has no measurements: those cells are all empty or `NA`",
             file.name
         ))
         .help("fill them in, or remove `data`")),

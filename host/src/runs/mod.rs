@@ -9,6 +9,7 @@ pub mod export;
 pub mod kernel;
 mod loaded;
 mod measurements;
+mod rerun;
 pub mod solve;
 
 pub use case::Case;

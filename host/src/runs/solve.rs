@@ -13,6 +13,7 @@ use hcpinn_solver::trial::Trial;
 use serde_json::{Map, Value as Json, json};
 
 use super::Case;
+use super::rerun::{self, Placed};
 use crate::files::{self, Folder, sha256};
 use crate::report::{Pictures, solve_report};
 
@@ -23,15 +24,15 @@ pub const OUTPUTS: [&str; 5] =
 const GRID: [usize; MOST_INPUTS] = [1001, 101, 21, 11, 6, 5, 4, 3, 3, 3, 2, 2];
 
 /// Trains, and writes every file whatever the verdict. Returns the summary too.
-pub fn run(case: &Case, out: &Path, observer: &dyn Observer) -> Result<(Json, Solution)> {
+pub fn run(case: &Case, out: &Path, observer: &dyn Observer) -> Result<(Json, Solution, Placed)> {
     let started = Instant::now();
     let loaded = case.load()?;
     let training = train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?;
     let mut folder = loaded.claim(out, "solve", &OUTPUTS)?;
     let Written { solution, summary, settings } =
         write(&mut folder, &case.name, training.train(observer), started)?;
-    folder.commit(case.settings(settings))?;
-    Ok((summary, solution))
+    let placed = rerun::commit(folder, case.settings(settings), &solution)?;
+    Ok((summary, solution, placed))
 }
 
 pub struct Written {

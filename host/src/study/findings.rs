@@ -4,8 +4,8 @@ use hcpinn_problem::error::Result;
 use hcpinn_problem::table::Table;
 use serde_json::{Value as Json, json};
 
+use super::Study;
 use super::claims::Claim;
-use super::{Study, solved};
 use crate::files::{self, Folder};
 use crate::report::{Figure, Page};
 
@@ -89,10 +89,7 @@ impl Findings {
             .finish();
         folder.add("claims.csv", files::to_csv(&claims))?;
         for (file, table) in &self.tables {
-            match *file {
-                "runs.csv" => solved::add_table(folder, table),
-                _ => folder.add(file, files::to_csv(table)),
-            }?;
+            folder.add(file, files::to_csv(table))?;
         }
         let count =
             |status| self.claims.iter().filter(|claim| self.status(claim) == status).count();

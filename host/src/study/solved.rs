@@ -256,9 +256,3 @@ impl Solved {
             .column("reason", |item| solved(item).reason())
     }
 }
-
-/// Adds runs.csv, whose `seconds` have no part in its hash.
-pub fn add_table(folder: &mut Folder, runs: &hcpinn_problem::table::Table) -> Result<()> {
-    let timeless = runs.select(|column| column != "seconds");
-    folder.add_timed("runs.csv", &crate::files::to_csv(runs), &crate::files::to_csv(&timeless))
-}

@@ -17,7 +17,7 @@ use super::{Outcome, Shard, sweep_plots};
 use crate::report::Page;
 use crate::runs::Case;
 
-const OUTPUTS: [&str; 4] = ["input.toml", "runs.csv", "summary.json", "report.html"];
+const OUTPUTS: [&str; 3] = ["runs.csv", "summary.json", "report.html"];
 /// The most runs that the report lists.
 const LISTED_RUNS: usize = 500;
 
@@ -43,7 +43,8 @@ pub fn sweep(
         runs[0].check()?;
     }
 
-    let batch = Batch::open(out, "sweep", &OUTPUTS, shard, observer)?;
+    let mut batch = Batch::open(out, "sweep", &OUTPUTS, shard, observer)?;
+    runs.iter().try_for_each(|run| run.case.copy_to(&mut batch.folder))?;
     let rows: Vec<Row> = match solved::solve_all(&batch, &mut runs) {
         Ok(results) => combinations.into_iter().zip(results).collect(),
         Err(halt) => return batch.halted(halt),
@@ -99,8 +100,7 @@ pub fn sweep(
     });
     page.table(&listed);
 
-    runs.iter().try_for_each(|run| run.case.copy_to(&mut folder))?;
-    solved::add_table(&mut folder, &table)?;
+    folder.add("runs.csv", crate::files::to_csv(&table))?;
     folder.add("report.html", page.finish())?;
     let summary = folder.add_summary(summary, started)?;
     folder.commit(case.settings(json!({ "vary": vary })))?;

@@ -42,7 +42,9 @@ fn files(name: &str, stored: &[u8], new: &[u8]) -> Option<String> {
     let json = |bytes| serde_json::from_slice::<Json>(bytes).ok();
     match (name, json(stored).zip(json(new))) {
         ("summary.json", Some((stored, new))) => values(&stored, &new, &["seconds"]),
-        (Manifest::NAME, Some((stored, new))) => values(&stored, &new, &["version", "kept"]),
+        (Manifest::NAME, Some((stored, new))) => {
+            values(&stored, &new, &["version", "kept", "kept_sha256", "originals"])
+        }
         ("runs.csv", _) => rows(stored, new, |row| format!("row {row}")),
         (HISTORY, _) => rows(stored, new, |row| format!("iteration {}", row.saturating_sub(1)))
             .or_else(|| Some(by_bytes())),

@@ -1,0 +1,44 @@
+//! What a published package, and a checkout on Windows, hold.
+
+use std::process::Command;
+
+use crate::support::{Finished, Scratch, cargo, path};
+
+#[test]
+fn every_package_has_its_licences_and_a_readme() {
+    let run =
+        |arguments: &[&str]| Finished::from(cargo().args(arguments).output().unwrap()).exits(0);
+    let metadata = run(&["metadata", "--no-deps", "--format-version=1"]).json();
+    let packages = metadata["packages"].as_array().unwrap().iter();
+    let published = packages.filter(|package| package["publish"].is_null());
+    let names = Vec::from_iter(published.map(|package| package["name"].as_str().unwrap()));
+    assert!(names.contains(&"hcpinn") && names.contains(&"hcpinn-core"));
+    for name in names {
+        let listed = run(&["package", "--list", "--allow-dirty", "--package", name]).stdout;
+        for file in ["LICENSE-APACHE", "LICENSE-MIT", "README.md"] {
+            assert!(listed.lines().any(|line| line == file), "{name} lacks {file}");
+        }
+    }
+}
+
+#[test]
+fn autocrlf_changes_no_file_in_a_checkout() {
+    let files = [
+        ".gitattributes",
+        "host/src/starter/examples.txt",
+        "tests/run",
+        "tests/stored/sweep-1/runs.csv",
+    ];
+    let scratch = Scratch::new();
+    files.iter().for_each(|file| scratch.write(file, std::fs::read(path(file)).unwrap()));
+    let script =
+        "git init . && git add . && git -c core.autocrlf=true checkout-index --all --prefix=copy/";
+    let mut git = Command::new("sh");
+    // Under a git hook, these would name the project's own repository.
+    git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").env_remove("GIT_WORK_TREE");
+    Finished::from(git.args(["-c", script]).current_dir(scratch.path("")).output().unwrap())
+        .exits(0);
+    for file in files {
+        assert!(scratch.bytes(&format!("copy/{file}")) == scratch.bytes(file), "{file}");
+    }
+}
