@@ -1,99 +1,142 @@
-//! Each example meets its target with no flags.
+//! Each example, with no flags, gives the figures in its row of the gallery.
 
-use crate::support::{Scratch, Table, assert_warns, example, number, path, relative_error};
+use std::fs;
+use std::sync::Mutex;
 
-/// The name, the relative L2 error to reach, and the iterations allowed: a slower algorithm fails
-/// here without a clock.
-type Target = (&'static str, f64, f64);
+use serde_json::Value as Json;
 
-const ON_A_BOX: &[Target] = &[
-    ("catenary", 1e-12, 50.0),
-    ("convection2d", 1e-11, 50.0),
-    ("diffusion1d", 1e-12, 100.0),
-    ("diffusion2d", 1e-11, 60.0),
-    ("diffusion3d", 1e-6, 130.0),
-    ("heat", 1e-10, 80.0),
-    ("microwire", 1e-12, 50.0),
-    ("poisson1d", 1e-12, 90.0),
-    ("fin", 1e-9, 80.0),
-    ("heat_convective", 1e-9, 100.0),
-    ("heat_insulated", 1e-9, 90.0),
-    ("plate_mixed", 1e-8, 110.0),
-    ("ring", 1e-6, 100.0),
-    ("wave", 1e-9, 110.0),
-];
-const HARDER: &[Target] = &[
-    ("annulus", 1e-6, 250.0),
-    ("heat_quench", 1e-3, 150.0),
-    ("oscillator", 1e-6, 700.0),
-    ("predator_prey", 1e-6, 400.0),
-    ("sphere", 1e-6, 60.0),
-];
-const SLOW: &[Target] =
-    &[("burgers", 1e-5, 500.0), ("kovasznay", 1e-6, 150.0), ("l_shape", 1e-2, 700.0)];
+use crate::support::{
+    Scratch, Table, assert_warns, example, is_renewing, number, path, relative_error,
+};
 
-/// Returns the iterations that it took.
-fn meet(name: &str, target: f64, seed: u64) -> f64 {
-    let scratch = Scratch::new();
-    let answer = path(&format!("tests/reference/answers/{name}.csv"));
-    let summary = scratch.solve(&example(name), &[&format!("training.seed={seed}")]);
-    let error = summary["relative_l2_error"].as_f64().unwrap_or_else(|| {
+const GALLERY: &str = "docs/gallery.md";
+const SLOW: [&str; 3] = ["burgers", "kovasznay", "l_shape"];
+/// How far the answer for `l_shape` may itself be from the truth.
+const L_SHAPE_ANSWER_ERROR: f64 = 2e-4;
+
+/// Two tests may renew their rows at once.
+static GALLERY_IN_USE: Mutex<()> = Mutex::new(());
+
+struct Row {
+    name: String,
+    /// The cells for the error, the estimate and the iterations. The last fails a slower
+    /// algorithm without a clock.
+    figures: String,
+    line: String,
+}
+
+fn rows(page: &str) -> Vec<Row> {
+    let row = |line: &str| {
+        let cells = Vec::from_iter(line.split(" | "));
+        let name = line.split('`').nth(1).unwrap().into();
+        Row { name, figures: cells[2..5].join(" | "), line: line.into() }
+    };
+    page.lines().filter(|line| line.starts_with("| [`")).map(row).collect()
+}
+
+fn gallery() -> String {
+    let _guard = GALLERY_IN_USE.lock().unwrap();
+    fs::read_to_string(path(GALLERY)).unwrap()
+}
+
+fn renew(row: &Row, figures: &str) {
+    let _guard = GALLERY_IN_USE.lock().unwrap();
+    let page = fs::read_to_string(path(GALLERY)).unwrap();
+    let line = row.line.replace(&row.figures, figures);
+    fs::write(path(GALLERY), page.replace(&row.line, &line)).unwrap();
+}
+
+/// Solves an example, which must converge with its conditions met, and returns the summary.
+fn solve(scratch: &Scratch, name: &str, overrides: &[&str]) -> Json {
+    let summary = scratch.solve(&example(name), overrides);
+    assert_eq!(summary["verdict"], "converged", "{name}: {summary:#}");
+    assert!(number(&summary["condition_error"]) < 1e-12, "{name}: {summary:#}");
+    match name {
+        "heat_quench" => assert_warns(&summary, "disagree at the corner x = 1, t = 0"),
+        _ => assert_eq!(summary["warnings"].as_array().unwrap().len(), 0, "{name}: {summary:#}"),
+    }
+    summary
+}
+
+/// Against `exact`, or else against the independent answer.
+fn error(scratch: &Scratch, name: &str, summary: &Json) -> f64 {
+    summary["relative_l2_error"].as_f64().unwrap_or_else(|| {
+        let answer = path(&format!("tests/reference/answers/{name}.csv"));
         let found = scratch.eval(["--at", &answer], &[]);
         let expected = Table::read(&answer);
         expected.0[0]
             .iter()
             .map(|column| relative_error(&found.numbers(column), &expected.numbers(column)))
             .fold(0.0, f64::max)
-    });
-    assert!(error < target, "{name}, seed {seed}: {error}, {summary:#}");
-    assert!(
-        summary["verdict"] == "converged" || (target > 1e-3 && summary["verdict"] == "approximate"),
-        "{name}: {summary:#}"
-    );
-    assert!(number(&summary["condition_error"]) < 1e-12, "{name}: {summary:#}");
-    match name {
-        "heat_quench" => assert_warns(&summary, "disagree at the corner x = 1, t = 0"),
-        _ => assert_eq!(summary["warnings"].as_array().unwrap().len(), 0, "{name}: {summary:#}"),
+    })
+}
+
+fn measure_figures(name: &str) -> String {
+    let scratch = Scratch::new();
+    let summary = solve(&scratch, name, &[]);
+    let error = match name {
+        "diffusivity" => {
+            let k = &summary["fitted"]["k"];
+            format!(
+                "k = {:.4} ± {:.4}, for 0.23",
+                number(&k["value"]),
+                number(&k["standard_error"])
+            )
+        }
+        "l_shape" => {
+            assert!(error(&scratch, name, &summary) < L_SHAPE_ANSWER_ERROR, "{summary:#}");
+            format!("within the answer's own {L_SHAPE_ANSWER_ERROR:.0e}")
+        }
+        _ => format!("{:.0e}", error(&scratch, name, &summary)),
+    };
+    format!("{error} | {:.0e} | {}", number(&summary["estimated_error"]), summary["iterations"])
+}
+
+/// A solve gives the same bits everywhere, so each figure holds to the digit that is printed.
+fn assert_rows_are_current(is_chosen: impl Fn(&str) -> bool) {
+    let mut stale = String::new();
+    for row in rows(&gallery()).iter().filter(|row| is_chosen(&row.name)) {
+        let figures = measure_figures(&row.name);
+        if is_renewing() {
+            renew(row, &figures);
+        } else if figures != row.figures {
+            stale += &format!("{} gives {figures}, not {}\n", row.name, row.figures);
+        }
     }
-    number(&summary["iterations"])
-}
-
-fn meet_all(targets: &[Target]) {
-    for &(name, target, allowed) in targets {
-        let iterations = meet(name, target, 0);
-        assert!(iterations <= allowed, "{name}: {iterations} iterations");
-    }
+    assert!(stale.is_empty(), "{stale}{GALLERY} is stale; if that is meant, run tests/renew");
 }
 
 #[test]
-fn every_example_has_a_target() {
-    let names =
-        [ON_A_BOX, HARDER, SLOW].concat().into_iter().map(|target| format!("{}.toml", target.0));
-    // The inverse problem has tests of its own.
-    let mut files =
-        Vec::from_iter(names.chain(["diffusivity.csv".into(), "diffusivity.toml".into()]));
-    files.sort();
-    assert_eq!(Scratch::new().list(&path("examples")), files);
+fn every_example_is_in_the_gallery() {
+    let mut listed = Vec::from_iter(rows(&gallery()).into_iter().map(|row| row.name + ".toml"));
+    listed.sort();
+    let mut files = Scratch::new().list(&path("examples"));
+    files.retain(|file| file.ends_with(".toml"));
+    assert_eq!(listed, files);
 }
 
 #[test]
-fn the_examples_on_a_box_meet_their_targets() {
-    meet_all(ON_A_BOX);
-}
-
-#[test]
-fn the_harder_examples_meet_their_targets() {
-    meet_all(HARDER);
+fn the_quick_examples_give_the_gallery_s_figures() {
+    assert_rows_are_current(|name| !SLOW.contains(&name));
 }
 
 #[test]
 #[ignore = "takes minutes; `tests/run --slow` runs it"]
-fn the_slow_examples_and_other_seeds_meet_their_targets() {
-    meet_all(SLOW);
-    for (&(name, target, _), seed) in
-        ON_A_BOX.iter().flat_map(|target| (1..=4).map(move |seed| (target, seed)))
-    {
-        meet(name, target, seed);
+fn the_slow_examples_give_the_gallery_s_figures() {
+    assert_rows_are_current(|name| SLOW.contains(&name));
+}
+
+#[test]
+#[ignore = "takes minutes; `tests/run --slow` runs it"]
+fn other_seeds_come_within_a_hundred_times_the_gallery_s_error() {
+    for row in rows(gallery().split_once("## Harder problems").unwrap().0) {
+        let stated: f64 = row.figures.split(" | ").next().unwrap().parse().unwrap();
+        for seed in 1..=4 {
+            let scratch = Scratch::new();
+            let summary = solve(&scratch, &row.name, &[&format!("training.seed={seed}")]);
+            let error = error(&scratch, &row.name, &summary);
+            assert!(error < 100.0 * stated, "{}, seed {seed}: {error}", row.name);
+        }
     }
 }
 

@@ -53,10 +53,15 @@ pub fn simd_paths() -> Vec<String> {
     list.split('`').skip(1).step_by(2).map(Into::into).collect()
 }
 
+/// Whether `tests/renew` runs this.
+pub fn is_renewing() -> bool {
+    std::env::var_os("HCPINN_RENEW").is_some()
+}
+
 /// Asserts that a checked-in file has these contents. Under `tests/renew`, it gets them.
 #[track_caller]
 pub fn assert_current(file: &str, contents: &[u8]) {
-    if std::env::var_os("HCPINN_RENEW").is_some() {
+    if is_renewing() {
         fs::write(path(file), contents).unwrap();
     }
     assert!(
@@ -116,10 +121,11 @@ impl Scratch {
         self.command(arguments).output().unwrap().into()
     }
 
-    /// Solves into `out`, with `--set` for each override, and returns the summary.
+    /// Solves into `out`, with `--set` for each override, and returns the summary. It takes one
+    /// thread: the tests fill the cores already, and threads that wait for each other would spin.
     pub fn solve(&self, problem: &str, overrides: &[&str]) -> Json {
-        let arguments = [&["solve", problem, "--out", "out", "--json"], &sets(overrides)[..]];
-        self.run(&arguments.concat()).json()
+        let arguments = ["solve", problem, "--out", "out", "--json", "--threads", "1"];
+        self.run(&[&arguments[..], &sets(overrides)].concat()).json()
     }
 
     /// The same for the text of a problem.
