@@ -1,8 +1,11 @@
-//! What the defaults do when training stalls, and that they leave alone what the user has fixed.
+//! What is done when one network's training stalls, and that what the user has fixed is left alone.
 
 use std::collections::BTreeSet;
 
 use crate::support::{Scratch, assert_converged};
+
+/// It asks for one network, and fixes nothing that a rescue changes.
+const ONE_NETWORK: &str = "network.activation=tanh";
 
 /// A front that is too thin for the first points.
 const FRONT: &str = "equation = 'u_xx = diff(g, x, 2)'\nexact = 'g'\ndomain.x = [-1, 1]\nconditions.boundary = 'u = g'\nparameters.g = 'tanh(60*x)'";
@@ -17,7 +20,7 @@ fn values_of(scratch: &Scratch, column: &str) -> usize {
 #[test]
 fn points_and_neurons_are_added_unless_they_are_fixed() {
     let scratch = Scratch::new();
-    assert_converged(&scratch.solve_text(FRONT, &["training.tolerance=1e-7"]), 1e-6);
+    assert_converged(&scratch.solve_text(FRONT, &[ONE_NETWORK, "training.tolerance=1e-7"]), 1e-6);
     assert!(values_of(&scratch, "points") > 1 && values_of(&scratch, "weights") > 1);
     let cases = [
         ("training.points=128", "points"),
@@ -37,7 +40,10 @@ fn a_growing_window_leads_past_a_false_minimum_with_the_same_bits() {
     assert_eq!(scratch.solve_text(PENDULUM, &["training.adapt=false"])["verdict"], "failed");
     assert_eq!(values_of(&scratch, "time_window"), 1);
 
-    assert_eq!(scratch.solve_text(PENDULUM, &["training.tolerance=1e-7"])["verdict"], "converged");
+    assert_eq!(
+        scratch.solve_text(PENDULUM, &[ONE_NETWORK, "training.tolerance=1e-7"])["verdict"],
+        "converged"
+    );
     assert!(values_of(&scratch, "time_window") > 3);
     let energy = scratch.eval(["--grid", "50"], &["u_t^2/2 - cos(u) + cos(2.5)"]);
     assert!(energy.0[1..].iter().all(|row| row[1].parse::<f64>().unwrap().abs() < 1e-5));

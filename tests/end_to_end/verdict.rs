@@ -1,6 +1,96 @@
 //! The verdict never promises more than is true.
 
-use crate::support::{Scratch, assert_warns, example, number};
+use serde_json::Value as Json;
+
+use crate::support::{Finished, Scratch, assert_warns, example, number};
+
+/// An error on each side of each promise, and the verdict that it deserves.
+const DESERVED: [(f64, &str); 5] = [
+    (1e-6, "converged"),
+    (1.2e-4, "approximate"),
+    (1e-3, "approximate"),
+    (6e-2, "failed"),
+    (0.3, "failed"),
+];
+
+/// A model that is far more accurate than any error in `DESERVED`.
+fn good_model(scratch: &Scratch, problem: &str, overrides: &[&str]) -> Vec<u8> {
+    let settings = ["training.adapt=false", "training.tolerance=1e-8"];
+    let summary = scratch.solve(problem, &[overrides, &settings].concat());
+    assert!(number(&summary["relative_l2_error"]) < 1e-7, "{problem}: {summary:#}");
+    scratch.bytes("out/model.safetensors")
+}
+
+/// The model with each weight of its last layer moved by up to `size`. Its error grows in proportion.
+fn shaken(model: &[u8], size: f64) -> Vec<u8> {
+    let (header_bytes, header) = safetensors::SafeTensors::read_metadata(model).unwrap();
+    let mut model = model.to_vec();
+    let (start, end) = header.info("layers.2.weight").unwrap().data_offsets;
+    let (weights, _) = model[size_of::<u64>() + header_bytes..][start..end].as_chunks_mut();
+    for (index, bytes) in weights.iter_mut().enumerate() {
+        let push = size * libm::sin((index * index) as f64);
+        *bytes = (f64::from_le_bytes(*bytes) + push).to_le_bytes();
+    }
+    model
+}
+
+/// Judges a model as it is, with no training.
+fn judge(scratch: &Scratch, problem: &str, model: &[u8], more: &[&str]) -> Finished {
+    scratch.write("given.safetensors", model);
+    let untrained = ["--weights", "given.safetensors", "--set", "training.stages=[]"];
+    scratch.run(&[&["solve", problem, "--out", "judged", "--json"], &untrained[..], more].concat())
+}
+
+/// Asserts that the error is the one that was aimed at, the verdict right and the estimate near.
+#[track_caller]
+fn assert_judged(summary: &Json, aim: f64, verdict: &str) {
+    let error = number(&summary["relative_l2_error"]);
+    assert!((0.95..1.05).contains(&(error / aim)), "aimed at {aim}: {summary:#}");
+    assert_eq!(summary["verdict"], verdict, "{summary:#}");
+    let ratio = number(&summary["estimated_error"]) / error;
+    assert!((0.5..2.0).contains(&ratio), "{summary:#}");
+}
+
+#[test]
+fn a_model_with_shaken_weights_gets_the_verdict_that_its_error_deserves() {
+    const TRIAL_SIZE: f64 = 1e-4;
+    for name in ["catenary", "convection2d", "fin", "heat_convective", "ring", "sphere", "wave"] {
+        let scratch = Scratch::new();
+        let problem = example(name);
+        let model = good_model(&scratch, &problem, &[]);
+        let judge_shaken = |size| judge(&scratch, &problem, &shaken(&model, size), &[]).json();
+        let error_per_size = number(&judge_shaken(TRIAL_SIZE)["relative_l2_error"]) / TRIAL_SIZE;
+        for (aim, verdict) in DESERVED {
+            assert_judged(&judge_shaken(aim / error_per_size), aim, verdict);
+        }
+    }
+}
+
+/// Near a resonance, a residual of a thirtieth of the error is all that gives it away.
+#[test]
+fn the_model_of_a_neighbouring_problem_gets_the_verdict_that_its_error_deserves() {
+    const GAP: f64 = 0.3;
+    let scratch = Scratch::new();
+    scratch.write(
+        "p.toml",
+        format!(
+            "equation = 'u_xx + (pi^2 - gap)*u = -sin(pi*x)'
+             exact = 'sin(pi*x)/gap'
+             domain.x = [0, 1]
+             conditions.boundary = 'u = 0'
+             parameters.gap = {GAP}"
+        ),
+    );
+    let model = good_model(&scratch, "p.toml", &[]);
+    for (aim, verdict) in DESERVED {
+        let neighbour = format!("parameters.gap={}", GAP * (1.0 + aim));
+        assert_judged(
+            &judge(&scratch, "p.toml", &model, &["--set", &neighbour]).json(),
+            aim,
+            verdict,
+        );
+    }
+}
 
 #[test]
 fn a_run_cut_short_is_never_overrated_and_its_estimate_is_near_its_error() {
@@ -55,10 +145,11 @@ fn a_false_minimum_fails_with_advice_that_leads_past_it() {
         domain.x = [-1, 1.2]
         conditions = { 'x = -1' = 'u = g', 'x = 1.2' = 'u_x + 3*u = diff(g, x) + 3*g' }";
     let scratch = Scratch::new();
-    let summary = scratch.solve_text(text, &[]);
+    let one_network = "training.adapt=false";
+    let summary = scratch.solve_text(text, &[one_network]);
     assert_eq!(summary["verdict"], "failed");
     assert!(summary["advice"].as_str().unwrap().contains("`a` under [trial]"));
-    let summary = scratch.solve_text(text, &["trial.a='g + (x + 1)*(x - 1.2)^2/2'"]);
+    let summary = scratch.solve_text(text, &[one_network, "trial.a='g + (x + 1)*(x - 1.2)^2/2'"]);
     assert!(number(&summary["relative_l2_error"]) < 1e-6);
 }
 
@@ -105,9 +196,9 @@ fn a_nan_names_the_term_and_the_point() {
 fn require_turns_an_approximate_verdict_into_a_failure() {
     let scratch = Scratch::new();
     let problem = example("poisson1d");
-    let arguments = ["solve", &problem, "--set", "training.stages=[{optimizer='adam',steps=1000}]"];
-    assert!(scratch.run(&arguments).exits(0).stdout.starts_with("approximate"));
-    scratch.run(&[&arguments[..], &["--require", "converged"]].concat()).exits(1);
+    let model = shaken(&good_model(&scratch, &problem, &[]), 1e-3);
+    assert_eq!(judge(&scratch, &problem, &model, &[]).exits(0).json()["verdict"], "approximate");
+    judge(&scratch, &problem, &model, &["--require", "converged"]).exits(1);
 }
 
 #[test]
