@@ -11,7 +11,7 @@ fn precise_tanh(x: f64) -> (f64, f64) {
         let from_b = sum - a.0;
         renormalise(sum, (a.0 - (sum - from_b)) + (b.0 - from_b) + a.1 + b.1)
     };
-    let scale = |a: Pair, b: f64| renormalise(a.0 * b, a.0.mul_add(b, -(a.0 * b)) + a.1 * b);
+    let scale = |a: Pair, b: f64| renormalise(a.0 * b, libm::fma(a.0, b, -(a.0 * b)) + a.1 * b);
     let divide = |a: Pair, b: Pair| renormalise(a.0 / b.0, add(a, scale(b, -a.0 / b.0)).0 / b.0);
 
     let mut term = (1.0, 0.0);

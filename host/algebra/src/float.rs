@@ -19,7 +19,8 @@ pub trait Float: Real {
     #[cfg(target_arch = "aarch64")]
     type Neon: Lanes<Self>;
 
-    /// self·factor + addend, rounded once.
+    /// self·factor + addend, rounded once. It is a call into `libm`, as std's may go to a C library
+    /// that rounds twice, such as MinGW's. In a routine, [`Lanes::mul_add_one`] is quicker.
     fn mul_add(self, factor: Self, addend: Self) -> Self;
 
     /// The square root, as one instruction that the compiler can vectorise.
@@ -27,7 +28,7 @@ pub trait Float: Real {
 }
 
 macro_rules! float {
-    ($float:ty, $lanes:literal, $avx2:ident, $avx512:ident, $neon:ident) => {
+    ($float:ty, $fma:ident, $lanes:literal, $avx2:ident, $avx512:ident, $neon:ident) => {
         impl Float for $float {
             type Portable = lanes::portable::Portable<$float, $lanes>;
             #[cfg(target_arch = "x86_64")]
@@ -39,7 +40,7 @@ macro_rules! float {
 
             #[inline(always)]
             fn mul_add(self, factor: Self, addend: Self) -> Self {
-                <$float>::mul_add(self, factor, addend)
+                libm::$fma(self, factor, addend)
             }
 
             #[inline(always)]
@@ -50,5 +51,40 @@ macro_rules! float {
     };
 }
 
-float!(f32, 16, Avx2Single, Avx512Single, NeonSingle);
-float!(f64, 8, Avx2Double, Avx512Double, NeonDouble);
+float!(f32, fmaf, 16, Avx2Single, Avx512Single, NeonSingle);
+float!(f64, fma, 8, Avx2Double, Avx512Double, NeonDouble);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Routine, dispatch};
+
+    struct One<T>([T; 3]);
+
+    impl<T: Float> Routine<T> for One<T> {
+        type Output = T;
+
+        #[inline(always)]
+        fn run<V: Lanes<T>>(self) -> T {
+            V::mul_add_one(self.0[0], self.0[1], self.0[2])
+        }
+    }
+
+    /// The product lies just under half an ulp of the addend, by less than a wider float can hold
+    /// beside it. Rounded twice, the sum is a tie, and goes up to the even neighbour.
+    fn rounds_once<T: Float>() {
+        let [above, below] = [1.0 + T::EPSILON, 1.0 - T::EPSILON].map(T::from_f64);
+        let operands = [above, below * T::from_f64(T::EPSILON / 2.0), above];
+        assert!(operands[0] * operands[1] + operands[2] != above);
+        assert!(One(operands).run::<T::Portable>() == above);
+        assert!(dispatch(One(operands)) == above);
+        let [a, b, c] = operands.map(T::Portable::splat);
+        assert!(a.mul_add(b, c).sum() == T::Portable::splat(above).sum());
+    }
+
+    #[test]
+    fn a_multiply_add_is_rounded_once() {
+        rounds_once::<f32>();
+        rounds_once::<f64>();
+    }
+}

@@ -32,7 +32,7 @@ impl<T: Float> Routine<T> for Dot<'_, T> {
         }
         let mut tail = T::ZERO;
         for (&a, &b) in a.remainder().iter().zip(b.remainder()) {
-            tail = a.mul_add(b, tail);
+            tail = V::mul_add_one(a, b, tail);
         }
         ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum() + tail
     }
@@ -89,7 +89,7 @@ impl<T: Float> Routine<T> for AddScaled<'_, T> {
             V::splat(self.1).mul_add(V::load(source, 0), V::load(target, 0)).store(target, 0);
         }
         for (target, &source) in target.into_remainder().iter_mut().zip(source.remainder()) {
-            *target = self.1.mul_add(source, *target);
+            *target = V::mul_add_one(self.1, source, *target);
         }
     }
 }

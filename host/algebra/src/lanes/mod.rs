@@ -50,6 +50,14 @@ pub trait Lanes<T: Float>:
     /// self·factor + addend, rounded once.
     fn mul_add(self, factor: Self, addend: Self) -> Self;
 
+    /// The same for single numbers.
+    #[inline(always)]
+    fn mul_add_one(number: T, factor: T, addend: T) -> T {
+        let mut lanes = [T::ZERO; 16];
+        Self::splat(number).mul_add(Self::splat(factor), Self::splat(addend)).store(&mut lanes, 0);
+        lanes[0]
+    }
+
     /// The smaller of each pair, or NaN where `other` is NaN.
     fn min(self, other: Self) -> Self;
 

@@ -57,6 +57,11 @@ impl<T: Float, const N: usize> Lanes<T> for Portable<T, N> {
     }
 
     #[inline(always)]
+    fn mul_add_one(number: T, factor: T, addend: T) -> T {
+        number.mul_add(factor, addend)
+    }
+
+    #[inline(always)]
     fn min(self, other: Self) -> Self {
         self.zip(other, |a, b| if a < b { a } else { b })
     }
