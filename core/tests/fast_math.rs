@@ -25,3 +25,20 @@ fn it_is_nan_outside_a_function_s_domain_and_panics_nowhere() {
         }
     }
 }
+
+/// A stored blob and an export with fast math rely on them.
+#[test]
+fn its_bits_are_those_of_the_pinned_version() {
+    use Unary::*;
+    let mut hash = 0u64;
+    for x in (1..1000).map(|step| step as f32 / 1000.0) {
+        let unary = [Sin, Cos, Tan, Asin, Acos, Atan, Log, Sqrt]
+            .map(|function| function.apply_with(Math::Fast, x));
+        let binary = [Binary::Power, Binary::Atan2]
+            .map(|function| function.apply_with(Math::Fast, 3.0 * x, 1.5f32));
+        for value in unary.into_iter().chain(binary) {
+            hash = hash.wrapping_mul(31).wrapping_add(value.to_bits().into());
+        }
+    }
+    assert_eq!(hash, 8_871_737_207_657_446_675);
+}
