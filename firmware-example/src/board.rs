@@ -1,19 +1,14 @@
-//! The emulated boards: text by semihosting, instructions by SysTick, and the stack's peak.
+//! The emulated boards: text by semihosting, instructions by a timer, and the stack's peak.
 
 use core::fmt::{self, Write};
 
-use cortex_m::peripheral::SYST;
-use cortex_m::peripheral::syst::SystClkSource;
 use cortex_m_semihosting::{debug, hio};
 
 use crate::Board;
-
-/// QEMU runs an instruction a nanosecond under `-icount shift=0`, and SysTick at the board's clock.
-const CLOCK_MEGAHERTZ: u64 = if cfg!(target_abi = "eabihf") { 25 } else { 16 };
-const MOST_TICKS: u32 = 0xff_ffff;
+use crate::timer::Timer;
 
 pub struct Emulated {
-    timer: SYST,
+    timer: Timer,
     console: hio::HostStream,
     /// Each call on the host is slow, so text goes out a line at a time.
     line: heapless::String<256>,
@@ -26,11 +21,7 @@ impl Emulated {
     }
 
     fn take() -> Option<Self> {
-        let mut timer = cortex_m::Peripherals::take()?.SYST;
-        timer.set_clock_source(SystClkSource::Core);
-        timer.set_reload(MOST_TICKS);
-        timer.clear_current();
-        timer.enable_counter();
+        let timer = Timer::start()?;
         Some(Self { timer, console: hio::hstdout().ok()?, line: heapless::String::new() })
     }
 
@@ -67,11 +58,9 @@ impl Write for Emulated {
 }
 
 impl Board for Emulated {
+    /// QEMU runs an instruction a nanosecond under `-icount shift=0`. On a real chip these are nanoseconds.
     fn instructions(&mut self, work: &mut dyn FnMut()) -> u32 {
-        let before = self.timer.cvr.read();
-        work();
-        let ticks = before.wrapping_sub(self.timer.cvr.read()) & MOST_TICKS;
-        (u64::from(ticks) * 1000 / CLOCK_MEGAHERTZ) as u32
+        (u64::from(self.timer.ticks(work)) * 1000 / Timer::MEGAHERTZ) as u32
     }
 }
 

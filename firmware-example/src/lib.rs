@@ -8,6 +8,10 @@ mod demo;
 mod single {
     include!("../model/single.rs");
 }
+#[cfg(target_os = "none")]
+#[cfg_attr(target_abi = "eabihf", path = "timer/systick.rs")]
+#[cfg_attr(not(target_abi = "eabihf"), path = "timer/nrf51.rs")]
+mod timer;
 mod double {
     include!("../model/double.rs");
 }

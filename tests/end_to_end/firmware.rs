@@ -47,7 +47,12 @@ fn both_boards_print_the_host_s_bits() {
         )
     };
     for board in ["m4", "m0"] {
-        let printed = printed_by(&[board, "--locked"]);
+        let traced = cargo().args([board, "--locked", "--", "-trace", "systick_write"]).output();
+        let Finished { stdout: printed, stderr: trace, .. } =
+            Finished::from(traced.unwrap()).exits(0);
+        // QEMU gives the micro:bit's nRF51 a SysTick, which the real chip lacks.
+        assert_eq!(trace.contains("systick write"), board == "m4", "{trace}");
+        assert!(!printed.contains("instructions: value 0,"), "{board}");
         assert!(results(&printed) == results(&host.0), "{board}");
         assert!(printed.contains("f64 instructions: value ") && printed.contains("peak stack"));
     }
