@@ -1,7 +1,12 @@
-// Written by `hcpinn export`; to change it, export again. Outside these ranges it extrapolates:
+// Written by `hcpinn export`, version 0.1.0; to change it, export again.
+//   model's SHA-256   c5d0b1cf6fda10b4020056eb4667cb87b86f97fff8e910e306a9267aeebbcd26
+//   verdict           converged
+//   solution's error  1.9e-8 of the largest value, estimated
+//   export's error    0 of the largest value (0 absolute), measured against the model in f64
+//   total error       1.9e-8
+// Outside these ranges it extrapolates:
 //   x in [0, 1]
 //   m in [0.5, 4]
-// The largest error measured against the model in f64 is 0.
 // It needs: hcpinn-core = { version = "0.1", default-features = false }
 
 #[allow(unused_imports)]

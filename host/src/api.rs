@@ -7,13 +7,13 @@ use std::path::Path;
 
 use hcpinn_analysis::{Kernels, Kind, Spectrum};
 use hcpinn_core::{Math, Real};
-use hcpinn_model::export::{Surrogate, Target, identifier};
+use hcpinn_model::export::Target;
 use hcpinn_model::{self as model, Columns};
 use hcpinn_problem::error::{self, Text};
 use hcpinn_problem::points::Points;
 
 use crate::files::Input;
-use crate::runs::Case;
+use crate::runs::{Case, export};
 
 pub use hcpinn_model::Verdict;
 use hcpinn_solver::stored;
@@ -185,7 +185,8 @@ impl Model {
         Ok([kn?, kt?, kr?])
     }
 
-    /// The name and the contents of each file of an export in `f32`.
+    /// The name and the contents of each file of an export in `f32`. Source is headed by the model's
+    /// verdict and errors; a model that was stored without them is judged first.
     pub fn export(&self, to: Export, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
         self.export_in::<f32>(to, name)
     }
@@ -201,7 +202,8 @@ impl Model {
             Export::C => Target::C,
             Export::Blob => Target::Blob,
         };
-        let surrogate = Surrogate::<T>::of(&self.0, &identifier(name), Math::Exact);
+        let surrogate =
+            export::surrogate::<T>(&self.0, &self.to_bytes(), name, Math::Exact).map_err(Error)?;
         let files = target.export(&surrogate).map_err(Error)?.files.into_iter();
         Ok(files
             .map(|(extension, bytes)| (format!("{}.{extension}", surrogate.name), bytes))
@@ -235,5 +237,26 @@ mod example {
     #[test]
     fn it_runs() {
         main().unwrap();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn header(model: &Model) -> String {
+        String::from_utf8(model.export(Export::C, "m").unwrap().swap_remove(0).1).unwrap()
+    }
+
+    #[test]
+    fn an_export_states_the_verdict_whether_or_not_the_model_holds_it() {
+        let text = "equation = 'u_xx = sin(9*x)'\ndomain.x = [0, 1]\nconditions.boundary = 'u = 0'\ntraining.stages = []";
+        let mut solution = Problem::parse(text).unwrap().solve().unwrap();
+        let error = format!("{:.1e} of the largest value", solution.estimated_max_error);
+        let held = header(&solution.model);
+        assert!(solution.model.0.assessment.take().is_some());
+        for header in [held, header(&solution.model)] {
+            assert!(header.contains("failed: do not trust") && header.contains(&error), "{header}");
+        }
     }
 }

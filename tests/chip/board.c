@@ -1,4 +1,4 @@
-/* Starts a C program on QEMU's mps2-an386, a Cortex-M4F, and gives it text and a count. */
+/* Starts a C program on QEMU's mps2-an386, a Cortex-M4F, and gives it text and measurements. */
 #include "board.h"
 
 extern char stack_top[], bss_start[], bss_end[];
@@ -7,6 +7,7 @@ int main(void);
 #define REGISTER(address) (*(volatile unsigned *)(address))
 enum { WRITE_TEXT = 0x04, EXIT = 0x18, EXITED_WELL = 0x20026, EXITED_BADLY = 0x20023 };
 enum { MOST_TICKS = 0xffffff, INSTRUCTIONS_PER_TICK = 40 };
+enum { PAINTED_WORDS = 1 << 16, PAINT = 0x5a5aa5a5 };
 
 static void semihost(unsigned operation, const void *argument) {
     register unsigned r0 __asm__("r0") = operation;
@@ -20,6 +21,16 @@ unsigned board_instructions(void (*work)(void)) {
     const unsigned before = REGISTER(0xe000e018);
     work();
     return ((before - REGISTER(0xe000e018)) & MOST_TICKS) * INSTRUCTIONS_PER_TICK;
+}
+
+unsigned board_stack(void (*work)(void)) {
+    unsigned *top;
+    __asm__ volatile("mov %0, sp" : "=r"(top));
+    volatile unsigned *word = top - PAINTED_WORDS;
+    for (int k = 0; k < PAINTED_WORDS; k++) word[k] = PAINT;
+    work();
+    while (word < top && *word == PAINT) word++;
+    return (top - word) * sizeof *word;
 }
 
 static void fault(void) { semihost(EXIT, (void *)EXITED_BADLY); }

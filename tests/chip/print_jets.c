@@ -11,7 +11,11 @@
 #define board_print(text) fputs(text, stderr)
 #endif
 
-enum { POINTS = 1000, N = model_INPUTS };
+#ifndef POINTS
+#define POINTS 1000
+#endif
+
+enum { N = model_INPUTS };
 
 static void print_bits(const REAL *values, int count) {
     for (int k = 0; k < count; k++) {
@@ -27,7 +31,7 @@ int main(void) {
     REAL in[N], value, out, gradient[N], hessian[N * N];
     for (int point = 0; point < POINTS; point++) {
         for (int k = 0; k < N; k++) {
-            const REAL fraction = (REAL)(point * (2 * k * k + 1) % 997) / 996;
+            const REAL fraction = (REAL)(point * (1000L / POINTS) * (2 * k * k + 1) % 997) / 996;
             in[k] = fraction < 1 ? model_low[k] + fraction * (model_high[k] - model_low[k]) : model_high[k];
         }
         if (!model_in_range(in)) return 1;

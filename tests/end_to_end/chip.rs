@@ -1,11 +1,14 @@
 //! Support for running exports: compilers, the emulator, and the host's bits to compare with.
 
+use std::fs::{self, File};
 use std::process::Command;
 
 use crate::support::{Finished, Scratch, path};
 
 pub const M4F: &str = "thumbv7em-none-eabihf";
 pub const M0: &str = "thumbv6m-none-eabi";
+pub const FOR_M4F: &str =
+    "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -O2 -ffunction-sections -fdata-sections";
 pub const STRICT: [&str; 4] = ["-Wall", "-Wextra", "-pedantic", "-Werror"];
 
 #[track_caller]
@@ -34,10 +37,17 @@ pub fn jets_on_host(scratch: &Scratch, compiler: &str, precision: &str, more: &[
 
 /// The same on an emulated Cortex-M4F, in GNU C, which fuses multiplies and adds unless told not to.
 pub fn jets_on_chip(scratch: &Scratch, precision: &str, export: &str) -> String {
+    on_chip(scratch, "print_jets.c", precision, &[export])
+}
+
+/// Builds a program of tests/chip into chip.elf, and returns what it prints.
+pub fn on_chip(scratch: &Scratch, program: &str, precision: &str, more: &[&str]) -> String {
     let [driver, board, script] =
-        ["print_jets.c", "board.c", "board.ld"].map(|name| path(&format!("tests/chip/{name}")));
-    let flags = "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -O2 -nostartfiles -Wl,--gc-sections,-z,noexecstack -DON_BOARD -Ic -o chip.elf -T";
-    let files = [&script, real(precision), &driver, &board, export, "-lm"];
+        [program, "board.c", "board.ld"].map(|name| path(&format!("tests/chip/{name}")));
+    let flags = format!(
+        "{FOR_M4F} -nostartfiles -Wl,--gc-sections,-z,noexecstack -DON_BOARD -Ic -o chip.elf -T"
+    );
+    let files = [&[&script, real(precision), &driver, &board], more, &["-lm"]].concat();
     call(
         scratch,
         "arm-none-eabi-gcc",
@@ -46,6 +56,50 @@ pub fn jets_on_chip(scratch: &Scratch, precision: &str, export: &str) -> String 
     let flags =
         "-M mps2-an386 -display none -semihosting-config enable=on,target=native -kernel chip.elf";
     call(scratch, "qemu-system-arm", &Vec::from_iter(flags.split(' '))).stderr
+}
+
+/// Builds an export's folder outside the workspace, as a library for the Cortex-M4F, and returns its path.
+/// `printed` is what the export printed, `shim` a file of tests/chip, and `real` what that includes.
+pub fn rust_library(
+    scratch: &Scratch,
+    folder: &str,
+    printed: &str,
+    shim: &str,
+    real: &str,
+    commands: &[&str],
+) -> String {
+    let dependency =
+        printed.lines().find_map(|line| line.trim().strip_prefix("dependency")).unwrap();
+    let read = |name: &str| fs::read_to_string(path(name)).unwrap();
+    let manifest = format!("{folder}/Cargo.toml");
+    scratch.write(&manifest, read("tests/chip/Cargo.toml.in") + dependency.trim());
+    scratch.write(&format!("{folder}/Cargo.lock"), read("Cargo.lock"));
+    scratch.write(&format!("{folder}/shim.rs"), read(&format!("tests/chip/{shim}")));
+    scratch.write(&format!("{folder}/real.rs"), real);
+
+    // Tests share what is compiled, and so the library's path, until it is copied.
+    let built = format!("{}/outside", env!("CARGO_TARGET_TMPDIR"));
+    let lock = File::create(format!("{built}.lock")).unwrap();
+    lock.lock().unwrap();
+    for command in commands {
+        call(
+            scratch,
+            env!("CARGO"),
+            &[
+                command,
+                "--release",
+                "--manifest-path",
+                &manifest,
+                "--target",
+                M4F,
+                "--target-dir",
+                &built,
+            ],
+        );
+    }
+    let library = format!("{folder}/libshim.a");
+    fs::copy(format!("{built}/{M4F}/release/libshim.a"), scratch.path(&library)).unwrap();
+    library
 }
 
 /// The floats whose bits a line gives in hexadecimal, widened.

@@ -4,17 +4,18 @@ use hcpinn_core::StoredModel;
 use serde_json::Value as Json;
 
 use crate::chip::{
-    M4F, STRICT, assert_same_bits, call, floats, from_the_core, jets_on_chip, jets_on_host,
+    STRICT, assert_same_bits, call, floats, from_the_core, jets_on_chip, jets_on_host, rust_library,
 };
-use crate::support::{Scratch, assert_close, example, number, path};
+use crate::footprint::assert_as_built;
+use crate::support::{Scratch, assert_close, example, number};
 
-const MODEL: &str = "out/model.safetensors";
-const EXACT_A: &str = "x*(tanh(3*y) - y/(2 + x) + sqrt(1 + y) + abs(x - 3) + min(x, 4 + y)*max(y, -x - 2) - sign(y + 2))";
-const ANY_A: &str = "x*(sin(x)*cos(y) + tan(x*y) + asin(x/2)*acos(y/2) + atan(y) + sinh(x)*cosh(y) + exp(y)*log(2 + x) \
+pub const MODEL: &str = "out/model.safetensors";
+pub const EXACT_A: &str = "x*(tanh(3*y) - y/(2 + x) + sqrt(1 + y) + abs(x - 3) + min(x, 4 + y)*max(y, -x - 2) - sign(y + 2))";
+pub const ANY_A: &str = "x*(sin(x)*cos(y) + tan(x*y) + asin(x/2)*acos(y/2) + atan(y) + sinh(x)*cosh(y) + exp(y)*log(2 + x) \
     + erf(x)*erfc(y) + (1 + x)^1.5 + (1 + x)^y + atan2(y, 0.5 + x))";
 
 /// An untrained model with this A.
-fn model_with(a: &str, network: &str) -> Scratch {
+pub fn model_with(a: &str, network: &str) -> Scratch {
     let scratch = Scratch::new();
     let rest = "equation = 'u_x = u'\ndomain = { x = [0, 1], y = [-0.5, 1] }\nconditions.'x = 0' = 'u = 0'\ntraining.stages = []";
     scratch.write("p.toml", format!("# */ #error injected\n{rest}\ntrial.a = '{a}'\nnetwork = {{ init = 'pytorch', {network} }}"));
@@ -22,7 +23,7 @@ fn model_with(a: &str, network: &str) -> Scratch {
     scratch
 }
 
-fn export(scratch: &Scratch, to: &str, more: &[&str]) -> Json {
+pub fn export(scratch: &Scratch, to: &str, more: &[&str]) -> Json {
     scratch
         .run(&[&["export", MODEL, "--to", to, "--out", to, "--json"], more].concat())
         .exits(0)
@@ -30,7 +31,7 @@ fn export(scratch: &Scratch, to: &str, more: &[&str]) -> Json {
 }
 
 /// What print_jets.c printed, and what the core gives there.
-fn beside_the_core(
+pub fn beside_the_core(
     scratch: &Scratch,
     precision: &str,
     axes: &[&str],
@@ -118,7 +119,6 @@ fn a_changed_weight_fails_the_self_test() {
 #[test]
 fn rust_builds_outside_the_workspace_cannot_panic_and_gives_the_core_s_bits_on_a_chip() {
     let scratch = model_with(&format!("{EXACT_A} + {ANY_A}"), "hidden = [40, 7]");
-    let built = format!("{}/outside", env!("CARGO_TARGET_TMPDIR"));
     for (precision, math) in [("f32", "exact"), ("f64", "exact"), ("f32", "fast")] {
         export(&scratch, "c", &["--precision", precision]);
         let printed = scratch
@@ -136,32 +136,11 @@ fn rust_builds_outside_the_workspace_cannot_panic_and_gives_the_core_s_bits_on_a
             ])
             .exits(0)
             .stdout;
-        let dependency =
-            printed.lines().find_map(|line| line.trim().strip_prefix("dependency")).unwrap();
-        let read = |name: &str| std::fs::read_to_string(path(name)).unwrap();
-        scratch.write("rust/Cargo.toml", read("tests/chip/Cargo.toml.in") + dependency.trim());
-        scratch.write("rust/Cargo.lock", read("Cargo.lock"));
-        scratch.write("rust/shim.rs", read("tests/chip/shim.rs"));
-        scratch.write("rust/real.rs", format!("type Real = {precision};"));
-        for command in ["clippy", "build"] {
-            call(
-                &scratch,
-                env!("CARGO"),
-                &[
-                    command,
-                    "--release",
-                    "--manifest-path",
-                    "rust/Cargo.toml",
-                    "--target",
-                    M4F,
-                    "--target-dir",
-                    &built,
-                ],
-            );
-        }
-
-        let printed =
-            jets_on_chip(&scratch, precision, &format!("{built}/{M4F}/release/libshim.a"));
+        let real = format!("type Real = {precision};");
+        let library =
+            rust_library(&scratch, "rust", &printed, "shim.rs", &real, &["clippy", "build"]);
+        assert_as_built(&scratch, "rust", &library);
+        let printed = jets_on_chip(&scratch, precision, &library);
         let [found, expected] = beside_the_core(&scratch, precision, &["x", "y"], &printed);
         if math == "exact" {
             assert_same_bits(&found, &expected);
@@ -210,7 +189,8 @@ fn an_answer_that_f32_loses_is_warned_of_and_can_fail() {
     let export = |more: &[&str]| scratch.run(&[&["export", MODEL, "--to", "c"], more].concat());
     export(&[]).exits(0).says("f32 loses the answer");
     export(&["--max-error", "1e-3"]).exits(1).says("--precision f64");
-    assert_eq!(export(&["--max-error", "1e-12", "--precision", "f64"]).exits(0).stderr, "");
+    let wide = export(&["--max-error", "1e-8", "--precision", "f64", "--json"]).exits(0);
+    assert!(wide.stderr.is_empty() && number(&wide.json()["max_error"]) < 1e-12);
     export(&["--math", "fast"]).exits(2).says("--to rust");
 
     scratch.write(

@@ -1,7 +1,9 @@
 //! Runs the release build of `hcpinn` as its users do.
 
 mod advise;
+mod avr;
 mod bad_input;
+mod c_flags;
 mod chip;
 mod conditions;
 mod depth;
@@ -9,9 +11,11 @@ mod determinism;
 mod eval;
 mod examples;
 mod export;
+mod export_errors;
 mod faults;
 mod firmware;
 mod folders;
+mod footprint;
 mod golden;
 mod inverse;
 mod kernel;

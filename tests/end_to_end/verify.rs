@@ -99,3 +99,48 @@ fn another_version_is_named_and_what_cannot_be_repeated_says_why() {
     scratch.run(&["study", "layers", "--quick", "--shard", "1/2", "--out", "part"]).exits(0);
     scratch.run(&["verify", "part"]).exits(3).says("not finished");
 }
+
+#[test]
+fn every_export_in_a_shared_folder_is_checked() {
+    let scratch = Scratch::new();
+    let export = |seed: usize, to: &str, name: &str| {
+        let solved = format!("solved-{seed}");
+        let seed = format!("training.seed={seed}");
+        scratch.run(&["solve", &example("poisson1d"), "--set", &seed, "--out", &solved]).exits(0);
+        let model = format!("{solved}/model.safetensors");
+        scratch.run(&["export", &model, "--to", to, "--name", name, "--out", "all"]).exits(0);
+    };
+    let copies =
+        || scratch.list("all").iter().filter(|name| name.starts_with("input-model")).count();
+    let verify = || scratch.run(&["verify", "all"]);
+    export(0, "c", "first");
+    export(1, "rust", "first");
+    export(1, "blob", "second");
+    export(2, "c", "third");
+    verify().exits(0);
+    assert_eq!(copies(), 3);
+    for file in ["first.c", "first.h", "first.rs", "second.bin", "third.c"] {
+        let path = format!("all/{file}");
+        let whole = scratch.bytes(&path);
+        scratch.write(&path, &whole[..whole.len() - 1]);
+        verify().exits(1).says(&format!("{file} differs"));
+        scratch.write(&path, whole);
+    }
+
+    // An export that is replaced or deleted takes its model's copy with it.
+    export(2, "c", "first");
+    assert_eq!(copies(), 2);
+    for file in ["all/first.rs", "all/second.bin"] {
+        std::fs::remove_file(scratch.path(file)).unwrap();
+    }
+    verify().exits(1).says("second.bin is missing");
+    export(2, "c", "first");
+    assert_eq!(copies(), 1);
+    verify().exits(0);
+
+    // Earlier releases kept the files, and no record of them.
+    let mut manifest = scratch.json("all/run.json");
+    manifest["settings"].as_object_mut().unwrap().remove("earlier").unwrap();
+    scratch.write("all/run.json", manifest.to_string());
+    verify().exits(3).says("no record of the export that wrote `third.c`");
+}

@@ -6,7 +6,6 @@ use clap::Args;
 use hcpinn_model::export::{Target, dependency_line};
 use hcpinn_problem::Precision;
 use hcpinn_problem::error::Result;
-use hcpinn_problem::format::rounded;
 
 use super::output::{Output, listing};
 use super::{Exit, console};
@@ -33,7 +32,7 @@ pub struct Export {
     /// `fast` takes the elementary functions from micromath, to two or three digits
     #[arg(long, default_value = "exact", value_parser = ["exact", "fast"])]
     math: String,
-    /// Exit with 1 if the largest error against the f64 model, over its largest value, is above this
+    /// Write nothing and exit with 1 if the solution's largest error plus the export's, over the largest value, is above this
     #[arg(long, value_name = "E", value_parser = super::positive_number)]
     max_error: Option<f64>,
     #[command(flatten)]
@@ -51,22 +50,16 @@ impl Export {
         let out = self
             .output
             .folder(&self.model.file_stem().unwrap_or_default().to_string_lossy(), "export");
-        let mut finished = export::run(&Input::model(&self.model)?, &settings, &out)?;
+        let mut finished =
+            export::run(&Input::model(&self.model)?, &settings, self.max_error, &out)?;
         // Built from a checkout, the core that matches is the one beside it. No file may say where that is.
         let core = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("core");
         if let Some(fact) = finished.facts.iter_mut().find(|fact| fact.0 == "dependency") {
             fact.1 = dependency_line(core.to_str().filter(|_| core.join("Cargo.toml").is_file()));
         }
         self.output.print(&finished.summary, &listing(&finished.facts))?;
-        let error = finished.accuracy.value;
-        let Some(allowed) = self.max_error.filter(|&allowed| error > allowed) else {
-            return Ok(Exit::Done);
-        };
-        let fix = if settings.fast_math { "`--math exact`" } else { "`--precision f64`" };
-        let [error, allowed] = [error, allowed].map(|number| rounded(number, 2));
-        console::tell(&format!(
-            "error: the export's error is {error}, above `--max-error {allowed}`\n  = help: try {fix}"
-        ));
+        let Some(refusal) = finished.refusal else { return Ok(Exit::Done) };
+        console::tell(&refusal.to_string());
         Ok(Exit::CheckFailed)
     }
 }

@@ -141,10 +141,12 @@ impl Folder {
         Ok(())
     }
 
-    /// Leaves the earlier run's files in place, but for those that have been added anew.
-    pub fn keep_earlier(&mut self) {
+    /// Leaves the earlier run's wanted files in place, but for those that have been added anew.
+    pub fn keep_earlier(&mut self, is_wanted: impl Fn(&str) -> bool) {
         let is_left = |(name, _): &(&str, _)| {
-            self.path.join(name).exists() && self.staged.iter().all(|staged| staged.0 != *name)
+            is_wanted(name)
+                && self.path.join(name).exists()
+                && self.staged.iter().all(|staged| staged.0 != *name)
         };
         for (name, hash) in self.earlier.iter().flat_map(Manifest::hashes).filter(is_left) {
             self.manifest.kept.push(name.into());

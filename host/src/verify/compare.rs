@@ -16,7 +16,7 @@ pub fn folders(stored: &Path, new: &Path) -> Result<Option<String>> {
     let unreadable = |cause| Error::surroundings(format!("cannot read the new run: {cause}"));
     let mut names: Vec<String> = Manifest::read(new)?
         .into_iter()
-        .flat_map(|manifest| manifest.outputs.into_keys())
+        .flat_map(|manifest| manifest.outputs.into_keys().chain(manifest.kept))
         .collect();
     names.sort_by_key(|name| {
         (name != HISTORY, ["summary.json", "report.html"].iter().position(|last| last == name))

@@ -77,7 +77,15 @@ impl Recorded {
             _ => error,
         })?;
         observer.check()?;
-        compare::folders(&self.folder, scratch.path())
+        let difference = compare::folders(&self.folder, scratch.path())?;
+        let is_unchecked =
+            |name: &&String| self.folder.join(name).exists() && !scratch.path().join(name).exists();
+        match self.manifest.kept.iter().find(is_unchecked) {
+            Some(name) if difference.is_none() => Err(self
+                .unrepeatable(&format!("it has no record of the export that wrote `{name}`"))
+                .help("make that export again, or delete its files")),
+            _ => Ok(difference),
+        }
     }
 
     /// The runs behind a sweep's or a study's table. An earlier call may have made them, so each is
@@ -136,13 +144,7 @@ impl Recorded {
                 )
                 .map(drop),
             "depth" => runs::depth::run(&field(settings)?, &inputs, out, observer).map(drop),
-            "export" => {
-                let model = inputs
-                    .into_values()
-                    .next()
-                    .ok_or_else(|| Error::input("it records no model"))?;
-                runs::export::run(&model, &field(settings)?, out).map(drop)
-            }
+            "export" => runs::export::repeat(&field(settings)?, &inputs, out),
             command => Err(Error::input(format!("this version has no command `{command}`"))),
         }
     }

@@ -1,4 +1,4 @@
-//! What an export's precision and math cost, against the model in `f64`.
+//! How far an export is from a reference model in `f64`.
 
 use hcpinn_algebra::statistics::extent;
 use hcpinn_core::{Math, Real};
@@ -27,13 +27,14 @@ pub struct Accuracy {
 }
 
 impl Accuracy {
-    pub fn of<T: Real>(model: &Model, math: Math) -> Self {
-        let domain = &model.problem.domain;
-        let unknowns = model.problem.unknowns().len();
+    /// Of `exported` in this precision and math. The two models have the same inputs and unknowns.
+    pub fn of<T: Real>(exported: &Model, reference: &Model, math: Math) -> Self {
+        let domain = &reference.problem.domain;
+        let unknowns = reference.problem.unknowns().len();
         let compare = |order: usize, count: usize| {
             let points = sampling::held_out_near_faces(domain, count).0;
-            let found = Columns::<T>::jet(model, order, math).evaluate(&points);
-            let expected = Columns::<f64>::jet(model, order, Math::Exact).evaluate(&points);
+            let found = Columns::<T>::jet(exported, order, math).evaluate(&points);
+            let expected = Columns::<f64>::jet(reference, order, Math::Exact).evaluate(&points);
             found.into_iter().map(T::to_f64).zip(expected).collect::<Vec<_>>()
         };
         let values = compare(0, VALUE_POINTS);

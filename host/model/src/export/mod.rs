@@ -3,16 +3,18 @@
 mod accuracy;
 mod blob;
 mod c;
-mod costs;
+mod footprint;
 mod names;
 mod rust;
+mod savings;
 mod source;
 mod surrogate;
 
 pub use accuracy::Accuracy;
-pub use costs::{Footprint, instructions_saved};
+pub use footprint::Footprint;
 pub use names::identifier;
-pub use surrogate::Surrogate;
+pub use savings::instructions_saved;
+pub use surrogate::{Origin, Surrogate};
 
 use hcpinn_core::Real;
 use hcpinn_problem::error::Result;

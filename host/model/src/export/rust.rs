@@ -52,7 +52,7 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Exported {
     );
     Exported {
         files: vec![("rs", source.into_bytes())],
-        footprint: Footprint::of_source(surrogate),
+        footprint: Footprint::of_rust(surrogate),
         usage: vec![("dependency", dependency_line(None))],
         difference: 0.0,
     }

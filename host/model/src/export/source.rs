@@ -2,7 +2,7 @@
 
 use hcpinn_core::{Op, Real};
 use hcpinn_problem::expr::Program;
-use hcpinn_problem::format::{exact, rounded};
+use hcpinn_problem::format::exact;
 
 use super::Surrogate;
 
@@ -16,10 +16,15 @@ pub fn preamble<T: Real>(surrogate: &Surrogate<T>) -> Vec<String> {
     let range = |(name, [low, high]): (&String, &[T; 2])| {
         format!("  {name} in [{}, {}]", exact(*low), exact(*high))
     };
-    let error = rounded(surrogate.accuracy.absolute, 2);
-    let mut lines = vec!["Written by `hcpinn export`; to change it, export again. Outside these ranges it extrapolates:".to_owned()];
+    let version = env!("CARGO_PKG_VERSION");
+    let mut lines =
+        vec![format!("Written by `hcpinn export`, version {version}; to change it, export again.")];
+    let facts = [("model's SHA-256", surrogate.origin.sha256.clone())]
+        .into_iter()
+        .chain(surrogate.error_facts());
+    lines.extend(facts.map(|(name, value)| format!("  {name:<18}{value}")));
+    lines.push("Outside these ranges it extrapolates:".into());
     lines.extend(surrogate.inputs.iter().zip(&surrogate.ranges).map(range));
-    lines.push(format!("The largest error measured against the model in f64 is {error}."));
     lines
 }
 

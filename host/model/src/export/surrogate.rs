@@ -5,20 +5,29 @@ use hcpinn_problem::expr::Program;
 use hcpinn_problem::sampling;
 
 use super::{Accuracy, names};
-use crate::{Architecture, Columns, Model};
+use crate::{Architecture, Assessment, Columns, Model, Verdict, VerdictWords};
 
 const GOLDEN_POINTS: usize = 3;
+
+/// The solution that an export stands for.
+pub struct Origin {
+    pub assessment: Assessment,
+    /// Of its model's file.
+    pub sha256: String,
+}
 
 pub struct Surrogate<T> {
     pub name: String,
     pub math: Math,
+    pub origin: Origin,
     pub inputs: Vec<String>,
     pub ranges: Vec<[T; 2]>,
     pub outputs: Vec<Output<T>>,
     /// Each row is a point, and then for each output its value, gradient and Hessian there.
     pub golden: Vec<Vec<T>>,
+    /// Against the reference.
     pub accuracy: Accuracy,
-    /// Its errors in `f32` with exact math, which show how much the model magnifies rounding.
+    /// The exported model in `f32` with exact math against itself in `f64`: how much it magnifies rounding.
     pub sensitivity: Accuracy,
 }
 
@@ -31,36 +40,89 @@ pub struct Output<T> {
 }
 
 impl<T: Real> Surrogate<T> {
-    /// `name` must be an identifier.
-    pub fn of(model: &Model, name: &str, math: Math) -> Self {
-        let domain = &model.problem.domain;
-        let outputs = names::suffixes(model.problem.unknowns().iter().map(String::as_str))
+    /// `exported` is written out, and measured against `reference`, of which `origin` speaks. The two
+    /// may be one model. `name` must be an identifier.
+    pub fn of(exported: &Model, reference: &Model, origin: Origin, name: &str, math: Math) -> Self {
+        let domain = &exported.problem.domain;
+        let outputs = names::suffixes(exported.problem.unknowns().iter().map(String::as_str))
             .into_iter()
-            .zip(model.unknowns.ids())
+            .zip(exported.unknowns.ids())
             .map(|(name, unknown)| {
-                let (trial, architecture, weights) = model.parts(unknown);
+                let (trial, architecture, weights) = exported.parts(unknown);
                 Output { name, trial, architecture, weights }
             });
         let points = sampling::held_out(domain, GOLDEN_POINTS);
-        let jets = Columns::<T>::jet(model, 2, math).evaluate(&points);
+        let jets = Columns::<T>::jet(exported, 2, math).evaluate(&points);
         let row = |(point, jet): (&[f64], &[T])| {
             point.iter().map(|&x| T::from_f64(x)).chain(jet.iter().copied()).collect()
         };
-        let accuracy = Accuracy::of::<T>(model, math);
+        let accuracy = Accuracy::of::<T>(exported, reference, math);
+        let is_only_rounded =
+            size_of::<T>() == 4 && math == Math::Exact && std::ptr::eq(exported, reference);
         Self {
             name: name.into(),
             math,
+            origin,
             inputs: names::suffixes(domain.names()),
             ranges: domain.axes.iter().map(|axis| [axis.low, axis.high].map(T::from_f64)).collect(),
             outputs: outputs.collect(),
             golden: points.iter().zip(jets.chunks(jets.len() / GOLDEN_POINTS)).map(row).collect(),
             accuracy,
-            sensitivity: if size_of::<T>() == 4 && math == Math::Exact {
+            sensitivity: if is_only_rounded {
                 accuracy
             } else {
-                Accuracy::of::<f32>(model, Math::Exact)
+                Accuracy::of::<f32>(exported, exported, Math::Exact)
             },
         }
+    }
+
+    /// The solution's largest error over its largest value. The estimate for a failed one has no standing.
+    pub fn solution_error(&self) -> f64 {
+        match self.origin.assessment.verdict {
+            Verdict::Failed => f64::INFINITY,
+            _ => self.origin.assessment.estimated_max_error,
+        }
+    }
+
+    /// The largest error against the true solution, over the largest value.
+    pub fn total_error(&self) -> f64 {
+        self.solution_error() + self.accuracy.value
+    }
+
+    /// The verdict and the errors by name, for people to read.
+    pub fn error_facts(&self) -> [(&'static str, String); 4] {
+        let Assessment { verdict, estimated_max_error, .. } = self.origin.assessment;
+        let shown = |error: f64| match error {
+            0.0 => "0".to_owned(),
+            _ if error.is_finite() => format!("{error:.1e}"),
+            _ => "unbounded".to_owned(),
+        };
+        let solution = match shown(estimated_max_error) {
+            estimate if self.solution_error().is_finite() => {
+                format!("{estimate} of the largest value, estimated")
+            }
+            estimate if estimated_max_error.is_finite() => {
+                format!("{estimate} of the largest value, or far more")
+            }
+            unbounded => unbounded,
+        };
+        let [own, absolute] = [self.accuracy.value, self.accuracy.absolute].map(shown);
+        let caution = if verdict == Verdict::Failed {
+            format!(": {}", verdict.meaning())
+        } else {
+            String::new()
+        };
+        [
+            ("verdict", format!("{}{caution}", verdict.name())),
+            ("solution's error", solution),
+            (
+                "export's error",
+                format!(
+                    "{own} of the largest value ({absolute} absolute), measured against the model in f64"
+                ),
+            ),
+            ("total error", shown(self.total_error())),
+        ]
     }
 
     /// The largest value, first derivative and second derivative at the golden points.

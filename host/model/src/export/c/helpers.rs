@@ -4,6 +4,8 @@ use hcpinn_core::Real;
 
 use super::literal;
 
+pub const TEMPLATE: &str = include_str!("../templates/helpers.c.in");
+
 /// Each function of one number as C: its name, its value f, its slope s, and its curvature.
 const CHAINED: &[[&str; 4]] = &[
     ["sin", "sin$SUFFIX(x)", "cos$SUFFIX(x)", "-f"],
@@ -24,38 +26,38 @@ const CHAINED: &[[&str; 4]] = &[
     ["atan", "atan$SUFFIX(x)", "1 / (1 + x * x)", "s * (-(x + x) / (1 + x * x))"],
     ["sinh", "sinh$SUFFIX(x)", "cosh$SUFFIX(x)", "f"],
     ["cosh", "cosh$SUFFIX(x)", "sinh$SUFFIX(x)", "f"],
-    ["tanh", "$_rational_tanh(x)", "1 - f * f", "s * -(f + f)"],
+    ["tanh", "$_rational_tanh(x)", "1 - $_ROUNDED(f * f)", "s * -(f + f)"],
     ["exp", "exp$SUFFIX(x)", "f", "f"],
     ["log", "log$SUFFIX(x)", "1 / x", "s * (-1 / x)"],
     ["sqrt", "sqrt$SUFFIX(x)", "1 / (f + f)", "s * (-1 / (x + x))"],
     ["sign", "x > 0 ? 1 : x < 0 ? -1 : x", "0", "0"],
     ["abs", "$_magnitude(x)", "$_value_sign(x)", "0"],
-    ["erf", "erf$SUFFIX(x)", "1.1283791670955126$SUFFIX * exp$SUFFIX(-x * x)", "s * -(x + x)"],
-    ["erfc", "erfc$SUFFIX(x)", "-(1.1283791670955126$SUFFIX * exp$SUFFIX(-x * x))", "s * -(x + x)"],
+    ["erf", "$_erf(x)", "1.1283791670955126$SUFFIX * exp$SUFFIX(-x * x)", "s * -(x + x)"],
+    ["erfc", "$_erfc(x)", "-(1.1283791670955126$SUFFIX * exp$SUFFIX(-x * x))", "s * -(x + x)"],
     [
         "sigmoid",
-        "0.5$SUFFIX * $_rational_tanh(0.5$SUFFIX * x) + 0.5$SUFFIX",
-        "f - f * f",
+        "$_ROUNDED(0.5$SUFFIX * $_rational_tanh(0.5$SUFFIX * x)) + 0.5$SUFFIX",
+        "f - $_ROUNDED(f * f)",
         "s * (1 - (f + f))",
     ],
     ["relu", "x <= 0 ? 0 : x", "f <= 0 ? 0 : 1", "0"],
     ["leakyrelu", "x <= 0 ? 0.01$SUFFIX * x : x", "f <= 0 ? 0.01$SUFFIX : 1", "0"],
-    ["elu", "x <= 0 ? expm1$SUFFIX(x) : x", "f <= 0 ? f + 1 : 1", "f <= 0 ? s : 0"],
+    ["elu", "x <= 0 ? $_expm1(x) : x", "f <= 0 ? f + 1 : 1", "f <= 0 ? s : 0"],
     [
         "selu",
-        "x <= 0 ? 1.7580993408473766$SUFFIX * expm1$SUFFIX(x) : 1.0507009873554805$SUFFIX * x",
+        "x <= 0 ? 1.7580993408473766$SUFFIX * $_expm1(x) : 1.0507009873554805$SUFFIX * x",
         "f <= 0 ? f + 1.7580993408473766$SUFFIX : 1.0507009873554805$SUFFIX",
         "f <= 0 ? s : 0",
     ],
 ];
 
 /// The helpers that `code` calls, and those that they call, each before its first use.
-pub fn needed_by<T: Real>(code: &str, inputs: usize) -> String {
+pub fn needed_by<T: Real>(code: &str, template: &str, inputs: usize) -> String {
     let horner = |coefficients: &[T]| {
         coefficients
             .iter()
             .map(|&coefficient| literal(coefficient))
-            .reduce(|sum, next| format!("({sum} * z\n        + {next})"))
+            .reduce(|sum, next| format!("($_ROUNDED({sum} * z)\n        + {next})"))
             .unwrap_or_default()
     };
     let chained: String = CHAINED
@@ -68,7 +70,7 @@ pub fn needed_by<T: Real>(code: &str, inputs: usize) -> String {
             )
         })
         .collect();
-    let all = expand(include_str!("../templates/helpers.c.in"), inputs)
+    let all = expand(template, inputs)
         .replace("$CHAINED\n\n", &chained)
         .replace("$NUMERATOR", &horner(T::TANH.numerator))
         .replace("$DENOMINATOR", &horner(T::TANH.denominator))
@@ -99,6 +101,7 @@ pub fn from_the_library(code: &str) -> Vec<&str> {
 
 /// Writes a line that holds `$i` once for each input, and one that also holds `$j` once for each pair
 /// with i ≤ j. Compilers keep such named fields in registers, where they would loop over arrays.
+/// Each line ends in a line feed, however the template was checked out.
 pub fn expand(template: &str, inputs: usize) -> String {
     let line = |line: &str| -> String {
         let rows = if line.contains("$i") { inputs } else { 1 };
@@ -106,8 +109,27 @@ pub fn expand(template: &str, inputs: usize) -> String {
         let pairs = (0..rows)
             .flat_map(|i| (i..if has_pairs { inputs } else { i + 1 }).map(move |j| (i, j)));
         pairs
-            .map(|(i, j)| line.replace("$i", &i.to_string()).replace("$j", &j.to_string()))
+            .map(|(i, j)| line.replace("$i", &i.to_string()).replace("$j", &j.to_string()) + "\n")
             .collect()
     };
-    template.split_inclusive('\n').map(line).collect()
+    template.lines().map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_template_s_line_endings_change_nothing() {
+        let [unix, windows] = ["\n", "\r\n"].map(|ending| {
+            let template = Vec::from_iter(TEMPLATE.lines()).join(ending);
+            needed_by::<f32>("$_jet_tanh(", &template, 2)
+        });
+        assert!(
+            unix.contains("void $_jet_tanh(")
+                && !unix.contains("$CHAINED")
+                && !unix.contains("power")
+        );
+        assert_eq!(windows, unix);
+    }
 }

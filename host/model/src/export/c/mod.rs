@@ -26,6 +26,7 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Result<Exported> {
         .collect();
     let functions = helpers::needed_by::<T>(
         &(functions.clone() + "$_jet_variable($_jet_store("),
+        helpers::TEMPLATE,
         surrogate.inputs.len(),
     ) + &functions;
     let borrowed = helpers::from_the_library(&functions);
@@ -64,12 +65,13 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Result<Exported> {
     let golden = table(&surrogate.golden, ['{', '}'], literal);
     let needs_math = [&functions, &golden, &low, &high]
         .iter()
-        .any(|text| ["$SUFFIX(", "HUGE_VAL", "NAN"].iter().any(|mark| text.contains(mark)));
+        .any(|text| ["$SUFFIX(", "INFINITY", "NAN"].iter().any(|mark| text.contains(mark)));
     let comment: String = preamble(surrogate)
         .iter()
         .chain([&format!("It gives {agreement}.")])
         .map(|line| format!(" * {line}\n"))
         .collect();
+    let footprint = Footprint::of_c(surrogate);
     let values = [
         ("COMMENT", comment),
         ("INCLUDES", if needs_math { "#include <math.h>\n" } else { "" }.into()),
@@ -84,6 +86,7 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Result<Exported> {
         ("TOLERANCES", tolerances.collect::<Vec<_>>().join(", ")),
         ("GOLDEN_SHAPE", format!("[{}][{}]", surrogate.golden.len(), surrogate.golden[0].len())),
         ("GOLDEN", golden),
+        ("TABLE_BYTES", (footprint.weights + size_of::<T>() * surrogate.golden.concat().len()).to_string()),
         ("BYTES", size_of::<T>().to_string()),
         ("REAL", if size_of::<T>() == 4 { "float" } else { "double" }.into()),
         ("SUFFIX", if size_of::<T>() == 4 { "f" } else { "" }.into()),
@@ -97,7 +100,7 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Result<Exported> {
             ("h", file(include_str!("../templates/header.h.in"))),
             ("c", file(include_str!("../templates/source.c.in"))),
         ],
-        footprint: Footprint::of_source(surrogate),
+        footprint,
         usage: vec![("agreement", agreement)],
         difference: differences[0],
     })
@@ -107,7 +110,7 @@ fn literal<T: Real>(value: T) -> String {
     match value.to_f64() {
         wide if wide.is_finite() => format!("{value:?}$SUFFIX"),
         wide if wide.is_nan() => "($REAL)NAN".into(),
-        wide => format!("($REAL){}HUGE_VAL", if wide < 0.0 { "-" } else { "" }),
+        wide => format!("($REAL){}INFINITY", if wide < 0.0 { "-" } else { "" }),
     }
 }
 
@@ -142,7 +145,7 @@ impl Kind {
 fn weights<T: Real>(index: usize, output: &Output<T>) -> String {
     let layer = |(layer, rows): (usize, Vec<Vec<T>>)| {
         format!(
-            "/* Each row is a neuron's bias, and then its weights. */\nstatic const $REAL $_weights_{index}_{layer}[{}][{}] = {{\n{}}};\n\n",
+            "/* Each row is a neuron's bias, and then its weights. */\n$_IN_FLASH static const $REAL $_weights_{index}_{layer}[{}][{}] = {{\n{}}};\n\n",
             rows.len(),
             rows[0].len(),
             table(&rows, ['{', '}'], literal)
@@ -201,7 +204,7 @@ fn function<T: Real>(index: usize, output: &Output<T>, kind: Kind) -> String {
     let b = slot(slots[1]);
     let network = format!("z{}[0]", sizes.len() - 1);
     match kind {
-        Kind::Value => lines.push(format!("return {a} + {b} * {network};")),
+        Kind::Value => lines.push(format!("return {a} + $_ROUNDED({b} * {network});")),
         Kind::Jet => lines.extend([
             format!("$_jet_multiply(result, &{b}, &{network});"),
             format!("$_jet_add(result, &{a}, result);"),
@@ -219,12 +222,12 @@ fn sum(kind: Kind, target: &str, layer: usize, inputs: usize) -> String {
         Kind::Value => {
             let term = |input: usize| {
                 format!(
-                    "{}+ z{layer}[{input}] * w[{}]",
-                    if input.is_multiple_of(4) { "\n            " } else { " " },
+                    "{}+ $_ROUNDED(z{layer}[{input}] * $_READ(w[{}]))",
+                    if input.is_multiple_of(2) { "\n            " } else { " " },
                     input + 1
                 )
             };
-            format!("{target} = w[0]{};", (0..inputs).map(term).collect::<String>())
+            format!("{target} = $_READ(w[0]){};", (0..inputs).map(term).collect::<String>())
         }
     }
 }

@@ -1,0 +1,108 @@
+//! What each part of an export takes, in bytes. The figures are fitted to builds of fourteen models of one to
+//! five inputs for a Cortex-M4F, so that the flash is seldom understated, and the stack in none of them.
+
+pub struct Rates {
+    /// With the routines for `f64`, which that chip lacks.
+    pub fixed_code: usize,
+    /// Sine, cosine and tangent share most of their code.
+    pub trigonometry: usize,
+    pub other_function: usize,
+    /// The code for an operation of A, B or φ, and for a term of a neuron's sum.
+    pub value_op: usize,
+    pub value_term: usize,
+    /// With derivatives: for each number that stands for a value, for an operation, and for each such number of a term.
+    pub jet_entry: usize,
+    pub jet_op: usize,
+    pub jet_term_entry: usize,
+    pub self_test: usize,
+    pub fixed_stack: usize,
+    pub trigonometry_stack: usize,
+    /// How many times the compiler holds each layer on the stack.
+    pub copies_of_neurons: f64,
+    /// The share of the operations whose results it keeps there longer than it must.
+    pub share_of_ops: f64,
+}
+
+pub const C_SINGLE: Rates = Rates {
+    fixed_code: 310,
+    trigonometry: 4000,
+    other_function: 1710,
+    value_op: 12,
+    value_term: 56,
+    jet_entry: 160,
+    jet_op: 117,
+    jet_term_entry: 0,
+    self_test: 0,
+    fixed_stack: 30,
+    trigonometry_stack: 20,
+    copies_of_neurons: 1.37,
+    share_of_ops: 0.05,
+};
+
+pub const C_DOUBLE: Rates = Rates {
+    fixed_code: 4570,
+    trigonometry: 3500,
+    other_function: 2760,
+    value_op: 44,
+    value_term: 60,
+    jet_entry: 183,
+    jet_op: 101,
+    jet_term_entry: 4,
+    self_test: 0,
+    fixed_stack: 160,
+    trigonometry_stack: 40,
+    copies_of_neurons: 1.43,
+    share_of_ops: 0.0,
+};
+
+pub const RUST_SINGLE: Rates = Rates {
+    fixed_code: 2400,
+    trigonometry: 9370,
+    other_function: 920,
+    value_op: 16,
+    value_term: 12,
+    jet_entry: 21,
+    jet_op: 44,
+    jet_term_entry: 13,
+    self_test: 1980,
+    fixed_stack: 110,
+    trigonometry_stack: 25,
+    copies_of_neurons: 2.29,
+    share_of_ops: 0.0,
+};
+
+pub const RUST_DOUBLE: Rates = Rates {
+    fixed_code: 5100,
+    trigonometry: 6140,
+    other_function: 2500,
+    value_op: 31,
+    value_term: 78,
+    jet_entry: 297,
+    jet_op: 113,
+    jet_term_entry: 41,
+    self_test: 3140,
+    fixed_stack: 30,
+    trigonometry_stack: 515,
+    copies_of_neurons: 2.39,
+    share_of_ops: 0.58,
+};
+
+/// The code for a function from `micromath`.
+pub const FAST_FUNCTION: usize = 300;
+/// The self-test's own frame, beside its results.
+pub const SELF_TEST_STACK: usize = 200;
+
+/// The core's reader and interpreter, which link every function that a blob could name.
+pub struct Interpreter {
+    pub value_code: usize,
+    pub jet_code: usize,
+    pub jet_entry: usize,
+}
+
+pub const INTERPRETER_SINGLE: Interpreter =
+    Interpreter { value_code: 35_100, jet_code: 32_500, jet_entry: 400 };
+pub const INTERPRETER_DOUBLE: Interpreter =
+    Interpreter { value_code: 49_700, jet_code: 48_500, jet_entry: 900 };
+pub const INTERPRETER_STACK: usize = 600;
+/// The values that it holds beside its scratch.
+pub const INTERPRETER_VALUES: usize = 24;
