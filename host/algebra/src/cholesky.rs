@@ -17,6 +17,10 @@ pub struct NotPositive {
 
 /// Replaces the upper triangle of a symmetric A by R, where A = RᵀR. The rest is left undefined.
 pub fn cholesky<T: Float>(matrix: &mut Matrix<T>) -> Result<(), NotPositive> {
+    T::run_cholesky(matrix)
+}
+
+pub(super) fn by_blocks<T: Float>(matrix: &mut Matrix<T>) -> Result<(), NotPositive> {
     let size = matrix.rows();
     for first in (0..size).step_by(BLOCK) {
         let end = size.min(first + BLOCK);

@@ -1,6 +1,6 @@
 //! Copies a matrix, which may be transposed.
 
-use super::{Float, Lanes, Routine, View, ViewMut, dispatch};
+use super::{Float, Lanes, Routine, View, ViewMut};
 
 impl<T: Float> ViewMut<'_, T> {
     #[inline]
@@ -9,13 +9,13 @@ impl<T: Float> ViewMut<'_, T> {
         if source.column_stride == 1 {
             (0..self.rows).for_each(|row| self.row(row).copy_from_slice(source.row(row)));
         } else {
-            dispatch(Transpose { target: self.reborrow(), source: source.transposed() });
+            T::run_transpose(Transpose { target: self.reborrow(), source: source.transposed() });
         }
     }
 }
 
 /// The target's rows become the source's columns.
-struct Transpose<'a, T> {
+pub struct Transpose<'a, T> {
     target: ViewMut<'a, T>,
     source: View<'a, T>,
 }

@@ -2,12 +2,13 @@
 
 use hcpinn_core::Real;
 
+use super::compiled::Compiled;
 use super::lanes::{self, Lanes};
 
 /// The bytes in a line: one AVX-512 register, two of AVX2, or four of NEON.
 pub const LINE_BYTES: usize = 64;
 
-pub trait Float: Real {
+pub trait Float: Real + Compiled {
     /// The numbers in a line.
     const LINE: usize = LINE_BYTES / size_of::<Self>();
 

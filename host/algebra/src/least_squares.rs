@@ -26,7 +26,7 @@ impl LeastSquares {
         Self::by_cholesky(vectors, target).unwrap_or_else(|| Self::by_qr(vectors, target))
     }
 
-    pub(super) fn by_cholesky(vectors: View<f64>, target: &[f64]) -> Option<Self> {
+    pub fn by_cholesky(vectors: View<f64>, target: &[f64]) -> Option<Self> {
         let rows = 0..vectors.rows();
         let mut triangle = Matrix::zeros(vectors.rows(), vectors.rows());
         syrk(triangle.view_mut(), Update::Replace, vectors);
@@ -41,7 +41,7 @@ impl LeastSquares {
         })
     }
 
-    pub(super) fn by_qr(vectors: View<f64>, target: &[f64]) -> Self {
+    pub fn by_qr(vectors: View<f64>, target: &[f64]) -> Self {
         let mut qr = Qr::default();
         let mut triangle = Matrix::default();
         let mut amounts = target.to_vec();

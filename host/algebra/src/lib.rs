@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 mod cholesky;
+mod compiled;
 mod copy;
 mod eigen;
 mod float;
@@ -20,8 +21,6 @@ mod qr;
 pub mod random;
 pub mod statistics;
 mod tanh;
-#[cfg(test)]
-mod tests;
 mod tile;
 mod triangular;
 mod tridiagonal;

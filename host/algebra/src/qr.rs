@@ -36,7 +36,7 @@ pub struct Qr<T> {
 impl<T: Float> Qr<T> {
     /// Factors the matrix whose columns are the rows of `vectors`, without pivoting.
     pub fn factor(&mut self, vectors: View<T>) {
-        self.run(vectors, None);
+        T::run_qr(self, vectors, None);
     }
 
     /// Factors with pivoting, until R's diagonal falls to `tolerance` times its first entry.
@@ -48,7 +48,7 @@ impl<T: Float> Qr<T> {
                 self.sketcher.row_mut(row).fill_with(|| T::from_f64(random.within(1.0)));
             }
         }
-        self.run(vectors, Some(tolerance));
+        T::run_qr(self, vectors, Some(tolerance));
     }
 
     /// How many columns of Q were made.
@@ -77,7 +77,7 @@ impl<T: Float> Qr<T> {
         (0..self.rank).rev().for_each(|index| reflect(&self.reflections, index, x));
     }
 
-    fn run(&mut self, vectors: View<T>, tolerance: Option<f64>) {
+    pub(super) fn run(&mut self, vectors: View<T>, tolerance: Option<f64>) {
         let count = vectors.rows();
         let length = vectors.columns();
         let most = count.min(length);

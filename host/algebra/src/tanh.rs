@@ -1,14 +1,14 @@
 //! The core's tanh on whole lines, with fused multiply-adds.
 
-use super::{Float, Lanes, Routine, dispatch};
+use super::{Float, Lanes, Routine};
 
 /// Replaces each value by its tanh, within 6 ulp. The length must be whole lines.
 pub fn tanh_in_place<T: Float>(values: &mut [T]) {
     assert!(values.len().is_multiple_of(T::LINE));
-    dispatch(Tanh(values));
+    T::run_tanh(Tanh(values));
 }
 
-struct Tanh<'a, T>(&'a mut [T]);
+pub struct Tanh<'a, T>(&'a mut [T]);
 
 impl<T: Float> Routine<T> for Tanh<'_, T> {
     type Output = ();

@@ -1,15 +1,15 @@
 //! Sums and products of vectors.
 
-use super::{Float, Lanes, Routine, Update, View, ViewMut, dispatch};
+use super::{Float, Lanes, Routine, Update, View, ViewMut};
 
 /// Σ aᵢbᵢ, in an order that depends on the length alone.
 #[inline]
 pub fn dot<T: Float>(a: &[T], b: &[T]) -> T {
     assert_eq!(a.len(), b.len());
-    dispatch(Dot(a, b))
+    T::run_dot(Dot(a, b))
 }
 
-struct Dot<'a, T>(&'a [T], &'a [T]);
+pub struct Dot<'a, T>(&'a [T], &'a [T]);
 
 impl<T: Float> Routine<T> for Dot<'_, T> {
     type Output = T;
@@ -41,10 +41,10 @@ impl<T: Float> Routine<T> for Dot<'_, T> {
 /// Updates `c` with `a`·`b`ᵀ, each entry as [`dot`] finds it. It suits a `c` too narrow for `product`.
 pub fn dots<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>) {
     assert!(c.rows == a.rows && c.columns == b.rows && a.columns == b.columns);
-    dispatch(Dots { c, update, a, b });
+    T::run_dots(Dots { c, update, a, b });
 }
 
-struct Dots<'a, T> {
+pub struct Dots<'a, T> {
     c: ViewMut<'a, T>,
     update: Update,
     a: View<'a, T>,
@@ -73,10 +73,10 @@ impl<T: Float> Routine<T> for Dots<'_, T> {
 #[inline]
 pub fn add_scaled<T: Float>(target: &mut [T], factor: T, source: &[T]) {
     assert_eq!(target.len(), source.len());
-    dispatch(AddScaled(target, factor, source));
+    T::run_add_scaled(AddScaled(target, factor, source));
 }
 
-struct AddScaled<'a, T>(&'a mut [T], T, &'a [T]);
+pub struct AddScaled<'a, T>(&'a mut [T], T, &'a [T]);
 
 impl<T: Float> Routine<T> for AddScaled<'_, T> {
     type Output = ();

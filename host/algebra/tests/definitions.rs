@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use hcpinn_testing::{assert_close, seeded};
 use proptest::prelude::*;
 
-use super::*;
-use crate::random::Random;
+use hcpinn_algebra::random::Random;
+use hcpinn_algebra::*;
 
 fn random_matrix<T: Float>(rows: usize, columns: usize, seed: u64) -> Matrix<T> {
     let mut random = Random::new(seed);

@@ -38,7 +38,10 @@ struct Case {
 fn any_case() -> impl Strategy<Value = Case> {
     let shape = (prop::collection::vec(1..12usize, 1..4), prop::sample::select(ACTIVATIONS));
     (shape, 1..70usize, 0..1000u64).prop_map(|((hidden, (_, activation)), points, seed)| Case {
-        networks: Networks { each: vec![Architecture::new(2, &hidden, activation)], fitted: 0 },
+        networks: Networks {
+            each: vec![Architecture::new(2, &hidden, activation)].into(),
+            fitted: 0,
+        },
         points,
         seed,
     })
@@ -185,8 +188,9 @@ fn a_system_s_kr_has_a_row_for_each_point_and_equation() {
         let above = residuals(weight, 1e-5);
         let below = residuals(weight, -1e-5);
         for row in 0..22 {
-            jacobian.row_mut(row)[weight] =
-                (above[row % 2][row / 2] - below[row % 2][row / 2]) / 2e-5 / trial.units[row % 2];
+            jacobian.row_mut(row)[weight] = (above[row % 2][row / 2] - below[row % 2][row / 2])
+                / 2e-5
+                / trial.units[EquationId::at(row % 2)];
         }
     }
     let expected = Matrix::from_fn(22, 22, |i, j| dot(jacobian.row(i), jacobian.row(j)));
