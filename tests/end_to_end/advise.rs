@@ -6,7 +6,7 @@ use crate::support::{Scratch, example, number};
 fn the_first_choice_can_be_pasted_and_trains_to_eight_digits() {
     for name in ["diffusion1d", "diffusion2d", "heat"] {
         let scratch = Scratch::new();
-        let advice = scratch.run(&["advise", &example(name), "--json"]).json();
+        let advice = scratch.run_on_one_thread(&["advise", &example(name), "--json"]).json();
         let problem = std::fs::read_to_string(example(name)).unwrap();
         scratch.write("advised.toml", problem + advice["trial"].as_str().unwrap());
         let summary = scratch.solve("advised.toml", &[]);

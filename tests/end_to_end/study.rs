@@ -48,7 +48,7 @@ fn every_study_runs_quickly_and_gives_the_same_files_in_shards() {
 #[test]
 fn seeds_gives_the_published_trace_and_effective_rank() {
     let scratch = Scratch::new();
-    scratch.run(&["study", "seeds", "--out", "out"]).exits(0);
+    scratch.run_on_one_thread(&["study", "seeds", "--out", "out"]).exits(0);
     assert_claims(&scratch, "out", "seeds");
     let seeds = scratch.table("out/seeds.csv");
     for (key, published) in [("trace", 7950.0), ("effective_rank", 1.114)] {

@@ -121,11 +121,16 @@ impl Scratch {
         self.command(arguments).output().unwrap().into()
     }
 
-    /// Solves into `out`, with `--set` for each override, and returns the summary. It takes one
-    /// thread: the tests fill the cores already, and threads that wait for each other would spin.
+    /// For long work whose threads are not what is tested. The tests fill the cores already, and a
+    /// second thread would double the cost by polling for the first.
+    pub fn run_on_one_thread(&self, arguments: &[&str]) -> Finished {
+        self.run(&[arguments, &["--threads", "1"]].concat())
+    }
+
+    /// Solves into `out`, with `--set` for each override, and returns the summary.
     pub fn solve(&self, problem: &str, overrides: &[&str]) -> Json {
-        let arguments = ["solve", problem, "--out", "out", "--json", "--threads", "1"];
-        self.run(&[&arguments[..], &sets(overrides)].concat()).json()
+        let arguments = [&["solve", problem, "--out", "out", "--json"], &sets(overrides)[..]];
+        self.run_on_one_thread(&arguments.concat()).json()
     }
 
     /// The same for the text of a problem.

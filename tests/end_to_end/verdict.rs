@@ -38,7 +38,9 @@ fn shaken(model: &[u8], size: f64) -> Vec<u8> {
 fn judge(scratch: &Scratch, problem: &str, model: &[u8], more: &[&str]) -> Finished {
     scratch.write("given.safetensors", model);
     let untrained = ["--weights", "given.safetensors", "--set", "training.stages=[]"];
-    scratch.run(&[&["solve", problem, "--out", "judged", "--json"], &untrained[..], more].concat())
+    scratch.run_on_one_thread(
+        &[&["solve", problem, "--out", "judged", "--json"], &untrained[..], more].concat(),
+    )
 }
 
 /// Asserts that the error is the one that was aimed at, the verdict right and the estimate near.
