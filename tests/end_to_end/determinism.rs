@@ -22,7 +22,7 @@ fn assert_same_everywhere(problem: &str, overrides: &[&str]) {
 
 #[test]
 fn the_default_solver_gives_the_same_bytes_everywhere() {
-    assert_same_everywhere(&example("diffusion2d"), &[]);
+    assert_same_everywhere(&example("convection2d"), &[]);
 }
 
 #[test]

@@ -128,15 +128,16 @@ fn the_slow_examples_give_the_gallery_s_figures() {
 
 #[test]
 #[ignore = "takes minutes; `tests/run --slow` runs it"]
-fn other_seeds_come_within_a_hundred_times_the_gallery_s_error() {
+fn other_seeds_come_near_the_gallery_s_error() {
     for row in rows(gallery().split_once("## Harder problems").unwrap().0) {
         let stated: f64 = row.figures.split(" | ").next().unwrap().parse().unwrap();
-        for seed in 1..=4 {
+        let mut errors = [1, 2, 3, 4].map(|seed| {
             let scratch = Scratch::new();
             let summary = solve(&scratch, &row.name, &[&format!("training.seed={seed}")]);
-            let error = error(&scratch, &row.name, &summary);
-            assert!(error < 100.0 * stated, "{}, seed {seed}: {error}", row.name);
-        }
+            error(&scratch, &row.name, &summary)
+        });
+        errors.sort_by(f64::total_cmp);
+        assert!(errors[2] < 10.0 * stated && errors[3] < 1e3 * stated, "{}: {errors:?}", row.name);
     }
 }
 

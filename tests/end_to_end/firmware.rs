@@ -122,7 +122,7 @@ fn the_savings_that_export_reports_for_fast_math_are_those_on_the_boards() {
         printed_by(&[
             "run",
             "--locked",
-            "--release",
+            "--profile=firmware",
             "--package",
             "hcpinn-firmware",
             "--example",

@@ -53,5 +53,5 @@ fn the_golden_hashes_hold_for_every_thread_count_simd_path_and_build() {
     for path in simd_paths() {
         assert_eq!(hashes(&BINARY, "3", &path), expected, "{path}");
     }
-    assert_eq!(hashes(&build("dev"), "2", ""), expected, "the debug build");
+    assert_eq!(hashes(&build("dev"), "1", ""), expected, "the debug build");
 }

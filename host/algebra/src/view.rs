@@ -35,6 +35,7 @@ unsafe impl<T: Send> Send for ViewMut<'_, T> {}
 // SAFETY: a shared reference to it gives no safe way to write.
 unsafe impl<T: Send + Sync> Sync for ViewMut<'_, T> {}
 
+#[inline]
 fn assert_inside(range: &Range<usize>, len: usize) {
     assert!(range.start <= range.end && range.end <= len, "{range:?} is outside 0..{len}");
 }
