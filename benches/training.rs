@@ -113,7 +113,7 @@ fn solve(criterion: &mut Criterion) {
             bencher.iter(|| {
                 as_the_command(|| {
                     let (problem, trial) = problem(text, &[]);
-                    prepare(&problem, &trial, Setup::new(&problem, &trial, None, None))
+                    prepare(&problem, &trial, Setup::new(&problem, &trial, None, None), true)
                         .unwrap()
                         .solve(&Unobserved)
                 })

@@ -28,7 +28,8 @@ pub enum Unary {
     Erfc,
 }
 
-/// A function of two numbers. `Min` and `Max` pass a NaN on.
+/// A function of two numbers. `Min` and `Max` pass a NaN on. `Gate` is b where a is positive, and
+/// else 0, even where b has no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -41,6 +42,7 @@ pub enum Binary {
     Atan2,
     Min,
     Max,
+    Gate,
 }
 
 impl Unary {
@@ -147,6 +149,9 @@ impl Binary {
             Self::Max if a.value() >= b.value() => a,
             Self::Max if b.value() > a.value() => b,
             Self::Min | Self::Max => a + b,
+            Self::Gate if a.value() > T::ZERO => b,
+            Self::Gate if a.value() <= T::ZERO => N::constant(T::ZERO),
+            Self::Gate => a,
         }
     }
 }

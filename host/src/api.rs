@@ -17,7 +17,7 @@ use crate::runs::{Case, export};
 
 pub use hcpinn_model::Verdict;
 use hcpinn_solver::stored;
-use hcpinn_solver::train::{self, Probe, Unobserved};
+use hcpinn_solver::train::{Probe, Unobserved};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -65,18 +65,13 @@ impl Problem {
         case.load().map(|_| Self(case)).map_err(Error)
     }
 
-    /// Trains. A run that goes badly is no error: its verdict says so. For the untrained network,
+    /// Solves, on one network or on tiles. A run that goes badly is no error: its verdict says so. For the untrained network,
     /// first set `training.stages=[]`.
     pub fn solve(&self) -> Result<Solution> {
         let loaded = self.0.load().map_err(Error)?;
-        let solution = train::prepare(&loaded.problem, &loaded.trial, loaded.setup)
-            .map_err(Error)?
-            .solve(&Unobserved);
+        let solution = loaded.prepare().map_err(Error)?.solve(&Unobserved);
         let warnings = solution.warnings().map(String::from).collect();
-        let train::Solution { trained, judgement } = solution;
-        let mut model =
-            stored::to_model(loaded.problem, &loaded.trial, &trained.networks, &trained.weights);
-        model.assessment = Some(judgement.assessment());
+        let hcpinn_solver::Solution { model, judgement, .. } = solution;
         Ok(Solution {
             model: Model(model),
             verdict: judgement.verdict,
@@ -166,12 +161,13 @@ impl Model {
         Ok(values.chunks(texts.len()).map(<[f64]>::to_vec).collect())
     }
 
-    /// Kn, Kt and Kr.
+    /// Kn, Kt and Kr. For tiles, they are those of the network that an export would fit to them.
     pub fn kernels(&self, points: &[impl AsRef<[f64]>]) -> Result<[Kernel; 3]> {
         let points = Some(self.points(points)?).filter(|points| points.count() > 0);
         let points = points
             .ok_or_else(|| Error(error::Error::input("a kernel needs at least one point")))?;
         let (problem, trial, (networks, weights)) = stored::reopen(&self.0, &[]).map_err(Error)?;
+        problem.check_jumps().map_err(Error)?;
         let source =
             Kernels { probe: Probe::new(&problem, &trial, &networks, &weights), points: &points };
         let [kn, kt, kr] = Kind::ALL.map(|kind| {

@@ -25,7 +25,7 @@ fn a_carries_the_singularity_of_a_corner() {
 }
 
 #[test]
-fn what_cannot_be_built_in_is_imposed_and_said_so() {
+fn what_one_network_cannot_build_in_is_imposed_and_said_so() {
     let cases = [
         ("'x = 1' = 'u_n + u^4 = g + g^4'", "it is nonlinear"),
         ("'x = 1' = 'u_n + (1 + y)*u = (2 + y)*g'", "varies along the face"),
@@ -35,7 +35,10 @@ fn what_cannot_be_built_in_is_imposed_and_said_so() {
         let text = format!(
             "{SQUARE}exact = 'g'\nparameters.g = 'exp(x)*sin(y)'\nconditions = {{ boundary = 'u = g', {condition} }}"
         );
-        let summary = Scratch::new().solve_text(&text, &[]);
+        let on_tiles = Scratch::new().solve_text(&text, &[]);
+        assert_converged(&on_tiles, 1e-9);
+        assert!(number(&on_tiles["condition_error"]) < 1e-12, "{on_tiles:#}");
+        let summary = Scratch::new().solve_text(&text, &["network.activation=tanh"]);
         assert_converged(&summary, 1e-9);
         assert_warns(&summary, "on x = 1 is imposed by least squares");
         assert_warns(&summary, reason);

@@ -10,7 +10,6 @@ use crate::support::{
 };
 
 const GALLERY: &str = "docs/gallery.md";
-const SLOW: [&str; 3] = ["burgers", "kovasznay", "l_shape"];
 /// How far the answer for `l_shape` may itself be from the truth.
 const L_SHAPE_ANSWER_ERROR: f64 = 2e-4;
 
@@ -93,9 +92,9 @@ fn measure_figures(name: &str) -> String {
 }
 
 /// A solve gives the same bits everywhere, so each figure holds to the digit that is printed.
-fn assert_rows_are_current(is_chosen: impl Fn(&str) -> bool) {
+fn assert_rows_are_current() {
     let mut stale = String::new();
-    for row in rows(&gallery()).iter().filter(|row| is_chosen(&row.name)) {
+    for row in &rows(&gallery()) {
         let figures = measure_figures(&row.name);
         if is_renewing() {
             renew(row, &figures);
@@ -116,14 +115,8 @@ fn every_example_is_in_the_gallery() {
 }
 
 #[test]
-fn the_quick_examples_give_the_gallery_s_figures() {
-    assert_rows_are_current(|name| !SLOW.contains(&name));
-}
-
-#[test]
-#[ignore = "takes minutes; `tests/run --slow` runs it"]
-fn the_slow_examples_give_the_gallery_s_figures() {
-    assert_rows_are_current(|name| SLOW.contains(&name));
+fn the_examples_give_the_gallery_s_figures() {
+    assert_rows_are_current();
 }
 
 #[test]

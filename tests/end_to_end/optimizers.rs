@@ -37,7 +37,8 @@ fn history_has_a_row_for_the_start_and_for_each_step() {
 
 #[test]
 fn a_tolerance_stops_training_and_binds_the_verdict() {
-    let loose = Scratch::new().solve(&example("diffusion2d"), &["training.tolerance=1e-5"]);
+    let loose = Scratch::new()
+        .solve(&example("diffusion2d"), &["training.tolerance=1e-5", "network.activation=tanh"]);
     assert!((1e-8..=1e-5).contains(&number(&loose["holdout_residual"])), "{loose:#}");
     assert_eq!(loose["verdict"], "converged");
     let unmet = Scratch::new().solve(&example("poisson1d"), &["training.tolerance=1e-30"]);

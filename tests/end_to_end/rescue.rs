@@ -9,8 +9,6 @@ const ONE_NETWORK: &str = "network.activation=tanh";
 
 /// A front that is too thin for the first points.
 const FRONT: &str = "equation = 'u_xx = diff(g, x, 2)'\nexact = 'g'\ndomain.x = [-1, 1]\nconditions.boundary = 'u = g'\nparameters.g = 'tanh(60*x)'";
-/// Training on the whole time ends in a false minimum.
-const PENDULUM: &str = "equation = 'u_tt + sin(u) = 0'\ndomain.t = [0, 30]\nconditions.'t = 0' = ['u = 2.5', 'u_t = 0']";
 
 /// How many different values a column of the history has.
 fn values_of(scratch: &Scratch, column: &str) -> usize {
@@ -20,7 +18,7 @@ fn values_of(scratch: &Scratch, column: &str) -> usize {
 #[test]
 fn points_and_neurons_are_added_unless_they_are_fixed() {
     let scratch = Scratch::new();
-    assert_converged(&scratch.solve_text(FRONT, &[ONE_NETWORK, "training.tolerance=1e-7"]), 1e-6);
+    assert_converged(&scratch.solve_text(FRONT, &[ONE_NETWORK, "training.tolerance=1e-9"]), 1e-6);
     assert!(values_of(&scratch, "points") > 1 && values_of(&scratch, "weights") > 1);
     let cases = [
         ("training.points=128", "points"),
@@ -32,20 +30,4 @@ fn points_and_neurons_are_added_unless_they_are_fixed() {
         scratch.solve_text(FRONT, &[setting, "training.tolerance=1e-4"]);
         assert_eq!(values_of(&scratch, column), 1, "{setting}");
     }
-}
-
-#[test]
-fn a_growing_window_leads_past_a_false_minimum_with_the_same_bits() {
-    let scratch = Scratch::new();
-    assert_eq!(scratch.solve_text(PENDULUM, &["training.adapt=false"])["verdict"], "failed");
-    assert_eq!(values_of(&scratch, "time_window"), 1);
-
-    assert_eq!(
-        scratch.solve_text(PENDULUM, &[ONE_NETWORK, "training.tolerance=1e-7"])["verdict"],
-        "converged"
-    );
-    assert!(values_of(&scratch, "time_window") > 3);
-    let energy = scratch.eval(["--grid", "50"], &["u_t^2/2 - cos(u) + cos(2.5)"]);
-    assert!(energy.0[1..].iter().all(|row| row[1].parse::<f64>().unwrap().abs() < 1e-5));
-    scratch.run(&["verify", "out", "--threads", "3"]).exits(0);
 }

@@ -11,7 +11,8 @@ conditions.boundary = ['w = 0', 'w_x = 0']\nparameters = { EI = 2e10, q = 5e3, L
 #[test]
 fn a_clamped_beam_needs_no_weights_and_works_in_every_command() {
     let scratch = Scratch::new();
-    let summary = scratch.solve_text(BEAM, &[]);
+    assert_converged(&scratch.solve_text(BEAM, &[]), 1e-12);
+    let summary = scratch.solve_text(BEAM, &["network.activation=tanh"]);
     assert_converged(&summary, 1e-12);
     assert_eq!(number(&summary["condition_error"]), 0.0);
     let model = scratch.bytes("out/model.safetensors");

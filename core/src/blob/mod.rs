@@ -7,9 +7,8 @@ mod write;
 
 pub use write::write_blob;
 
-use heapless::Vec;
-
 use crate::{Activation, Binary, Error, Math, Mlp, Op, Real, Tape, Trial, Unary};
+use heapless::Vec;
 
 const MAGIC: [u8; 4] = *b"HCPN";
 const VERSION: u32 = 1;
@@ -31,9 +30,9 @@ const UNARY: [Unary; 17] = {
         Erfc,
     ]
 };
-const BINARY: [Binary; 8] = {
+const BINARY: [Binary; 9] = {
     use Binary::*;
-    [Add, Subtract, Multiply, Divide, Power, Atan2, Min, Max]
+    [Add, Subtract, Multiply, Divide, Power, Atan2, Min, Max, Gate]
 };
 
 /// Room for the model that `hcpinn export --to blob` writes, which prints the capacities needed.

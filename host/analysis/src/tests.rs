@@ -246,7 +246,7 @@ fn the_core_agrees_with_the_reference() {
         let (problem, mut trial) =
             built(&std::fs::read_to_string(folder.join("problem.toml")).unwrap(), &[]);
         let file = std::fs::read(folder.join("weights.safetensors")).unwrap();
-        let (networks, weights) = read_start(&file, name, &problem, &mut trial).unwrap();
+        let (networks, weights) = read_start(&file, name, &problem, &mut trial).unwrap().unwrap();
         let table = std::fs::read_to_string(folder.join("points.csv")).unwrap();
         let cells = table.lines().skip(1).flat_map(|line| line.split(','));
         let points = Points::new(

@@ -9,6 +9,7 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{MOST_INPUTS, Problem};
 use rayon::prelude::*;
 
+use super::tiled::TiledColumns;
 use super::{Model, batch};
 use crate::Architecture;
 
@@ -16,7 +17,14 @@ const POINTS_PER_TASK: usize = 4 * batch::POINTS;
 const CHECKED: &str = "a model is checked when it is made";
 
 /// Expressions in a model's solution, ready to evaluate in one precision.
-pub struct Columns<T> {
+pub struct Columns<T>(Compiled<T>);
+
+enum Compiled<T> {
+    Networks(NetworkColumns<T>),
+    Tiles(TiledColumns),
+}
+
+struct NetworkColumns<T> {
     /// The unknowns that they hold.
     unknowns: Vec<Wanted<T>>,
     math: Math,
@@ -50,8 +58,17 @@ impl<T: Real> Columns<T> {
                 scope.graph.sqrt(scope.graph.sum_of_squares(problem.residuals.iter().copied()));
             scope.declare("residual", Definition::Built(size));
         }
-        let read = |text| {
-            scope.expression(text).and_then(|column| scope.refuse_normal(column, &text.place))
+        let read = |text: &Text| {
+            let column = scope.refuse_normal(scope.expression(text)?, &text.place)?;
+            if model.tiled.is_none()
+                && scope.graph.derivatives_in(&[column]).iter().any(|found| found.1.order() > 2)
+            {
+                let error = text.place.error(
+                    "this model is one network, which has derivatives up to the second order",
+                );
+                return Err(error.help("use the equation to write this in lower ones"));
+            }
+            Ok(column)
         };
         let roots = columns.iter().map(read).collect::<Result<Vec<_>>>()?;
 
@@ -76,12 +93,32 @@ impl<T: Real> Columns<T> {
         Self::compile(
             model,
             graph,
-            &Vec::from_iter(model.unknowns.ids().flat_map(of_unknown)),
+            &Vec::from_iter(model.problem.unknowns().ids().flat_map(of_unknown)),
             math,
         )
     }
 
-    fn compile(model: &Model, graph: &Graph, roots: &[Expr], math: Math) -> Self {
+    /// A model of one network has derivatives up to the second order.
+    pub fn compile(model: &Model, graph: &Graph, roots: &[Expr], math: Math) -> Self {
+        Self(match &model.tiled {
+            Some(tiled) => Compiled::Tiles(TiledColumns::new(&model.problem, tiled, graph, roots)),
+            None => Compiled::Networks(NetworkColumns::new(model, graph, roots, math)),
+        })
+    }
+
+    /// The columns' values, point by point. Tiles are evaluated in `f64`, whatever they are rounded to.
+    pub fn evaluate(&self, points: &Points) -> Vec<T> {
+        match &self.0 {
+            Compiled::Networks(columns) => columns.evaluate(points),
+            Compiled::Tiles(columns) => {
+                columns.evaluate(points).into_iter().map(T::from_f64).collect()
+            }
+        }
+    }
+}
+
+impl<T: Real> NetworkColumns<T> {
+    fn new(model: &Model, graph: &Graph, roots: &[Expr], math: Math) -> Self {
         let held = graph.derivatives_in(roots);
         let mut inputs = graph.coordinates(model.problem.domain.dimension());
         inputs.extend(
@@ -95,8 +132,7 @@ impl<T: Real> Columns<T> {
         Self { unknowns: unknowns.collect(), math, columns: graph.compile(roots, &inputs).cast() }
     }
 
-    /// The columns' values, point by point.
-    pub fn evaluate(&self, points: &Points) -> Vec<T> {
+    fn evaluate(&self, points: &Points) -> Vec<T> {
         if self.unknowns.iter().all(|own| own.derivatives == [Derivative::Value]) {
             return self.run_values(points);
         }
@@ -164,6 +200,7 @@ impl<T: Real> Columns<T> {
                             Derivative::Value => u.value,
                             Derivative::First(i) => u.gradient[i],
                             Derivative::Second(i, j) => u.hessian[i][j],
+                            Derivative::Higher(_) => unreachable!("`Columns::new` refuses it"),
                         };
                     }
                 }

@@ -6,6 +6,7 @@ mod evaluate;
 pub mod export;
 mod metadata;
 mod tensors;
+pub mod tiled;
 mod verdict;
 
 pub use architecture::{Architecture, Layer, Networks, Weighted};
@@ -14,6 +15,7 @@ pub use tensors::write as write_tensors;
 pub use verdict::{Assessment, Verdict, VerdictWords};
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use hcpinn_core::{Mlp, Real};
 use hcpinn_problem::error::{Error, Result};
@@ -23,13 +25,16 @@ use hcpinn_problem::{Precision, Problem};
 
 use metadata::Metadata;
 use tensors::Tensors;
+use tiled::Tiled;
 
 const METADATA_KEY: &str = "hcpinn";
 
 pub struct Model {
     /// Its fitted parameters have their fitted values.
     pub problem: Problem,
+    /// A model has either a network for each unknown, or tiles.
     pub unknowns: Each<UnknownId, Unknown>,
+    pub tiled: Option<Arc<Tiled>>,
     /// The power of two by which training divided each equation.
     pub residual_units: Each<EquationId, f64>,
     /// `None` in a model that was stored without one.
@@ -46,6 +51,16 @@ pub struct Unknown {
 }
 
 impl Model {
+    pub fn on_tiles(problem: Problem, tiled: Tiled) -> Self {
+        Self {
+            problem,
+            unknowns: Each::default(),
+            tiled: Some(Arc::new(tiled)),
+            residual_units: Each::default(),
+            assessment: None,
+        }
+    }
+
     /// An unknown's A, B and φ, and its network, rounded to a precision.
     pub fn parts<T: Real>(&self, unknown: UnknownId) -> (Program<T>, Architecture, Vec<T>) {
         let own = &self.unknowns[unknown];
@@ -58,6 +73,9 @@ impl Model {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let metadata = HashMap::from([(METADATA_KEY.to_owned(), Metadata::of(self).to_json())]);
+        if let Some(tiled) = &self.tiled {
+            return tiled::stored::write(tiled, self.problem.unknowns().len(), metadata);
+        }
         let networks = prefixes(&self.problem)
             .zip(&self.unknowns)
             .map(|(prefix, own)| (prefix, &own.architecture, &own.weights[..]));
@@ -103,7 +121,7 @@ fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
 
 /// What a file of weights holds: a network for each of a problem's unknowns, and perhaps a whole model.
 pub struct Weights {
-    /// The sizes and the weights of each.
+    /// The sizes and the weights of each. A tiled model has none.
     pub networks: Vec<(Vec<usize>, Vec<f64>)>,
     /// `None` for a bare state dict.
     pub model: Option<Model>,
@@ -112,9 +130,13 @@ pub struct Weights {
 impl Weights {
     pub fn read(bytes: &[u8], name: &str, problem: &Problem) -> Result<Self> {
         let tensors = Tensors::read(bytes, name)?;
-        let networks = tensors.networks(prefixes(problem))?;
         let is_model = tensors.metadata.contains_key(METADATA_KEY);
-        Ok(Self { networks, model: is_model.then(|| Model::from_tensors(&tensors)).transpose()? })
+        let model = is_model.then(|| Model::from_tensors(&tensors)).transpose()?;
+        let is_tiled = model.as_ref().is_some_and(|model| model.tiled.is_some());
+        Ok(Self {
+            networks: if is_tiled { Vec::new() } else { tensors.networks(prefixes(problem))? },
+            model,
+        })
     }
 }
 

@@ -10,20 +10,34 @@ use serde_json::{Value as Json, json};
 
 use super::tensors::Tensors;
 use super::{Model, damaged, prefixes};
+use crate::tiled::{Materials, stored};
 use crate::{Architecture, Assessment, Verdict, VerdictWords};
 
-const FORMAT: u64 = 1;
+/// A model is written in the first format that can hold it.
+const NETWORKS: u64 = 1;
+const TILES: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Metadata {
     format: u64,
     problem: Json,
     inputs: Vec<Input>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unknowns: Vec<Unknown>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tiles: Option<Tiles>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     fitted: Vec<Fitted>,
     #[serde(flatten)]
     judged: Option<Judged>,
+}
+
+/// What tiles have beside their tensors.
+#[derive(Serialize, Deserialize)]
+struct Tiles {
+    tape: Vec<Json>,
+    /// The operations that give the level of each curved interface.
+    interfaces: Vec<u32>,
 }
 
 /// An assessment, with null for an error that nothing bounds.
@@ -109,7 +123,11 @@ impl Metadata {
             .zip(problem.fitted_values())
             .map(|(fitted, value)| Fitted { name: fitted.name.value.clone(), value });
         Self {
-            format: FORMAT,
+            format: if model.tiled.is_some() { TILES } else { NETWORKS },
+            tiles: model.tiled.as_ref().map(|tiled| Tiles {
+                tape: tiled.materials.0.ops.iter().map(write_op).collect(),
+                interfaces: tiled.materials.0.outputs.clone(),
+            }),
             problem: problem.document.to_json(),
             inputs: inputs.collect(),
             unknowns: unknowns.collect(),
@@ -126,9 +144,9 @@ impl Metadata {
         let unreadable = |cause| damaged(name, format!("its metadata is damaged ({cause})"));
         let json: Json = serde_json::from_str(text).map_err(unreadable)?;
         match json["format"].as_u64() {
-            Some(FORMAT) => serde_json::from_value(json).map_err(unreadable),
+            Some(NETWORKS | TILES) => serde_json::from_value(json).map_err(unreadable),
             Some(format @ 1..) => Err(Error::input(format!(
-                "`{name}` is in format {format}, and this version reads up to {FORMAT}"
+                "`{name}` is in format {format}, and this version reads up to {TILES}"
             ))
             .help("open it with a newer hcpinn")),
             _ => Err(damaged(name, "its metadata has no `format`")),
@@ -138,7 +156,11 @@ impl Metadata {
     pub fn into_model(self, tensors: &Tensors) -> Result<Model> {
         let name = tensors.name;
         let mut problem = Problem::from_document(Value::from_json(&self.problem, name))?;
-        let counts = [self.inputs.len(), self.unknowns.len(), self.fitted.len()];
+        let counts = [
+            self.inputs.len(),
+            if self.tiles.is_some() { problem.unknowns().len() } else { self.unknowns.len() },
+            self.fitted.len(),
+        ];
         if counts != [problem.domain.dimension(), problem.unknowns().len(), problem.fitted.len()] {
             return Err(damaged(
                 name,
@@ -146,6 +168,20 @@ impl Metadata {
             ));
         }
         problem.scope.graph.set_fitted(self.fitted.iter().map(|fitted| fitted.value).collect());
+        let assessment = self.judged.and_then(Judged::into_assessment);
+        if let Some(Tiles { tape, interfaces }) = self.tiles {
+            let levels = tape.iter().map(read_op).collect::<Option<_>>().map(|ops| Program {
+                inputs: counts[0],
+                ops,
+                outputs: interfaces,
+            });
+            let levels = levels
+                .filter(|levels| levels.tape().is_ok())
+                .ok_or_else(|| damaged(name, "its tape is damaged"))?;
+            let tiled = stored::read(tensors, &problem, Materials(levels))
+                .ok_or_else(|| damaged(name, "its tiles are damaged"))?;
+            return Ok(Model { assessment, ..Model::on_tiles(problem, tiled) });
+        }
         let residual_units = self.unknowns.iter().map(|own| own.residual_unit).collect();
         let read = |(own, (sizes, weights)): (Unknown, _)| {
             let activation = named(&own.activation, ACTIVATIONS)
@@ -174,8 +210,7 @@ impl Metadata {
             .zip(tensors.networks(prefixes(&problem))?)
             .map(read)
             .collect::<Result<_>>()?;
-        let assessment = self.judged.and_then(Judged::into_assessment);
-        Ok(Model { problem, unknowns, residual_units, assessment })
+        Ok(Model { problem, unknowns, residual_units, assessment, tiled: None })
     }
 }
 

@@ -13,7 +13,7 @@ use crate::Architecture;
 pub(super) struct Tensors<'a> {
     /// What errors call the file.
     pub name: &'a str,
-    tensors: BTreeMap<String, TensorView<'a>>,
+    pub tensors: BTreeMap<String, TensorView<'a>>,
     pub metadata: HashMap<String, String>,
 }
 

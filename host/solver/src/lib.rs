@@ -1,9 +1,18 @@
 //! Solves a problem: builds its trial function, trains the networks in it, and judges the result.
 
 pub mod engine;
+mod field;
+mod solution;
+pub mod solve;
 mod state_dict;
 pub mod stored;
+mod surrogate;
 #[cfg(test)]
 mod testing;
+mod tiled;
 pub mod train;
 pub mod trial;
+
+pub use field::Field;
+pub use hcpinn_tiles::Progress as TileProgress;
+pub use solution::{Course, Solution};

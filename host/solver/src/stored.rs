@@ -7,7 +7,9 @@ use hcpinn_problem::ids::Each;
 use hcpinn_problem::{ACTIVATIONS, Inputs, PointSource, Problem};
 
 use crate::trial::{Part, Trial};
-use crate::{state_dict, train};
+
+pub use crate::surrogate::for_tiles as network_for_tiles;
+use crate::{state_dict, surrogate, train};
 
 /// The model has no assessment yet.
 pub fn to_model(
@@ -29,6 +31,7 @@ pub fn to_model(
         residual_units: trial.units.clone(),
         problem,
         assessment: None,
+        tiled: None,
     }
 }
 
@@ -41,8 +44,11 @@ pub fn assessment(model: &Model) -> Result<Assessment> {
     Ok(train::judge_as_they_are(&problem, &trial, networks)?.assessment())
 }
 
-/// The problem, the stored trial function and the networks, for the engine to work on.
+/// The problem, the stored trial function and the networks, for the engine to work on. For tiles, those of a network fitted to them.
 pub fn reopen(model: &Model, overrides: &[String]) -> Result<(Problem, Trial, Weighted)> {
+    if let Some(fitted) = surrogate::for_tiles(model)? {
+        return reopen(&fitted, overrides);
+    }
     if let Some(fixed) =
         overrides.iter().find(|assignment| !assignment.trim_start().starts_with("training"))
     {
@@ -75,14 +81,20 @@ fn weighted(model: &Model) -> Weighted {
     (networks, weights.chain(model.problem.fitted_weights()).collect())
 }
 
-/// The networks in a model or in a bare state dict, as a start for training on `problem`.
+/// The networks in a model or in a bare state dict, as a start for training on `problem`. Tiles give none.
 pub fn read_start(
     bytes: &[u8],
     name: &str,
     problem: &Problem,
     trial: &mut Trial,
-) -> Result<Weighted> {
+) -> Result<Option<Weighted>> {
     let file = Weights::read(bytes, name, problem)?;
+    if file.networks.is_empty() {
+        trial.start_warnings = vec![format!(
+            "`{name}` holds tiles, which are not gone on from, so this solve starts afresh"
+        )];
+        return Ok(None);
+    }
     let mismatch = |what: String, help: String| {
         Err(Error::input(format!("the network in `{name}` {what}")).help(help))
     };
@@ -106,7 +118,7 @@ pub fn read_start(
     weights.extend(problem.fitted_weights());
     let Some(model) = file.model else {
         trial.start_warnings = state_dict::keep_function(problem, trial, &networks, &mut weights);
-        return Ok((networks, weights));
+        return Ok(Some((networks, weights)));
     };
     let settings = |problem: &Problem| {
         [
@@ -132,5 +144,5 @@ pub fn read_start(
         *weight =
             stored.map_or(*weight, |index| model.problem.graph().fitted_value(index) / fitted.unit);
     }
-    Ok((networks, weights))
+    Ok(Some((networks, weights)))
 }

@@ -8,6 +8,7 @@ use hcpinn_model::{Columns, Model};
 use hcpinn_problem::error::{Error, Place, Result, Text};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Precision, sampling};
+use hcpinn_solver::stored::network_for_tiles;
 
 use super::{Exit, console};
 use crate::files::{self, Input};
@@ -42,7 +43,8 @@ impl Eval {
         let input = Input::model(&self.model)?;
         let model = Model::from_bytes(&input.bytes, &input.name)?;
         match self.precision {
-            Precision::F32 => self.print::<f32>(&model),
+            // A chip has the network that is fitted to tiles, and never the tiles themselves.
+            Precision::F32 => self.print::<f32>(&network_for_tiles(&model)?.unwrap_or(model)),
             Precision::F64 => self.print::<f64>(&model),
         }?;
         Ok(Exit::Done)

@@ -1,12 +1,20 @@
 //! The progress bar.
 
+use std::time::Instant;
+
+use hcpinn_problem::format::rounded;
+use hcpinn_solver::TileProgress;
 use hcpinn_solver::train::{Observer, Record};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{console, interrupt};
 
 /// Draws on standard error, and only if that is a terminal.
-pub struct Progress(ProgressBar);
+pub struct Progress {
+    bar: ProgressBar,
+    /// When it counts as interrupted.
+    deadline: Option<Instant>,
+}
 
 impl Progress {
     /// From here on, Ctrl-C asks training to stop.
@@ -17,39 +25,61 @@ impl Progress {
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(1) };
         let style = ProgressStyle::with_template("{prefix:>6} [{bar:20}] {pos}/{len}  {wide_msg}")
             .expect("the template is fixed");
-        Self(bar.with_style(style.progress_chars("=> ")))
+        Self { bar: bar.with_style(style.progress_chars("=> ")), deadline: None }
+    }
+
+    pub fn until(mut self, deadline: Option<Instant>) -> Self {
+        self.deadline = deadline;
+        self
     }
 }
 
 impl Observer for Progress {
     fn progress(&self, record: &Record, step: usize, most_steps: usize) {
-        if self.0.is_hidden() {
+        if self.bar.is_hidden() {
             return;
         }
         if step == 1 {
-            self.0.set_length(most_steps as u64);
-            self.0.set_prefix(record.method.map_or("", |method| method.name()));
+            self.bar.set_length(most_steps as u64);
+            self.bar.set_prefix(record.method.map_or("", |method| method.name()));
         }
-        self.0.set_position(step as u64);
+        self.bar.set_position(step as u64);
         if let Some(residual) = record.holdout_residual {
-            self.0
+            self.bar
                 .set_message(format!("loss {:.1e}  held-out residual {residual:.1e}", record.loss));
         }
     }
 
+    fn tiles(&self, TileProgress { tiles, tolerance, time }: TileProgress) {
+        if self.bar.is_hidden() {
+            return;
+        }
+        self.bar.set_prefix("tiles");
+        let (all, done, reached) = match time {
+            Some((time, share)) => {
+                (100, (100.0 * share) as u64, format!("reached {}  ", rounded(time, 4)))
+            }
+            None => (tiles as u64, tiles as u64, String::new()),
+        };
+        self.bar.set_length(all);
+        self.bar.set_position(done);
+        self.bar.set_message(format!("{reached}{tiles} tiles  tolerance {tolerance:.0e}"));
+    }
+
     fn finished(&self, done: usize, all: usize) {
-        self.0.set_prefix("done");
-        self.0.set_length(all as u64);
-        self.0.set_position(done as u64);
+        self.bar.set_prefix("done");
+        self.bar.set_length(all as u64);
+        self.bar.set_position(done as u64);
     }
 
     fn is_interrupted(&self) -> bool {
         interrupt::is_requested()
+            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.bar.finish_and_clear();
     }
 }

@@ -1,12 +1,12 @@
 //! `hcpinn solve`.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 use hcpinn_model::{Verdict, VerdictWords};
 use hcpinn_problem::error::Result;
-use hcpinn_solver::train::Solution;
+use hcpinn_solver::Solution;
 
 use super::output::{Output, listing, location};
 use super::progress::Progress;
@@ -14,7 +14,7 @@ use super::{Exit, console};
 use crate::files::Input;
 use crate::runs::{Case, solve};
 
-/// Train a network on a problem, and write the model, the solution and a report
+/// Solve a problem, and write the model, the solution and a report
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  hcpinn solve examples/diffusion2d.toml --set training.seed=3 --require converged"
@@ -28,6 +28,9 @@ pub struct Solve {
     /// Exit with 1 unless the verdict is at least this
     #[arg(long, value_name = "VERDICT", default_value = "approximate", value_parser = ["approximate", "converged"])]
     require: String,
+    /// End after this long as an interrupt does: save the best model, with its verdict, and exit with 130
+    #[arg(long, value_name = "S", value_parser = super::positive_number)]
+    max_seconds: Option<f64>,
     /// Override a key of the problem file; repeatable
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
@@ -41,8 +44,11 @@ impl Solve {
         let mut case = Case::read(&self.problem, self.overrides.clone())?;
         case.weights = self.weights.as_deref().map(Input::model).transpose()?;
         let out = self.output.folder(&case.name, "solve");
+        let deadline = self
+            .max_seconds
+            .and_then(|seconds| started.checked_add(Duration::try_from_secs_f64(seconds).ok()?));
         let (summary, solution, placed) =
-            solve::run(&case, &out, &Progress::start(self.output.quiet))?;
+            solve::run(&case, &out, &Progress::start(self.output.quiet).until(deadline))?;
         placed.warning.iter().for_each(|warning| console::warn(warning));
         self.output.print(&summary, &describe(&solution, &placed.folder, started))?;
         Ok(self.exit(&solution))
@@ -50,7 +56,7 @@ impl Solve {
 
     fn exit(&self, solution: &Solution) -> Exit {
         let verdict = solution.judgement.verdict;
-        if solution.trained.was_interrupted {
+        if solution.course.was_interrupted {
             return Exit::Interrupted;
         }
         if verdict == Verdict::Converged || verdict.name() == self.require {

@@ -25,6 +25,8 @@ pub struct HeatMap<'a> {
     pub columns: usize,
     /// Whether zero is the middle of the colours.
     pub is_signed: bool,
+    /// Boxes to draw over it, each as its range along x and along y.
+    pub outlines: &'a [[[f64; 2]; 2]],
 }
 
 impl HeatMap<'_> {
@@ -55,6 +57,16 @@ impl HeatMap<'_> {
             frame.right + 14.0,
             frame.right + 26.0,
         );
+        if !self.outlines.is_empty() {
+            let outline = |&[x, y]: &[[f64; 2]; 2]| {
+                let [(left, bottom), (right, top)] = [0, 1].map(|end| frame.locate(x[end], y[end]));
+                format!("M{left:.1} {bottom:.1}H{right:.1}V{top:.1}H{left:.1}z")
+            };
+            let path = String::from_iter(self.outlines.iter().map(outline));
+            frame.drawing += &format!(
+                "<path fill=\"none\" stroke=\"#444\" stroke-opacity=\"0.55\" stroke-width=\"0.5\" d=\"{path}\"/>\n"
+            );
+        }
         for (fraction, label) in colours.ticks(VERTICAL_TICKS) {
             frame.text(frame.right + 30.0, up(fraction) + 4.0, "start", &label);
         }
@@ -79,8 +91,15 @@ pub fn matrix_map(
         Some(names) => PlotAxis::of_categories(axis_name, names),
         None => PlotAxis::new(axis_name, Scale::linear(-0.5, size as f64 - 0.5)),
     };
-    HeatMap { x: axis(), y: axis(), values: &values, columns, is_signed: low < 0.0 && high > 0.0 }
-        .draw(caption.into())
+    HeatMap {
+        x: axis(),
+        y: axis(),
+        values: &values,
+        columns,
+        is_signed: low < 0.0 && high > 0.0,
+        outlines: &[],
+    }
+    .draw(caption.into())
 }
 
 /// Fills the frame's height between `left` and `right` with cells, merging runs of one colour.

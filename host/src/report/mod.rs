@@ -19,4 +19,4 @@ pub use heat_map::matrix_map;
 pub use kernel::kernel_report;
 pub use page::{Figure, Page};
 pub use plot::{Plot, histogram};
-pub use solve::{Pictures, solve_report};
+pub use solve::solve_report;

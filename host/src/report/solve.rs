@@ -1,14 +1,16 @@
 //! The report of `solve`.
 
 use hcpinn_algebra::statistics::extent;
+use hcpinn_model::tiled::Patch;
 use hcpinn_model::{VerdictWords, residual_names};
 use hcpinn_problem::expr::Expr;
 use hcpinn_problem::format::{exact, rounded};
 use hcpinn_problem::ids::{EquationId, Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Axis, Condition, Problem, Role, Site};
-use hcpinn_solver::train::{Measured, Probe, Record, Solution, Trained};
+use hcpinn_solver::train::{Measured, Record};
 use hcpinn_solver::trial::Trial;
+use hcpinn_solver::{Field, Solution};
 
 use super::frame::PlotAxis;
 use super::heat_map::HeatMap;
@@ -17,41 +19,42 @@ use super::plot::Plot;
 use super::scale::Scale;
 
 const LINE_POINTS: usize = 600;
+const POINTS_PER_PATCH: usize = 12;
+const MOST_LINE_POINTS: usize = 6000;
+/// More tiles than these would hide the residual that they are drawn over.
+const MOST_JOINS: usize = 150;
+const MOST_OUTLINES: usize = 3000;
+/// Its place among what is shown of an unknown.
+const RESIDUAL: usize = 1;
 const DATA_DOTS: usize = 1000;
 const MAP_CELLS: usize = 96;
 const SLICE_CELLS: usize = 56;
 /// Where the third coordinate is cut. Any further ones are held at their middle.
 const SLICES: [f64; 3] = [0.25, 0.5, 0.75];
 
-/// A trained model's rows of figures, under their headings.
-pub struct Pictures([(&'static str, Vec<Vec<Figure>>); 3]);
-
-impl Pictures {
-    pub fn of(problem: &Problem, trial: &Trial, trained: &Trained) -> Self {
-        let probe = Probe::new(problem, trial, &trained.networks, &trained.weights);
-        let solution = problem.unknowns().ids().flat_map(|unknown| {
-            let shown = quantities(problem, unknown);
-            match problem.domain.axes.as_slice() {
-                [axis] => vec![line_plots(probe, axis, unknown, &shown)],
-                [_, _] => vec![heat_maps(probe, &shown, MAP_CELLS, 0.0)],
-                _ => SLICES.map(|cut| heat_maps(probe, &shown, SLICE_CELLS, cut)).into(),
-            }
-        });
-        let data = trained.measurements.iter().map(|measured| data_plots(probe, measured).into());
-        Self([
-            ("Solution", solution.collect()),
-            ("Data", data.collect()),
-            ("Training", vec![vec![loss_curve(&trained.history)]]),
-        ])
-    }
+/// The rows of figures, under their headings.
+fn pictures(solution: &Solution, field: &dyn Field) -> [(&'static str, Vec<Vec<Figure>>); 3] {
+    let problem = &solution.model.problem;
+    let patches = solution.model.tiled.as_ref().map_or(&[][..], |tiled| &tiled.tiling.patches);
+    let unknowns = problem.unknowns().ids().flat_map(|unknown| {
+        let shown = quantities(problem, unknown);
+        match problem.domain.axes.as_slice() {
+            [axis] => vec![line_plots(field, patches, axis, unknown, &shown)],
+            [_, _] => vec![heat_maps(field, patches, &shown, MAP_CELLS, 0.0)],
+            _ => SLICES.map(|cut| heat_maps(field, patches, &shown, SLICE_CELLS, cut)).into(),
+        }
+    });
+    let data =
+        solution.course.measurements.iter().map(|measured| data_plots(field, measured).into());
+    [
+        ("Solution", unknowns.collect()),
+        ("Data", data.collect()),
+        ("Training", vec![vec![loss_curve(&solution.course.history)]]),
+    ]
 }
 
-pub fn solve_report(
-    title: &str,
-    problem: &Problem,
-    solution: &Solution,
-    pictures: Pictures,
-) -> String {
+pub fn solve_report(title: &str, solution: &Solution, trial: &Trial) -> String {
+    let problem = &solution.model.problem;
     let judgement = &solution.judgement;
     let mut page = Page::new(title);
     page.paragraph(
@@ -66,7 +69,9 @@ pub fn solve_report(
         .iter()
         .for_each(|advice| page.paragraph("note", &format!("What to try: {advice}.")));
 
-    for (heading, rows) in pictures.0.into_iter().filter(|(_, rows)| !rows.is_empty()) {
+    for (heading, rows) in
+        pictures(solution, &*solution.field(trial)).into_iter().filter(|(_, rows)| !rows.is_empty())
+    {
         page.heading(heading);
         rows.into_iter().for_each(|row| page.figures(row));
     }
@@ -122,11 +127,11 @@ fn quantities(problem: &Problem, unknown: UnknownId) -> Shown {
 }
 
 /// The model against the measurements, and what it misses them by over time, or else the first coordinate.
-fn data_plots(probe: Probe, Measured { unknown, points }: &Measured) -> [Figure; 2] {
-    let domain = &probe.problem.domain;
-    let name = &probe.problem.unknowns()[*unknown];
+fn data_plots(field: &dyn Field, Measured { unknown, points }: &Measured) -> [Figure; 2] {
+    let domain = &field.problem().domain;
+    let name = &field.problem().unknowns()[*unknown];
     let points = points.filter(|index| index % points.count().div_ceil(DATA_DOTS) == 0);
-    let found = probe.values(probe.problem.graph().unknown(*unknown), &points);
+    let found = field.values(field.problem().graph().unknown(*unknown), &points);
     let pairs = || {
         points.iter().zip(&found).map(|(point, &found)| (point, point[domain.dimension()], found))
     };
@@ -144,20 +149,43 @@ fn data_plots(probe: Probe, Measured { unknown, points }: &Measured) -> [Figure;
 }
 
 fn line_plots(
-    probe: Probe,
+    field: &dyn Field,
+    patches: &[Patch],
     axis: &Axis,
     unknown: UnknownId,
     (captions, expressions): &Shown,
 ) -> Vec<Figure> {
-    let points =
-        Points::from_fn(1, LINE_POINTS + 1, |index, _| axis.at(index as f64 / LINE_POINTS as f64));
+    // Each tile gets points of its own, so that a thin layer or a long run of cycles is drawn whole.
+    let per_patch = (MOST_LINE_POINTS / patches.len().max(1)).clamp(1, POINTS_PER_PATCH);
+    let in_patches =
+        patches.iter().step_by(patches.len().div_ceil(MOST_LINE_POINTS).max(1)).flat_map(|patch| {
+            (0..per_patch)
+                .map(move |step| patch.value_at(0, (2 * step + 1) as f64 / per_patch as f64 - 1.0))
+        });
+    let mut places = Vec::from_iter(
+        (0..=LINE_POINTS).map(|index| axis.at(index as f64 / LINE_POINTS as f64)).chain(in_patches),
+    );
+    places.sort_by(f64::total_cmp);
+    let points = Points::new(1, places);
+    let joins = Vec::from_iter(
+        patches
+            .iter()
+            .skip(1)
+            .filter(|_| patches.len() <= MOST_JOINS)
+            .map(|patch| (patch.bounds[0].low, 0.0)),
+    );
     let along = |values: Vec<f64>| {
-        points.iter().map(|x| x[0]).zip(probe.problem.domain.blank_outside(&points, values))
+        points.iter().map(|x| x[0]).zip(field.problem().domain.blank_outside(&points, values))
     };
-    let mut exact = probe.problem.exact[unknown].map(|exact| probe.values(exact, &points));
-    let plots = captions.iter().cloned().zip(probe.columns(expressions, &points)).map(
-        |(caption, values)| {
+    let mut exact = field.problem().exact[unknown].map(|exact| field.values(exact, &points));
+    let plots = captions.iter().cloned().zip(field.columns(expressions, &points)).enumerate().map(
+        |(index, (caption, values))| {
             let plot = Plot::new(caption, &axis.name, "").line("network", along(values));
+            let plot = if index == RESIDUAL && !joins.is_empty() {
+                plot.dots("joins of tiles", joins.clone())
+            } else {
+                plot
+            };
             exact
                 .take()
                 .into_iter()
@@ -169,8 +197,14 @@ fn line_plots(
 }
 
 /// Maps over the first two coordinates, taking time and then the ranged parameters last.
-fn heat_maps(probe: Probe, (captions, expressions): &Shown, cells: usize, cut: f64) -> Vec<Figure> {
-    let axes = &probe.problem.domain.axes;
+fn heat_maps(
+    field: &dyn Field,
+    patches: &[Patch],
+    (captions, expressions): &Shown,
+    cells: usize,
+    cut: f64,
+) -> Vec<Figure> {
+    let axes = &field.problem().domain.axes;
     let mut order: Vec<usize> = (0..axes.len()).collect();
     order.sort_by_key(|&axis| (axes[axis].role == Role::Parameter, axes[axis].is_time()));
     let points = Points::from_fn(axes.len(), cells * cells, |index, axis| {
@@ -185,20 +219,44 @@ fn heat_maps(probe: Probe, (captions, expressions): &Shown, cells: usize, cut: f
         .iter()
         .map(|&axis| format!(", {} = {}", axes[axis].name, rounded(points.point(0)[axis], 6)))
         .collect();
+    let is_cut = |patch: &&Patch| {
+        order[2..].iter().all(|&axis| {
+            patch.bounds.get(axis).is_none_or(|span| span.contains(points.point(0)[axis]))
+        })
+    };
+    let span = |patch: &Patch, axis: usize| {
+        patch
+            .bounds
+            .get(axis)
+            .map_or([axes[axis].low, axes[axis].high], |span| [span.low, span.high])
+    };
+    let mut outlines = Vec::from_iter(
+        patches.iter().filter(is_cut).map(|patch| [span(patch, order[0]), span(patch, order[1])]),
+    );
+    outlines.truncate(if outlines.len() > MOST_OUTLINES { 0 } else { MOST_OUTLINES });
     let plot_axis = |axis: usize| {
         PlotAxis::new(&axes[axis].name, Scale::linear(axes[axis].low, axes[axis].high))
     };
 
-    let maps = captions.iter().cloned().zip(probe.columns(expressions, &points)).enumerate().map(
+    let maps = captions.iter().cloned().zip(field.columns(expressions, &points)).enumerate().map(
         |(index, (caption, values))| {
             HeatMap {
                 x: plot_axis(order[0]),
                 y: plot_axis(order[1]),
-                values: &probe.problem.domain.blank_outside(&points, values),
+                values: &field.problem().domain.blank_outside(&points, values),
                 columns: cells,
                 is_signed: index > 0,
+                outlines: if index == RESIDUAL { &outlines } else { &[] },
             }
-            .draw(caption + &held)
+            .draw(
+                caption
+                    + &held
+                    + if index == RESIDUAL && !outlines.is_empty() {
+                        ", with the tiles"
+                    } else {
+                        ""
+                    },
+            )
         },
     );
     maps.collect()
@@ -215,11 +273,7 @@ fn loss_curve(history: &[Record]) -> Figure {
         let before = history[index.saturating_sub(1)];
         let now = history[index];
         match now.method {
-            _ if now.time_window < before.time_window
-                && before.time_window == history[0].time_window =>
-            {
-                Some("time windows")
-            }
+            _ if now.is_tiled => None,
             _ if now.weights != before.weights => Some("neurons"),
             _ if now.points != before.points => Some("points"),
             Some(method) if index == 0 || before.method != now.method => Some(method.name()),

@@ -22,6 +22,8 @@ pub struct Case {
     pub folder: PathBuf,
     pub overrides: Vec<String>,
     pub weights: Option<Input>,
+    /// Whether `training.adapt` is off only as that is a sweep's default, which leaves tiles open.
+    pub is_swept: bool,
     /// Points in place of those that the problem names.
     pub points: Option<Input>,
     /// Files that stand in for those on the disk, by the names of their copies.
@@ -59,7 +61,16 @@ impl Case {
         let file = file.ok_or_else(|| Error::input("it records no problem"))?;
         let weights = copies.remove(WEIGHTS_COPY);
         let points = copies.remove(POINTS_COPY);
-        Ok(Self { name, file, folder: PathBuf::new(), overrides, weights, points, copies })
+        Ok(Self {
+            name,
+            file,
+            folder: PathBuf::new(),
+            overrides,
+            weights,
+            is_swept: false,
+            points,
+            copies,
+        })
     }
 
     fn at(path: &Path, file: Input, overrides: Vec<String>) -> Self {
@@ -70,6 +81,7 @@ impl Case {
             folder: path.with_file_name(""),
             overrides,
             weights: None,
+            is_swept: false,
             points: None,
             copies: BTreeMap::new(),
         }

@@ -6,6 +6,7 @@ use hcpinn_model::Model;
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{PointSource, Problem};
+use hcpinn_solver::solve::{self, Prepared};
 use hcpinn_solver::stored;
 use hcpinn_solver::train::{Probe, Setup};
 use hcpinn_solver::trial::Trial;
@@ -20,6 +21,7 @@ pub struct Loaded {
     pub problem: Problem,
     pub trial: Trial,
     pub setup: Setup,
+    may_tile: bool,
     /// Each under the name of its copy.
     inputs: Vec<(&'static str, Input)>,
 }
@@ -41,7 +43,8 @@ impl Case {
             .weights
             .as_ref()
             .map(|file| stored::read_start(&file.bytes, &file.name, &problem, &mut trial));
-        let mut setup = Setup::new(&problem, &trial, given.transpose()?.or(networks), points);
+        let mut setup =
+            Setup::new(&problem, &trial, given.transpose()?.flatten().or(networks), points);
         let data_file = self.data_file(&problem)?;
         if let Some(file) = &data_file {
             setup.measurements = measurements::read(file, &problem)?;
@@ -53,11 +56,17 @@ impl Case {
             (WEIGHTS_COPY, self.weights.clone()),
         ];
         let inputs = inputs.into_iter().filter_map(|(copy, file)| Some((copy, file?))).collect();
-        Ok(Loaded { problem, trial, setup, inputs })
+        let may_tile = problem.training.adapt || self.is_swept;
+        Ok(Loaded { problem, trial, setup, may_tile, inputs })
     }
 }
 
 impl Loaded {
+    /// Makes every check that comes before a solve.
+    pub fn prepare(&self) -> Result<Prepared<'_>> {
+        solve::prepare(&self.problem, &self.trial, self.setup.clone(), self.may_tile)
+    }
+
     /// Claims the folder for a command with these outputs, and records the inputs there.
     pub fn claim(&self, out: &Path, command: &str, outputs: &[&str]) -> Result<Folder> {
         let mut folder = Folder::claim(out, command, outputs)?;

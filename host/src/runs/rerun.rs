@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hcpinn_model::{Verdict, VerdictWords};
 use hcpinn_problem::error::Result;
-use hcpinn_solver::train::Solution;
+use hcpinn_solver::Solution;
 use serde_json::Value as Json;
 
 use super::solve::MODEL;
@@ -55,7 +55,7 @@ impl Standing {
     }
 
     fn of(solution: &Solution) -> Self {
-        Self::new(solution.judgement.verdict, solution.trained.holdout_residual)
+        Self::new(solution.judgement.verdict, solution.course.holdout_residual)
     }
 
     /// A model that has lost its summary is taken to be good.
@@ -81,10 +81,10 @@ enum Ending {
 }
 
 fn ending(solution: &Solution) -> Ending {
-    let has_overflowed = solution.trained.history.iter().any(|record| !record.loss.is_finite());
+    let has_overflowed = solution.course.history.iter().any(|record| !record.loss.is_finite());
     if has_overflowed && solution.judgement.verdict == Verdict::Failed {
         Ending::Diverged
-    } else if solution.trained.was_interrupted {
+    } else if solution.course.was_interrupted {
         Ending::Interrupted
     } else {
         Ending::Whole

@@ -10,7 +10,7 @@ use hcpinn_model::{Verdict, VerdictWords};
 use hcpinn_problem::error::{Error, Fault, Result};
 use hcpinn_problem::table::{Cell, Columns};
 use hcpinn_problem::{Problem, Value};
-use hcpinn_solver::train::{self, Observer};
+use hcpinn_solver::train::Observer;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
@@ -20,10 +20,12 @@ use crate::runs::{Case, Loaded, solve};
 
 const PREFIX: &str = "run-";
 const UNTRAINED: &str = "untrained.json";
+/// The setting that stands for `Case::is_swept`.
+const SWEPT: &str = "may_tile";
 const HASH_DIGITS: usize = 12;
 const LONGEST_LABEL: usize = 48;
 const KERNEL_POINTS: usize = 2500;
-const SUMMARY_KEYS: [&str; 10] = [
+const SUMMARY_KEYS: [&str; 12] = [
     "verdict",
     "loss",
     "holdout_residual",
@@ -32,6 +34,8 @@ const SUMMARY_KEYS: [&str; 10] = [
     "condition_error",
     "relative_l2_error",
     "iterations",
+    "tiles",
+    "join_error",
     "model_sha256",
     "seconds",
 ];
@@ -60,12 +64,14 @@ pub struct Solved {
 }
 
 impl Run {
-    /// `label` tells people which run this is. Unless the case says otherwise, it does not adapt.
-    pub fn new(mut case: Case, label: &str) -> Result<Self> {
+    /// `label` tells people which run this is. Unless the case says otherwise, its network does not adapt.
+    /// `may_tile` lets it use tiles all the same.
+    pub fn new(mut case: Case, label: &str, may_tile: bool) -> Result<Self> {
         let document = |case: &Case| Value::read(&case.file.text()?, &case.overrides);
         let training = &document(&case)?.to_json()["training"];
         if training["adapt"].is_null() && (training.is_null() || training.is_object()) {
             case.overrides.push("training.adapt=false".into());
+            case.is_swept |= may_tile;
         }
         let document = document(&case)?;
         let mut identity = canonical(document.to_json()).to_string().into_bytes();
@@ -85,7 +91,7 @@ impl Run {
     /// Makes every check that comes before training.
     pub fn check(&self) -> Result<Loaded> {
         let loaded = self.case.load()?;
-        train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?;
+        loaded.prepare()?;
         Ok(loaded)
     }
 
@@ -118,13 +124,17 @@ impl Run {
         let started = Instant::now();
         let mut folder = loaded.claim(out, "solve", &solve::OUTPUTS)?;
         let points = thinned(&loaded.setup.points, KERNEL_POINTS / loaded.problem.unknowns().len());
-        let kr = Kernels { probe: loaded.probe(), points: &points }.spectrum(Kind::Residual).ok();
-        let run =
-            train::prepare(&loaded.problem, &loaded.trial, loaded.setup.clone())?.train(observer);
-        if run.trained.was_interrupted {
+        let solution = loaded.prepare()?.solve(observer);
+        if solution.course.was_interrupted {
             return Err(Error::interrupted());
         }
-        let settings = solve::write(&mut folder, &self.case.name, run, started)?.settings;
+        let kernels = Kernels { probe: loaded.probe(), points: &points };
+        let kr = loaded.problem.check_jumps().and_then(|()| kernels.spectrum(Kind::Residual)).ok();
+        let mut settings =
+            solve::write(&mut folder, &self.case.name, &solution, &loaded.trial, started)?.settings;
+        if self.case.is_swept {
+            settings[SWEPT] = true.into();
+        }
         self.finish(folder, Untrained { kr: kr.map(|kr| kr.summary), refusal: None }, settings)
     }
 
@@ -185,8 +195,14 @@ pub fn is_run(manifest: &Manifest) -> bool {
     manifest.outputs.contains_key(UNTRAINED)
 }
 
-pub fn repeat_run(case: Case, out: &Path, observer: &dyn Observer) -> Result<()> {
-    Run::new(case, "")?.write(out, observer)
+pub fn repeat_run(
+    mut case: Case,
+    settings: &Json,
+    out: &Path,
+    observer: &dyn Observer,
+) -> Result<()> {
+    case.is_swept = settings[SWEPT] == true;
+    Run::new(case, "", false)?.write(out, observer)
 }
 
 /// The result of each run. Runs that are the same are solved once, whatever their labels.

@@ -118,7 +118,7 @@ fn plan(case: &Case, varied: &[Varied], choice: &[usize]) -> Result<Run> {
     let mut case = case.clone();
     case.overrides
         .extend(varied.iter().zip(&values).map(|(key, value)| format!("{}={value}", key.key)));
-    Run::new(case, &values.join(" "))
+    Run::new(case, &values.join(" "), true)
 }
 
 /// Tells of the finished runs in the folder that this sweep has no use for.

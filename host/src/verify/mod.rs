@@ -121,7 +121,7 @@ impl Recorded {
             |inputs| Case::recorded(field(&settings["name"])?, field(&settings["set"])?, inputs);
         match self.manifest.command.as_str() {
             "solve" if study::is_run(&self.manifest) => {
-                study::repeat_run(case(inputs)?, out, observer)
+                study::repeat_run(case(inputs)?, settings, out, observer)
             }
             "solve" => runs::solve::run(&case(inputs)?, out, observer).map(drop),
             "kernel" => runs::kernel::run(&case(inputs)?, field(&settings["rate"])?, out).map(drop),

@@ -25,6 +25,8 @@ pub struct Surrogate<T> {
     pub outputs: Vec<Output<T>>,
     /// Each row is a point, and then for each output its value, gradient and Hessian there.
     pub golden: Vec<Vec<T>>,
+    /// Whether it is another model than the reference, fitted to that.
+    pub is_fitted: bool,
     /// Against the reference.
     pub accuracy: Accuracy,
     /// The exported model in `f32` with exact math against itself in `f64`: how much it magnifies rounding.
@@ -57,8 +59,8 @@ impl<T: Real> Surrogate<T> {
             point.iter().map(|&x| T::from_f64(x)).chain(jet.iter().copied()).collect()
         };
         let accuracy = Accuracy::of::<T>(exported, reference, math);
-        let is_only_rounded =
-            size_of::<T>() == 4 && math == Math::Exact && std::ptr::eq(exported, reference);
+        let is_fitted = !std::ptr::eq(exported, reference);
+        let is_only_rounded = size_of::<T>() == 4 && math == Math::Exact && !is_fitted;
         Self {
             name: name.into(),
             math,
@@ -67,6 +69,7 @@ impl<T: Real> Surrogate<T> {
             ranges: domain.axes.iter().map(|axis| [axis.low, axis.high].map(T::from_f64)).collect(),
             outputs: outputs.collect(),
             golden: points.iter().zip(jets.chunks(jets.len() / GOLDEN_POINTS)).map(row).collect(),
+            is_fitted,
             accuracy,
             sensitivity: if is_only_rounded {
                 accuracy

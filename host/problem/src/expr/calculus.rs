@@ -21,15 +21,38 @@ impl Graph {
 
     /// `root`, with each leaf that `replacement` knows replaced.
     pub fn substitute(&self, root: Expr, replacement: impl Fn(Leaf) -> Option<Expr>) -> Expr {
+        self.replace(root, |part| {
+            if let Node::Leaf(leaf) = self.node(part) { replacement(leaf) } else { None }
+        })
+    }
+
+    /// `root`, with each part that `replacement` knows replaced. It is given the part as it was.
+    pub fn replace(&self, root: Expr, replacement: impl Fn(Expr) -> Option<Expr>) -> Expr {
         self.rebuild(root, |expr, made| {
-            let new = match self.node(expr) {
-                Node::Constant(_) => expr,
-                Node::Leaf(leaf) => replacement(leaf).unwrap_or(expr),
-                Node::Unary(function, a) => self.unary(function, made[&a]),
-                Node::Binary(function, a, b) => self.binary(function, made[&a], made[&b]),
-            };
-            self.label(expr).into_iter().for_each(|label| self.set_label(new, label));
-            new
+            replacement(expr).unwrap_or_else(|| self.remade(expr, made))
+        })
+    }
+
+    fn remade(&self, expr: Expr, made: &HashMap<Expr, Expr>) -> Expr {
+        let new = match self.node(expr) {
+            Node::Constant(_) | Node::Leaf(_) => expr,
+            Node::Unary(function, a) => self.unary(function, made[&a]),
+            Node::Binary(function, a, b) => self.binary(function, made[&a], made[&b]),
+        };
+        self.label(expr).into_iter().for_each(|label| self.set_label(new, label));
+        new
+    }
+
+    /// `root`, with its jumps decided by a second point, whose inputs follow the first's. A point
+    /// on an interface then has the values of the side that the second lies on.
+    pub fn one_sided(&self, root: Expr, inputs: usize) -> Expr {
+        let shifted = |leaf| match leaf {
+            Leaf::Input(axis) if axis < inputs => Some(self.input(inputs + axis)),
+            _ => None,
+        };
+        self.replace(root, |part| {
+            matches!(self.node(part), Node::Unary(Unary::Sign, _))
+                .then(|| self.substitute(part, shifted))
         })
     }
 
@@ -48,13 +71,13 @@ impl Graph {
         derivative.axes().fold(root, |expr, axis| self.partial(expr, Leaf::Input(axis)))
     }
 
-    /// The total derivative along an axis, or `None` where u would pass the second order.
+    /// The total derivative along an axis, or `None` of an outward derivative, which has none.
     pub fn along(&self, root: Expr, axis: usize) -> Option<Expr> {
         let slope = |leaf| match leaf {
             Leaf::Input(other) => Some(self.constant(f64::from(other == axis))),
             Leaf::Fitted(_) => Some(self.constant(0.0)),
             Leaf::Unknown(unknown, derivative) => {
-                Some(self.leaf(Leaf::Unknown(unknown, derivative.then(axis)?)))
+                Some(self.leaf(Leaf::Unknown(unknown, derivative.then(axis))))
             }
             _ => None,
         };
@@ -151,6 +174,7 @@ impl Graph {
                 let turn = self.sub(self.mul(b, da), self.mul(a, db));
                 self.div(turn, self.add(self.mul(a, a), self.mul(b, b)))
             }
+            Binary::Gate => self.binary(Binary::Gate, a, db),
             Binary::Min | Binary::Max => {
                 let lead = if function == Binary::Max { self.sub(a, b) } else { self.sub(b, a) };
                 let one = self.constant(1.0);

@@ -8,63 +8,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use hcpinn_core::{Binary, Unary};
 
+use super::derivative::Derivative;
 use crate::ids::{NetworkId, UnknownId};
 
 /// A node of a [`Graph`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Expr(u32);
-
-/// Which derivative, by axes in ascending order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Derivative {
-    Value,
-    First(usize),
-    Second(usize, usize),
-}
-
-impl Derivative {
-    /// One order higher, up to the second.
-    pub fn then(self, axis: usize) -> Option<Self> {
-        match self {
-            Self::Value => Some(Self::First(axis)),
-            Self::First(other) => Some(Self::Second(axis.min(other), axis.max(other))),
-            Self::Second(..) => None,
-        }
-    }
-
-    pub fn axes(self) -> impl Iterator<Item = usize> {
-        let axes = match self {
-            Self::Value => [None, None],
-            Self::First(i) => [Some(i), None],
-            Self::Second(i, j) => [Some(i), Some(j)],
-        };
-        axes.into_iter().flatten()
-    }
-
-    /// How many times it differentiates along an axis.
-    pub fn order_along(self, axis: usize) -> usize {
-        self.axes().filter(|&along| along == axis).count()
-    }
-
-    /// The terms of this derivative of a product: which derivative of each factor.
-    pub fn product_rule(self) -> impl Iterator<Item = (Self, Self)> {
-        let terms = match self {
-            Self::Value => vec![(self, self)],
-            Self::First(_) => vec![(self, Self::Value), (Self::Value, self)],
-            Self::Second(i, j) => {
-                let along_i = Self::First(i);
-                let along_j = Self::First(j);
-                vec![
-                    (self, Self::Value),
-                    (along_i, along_j),
-                    (along_j, along_i),
-                    (Self::Value, self),
-                ]
-            }
-        };
-        terms.into_iter()
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Leaf {

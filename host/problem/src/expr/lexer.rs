@@ -8,7 +8,7 @@ use crate::error::{Error, Result, Text};
 pub(super) enum Kind {
     Number(f64),
     Name,
-    /// One of `+ - * / ^ ( ) , = < >`.
+    /// One of `+ - * / ^ ( ) , = < > ≤ ≥`.
     Symbol(char),
     End,
 }
@@ -63,11 +63,12 @@ pub(super) fn tokens(text: &Text) -> Result<Vec<Token>> {
                 push(Kind::Symbol(first), length)
             }
             '<' | '>' => {
-                length += usize::from(rest[1..].starts_with('='));
-                push(Kind::Symbol(first), length);
+                let or_equal = rest[1..].starts_with('=');
+                length += usize::from(or_equal);
+                let loose = if first == '<' { '≤' } else { '≥' };
+                push(Kind::Symbol(if or_equal { loose } else { first }), length);
             }
-            '≤' => push(Kind::Symbol('<'), length),
-            '≥' => push(Kind::Symbol('>'), length),
+            '≤' | '≥' => push(Kind::Symbol(first), length),
             // What arrives when a formula is pasted from a paper.
             '−' | '–' => push(Kind::Symbol('-'), length),
             '×' | '·' | '⋅' => push(Kind::Symbol('*'), length),
@@ -98,6 +99,8 @@ fn unexpected_character(text: &Text, start: usize, character: char) -> Error {
         '∇' | '∆' => "write the Laplacian as `laplacian(u)`",
         '.' => "functions need no prefix: write `sin(x)`, not `np.sin(x)`",
         '[' | ']' | '{' | '}' => "group with round brackets",
+        '&' | '!' => "join the comparisons of an `if` with `and`, `or` and `not`",
+        '?' | ':' => "write a choice as `if(x < 0.5, a, b)`",
         '|' => "write an absolute value as `abs(x)`",
 
         _ => "an expression has numbers, names, brackets, functions and `+ - * / ^`",

@@ -1,7 +1,9 @@
 //! Expressions: reading, differentiating, simplifying and evaluating them.
 
 mod calculus;
+mod derivative;
 mod graph;
+mod interval;
 mod laplacian;
 mod lexer;
 mod names;
@@ -13,7 +15,9 @@ mod simplify;
 #[cfg(test)]
 mod tests;
 
-pub use graph::{Derivative, Expr, Graph, Leaf, Node};
+pub use derivative::Derivative;
+pub use graph::{Expr, Graph, Leaf, Node};
+pub use interval::Interval;
 pub use laplacian::Geometry;
 pub use lexer::is_name;
 pub use names::{BINARY_NAMES, UNARY_NAMES};

@@ -33,12 +33,14 @@ pub const BINARY_NAMES: &[(&str, Binary)] = &[
     ("atan2", Binary::Atan2),
     ("min", Binary::Min),
     ("max", Binary::Max),
+    ("?", Binary::Gate),
 ];
 
 #[derive(Clone, Copy)]
 pub(super) enum Function {
     Unary(Unary),
     Binary(Binary),
+    If,
     Diff,
     Laplacian,
 }
@@ -49,7 +51,7 @@ pub(super) fn functions() -> impl Iterator<Item = (&'static str, Function)> {
     let binary = BINARY_NAMES.iter().filter(|(name, _)| super::is_name(name));
     (unary.map(|&(name, function)| (name, Function::Unary(function))))
         .chain(binary.map(|&(name, function)| (name, Function::Binary(function))))
-        .chain([("diff", Function::Diff), ("laplacian", Function::Laplacian)])
+        .chain([("if", Function::If), ("diff", Function::Diff), ("laplacian", Function::Laplacian)])
 }
 
 pub(super) fn function_named(name: &str) -> Option<Function> {

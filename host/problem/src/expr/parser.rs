@@ -9,6 +9,8 @@ use super::names::{Function, function_named, functions};
 use super::{Expr, Leaf, Node, Scope};
 use crate::error::{Error, Result, Text};
 
+mod condition;
+
 /// How deep brackets, powers and named expressions may nest.
 const DEEPEST: usize = 200;
 /// How many operations all of a problem's expressions may hold, their `diff`s written out.
@@ -63,10 +65,10 @@ impl<'a> Parser<'a> {
     pub fn whole_comparisons(mut self) -> Result<Vec<(Expr, Expr)>> {
         let mut left = self.expression(0)?;
         let mut pairs = Vec::new();
-        while let Kind::Symbol(sign @ ('<' | '>')) = self.peek().kind {
+        while let Kind::Symbol(sign @ ('<' | '>' | '≤' | '≥')) = self.peek().kind {
             self.next += 1;
             let right = self.expression(0)?;
-            pairs.push(if sign == '<' { (left, right) } else { (right, left) });
+            pairs.push(if matches!(sign, '<' | '≤') { (left, right) } else { (right, left) });
             left = right;
         }
         if pairs.is_empty() && matches!(self.peek().kind, Kind::End | Kind::Symbol('=')) {
@@ -116,8 +118,10 @@ impl<'a> Parser<'a> {
             Kind::Symbol(',') => {
                 self.error(bytes, "unexpected `,`").help("write decimals with a point: `0.5`")
             }
-            Kind::Symbol('<' | '>') => self.error(bytes, format!("unexpected `{word}`")).help("only `domain.inside` can compare; in an expression, `min`, `max` and `abs` give pieces"),
-Kind::End => self.error(0..bytes.end, "missing `=`").help("write it as `left = right`"),
+            Kind::Symbol('<' | '>' | '≤' | '≥') => self
+                .error(bytes, format!("unexpected `{word}`"))
+                .help("a comparison goes in an `if`, as in `if(x < 0.5, 1, 0)`"),
+            Kind::End => self.error(0..bytes.end, "missing `=`").help("write it as `left = right`"),
             _ => self
                 .error(bytes, format!("unexpected `{word}`"))
                 .help("an equation or a condition has one `=`, and any other expression has none"),
@@ -132,9 +136,7 @@ Kind::End => self.error(0..bytes.end, "missing `=`").help("write it as `left = r
         self.expect(Kind::Symbol(')'))
     }
 
-    /// Reads as far as operators bind tighter than `least_power`.
-    fn expression(&mut self, least_power: u8) -> Result<Expr> {
-        let start = self.peek().bytes.start;
+    fn descend(&mut self) -> Result<()> {
         self.depth += 1;
         if self.depth > DEEPEST {
             let message = format!("the expression nests more than {DEEPEST} levels deep");
@@ -142,6 +144,14 @@ Kind::End => self.error(0..bytes.end, "missing `=`").help("write it as `left = r
                 .error(self.peek().bytes, message)
                 .help("name its parts under [parameters]"));
         }
+        Ok(())
+    }
+
+    /// Reads as far as operators bind tighter than `least_power`.
+    fn expression(&mut self, least_power: u8) -> Result<Expr> {
+        let start = self.peek().bytes.start;
+        self.descend()?;
+
         let mut left = self.operand()?;
         loop {
             let (function, power, right_power) = match self.peek().kind {
@@ -228,7 +238,8 @@ Kind::End => self.error(0..bytes.end, "missing `=`").help("write it as `left = r
         };
         let opening = self.peek().bytes;
         self.next += 1;
-        let mut arguments = vec![self.expression(0)?];
+        let first = if let Function::If = function { self.condition() } else { self.expression(0) };
+        let mut arguments = vec![first?];
         while self.accept(',') {
             arguments.push(self.expression(0)?);
         }
@@ -248,6 +259,8 @@ Kind::End => self.error(0..bytes.end, "missing `=`").help("write it as `left = r
             {
                 rest.iter().fold(a, |a, &b| graph.binary(function, a, b))
             }
+            (Function::If, &[condition, yes, no]) => graph.choose(condition, yes, no),
+            (Function::If, _) => return Err(misuse("CONDITION, a, b")),
             (Function::Laplacian, &[a]) => self.scope.laplacian(a, &place())?,
             (Function::Diff, &[a, by, ref order @ ..]) if order.len() <= 1 => {
                 let order = order.first().map_or(Some(1.0), |&order| graph.as_constant(order));

@@ -61,6 +61,9 @@ impl Graph {
                         (Product, format!("{}*{}", part(a, Product), part(b, Product)))
                     }
                     Binary::Divide => (Product, format!("{}/{}", part(a, Product), part(b, Power))),
+                    Binary::Gate => {
+                        (Atom, format!("if({} > 0, {}, 0)", part(a, Sum), part(b, Sum)))
+                    }
                     Binary::Power => (Power, format!("{}^{}", part(a, Atom), part(b, Atom))),
                     _ => (Atom, format!("{name}({}, {})", part(a, Sum), part(b, Sum))),
                 }

@@ -35,11 +35,12 @@ enum State {
     Read(Expr),
 }
 
-/// One use of `diff` or `laplacian`, kept so that its argument can be checked for jumps.
+/// One use of `diff` or `laplacian`, kept because its argument is a flux where it jumps.
 #[derive(Clone)]
 pub struct Differentiation {
     pub argument: Expr,
     pub axis: usize,
+    pub result: Expr,
     pub place: Place,
 }
 
@@ -86,6 +87,14 @@ impl Scope {
 
     pub fn unknowns(&self) -> &Each<UnknownId, String> {
         &self.unknowns
+    }
+
+    pub(super) fn declares(&self, name: &str) -> bool {
+        self.inputs
+            .iter()
+            .chain(self.parameters.keys())
+            .chain(&self.unknowns)
+            .any(|known| known == name)
     }
 
     pub(super) fn input_name(&self, axis: usize) -> &str {
@@ -244,12 +253,9 @@ impl Scope {
             [_, other, ..] if other.len() <= 2 => Err(place
                 .error(format!("`{name}` can be read as two different derivatives"))
                 .help("write it with `diff`, or rename a coordinate")),
+            [axes, ..] if axes.len() > Derivative::HIGHEST => Err(too_high(place)),
             [axes, ..] => {
-                let derivative =
-                    axes.iter().try_fold(Derivative::Value, |order, &axis| order.then(axis));
-                let derivative =
-                    derivative.ok_or_else(|| self.too_high(unknown, axes[0], place))?;
-                Ok(self.graph.leaf(Leaf::Unknown(unknown, derivative)))
+                Ok(self.graph.leaf(Leaf::Unknown(unknown, Derivative::of(axes.iter().copied()))))
             }
         }
     }
@@ -261,37 +267,27 @@ impl Scope {
         order: usize,
         place: &Place,
     ) -> Result<Expr> {
-        let too_high = || {
-            let unknown = self
-                .graph
-                .derivatives_in(&[root])
-                .first()
-                .map_or(UnknownId::FIRST, |found| found.0);
-            self.too_high(unknown, axis, place)
-        };
-        if order > 2 {
-            return Err(too_high());
+        let held = self.graph.derivatives_in(&[root]).into_iter().map(|found| found.1.order());
+        if order.saturating_add(held.max().unwrap_or(0)) > Derivative::HIGHEST {
+            return Err(too_high(place));
         }
         (0..order).try_fold(root, |argument, _| {
-            self.differentiations.borrow_mut().push(Differentiation {
-                argument,
-                axis,
-                place: place.clone(),
-            });
-            self.graph.along(argument, axis).ok_or_else(too_high)
+            let result = self.graph.along(argument, axis).ok_or_else(|| {
+                let error = place.error("an outward derivative cannot be differentiated");
+                error.help("name a coordinate after the `_`")
+            })?;
+            let used = Differentiation { argument, axis, result, place: place.clone() };
+            self.differentiations.borrow_mut().push(used);
+            Ok(result)
         })
-    }
-
-    fn too_high(&self, unknown: UnknownId, axis: usize, place: &Place) -> Error {
-        let u = &self.unknowns[unknown];
-        let x = &self.inputs[axis];
-        let w = if u == "w" { "m" } else { "w" };
-        place.error("a derivative of the third order or higher").label("derivatives go up to the second order")
-.help(format!("write it as a system; for `{u}_{x}{x}{x}{x} = f`: `unknowns = [\"{u}\", \"{w}\"]` and \
-`equation = [\"{u}_{x}{x} = {w}\", \"{w}_{x}{x} = f\"]`, with the conditions as they are"))
     }
 
     pub fn is_time(coordinate: &str) -> bool {
         coordinate == TIME
     }
+}
+
+fn too_high(place: &Place) -> Error {
+    place.error("a derivative of the fifth order or higher").label("derivatives go up to the fourth order")
+        .help("write it as a system, with a derivative of `u` as one more unknown: `unknowns = [\"u\", \"w\"]` and `u_xx = w`")
 }

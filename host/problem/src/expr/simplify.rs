@@ -17,10 +17,20 @@ impl Graph {
     }
 
     pub fn binary(&self, function: Binary, a: Expr, b: Expr) -> Expr {
-        use Binary::{Add, Divide, Multiply, Power, Subtract};
+        use Binary::{Add, Divide, Gate, Multiply, Power, Subtract};
         match (function, self.as_constant(a), self.as_constant(b)) {
             (_, Some(a), Some(b)) => self.constant(function.apply(a, b)),
-            (Add, Some(0.0), _) | (Multiply, Some(1.0), _) | (Multiply, _, Some(0.0)) => b,
+            (Gate, Some(open), _) => {
+                if open > 0.0 {
+                    b
+                } else {
+                    self.constant(0.0)
+                }
+            }
+            (Gate, _, Some(0.0))
+            | (Add, Some(0.0), _)
+            | (Multiply, Some(1.0), _)
+            | (Multiply, _, Some(0.0)) => b,
             (Add | Subtract, _, Some(0.0)) | (Multiply | Divide, _, Some(1.0)) => a,
             (Multiply | Divide, Some(0.0), _) => a,
             (Subtract, Some(0.0), _) | (Multiply, Some(-1.0), _) => self.neg(b),
@@ -79,6 +89,21 @@ impl Graph {
 
     pub fn max(&self, a: Expr, b: Expr) -> Expr {
         self.binary(Binary::Max, a, b)
+    }
+
+    /// 1 where `level` is positive, and else 0. Like every other jump, it is made of a `Sign`.
+    pub fn is_positive(&self, level: Expr) -> Expr {
+        self.binary(Binary::Gate, self.unary(Unary::Sign, level), self.constant(1.0))
+    }
+
+    /// The opposite of a condition that is 1 or 0.
+    pub fn not(&self, condition: Expr) -> Expr {
+        self.sub(self.constant(1.0), condition)
+    }
+
+    pub fn choose(&self, condition: Expr, yes: Expr, no: Expr) -> Expr {
+        let gated = |condition, value| self.binary(Binary::Gate, condition, value);
+        self.add(gated(condition, yes), gated(self.not(condition), no))
     }
 
     /// `constant` + a.

@@ -104,7 +104,8 @@ pub(super) fn read(
             Site::Point(_) => (2, 0, false, false),
         }
     });
-    (0..conditions.len()).try_for_each(|index| check_count(index, &conditions, scope, domain))?;
+    (0..conditions.len())
+        .try_for_each(|index| check_count(index, &conditions, scope, domain, residuals))?;
     Ok(conditions)
 }
 
@@ -158,6 +159,10 @@ fn read_relation(text: Text, site: &Site, scope: &Scope, domain: &Domain) -> Res
         );
     };
 
+    if held.iter().any(|found| found.1.order() >= Derivative::HIGHEST) {
+        let error = text.place.error("a condition takes derivatives up to the third order");
+        return Err(error.help("use the equation to write it in lower ones"));
+    }
     let coefficient = |order| graph.partial(mismatch, Leaf::Unknown(unknown, order));
     let rest = graph.substitute(mismatch, |leaf| {
         matches!(leaf, Leaf::Unknown(..)).then(|| graph.constant(0.0))
@@ -222,7 +227,13 @@ fn symmetry(
 }
 
 /// Refuses a condition that sets what an earlier one has set, or that one equation has no room for.
-fn check_count(index: usize, all: &[Condition], scope: &Scope, domain: &Domain) -> Result<()> {
+fn check_count(
+    index: usize,
+    all: &[Condition],
+    scope: &Scope,
+    domain: &Domain,
+    residuals: &[Expr],
+) -> Result<()> {
     let new = &all[index];
     let site = domain.describe_site(&new.site);
     let place = &new.text.place;
@@ -238,7 +249,11 @@ fn check_count(index: usize, all: &[Condition], scope: &Scope, domain: &Domain) 
             .help("keep one of them"));
     }
     let Some(old) = beside.first().filter(|_| scope.unknowns().len() == 1) else { return Ok(()) };
+    let held = scope.graph.derivatives_in(residuals);
+    let order = held.iter().map(|found| found.1.order()).max().unwrap_or(0);
     let help = match new.site {
+        // How many each side can take depends on the signs of the terms, which the verdict goes by.
+        _ if order > 2 && beside.len() < order => return Ok(()),
         Site::Face(face) if beside.len() == 1 => {
             let far = Site::Face(face.opposite());
             if all.iter().all(|other| other.site != far) {

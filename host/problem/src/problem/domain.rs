@@ -130,6 +130,11 @@ impl Domain {
         self.axes.len()
     }
 
+    /// How many of them are coordinates. They come first.
+    pub fn coordinates(&self) -> usize {
+        self.axes.iter().filter(|axis| axis.role != Role::Parameter).count()
+    }
+
     pub fn names(&self) -> Vec<&str> {
         self.axes.iter().map(|axis| axis.name.as_str()).collect()
     }

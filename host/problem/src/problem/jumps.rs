@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use hcpinn_core::{Binary, Unary};
 
+use super::pieces::jumps_in;
 use super::{Domain, Problem, sampling};
 use crate::error::Result;
 use crate::expr::{Derivative, Expr, Graph, Leaf, Node};
@@ -17,7 +18,7 @@ const STEPS: usize = 2000;
 /// A step is a jump when it departs from the steps around it this many times more than they vary.
 const SUDDEN: f64 = 8.0;
 
-/// Refuses a problem that differentiates across a jump.
+/// Refuses, for one network, a problem that differentiates across a jump.
 pub(super) fn check(problem: &Problem) -> Result<()> {
     let graph = problem.graph();
     let mut seen = HashSet::new();
@@ -39,11 +40,27 @@ pub(super) fn check(problem: &Problem) -> Result<()> {
                 .place
                 .error(format!("this differentiates across a jump, at {}", problem.domain.describe_point(&point)))
                 .label("the residual cannot see the interface, so the answer would be wrong with a loss of zero")
-                .help("smooth the step over a hundredth of the range or more, as in `tanh((x - 0.5)/0.02)`, \
-                    or solve each material on its own"));
+                .help("one network cannot hold an interface: `solve` uses tiles for it, unless a key under [network] or [training] says how to train"));
         }
     }
     Ok(())
+}
+
+/// Whether an expression changes when one of its switches flips at the place where it does so.
+pub(super) fn jumps_with_solution(problem: &Problem, argument: Expr) -> bool {
+    let graph = problem.graph();
+    jumps_in(graph, argument).into_iter().any(|level| {
+        let sign = graph.unary(Unary::Sign, level);
+        let [below, above] = [-1.0, 1.0].map(|side| {
+            let at_switch = |part| {
+                (part == sign)
+                    .then(|| graph.constant(side))
+                    .or((part == level).then(|| graph.constant(0.0)))
+            };
+            graph.replace(argument, at_switch)
+        });
+        below != above
+    })
 }
 
 /// Lines along an axis, the first through the middle, each with `steps` points clear of the faces.

@@ -2,11 +2,13 @@
 
 mod axis;
 mod conditions;
+mod continuity;
 mod declarations;
 mod document;
 mod domain;
 mod jumps;
 mod overrides;
+mod pieces;
 pub mod sampling;
 mod sequences;
 mod settings;
@@ -17,11 +19,13 @@ mod trial_settings;
 
 pub use axis::{Axis, Face, Role};
 pub use conditions::{Condition, Form};
+pub use continuity::Normal;
 pub use declarations::{Fitted, MOST_UNKNOWNS};
 pub use document::{Value, choose};
 pub use domain::{Domain, MOST_INPUTS, Site};
 pub use jumps::{find_jump, scan_lines};
 pub use overrides::split_assignment;
+pub use pieces::Pieces;
 pub use settings::{
     ACTIVATIONS, Init, Inputs, Network, PointSource, Precision, Training, check_size,
 };
@@ -193,7 +197,19 @@ impl Problem {
         self.network.check_smoothness(&self.derivatives())
     }
 
+    /// Refuses what one network cannot stand for: a derivative above the second, or one across a jump.
     pub fn check_jumps(&self) -> Result<()> {
+        let texts = self.equations.iter().chain(self.conditions.iter().map(|set| &set.text));
+        let is_high = |relation| {
+            self.graph().derivatives_in(&[relation]).iter().any(|found| found.1.order() > 2)
+        };
+        if let Some((text, _)) =
+            texts.zip(self.relations()).find(|&(_, relation)| is_high(relation))
+        {
+            let error = text.place.error("one network takes derivatives up to the second order");
+            return Err(error.help("`solve` uses tiles for this, unless a key under [network] or [training] says how to train; \
+                or write it as a system, as in `[\"u_xx = w\", \"w_xx = f\"]`"));
+        }
         jumps::check(self)
     }
 
@@ -204,7 +220,11 @@ impl Problem {
             has_radius && self.domain.geometry == Geometry::Cartesian && self.scope.has_laplacian();
         let cartesian = "`laplacian` treats `r` as a Cartesian coordinate; \
             for a rod or a sphere, set `geometry = \"cylindrical\"` or `\"spherical\"` under [domain]";
-        Vec::from_iter(is_doubtful.then(|| cartesian.to_owned()))
+        is_doubtful
+            .then(|| cartesian.to_owned())
+            .into_iter()
+            .chain(self.doubtful_interfaces())
+            .collect()
     }
 }
 

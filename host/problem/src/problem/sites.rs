@@ -35,6 +35,13 @@ pub(super) fn read(key: &Text, scope: &Scope, domain: &Domain) -> Result<Vec<Sit
         _ => graph.is_known(level) && vanishes_on(graph, level, site, domain),
     };
     let sites: Vec<_> = domain.sites().filter(is_named).collect();
+    // With one coordinate, a place inside the interval is a point.
+    let inner = position.filter(|&(axis, value)| {
+        sites.is_empty() && domain.coordinates() == 1 && axis == 0 && domain.axes[0].contains(value)
+    });
+    if let Some(held) = inner {
+        return read_point(key, Some(vec![held]), domain);
+    }
     if sites.is_empty() { Err(no_site(key, position.is_some(), domain)) } else { Ok(sites) }
 }
 

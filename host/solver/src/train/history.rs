@@ -8,6 +8,8 @@ use hcpinn_problem::error::{Error, Result};
 pub struct Record {
     /// `None` only at the start of a run that has no stages.
     pub method: Option<Method>,
+    /// Whether it is a whole pass on tiles.
+    pub is_tiled: bool,
     pub loss: f64,
     pub holdout_residual: Option<f64>,
     pub points: usize,
@@ -16,10 +18,18 @@ pub struct Record {
     pub time_window: Option<f64>,
 }
 
+impl Record {
+    pub fn optimizer(&self) -> Option<&'static str> {
+        self.method.map(Method::name).or(self.is_tiled.then_some("tiles"))
+    }
+}
+
 /// Watches a run, and can end it early.
 pub trait Observer: Sync {
     /// A stage has taken `step` steps, of at most `most_steps`.
     fn progress(&self, _record: &Record, _step: usize, _most_steps: usize) {}
+
+    fn tiles(&self, _progress: hcpinn_tiles::Progress) {}
 
     /// So many of a batch's jobs are done.
     fn finished(&self, _done: usize, _all: usize) {}

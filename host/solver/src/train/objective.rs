@@ -7,6 +7,7 @@ use hcpinn_problem::ids::{Each, EquationId, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Problem, Site, sampling};
 
+use crate::Field;
 use crate::engine::{Engine, Plan};
 use crate::trial::Trial;
 
@@ -31,6 +32,12 @@ impl Measured {
     /// The unknown less the measured value, at `points`.
     pub fn misfit(&self, graph: &Graph) -> Expr {
         graph.sub(graph.unknown(self.unknown), graph.input(self.points.dimension() - 1))
+    }
+
+    /// The same as numbers.
+    pub fn misfits(&self, field: &dyn Field) -> Vec<f64> {
+        let found = field.values(field.problem().graph().unknown(self.unknown), &self.points);
+        found.into_iter().zip(self.values()).map(|(found, measured)| found - measured).collect()
     }
 
     /// How much the values vary, or else how large they are.

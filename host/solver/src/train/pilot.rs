@@ -27,7 +27,7 @@ pub fn pilot(
     if setup.points.count() > MOST_POINTS {
         setup.points = Setup::default_points(problem);
     }
-    let mut schedule = Schedule::<f64>::new(problem, trial, setup)?;
+    let mut schedule = Schedule::<f64>::new(problem, trial, setup, false)?;
     schedule.cut_short(WORK);
     Ok(schedule.train(observer).judgement().estimated_error)
 }

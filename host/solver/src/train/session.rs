@@ -11,7 +11,7 @@ use super::holdout::{self, Holdout, Measure};
 use super::judge::Probe;
 use super::objective::{Measured, Objective};
 use super::optimizers::start_optimizer;
-use super::stop::{Standing, Stop, floor};
+use super::policy::{Standing, Stop, floor};
 use super::{Setup, Trained};
 use crate::engine::{Engine, Plan};
 use crate::trial::Trial;
@@ -37,8 +37,6 @@ pub enum Ending {
 #[derive(Clone)]
 pub struct Task {
     pub networks: Networks,
-    /// The problem's, or that with a shorter time.
-    pub domain: Domain,
     pub points: Points,
     pub held_out_points: usize,
     /// How much the misfit to the data counts, beside the equations.
@@ -67,10 +65,11 @@ fn convert<T: Float, U: Float>(weights: &[T]) -> Vec<U> {
 impl Task {
     fn engines<T: Float>(
         &self,
+        domain: &Domain,
         objective: &Objective,
         holdout_plan: &Plan,
     ) -> (Engine<T>, Holdout<T>) {
-        let Self { networks, domain, points, held_out_points, data_weight } = self;
+        let Self { networks, points, held_out_points, data_weight } = self;
         let held_out = sampling::held_out(domain, *held_out_points);
         (
             objective.engine(networks, domain, points, *data_weight),
@@ -96,14 +95,8 @@ impl<'a, T: Float> Session<'a, T> {
                 Error::input(message).help(format!("use at most {}", MOST_NUMBERS / per_point))
             );
         }
-        let task = Task {
-            networks,
-            domain: problem.domain.clone(),
-            points,
-            held_out_points: HELD_OUT_POINTS,
-            data_weight,
-        };
-        let (engine, mut holdout) = task.engines(&objective, &holdout_plan);
+        let task = Task { networks, points, held_out_points: HELD_OUT_POINTS, data_weight };
+        let (engine, mut holdout) = task.engines(&problem.domain, &objective, &holdout_plan);
         let weights = convert(&weights);
         let best = (holdout.measure(&weights), weights.clone());
         let history = Vec::new();
@@ -130,7 +123,8 @@ impl<'a, T: Float> Session<'a, T> {
 
     /// Goes on with another task, from these weights.
     pub fn switch(&mut self, task: Task, weights: &[f64]) {
-        (self.engine, self.holdout) = task.engines(&self.objective, &self.holdout_plan);
+        (self.engine, self.holdout) =
+            task.engines(&self.problem.domain, &self.objective, &self.holdout_plan);
         (self.task, self.weights) = (task, convert(weights));
         self.best = (self.holdout.measure(&self.weights), self.weights.clone());
     }
@@ -220,12 +214,13 @@ impl<'a, T: Float> Session<'a, T> {
     }
 
     fn record(&mut self, method: Option<Method>, loss: f64, measure: Option<Measure>) -> Record {
-        let Task { domain, points, .. } = &self.task;
+        let domain = &self.problem.domain;
         let record = Record {
+            is_tiled: false,
             method,
             loss,
             holdout_residual: measure.map(|measure| measure.relative),
-            points: points.count(),
+            points: self.task.points.count(),
             weights: self.weights.len(),
             time_window: domain.time().map(|axis| domain.axes[axis].high),
         };
@@ -241,11 +236,6 @@ impl<'a, T: Float> Session<'a, T> {
 
     pub fn steps(&self) -> usize {
         self.history.len() - 1
-    }
-
-    /// How many points training started with.
-    pub fn first_points(&self) -> usize {
-        self.history[0].points
     }
 
     pub fn best(&self) -> Measure {

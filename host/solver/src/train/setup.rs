@@ -22,7 +22,7 @@ pub struct Setup {
     pub points: Points,
     pub measurements: Vec<Measured>,
     /// Whether the weights were just drawn, and so hold nothing worth keeping.
-    pub(super) is_fresh: bool,
+    pub(crate) is_fresh: bool,
 }
 
 impl Setup {
@@ -45,11 +45,11 @@ impl Setup {
         Self { networks, weights, points, measurements: Vec::new(), is_fresh }
     }
 
-    pub(super) fn default_networks(problem: &Problem, trial: &Trial) -> Weighted {
+    pub(crate) fn default_networks(problem: &Problem, trial: &Trial) -> Weighted {
         drawn(problem, trial, &[defaults(problem).0; 2])
     }
 
-    pub(super) fn default_points(problem: &Problem) -> Points {
+    pub(crate) fn default_points(problem: &Problem) -> Points {
         problem.training.sampling.points(&problem.domain, defaults(problem).1)
     }
 }
@@ -67,7 +67,7 @@ fn defaults(problem: &Problem) -> (usize, usize) {
     ((share * width as f64).ceil() as usize, (share * share * points as f64) as usize)
 }
 
-pub(super) fn drawn(problem: &Problem, trial: &Trial, hidden: &[usize]) -> Weighted {
+pub(crate) fn drawn(problem: &Problem, trial: &Trial, hidden: &[usize]) -> Weighted {
     let each = trial
         .features
         .iter()

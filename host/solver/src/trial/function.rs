@@ -43,6 +43,11 @@ impl Trial {
         self.constraints.iter().flat_map(|own| own.imposed.iter().copied())
     }
 
+    /// Whether A carries a singular corner, which tiles would have to close in on.
+    pub fn carries_a_corner(&self) -> bool {
+        self.constraints.iter().any(|own| !own.corners.is_empty())
+    }
+
     /// The problem's own warnings, and how its conditions are met where that is not plain.
     pub fn warnings(&self, problem: &Problem) -> Vec<String> {
         let own = self.constraints.iter().flat_map(|own| own.warnings.iter().cloned());

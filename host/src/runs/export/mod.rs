@@ -38,7 +38,8 @@ pub fn surrogate<T: Real>(
     math: Math,
 ) -> Result<Surrogate<T>> {
     let origin = Origin { assessment: stored::assessment(model)?, sha256: sha256(file) };
-    Ok(Surrogate::of(model, model, origin, &identifier(name), math))
+    let fitted = stored::network_for_tiles(model)?;
+    Ok(Surrogate::of(fitted.as_ref().unwrap_or(model), model, origin, &identifier(name), math))
 }
 
 /// Makes each export of a record again, from the copies of their models.

@@ -139,6 +139,7 @@ fn conduct(
         Run::new(
             DIFFUSION[dimension - 1].case(&[width; 2], points, overrides),
             &format!("{family} {}", spell(&alphas)),
+            false,
         )
     };
     let runs =

@@ -3,7 +3,7 @@
 use hcpinn_problem::{Boundary, Method, Problem};
 
 use crate::train::Trained;
-use crate::train::stop::{OVERFIT, PLATEAU};
+use crate::train::policy::TUNING;
 
 pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
     let uses_gauss_newton = trained
@@ -20,14 +20,14 @@ pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
         "training stopped at `training.tolerance`; lower it, or remove it".into()
     } else if problem.training.stages.is_some() && !uses_gauss_newton {
         "remove `training.stages` to use the default optimizers, which reach far more digits; or add steps, or change the rate".into()
-    } else if trained.overfit > OVERFIT {
+    } else if trained.overfit > TUNING.overfit {
         format!(
             "the residual is far larger between the training points than on them: try `--set training.points={}`",
             4 * trained.points
         )
     } else if problem.trial.iter().any(|own| !matches!(own.b, Boundary::Built)) {
         "remove your choice of B: one that does not vanish in proportion to the distance from a face cannot fit a slope there".into()
-    } else if trained.holdout_residual > PLATEAU
+    } else if trained.holdout_residual > TUNING.plateau
         && problem.evolution_axis().is_none()
         && problem.is_nonlinear()
     {
@@ -35,7 +35,6 @@ pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
             give an `a` under [trial] that meets the conditions and has roughly the answer's shape"
             .into()
     } else {
-        "go on with `--weights`, or try another `training.seed`, a wider `network.hidden` or a shorter range; \
-            check too that the conditions are not more than the equation allows".into()
+        "remove the keys that say how to train, so that `solve` may use tiles; or go on with `--weights`, another `training.seed` or a wider `network.hidden`".into()
     }
 }

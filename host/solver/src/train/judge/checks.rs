@@ -6,6 +6,7 @@ use hcpinn_problem::ids::{Each, UnknownId};
 use hcpinn_problem::{Face, Role, Site, sampling};
 
 use super::Probe;
+use crate::Field;
 use crate::trial::Constraints;
 
 const ERROR_POINTS: usize = 4096;
@@ -76,19 +77,19 @@ pub fn condition_errors(probe: Probe) -> (f64, Each<UnknownId, f64>) {
 /// The worst relative L2 error among the unknowns that have an `exact`. One that is zero in a system
 /// counts against its entry in `sizes`.
 pub fn against_exact(
-    probe: Probe,
+    field: &dyn Field,
     sizes: &Each<UnknownId, f64>,
     warnings: &mut Vec<String>,
 ) -> Option<f64> {
-    let graph = probe.problem.graph();
-    let domain = &probe.problem.domain;
+    let graph = field.problem().graph();
+    let domain = &field.problem().domain;
     let mut errors = Vec::new();
     for (unknown, exact) in
-        probe.problem.exact.entries().filter_map(|(unknown, exact)| Some((unknown, (*exact)?)))
+        field.problem().exact.entries().filter_map(|(unknown, exact)| Some((unknown, (*exact)?)))
     {
         let points = sampling::held_out(domain, ERROR_POINTS);
-        let expected = graph.values(probe.settled(exact), &points);
-        let found = probe.values(graph.unknown(unknown), &points);
+        let expected = field.values(exact, &points);
+        let found = field.values(graph.unknown(unknown), &points);
         if let Some(broken) = expected.iter().position(|value| !value.is_finite()) {
             warnings.push(format!(
                 "`exact` has no value at {}, so no error is reported",

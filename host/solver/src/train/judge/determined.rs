@@ -4,9 +4,16 @@ use hcpinn_problem::format::rounded;
 use hcpinn_problem::sampling;
 
 use super::estimate::Estimate;
-use super::free_faces;
 use super::probe::Probe;
-use crate::train::Trained;
+use super::{free_faces, ill_posed};
+use crate::Field;
+use crate::train::{Measured, Trained};
+
+pub const KEEP_FINITE: &str = "keep that term finite over the whole domain: guard it with `max` or `abs`, \
+    or give an `a` under [trial] that starts the solution in its range";
+
+/// A warning that says why nothing bounds the error, and what to try.
+pub type Doubt = (String, String);
 
 /// With this gain, rounding alone could account for the whole answer's last digits.
 const UNDETERMINED_GAIN: f64 = 1e10;
@@ -16,15 +23,25 @@ pub(super) fn trusted(
     probe: Probe,
     trained: &Trained,
     estimate: Result<Estimate, String>,
-) -> Result<Estimate, (String, String)> {
-    let problem = probe.problem;
-    let domain = &probe.problem.domain;
-    let advice = "keep that term finite over the whole domain: guard it with `max` or `abs`, \
-    or give an `a` under [trial] that starts the solution in its range";
-    let estimate = estimate.map_err(|cause| (cause, advice.to_owned()))?;
-    if let Some(site) =
-        free_faces::missing_condition(probe).filter(|_| trained.measurements.is_empty())
-    {
+) -> Result<Estimate, Doubt> {
+    let estimate = estimate.map_err(|cause| (cause, KEEP_FINITE.to_owned()))?;
+    check(&probe, &trained.measurements)?;
+    if estimate.gain > UNDETERMINED_GAIN {
+        return Err(not_unique());
+    }
+    Ok(estimate)
+}
+
+pub fn not_unique() -> Doubt {
+    let warning = "the conditions do not fix the solution, which is not unique: very different functions have almost the same residual";
+    (warning.into(), "look for a resonance, a missing condition, or a separate piece of the shape that has fluxes only".into())
+}
+
+/// Looks for what the problem's own form leaves open.
+pub fn check(field: &dyn Field, measurements: &[Measured]) -> Result<(), Doubt> {
+    let problem = field.problem();
+    let domain = &problem.domain;
+    if let Some(site) = free_faces::missing_condition(field).filter(|_| measurements.is_empty()) {
         let site = domain.describe_site(&site);
         return Err((
             format!("too few conditions to fix the solution: the equation needs another on {site}"),
@@ -34,7 +51,7 @@ pub(super) fn trusted(
         ));
     }
     if let Some(unknown) =
-        problem.floating_unknown(trained.measurements.iter().map(|measured| measured.unknown))
+        problem.floating_unknown(measurements.iter().map(|measured| measured.unknown))
     {
         let name = &problem.unknowns()[unknown];
         let point = sampling::held_out(domain, 1);
@@ -65,12 +82,5 @@ pub(super) fn trusted(
             },
         ));
     }
-    if estimate.gain > UNDETERMINED_GAIN {
-        let warning = "the conditions do not fix the solution: \
-            very different functions have almost the same residual";
-        let advice =
-            "look for a missing condition, a resonance, or a diffusion run backwards in time";
-        return Err((warning.into(), advice.into()));
-    }
-    Ok(estimate)
+    ill_posed::check(field, &sampling::held_out(domain, 32))
 }

@@ -8,14 +8,13 @@ use hcpinn_algebra::{
     LeastSquares, Matrix, add_scaled, dot, norm, root_mean_square, solve_upper,
     solve_upper_transposed,
 };
-use hcpinn_problem::expr::{Derivative, Expr, Leaf};
+use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf};
 use hcpinn_problem::ids::{Each, Id, UnknownId};
 use hcpinn_problem::points::Points;
-use hcpinn_problem::sampling;
+use hcpinn_problem::{Problem, sampling};
 
-use super::Probe;
 use super::basis::Basis;
-use super::peak;
+use super::{Probe, peak};
 use crate::train::objective::Measured;
 
 /// The residual is read at this many points, to catch narrow spikes, and fitted at the first few.
@@ -80,6 +79,7 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
     let crest = relations.iter().map(|own| peak::crest(&own.residuals, &roots)).fold(1.0, f64::max);
     let mut unseen = 0.0;
     for ((points, share), &residual) in sampling::strips(domain)
+        .chain(narrow_parts(problem))
         .flat_map(|strip| problem.residuals.iter().map(move |residual| (strip.clone(), residual)))
     {
         let taper = graph.values(probe.settled(probe.trial.taper), &points);
@@ -133,6 +133,32 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
         gain: or_infinite(gain),
         sizes,
     })
+}
+
+/// Points in each small box that holds a feature of the problem's data, with that box's share of the domain.
+fn narrow_parts(problem: &Problem) -> Vec<(Points, f64)> {
+    const SMALL: f64 = 1e-2;
+    let axes = &problem.domain.axes;
+    let spread = std::cell::LazyCell::new(|| sampling::held_out(&problem.domain, 32));
+    let of_box = |bounds: Vec<Interval>| {
+        let share: f64 =
+            bounds.iter().zip(axes).map(|(span, axis)| span.width() / axis.length()).product();
+        let place = |index: usize, axis: usize| {
+            let value = spread.point(index)[axis];
+            bounds.get(axis).map_or(value, |span| {
+                span.low + span.width() * (value - axes[axis].low) / axes[axis].length()
+            })
+        };
+        let points = (share < SMALL).then(|| Points::from_fn(axes.len(), spread.count(), place))?;
+        let is_in = problem.domain.in_shape(&points);
+        Some((points.filter(|index| is_in[index]), share)).filter(|found| found.0.count() > 0)
+    };
+    // The samples that look for features grow as a power of the inputs.
+    if axes.len() > 4 {
+        Vec::new()
+    } else {
+        hcpinn_tiles::revealing_boxes(problem).into_iter().filter_map(of_box).collect()
+    }
 }
 
 fn sizes(probe: Probe, points: &Points, roots: &[f64]) -> Each<UnknownId, f64> {

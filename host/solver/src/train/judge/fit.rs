@@ -10,6 +10,7 @@ use hcpinn_problem::ids::{Id, NetworkId};
 use hcpinn_problem::sampling;
 
 use super::Probe;
+use crate::Field;
 use crate::train::objective::{Measured, Objective};
 
 const DATA_WEIGHT: f64 = 1e-3;
@@ -39,19 +40,19 @@ pub struct Fits {
     pub is_doubtful: bool,
 }
 
+/// `standard_errors` gives each in its parameter's unit, or why there is none.
 pub fn fit(
-    probe: Probe,
-    objective: &Objective,
+    field: &dyn Field,
+    values: &[f64],
     measurements: &[Measured],
     warnings: &mut Vec<String>,
+    standard_errors: impl FnOnce() -> Vec<Result<f64, &'static str>>,
 ) -> Fits {
-    let problem = probe.problem;
-    let graph = probe.problem.graph();
+    let problem = field.problem();
     let before = warnings.len();
     let mut misfits = Vec::new();
     for measured in measurements {
-        let misfit =
-            root_mean_square(probe.values(measured.misfit(graph), &measured.points).into_iter());
+        let misfit = root_mean_square(measured.misfits(field).into_iter());
         let name = &problem.unknowns()[measured.unknown];
         if misfit > POOR_FIT * measured.spread() {
             let [misfit, spread] = [misfit, measured.spread()].map(|size| rounded(size, 2));
@@ -63,10 +64,10 @@ pub fn fit(
     let errors = if problem.fitted.is_empty() || measurements.is_empty() {
         Vec::new()
     } else {
-        standard_errors(probe, objective, measurements.len())
+        standard_errors()
     };
-    let each =
-        problem.fitted.iter().zip(probe.fitted()).zip(errors).map(|((fitted, value), error)| {
+    let each = problem.fitted.iter().zip(values.iter().copied()).zip(errors).map(
+        |((fitted, value), error)| {
             let name = fitted.name.value.clone();
             let error = error.map(|error| error * fitted.unit);
             let doubt = match error {
@@ -78,12 +79,13 @@ pub fn fit(
             warnings
                 .extend(doubt.map(|doubt| format!("the data cannot determine `{name}`: {doubt}")));
             Fit { name, value, standard_error: error.ok() }
-        });
+        },
+    );
     Fits { each: each.collect(), misfits, is_doubtful: warnings.len() > before }
 }
 
-/// In each parameter's unit, or why there is none.
-fn standard_errors(
+/// For one network, which must follow each parameter so that the equations still hold.
+pub fn standard_errors(
     probe: Probe,
     objective: &Objective,
     measured: usize,
@@ -100,12 +102,8 @@ fn standard_errors(
     let groups = Vec::from_iter(
         (engine.plans() - measured..engine.plans()).map(|plan| engine.rows_of(plan)),
     );
-    let count: usize = groups.iter().map(ExactSizeIterator::len).sum();
     if engine.rows() * fitted.end > MOST_ENTRIES {
         return vec![Err("the network is too large to find a standard error"); fitted.len()];
-    }
-    if count <= fitted.len() {
-        return vec![Err("there are no more measurements than parameters"); fitted.len()];
     }
 
     let mut residuals = vec![0.0; engine.rows()];
@@ -117,18 +115,32 @@ fn standard_errors(
         let left = outside(&qr, jacobian.row(weight).to_vec());
         Vec::from_iter(groups.iter().flat_map(|rows| &left[rows.clone()]).copied())
     }));
-    // Each measured unknown has a scatter of its own.
-    let variances = Vec::from_iter(groups.iter().flat_map(|rows| {
-        let own = &residuals[rows.clone()];
-        vec![mean_square(own) * count as f64 / (count - fitted.len()) as f64; own.len()]
-    }));
-
     // A row that changes by the data's spread is this long.
     let spread = DATA_WEIGHT * (points.count() as f64).sqrt();
+    let misfits = Vec::from_iter(groups.iter().map(|rows| &residuals[rows.clone()]));
+    from_sensitivities(&sensitivities, &misfits, &probe.weights[fitted], spread)
+}
+
+/// From what each parameter does to the rows of data, and from those rows for each measured unknown.
+/// `values` are in the parameters' units, and `spread` is the length of a change by the data's whole spread.
+pub fn from_sensitivities(
+    sensitivities: &[Vec<f64>],
+    misfits: &[&[f64]],
+    values: &[f64],
+    spread: f64,
+) -> Vec<Result<f64, &'static str>> {
+    let count: usize = misfits.iter().map(|own| own.len()).sum();
+    if count <= values.len() {
+        return vec![Err("there are no more measurements than parameters"); values.len()];
+    }
+    // Each measured unknown has a scatter of its own.
+    let variances = Vec::from_iter(misfits.iter().flat_map(|own| {
+        vec![mean_square(own) * count as f64 / (count - values.len()) as f64; own.len()]
+    }));
     let has_effect = |index: usize, effect: &[f64]| {
-        norm(effect) * probe.weights[fitted.start + index].abs().max(1.0)
-            > LEAST_SENSITIVITY * spread
+        norm(effect) * values[index].abs().max(1.0) > LEAST_SENSITIVITY * spread
     };
+    let mut qr = Qr::default();
     let of_parameter = |(index, own): (usize, &Vec<f64>)| {
         if !has_effect(index, own) {
             return Err("it has no effect on what was measured");

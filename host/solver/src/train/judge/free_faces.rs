@@ -2,17 +2,26 @@
 
 use hcpinn_problem::expr::{Derivative, Leaf};
 use hcpinn_problem::ids::{EquationId, Id, UnknownId};
-use hcpinn_problem::{Face, Site, normal, sampling};
+use hcpinn_problem::{Face, Problem, Site, normal, sampling};
 
-use super::Probe;
+use crate::Field;
 
 /// A coefficient this small on a face, beside its size inside, counts as zero there.
 const NEGLIGIBLE: f64 = 1e-6;
 
 /// A system's conditions may stand on any of its unknowns, so on a face only its gain shows what it lacks.
-pub fn missing_condition(probe: Probe) -> Option<Site> {
-    let problem = probe.problem;
-    let domain = &probe.problem.domain;
+pub fn missing_condition(field: &dyn Field) -> Option<Site> {
+    let problem = field.problem();
+    let domain = &field.problem().domain;
+    // Conditions inside an interval stand in for those at its ends, and only the gain shows what they lack.
+    if domain.coordinates() == 1
+        && problem.conditions.iter().any(|set| matches!(set.site, Site::Point(_)))
+    {
+        return None;
+    }
+    if problem.derivatives().iter().any(|found| found.1.order() > 2) {
+        return short_axis(problem);
+    }
     let diffusing = problem
         .unknowns()
         .ids()
@@ -24,17 +33,17 @@ pub fn missing_condition(probe: Probe) -> Option<Site> {
         && domain.shaped_space().all(|axis| problem.order_along(UnknownId::FIRST, axis) < 2);
     let lacks =
         |site: &Site| match problem.conditions.iter().filter(|set| set.site == *site).count() {
-            0 if is_transport => is_crossed_both_ways(probe, site),
+            0 if is_transport => is_crossed_both_ways(field, site),
             count => count < diffusing,
         };
     let border = domain.sites().filter(|site| matches!(site, Site::Border(_))).find(lacks);
-    border.or_else(|| (problem.unknowns().len() == 1).then(|| free_face(probe).map(Site::Face))?)
+    border.or_else(|| (problem.unknowns().len() == 1).then(|| free_face(field).map(Site::Face))?)
 }
 
 /// Whether the flow of a first-order equation both enters and leaves by a border.
-fn is_crossed_both_ways(probe: Probe, site: &Site) -> bool {
-    let problem = probe.problem;
-    let graph = probe.problem.graph();
+fn is_crossed_both_ways(field: &dyn Field, site: &Site) -> bool {
+    let problem = field.problem();
+    let graph = field.problem().graph();
     let along = |(axis, part)| {
         graph.mul(
             part,
@@ -46,13 +55,13 @@ fn is_crossed_both_ways(probe: Probe, site: &Site) -> bool {
     };
     let outflow =
         graph.sum(normal(&problem.scope, site, &problem.domain).into_iter().flatten().map(along));
-    let flows = probe.values(outflow, &sampling::on_site(&problem.domain, site));
+    let flows = field.values(outflow, &sampling::on_site(&problem.domain, site));
     let least = NEGLIGIBLE * flows.iter().fold(1e-9, |largest: f64, flow| largest.max(flow.abs()));
     flows.iter().any(|&flow| flow > least) && flows.iter().any(|&flow| flow < -least)
 }
 
-fn free_face(probe: Probe) -> Option<Face> {
-    let problem = probe.problem;
+fn free_face(field: &dyn Field) -> Option<Face> {
+    let problem = field.problem();
     let count_on =
         |face| problem.conditions.iter().filter(|set| set.site == Site::Face(face)).count();
     let free: Vec<Face> = problem
@@ -73,7 +82,7 @@ fn free_face(probe: Probe) -> Option<Face> {
     // A second derivative needs two conditions, unless it dies out or a singular term outweighs
     // it at the face, as at the centre of a rod.
     let lacks_second = |face: &Face| {
-        let signs = |derivative| coefficient_signs(probe, *face, derivative);
+        let signs = |derivative| coefficient_signs(field, *face, derivative);
         count_on(face.opposite()) < 2
             && signs(Derivative::Second(face.axis, face.axis))
                 .is_some_and(|signs| !signs.is_empty())
@@ -88,7 +97,7 @@ fn free_face(probe: Probe) -> Option<Face> {
     // A first derivative is a flow, which may leave by the free faces but not also enter by them.
     let flows = of_order(1).flat_map(|face| {
         let signs =
-            coefficient_signs(probe, face, Derivative::First(face.axis)).unwrap_or_default();
+            coefficient_signs(field, face, Derivative::First(face.axis)).unwrap_or_default();
         signs.into_iter().map(move |sign| (face, sign * face.outward()))
     });
     let flows: Vec<(Face, f64)> = flows.collect();
@@ -99,16 +108,36 @@ fn free_face(probe: Probe) -> Option<Face> {
 }
 
 /// The signs of a derivative's coefficient where it is not negligible on a face; `None` if singular.
-fn coefficient_signs(probe: Probe, face: Face, derivative: Derivative) -> Option<Vec<f64>> {
-    let problem = probe.problem;
-    let domain = &probe.problem.domain;
+fn coefficient_signs(field: &dyn Field, face: Face, derivative: Derivative) -> Option<Vec<f64>> {
+    let problem = field.problem();
+    let domain = &field.problem().domain;
     let coefficient = problem
         .graph()
         .partial(problem.residuals[EquationId::FIRST], Leaf::Unknown(UnknownId::FIRST, derivative));
-    let inside = probe.values(coefficient, &sampling::held_out(domain, 64));
+    let inside = field.values(coefficient, &sampling::held_out(domain, 64));
     let least = NEGLIGIBLE * inside.into_iter().map(f64::abs).fold(0.0, f64::max);
-    let on_face = probe.values(coefficient, &sampling::on_site(domain, &Site::Face(face)));
+    let on_face = field.values(coefficient, &sampling::on_site(domain, &Site::Face(face)));
     let is_regular = on_face.iter().all(|value| value.is_finite());
     is_regular
         .then(|| on_face.into_iter().filter(|value| value.abs() > least).map(f64::signum).collect())
+}
+
+/// Above the second order, how many conditions each face takes depends on the signs of the terms. Their sum is the order.
+fn short_axis(problem: &Problem) -> Option<Site> {
+    let count_on =
+        |face| problem.conditions.iter().filter(|set| set.site == Site::Face(face)).count();
+    let is_plain = problem.unknowns().len() == 1
+        && problem.domain.shape.is_none()
+        && problem.domain.centre().is_none();
+    let is_short = |face: &Face| {
+        count_on(*face) + count_on(face.opposite())
+            < problem.order_along(UnknownId::FIRST, face.axis)
+    };
+    let has_points = problem.conditions.iter().any(|set| matches!(set.site, Site::Point(_)));
+    problem
+        .domain
+        .faces()
+        .filter(|face| is_plain && !has_points && is_short(face))
+        .min_by_key(|&face| count_on(face))
+        .map(Site::Face)
 }

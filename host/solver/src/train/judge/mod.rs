@@ -2,12 +2,13 @@
 
 mod advice;
 mod basis;
-mod checks;
-mod determined;
+pub(crate) mod checks;
+pub(crate) mod determined;
 mod estimate;
 mod family;
-mod fit;
+pub(crate) mod fit;
 mod free_faces;
+pub(crate) mod ill_posed;
 mod peak;
 mod probe;
 mod rule;
@@ -17,10 +18,11 @@ pub use probe::Probe;
 use hcpinn_model::{Assessment, Verdict};
 use hcpinn_problem::Problem;
 use hcpinn_problem::format::rounded;
-use hcpinn_problem::ids::UnknownId;
+use hcpinn_problem::ids::{Each, UnknownId};
 
 use super::Trained;
 use super::objective::Objective;
+use crate::Field;
 use crate::trial::Trial;
 use advice::what_to_try;
 use determined::trusted;
@@ -62,7 +64,7 @@ pub fn judge(
     let mut warnings = Vec::new();
     let sizes = estimate.as_ref().map(|estimate| estimate.sizes.clone()).unwrap_or_default();
     let mut estimated_max_error = f64::INFINITY;
-    let (estimated_error, mut advice) = match trusted(probe, trained, estimate) {
+    let (estimated_error, advice) = match trusted(probe, trained, estimate) {
         Err((warning, advice)) => {
             warnings.push(warning);
             (f64::INFINITY, advice)
@@ -86,33 +88,73 @@ pub fn judge(
             (estimate.error + shift, what_to_try(problem, trained))
         }
     };
-    let fits = fit::fit(probe, objective, &trained.measurements, &mut warnings);
-    if fits.is_doubtful && estimated_error.is_finite() {
-        advice = "add measurements, give a value to each parameter that they cannot determine, or try other guesses".into();
-    }
-
-    let missed_tolerance =
-        problem.training.tolerance.filter(|&tolerance| trained.holdout_residual > tolerance);
-    if let Some(tolerance) = missed_tolerance {
-        warnings.push(format!(
-            "the held-out residual did not reach the tolerance of {}",
-            rounded(tolerance, 3)
-        ));
-    }
-    let has_reservation = missed_tolerance.is_some() || fits.is_doubtful;
-    let verdict =
-        Evidence { estimated_error, holdout_residual: trained.holdout_residual, has_reservation }
-            .verdict();
-    let relative_l2_error = checks::against_exact(probe, &sizes, &mut warnings);
-    let advice = (verdict != Verdict::Converged).then_some(advice);
-    Judgement {
-        verdict,
+    let fits = fit::fit(&probe, &probe.fitted(), &trained.measurements, &mut warnings, || {
+        fit::standard_errors(probe, objective, trained.measurements.len())
+    });
+    let findings = Findings {
         estimated_error,
         estimated_max_error,
+        holdout_residual: trained.holdout_residual,
         condition_error,
-        relative_l2_error,
+        sizes,
         fits,
         warnings,
         advice,
+    };
+    findings.conclude(&probe)
+}
+
+/// What is known of a solution, before its verdict.
+pub struct Findings {
+    pub estimated_error: f64,
+    pub estimated_max_error: f64,
+    pub holdout_residual: f64,
+    pub condition_error: f64,
+    /// The root mean square of each unknown.
+    pub sizes: Each<UnknownId, f64>,
+    pub fits: Fits,
+    pub warnings: Vec<String>,
+    pub advice: String,
+}
+
+impl Findings {
+    pub fn conclude(self, field: &dyn Field) -> Judgement {
+        let Self {
+            estimated_error,
+            estimated_max_error,
+            holdout_residual,
+            condition_error,
+            sizes,
+            fits,
+            mut warnings,
+            mut advice,
+        } = self;
+        let problem = field.problem();
+        if fits.is_doubtful && estimated_error.is_finite() {
+            advice = "add measurements, give a value to each parameter that they cannot determine, or try other guesses".into();
+        }
+
+        let missed_tolerance =
+            problem.training.tolerance.filter(|&tolerance| holdout_residual > tolerance);
+        if let Some(tolerance) = missed_tolerance {
+            warnings.push(format!(
+                "the held-out residual did not reach the tolerance of {}",
+                rounded(tolerance, 3)
+            ));
+        }
+        let has_reservation = missed_tolerance.is_some() || fits.is_doubtful;
+        let verdict = Evidence { estimated_error, holdout_residual, has_reservation }.verdict();
+        let relative_l2_error = checks::against_exact(field, &sizes, &mut warnings);
+        let advice = (verdict != Verdict::Converged).then_some(advice);
+        Judgement {
+            verdict,
+            estimated_error,
+            estimated_max_error,
+            condition_error,
+            relative_l2_error,
+            fits,
+            warnings,
+            advice,
+        }
     }
 }

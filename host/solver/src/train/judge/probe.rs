@@ -6,6 +6,7 @@ use hcpinn_problem::expr::{Expr, Leaf};
 use hcpinn_problem::points::Points;
 use rayon::prelude::*;
 
+use crate::Field;
 use crate::engine::{Engine, Plan};
 use crate::trial::Trial;
 
@@ -119,5 +120,15 @@ impl<'a> Probe<'a> {
         };
         let cause = cause.unwrap_or("the residual is not finite".into());
         Some(format!("{cause} at {}", problem.domain.describe_point(point.point(0))))
+    }
+}
+
+impl Field for Probe<'_> {
+    fn problem(&self) -> &Problem {
+        self.problem
+    }
+
+    fn columns(&self, expressions: &[Expr], points: &Points) -> Vec<Vec<f64>> {
+        Probe::columns(self, expressions, points)
     }
 }

@@ -9,8 +9,8 @@ use hcpinn_problem::{Method, Problem, Stage};
 
 use super::Schedule;
 use crate::train::history::Observer;
+use crate::train::policy::Rule;
 use crate::train::session::{Ending, Task};
-use crate::train::stop::Rule;
 
 const WEIGHTS: [f64; 4] = [1.0, 1e-1, 1e-2, 1e-3];
 const STEPS: usize = 150;
@@ -32,7 +32,7 @@ impl<T: Float> Schedule<'_, T> {
         for data_weight in WEIGHTS[1..].iter().copied() {
             let ending = self.run_stage(
                 &Stage::of(Method::LevenbergMarquardt),
-                Rule::Approach(0.0),
+                Rule::Approach,
                 STEPS,
                 observer,
             );

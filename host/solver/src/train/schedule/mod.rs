@@ -1,11 +1,7 @@
 //! Which stages run, and for how long.
-//!
-//! Budgets are counted in multiply-adds, never in seconds, so that every machine takes the same
-//! steps.
 
 mod fitting;
 mod growth;
-mod windows;
 
 use std::ops::RangeInclusive;
 
@@ -15,23 +11,13 @@ use hcpinn_problem::{Init, Method, Problem, Stage};
 
 use super::history::Observer;
 use super::optimizers::{check_size, cost};
+use super::policy::{Rule, Stop, TUNING};
 use super::session::{Ending, Session};
-use super::stop::{CLEAR_OVERFIT, OVERFIT, Rule, Stop};
 use super::{Setup, Unjudged};
 use crate::trial::Trial;
 
-/// The multiply-adds that Gauss–Newton may spend: a few seconds on two cores.
-const BUDGET_TO_TWO_INPUTS: f64 = 9e10;
-const BUDGET_FOR_MORE_INPUTS: f64 = 1.5e11;
 const FIRST_ORDER_STEPS: usize = 10_000;
 const LBFGS_STEPS: usize = 500;
-/// A Gauss–Newton stage is allowed steps by the budget, within these bounds.
-const LM_STEPS: RangeInclusive<usize> = 100..=1500;
-const BANDED_STEPS: RangeInclusive<usize> = 30..=200;
-/// The least patience of `lm` before `banded`, and the same after that has failed.
-const FIRST_PATIENCE: usize = 8;
-const LATER_PATIENCE: usize = 40;
-const ROUGH: f64 = 1e-4;
 /// The defaults leave `banded` out when it would take more memory than this.
 const DEFAULT_BANDED_BYTES: f64 = 400e6;
 
@@ -48,12 +34,15 @@ pub struct Schedule<'a, T> {
     reserve: f64,
     /// Those that any one stage may take, whatever it was told.
     most_work: f64,
-    /// What training had reached when it started afresh.
-    aside: Option<growth::Attempt>,
 }
 
 impl<'a, T: Float> Schedule<'a, T> {
-    pub fn new(problem: &'a Problem, trial: &'a Trial, setup: Setup) -> Result<Self> {
+    pub fn new(
+        problem: &'a Problem,
+        trial: &'a Trial,
+        setup: Setup,
+        is_last_resort: bool,
+    ) -> Result<Self> {
         let training = &problem.training;
         let is_fresh = setup.is_fresh;
         problem.check_trainable()?;
@@ -77,9 +66,9 @@ impl<'a, T: Float> Schedule<'a, T> {
         let may_adapt =
             training.adapt && training.stages.is_none() && stages.len() > 1 && is_determined;
         let budget = if problem.domain.dimension() <= 2 {
-            BUDGET_TO_TWO_INPUTS
+            TUNING.budget
         } else {
-            BUDGET_FOR_MORE_INPUTS
+            TUNING.budget_with_more_inputs
         };
         Ok(Self {
             session,
@@ -88,9 +77,8 @@ impl<'a, T: Float> Schedule<'a, T> {
             round: 0,
             has_banded_failed: false,
             budget,
-            reserve: growth::RESERVE,
+            reserve: if is_last_resort { TUNING.reserve } else { 0.0 },
             most_work: f64::INFINITY,
-            aside: None,
         })
     }
 
@@ -132,8 +120,11 @@ impl<'a, T: Float> Schedule<'a, T> {
                 return ending;
             }
             // While the answer is still rough, `banded` would only fit too few points better.
-            let too_few =
-                if self.session.best().relative > ROUGH { OVERFIT } else { CLEAR_OVERFIT };
+            let too_few = if self.session.best().relative > TUNING.rough {
+                TUNING.overfit
+            } else {
+                TUNING.clear_overfit
+            };
             if next.is_some() && self.may_add_points() && self.session.overfit() > too_few {
                 break;
             }
@@ -179,13 +170,13 @@ impl<'a, T: Float> Schedule<'a, T> {
             (_, Method::Adam | Method::Sgd, _) => (Rule::Fixed, FIRST_ORDER_STEPS),
             (_, Method::Lbfgs, _) => (Rule::Fixed, LBFGS_STEPS),
             (_, Method::LevenbergMarquardt, Some(Method::Banded)) if self.has_banded_failed => {
-                (Rule::HandOver(LATER_PATIENCE), affordable(0.7, LM_STEPS))
+                (Rule::HandOver { has_banded_failed: true }, affordable(0.7, TUNING.lm_steps))
             }
             (_, Method::LevenbergMarquardt, Some(Method::Banded)) => {
-                (Rule::HandOver(FIRST_PATIENCE), affordable(0.25, LM_STEPS))
+                (Rule::HandOver { has_banded_failed: false }, affordable(0.25, TUNING.lm_steps))
             }
-            (_, Method::LevenbergMarquardt, _) => (Rule::Descend, affordable(1.0, LM_STEPS)),
-            (_, Method::Banded, _) => (Rule::LastDigits, affordable(1.0, BANDED_STEPS)),
+            (_, Method::LevenbergMarquardt, _) => (Rule::Descend, affordable(1.0, TUNING.lm_steps)),
+            (_, Method::Banded, _) => (Rule::LastDigits, affordable(1.0, TUNING.banded_steps)),
         }
     }
 

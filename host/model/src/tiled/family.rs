@@ -1,0 +1,203 @@
+//! A tile's functions along one axis: all that one layer of tanh neurons can make of ξ in [−1, 1].
+//!
+//! The neurons are tanh(wξ + bⱼ), with fixed w and bⱼ, so only the output's weights are solved for.
+//! Those weights would be huge and cancel. But with T = tanh(wξ) and tⱼ = tanh bⱼ, a neuron is
+//! (T + tⱼ)/(1 + tⱼT). So n neurons and a bias make exactly the polynomials of degree n in T over
+//! Q = Π(1 + tⱼT), and Chebyshev's polynomials over Q are a basis in which nothing cancels.
+
+use hcpinn_algebra::Matrix;
+use hcpinn_problem::Axis;
+
+/// The biases are spread evenly within this.
+const BIAS: f64 = 0.1;
+/// A parameter that ranges over this ratio or more is taken by its logarithm.
+const WIDE_RANGE: f64 = 20.0;
+
+#[derive(Clone)]
+pub struct Family {
+    neurons: usize,
+    steepness: f64,
+    /// tⱼ², for each pair of biases ±bⱼ.
+    squares: Vec<f64>,
+}
+
+/// A function's Taylor coefficients, each at every point.
+type Series = Vec<Vec<f64>>;
+
+impl Family {
+    pub fn new(neurons: usize) -> Self {
+        // The steepest power of two with which the neurons still make a straight line to rounding.
+        // What they miss of it goes as the first even power of that which is no less than their number.
+        let power = neurons.next_multiple_of(2).max(2);
+        let steepness = libm::ldexp(1.0, -(52usize.div_ceil(power).max(3) as i32));
+        let squares =
+            (0..neurons / 2).map(|pair| libm::tanh(bias(pair, neurons))).map(|t| t * t).collect();
+        Self { neurons, steepness, squares }
+    }
+
+    /// The first is the constant 1, and the k-th is close to Chebyshev's k-th polynomial.
+    pub fn functions(&self) -> usize {
+        self.neurons + 1
+    }
+
+    /// A column for each ξ. A row for each function, and then the same for each derivative up to `order`.
+    pub fn at(&self, places: &[f64], order: usize) -> Matrix<f64> {
+        let count = places.len();
+        let zero = || vec![vec![0.0; count]; order + 1];
+        let mut tanh = zero();
+        tanh[0] = places.iter().map(|place| libm::tanh(self.steepness * place)).collect();
+        let mut square = zero();
+        for k in 0..=order {
+            (0..=k).for_each(|i| add_product(&mut square[k], 1.0, &tanh[i], &tanh[k - i]));
+            if k < order {
+                let factor = self.steepness / (k + 1) as f64;
+                tanh[k + 1] =
+                    square[k].iter().map(|square| factor * (f64::from(k == 0) - square)).collect();
+            }
+        }
+        let mut denominator = zero();
+        denominator[0].fill(1.0);
+        let mut scratch = zero();
+        for &t in &self.squares {
+            scratch.clone_from(&denominator);
+            add_series_product(&mut denominator, -t, &scratch, &square);
+        }
+        let mut now = zero();
+        now[0] = denominator[0].iter().map(|value| 1.0 / value).collect();
+        for k in 1..=order {
+            let mut sum = vec![0.0; count];
+            (0..k).for_each(|i| add_product(&mut sum, -1.0, &now[i], &denominator[k - i]));
+            now[k] = sum.iter().zip(&now[0]).map(|(sum, inverse)| sum * inverse).collect();
+        }
+
+        let reach = libm::tanh(self.steepness);
+        tanh.iter_mut().flatten().for_each(|value| *value /= reach);
+        let mut table = Matrix::zeros((order + 1) * self.functions(), count);
+        table.row_mut(0).fill(1.0);
+        let mut before = zero();
+        for function in 1..self.functions() {
+            before.iter_mut().flatten().for_each(|value| *value = -*value);
+            add_series_product(&mut before, if function == 1 { 1.0 } else { 2.0 }, &tanh, &now);
+            std::mem::swap(&mut before, &mut now);
+            let mut factorial = 1.0;
+            for (k, coefficients) in now.iter().enumerate() {
+                let row = table.row_mut(k * self.functions() + function);
+                row.iter_mut()
+                    .zip(coefficients)
+                    .for_each(|(entry, value)| *entry = factorial * value);
+                factorial *= (k + 1) as f64;
+            }
+        }
+        table
+    }
+}
+
+fn bias(neuron: usize, neurons: usize) -> f64 {
+    BIAS * ((2 * neuron + 1) as f64 / neurons as f64 - 1.0)
+}
+
+fn add_product(sums: &mut [f64], factor: f64, a: &[f64], b: &[f64]) {
+    sums.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, (a, b))| *sum += factor * a * b);
+}
+
+fn add_series_product(sums: &mut Series, factor: f64, a: &Series, b: &Series) {
+    for (k, sums) in sums.iter_mut().enumerate() {
+        (0..=k).for_each(|i| add_product(sums, factor, &a[i], &b[k - i]));
+    }
+}
+
+/// How a ranged parameter, which is never cut, maps to ξ.
+#[derive(Clone, Copy)]
+pub struct Scale {
+    pub is_logarithmic: bool,
+    middle: f64,
+    pub half: f64,
+}
+
+impl Scale {
+    pub fn of(axis: &Axis) -> Self {
+        let is_logarithmic = axis.low > 0.0 && axis.high >= WIDE_RANGE * axis.low;
+        let [low, high] =
+            [axis.low, axis.high].map(|end| if is_logarithmic { libm::log(end) } else { end });
+        Self { is_logarithmic, middle: low + (high - low) / 2.0, half: (high - low) / 2.0 }
+    }
+
+    pub fn place_of(self, value: f64) -> f64 {
+        ((if self.is_logarithmic { libm::log(value) } else { value }) - self.middle) / self.half
+    }
+
+    pub fn value_at(self, place: f64) -> f64 {
+        let value = self.middle + self.half * place;
+        if self.is_logarithmic { libm::exp(value) } else { value }
+    }
+}
+
+/// Σ weight · Π factor, given each axis's count of functions and their values.
+pub fn contract(
+    weights: &[f64],
+    counts: &[usize],
+    factor: impl Fn(usize, usize) -> f64,
+    scratch: &mut Vec<f64>,
+) -> f64 {
+    let mut length = weights.len() / counts[0];
+    scratch.clear();
+    scratch.resize(length, 0.0);
+    let add = |sums: &mut [f64], factor: f64, part: &[f64]| {
+        sums.iter_mut().zip(part).for_each(|(sum, weight)| *sum += factor * weight)
+    };
+    // The highest functions first, as they are the smallest.
+    for (function, part) in weights.chunks_exact(length).enumerate().rev() {
+        add(scratch, factor(0, function), part);
+    }
+    for (axis, &count) in counts.iter().enumerate().skip(1) {
+        length /= count;
+        let (rest, sums) = scratch.split_at_mut((count - 1) * length);
+        sums.iter_mut().for_each(|sum| *sum *= factor(axis, count - 1));
+        rest.chunks_exact(length)
+            .enumerate()
+            .rev()
+            .for_each(|(function, part)| add(sums, factor(axis, function), part));
+        scratch.drain(..(count - 1) * length);
+    }
+    scratch[0]
+}
+
+#[cfg(test)]
+mod tests {
+    use hcpinn_algebra::LeastSquares;
+
+    use super::*;
+
+    fn distance_from_span(family: &Family, function: impl Fn(f64) -> f64) -> f64 {
+        let places = Vec::from_iter(
+            (0..=80).map(|step| libm::cos(f64::from(step) * std::f64::consts::PI / 80.0)),
+        );
+        let target = Vec::from_iter(places.iter().copied().map(function));
+        LeastSquares::new(family.at(&places, 0).view(), &target).left_over
+    }
+
+    #[test]
+    fn it_spans_its_neurons_and_a_straight_line() {
+        for neurons in [1, 2, 5, 12, 23] {
+            // Steep neurons are far from polynomials, so here only the right span can pass.
+            let steep = Family { steepness: 3.0, ..Family::new(neurons) };
+            for neuron in 0..neurons {
+                let distance =
+                    distance_from_span(&steep, |x| libm::tanh(3.0 * x + bias(neuron, neurons)));
+                assert!(distance < 1e-12, "neuron {neuron} of {neurons}: {distance}");
+            }
+            assert!(distance_from_span(&steep, |x| x) > 1e-4);
+            assert!(distance_from_span(&Family::new(neurons), |x| x) < 1e-13);
+        }
+    }
+
+    #[test]
+    fn each_derivative_is_the_slope_of_the_one_before() {
+        let table = Family::new(9).at(&[0.3 - 1e-5, 0.3, 0.3 + 1e-5], 5);
+        for row in 0..50 {
+            let slope = (table.row(row)[2] - table.row(row)[0]) / 2e-5;
+            let expected = table.row(row + 10)[1];
+            assert!((slope - expected).abs() < 1e-6 * (1.0 + expected.abs()), "row {row}");
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! The unknowns and their derivatives, anywhere on the tiles.
+
+use hcpinn_algebra::{Matrix, add_scaled};
+use hcpinn_problem::Problem;
+use hcpinn_problem::expr::{Derivative, Graph, Leaf, Program};
+use hcpinn_problem::ids::{Id, UnknownId};
+use hcpinn_problem::points::Points;
+
+use super::Tiled;
+use super::corrections::{Correction, stages};
+use super::family::{Family, Scale, contract};
+
+type Wanted = Vec<(UnknownId, Derivative)>;
+
+/// Some derivatives of a problem's unknowns, ready to be read off any tiles of that problem.
+pub struct Jets {
+    plan: Plan,
+    unknowns: usize,
+    /// Of the ranged parameters.
+    scales: Vec<Scale>,
+}
+
+/// The derivatives after some stages of corrections.
+struct Plan {
+    wanted: Wanted,
+    /// The same before the last of those stages, and what that stage adds.
+    last: Option<(Box<Plan>, Vec<Step>)>,
+}
+
+struct Step {
+    correction: Correction,
+    /// For each wanted derivative, the mismatch's along the plane. From a point, its side, and `needed`.
+    mismatches: Program,
+    needed: Plan,
+}
+
+impl Plan {
+    fn new(graph: &Graph, inputs: usize, stages: &[Vec<Correction>], wanted: Wanted) -> Self {
+        let Some((last, earlier)) = stages.split_last() else { return Self { wanted, last: None } };
+        let step = |correction: &Correction| {
+            let along_plane = |&(unknown, derivative): &(UnknownId, Derivative)| {
+                let mut axes = derivative.axes().filter(|&axis| axis != correction.plane.axis);
+                let found =
+                    axes.try_fold(correction.mismatch, |so_far, axis| graph.along(so_far, axis));
+                found
+                    .filter(|_| unknown == correction.unknown)
+                    .map_or(graph.constant(0.0), |root| graph.one_sided(root, inputs))
+            };
+            let roots = Vec::from_iter(wanted.iter().map(along_plane));
+            let needed = graph.derivatives_in(&roots);
+            let leaves = needed
+                .iter()
+                .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative)));
+            let mismatches = graph.compile(
+                &roots,
+                &Vec::from_iter(graph.coordinates(2 * inputs).into_iter().chain(leaves)),
+            );
+            Step {
+                correction: correction.clone(),
+                mismatches,
+                needed: Self::new(graph, inputs, earlier, needed),
+            }
+        };
+        let steps = last
+            .iter()
+            .filter(|own| wanted.iter().any(|found| found.0 == own.unknown))
+            .map(step)
+            .collect();
+        Self {
+            last: Some((Box::new(Self::new(graph, inputs, earlier, wanted.clone())), steps)),
+            wanted,
+        }
+    }
+}
+
+impl Jets {
+    pub fn new(problem: &Problem, wanted: Wanted) -> Self {
+        let domain = &problem.domain;
+        let stages = stages(problem);
+        Self {
+            plan: Plan::new(problem.graph(), domain.dimension(), &stages, wanted),
+            unknowns: problem.unknowns().len(),
+            scales: domain.axes[domain.coordinates()..].iter().map(Scale::of).collect(),
+        }
+    }
+
+    /// A row for each point: the point, the same moved just into its patch, and the wanted derivatives.
+    pub fn rows(&self, tiled: &Tiled, points: &Points) -> Points {
+        let reader = Reader {
+            jets: self,
+            tiled,
+            families: tiled.neurons.iter().map(|&neurons| Family::new(neurons)).collect(),
+        };
+        reader.rows(&self.plan, points, &reader.locate(points))
+    }
+}
+
+struct Reader<'a> {
+    jets: &'a Jets,
+    tiled: &'a Tiled,
+    families: Vec<Family>,
+}
+
+impl Reader<'_> {
+    fn locate(&self, points: &Points) -> Vec<usize> {
+        let materials = self.tiled.materials.at(points);
+        points
+            .iter()
+            .zip(materials)
+            .map(|(point, material)| self.tiled.tiling.locate(point, material))
+            .collect()
+    }
+
+    fn rows(&self, plan: &Plan, points: &Points, patches: &[usize]) -> Points {
+        let values = self.values(plan, points, patches);
+        let count = plan.wanted.len();
+        let mut rows = Vec::with_capacity(2 * points.count() * points.dimension() + values.len());
+        for (index, (point, &patch)) in points.iter().zip(patches).enumerate() {
+            rows.extend(point);
+            let start = rows.len();
+            rows.extend(point);
+            self.tiled.tiling.patches[patch].nudge(&mut rows[start..]);
+            rows.extend(&values[index * count..][..count]);
+        }
+        Points::new(2 * points.dimension() + count, rows)
+    }
+
+    fn values(&self, plan: &Plan, points: &Points, patches: &[usize]) -> Vec<f64> {
+        let Some((before, steps)) = &plan.last else {
+            return self.uncorrected(&plan.wanted, points, patches);
+        };
+        let mut values = self.values(before, points, patches);
+        steps
+            .iter()
+            .for_each(|step| self.correct(step, &plan.wanted, points, patches, &mut values));
+        values
+    }
+
+    fn correct(
+        &self,
+        step: &Step,
+        wanted: &Wanted,
+        points: &Points,
+        patches: &[usize],
+        values: &mut [f64],
+    ) {
+        let Correction { plane, other_end, .. } = &step.correction;
+        let patch = |index: usize| &self.tiled.tiling.patches[patches[index]];
+        let side = |index: usize| plane.side_of(patch(index), points.point(index));
+        let touching =
+            Vec::from_iter((0..points.count()).filter_map(|index| Some((index, side(index)?))));
+        if touching.is_empty() {
+            return;
+        }
+        let on_plane = points
+            .filter(|index| side(index).is_some())
+            .with_coordinate(plane.axis, plane.position);
+        let own = Vec::from_iter(touching.iter().map(|&(index, _)| patches[index]));
+        let mut mismatches = step.mismatches.evaluate(&self.rows(&step.needed, &on_plane, &own));
+        if let &Some(position) = other_end {
+            let far = on_plane.with_coordinate(plane.axis, position);
+            let there =
+                step.mismatches.evaluate(&self.rows(&step.needed, &far, &self.locate(&far)));
+            mismatches.iter_mut().zip(there).for_each(|(here, there)| *here -= there);
+        }
+        for (&(index, side), mismatches) in touching.iter().zip(mismatches.chunks(wanted.len())) {
+            let distance = points.point(index)[plane.axis] - plane.position;
+            let width = side * patch(index).bounds[plane.axis].width();
+            for ((value, &(_, derivative)), mismatch) in
+                values[index * wanted.len()..].iter_mut().zip(wanted).zip(mismatches)
+            {
+                // The data may have no slope at a singular point, where N's own serves.
+                if mismatch.is_finite() && *mismatch != 0.0 {
+                    *value -= mismatch
+                        * step.correction.profile(
+                            distance,
+                            width,
+                            derivative.order_along(plane.axis),
+                        );
+                }
+            }
+        }
+    }
+
+    fn uncorrected(&self, wanted: &Wanted, points: &Points, patches: &[usize]) -> Vec<f64> {
+        let tables = Vec::from_iter((0..points.dimension()).map(|axis| {
+            let order = wanted.iter().map(|found| found.1.order_along(axis)).max().unwrap_or(0);
+            self.table(axis, order, points, patches)
+        }));
+        let counts = Vec::from_iter(self.families.iter().map(Family::functions));
+        let functions = self.tiled.functions();
+        let mut scratch = Vec::new();
+        let mut values = Vec::with_capacity(points.count() * wanted.len());
+        for (index, &patch) in patches.iter().enumerate() {
+            for &(unknown, derivative) in wanted {
+                let weights = &self.tiled.weights
+                    [(patch * self.jets.unknowns + unknown.position()) * functions..][..functions];
+                let factor = |axis: usize, function: usize| {
+                    tables[axis].row(derivative.order_along(axis) * counts[axis] + function)[index]
+                };
+                values.push(contract(weights, &counts, factor, &mut scratch));
+            }
+        }
+        values
+    }
+
+    /// An axis's functions at the points, with their derivatives by that input itself.
+    fn table(&self, axis: usize, order: usize, points: &Points, patches: &[usize]) -> Matrix<f64> {
+        let scale = (axis + self.jets.scales.len())
+            .checked_sub(points.dimension())
+            .map(|index| self.jets.scales[index]);
+        let (places, rates): (Vec<_>, Vec<_>) = points
+            .iter()
+            .zip(patches)
+            .map(|(point, &patch)| {
+                let patch = &self.tiled.tiling.patches[patch];
+                match scale {
+                    Some(scale) => (scale.place_of(point[axis]), 1.0 / scale.half),
+                    None => (patch.place_of(axis, point[axis]), 2.0 / patch.bounds[axis].width()),
+                }
+            })
+            .unzip();
+        let count = self.families[axis].functions();
+        let mut table = self.families[axis].at(&places, order);
+        for times in 1..=order {
+            for row in times * count..table.rows() {
+                table.row_mut(row).iter_mut().zip(&rates).for_each(|(entry, rate)| *entry *= rate);
+            }
+        }
+        if scale.is_some_and(|scale| scale.is_logarithmic) {
+            // mᵏ·dᵏ/dmᵏ = D(D − 1)…(D − k + 1), where D is by the logarithm of m.
+            for shift in 1..order {
+                for row in ((shift + 1) * count..table.rows()).rev() {
+                    let (lower, mut own) = table.view_mut().split_rows(row);
+                    add_scaled(own.row(0), -(shift as f64), lower.view().row(row - count));
+                }
+            }
+            for row in (1..=order).flat_map(|times| times * count..(order + 1) * count) {
+                table
+                    .row_mut(row)
+                    .iter_mut()
+                    .zip(points.iter())
+                    .for_each(|(entry, point)| *entry /= point[axis]);
+            }
+        }
+        table
+    }
+}

@@ -1,0 +1,96 @@
+//! Tiles as tensors. `docs/files.md` describes them.
+
+use std::collections::HashMap;
+
+use hcpinn_problem::Problem;
+use hcpinn_problem::expr::Interval;
+use safetensors::Dtype;
+use safetensors::tensor::TensorView;
+
+use super::{Materials, Node, Patch, Tiled, Tiling};
+use crate::tensors::Tensors;
+
+const MOST_FUNCTIONS: usize = 100;
+
+pub fn write(tiled: &Tiled, unknowns: usize, metadata: HashMap<String, String>) -> Vec<u8> {
+    let Tiling { nodes, patches } = &tiled.tiling;
+    let node = |node: &Node| match *node {
+        Node::Cut { axis, at, high } => [axis as f64, at, high as f64],
+        Node::Tile(ref patches) => [-1.0, patches.start as f64, patches.end as f64],
+    };
+    let bytes =
+        |values: &mut dyn Iterator<Item = f64>| Vec::from_iter(values.flat_map(f64::to_le_bytes));
+    let ends =
+        patches.iter().flat_map(|patch| &patch.bounds).flat_map(|bounds| [bounds.low, bounds.high]);
+    let tensors = [
+        ("nodes", vec![nodes.len(), 3], bytes(&mut nodes.iter().flat_map(node))),
+        ("bounds", vec![patches.len(), patches[0].bounds.len(), 2], bytes(&mut { ends })),
+        (
+            "materials",
+            vec![patches.len()],
+            bytes(&mut patches.iter().map(|patch| f64::from(patch.material))),
+        ),
+        (
+            "weights",
+            [patches.len(), unknowns]
+                .into_iter()
+                .chain(tiled.neurons.iter().map(|neurons| neurons + 1))
+                .collect(),
+            bytes(&mut tiled.weights.iter().copied()),
+        ),
+    ];
+    let views = tensors.iter().map(|(name, shape, bytes)| {
+        (
+            name,
+            TensorView::new(Dtype::F64, shape.clone(), bytes)
+                .expect("each shape counts its numbers"),
+        )
+    });
+    safetensors::serialize(views, Some(metadata))
+        .expect("the limits on a problem keep the header small")
+}
+
+/// `None` unless every number is finite, and every index is of something that is there.
+pub fn read(tensors: &Tensors, problem: &Problem, materials: Materials) -> Option<Tiled> {
+    let tensor = |name: &str| {
+        let tensor = tensors.tensors.get(name).filter(|tensor| tensor.dtype() == Dtype::F64)?;
+        let values = Vec::from_iter(
+            tensor.data().as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)),
+        );
+        values.iter().all(|value| value.is_finite()).then_some((tensor.shape(), values))
+    };
+    let coordinates = problem.domain.coordinates();
+    let (&[count, unknowns, ref functions @ ..], weights) = tensor("weights")? else { return None };
+    let (&[length, 3], nodes) = tensor("nodes")? else { return None };
+    let (shape, ends) = tensor("bounds")?;
+    let numbers = tensor("materials")?.1;
+    let fits = unknowns == problem.unknowns().len()
+        && functions.len() == problem.domain.dimension()
+        && functions.iter().all(|count| (2..=MOST_FUNCTIONS).contains(count))
+        && shape == [count, coordinates, 2]
+        && numbers.len() == count
+        && count.min(length) > 0
+        && ends.chunks(2).all(|ends| ends[0] < ends[1]);
+    fits.then_some(())?;
+    let node = |(index, &[axis, second, third]): (usize, &[f64; 3])| match third as usize {
+        end if axis < 0.0 => {
+            (second as usize <= end && end <= count).then_some(Node::Tile(second as usize..end))
+        }
+        high => ((axis as usize) < coordinates && index + 1 < high && high < length)
+            .then_some(Node::Cut { axis: axis as usize, at: second, high }),
+    };
+    let patch = |(ends, material): (&[f64], f64)| Patch {
+        bounds: ends.chunks(2).map(|ends| Interval { low: ends[0], high: ends[1] }).collect(),
+        material: material as u32,
+    };
+    let tiling = Tiling {
+        nodes: nodes.as_chunks().0.iter().enumerate().map(node).collect::<Option<_>>()?,
+        patches: ends.chunks(2 * coordinates).zip(numbers).map(patch).collect(),
+    };
+    Some(Tiled {
+        tiling,
+        materials,
+        neurons: functions.iter().map(|count| count - 1).collect(),
+        weights,
+    })
+}

@@ -1,0 +1,151 @@
+//! Where a problem's expressions change from one piece to the next.
+
+use std::collections::BTreeSet;
+
+use hcpinn_core::{Binary, Unary};
+
+use super::{Domain, Problem, Site, sampling};
+use crate::error::{Error, Result};
+use crate::expr::{Expr, Graph, Interval, Leaf, Node};
+use crate::points::Points;
+
+const MOST_PLANES: usize = 2000;
+const MOST_CURVES: usize = 32;
+/// How many stretches of an axis are searched for one switch's changes.
+const MOST_STRETCHES: usize = 200 * MOST_PLANES;
+
+#[derive(Clone, Default)]
+pub struct Pieces {
+    /// For each coordinate, the places strictly inside its range where something switches, in order.
+    pub planes: Vec<Vec<f64>>,
+    /// The switches of the equations that depend on several coordinates, as levels that change their sign.
+    pub curves: Vec<Expr>,
+}
+
+impl Pieces {
+    pub fn of(problem: &Problem) -> Result<Self> {
+        let graph = problem.graph();
+        let domain = &problem.domain;
+        let mut pieces =
+            Self { planes: vec![Vec::new(); domain.coordinates()], curves: Vec::new() };
+        let in_equations = switches(graph, &problem.residuals);
+        let on_sites = problem.conditions.iter().map(|set| match set.site {
+            Site::Face(face) => graph.restrict(set.mismatch, face.axis, domain.position(face)),
+            _ => set.mismatch,
+        });
+        for &level in in_equations.union(&switches(graph, &Vec::from_iter(on_sites))) {
+            match fixed_axes(graph, level, domain).as_deref() {
+                Some(&[axis]) => pieces.planes[axis].extend(changes(graph, level, axis, domain)?),
+                Some([_, _, ..]) if in_equations.contains(&level) => {
+                    pieces.add_curve(graph, level, domain)
+                }
+                _ => {}
+            }
+        }
+        for (planes, axis) in pieces.planes.iter_mut().zip(&domain.axes) {
+            planes.sort_by(f64::total_cmp);
+            planes.dedup_by(|a, b| *a - *b <= axis.slack());
+            planes.retain(|&plane| {
+                axis.low + axis.slack() < plane && plane < axis.high - axis.slack()
+            });
+        }
+        if pieces.curves.len() > MOST_CURVES {
+            let error =
+                Error::input(format!("the equations switch across more than {MOST_CURVES} curves"));
+            return Err(error.help("use fewer; a switch in one coordinate alone does not count"));
+        }
+        Ok(pieces)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.curves.is_empty() && self.planes.iter().all(Vec::is_empty)
+    }
+
+    /// Unless it is a multiple of one that is there, as when `r < 1` is also written `r > 1`.
+    fn add_curve(&mut self, graph: &Graph, level: Expr, domain: &Domain) {
+        let points = sampling::held_out(domain, 16);
+        let is_multiple = |&other: &Expr| {
+            let ratios = Interval::of(graph.values(graph.div(level, other), &points));
+            ratios.width() < 1e-9 * ratios.low.abs()
+        };
+        if !self.curves.iter().any(is_multiple) {
+            self.curves.push(level);
+        }
+    }
+}
+
+/// What the roots' jumps and kinks depend on the sign of.
+fn switches(graph: &Graph, roots: &[Expr]) -> BTreeSet<Expr> {
+    let is_jump = |part| matches!(graph.node(part), Node::Unary(Unary::Sign, _));
+    let level = |part| match graph.node(part) {
+        Node::Unary(Unary::Sign | Unary::Abs, level) => Some(level),
+        Node::Binary(Binary::Min | Binary::Max, a, b) => Some(graph.sub(a, b)),
+        _ => None,
+    };
+    graph.walk_until(roots, is_jump).into_iter().filter_map(level).collect()
+}
+
+/// What the jumps of `root` depend on the sign of.
+pub(super) fn jumps_in(graph: &Graph, root: Expr) -> Vec<Expr> {
+    let level = |part| {
+        if let Node::Unary(Unary::Sign, level) = graph.node(part) { Some(level) } else { None }
+    };
+    graph.walk(&[root]).into_iter().filter_map(level).collect()
+}
+
+/// The coordinates that a level depends on, unless a parameter or an unknown can move its zeros.
+pub(super) fn fixed_axes(graph: &Graph, level: Expr, domain: &Domain) -> Option<Vec<usize>> {
+    let as_axis = |leaf| match leaf {
+        Leaf::Input(axis) if axis < domain.coordinates() => Some(axis),
+        _ => None,
+    };
+    graph.leaves(&[level]).into_iter().map(as_axis).collect()
+}
+
+/// Where a level of one coordinate changes its sign. Bounds on it rule out whole stretches, so a piece of any width is found.
+fn changes(graph: &Graph, level: Expr, axis: usize, domain: &Domain) -> Result<Vec<f64>> {
+    let program = graph.compile(&[level], &[graph.input(axis)]);
+    let range = &domain.axes[axis];
+    let value = |x: f64| program.evaluate(&Points::new(1, vec![x]))[0];
+    let mut pending = vec![Interval::of([range.low, range.high])];
+    let mut found = Vec::new();
+    for _ in 0..MOST_STRETCHES {
+        let Some(stretch @ Interval { low, high }) = pending.pop() else { return Ok(found) };
+        let bounds = program.bounds(&[stretch])[program.outputs[0] as usize];
+        let middle = low + (high - low) / 2.0;
+        if bounds.low > 0.0 || bounds.high < 0.0 || bounds.width() == 0.0 {
+            continue;
+        } else if stretch.width() > 1e-7 * range.length() && low < middle && middle < high {
+            pending.extend([Interval::of([middle, high]), Interval::of([low, middle])]);
+        } else if let Some(root) = root_within(stretch, value) {
+            found.push(root);
+        }
+        if found.len() > 2 * MOST_PLANES {
+            break;
+        }
+    }
+    let switch = graph.label(level).unwrap_or("a switch".into());
+    let error = Error::input(format!(
+        "{switch} changes more than {MOST_PLANES} times along `{}`",
+        range.name
+    ));
+    Err(error.help("shorten the range, or put the mean in place of what switches so fast"))
+}
+
+/// By bisection, to the last bit.
+fn root_within(mut stretch: Interval, value: impl Fn(f64) -> f64) -> Option<f64> {
+    let sign = |x: f64| Unary::Sign.apply(value(x));
+    let first = sign(stretch.low);
+    if first == sign(stretch.high) || first.is_nan() {
+        return None;
+    }
+    for _ in 0..100 {
+        let middle = stretch.low + stretch.width() / 2.0;
+        *(if sign(middle) == first { &mut stretch.low } else { &mut stretch.high }) = middle;
+    }
+    Some(if value(stretch.low).abs() < value(stretch.high).abs() {
+        stretch.low
+    } else {
+        stretch.high
+    })
+}

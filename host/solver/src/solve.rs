@@ -1,0 +1,149 @@
+//! Chooses between one trained network and tiles, and solves.
+//!
+//! A first, rough pass on tiles takes milliseconds, and shows how much there is to resolve. One
+//! network is trained where that is little, since it is then as accurate and goes onto a chip as
+//! it is. If it falls short after all, the tiles go on.
+
+use hcpinn_model::Verdict;
+use hcpinn_problem::error::Result;
+use hcpinn_problem::{Boundary, Problem, Site};
+use hcpinn_tiles::Statement;
+
+use crate::Solution;
+use crate::tiled::Run;
+use crate::train::{self, Observer, Setup, Training};
+use crate::trial::Trial;
+
+/// With more coordinates, tiles multiply too fast.
+const MOST_COORDINATES: usize = 3;
+/// A problem is smooth if so few tiles already have so small an error.
+const FEW_TILES: usize = 2;
+const FEW_TILES_WITH_CURVES: usize = 8;
+const SMOOTH_ERROR: f64 = 3e-6;
+/// In three coordinates, a tile has far fewer neurons along each, and many tiles cost far more.
+const SMOOTH_ERROR_IN_3D: f64 = 3e-3;
+/// A network with a larger estimate leaves the problem to the tiles: in general, and where those are costly too.
+const GOOD_ERROR: f64 = 1e-9;
+const FAIR_ERROR: f64 = 1e-5;
+
+/// A solve that has passed every check, so that nothing more can be wrong with its input.
+pub struct Prepared<'a> {
+    problem: &'a Problem,
+    trial: &'a Trial,
+    setup: Setup,
+    way: Way<'a>,
+}
+
+enum Way<'a> {
+    Network(Box<Training<'a>>),
+    Either(Box<Statement>),
+}
+
+/// Whether a call says how to train, and so asks for one network. `training.adapt` is left to the caller.
+fn sets_training(problem: &Problem, setup: &Setup) -> bool {
+    let document = problem.document.to_json();
+    !setup.is_fresh
+        || document["network"].as_object().is_some_and(|keys| !keys.is_empty())
+        || ["stages", "points", "sampling", "precision"]
+            .iter()
+            .any(|key| !document["training"][key].is_null())
+        || problem.trial.iter().any(|own| !matches!(own.b, Boundary::Built))
+}
+
+/// `may_tile` is false where `training.adapt` was turned off on purpose.
+pub fn prepare<'a>(
+    problem: &'a Problem,
+    trial: &'a Trial,
+    setup: Setup,
+    may_tile: bool,
+) -> Result<Prepared<'a>> {
+    let is_open = may_tile && !sets_training(problem, &setup);
+    // Data that fits no parameter stands in for conditions, and only a network is drawn towards it.
+    let suits_tiles = problem.domain.coordinates() <= MOST_COORDINATES
+        && (setup.measurements.is_empty() || !problem.fitted.is_empty());
+    let way = match is_open && suits_tiles {
+        true => Way::Either(Box::new(Statement::new(problem)?)),
+        false => Way::Network(Box::new(train::prepare(problem, trial, setup.clone(), true)?)),
+    };
+    Ok(Prepared { problem, trial, setup, way })
+}
+
+impl Prepared<'_> {
+    pub fn solve(self, observer: &dyn Observer) -> Solution {
+        let Self { problem, trial, setup, way } = self;
+        let statement = match way {
+            Way::Network(training) => return Solution::of_networks(training.train(observer)),
+            Way::Either(statement) => statement,
+        };
+        let has_data = !setup.measurements.is_empty();
+        let mut tiles = Run::new(problem, &statement, &setup.measurements, observer);
+        let network_first =
+            !statement.has_pieces && (has_data || suits_a_network(problem, trial, &mut tiles));
+        let training = network_first
+            .then(|| train::prepare(problem, trial, setup.clone(), false).ok())
+            .flatten();
+        let network = training.map(|training| Solution::of_networks(training.train(observer)));
+        let good = if has_data || problem.domain.coordinates() == MOST_COORDINATES {
+            FAIR_ERROR
+        } else {
+            GOOD_ERROR
+        };
+        let meets_tolerance = |own: &Solution| {
+            problem.training.tolerance.is_some() && own.judgement.verdict == Verdict::Converged
+        };
+        match network {
+            Some(own)
+                if own.course.was_interrupted
+                    || own.judgement.estimated_error < good
+                    || meets_tolerance(&own) =>
+            {
+                own
+            }
+            network => {
+                let mut tiled = tiles.finish();
+                tiled.course.warnings.extend(trial.start_warnings.iter().cloned());
+                // With no data, what the tiles find wrong with a problem holds for any answer to it.
+                let is_better = |own: &Solution| {
+                    own.judgement.estimated_error < tiled.judgement.estimated_error
+                        && (has_data || !tiles.has_objection())
+                };
+                match network.filter(is_better) {
+                    Some(own) => Solution {
+                        course: crate::Course {
+                            was_interrupted: tiled.course.was_interrupted,
+                            ..own.course
+                        },
+                        ..own
+                    },
+                    None => tiled,
+                }
+            }
+        }
+    }
+}
+
+/// Takes the first pass on tiles, where the answer depends on it.
+fn suits_a_network(problem: &Problem, trial: &Trial, tiles: &mut Run) -> bool {
+    // A step of training costs as the cube of the unknowns, and more inputs need more points.
+    let is_small = problem.unknowns().len() == 1 && problem.domain.dimension() <= 2;
+    let is_solid = problem.domain.coordinates() == MOST_COORDINATES;
+    let smooth = if is_solid { SMOOTH_ERROR_IN_3D } else { SMOOTH_ERROR };
+    if !(is_small || is_solid) || trial.imposed().count() > 0 || problem.check_trainable().is_err()
+    {
+        return false;
+    }
+    // Only a network's A can hold a corner's own solution, and only its B can vanish on a curve.
+    let is_curved = |site: &Site| {
+        matches!(site, Site::Border(_))
+            && hcpinn_model::tiled::plane_of(&problem.domain, site).is_none()
+    };
+    let most = if problem.conditions.iter().any(|set| is_curved(&set.site)) {
+        FEW_TILES_WITH_CURVES
+    } else {
+        FEW_TILES
+    };
+    tiles.first_look().is_some_and(|look| {
+        !look.meets_tolerance
+            && (trial.carries_a_corner() || (look.tiles <= most && look.error < smooth))
+    })
+}

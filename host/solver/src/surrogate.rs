@@ -1,0 +1,196 @@
+//! Fits one small network to a solution on tiles, for a chip.
+//!
+//! It is u = A + B·N as training would build it, so the conditions hold exactly in the export too.
+
+use hcpinn_algebra::random::Random;
+use hcpinn_algebra::{norm, root_mean_square};
+use hcpinn_model::tiled::Tiled;
+use hcpinn_model::{Model, Networks, Weighted};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::expr::Leaf;
+use hcpinn_problem::ids::{Id, NetworkId, UnknownId};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::{Method, Problem, Stage, Training, sampling};
+
+use crate::Field;
+use crate::engine::{Engine, Plan};
+use crate::stored::to_model;
+use crate::train::{Setup, drawn, start_optimizer};
+use crate::trial::Trial;
+
+/// How many times training's default points it is fitted on. As many again follow the tiles.
+const POINTS: usize = 2;
+const FEWEST_POINTS: usize = 600;
+/// The multiply-adds for one unknown's `lm`, and the same for its `banded`.
+const WORK: f64 = 1.2e11;
+/// A stage ends after this many steps in which the error has not fallen by a tenth.
+const PATIENCE: usize = 60;
+const PATIENCE_OF_BANDED: usize = 25;
+/// A step may leave the error in `f32` this many times its least, or under that.
+const ROUNDING_SLACK: f64 = 1.5;
+const HARMLESS_ROUNDING: f64 = 1e-5;
+/// Above this error, a third layer is tried, which suits fronts and kinks.
+const ROUGH: f64 = 1e-7;
+
+/// `None` for a model that is one network already.
+pub fn for_tiles(model: &Model) -> Result<Option<Model>> {
+    let Some(tiled) = &model.tiled else { return Ok(None) };
+    let problem = model.problem.clone();
+    let graph = problem.graph();
+    let mut trial = Trial::build(&problem)?;
+    let count = (POINTS * Setup::default_points(&problem).count()).max(FEWEST_POINTS);
+    let mut points = sampling::candidates(&problem.domain, count, 0);
+    points.append(&on_tiles(&problem, tiled, count));
+    let targets = problem.unknowns().ids().map(|unknown| {
+        let values = Field::values(&model, graph.unknown(unknown), &points);
+        let part = &mut trial.parts[unknown];
+        let finite = |values: Vec<f64>| {
+            root_mean_square(values.into_iter().filter(|value| value.is_finite()))
+        };
+        let left =
+            finite(values.iter().zip(graph.values(part.a, &points)).map(|(u, a)| u - a).collect());
+        // The scale that suits the equation may not suit its solution.
+        let factor = libm::ldexp(
+            1.0,
+            libm::ilogb(left / finite(graph.values(part.b, &points))).clamp(-900, 900),
+        );
+        (part.b, part.scale) =
+            (graph.scale(factor * part.scale, part.unscaled_b(graph)), factor * part.scale);
+        values
+    });
+    let targets = Vec::from_iter(targets);
+    let fit = |hidden: &[usize]| {
+        let (networks, mut weights): Weighted = drawn(&problem, &trial, hidden);
+        let errors = problem.unknowns().ids().zip(&targets).map(|(unknown, values)| {
+            fit_one(&problem, &trial, &networks, unknown, &points, values, &mut weights)
+        });
+        (errors.fold(0.0, f64::max), networks, weights)
+    };
+    let default = Setup::default_networks(
+        &Problem {
+            training: Training { tolerance: None, ..problem.training.clone() },
+            ..problem.clone()
+        },
+        &trial,
+    )
+    .0;
+    let mut best = fit(default.hidden());
+    if best.0 > ROUGH {
+        let deeper = fit(&[default.hidden()[0]; 3]);
+        best = if deeper.0 < best.0 / 2.0 { deeper } else { best };
+    }
+    Ok(Some(Model {
+        assessment: model.assessment,
+        ..to_model(problem.clone(), &trial, &best.1, &best.2)
+    }))
+}
+
+/// Points that crowd where the tiles do, since the solution changes fastest there. The very smallest, at a singularity, get few.
+fn on_tiles(problem: &Problem, tiled: &Tiled, count: usize) -> Points {
+    let axes = &problem.domain.axes;
+    let patches = &tiled.tiling.patches;
+    let totals = Vec::from_iter(patches.iter().scan(0.0, |total, patch| {
+        let share: f64 = patch
+            .bounds
+            .iter()
+            .zip(axes)
+            .map(|(span, axis)| span.width() / axis.length())
+            .product();
+        *total += share.min(1e-2 / patches.len() as f64);
+        Some(*total)
+    }));
+    let mut random = Random::new(0);
+    let mut points = Points::new(axes.len(), Vec::new());
+    for index in 0..count {
+        let patch = &patches[totals.partition_point(|&total| {
+            total < (index as f64 + 0.5) / count as f64 * totals[patches.len() - 1]
+        })];
+        let along = |axis: usize| {
+            if axis < patch.bounds.len() {
+                patch.value_at(axis, random.within(1.0))
+            } else {
+                axes[axis].at(0.5 + random.within(0.5))
+            }
+        };
+        points.extend(&Vec::from_iter((0..axes.len()).map(along)));
+    }
+    let is_inside = sampling::is_inside(&problem.domain, &points);
+    points.filter(|index| is_inside[index])
+}
+
+/// Fits one unknown's share of the weights, and returns its relative error.
+fn fit_one(
+    problem: &Problem,
+    trial: &Trial,
+    networks: &Networks,
+    unknown: UnknownId,
+    points: &Points,
+    values: &[f64],
+    all: &mut [f64],
+) -> f64 {
+    let graph = problem.graph();
+    let inputs = points.dimension();
+    let part = &trial.parts[unknown];
+    // On its own, so that a step does not cost as the cube of all the unknowns.
+    let mut alone = trial.clone();
+    alone.features = vec![trial.features[part.network].clone()].into();
+    alone.parts[unknown].network = NetworkId::FIRST;
+    let network = Networks { each: vec![networks.each[part.network].clone()].into(), fitted: 0 };
+    let settled = |leaf| {
+        if let Leaf::Fitted(index) = leaf {
+            Some(graph.constant(graph.fitted_value(index)))
+        } else {
+            None
+        }
+    };
+    alone.features[NetworkId::FIRST]
+        .iter_mut()
+        .for_each(|feature| *feature = graph.substitute(*feature, settled));
+    let size = root_mean_square(values.iter().copied()).max(f64::MIN_POSITIVE);
+    let misfit = graph.sub(
+        graph.substitute(alone.lower(graph, graph.unknown(unknown)), settled),
+        graph.input(inputs),
+    );
+    let rows = Points::from_fn(inputs + 1, points.count(), |index, axis| {
+        points.point(index).get(axis).copied().unwrap_or(values[index])
+    });
+    let plan = || Plan::for_training(graph, &alone, graph.scale(1.0 / size, misfit));
+    let mut engine = Engine::<f64>::new(&network, plan(), &rows);
+    let single = Engine::<f32>::new(&network, plan(), &rows);
+    let error_in_f32 = |weights: &[f64]| {
+        let rounded = Vec::from_iter(weights.iter().map(|&weight| weight as f32));
+        root_mean_square(single.outputs(&rounded).into_iter())
+    };
+
+    let best = &mut all[networks.weights_of(part.network)];
+    let mut least = norm(&engine.outputs(best)) / (points.count() as f64).sqrt();
+    let step = (points.count() * best.len() * best.len()) as f64;
+    for (method, steps, patience) in [
+        (Method::LevenbergMarquardt, WORK / (0.6 * step), PATIENCE),
+        (Method::Banded, WORK / (2.0 * step), PATIENCE_OF_BANDED),
+    ] {
+        let mut weights = best.to_vec();
+        let mut optimizer = start_optimizer(&Stage::of(method), &mut engine, &weights);
+        let mut mark = least;
+        let mut idle = 0;
+        let mut least_in_f32 = error_in_f32(best);
+        for _ in 0..steps as usize {
+            let Some(loss) = optimizer
+                .step(&mut engine, &mut weights)
+                .filter(|_| idle < patience && least > 1e-15)
+            else {
+                break;
+            };
+            if loss.sqrt() < least {
+                // Weights that are large and cancel can gain a little here, and lose far more on a chip.
+                let in_f32 = error_in_f32(&weights);
+                if in_f32 < HARMLESS_ROUNDING.max(ROUNDING_SLACK * least_in_f32) {
+                    (least, least_in_f32) = (loss.sqrt(), least_in_f32.min(in_f32));
+                    best.copy_from_slice(&weights);
+                }
+            }
+            (mark, idle) = if least < 0.9 * mark { (least, 0) } else { (mark, idle + 1) };
+        }
+    }
+    least
+}

@@ -1,0 +1,256 @@
+//! Least squares over all the patches, by QR along the tree of cuts.
+//!
+//! A join's row says that two patches agree. It is split in two, each of which says that one patch
+//! agrees with a new unknown between them. A patch then eliminates its own weights, and passes on a
+//! triangle in those unknowns alone. Each cut eliminates the ones that lie on it, and so on up.
+
+use std::ops::Range;
+
+use hcpinn_algebra::{Matrix, Staircase};
+use hcpinn_model::tiled::Node;
+
+/// Fronts with fewer entries than this are not worth another thread.
+const LEAST_SHARED: usize = 20_000;
+
+/// Which unknowns each step of the elimination has. It depends on the mesh alone.
+pub struct Front {
+    source: Source,
+    /// The joins, in the order of their elimination, each with its number of unknowns.
+    joins: Vec<(usize, usize)>,
+    /// How many of them it eliminates.
+    inner: usize,
+    /// How many unknowns it eliminates, with a patch's weights.
+    own: usize,
+    rows: usize,
+    /// The entries of its matrix, and of all those below it.
+    pub entries: usize,
+}
+
+enum Source {
+    Patch(usize),
+    Halves(Box<[Front; 2]>),
+}
+
+/// A join: its two patches and its number of rows.
+pub type Join = ([usize; 2], usize);
+
+/// A patch's number of weights and of rows.
+pub type Shape = (usize, usize);
+
+/// A front, factored.
+pub struct Factors {
+    qr: Staircase,
+    /// For each half, its factors, and which row each of the rows that it passed on has become.
+    halves: Vec<(Factors, Vec<usize>)>,
+    pub work: f64,
+}
+
+/// Qᵀb, for each front.
+struct Projected {
+    rows: Vec<f64>,
+    halves: Vec<Projected>,
+}
+
+enum Tree {
+    Patch(usize),
+    /// The second half starts at this patch.
+    Halves(usize, Box<[Tree; 2]>),
+}
+
+impl Tree {
+    fn of(nodes: &[Node], node: usize) -> Option<(Self, Range<usize>)> {
+        let join = |(low, first): (Self, Range<usize>), (high, second): (Self, Range<usize>)| {
+            (Self::Halves(second.start, Box::new([low, high])), first.start..second.end)
+        };
+        match nodes[node] {
+            Node::Tile(ref patches) => {
+                patches.clone().map(|patch| (Self::Patch(patch), patch..patch + 1)).reduce(join)
+            }
+            Node::Cut { high, .. } => {
+                [node + 1, high].into_iter().filter_map(|half| Self::of(nodes, half)).reduce(join)
+            }
+        }
+    }
+
+    /// How far down two patches part.
+    fn depth_of(&self, patches: [usize; 2]) -> usize {
+        match self {
+            Self::Halves(middle, halves) if (patches[0] < *middle) == (patches[1] < *middle) => {
+                1 + halves[usize::from(patches[0] >= *middle)].depth_of(patches)
+            }
+            _ => 0,
+        }
+    }
+}
+
+impl Front {
+    /// `None` if there are no patches.
+    pub fn new(nodes: &[Node], shapes: &[Shape], joins: &[Join]) -> Option<Self> {
+        let tree = Tree::of(nodes, 0)?.0;
+        let depths = Vec::from_iter(joins.iter().map(|join| tree.depth_of(join.0)));
+        let mut touching = vec![Vec::new(); shapes.len()];
+        for (index, &(patches, size)) in joins.iter().enumerate() {
+            patches.into_iter().for_each(|patch| touching[patch].push((index, size)));
+        }
+        Some(Self::below(&tree, 0, &depths, shapes, &touching))
+    }
+
+    fn below(
+        tree: &Tree,
+        depth: usize,
+        depths: &[usize],
+        shapes: &[Shape],
+        touching: &[Vec<(usize, usize)>],
+    ) -> Self {
+        let (source, mut joins, (weights, rows), below) = match tree {
+            &Tree::Patch(patch) => {
+                (Source::Patch(patch), touching[patch].clone(), shapes[patch], 0)
+            }
+            Tree::Halves(_, halves) => {
+                let halves = halves
+                    .each_ref()
+                    .map(|half| Self::below(half, depth + 1, depths, shapes, touching));
+                let joins =
+                    halves.iter().flat_map(|half| &half.joins[half.inner..]).copied().collect();
+                let rows = halves.iter().map(|half| half.columns().min(half.rows) - half.own).sum();
+                let below = halves.iter().map(|half| half.entries).sum();
+                (Source::Halves(Box::new(halves)), joins, (0, rows), below)
+            }
+        };
+        joins.sort_by_key(|&(join, _)| (std::cmp::Reverse(depths[join]), join));
+        joins.dedup();
+        let inner = joins.iter().take_while(|join| depths[join.0] == depth).count();
+        let own = weights + joins[..inner].iter().map(|join| join.1).sum::<usize>();
+        let mut front = Self { source, joins, inner, own, rows: rows.max(own), entries: 0 };
+        front.entries = below + front.rows * front.columns();
+        front
+    }
+
+    fn columns(&self) -> usize {
+        self.own + self.joins[self.inner..].iter().map(|join| join.1).sum::<usize>()
+    }
+
+    fn first_column_of(&self, wanted: usize) -> usize {
+        self.columns()
+            - self
+                .joins
+                .iter()
+                .skip_while(|join| join.0 != wanted)
+                .map(|join| join.1)
+                .sum::<usize>()
+    }
+
+    /// Its column for each unknown that a half passes on.
+    fn columns_of(&self, half: &Self) -> Vec<usize> {
+        half.joins[half.inner..]
+            .iter()
+            .flat_map(|&(join, size)| (self.first_column_of(join)..).take(size))
+            .collect()
+    }
+
+    fn both<R: Send>(&self, work: impl Fn(usize) -> R + Sync) -> [R; 2] {
+        if self.entries < LEAST_SHARED {
+            [work(0), work(1)]
+        } else {
+            rayon::join(|| work(0), || work(1)).into()
+        }
+    }
+
+    /// `fill` writes a patch's matrix, with a row for each column. Its weights come first, and it is told where each join starts.
+    pub fn factor(
+        &self,
+        fill: &(impl Fn(usize, &mut Matrix<f64>, &dyn Fn(usize) -> usize) + Sync),
+    ) -> Factors {
+        let halves = match &self.source {
+            &Source::Patch(patch) => {
+                let mut matrix = Matrix::zeros(self.columns(), self.rows);
+                fill(patch, &mut matrix, &|join| self.first_column_of(join));
+                let qr = Staircase::factor(matrix, vec![self.rows; self.columns()]);
+                return Factors { work: qr.work(), qr, halves: Vec::new() };
+            }
+            Source::Halves(halves) => halves,
+        };
+        let factored = self.both(|half| halves[half].factor(fill));
+        let columns = halves.each_ref().map(|half| self.columns_of(half));
+        // With the rows of both triangles in the order of their first entries, the matrix is a staircase.
+        let passed = |half: usize| factored[half].qr.rank() - halves[half].own;
+        let mut order = Vec::from_iter((0..2).flat_map(|half| {
+            columns[half][..passed(half)].iter().map(move |&column| (column, half))
+        }));
+        order.sort_unstable();
+        let mut matrix = Matrix::zeros(self.columns(), self.rows);
+        let halves = Vec::from_iter(factored.into_iter().enumerate().map(|(half, factors)| {
+            let rows = Vec::from_iter((0..order.len()).filter(|&row| order[row].1 == half));
+            for (index, &column) in columns[half].iter().enumerate() {
+                let target = matrix.row_mut(column);
+                factors
+                    .qr
+                    .column(halves[half].own + index, halves[half].own)
+                    .zip(&rows)
+                    .for_each(|(entry, &row)| target[row] = entry);
+            }
+            (factors, rows)
+        }));
+        let heights = (0..self.columns())
+            .map(|column| order.partition_point(|first| first.0 <= column))
+            .collect();
+        let qr = Staircase::factor(matrix, heights);
+        Factors { work: qr.work() + halves.iter().map(|half| half.0.work).sum::<f64>(), qr, halves }
+    }
+
+    /// The weights that come nearest to these rows, patch by patch.
+    pub fn solve(&self, factors: &Factors, rows: &[Vec<f64>]) -> Vec<Vec<f64>> {
+        self.substitute(factors, &self.project(factors, rows), &[])
+    }
+
+    fn project(&self, factors: &Factors, given: &[Vec<f64>]) -> Projected {
+        let mut projected = Projected { rows: vec![0.0; self.rows], halves: Vec::new() };
+        match &self.source {
+            &Source::Patch(patch) => {
+                projected.rows[..given[patch].len()].copy_from_slice(&given[patch])
+            }
+            Source::Halves(halves) => {
+                projected.halves =
+                    self.both(|half| halves[half].project(&factors.halves[half].0, given)).into();
+                for ((half, below), (_, rows)) in
+                    halves.iter().zip(&projected.halves).zip(&factors.halves)
+                {
+                    below.rows[half.own..]
+                        .iter()
+                        .zip(rows)
+                        .for_each(|(&entry, &row)| projected.rows[row] = entry);
+                }
+            }
+        }
+        factors.qr.to_basis(&mut projected.rows);
+        projected
+    }
+
+    fn substitute(&self, factors: &Factors, projected: &Projected, outer: &[f64]) -> Vec<Vec<f64>> {
+        let mut found = projected.rows[..self.own].to_vec();
+        factors.qr.solve(&mut found, outer);
+        let Source::Halves(halves) = &self.source else { return vec![found] };
+        found.extend(outer);
+        self.both(|half| {
+            let outer = Vec::from_iter(
+                self.columns_of(&halves[half]).into_iter().map(|column| found[column]),
+            );
+            halves[half].substitute(&factors.halves[half].0, &projected.halves[half], &outer)
+        })
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+
+    /// Whether the rows leave some unknown wholly open.
+    pub fn is_singular(&self, factors: &Factors) -> bool {
+        factors.qr.is_singular(self.own)
+            || match &self.source {
+                Source::Patch(_) => false,
+                Source::Halves(halves) => halves
+                    .iter()
+                    .zip(&factors.halves)
+                    .any(|(half, factors)| half.is_singular(&factors.0)),
+            }
+    }
+}

@@ -1,0 +1,248 @@
+//! Estimates a pass's error, by solving again on its tiles with more neurons and at other points.
+//!
+//! Each slab of that second solution starts from its own last one, so the difference carries the
+//! earlier errors forward as the equation does.
+
+use hcpinn_algebra::add_scaled;
+use hcpinn_problem::ids::{Each, Id, UnknownId};
+use hcpinn_problem::sampling;
+
+use crate::basis::Basis;
+use crate::instances::Instances;
+use crate::layout::{Layout, share};
+use crate::newton;
+use crate::pass::{Context, Ending, Pass, Slab};
+use crate::relations::Instance;
+use crate::rows::{Sizes, worse};
+use crate::system::{Case, System};
+use crate::transfer::Source;
+
+/// How many sets of values of the ranged parameters are tried, for each of them.
+const TRIED_PER_RANGE: usize = 8;
+/// An unknown that stays this far under the size that it is solved at is zero, and its error counts against that size.
+const NEGLIGIBLE: f64 = 1e-3;
+/// The share of what even the second solution leaves of its rows that counts as error.
+const UNMET: f64 = 0.1;
+const MOST_FACTORISATIONS: usize = 5;
+
+#[derive(Clone)]
+pub struct Estimate {
+    /// Relative, in the L2 norm, for the worst unknown.
+    pub error: f64,
+    /// The largest error over the largest value.
+    pub largest_error: f64,
+    /// The residual on the second solution's points, over the size of the equations' terms.
+    pub residual: f64,
+    /// The largest mismatch across a join, beside the unknowns' sizes.
+    pub join_error: f64,
+    /// What each unknown's error is measured against.
+    pub sizes: Sizes,
+    /// The gain of the second solution's system.
+    pub gain: f64,
+    /// The middle of the patch that meets its rows worst.
+    pub worst_place: Vec<f64>,
+    /// For each slab, the time at which it starts and its own relative error.
+    pub by_time: Vec<(f64, f64)>,
+    /// For each ranged parameter, the size of the weights of each of its functions.
+    pub spectra: Vec<Vec<f64>>,
+}
+
+/// The sums that an unknown's error is made of.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    difference: f64,
+    norm: f64,
+    size: f64,
+    largest_difference: f64,
+    largest_value: f64,
+}
+
+/// `context` is the pass's own.
+pub fn estimate(
+    context: Context,
+    finer: &Basis,
+    instances: &Instances,
+    pass: &Pass,
+) -> Result<Estimate, Ending> {
+    let Context { statement, basis, .. } = context;
+    let domain = &statement.domain;
+    let ranges = instances.lines.len();
+    let points = sampling::held_out(domain, (TRIED_PER_RANGE * ranges).max(1));
+    let tried = Vec::from_iter(points.iter().map(|point| Instance {
+        ranged: point[domain.coordinates()..].to_vec(),
+        ..instances.all[0].clone()
+    }));
+    let second = Context {
+        basis: finer,
+        instances: &tried,
+        most_work: f64::INFINITY,
+        tolerance: context.tolerance / 10.0,
+        ..context
+    };
+    let whole = statement.bounds();
+
+    let mut totals: Each<UnknownId, Totals> =
+        UnknownId::all(statement.unknowns).map(|_| Totals::default()).collect();
+    let mut found = Estimate {
+        error: 0.0,
+        largest_error: 0.0,
+        residual: 0.0,
+        join_error: 0.0,
+        sizes: Sizes::default(),
+        gain: 0.0,
+        worst_place: Vec::new(),
+        by_time: Vec::new(),
+        spectra: Vec::new(),
+    };
+    let mut terms = 0.0;
+    let mut unmet = 0.0;
+    let mut worst = -1.0;
+    let mut volume = 0.0;
+    let mut before: Option<Slab> = None;
+    for slab in &pass.slabs {
+        second.check()?;
+        let layout = pass.testing_mesh.as_ref().map_or_else(
+            || slab.layout.clone(),
+            |mesh| Layout::new(&statement.geometry, mesh.clone(), slab.layout.bounds.clone()),
+        );
+        let system =
+            System::new(statement, finer, &layout, slab.start, second.tolerance, context.work)
+                .ok_or(Ending::Stalled)?;
+        let first = Vec::from_iter(tried.iter().map(|own| {
+            Source {
+                layout: &slab.layout,
+                basis,
+                weights: &instances.between(&own.ranged, &slab.weights),
+            }
+            .onto_system(&system)
+        }));
+        let effort = second.effort(MOST_FACTORISATIONS, slab.start.is_none());
+        let solved = second.solve(
+            &system,
+            before.as_ref().filter(|_| slab.start.is_some()),
+            &slab.least_sizes,
+            effort,
+            |index| first[index].clone(),
+        );
+        let part = share(&slab.layout.bounds, &whole) / tried.len() as f64;
+        let mut own_error = 0.0;
+        for ((mut difference, solved), instance) in first.into_iter().zip(&solved).zip(&tried) {
+            let case = Case { instance, start: Vec::new(), least_sizes: &slab.least_sizes };
+            let held_out =
+                newton::fits(&system, &case, &system.evaluate(&case, &difference), &solved.sizes);
+            let values = system.measures(&difference);
+            difference
+                .iter_mut()
+                .zip(&solved.weights)
+                .for_each(|(own, second)| add_scaled(own, -1.0, second));
+            let mut local = totals.map(|_| 0.0);
+            for (patch, differences) in system.measures(&difference).into_iter().enumerate() {
+                let root = (part * system.volume(patch)).sqrt();
+                volume += root * root;
+                for (unknown, (difference, value)) in
+                    totals.ids().zip(differences.into_iter().zip(&values[patch]))
+                {
+                    let own = &mut totals[unknown];
+                    own.difference = libm::hypot(own.difference, root * difference[0]);
+                    own.norm = libm::hypot(own.norm, root * value[0]);
+                    own.size = libm::hypot(own.size, root * solved.sizes[unknown]);
+                    own.largest_difference = worse(own.largest_difference, difference[1]);
+                    own.largest_value = own.largest_value.max(value[1]);
+                    local[unknown] = libm::hypot(
+                        local[unknown],
+                        system.volume(patch).sqrt() * difference[0] / solved.sizes[unknown],
+                    );
+                }
+                found.residual = libm::hypot(
+                    found.residual,
+                    root * held_out[patch].inside / held_out[patch].zoom,
+                );
+                terms = libm::hypot(terms, root * held_out[patch].terms / held_out[patch].zoom);
+                found.join_error =
+                    found.join_error.max(held_out[patch].between_patches / held_out[patch].zoom);
+                // Conditions that cannot all hold leave a mismatch in both solutions, which may hide in a thin tile.
+                let bounds = &layout.patches()[patch].bounds;
+                let thinnest = bounds
+                    .iter()
+                    .zip(&whole)
+                    .map(|(own, whole)| own.width() / whole.width())
+                    .fold(1.0, f64::min);
+                let left = solved.fits[patch].mismatch / solved.fits[patch].zoom * root * root
+                    / if statement.evolution.is_some() { 1.0 } else { thinnest };
+                unmet += worse(0.0, left);
+                if worse(0.0, left) > worst {
+                    worst = worse(0.0, left);
+                    found.worst_place = bounds
+                        .iter()
+                        .map(|span| span.low + span.width() / 2.0)
+                        .chain(instance.ranged.iter().copied())
+                        .collect();
+                }
+            }
+            own_error = local.iter().copied().fold(own_error, worse);
+            found.gain = found.gain.max(solved.gain);
+        }
+        found.by_time.extend(
+            statement
+                .evolution
+                .map(|own| (slab.start.map_or(own.origin, |start| start.1), own_error)),
+        );
+        before = Some(Slab {
+            weights: solved.into_iter().map(|own| own.weights).collect(),
+            layout: layout.clone(),
+            start: None,
+            least_sizes: Sizes::default(),
+        });
+    }
+
+    let against = totals.map(|own| {
+        if own.norm > NEGLIGIBLE * own.size || totals.len() == 1 { own.norm } else { own.size }
+    });
+    let over = |error: f64, size: f64| if error == 0.0 { 0.0 } else { error / size };
+    let floor = UNMET * unmet + f64::EPSILON / 2.0;
+    found.error =
+        totals.iter().zip(&against).map(|(own, &size)| over(own.difference, size)).fold(0.0, worse)
+            + floor;
+    found.largest_error = totals
+        .iter()
+        .zip(&against)
+        .map(|(own, &size)| {
+            over(own.largest_difference, own.largest_value.max(size / volume.sqrt()))
+        })
+        .fold(0.0, worse)
+        + floor;
+    found.residual /= terms.max(1e-3 * volume.sqrt());
+    found.sizes = against.map(|size| size / volume.sqrt());
+    found.spectra = spectra(context, instances, pass, &found.sizes);
+    Ok(found)
+}
+
+fn spectra(context: Context, instances: &Instances, pass: &Pass, sizes: &Sizes) -> Vec<Vec<f64>> {
+    let mut spectra =
+        Vec::from_iter(instances.lines.iter().map(|line| vec![0.0; line.nodes.len()]));
+    let functions = context.basis.functions();
+    for slab in pass.slabs.iter().filter(|_| !instances.lines.is_empty()) {
+        let has_whole =
+            slab.layout.tiles.iter().any(|tile| !tile.is_cut && !tile.patches.is_empty());
+        for (patch, own) in slab
+            .layout
+            .patches()
+            .iter()
+            .enumerate()
+            .filter(|found| !(has_whole && slab.layout.tile_of(found.0).is_cut))
+        {
+            let root = share(&own.bounds, &context.statement.bounds()).sqrt();
+            for (unknown, size) in sizes.entries().filter(|found| *found.1 > 0.0) {
+                let by_instance = Vec::from_iter(
+                    slab.weights
+                        .iter()
+                        .flat_map(|own| &own[patch][unknown.position() * functions..][..functions])
+                        .copied(),
+                );
+                instances.add_spectra(&by_instance, root / size, &mut spectra);
+            }
+        }
+    }
+    spectra.iter_mut().flatten().for_each(|square| *square = square.sqrt());
+    spectra
+}

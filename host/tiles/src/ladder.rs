@@ -1,0 +1,338 @@
+//! Solves again and again to a finer tolerance, while that is worth its work, and keeps the best.
+
+use hcpinn_model::tiled::Tiled;
+
+use crate::adapt::halved_where_largest;
+use crate::basis::Basis;
+use crate::estimate::{Estimate, estimate};
+use crate::instances::Instances;
+use crate::pass::{Context, Ending, Pass};
+use crate::policy::{self, Standing};
+use crate::rows::Sizes;
+use crate::statement::Statement;
+use crate::work::Work;
+use crate::{Watcher, evolve, resonance, steady};
+
+/// By the number of ranged parameters.
+const FIRST_ALONG_A_RANGE: [usize; 6] = [0, 8, 6, 4, 4, 2];
+const MOST_ALONG_A_RANGE: usize = 48;
+const MOST_INSTANCES: usize = 8000;
+/// With space, an unknown counts as at least this share of its size over all time.
+const LEAST_SIZE: f64 = 0.1;
+/// A gain above this, which more neurons multiply by that, may be that of a free function that is not resolved yet.
+const NOTABLE_GAIN: f64 = 1e4;
+const GROWING_GAIN: f64 = 8.0;
+/// With this gain, the conditions do not fix the solution. Rounding keeps it under about 1e10.
+const FREE_GAIN: f64 = 2e9;
+
+pub struct Ladder<'a> {
+    statement: &'a Statement,
+    basis: Basis,
+    finer: Basis,
+    pub fitted: Vec<f64>,
+    pub work: Work,
+    /// The held-out residual that is enough.
+    pub enough: f64,
+    /// What every allowance of work is multiplied by.
+    pub patience: f64,
+    standings: Vec<Standing>,
+    pub history: Vec<Step>,
+    /// The latest, and the best if that is another.
+    last: Option<Rung>,
+    best: Option<Rung>,
+}
+
+/// A pass, and what is known of it.
+pub struct Rung {
+    pub pass: Pass,
+    pub instances: Instances,
+    pub tolerance: f64,
+    pub points: usize,
+    pub estimate: Option<Estimate>,
+    /// A ranged parameter, by its place among those, and a value of it at which the solution is not unique.
+    pub resonance: Option<(usize, f64)>,
+}
+
+/// A pass, for the record.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub ended_at: Option<f64>,
+    pub weights: usize,
+    pub points: usize,
+    pub residual: f64,
+}
+
+impl Rung {
+    pub fn error(&self) -> f64 {
+        self.estimate.as_ref().map_or(f64::INFINITY, |estimate| estimate.error)
+    }
+
+    /// Whether the gain may be on its way to infinity.
+    pub fn is_doubtful(&self) -> bool {
+        self.estimate.as_ref().is_some_and(|estimate| {
+            estimate.gain > NOTABLE_GAIN.max(GROWING_GAIN * self.pass.gain())
+        })
+    }
+
+    /// Whether some function can be added to the solution at no cost.
+    pub fn is_free(&self) -> bool {
+        self.resonance.is_some()
+            || self.estimate.as_ref().is_some_and(|estimate| estimate.gain > FREE_GAIN)
+    }
+}
+
+impl<'a> Ladder<'a> {
+    pub fn new(statement: &'a Statement, fitted: Vec<f64>, enough: f64) -> Self {
+        let time = statement.evolution.map(|own| own.axis);
+        let neurons = policy::neurons(&statement.orders, time, statement.unknowns);
+        Self {
+            statement,
+            finer: Basis::new(policy::for_the_estimate(&neurons, time), &statement.orders),
+            basis: Basis::new(neurons, &statement.orders),
+            fitted,
+            work: Work::default(),
+            enough,
+            patience: 1.0,
+            standings: Vec::new(),
+            history: Vec::new(),
+            last: None,
+            best: None,
+        }
+    }
+
+    pub fn best(&self) -> Option<&Rung> {
+        self.best.as_ref().or(self.last.as_ref())
+    }
+
+    pub fn tiled(&self, rung: &Rung) -> Tiled {
+        rung.pass.to_tiled(self.statement, &self.basis, &rung.instances)
+    }
+
+    /// The best pass, for other values of the fitted parameters and on the same tiles.
+    pub fn again(&self, fitted: &[f64], watcher: &dyn Watcher) -> Option<Tiled> {
+        let best = self.best()?;
+        let instances = Instances::new(
+            &self.statement.domain,
+            &Vec::from_iter(best.instances.neurons()),
+            fitted,
+        );
+        // Differences of these solutions are taken, so they are solved to rounding.
+        let context = Context {
+            statement: self.statement,
+            basis: &self.basis,
+            instances: &instances.all,
+            tolerance: best.tolerance.min(1e-8),
+            work: &self.work,
+            most_work: f64::INFINITY,
+            expected: None,
+            watcher,
+        };
+        Some(best.pass.again(context).ok()?.to_tiled(self.statement, &self.basis, &instances))
+    }
+
+    /// How the latest pass ended, and where.
+    pub fn ending(&self) -> Option<(Ending, Option<f64>)> {
+        self.last.as_ref().map(|last| (last.pass.ending, last.pass.ended_at))
+    }
+
+    /// Takes one more pass, unless none is worth it. Returns how that ended.
+    pub fn climb(&mut self, watcher: &dyn Watcher) -> Option<Ending> {
+        let statement = self.statement;
+        let (tolerance, neurons) = self.plan()?;
+        let instances = Instances::new(&statement.domain, &neurons, &self.fitted);
+        let before = self.work.spent();
+        // A pass that is cut short is lost, so it may overrun the plan.
+        let most_work =
+            1.5 * self.patience * policy::allowance(self.best().map_or(f64::INFINITY, Rung::error));
+        let context = Context {
+            statement,
+            basis: &self.basis,
+            instances: &instances.all,
+            tolerance,
+            work: &self.work,
+            most_work,
+            expected: None,
+            watcher,
+        };
+        let pass = match (statement.evolution, &self.last) {
+            (Some(evolution), _) => evolve::pass(context, evolution, &self.least_sizes()),
+            (None, None) => steady::begin(context),
+            (None, Some(last)) => {
+                let mut pass = last.pass.clone();
+                let slab = &mut pass.slabs[0];
+                slab.weights = instances
+                    .all
+                    .iter()
+                    .map(|own| slab.weights[last.instances.nearest(&own.ranged)].clone())
+                    .collect();
+                let mesh =
+                    last.is_doubtful().then(|| halved_where_largest(&last.pass.slabs[0].layout));
+                let expected =
+                    (!last.is_doubtful()).then(|| last.error() / last.pass.worst.max(1e-15));
+                let mesh = mesh.or((instances.all.len() == last.instances.all.len())
+                    .then(|| last.pass.next_mesh.clone())
+                    .flatten());
+                steady::refine(Context { expected, ..context }, pass, mesh, 40)
+            }
+        };
+        let mut ending = pass.ending;
+        let is_whole = pass.ended_at.is_none() && ending != Ending::Interrupted;
+        let estimate = is_whole
+            .then(|| {
+                estimate(context, &self.finer, &instances, &pass)
+                    .map_err(|cause| ending = cause)
+                    .ok()
+            })
+            .flatten();
+        let is_a_family =
+            !instances.lines.is_empty() && statement.evolution.is_none() && estimate.is_some();
+        let resonance = is_a_family.then(|| resonance::find(context, &instances, &pass)).flatten();
+        let patches: usize =
+            pass.slabs.iter().map(|slab| slab.layout.patches().len()).sum::<usize>()
+                * instances.all.len();
+        let rung = Rung {
+            points: patches * self.basis.inside.count(),
+            pass,
+            instances,
+            tolerance,
+            estimate,
+            resonance,
+        };
+        self.history.push(Step {
+            ended_at: rung.pass.ended_at,
+            weights: patches * statement.unknowns * self.basis.solved.len(),
+            points: rung.points,
+            residual: rung.estimate.as_ref().map_or(f64::NAN, |estimate| estimate.residual),
+        });
+        self.standings.push(Standing {
+            tolerance: if rung.estimate.is_some() {
+                tolerance.min(rung.pass.worst.max(1e-15))
+            } else {
+                tolerance
+            },
+            ended_at: rung.pass.ended_at,
+            error: rung.error(),
+            work: self.work.spent() - before,
+        });
+        let earlier = self.best.take().or(self.last.take());
+        // What a finer pass finds wrong with the problem holds for the rougher ones too.
+        let is_refuted = rung.is_free()
+            || (rung.pass.ending == Ending::Stalled
+                && rung.pass.ended_at.is_some()
+                && earlier.as_ref().is_some_and(|own| own.error() > 1e-2));
+        self.best = earlier.filter(|own| {
+            !is_refuted
+                && (own.error() <= rung.error()
+                    && (own.estimate.is_some() || rung.pass.ending == Ending::Interrupted)
+                    && (!own.is_doubtful() || rung.estimate.is_none()))
+        });
+        self.last = Some(rung);
+        Some(ending)
+    }
+
+    fn plan(&self) -> Option<(f64, Vec<usize>)> {
+        let domain = &self.statement.domain;
+        let Some(last) = &self.last else {
+            let ranges = domain.dimension() - domain.coordinates();
+            return Some((
+                policy::first_tolerance(domain.coordinates()),
+                vec![FIRST_ALONG_A_RANGE[ranges.min(5)]; ranges],
+            ));
+        };
+        if self.statement.evolution.is_some()
+            && self.best().is_some_and(|best| best.estimate.is_none())
+        {
+            let tolerance =
+                policy::second_try(&self.standings, last.pass.ending, self.work.spent())?;
+            return Some((tolerance, last.instances.neurons().collect()));
+        }
+        let estimate = last.estimate.as_ref().filter(|_| {
+            matches!(last.pass.ending, Ending::Reached | Ending::Enough) && !last.is_free()
+        })?;
+        let from_ranges = estimate
+            .spectra
+            .iter()
+            .map(|spectrum| spectrum[spectrum.len() - 2..].iter().sum::<f64>())
+            .fold(0.0, f64::max);
+        // The residual is taken at the instances, and does not show what lies between them.
+        let residual = estimate.residual.max(from_ranges);
+        if residual <= self.enough
+            && !last.is_doubtful()
+            && estimate.error < 1e3 * self.enough.max(1e-8)
+        {
+            return None;
+        }
+        let along_ranges =
+            |gain: f64| along_ranges(&estimate.spectra, estimate.error.min(0.1) / gain);
+        let more_work = |gain: f64| {
+            along_ranges(gain).iter().map(|neurons| neurons + 1).product::<usize>() as f64
+                / last.instances.all.len() as f64
+        };
+        if last.is_doubtful()
+            && self.statement.evolution.is_none()
+            && self.work.spent() < policy::allowance(1e-6)
+        {
+            return Some((last.tolerance / 2.0, last.instances.neurons().collect()));
+        }
+        let goal = policy::GOAL.max(0.3 * estimate.error * self.enough / residual);
+        let exponent = self.basis.neurons.iter().map(|&neurons| 1.3 / neurons as f64).sum();
+        // Where the ranges account for the error, they come first, and finer tiles would gain nothing.
+        if let [.., standing] = self.standings[..]
+            && from_ranges > 10.0 * standing.tolerance.max(1e-14)
+        {
+            let is_affordable = |&gain: &f64| {
+                self.work.spent() + standing.work * more_work(gain)
+                    < policy::allowance(estimate.error)
+            };
+            let gain = [1e-6, 1e-4, 1e-2, 1.0]
+                .map(|share: f64| {
+                    (estimate.error / standing.tolerance).min(100.0 / share).max(100.0)
+                })
+                .into_iter()
+                .find(is_affordable)?;
+            let neurons = along_ranges(gain);
+            return last
+                .instances
+                .neurons()
+                .zip(&neurons)
+                .any(|(old, &new)| new > old)
+                .then_some((last.tolerance, neurons));
+        }
+        let tolerance =
+            policy::next_tolerance(&self.standings, self.work.spent(), goal, exponent, more_work)?;
+        Some((tolerance, along_ranges(self.standings.last()?.tolerance / tolerance)))
+    }
+
+    fn least_sizes(&self) -> Sizes {
+        let known = self
+            .best()
+            .and_then(|rung| rung.estimate.as_ref())
+            .map_or(&self.statement.sizes_of_data, |estimate| &estimate.sizes);
+        known.map(|size| if self.statement.orders.len() > 1 { LEAST_SIZE * size } else { 0.0 })
+    }
+}
+
+/// How many neurons each ranged parameter needs for this error, if its weights go on falling as they have.
+fn along_ranges(spectra: &[Vec<f64>], error: f64) -> Vec<usize> {
+    let needed = |spectrum: &Vec<f64>| {
+        let last = spectrum.len() - 1;
+        let at = |degree: usize| spectrum[degree].max(spectrum[degree - 1]).max(1e-300);
+        if at(last) < error {
+            return (3.min(last)..last)
+                .rev()
+                .take_while(|&degree| at(degree) < error)
+                .last()
+                .unwrap_or(last);
+        }
+        let half = last.div_ceil(2);
+        let decades_each = (libm::log10(at(half) / at(last)) / (last - half) as f64).max(0.05);
+        (last + (libm::log10(at(last) / error) / decades_each).ceil() as usize)
+            .min(3 * last)
+            .min(MOST_ALONG_A_RANGE)
+    };
+    let mut neurons = Vec::from_iter(spectra.iter().map(needed));
+    while neurons.iter().map(|neurons| neurons + 1).product::<usize>() > MOST_INSTANCES {
+        neurons.iter_mut().max().into_iter().for_each(|most| *most -= 1);
+    }
+    neurons
+}

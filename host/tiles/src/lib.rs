@@ -1,0 +1,53 @@
+//! Solves a problem on tiles that split by themselves.
+//!
+//! From the top: a `Ladder` takes passes to ever finer tolerances, and estimates the error of each.
+//! A pass is `steady`, or it `evolve`s slab by slab. Either solves a `System` on a `Layout` by
+//! `newton`, and `adapt`s the mesh. A system's rows come in `blocks`, and `dissection` factors them.
+
+mod adapt;
+mod basis;
+mod blocks;
+mod dissection;
+mod estimate;
+mod evolve;
+mod features;
+mod geometry;
+mod instances;
+mod islands;
+mod ladder;
+mod layout;
+mod mesh;
+mod newton;
+mod pass;
+mod policy;
+mod quadrature;
+mod relations;
+mod resonance;
+mod rows;
+mod sample;
+mod statement;
+mod steady;
+mod system;
+mod transfer;
+mod work;
+
+pub use adapt::revealing_boxes;
+pub use estimate::Estimate;
+pub use ladder::{Ladder, Rung, Step};
+pub use pass::Ending;
+pub use statement::{Evolution, Statement, evolution, guess};
+
+/// Where a pass stands.
+#[derive(Clone, Copy)]
+pub struct Progress {
+    pub tiles: usize,
+    pub tolerance: f64,
+    /// The time reached, and its share of the range.
+    pub time: Option<(f64, f64)>,
+}
+
+/// Watches a solve, and can end it early.
+pub trait Watcher: Sync {
+    fn progress(&self, progress: Progress);
+    fn is_interrupted(&self) -> bool;
+}

@@ -1,0 +1,190 @@
+//! How many neurons a tile gets, and whether another pass is worth its work. It only decides, so it can be tested without a solve.
+
+use crate::pass::Ending;
+
+/// The multiply-adds that two cores do in about a second.
+const SECOND: f64 = 1.3e10;
+
+/// No error is worth chasing below this, and no tolerance below that.
+pub const GOAL: f64 = 1e-13;
+const LEAST_TOLERANCE: f64 = 1e-15;
+/// The most decades from one pass's tolerance to the next's.
+const LONGEST_STRIDE: i32 = 6;
+/// While the error is above the first number, all the passes may take the second, in seconds.
+const ALLOWANCES: [(f64, f64); 5] =
+    [(1e-5, 40.0), (1e-7, 15.0), (3e-9, 6.0), (1e-11, 1.5), (0.0, 0.4)];
+
+/// The most work that a solve with this error may have done.
+pub fn allowance(error: f64) -> f64 {
+    SECOND * ALLOWANCES.iter().find(|allowance| error >= allowance.0).unwrap_or(&ALLOWANCES[0]).1
+}
+
+/// A steady problem that converges slowly has a singularity, which each further digit costs more to resolve.
+pub fn steady_allowance(error: f64) -> f64 {
+    if error < 3e-6 { allowance(error).min(2.7 * SECOND) } else { allowance(error) }
+}
+
+/// Along each coordinate.
+pub fn neurons(orders: &[usize], time: Option<usize>, unknowns: usize) -> Vec<usize> {
+    let [in_space, in_time] = match (orders.len(), unknowns) {
+        (1, _) => [20, 20],
+        (2, 1) if time.is_some() => [16, 9],
+        (2, 1) => [14, 14],
+        (2, 2) => [12, 9],
+        (2, _) => [10, 8],
+        (3, 1) if time.is_some() => [7, 5],
+        (3, 1) => [8, 8],
+        (3, _) => [6, 5],
+        _ => [4, 4],
+    };
+    let of_axis = |(axis, &order): (usize, &usize)| {
+        (if Some(axis) == time { in_time } else { in_space }) + order.saturating_sub(2)
+    };
+    orders.iter().enumerate().map(of_axis).collect()
+}
+
+/// Two more along an axis, since a symmetric solution has no use for just one. Where the tiles are many or costly, one serves.
+pub fn for_the_estimate(neurons: &[usize], time: Option<usize>) -> Vec<usize> {
+    let more = |axis: usize| {
+        if time.is_some() && (neurons.len() > 2 || (neurons.len() == 2 && time == Some(axis))) {
+            1
+        } else {
+            2
+        }
+    };
+    neurons.iter().enumerate().map(|(axis, neurons)| neurons + more(axis)).collect()
+}
+
+pub fn first_tolerance(coordinates: usize) -> f64 {
+    if coordinates > 2 { 2e-3 } else { 1e-4 }
+}
+
+/// What a pass came to.
+#[derive(Clone, Copy, Debug)]
+pub struct Standing {
+    pub tolerance: f64,
+    pub error: f64,
+    /// The time that it did not get past.
+    pub ended_at: Option<f64>,
+    /// Its own, with that of its estimate.
+    pub work: f64,
+}
+
+/// The tolerance with which to try again, when no pass has reached the end of time.
+pub fn second_try(passes: &[Standing], ending: Ending, spent: f64) -> Option<f64> {
+    let last = passes.last().filter(|_| passes.len() < 3 && spent < 2.0 * allowance(1.0))?;
+    let times = |pass: &Standing| pass.ended_at.zip(last.ended_at);
+    let is_same_place = passes
+        .iter()
+        .rev()
+        .skip(1)
+        .filter_map(times)
+        .any(|(before, now)| (before - now).abs() <= 1e-3 * now.abs());
+    match ending {
+        // Its own errors may have blown up. If the solution does, that is at the same time again.
+        Ending::Stalled if !is_same_place => Some(last.tolerance * 1e-4),
+        Ending::OutOfMemory | Ending::OutOfWork => Some(last.tolerance * 20.0),
+        _ => None,
+    }
+}
+
+/// The tolerance of the next pass, if there is to be one. `exponent` is the power of the tolerance by which the work
+/// grows for a smooth solution, and `more_work` what else will multiply it, by the decades that are gained.
+pub fn next_tolerance(
+    passes: &[Standing],
+    spent: f64,
+    goal: f64,
+    exponent: f64,
+    more_work: impl Fn(f64) -> f64,
+) -> Option<f64> {
+    let last = passes.last()?;
+    let best_before = |count: usize| {
+        passes[..passes.len().saturating_sub(count)]
+            .iter()
+            .map(|pass| pass.error)
+            .fold(f64::INFINITY, f64::min)
+    };
+    // A rough pass can be lucky, and an orbit is lost by several passes before one follows it.
+    let patience = if last.error < 1e-9 {
+        1
+    } else if last.error < 1e-2 {
+        2
+    } else {
+        4
+    };
+    if best_before(0) <= goal || best_before(0) > best_before(patience) / 2.0 {
+        return None;
+    }
+    let exponent = match passes {
+        [.., before, _] => (libm::log(last.work / before.work)
+            / libm::log(before.tolerance / last.tolerance))
+        .clamp(exponent / 2.0, 1.0),
+        _ => exponent,
+    };
+    let mut chosen = None;
+    for decades in 1..=LONGEST_STRIDE {
+        let gain = libm::exp10(f64::from(decades));
+        let error_before = last.error.min(1.0) * 10.0 / gain;
+        let tolerance = last.tolerance / gain;
+        if tolerance < 0.9 * LEAST_TOLERANCE
+            || error_before < goal / 10.0
+            || spent + last.work * libm::pow(gain, exponent) * more_work(gain)
+                > allowance(error_before)
+        {
+            break;
+        }
+        chosen = Some(tolerance);
+    }
+    chosen
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pass(tolerance: f64, error: f64, seconds: f64) -> Standing {
+        Standing { tolerance, error, ended_at: None, work: seconds * SECOND }
+    }
+
+    fn decades(passes: &[Standing]) -> Option<f64> {
+        let spent = passes.iter().map(|pass| pass.work).sum();
+        let next = next_tolerance(passes, spent, GOAL, 0.2, |_| 1.0)?;
+        Some(libm::log10(passes.last()?.tolerance / next).round())
+    }
+
+    #[test]
+    fn a_cheap_problem_goes_to_rounding_and_a_costly_one_as_far_as_is_worth_it() {
+        assert_eq!(decades(&[pass(1e-4, 1e-5, 1e-3)]), Some(6.0));
+        assert_eq!(decades(&[pass(1e-4, 1e-5, 2.0)]), Some(3.0));
+        assert_eq!(decades(&[pass(1e-4, 1e-10, 2.0)]), None);
+        assert_eq!(decades(&[pass(1e-4, 1e-2, 30.0)]), None);
+    }
+
+    #[test]
+    fn it_stops_at_the_goal_or_where_a_pass_gains_nothing_but_not_at_a_lost_orbit() {
+        assert_eq!(decades(&[pass(1e-4, 5e-14, 1e-3)]), None);
+        assert_eq!(decades(&[pass(1e-4, 2e-11, 1e-3), pass(1e-8, 1.5e-11, 1e-3)]), None);
+        assert_eq!(decades(&[pass(1e-4, 1.0, 1e-3), pass(1e-10, 1.1, 2e-3)]), Some(5.0));
+    }
+
+    #[test]
+    fn a_blow_up_is_tried_again_until_its_time_repeats() {
+        let stalled = |tolerance, time| Standing {
+            ended_at: Some(time),
+            ..pass(tolerance, f64::INFINITY, 0.1)
+        };
+        assert!(
+            second_try(&[stalled(1e-4, 0.7)], Ending::Stalled, 0.0).is_some_and(|next| next < 1e-6)
+        );
+        assert!(
+            second_try(&[stalled(1e-4, 0.7), stalled(1e-8, 1.0)], Ending::Stalled, 0.0).is_some()
+        );
+        assert!(
+            second_try(&[stalled(1e-4, 1.0), stalled(1e-8, 1.0)], Ending::Stalled, 0.0).is_none()
+        );
+        assert!(
+            second_try(&[stalled(1e-4, 0.7)], Ending::OutOfMemory, 0.0)
+                .is_some_and(|next| next > 1e-4)
+        );
+    }
+}

@@ -1,0 +1,186 @@
+//! Equations, conditions or what a join keeps continuous, compiled with their derivatives by the unknowns.
+
+use hcpinn_algebra::vectorised;
+use hcpinn_core::Unary;
+use hcpinn_problem::Problem;
+use hcpinn_problem::expr::{Derivative, Expr, Leaf, Node, Program};
+use hcpinn_problem::ids::{Each, UnknownId};
+
+/// One problem of a family: the values of the parameters.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instance {
+    pub ranged: Vec<f64>,
+    pub fitted: Vec<f64>,
+    /// 1, or less on the way from the problem that is linearised about the guess.
+    pub nonlinearity: f64,
+}
+
+pub struct Relations {
+    /// The derivatives of the unknowns that they hold.
+    pub terms: Vec<(UnknownId, Derivative)>,
+    /// For each relation, which terms it holds.
+    pub held: Vec<Vec<usize>>,
+    /// From a point, its side, the fitted parameters and the terms: each relation, and then its slope by each term that it holds.
+    program: Program,
+    /// From the same: the terms of the guess.
+    guess: Program,
+    pub is_linear: bool,
+    /// The coordinates that they depend on, other than through the unknowns.
+    pub varies_along: Vec<usize>,
+}
+
+/// Where some points are, with a list for each coordinate.
+#[derive(Clone)]
+pub struct Located {
+    pub points: Vec<Vec<f64>>,
+    /// The same points, moved off any switch to the side that they belong to.
+    pub sides: Vec<Vec<f64>>,
+}
+
+/// One relation at some points.
+pub struct Linearised {
+    pub values: Vec<f64>,
+    /// By each term that it holds.
+    pub slopes: Vec<Vec<f64>>,
+}
+
+impl Relations {
+    pub fn new(problem: &Problem, roots: &[Expr], guess: &Each<UnknownId, Expr>) -> Self {
+        let graph = problem.graph();
+        let dimension = problem.domain.dimension();
+        let terms = graph.derivatives_in(roots);
+        let leaf =
+            |&(unknown, derivative): &(UnknownId, Derivative)| Leaf::Unknown(unknown, derivative);
+        let held = Vec::from_iter(roots.iter().map(|&root| {
+            let leaves = graph.leaves(&[root]);
+            Vec::from_iter((0..terms.len()).filter(|&term| leaves.contains(&leaf(&terms[term]))))
+        }));
+        let mut outputs = Vec::new();
+        let mut is_linear = true;
+        for (&root, held) in roots.iter().zip(&held) {
+            let slopes =
+                Vec::from_iter(held.iter().map(|&term| graph.partial(root, leaf(&terms[term]))));
+            let switches = |part| {
+                matches!(graph.node(part), Node::Unary(Unary::Sign, _)) && !graph.is_given(part)
+            };
+            is_linear &= slopes.iter().all(|&slope| graph.is_given(slope))
+                && !graph.walk(&[root]).into_iter().any(switches);
+            outputs.push(root);
+            outputs.extend(slopes);
+        }
+        let fitted = (0..problem.fitted.len()).map(Leaf::Fitted);
+        let mut inputs = graph.coordinates(2 * dimension);
+        inputs.extend(fitted.chain(terms.iter().map(leaf)).map(|leaf| graph.leaf(leaf)));
+        let compile = |roots: Vec<Expr>| {
+            graph.compile(
+                &Vec::from_iter(roots.into_iter().map(|root| graph.one_sided(root, dimension))),
+                &inputs,
+            )
+        };
+        let leaves = graph.leaves(roots);
+        Self {
+            program: compile(outputs),
+            guess: compile(
+                terms
+                    .iter()
+                    .map(|&(unknown, derivative)| graph.derivative(guess[unknown], derivative))
+                    .collect(),
+            ),
+            varies_along: (0..problem.domain.coordinates())
+                .filter(|&axis| leaves.contains(&Leaf::Input(axis)))
+                .collect(),
+            terms,
+            held,
+            is_linear,
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.held.len()
+    }
+
+    /// Given each term's values.
+    pub fn at(
+        &self,
+        located: &Located,
+        instance: &Instance,
+        terms: &[Vec<f64>],
+    ) -> Vec<Linearised> {
+        let mut found = self.split(run(&self.program, located, instance, terms));
+        let share = instance.nonlinearity;
+        if share == 1.0 || self.is_linear {
+            return found;
+        }
+        let guess = self.guess_at(located, instance);
+        let blend = |own: &mut [f64], linear: &[f64]| {
+            own.iter_mut().zip(linear).for_each(|(own, &linear)| {
+                *own = if share == 0.0 { linear } else { linear + share * (*own - linear) }
+            })
+        };
+        for ((own, mut linear), held) in found
+            .iter_mut()
+            .zip(self.split(run(&self.program, located, instance, &guess)))
+            .zip(&self.held)
+        {
+            for ((own, slopes), &term) in own.slopes.iter_mut().zip(&linear.slopes).zip(held) {
+                blend(own, slopes);
+                for (point, value) in linear.values.iter_mut().enumerate() {
+                    *value += slopes[point] * (terms[term][point] - guess[term][point]);
+                }
+            }
+            blend(&mut own.values, &linear.values);
+        }
+        found
+    }
+
+    /// The terms of the guess.
+    pub fn guess_at(&self, located: &Located, instance: &Instance) -> Vec<Vec<f64>> {
+        let mut terms = run(&self.guess, located, instance, &[]);
+        terms.iter_mut().for_each(|values| finite_or_zero(values));
+        terms
+    }
+
+    fn split(&self, outputs: Vec<Vec<f64>>) -> Vec<Linearised> {
+        let mut outputs = outputs.into_iter();
+        let of_relation = |held: &Vec<usize>| {
+            let values = outputs.next().unwrap_or_default();
+            let mut slopes = Vec::from_iter(outputs.by_ref().take(held.len()));
+            // The root of a zero has a value, and a step can still be taken from there.
+            slopes.iter_mut().for_each(|slopes| finite_or_zero(slopes));
+            Linearised { values, slopes }
+        };
+        self.held.iter().map(of_relation).collect()
+    }
+}
+
+fn finite_or_zero(values: &mut [f64]) {
+    values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
+}
+
+fn run(
+    program: &Program,
+    located: &Located,
+    instance: &Instance,
+    terms: &[Vec<f64>],
+) -> Vec<Vec<f64>> {
+    let width = located.points[0].len();
+    let coordinates = located.points.len();
+    let dimension = coordinates + instance.ranged.len();
+    let mut slots = vec![0.0; width * program.ops.len()];
+    let read = |input: usize, lanes: &mut [f64]| match (input / dimension, input % dimension) {
+        (0, axis) if axis < coordinates => lanes.copy_from_slice(&located.points[axis]),
+        (1, axis) if axis < coordinates => lanes.copy_from_slice(&located.sides[axis]),
+        (0 | 1, axis) => lanes.fill(instance.ranged[axis - coordinates]),
+        _ => match instance.fitted.get(input - 2 * dimension) {
+            Some(&value) => lanes.fill(value),
+            None => lanes.copy_from_slice(&terms[input - 2 * dimension - instance.fitted.len()]),
+        },
+    };
+    vectorised(
+        #[inline(always)]
+        || program.run(width, &mut slots, read),
+    );
+    (0..program.outputs.len())
+        .map(|output| program.output(output, width, &slots).to_vec())
+        .collect()
+}

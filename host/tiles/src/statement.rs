@@ -1,0 +1,243 @@
+//! A problem as the tiles need it: compiled, and with no graph, so that threads can share it.
+
+use hcpinn_model::tiled::{Materials, Plane, plane_of};
+use hcpinn_problem::error::Result;
+use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf};
+use hcpinn_problem::ids::UnknownId;
+use hcpinn_problem::{Condition, Domain, Form, Pieces, Problem, Role, Site, sampling};
+
+use crate::features::Features;
+use crate::geometry::{Curve, Geometry};
+use crate::relations::Relations;
+use crate::rows::Sizes;
+
+/// Where a condition is set.
+pub enum Place {
+    Plane(Plane),
+    /// Where each of these coordinates has its value.
+    Point(Vec<(usize, f64)>),
+    /// One of the geometry's curves.
+    Curve(usize),
+}
+
+/// An axis along which the solution evolves from conditions at one place.
+#[derive(Clone, Copy)]
+pub struct Evolution {
+    pub axis: usize,
+    pub origin: f64,
+}
+
+pub struct Statement {
+    pub domain: Domain,
+    pub unknowns: usize,
+    pub equations: Relations,
+    pub conditions: Vec<(Place, Relations)>,
+    /// What is continuous across a plane, by its axis; and across each curved interface.
+    pub joins: Vec<Relations>,
+    pub interfaces: Vec<Relations>,
+    /// The unknowns themselves.
+    pub values: Relations,
+    /// The highest derivative along each coordinate.
+    pub orders: Vec<usize>,
+    /// For each coordinate, the places where tiles must meet.
+    pub planes: Vec<Vec<f64>>,
+    /// How large the values that are set make each unknown.
+    pub sizes_of_data: Sizes,
+    pub has_pieces: bool,
+    pub geometry: Geometry,
+    pub features: Features,
+    pub evolution: Option<Evolution>,
+}
+
+impl Statement {
+    pub fn new(problem: &Problem) -> Result<Self> {
+        problem.check_interfaces()?;
+        let graph = problem.graph();
+        let domain = &problem.domain;
+        let pieces = Pieces::of(problem)?;
+        let evolution = evolution(problem);
+        let guess =
+            problem.unknowns().ids().map(|unknown| guess(problem, unknown, evolution)).collect();
+        let compiled = |roots: &[Expr]| Relations::new(problem, roots, &guess);
+
+        let mut planes = pieces.planes.clone();
+        let mut curves =
+            Vec::from_iter(pieces.curves.iter().map(|&level| (level, Curve::Interface)));
+        let mut conditions = Vec::new();
+        let points = problem
+            .conditions
+            .iter()
+            .map(|set| set.site.clone())
+            .filter(|site| matches!(site, Site::Point(_)));
+        let mut sites = Vec::from_iter(domain.sites());
+        points.for_each(|site| sites.extend((!sites.contains(&site)).then_some(site)));
+        for site in sites {
+            let place = match (plane_of(domain, &site), &site, &domain.shape) {
+                (Some(plane), ..) => {
+                    planes[plane.axis].push(plane.position);
+                    plane
+                        .extent
+                        .iter()
+                        .for_each(|&(axis, extent)| planes[axis].extend([extent.low, extent.high]));
+                    Place::Plane(plane)
+                }
+                (_, &Site::Border(border), Some(shape)) => {
+                    curves.push((shape.borders[border].level(), Curve::Border));
+                    Place::Curve(curves.len() - 1)
+                }
+                (_, Site::Point(held), _) => Place::Point(held.clone()),
+                _ => continue,
+            };
+            let own = Vec::from_iter(
+                problem.conditions.iter().filter(|set| set.site == site).map(|set| set.mismatch),
+            );
+            conditions.extend((!own.is_empty()).then(|| (place, compiled(&own))));
+        }
+        for planes in &mut planes {
+            planes.sort_by(f64::total_cmp);
+            planes.dedup();
+        }
+
+        let across = |normal: &[(usize, Expr)]| compiled(&problem.continuous_across(normal));
+        let joins = Vec::from_iter(
+            (0..domain.coordinates()).map(|axis| across(&[(axis, graph.constant(1.0))])),
+        );
+        let interfaces =
+            Vec::from_iter(pieces.curves.iter().map(|&level| across(&unit_normal(problem, level))));
+        let equations = compiled(&problem.residuals);
+        let all = || {
+            joins
+                .iter()
+                .chain(&interfaces)
+                .chain(conditions.iter().map(|set| &set.1))
+                .chain([&equations])
+        };
+        let order = |axis| {
+            all().flat_map(|own| &own.terms).map(|term| term.1.order_along(axis)).max().unwrap_or(0)
+        };
+        Ok(Self {
+            domain: domain.clone(),
+            unknowns: problem.unknowns().len(),
+            orders: (0..domain.coordinates()).map(order).collect(),
+            values: compiled(&Vec::from_iter(
+                problem.unknowns().ids().map(|unknown| graph.unknown(unknown)),
+            )),
+            features: Features::new(problem, curves.iter().map(|curve| curve.0)),
+            geometry: Geometry::new(
+                problem,
+                &curves,
+                Materials(graph.compile(&pieces.curves, &graph.coordinates(domain.dimension()))),
+            ),
+            sizes_of_data: problem
+                .unknowns()
+                .ids()
+                .map(|unknown| size_of_data(problem, unknown))
+                .collect(),
+            has_pieces: !pieces.is_empty(),
+            equations,
+            conditions,
+            joins,
+            interfaces,
+            planes,
+            evolution,
+        })
+    }
+
+    /// The range of each coordinate.
+    pub fn bounds(&self) -> Vec<Interval> {
+        self.domain.axes[..self.domain.coordinates()]
+            .iter()
+            .map(|axis| Interval::of([axis.low, axis.high]))
+            .collect()
+    }
+
+    pub fn is_linear(&self) -> bool {
+        self.equations.is_linear && self.conditions.iter().all(|set| set.1.is_linear)
+    }
+}
+
+fn size_of_data(problem: &Problem, unknown: UnknownId) -> f64 {
+    let size = |set: &Condition| {
+        let Ok(Form { slope: None, data }) = set.form else { return None };
+        let values = problem.graph().values(data, &sampling::on_site(&problem.domain, &set.site));
+        Some(hcpinn_algebra::root_mean_square(values.into_iter())).filter(|size| size.is_finite())
+    };
+    problem
+        .conditions
+        .iter()
+        .filter(|set| set.unknown == unknown)
+        .filter_map(size)
+        .fold(0.0, f64::max)
+}
+
+fn unit_normal(problem: &Problem, level: Expr) -> Vec<(usize, Expr)> {
+    let graph = problem.graph();
+    let axes = (0..problem.domain.coordinates()).filter(|&axis| graph.varies_along(level, axis));
+    let slopes =
+        Vec::from_iter(axes.map(|axis| (axis, graph.derivative(level, Derivative::First(axis)))));
+    let length = graph.sqrt(graph.sum_of_squares(slopes.iter().map(|slope| slope.1)));
+    slopes.into_iter().map(|(axis, slope)| (axis, graph.div(slope, length))).collect()
+}
+
+/// Time, or the only coordinate, if all its conditions are at one place.
+pub fn evolution(problem: &Problem) -> Option<Evolution> {
+    let domain = &problem.domain;
+    let axis = domain.time().or((domain.coordinates() == 1).then_some(0))?;
+    let mut places = problem.conditions.iter().filter_map(|set| match &set.site {
+        &Site::Face(face) => (face.axis == axis).then(|| domain.position(face)),
+        Site::Point(held) => held.iter().find(|held| held.0 == axis).map(|held| held.1),
+        Site::Border(_) => None,
+    });
+    let origin = places.next()?;
+    let evolves = problem.unknowns().ids().any(|unknown| problem.order_along(unknown, axis) > 0);
+    // In one coordinate, a single condition may rely on regularity at the other end.
+    let needed: usize =
+        problem.unknowns().ids().map(|unknown| problem.order_along(unknown, axis)).sum();
+    let is_complete = domain.time().is_some() || problem.conditions.len() >= needed;
+    (evolves
+        && is_complete
+        && domain.axes[axis].role == Role::Bounded
+        && places.all(|place| place == origin))
+    .then_some(Evolution { axis, origin })
+}
+
+/// Where Newton's method starts: `trial.a`, the initial value, or the mean of the values that are set.
+pub fn guess(problem: &Problem, unknown: UnknownId, evolution: Option<Evolution>) -> Expr {
+    let graph = problem.graph();
+    let domain = &problem.domain;
+    if let Some((given, _)) = problem.trial[unknown].a {
+        return given;
+    }
+    let mut means = Vec::new();
+    for set in problem.conditions.iter().filter(|set| set.unknown == unknown) {
+        let data = match (set.form, &graph.derivatives_in(&[set.mismatch])[..]) {
+            (Ok(Form { slope: None, data }), _) => data,
+            (Ok(Form { slope: Some((_, h)), data }), _) if !graph.is_zero(h) => graph.div(data, h),
+            (Err(_), [(_, Derivative::Value)]) => {
+                let leaf = Leaf::Unknown(unknown, Derivative::Value);
+                let at_zero = |root| {
+                    graph.substitute(root, |other| (other == leaf).then(|| graph.constant(0.0)))
+                };
+                graph.neg(
+                    graph.div(at_zero(set.mismatch), at_zero(graph.partial(set.mismatch, leaf))),
+                )
+            }
+            _ => continue,
+        };
+        if let Some(Evolution { axis, origin }) = evolution
+            && plane_of(domain, &set.site).is_some_and(|plane| plane.axis == axis)
+        {
+            return graph.restrict(data, axis, origin);
+        }
+        let values = graph.values(data, &sampling::on_site(domain, &set.site));
+        means.extend(
+            Some(values.iter().sum::<f64>() / values.len() as f64).filter(|mean| mean.is_finite()),
+        );
+    }
+    let is_floating = means.is_empty() && problem.unknowns().len() == 1;
+    graph.constant(if is_floating {
+        1.0
+    } else {
+        means.iter().sum::<f64>() / means.len().max(1) as f64
+    })
+}

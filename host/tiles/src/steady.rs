@@ -1,0 +1,154 @@
+//! A problem that is solved all at once: solve, halve the worst tiles, and again.
+
+use hcpinn_problem::ids::{Id, UnknownId};
+
+use crate::adapt::{Errors, reveal};
+use crate::layout::Layout;
+use crate::mesh::Mesh;
+use crate::pass::{Context, Ending, Pass, Slab};
+use crate::relations::Instance;
+use crate::{islands, policy, transfer};
+
+/// A round halves the tiles whose errors are within this share of the worst. The others' may be only its echo.
+const WORST_SHARE: f64 = 0.03;
+/// One more round and the estimate after it cost this many times the last round.
+const ROUND_AND_ESTIMATE: f64 = 6.0;
+const MOST_FACTORISATIONS: usize = 12;
+/// The way from the linearised problem is followed to this tolerance, in steps no shorter than this.
+const WAY_TOLERANCE: f64 = 3e-3;
+const SHORTEST_STEP: f64 = 1e-4;
+/// On that way, this many rounds in which the worst error does not halve show a false minimum.
+const IDLE_ROUNDS: usize = 3;
+
+/// The first pass.
+pub fn begin(context: Context) -> Pass {
+    let statement = context.statement;
+    let bounds = statement.bounds();
+    let mut mesh = Mesh::along(&statement.planes, &bounds);
+    islands::separate(&statement.geometry, &mut mesh, &bounds);
+    reveal(&statement.features, &statement.domain, &mut mesh, &bounds, None);
+    let layout = Layout::new(&statement.geometry, mesh, bounds);
+    let least_sizes = UnknownId::all(statement.unknowns).map(|_| 0.0).collect();
+    let weights = Vec::from_iter(
+        context
+            .instances
+            .iter()
+            .map(|instance| transfer::guess(statement, context.basis, &layout, instance)),
+    );
+    let guess = Pass::of(vec![Slab { layout, start: None, weights, least_sizes }]);
+    let found = if statement.is_linear() { guess } else { continuation(context, guess) };
+    if found.ending == Ending::Reached { refine(context, found, None, usize::MAX) } else { found }
+}
+
+/// Brings in the nonlinear terms by steps, each from the solution of the last.
+fn continuation(context: Context, guess: Pass) -> Pass {
+    let at = |nonlinearity: f64, from: &Pass, idle_rounds: usize| {
+        let instances = Vec::from_iter(
+            context.instances.iter().map(|own| Instance { nonlinearity, ..own.clone() }),
+        );
+        refine(
+            Context {
+                instances: &instances,
+                tolerance: WAY_TOLERANCE.max(context.tolerance),
+                ..context
+            },
+            from.clone(),
+            None,
+            idle_rounds,
+        )
+    };
+    // The linearised problem may have no solution, as where a coefficient vanishes with the guess.
+    let mut reached = Some(at(0.0, &guess, 8 * IDLE_ROUNDS))
+        .filter(|linear| linear.ending == Ending::Reached && linear.gain() < 1e9)
+        .unwrap_or(guess);
+    let mut done = 0.0;
+    let mut step: f64 = 1.0;
+    loop {
+        let next = (done + step).min(1.0);
+        let tried = at(
+            next,
+            &reached,
+            if step > SHORTEST_STEP.sqrt() { IDLE_ROUNDS } else { 4 * IDLE_ROUNDS },
+        );
+        match tried.ending {
+            Ending::Reached if next == 1.0 => return tried,
+            Ending::Reached => (reached, done, step) = (tried, next, 2.0 * step),
+            Ending::Stalled if step > SHORTEST_STEP => step = (next - done) / 4.0,
+            ending => return Pass { ending, ended_at: Some(done), ..reached },
+        }
+    }
+}
+
+/// Goes on from a pass, first on this mesh if there is one.
+pub fn refine(
+    context: Context,
+    mut pass: Pass,
+    mut mesh: Option<Mesh>,
+    idle_rounds: usize,
+) -> Pass {
+    let Context { statement, basis, .. } = context;
+    let mut least = f64::INFINITY;
+    let mut idle = 0;
+    loop {
+        let before = context.work.spent();
+        let last = &pass.slabs[0];
+        let layout = match mesh.take() {
+            Some(mut mesh) => {
+                reveal(
+                    &statement.features,
+                    &statement.domain,
+                    &mut mesh,
+                    &last.layout.bounds,
+                    None,
+                );
+                Layout::new(&statement.geometry, mesh, last.layout.bounds.clone())
+            }
+            None => last.layout.clone(),
+        };
+        let system = match context.system(&layout, None) {
+            Ok(system) => system,
+            Err(ending) => return Pass { ending, ..pass },
+        };
+        let effort = context.effort(MOST_FACTORISATIONS, true);
+        let solved = context.solve(&system, None, &last.least_sizes, effort, |instance| {
+            last.source(basis, instance).onto_system(&system)
+        });
+        let errors = Errors::of(statement, basis, &layout, &solved, context.tolerance);
+        let worst = errors.largest(|_| true);
+        let has_settled = solved.iter().all(|own| own.has_settled);
+        (least, idle) = if worst < least / 2.0 { (worst, 0) } else { (least, idle + 1) };
+        mesh = Some(errors.refined(&layout, (WORST_SHARE * worst).max(1.0), |_| true));
+        pass.worst = worst * context.tolerance;
+        pass.next_mesh = Some(errors.refined(
+            &layout,
+            WORST_SHARE * worst.max(1e-14 / context.tolerance),
+            |_| true,
+        ));
+        pass.testing_mesh = Some(errors.at_singularities(&layout));
+        pass.gains = solved.iter().map(|own| own.gain).collect();
+        let weights = solved.into_iter().map(|own| own.weights).collect();
+        context.watcher.progress(crate::Progress {
+            tiles: layout.tiling.tiles(),
+            tolerance: context.tolerance,
+            time: None,
+        });
+        pass.slabs[0] =
+            Slab { layout, weights, start: None, least_sizes: last.least_sizes.clone() };
+        let to_come = ROUND_AND_ESTIMATE * (context.work.spent() - before);
+        let is_worth_going_on = context.work.spent() + to_come
+            < policy::steady_allowance(context.expected.map_or(1.0, |ratio| ratio * pass.worst));
+        let ending = match context.check() {
+            _ if worst.is_infinite()
+                || idle >= idle_rounds
+                || (!has_settled && (worst <= 1.0 || idle > 0)) =>
+            {
+                Ending::Stalled
+            }
+            _ if worst <= 1.0 => Ending::Reached,
+            Err(ending) => ending,
+            Ok(()) if !is_worth_going_on => Ending::Enough,
+            Ok(()) => continue,
+        };
+        return Pass { ending, ..pass };
+    }
+}

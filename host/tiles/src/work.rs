@@ -1,0 +1,16 @@
+//! Counts work in multiply-adds, never in seconds, so that every machine takes the same steps.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+#[derive(Default)]
+pub struct Work(AtomicU64);
+
+impl Work {
+    pub fn add(&self, work: f64) {
+        self.0.fetch_add(work as u64, Ordering::Relaxed);
+    }
+
+    pub fn spent(&self) -> f64 {
+        self.0.load(Ordering::Relaxed) as f64
+    }
+}
