@@ -2,7 +2,7 @@
 """Time hcpinn beside its peers in one run, and print how many times as fast it is.
 
     benches/compare.py [--peers jax,torch,deepxde,scimba,scipy]
-                       [--jobs step,kernel,depth,gemm,solve,classical,scaling]
+                       [--jobs step,kernel,depth,gemm,solve,classical,hard,scaling]
 
 The first call installs the peers under target/peers; --python names an interpreter that has them.
 Each round times hcpinn and then each peer, and the table gives the medians over --rounds.
@@ -10,7 +10,9 @@ A whole solve by a peer takes up to minutes, so it is timed once, or once for ea
 """
 
 import argparse
+import csv
 import json
+import math
 import os
 import platform
 import statistics
@@ -45,6 +47,8 @@ STEPS: list[Shape] = [
     (2, 32, 20, "f64"),
 ]
 KERNELS: list[Shape] = [(1, 500, 100, "f64"), (2, 500, 20, "f64")]
+# Each hard problem's target.
+HARD = {"burgers": 1e-8, "allen_cahn": 5e-7, "many_cycles": 1e-8}
 
 
 @dataclass
@@ -102,6 +106,30 @@ def our_solve(example: str, error: Callable[[], float]) -> float:
         if solve(example, tolerance)[1] <= error():
             return statistics.median(solve(example, tolerance)[0] for _ in range(5))
     sys.exit(f"hcpinn did not reach {error()}")
+
+
+def hard_files(name: str) -> tuple[Path, Path]:
+    """A hard problem, and its independent answer."""
+    if name == "burgers":
+        return ROOT / "examples/burgers.toml", ROOT / "tests/reference/answers/burgers.csv"
+    problem = ROOT / f"tests/reference/hard/{name}.toml"
+    return problem, problem.with_suffix(".answer.csv")
+
+
+def our_hard_solve(name: str) -> float:
+    """A whole process with no flags, or infinity if that misses the target."""
+    problem, answer = hard_files(name)
+    with tempfile.TemporaryDirectory() as out:
+        seconds = timed(HCPINN, "solve", problem, "--out", out)
+        call = [str(HCPINN), "eval", f"{out}/model.safetensors", "--at", str(answer)]
+        tables = subprocess.check_output(call, text=True), answer.read_text()
+    found, expected = (list(csv.DictReader(table.splitlines())) for table in tables)
+
+    def error(column: str) -> float:
+        ours, theirs = ([float(row[column]) for row in rows] for rows in (found, expected))
+        return math.dist(ours, theirs) / math.hypot(*theirs)
+
+    return seconds if max(map(error, expected[0])) <= HARD[name] else math.inf
 
 
 def script(python: str, name: str, *arguments: object) -> Any:
@@ -165,15 +193,23 @@ def races(python: str, seeds: int) -> Iterator[tuple[str, Race]]:
         ours = partial(our_solve, example, partial(float, 1e-11))
         work = f"{example} to 1e-11, by a classical method"
         yield "classical", Race(work, ours, {"scipy": field("seconds", *classical)})
+    for name, target in HARD.items():
+        theirs = {"scipy": field("seconds", "time_hard.py", name, hard_files(name)[1], target)}
+        yield "hard", Race(f"{name} to {target:g}", partial(our_hard_solve, name), theirs)
+
+
+def print_rows(
+    rounds: int, what: str, units: str, measure: Callable[[Any], Sequence[float]], *both: Any
+) -> None:
+    """A row for each unit, with the medians over rounds that alternate between two cases."""
+    found = [[measure(case) for case in both] for _ in range(rounds)]
+    for index, unit in enumerate(units.split()):
+        first, second = (statistics.median(f[case][index] for f in found) for case in (0, 1))
+        print(f"| {what}: {unit} | {first:.3g} | {second:.3g} | {second / first:.2f} |")
 
 
 def print_scaling(rounds: int) -> None:
-    def rows(what: str, units: str, measure: Callable[[Any], Sequence[float]], *both: Any) -> None:
-        """A row for each unit, with the medians over rounds that alternate between two cases."""
-        found = [[measure(case) for case in both] for _ in range(rounds)]
-        for index, unit in enumerate(units.split()):
-            first, second = (statistics.median(f[case][index] for f in found) for case in (0, 1))
-            print(f"| {what}: {unit} | {first:.3g} | {second:.3g} | {second / first:.2f} |")
+    rows = partial(print_rows, rounds)
 
     def threaded_step(shape: Shape, threads: int) -> list[float]:
         return [1e3 * benchmark("adam-step", shape, threads)]
@@ -199,6 +235,25 @@ def print_scaling(rounds: int) -> None:
         rows("eval --at, 1e6 and 1e7 rows", "s MB", partial(evaluate, "--at"), few, many)
 
 
+def print_scaling_of_tiles(rounds: int) -> None:
+    def solved(name: str, *overrides: str) -> list[float]:
+        with tempfile.TemporaryDirectory() as out:
+            sets = (f"--set={override}" for override in overrides)
+            figures = process("solve", hard_files(name)[0], "--out", out, *sets)
+            return [*figures, json.loads(Path(out, "summary.json").read_text())["tiles"]]
+
+    def until(end: int) -> list[float]:
+        return solved("transport", f"domain.t=[0,{end}]", "training.tolerance=1e-3")
+
+    def with_waves(count: int) -> list[float]:
+        mode = f"sin({count}*pi*x) * sin({count}*pi*y)"
+        equation = f"equation='laplacian(u) + u = (1 - 2*({count}*pi)^2) * {mode}'"
+        return solved("helmholtz", equation, f"exact='{mode}'", "training.tolerance=1e-2")
+
+    print_rows(rounds, "transport, to t = 1 and 10", "s MB tiles", until, 1, 10)
+    print_rows(rounds, "helmholtz, 6 and 24 wavelengths", "s MB tiles", with_waves, 6, 24)
+
+
 def install(peers: list[str]) -> str:
     folder = ROOT / "target/peers"
     packages = [package for peer in peers for package in PACKAGES[peer]]
@@ -217,7 +272,7 @@ def processor() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--peers", default=",".join(PACKAGES))
-    parser.add_argument("--jobs", default="step,kernel,depth,gemm,solve,classical,scaling")
+    parser.add_argument("--jobs", default="step,kernel,depth,gemm,solve,classical,hard,scaling")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--python")
@@ -242,6 +297,7 @@ def main() -> None:
             print(f"| {race.work} | {times} | {seconds / ours:.3g} |", flush=True)
     if "scaling" in arguments.jobs.split(","):
         print_scaling(arguments.rounds)
+        print_scaling_of_tiles(arguments.rounds)
 
 
 if __name__ == "__main__":
