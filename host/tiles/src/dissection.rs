@@ -11,6 +11,8 @@ use hcpinn_model::tiled::Node;
 
 /// Fronts with fewer entries than this are not worth another thread.
 const LEAST_SHARED: usize = 20_000;
+/// Condensing a patch takes a copy and two smaller factorisations, so it must leave at most this share of the work.
+const WORTH_CONDENSING: f64 = 0.6;
 
 /// Which unknowns each step of the elimination has. It depends on the mesh alone.
 pub struct Front {
@@ -40,9 +42,70 @@ pub type Shape = (usize, usize);
 /// A front, factored.
 pub struct Factors {
     qr: Staircase,
+    condensed: Option<Condensed>,
     /// For each half, its factors, and which row each of the rows that it passed on has become.
     halves: Vec<(Factors, Vec<usize>)>,
     pub work: f64,
+}
+
+/// A patch's rows that hold no join's unknowns, reduced to a triangle before the others come in.
+/// The reflections that then reach the joins' columns are far shorter.
+struct Condensed {
+    qr: Staircase,
+    /// The other rows.
+    joined: Range<usize>,
+}
+
+impl Condensed {
+    /// Whether it pays for a patch's matrix, in which each join's unknown has a row.
+    fn is_worth_it(weights: usize, columns: usize, rows: usize) -> bool {
+        let joined = columns - weights;
+        let dense = |columns: usize, rows: usize| columns * columns * (rows - columns / 3);
+        rows >= columns && {
+            let in_stages = dense(weights, rows - joined)
+                + joined * weights * (weights + 2 * joined)
+                + dense(joined, joined);
+            (in_stages as f64) < WORTH_CONDENSING * dense(columns, rows) as f64
+        }
+    }
+
+    /// Also the factors of the joins' rows with the triangle under them, which is a staircase.
+    fn factor(matrix: &Matrix<f64>, weights: usize) -> Option<(Self, Staircase)> {
+        let is_held = |entry: &f64| *entry != 0.0;
+        let of_joins = || (weights..matrix.rows()).map(|column| matrix.row(column));
+        let first = of_joins().filter_map(|column| column.iter().position(is_held)).min()?;
+        let last = of_joins().filter_map(|column| column.iter().rposition(is_held)).max()?;
+        let joined = first..last + 1;
+        let rows = matrix.columns() - joined.len();
+        if rows < weights || joined.len() < matrix.rows() - weights {
+            return None;
+        }
+        let mut own = Matrix::zeros(weights, rows);
+        for column in 0..weights {
+            let (before, after) = own.row_mut(column).split_at_mut(joined.start);
+            before.copy_from_slice(&matrix.row(column)[..joined.start]);
+            after.copy_from_slice(&matrix.row(column)[joined.end..]);
+        }
+        let qr = Staircase::factor(own, vec![rows; weights]);
+        let mut stacked = Matrix::zeros(matrix.rows(), joined.len() + weights);
+        for column in 0..matrix.rows() {
+            let (upper, lower) = stacked.row_mut(column).split_at_mut(joined.len());
+            upper.copy_from_slice(&matrix.row(column)[joined.clone()]);
+            if column < weights {
+                lower.iter_mut().zip(qr.column(column, 0)).for_each(|(own, entry)| *own = entry);
+            }
+        }
+        let heights = (1..=matrix.rows()).map(|count| joined.len() + count).collect();
+        Some((Self { qr, joined }, Staircase::factor(stacked, heights)))
+    }
+
+    /// What a patch's rows come to in that staircase.
+    fn stacked(&self, mut rows: Vec<f64>) -> Vec<f64> {
+        let mut stacked = Vec::from_iter(rows.drain(self.joined.clone()));
+        self.qr.to_basis(&mut rows);
+        stacked.extend(&rows[..self.qr.rank()]);
+        stacked
+    }
 }
 
 /// Qᵀb, for each front.
@@ -165,8 +228,7 @@ impl Front {
             &Source::Patch(patch) => {
                 let mut matrix = Matrix::zeros(self.columns(), self.rows);
                 fill(patch, &mut matrix, &|join| self.first_column_of(join));
-                let qr = Staircase::factor(matrix, vec![self.rows; self.columns()]);
-                return Factors { work: qr.work(), qr, halves: Vec::new() };
+                return self.factor_patch(matrix);
             }
             Source::Halves(halves) => halves,
         };
@@ -195,7 +257,21 @@ impl Front {
             .map(|column| order.partition_point(|first| first.0 <= column))
             .collect();
         let qr = Staircase::factor(matrix, heights);
-        Factors { work: qr.work() + halves.iter().map(|half| half.0.work).sum::<f64>(), qr, halves }
+        let work = qr.work() + halves.iter().map(|half| half.0.work).sum::<f64>();
+        Factors { qr, condensed: None, halves, work }
+    }
+
+    fn factor_patch(&self, matrix: Matrix<f64>) -> Factors {
+        let weights = self.columns() - self.joins.iter().map(|join| join.1).sum::<usize>();
+        let in_stages = Condensed::is_worth_it(weights, self.columns(), self.rows)
+            .then(|| Condensed::factor(&matrix, weights))
+            .flatten();
+        let (condensed, qr) = match in_stages {
+            Some((condensed, qr)) => (Some(condensed), qr),
+            None => (None, Staircase::factor(matrix, vec![self.rows; self.columns()])),
+        };
+        let work = qr.work() + condensed.as_ref().map_or(0.0, |own| own.qr.work());
+        Factors { qr, condensed, halves: Vec::new(), work }
     }
 
     /// The weights that come nearest to these rows, patch by patch.
@@ -207,7 +283,10 @@ impl Front {
         let mut projected = Projected { rows: vec![0.0; self.rows], halves: Vec::new() };
         match &self.source {
             &Source::Patch(patch) => {
-                projected.rows[..given[patch].len()].copy_from_slice(&given[patch])
+                projected.rows[..given[patch].len()].copy_from_slice(&given[patch]);
+                if let Some(condensed) = &factors.condensed {
+                    projected.rows = condensed.stacked(projected.rows);
+                }
             }
             Source::Halves(halves) => {
                 projected.halves =
@@ -252,5 +331,38 @@ impl Front {
                     .zip(&factors.halves)
                     .any(|(half, factors)| half.is_singular(&factors.0)),
             }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hcpinn_algebra::random::Random;
+
+    use super::*;
+
+    #[test]
+    fn a_condensed_patch_has_the_same_least_squares() {
+        let (weights, columns, rows) = (60, 130, 250);
+        assert!(Condensed::is_worth_it(weights, columns, rows));
+        assert!(!Condensed::is_worth_it(weights, weights + 2, rows));
+
+        let mut random = Random::new(0);
+        let mut matrix = Matrix::zeros(columns, rows);
+        (0..weights).for_each(|column| matrix.row_mut(column).fill_with(|| random.within(1.0)));
+        // As in a cut patch, there are rows of its own on both sides of the joins'.
+        (weights..columns).for_each(|column| matrix.row_mut(column)[column + 90] = -1.0);
+        let given = Vec::from_iter((0..rows).map(|_| random.within(1.0)));
+        let solution = |qr: Staircase, mut rows: Vec<f64>| {
+            qr.to_basis(&mut rows);
+            rows.truncate(columns);
+            qr.solve(&mut rows, &[]);
+            rows
+        };
+        let (condensed, qr) = Condensed::factor(&matrix, weights).unwrap();
+        let found = solution(qr, condensed.stacked(given.clone()));
+        let expected = solution(Staircase::factor(matrix, vec![rows; columns]), given);
+        assert!(
+            found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12)
+        );
     }
 }
