@@ -76,19 +76,9 @@ fn the_costly_hard_problems_meet_their_targets() {
         ("forced_beam", 1e-5),
         ("driven_string", 1e-3),
         ("endless_cycles", 1e-4),
+        ("flame_front", 1e-6),
+        ("warm_sides", 1e-4),
     ]);
-}
-
-#[test]
-#[ignore = "takes minutes; `tests/run --slow` runs it"]
-fn a_problem_that_outgrows_the_allowance_of_work_gets_an_honest_estimate() {
-    for name in ["flame_front", "warm_sides"] {
-        let scratch = Scratch::new();
-        let summary = scratch.solve(&hard(name), &[]);
-        let error = error(&scratch, name, &summary);
-        assert!(summary["verdict"] != "failed", "{name}: {summary:#}");
-        assert!(error < 3.0 * number(&summary["estimated_error"]), "{name}: {error}, {summary:#}");
-    }
 }
 
 #[test]

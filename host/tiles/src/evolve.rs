@@ -25,7 +25,8 @@ const MOST_FACTORISATIONS: usize = 4;
 const MOST_SHORTEST: usize = 30;
 
 /// `least_sizes` are those that the unknowns count as, however small they are at some time.
-pub fn pass(context: Context, evolution: Evolution, least_sizes: &Sizes) -> Pass {
+/// The tiles are planned for errors in space that are `margin` times under the tolerance.
+pub fn pass(context: Context, evolution: Evolution, least_sizes: &Sizes, margin: f64) -> Pass {
     let range = context.statement.bounds()[evolution.axis];
     let mut pass = Pass::of(Vec::new());
     for end in [range.high, range.low].into_iter().filter(|&end| end != evolution.origin) {
@@ -35,6 +36,7 @@ pub fn pass(context: Context, evolution: Evolution, least_sizes: &Sizes) -> Pass
             context,
             axis: evolution.axis,
             least_sizes,
+            margin,
             switches,
             end,
             now: evolution.origin,
@@ -60,6 +62,7 @@ struct Way<'a> {
     context: Context<'a>,
     axis: usize,
     least_sizes: &'a Sizes,
+    margin: f64,
     switches: Vec<f64>,
     end: f64,
     now: f64,
@@ -254,6 +257,7 @@ impl Way<'_> {
     fn planned(&self, layout: &Layout, solved: &[Solved], errors: &Errors) -> Mesh {
         let Context { statement, basis, tolerance, .. } = self.context;
         let is_in_space = |own: usize| own != self.axis;
+        let (too_fine, too_coarse) = (0.1 / self.margin, 0.5 / self.margin);
         let mut coarser = layout.mesh.clone();
         let may_join = |whole: &[Interval], first: usize| {
             let halves = &layout.tiles[first..first + 2];
@@ -262,7 +266,7 @@ impl Way<'_> {
                 errors.sizes[first..first + 2]
                     .iter()
                     .flat_map(|own| own.iter().enumerate())
-                    .all(|(axis, &error)| !is_in_space(axis) || error < 0.1)
+                    .all(|(axis, &error)| !is_in_space(axis) || error < too_fine)
             };
             is_plain
                 && is_fine()
@@ -280,9 +284,9 @@ impl Way<'_> {
                         basis,
                         &own.sizes,
                     );
-                    (0..tails.len())
-                        .filter(|&axis| is_in_space(axis))
-                        .all(|axis| tails[axis] * zoom * relief(statement, whole) < 0.1 * tolerance)
+                    (0..tails.len()).filter(|&axis| is_in_space(axis)).all(|axis| {
+                        tails[axis] * zoom * relief(statement, whole) < too_fine * tolerance
+                    })
                 })
         };
         coarser.coarsen(&layout.bounds, 0, &may_join);
@@ -293,7 +297,7 @@ impl Way<'_> {
                 .map(|&patch| layout.tile_index(patch))
                 .filter(|&own| layout.tiles[own].bounds == tile);
             let axes = (0..tile.len()).filter(|&axis| {
-                is_in_space(axis) && own.is_some_and(|own| errors.sizes[own][axis] > 0.5)
+                is_in_space(axis) && own.is_some_and(|own| errors.sizes[own][axis] > too_coarse)
             });
             Mesh::halved(&Vec::from_iter(axes), tile)
         });

@@ -141,9 +141,9 @@ impl<'a> Ladder<'a> {
         let (tolerance, neurons) = self.plan()?;
         let instances = Instances::new(&statement.domain, &neurons, &self.fitted);
         let before = self.work.spent();
-        // A pass that is cut short is lost, so it may overrun the plan.
-        let most_work =
-            1.5 * self.patience * policy::allowance(self.best().map_or(f64::INFINITY, Rung::error));
+        let most_work = policy::OVERRUN
+            * self.patience
+            * policy::allowance(self.best().map_or(f64::INFINITY, Rung::error));
         let context = Context {
             statement,
             basis: &self.basis,
@@ -155,7 +155,12 @@ impl<'a> Ladder<'a> {
             watcher,
         };
         let pass = match (statement.evolution, &self.last) {
-            (Some(evolution), _) => evolve::pass(context, evolution, &self.least_sizes()),
+            (Some(evolution), _) => {
+                // With ranges, an error above the tolerance may be theirs.
+                let known = if neurons.is_empty() { &self.standings[..] } else { &[] };
+                let margin = policy::margin_in_space(known, tolerance);
+                evolve::pass(context, evolution, &self.least_sizes(), margin)
+            }
             (None, None) => steady::begin(context),
             (None, Some(last)) => {
                 let mut pass = last.pass.clone();

@@ -1,5 +1,7 @@
 //! How many neurons a tile gets, and whether another pass is worth its work. It only decides, so it can be tested without a solve.
 
+use std::ops::Range;
+
 use crate::pass::Ending;
 
 /// The multiply-adds that two cores do in about a second.
@@ -13,6 +15,12 @@ const LONGEST_STRIDE: i32 = 6;
 /// While the error is above the first number, all the passes may take the second, in seconds.
 const ALLOWANCES: [(f64, f64); 5] =
     [(1e-5, 40.0), (1e-7, 15.0), (3e-9, 6.0), (1e-11, 1.5), (0.0, 0.4)];
+/// A pass that is cut short is lost, so it may take this many times its allowance.
+pub const OVERRUN: f64 = 1.5;
+/// These errors are just short of an answer to use, so half a decade is worth that overrun where a whole one costs too much.
+const NEAR_MISSES: Range<f64> = 1e-4..1e-3;
+/// With a wider margin, the tiles would follow what Newton's method leaves.
+const WIDEST_MARGIN: f64 = 300.0;
 
 /// The most work that a solve with this error may have done.
 pub fn allowance(error: f64) -> f64 {
@@ -70,6 +78,16 @@ pub struct Standing {
     pub work: f64,
 }
 
+/// How many times under its tolerance a pass in time should keep its errors in space.
+///
+/// A slab's errors in time nearly vanish at its end, but those in space are handed on, and grow as the earlier passes
+/// show. They also cost far less to shrink, as a tile has about twice the neurons along space.
+pub fn margin_in_space(passes: &[Standing], tolerance: f64) -> f64 {
+    let growths = passes.iter().map(|pass| pass.error / pass.tolerance);
+    let growth = growths.filter(|growth| growth.is_finite()).fold(0.0, f64::max);
+    growth.min(WIDEST_MARGIN).min(tolerance / GOAL).max(1.0)
+}
+
 /// The tolerance with which to try again, when no pass has reached the end of time.
 pub fn second_try(passes: &[Standing], ending: Ending, spent: f64) -> Option<f64> {
     let last = passes.last().filter(|_| passes.len() < 3 && spent < 2.0 * allowance(1.0))?;
@@ -121,6 +139,7 @@ pub fn next_tolerance(
         .clamp(exponent / 2.0, 1.0),
         _ => exponent,
     };
+    let total = |gain: f64| spent + last.work * libm::pow(gain, exponent) * more_work(gain);
     let mut chosen = None;
     for decades in 1..=LONGEST_STRIDE {
         let gain = libm::exp10(f64::from(decades));
@@ -128,14 +147,17 @@ pub fn next_tolerance(
         let tolerance = last.tolerance / gain;
         if tolerance < 0.9 * LEAST_TOLERANCE
             || error_before < goal / 10.0
-            || spent + last.work * libm::pow(gain, exponent) * more_work(gain)
-                > allowance(error_before)
+            || total(gain) > allowance(error_before)
         {
             break;
         }
         chosen = Some(tolerance);
     }
-    chosen
+    let gain = 10f64.sqrt();
+    let is_worth_half = NEAR_MISSES.contains(&last.error)
+        && last.tolerance > gain * LEAST_TOLERANCE
+        && total(gain) < OVERRUN * allowance(last.error);
+    chosen.or(is_worth_half.then_some(last.tolerance / gain))
 }
 
 #[cfg(test)]
@@ -165,6 +187,25 @@ mod tests {
         assert_eq!(decades(&[pass(1e-4, 5e-14, 1e-3)]), None);
         assert_eq!(decades(&[pass(1e-4, 2e-11, 1e-3), pass(1e-8, 1.5e-11, 1e-3)]), None);
         assert_eq!(decades(&[pass(1e-4, 1.0, 1e-3), pass(1e-10, 1.1, 2e-3)]), Some(5.0));
+    }
+
+    #[test]
+    fn a_near_miss_gets_half_a_decade_where_a_whole_one_costs_too_much() {
+        let next = |error, seconds| {
+            next_tolerance(&[pass(2e-3, error, seconds)], seconds * SECOND, GOAL, 0.6, |_| 1.0)
+        };
+        assert_eq!(next(3e-4, 5.0), Some(2e-4));
+        assert_eq!(next(3e-4, 15.0), Some(2e-3 / 10f64.sqrt()));
+        assert_eq!([next(3e-4, 25.0), next(3e-5, 15.0), next(3e-2, 15.0)], [None; 3]);
+    }
+
+    #[test]
+    fn the_margin_in_space_is_the_growth_that_was_seen_and_keeps_clear_of_rounding() {
+        let margin = |error, tolerance| margin_in_space(&[pass(1e-4, error, 1.0)], tolerance);
+        assert_eq!(margin(1e-2, 1e-8).round(), 100.0);
+        assert_eq!(margin(1.0, 1e-8), WIDEST_MARGIN);
+        assert_eq!(margin(1.0, 1e-12).round(), 10.0);
+        assert_eq!([margin(1e-5, 1e-8), margin(f64::INFINITY, 1e-8), margin(1.0, 1e-14)], [1.0; 3]);
     }
 
     #[test]
