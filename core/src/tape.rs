@@ -1,7 +1,7 @@
 //! Expressions as a flat list of operations.
 
 use crate::number::unreachable_nan;
-use crate::{Binary, Error, Math, Number, Real, Unary};
+use crate::{Binary, Error, Lookup, Math, Number, Real, Unary};
 
 /// One step of a [`Tape`]. Operation `i` writes slot `i`, and reads earlier slots by index.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,6 +15,8 @@ pub enum Op<T> {
     Unary(Unary, u32),
     /// A function of two slots.
     Binary(Binary, u32, u32),
+    /// A function of one slot, by the column that starts at the first number in the tape's tables.
+    Lookup(Lookup, u32, u32),
 }
 
 /// Expressions of some inputs, as operations in the order in which they run.
@@ -24,6 +26,7 @@ pub struct Tape<'a, T> {
     pub(crate) ops: &'a [Op<T>],
     pub(crate) outputs: &'a [u32],
     pub(crate) math: Math,
+    pub(crate) tables: &'a [T],
 }
 
 impl<'a, T: Real> Tape<'a, T> {
@@ -33,7 +36,7 @@ impl<'a, T: Real> Tape<'a, T> {
             let is_valid = match *op {
                 Op::Input(input) => (input as usize) < inputs,
                 Op::Constant(_) => true,
-                Op::Unary(_, a) => (a as usize) < index,
+                Op::Unary(_, a) | Op::Lookup(_, _, a) => (a as usize) < index,
                 Op::Binary(_, a, b) => (a.max(b) as usize) < index,
             };
             if !is_valid {
@@ -43,12 +46,17 @@ impl<'a, T: Real> Tape<'a, T> {
         if outputs.iter().any(|&slot| slot as usize >= ops.len()) {
             return Err(Error::Outputs);
         }
-        Ok(Self { inputs, ops, outputs, math: Math::Exact })
+        Ok(Self { inputs, ops, outputs, math: Math::Exact, tables: &[] })
     }
 
     /// The same tape, with its elementary functions from another source.
     pub fn with_math(self, math: Math) -> Self {
         Self { math, ..self }
+    }
+
+    /// The same tape, with the columns that its lookups read.
+    pub fn with_tables(self, tables: &'a [T]) -> Self {
+        Self { tables, ..self }
     }
 
     /// The number of inputs.
@@ -84,6 +92,7 @@ impl<'a, T: Real> Tape<'a, T> {
                 Op::Binary(function, a, b) => {
                     function.apply_with(self.math, read(slots, a), read(slots, b))
                 }
+                Op::Lookup(lookup, start, a) => lookup.apply(self.tables, start, read(slots, a)),
             };
         }
         let slots = &*slots;

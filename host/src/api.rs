@@ -71,7 +71,7 @@ impl Problem {
         let loaded = self.0.load().map_err(Error)?;
         let solution = loaded.prepare().map_err(Error)?.solve(&Unobserved);
         let warnings = solution.warnings().map(String::from).collect();
-        let hcpinn_solver::Solution { model, judgement, .. } = solution;
+        let hcpinn_solver::Solution { model, judgement, results, .. } = solution;
         Ok(Solution {
             model: Model(model),
             verdict: judgement.verdict,
@@ -83,6 +83,12 @@ impl Problem {
                 .into_iter()
                 .map(|fit| (fit.name, fit.value, fit.standard_error))
                 .collect(),
+            outputs: results
+                .outputs
+                .into_iter()
+                .map(|(name, own)| (name, own.value, own.error))
+                .collect(),
+            eigenvalues: results.eigenvalues.iter().map(|own| (own.value, own.error)).collect(),
             warnings,
             advice: judgement.advice,
         })
@@ -102,6 +108,10 @@ pub struct Solution {
     pub estimated_max_error: f64,
     /// Each fitted parameter's name, its value, and its standard error if the data can tell.
     pub fitted: Vec<(String, f64, Option<f64>)>,
+    /// The name, the value and the estimated error of each output that depends on no input.
+    pub outputs: Vec<(String, f64, f64)>,
+    /// Each with its estimated error, in ascending order. The model stands at the first; see [`Model::mode`].
+    pub eigenvalues: Vec<(f64, f64)>,
     /// What the command would warn of.
     pub warnings: Vec<String>,
     /// What to try, unless the verdict is `Converged`.
@@ -145,20 +155,26 @@ impl Model {
         self.0.to_bytes()
     }
 
+    /// One mode of an eigenproblem, counted from 1, to evaluate or to export.
+    pub fn mode(&self, number: usize) -> Result<Self> {
+        self.0.numbered_mode(number).map(Self).map_err(Error)
+    }
+
     /// The names of the coordinates, and then of the ranged parameters.
     pub fn inputs(&self) -> Vec<&str> {
         self.0.problem.domain.names()
     }
 
     /// A row for each point, with the value of each expression, such as `u` or `-k*u_x`, as `eval` gives it.
+    /// One that is complex gives two values, its real and its imaginary part.
     pub fn eval(&self, columns: &[&str], points: &[impl AsRef<[f64]>]) -> Result<Vec<Vec<f64>>> {
         let texts = Vec::from_iter(columns.iter().map(|column| Text::standalone("column", column)));
         let points = self.points(points)?;
         if texts.is_empty() {
             return Ok(vec![Vec::new(); points.count()]);
         }
-        let values = Columns::<f64>::new(&self.0, &texts).map_err(Error)?.evaluate(&points);
-        Ok(values.chunks(texts.len()).map(<[f64]>::to_vec).collect())
+        let (names, columns) = Columns::<f64>::new(&self.0, &texts).map_err(Error)?;
+        Ok(columns.evaluate(&points).chunks(names.len()).map(<[f64]>::to_vec).collect())
     }
 
     /// Kn, Kt and Kr. For tiles, they are those of the network that an export would fit to them.

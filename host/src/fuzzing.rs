@@ -4,9 +4,10 @@
 use std::collections::HashMap;
 
 use hcpinn_core::{Activation, Math, StoredModel};
+use hcpinn_model::formula::Formula;
 use hcpinn_model::{Architecture, Columns, Model, write_tensors};
 use hcpinn_problem::error::{Result, Source, Text};
-use hcpinn_problem::expr::{Derivative, Geometry, Scope};
+use hcpinn_problem::expr::Derivative;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, sampling};
 use hcpinn_solver::trial::Trial;
@@ -26,23 +27,28 @@ fn shown<T>(result: Result<T>) -> Option<T> {
     result.map_err(|error| error.to_string()).ok()
 }
 
+/// Every kind of name that an expression can use.
+const SETTING: &str = "unknowns = ['u', 'v']
+    complex = true
+    equation = ['u_t = u_xx', 'v_t = k*u']
+    data = 'none.csv'
+    domain = { geometry = 'cylindrical', x = [0, inf], r = [0, 1], t = [0, 1], inside = 'r < 0.5 + t/4' }
+    parameters = { m = [0, 1], f = { rows = [[0, 1], [0.5, 0], [1, 2]] }, k = { guess = 1, of = ['r'] } }";
+
 fn expression(bytes: &[u8]) {
-    let names = |names: &[&str]| Vec::from_iter(names.iter().map(|&name| name.into()));
-    let scope = Scope::new(
-        names(&["x", "r", "t"]),
-        names(&["m"]),
-        names(&["u", "v"]),
-        Geometry::Cylindrical,
-    );
+    thread_local!(static PROBLEM: Problem = Problem::parse(&Source::new("fuzz", SETTING), &[]).expect("it is a good problem"));
+    let problem = PROBLEM.with(Problem::clone);
+    let scope = &problem.scope;
     let graph = &scope.graph;
     let text = Text::standalone("fuzz", &String::from_utf8_lossy(bytes));
-    let sides = [shown(scope.relations(&text)), shown(scope.comparisons(&text))]
-        .into_iter()
-        .flatten()
-        .flatten();
-    for root in
-        sides.map(|(left, right)| graph.sub(left, right)).chain(shown(scope.expression(&text)))
-    {
+    let sides =
+        [shown(scope.location(&text)).map(|own| own.relations), shown(scope.comparisons(&text))];
+    let sides = sides.into_iter().flatten().flatten().map(|(left, right)| graph.sub(left, right));
+    let whole =
+        shown(scope.any_expression(&text).and_then(|own| scope.named_parts("", own, &text.place)));
+    let whole = Vec::from_iter(whole.into_iter().flatten().map(|part| part.1));
+    Formula::new(graph, &problem.domain, &whole, &drop);
+    for root in sides.chain(shown(scope.relation(&text)).into_iter().flatten()).chain(whole) {
         if graph.is_known(root) {
             graph.values(
                 graph.derivative(root, Derivative::Second(0, 1)),

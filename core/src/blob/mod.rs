@@ -7,11 +7,13 @@ mod write;
 
 pub use write::write_blob;
 
-use crate::{Activation, Binary, Error, Math, Mlp, Op, Real, Tape, Trial, Unary};
+use crate::{Activation, Binary, Error, Lookup, Math, Mlp, Op, Real, Tape, Trial, Unary};
 use heapless::Vec;
 
 const MAGIC: [u8; 4] = *b"HCPN";
-const VERSION: u32 = 1;
+/// A model is written in the first version that can hold it.
+const PLAIN: u32 = 1;
+const WITH_TABLES: u32 = 2;
 const CHECKSUM: crc::Crc<u32, crc::NoTable> =
     crc::Crc::<u32, crc::NoTable>::new(&crc::CRC_32_ISO_HDLC);
 const MOST_INPUTS: usize = 12;
@@ -19,6 +21,7 @@ const MOST_OUTPUTS: usize = 8;
 
 // A stored code is a place in one of these lists, so they only ever grow at the end.
 const MATHS: [Math; 2] = [Math::Exact, Math::Fast];
+const LOOKUPS: [Lookup; 2] = [Lookup::Find, Lookup::Pick];
 const ACTIVATIONS: [Activation; 6] = {
     use Activation::*;
     [Tanh, Sigmoid, Relu, LeakyRelu, Elu, Selu]
@@ -45,6 +48,7 @@ pub struct StoredModel<T, const WEIGHTS: usize, const OPS: usize, const INDICES:
     sizes: Vec<usize, INDICES>,
     slots: Vec<u32, INDICES>,
     ops: Vec<Op<T>, OPS>,
+    /// Each unknown's, and then the tables that all share.
     weights: Vec<T, WEIGHTS>,
 }
 
@@ -98,7 +102,10 @@ impl<T: Real, const WEIGHTS: usize, const OPS: usize, const INDICES: usize>
         ) else {
             return Err(Error::Damaged);
         };
-        let tape = Tape::new(self.ranges.len(), ops, slots)?.with_math(part.math);
+        let tables = self.parts.last().and_then(|last| self.weights.get(last.ends[3]..));
+        let tape = Tape::new(self.ranges.len(), ops, slots)?
+            .with_math(part.math)
+            .with_tables(tables.unwrap_or_default());
         Trial::new(tape, Mlp::new(sizes, weights, part.activation)?)
     }
 }

@@ -3,8 +3,8 @@
 use heapless::Vec;
 
 use super::{
-    ACTIVATIONS, BINARY, CHECKSUM, MAGIC, MATHS, MOST_INPUTS, MOST_OUTPUTS, Part, StoredModel,
-    UNARY, VERSION,
+    ACTIVATIONS, BINARY, CHECKSUM, LOOKUPS, MAGIC, MATHS, MOST_INPUTS, MOST_OUTPUTS, PLAIN, Part,
+    StoredModel, UNARY, WITH_TABLES,
 };
 use crate::{Error, Op, Real};
 
@@ -16,7 +16,7 @@ impl<T: Real, const WEIGHTS: usize, const OPS: usize, const INDICES: usize>
     /// Bytes that fail the checksum, or are of another version or precision, or do not fit, leave
     /// the present model as it is. Bytes that pass all that and still make no sense leave none.
     pub fn load(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        let mut reader = Reader::checked(bytes)?;
+        let (version, mut reader) = Reader::checked(bytes)?;
         if reader.count()? != size_of::<T>() {
             return Err(Error::Precision);
         }
@@ -28,7 +28,7 @@ impl<T: Real, const WEIGHTS: usize, const OPS: usize, const INDICES: usize>
         if inputs > MOST_INPUTS || outputs > MOST_OUTPUTS {
             return Err(Error::Capacity);
         }
-        self.fill(reader, inputs, outputs).inspect_err(|_| self.clear())
+        self.fill(reader, version, inputs, outputs).inspect_err(|_| self.clear())
     }
 
     fn clear(&mut self) {
@@ -40,7 +40,13 @@ impl<T: Real, const WEIGHTS: usize, const OPS: usize, const INDICES: usize>
         self.weights.clear();
     }
 
-    fn fill(&mut self, mut reader: Reader, inputs: usize, outputs: usize) -> Result<(), Error> {
+    fn fill(
+        &mut self,
+        mut reader: Reader,
+        version: u32,
+        inputs: usize,
+        outputs: usize,
+    ) -> Result<(), Error> {
         self.clear();
         for _ in 0..inputs {
             push(&mut self.ranges, [reader.real()?, reader.real()?])?;
@@ -57,6 +63,9 @@ impl<T: Real, const WEIGHTS: usize, const OPS: usize, const INDICES: usize>
             push(&mut self.parts, Part { activation, math, ends })?;
             self.trial(output)?;
         }
+        if version == WITH_TABLES {
+            reader.list(&mut self.weights, Reader::real)?;
+        }
         if reader.0.is_empty() && outputs > 0 { Ok(()) } else { Err(Error::Damaged) }
     }
 }
@@ -69,8 +78,8 @@ fn push<I, const CAPACITY: usize>(list: &mut Vec<I, CAPACITY>, item: I) -> Resul
 struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
-    /// Starts after the length, and ends before the checksum.
-    fn checked(bytes: &'a [u8]) -> Result<Self, Error> {
+    /// The version, and a reader from after the length to before the checksum.
+    fn checked(bytes: &'a [u8]) -> Result<(u32, Self), Error> {
         let mut head = Self(bytes);
         if head.take()? != MAGIC {
             return Err(Error::Damaged);
@@ -81,10 +90,12 @@ impl<'a> Reader<'a> {
             bytes.get(..length).and_then(<[u8]>::split_last_chunk).ok_or(Error::Damaged)?;
         if CHECKSUM.checksum(body) != u32::from_le_bytes(*checksum) {
             Err(Error::Damaged)
-        } else if version != VERSION {
+        } else if ![PLAIN, WITH_TABLES].contains(&version) {
             Err(Error::Version)
         } else {
-            body.get(bytes.len() - head.0.len()..).map(Self).ok_or(Error::Damaged)
+            body.get(bytes.len() - head.0.len()..)
+                .map(|rest| (version, Self(rest)))
+                .ok_or(Error::Damaged)
         }
     }
 
@@ -123,6 +134,7 @@ impl<'a> Reader<'a> {
             [1] => Op::Constant(self.real()?),
             [2] => Op::Unary(self.choice(&UNARY)?, self.word()?),
             [3] => Op::Binary(self.choice(&BINARY)?, self.word()?, self.word()?),
+            [4] => Op::Lookup(self.choice(&LOOKUPS)?, self.word()?, self.word()?),
             _ => return Err(Error::Version),
         })
     }

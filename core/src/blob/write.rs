@@ -1,7 +1,8 @@
 //! Writes a model as bytes. It stands beside the reader, so that the two cannot drift apart.
 
 use super::{
-    ACTIVATIONS, BINARY, CHECKSUM, MAGIC, MATHS, MOST_INPUTS, MOST_OUTPUTS, UNARY, VERSION,
+    ACTIVATIONS, BINARY, CHECKSUM, LOOKUPS, MAGIC, MATHS, MOST_INPUTS, MOST_OUTPUTS, PLAIN, UNARY,
+    WITH_TABLES,
 };
 use crate::{Error, Op, Real, Trial};
 
@@ -17,8 +18,11 @@ pub fn write_blob<T: Real>(
     let total = |count: fn(&Trial<T>) -> usize| trials.iter().map(count).sum::<usize>();
     let indices =
         total(|trial| trial.network.sizes.len()).max(total(|trial| trial.tape.outputs.len()));
-    let needs =
-        [total(|trial| trial.network.weights.len()), total(|trial| trial.tape.ops.len()), indices];
+    let needs = [
+        total(|trial| trial.network.weights.len()) + tables(trials).len(),
+        total(|trial| trial.tape.ops.len()),
+        indices,
+    ];
 
     let mut length = size_of::<u32>();
     Writer(&mut |bytes| length += bytes.len()).model(0, needs, ranges, trials);
@@ -32,6 +36,15 @@ pub fn write_blob<T: Real>(
     Ok(needs)
 }
 
+/// Those tapes that have tables must have the same.
+fn tables<'a, T>(trials: &[Trial<'a, T>]) -> &'a [T] {
+    trials
+        .iter()
+        .map(|trial| trial.tape.tables)
+        .max_by_key(|tables| tables.len())
+        .unwrap_or_default()
+}
+
 struct Writer<'a>(&'a mut dyn FnMut(&[u8]));
 
 impl Writer<'_> {
@@ -43,7 +56,8 @@ impl Writer<'_> {
         trials: &[Trial<T>],
     ) {
         self.0(&MAGIC);
-        self.word(VERSION);
+        let tables = tables(trials);
+        self.word(if tables.is_empty() { PLAIN } else { WITH_TABLES });
         for count in [length, size_of::<T>(), indices, ops, weights, ranges.len(), trials.len()] {
             self.count(count);
         }
@@ -55,6 +69,9 @@ impl Writer<'_> {
             self.list(tape.outputs, Self::word);
             self.list(tape.ops, Self::op);
             self.list(network.weights, Self::real);
+        }
+        if !tables.is_empty() {
+            self.list(tables, Self::real);
         }
     }
 
@@ -99,6 +116,12 @@ impl Writer<'_> {
                 self.choice(function, &BINARY);
                 self.word(a);
                 self.word(b);
+            }
+            Op::Lookup(lookup, start, a) => {
+                self.0(&[4]);
+                self.choice(lookup, &LOOKUPS);
+                self.word(start);
+                self.word(a);
             }
         }
     }

@@ -1,78 +1,58 @@
-//! Evaluates a model through the core, so with the bits that a microcontroller gives.
+//! Expressions in a model's solution.
 
-use std::array;
+use std::sync::Arc;
 
-use hcpinn_core::{Dual, Math, Mlp, Number, Real, Tape, Trial};
+use hcpinn_core::{Math, Real};
 use hcpinn_problem::error::{Result, Text};
-use hcpinn_problem::expr::{Definition, Derivative, Expr, Graph, Leaf, Program};
+use hcpinn_problem::expr::{Definition, Derivative, Expr, Graph, Leaf, Scope};
 use hcpinn_problem::points::Points;
-use hcpinn_problem::{MOST_INPUTS, Problem};
-use rayon::prelude::*;
+use hcpinn_problem::{Domain, Problem};
 
-use super::tiled::TiledColumns;
-use super::{Model, batch};
-use crate::Architecture;
+use crate::Model;
+use crate::formula::{Formula, Setting, Terms};
+use crate::network_columns::{NetworkColumns, Smooth};
+use crate::tiled::{Jets, OnTiles, TileReader, Tiled};
 
-const POINTS_PER_TASK: usize = 4 * batch::POINTS;
-const CHECKED: &str = "a model is checked when it is made";
-
-/// Expressions in a model's solution, ready to evaluate in one precision.
-pub struct Columns<T>(Compiled<T>);
+/// They are ready to evaluate in one precision.
+pub struct Columns<T> {
+    compiled: Compiled<T>,
+    domain: Domain,
+    fitted: Vec<f64>,
+    /// As in `Setting`.
+    pub is_check: bool,
+}
 
 enum Compiled<T> {
     Networks(NetworkColumns<T>),
-    Tiles(TiledColumns),
-}
-
-struct NetworkColumns<T> {
-    /// The unknowns that they hold.
-    unknowns: Vec<Wanted<T>>,
-    math: Math,
-    /// Its inputs are the model's, and then each of those unknowns' derivatives.
-    columns: Program<T>,
-}
-
-struct Wanted<T> {
-    parts: (Program<T>, Architecture, Vec<T>),
-    derivatives: Vec<Derivative>,
+    /// With integrals, or values from elsewhere.
+    WholeNetworks(Formula<NetworkColumns<f64>>),
+    Tiles(Formula<TileReader>, Arc<Tiled>),
 }
 
 impl<T: Real> Columns<T> {
     /// Beside the problem's own names, a column can use `residual` and `exact`. In a system, those are
     /// `residual_1` for the first equation, and `exact_u` for an unknown `u`; `residual` is their root sum of squares.
-    pub fn new(model: &Model, columns: &[Text]) -> Result<Self> {
-        let problem = &model.problem;
-        let mut scope = model.problem.scope.clone();
-        for (name, expr) in
-            residual_names(problem).into_iter().zip(problem.residuals.iter().copied())
-        {
-            scope.declare(&name, Definition::Built(expr));
-        }
-        for (name, exact) in problem.unknowns().iter().zip(&problem.exact) {
-            let name =
-                if problem.exact.len() > 1 { format!("exact_{name}") } else { "exact".into() };
-            exact.iter().for_each(|&exact| scope.declare(&name, Definition::Built(exact)));
-        }
-        if problem.residuals.len() > 1 {
-            let size =
-                scope.graph.sqrt(scope.graph.sum_of_squares(problem.residuals.iter().copied()));
-            scope.declare("residual", Definition::Built(size));
-        }
-        let read = |text: &Text| {
-            let column = scope.refuse_normal(scope.expression(text)?, &text.place)?;
-            if model.tiled.is_none()
-                && scope.graph.derivatives_in(&[column]).iter().any(|found| found.1.order() > 2)
+    ///
+    /// It returns their names too, since one that is complex becomes two.
+    pub fn new(model: &Model, columns: &[Text]) -> Result<(Vec<String>, Self)> {
+        let scope = scope_of_columns(&model.problem);
+        let mut names = Vec::new();
+        let mut roots = Vec::new();
+        for text in columns {
+            for (name, root) in
+                scope.named_parts(&text.value, scope.any_expression(text)?, &text.place)?
             {
-                let error = text.place.error(
-                    "this model is one network, which has derivatives up to the second order",
-                );
-                return Err(error.help("use the equation to write this in lower ones"));
+                if model.tiled.is_none() && scope.graph.highest_order(root) > 2 {
+                    let error = text.place.error(
+                        "this model is one network, which has derivatives up to the second order",
+                    );
+                    return Err(error.help("use the equation to write this in lower ones"));
+                }
+                names.push(name);
+                roots.push(root);
             }
-            Ok(column)
-        };
-        let roots = columns.iter().map(read).collect::<Result<Vec<_>>>()?;
-
-        Ok(Self::compile(model, &scope.graph, &roots, Math::Exact))
+        }
+        Ok((names, Self::compile(model, &scope.graph, &roots, Math::Exact)))
     }
 
     /// For each unknown: its value, and up to this order the whole gradient and then the whole Hessian.
@@ -98,142 +78,68 @@ impl<T: Real> Columns<T> {
         )
     }
 
-    /// A model of one network has derivatives up to the second order.
+    /// `graph` is the problem's, or a copy that has grown. A model of one network has derivatives up to the second order.
     pub fn compile(model: &Model, graph: &Graph, roots: &[Expr], math: Math) -> Self {
-        Self(match &model.tiled {
-            Some(tiled) => Compiled::Tiles(TiledColumns::new(&model.problem, tiled, graph, roots)),
-            None => Compiled::Networks(NetworkColumns::new(model, graph, roots, math)),
-        })
+        let problem = &model.problem;
+        let mut domain = problem.domain.clone();
+        let compiled = match &model.tiled {
+            Some(tiled) => {
+                let lowered = problem.lowered().expect("a problem is checked when it is read");
+                let reader = |terms| TileReader::new(problem, &lowered, terms, Jets::new);
+                Compiled::Tiles(Formula::new(graph, &domain, roots, &reader), tiled.clone())
+            }
+            None if graph.nonlocals_in(roots).is_empty() => {
+                Compiled::Networks(NetworkColumns::new(model, graph, roots, math))
+            }
+            None => {
+                domain.axes.iter_mut().for_each(|axis| axis.open = None);
+                let reader = |terms: Terms| {
+                    let leaves = terms.into_iter().map(|(unknown, derivative)| {
+                        graph.leaf(Leaf::Unknown(unknown, derivative))
+                    });
+                    NetworkColumns::new(model, graph, &Vec::from_iter(leaves), math)
+                };
+                Compiled::WholeNetworks(Formula::new(graph, &domain, roots, &reader))
+            }
+        };
+        Self { compiled, domain, fitted: graph.fitted_values(), is_check: false }
     }
 
-    /// The columns' values, point by point. Tiles are evaluated in `f64`, whatever they are rounded to.
+    /// The columns' values, point by point. Tiles and integrals are evaluated in `f64`, whatever they are rounded to.
     pub fn evaluate(&self, points: &Points) -> Vec<T> {
-        match &self.0 {
-            Compiled::Networks(columns) => columns.evaluate(points),
-            Compiled::Tiles(columns) => {
-                columns.evaluate(points).into_iter().map(T::from_f64).collect()
+        let setting =
+            Setting { domain: &self.domain, fitted: &self.fitted, is_check: self.is_check };
+        let values = match &self.compiled {
+            Compiled::Networks(columns) => return columns.evaluate(points),
+            Compiled::WholeNetworks(formula) => formula.evaluate(&Smooth, setting, points),
+            Compiled::Tiles(formula, tiled) => {
+                formula.evaluate(&OnTiles { tiled, axes: &self.domain.axes }, setting, points)
             }
-        }
+        };
+        values.into_iter().map(T::from_f64).collect()
     }
 }
 
-impl<T: Real> NetworkColumns<T> {
-    fn new(model: &Model, graph: &Graph, roots: &[Expr], math: Math) -> Self {
-        let held = graph.derivatives_in(roots);
-        let mut inputs = graph.coordinates(model.problem.domain.dimension());
-        inputs.extend(
-            held.iter()
-                .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative))),
-        );
-        let unknowns = held.chunk_by(|a, b| a.0 == b.0).map(|own| Wanted {
-            parts: model.parts(own[0].0),
-            derivatives: own.iter().map(|found| found.1).collect(),
-        });
-        Self { unknowns: unknowns.collect(), math, columns: graph.compile(roots, &inputs).cast() }
+fn scope_of_columns(problem: &Problem) -> Scope {
+    let mut scope = problem.scope.clone();
+    for (name, expr) in residual_names(problem).into_iter().zip(problem.residuals.iter().copied()) {
+        scope.declare(&name, Definition::Built(expr));
     }
-
-    fn evaluate(&self, points: &Points) -> Vec<T> {
-        if self.unknowns.iter().all(|own| own.derivatives == [Derivative::Value]) {
-            return self.run_values(points);
-        }
-        match points.dimension() {
-            1 => self.run_with_derivatives::<1>(points),
-            2 => self.run_with_derivatives::<2>(points),
-            3 => self.run_with_derivatives::<3>(points),
-            ..=6 => self.run_with_derivatives::<6>(points),
-            _ => self.run_with_derivatives::<MOST_INPUTS>(points),
-        }
+    let names = problem.scope.written_unknowns();
+    for (name, parts) in names.iter().zip(problem.exact.chunks(problem.exact.len() / names.len())) {
+        let exact = match *parts {
+            [Some(exact)] => exact,
+            [Some(re), Some(im)] => scope.graph.joined([re, im]),
+            _ => continue,
+        };
+        let name = if names.len() > 1 { format!("exact_{name}") } else { "exact".into() };
+        scope.declare(&name, Definition::Built(exact));
     }
-
-    fn run_values(&self, points: &Points) -> Vec<T> {
-        let dimension = points.dimension();
-        let tapes = Vec::from_iter(self.unknowns.iter().map(|own| self.tape(own)));
-        self.run(points, |rows| {
-            let mut layer = Vec::new();
-            let mut next = Vec::new();
-            for (index, (tape, Wanted { parts: (_, architecture, weights), .. })) in
-                tapes.iter().zip(&self.unknowns).enumerate()
-            {
-                let mut slots = vec![T::ZERO; tape.scratch_len()];
-                for rows in rows.chunks_mut(batch::POINTS) {
-                    layer.resize(tape.outputs(), [T::ZERO; batch::POINTS]);
-                    for (lane, row) in rows.iter().enumerate() {
-                        let outputs = tape.run(&row[..dimension], &mut slots).expect(CHECKED);
-                        layer
-                            .iter_mut()
-                            .zip(outputs)
-                            .for_each(|(lanes, output)| lanes[lane] = output);
-                    }
-                    let a = layer.remove(0);
-                    let b = layer.remove(0);
-                    let network = batch::forward(architecture, weights, &mut layer, &mut next);
-                    for (lane, row) in rows.iter_mut().enumerate() {
-                        row[dimension + index] = a[lane] + b[lane] * network[lane];
-                    }
-                }
-            }
-        })
+    if problem.residuals.len() > 1 {
+        let size = scope.graph.sqrt(scope.graph.sum_of_squares(problem.residuals.iter().copied()));
+        scope.declare("residual", Definition::Built(size));
     }
-
-    /// `D` may exceed the dimension: a derivative's bits do not depend on the others.
-    fn run_with_derivatives<const D: usize>(&self, points: &Points) -> Vec<T> {
-        let trials = Vec::from_iter(self.unknowns.iter().map(
-            |own @ Wanted { parts: (_, architecture, weights), .. }| {
-                let network =
-                    Mlp::new(&architecture.sizes, weights, architecture.activation).expect(CHECKED);
-                Trial::new(self.tape(own), network).expect(CHECKED)
-            },
-        ));
-        let scratch_len = trials.iter().map(Trial::scratch_len).max().unwrap_or(0);
-        self.run(points, |rows| {
-            let mut scratch = vec![Dual::<T, D>::constant(T::ZERO); scratch_len];
-            for row in rows {
-                let (point, jets) = row.split_at_mut(points.dimension());
-                let variables = Dual::variables(array::from_fn(|axis| {
-                    point.get(axis).copied().unwrap_or(T::ZERO)
-                }));
-                let mut jets = jets.iter_mut();
-                for (trial, own) in trials.iter().zip(&self.unknowns) {
-                    let u = trial.eval(&variables[..point.len()], &mut scratch).expect(CHECKED);
-                    for (&derivative, cell) in own.derivatives.iter().zip(&mut jets) {
-                        *cell = match derivative {
-                            Derivative::Value => u.value,
-                            Derivative::First(i) => u.gradient[i],
-                            Derivative::Second(i, j) => u.hessian[i][j],
-                            Derivative::Higher(_) => unreachable!("`Columns::new` refuses it"),
-                        };
-                    }
-                }
-            }
-        })
-    }
-
-    fn tape<'a>(&self, unknown: &'a Wanted<T>) -> Tape<'a, T> {
-        unknown.parts.0.tape().expect(CHECKED).with_math(self.math)
-    }
-
-    /// `complete` gets rows of the columns' inputs that hold a point, and adds the unknowns there.
-    fn run(&self, points: &Points, complete: impl Fn(&mut [&mut [T]]) + Sync) -> Vec<T> {
-        let columns = self.columns.tape().expect(CHECKED);
-        let mut values = vec![T::ZERO; points.count() * columns.outputs()];
-        values.par_chunks_mut(POINTS_PER_TASK * columns.outputs()).enumerate().for_each(
-            |(task, values)| {
-                let mut inputs = vec![T::ZERO; values.len() / columns.outputs() * columns.inputs()];
-                let mut rows = Vec::from_iter(inputs.chunks_mut(columns.inputs()));
-                for (row, point) in rows.iter_mut().zip(points.iter().skip(task * POINTS_PER_TASK))
-                {
-                    row.iter_mut().zip(point).for_each(|(input, &x)| *input = T::from_f64(x));
-                }
-                complete(&mut rows);
-                let mut slots = vec![T::ZERO; columns.scratch_len()];
-                for (row, cells) in rows.iter().zip(values.chunks_mut(columns.outputs())) {
-                    let found = columns.run(row, &mut slots).expect(CHECKED);
-                    cells.iter_mut().zip(found).for_each(|(cell, value)| *cell = value);
-                }
-            },
-        );
-        values
-    }
+    scope
 }
 
 /// What a column calls each equation's residual.

@@ -4,7 +4,9 @@ mod architecture;
 mod batch;
 mod evaluate;
 pub mod export;
+pub mod formula;
 mod metadata;
+mod network_columns;
 mod tensors;
 pub mod tiled;
 mod verdict;
@@ -35,10 +37,18 @@ pub struct Model {
     /// A model has either a network for each unknown, or tiles.
     pub unknowns: Each<UnknownId, Unknown>,
     pub tiled: Option<Arc<Tiled>>,
+    /// Those of an eigenproblem, in ascending order. `tiled` is one of them.
+    pub modes: Vec<Mode>,
     /// The power of two by which training divided each equation.
     pub residual_units: Each<EquationId, f64>,
     /// `None` in a model that was stored without one.
     pub assessment: Option<Assessment>,
+}
+
+#[derive(Clone)]
+pub struct Mode {
+    pub eigenvalue: f64,
+    pub tiled: Arc<Tiled>,
 }
 
 pub struct Unknown {
@@ -56,9 +66,33 @@ impl Model {
             problem,
             unknowns: Each::default(),
             tiled: Some(Arc::new(tiled)),
+            modes: Vec::new(),
             residual_units: Each::default(),
             assessment: None,
         }
+    }
+
+    /// It stands at the first of them.
+    pub fn of_modes(mut problem: Problem, modes: Vec<Mode>) -> Self {
+        problem.scope.graph.set_fitted(vec![modes[0].eigenvalue]);
+        let first = Self::on_tiles(problem, Tiled::clone(&modes[0].tiled));
+        Self { modes, ..first }
+    }
+
+    /// One mode alone, counted from 0.
+    pub fn mode(&self, index: usize) -> Option<Self> {
+        let alone = Self::of_modes(self.problem.clone(), vec![self.modes.get(index)?.clone()]);
+        Some(Self { assessment: self.assessment, ..alone })
+    }
+
+    /// The same, counted from 1 as users do.
+    pub fn numbered_mode(&self, number: usize) -> Result<Self> {
+        number.checked_sub(1).and_then(|index| self.mode(index)).ok_or_else(|| {
+            Error::input(format!("the model has no mode {number}")).help(match self.modes.len() {
+                0 => "only a problem with `{ eigenvalues = N }` has modes".into(),
+                count => format!("choose one from 1 to {count}"),
+            })
+        })
     }
 
     /// An unknown's A, B and φ, and its network, rounded to a precision.
@@ -74,7 +108,9 @@ impl Model {
     pub fn to_bytes(&self) -> Vec<u8> {
         let metadata = HashMap::from([(METADATA_KEY.to_owned(), Metadata::of(self).to_json())]);
         if let Some(tiled) = &self.tiled {
-            return tiled::stored::write(tiled, self.problem.unknowns().len(), metadata);
+            let later = self.modes.iter().skip(1).map(|mode| &*mode.tiled);
+            let each = Vec::from_iter([&**tiled].into_iter().chain(later));
+            return tiled::stored::write(&each, self.problem.unknowns().len(), metadata);
         }
         let networks = prefixes(&self.problem)
             .zip(&self.unknowns)

@@ -1,21 +1,25 @@
 //! The JSON that a model keeps beside its weights. `docs/files.md` describes the format.
 
-use hcpinn_core::Op;
+use hcpinn_core::{Lookup, Op};
 use hcpinn_problem::error::{Error, Result};
-use hcpinn_problem::expr::{BINARY_NAMES, Program, UNARY_NAMES};
+use hcpinn_problem::expr::{BINARY_NAMES, UNARY_NAMES};
 use hcpinn_problem::format::{name_of, named};
-use hcpinn_problem::{ACTIVATIONS, Problem, Value};
+use hcpinn_problem::{ACTIVATIONS, Axis, Problem, Value};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::tensors::Tensors;
-use super::{Model, damaged, prefixes};
+use super::{Mode, Model, damaged, prefixes};
 use crate::tiled::{Materials, stored};
 use crate::{Architecture, Assessment, Verdict, VerdictWords};
 
 /// A model is written in the first format that can hold it.
 const NETWORKS: u64 = 1;
 const TILES: u64 = 2;
+/// Either of those, for a problem with tables, outputs, modes and the like.
+const EXTENDED: u64 = 3;
+
+const LOOKUP_NAMES: &[(&str, Lookup)] = &[("find", Lookup::Find), ("pick", Lookup::Pick)];
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Metadata {
@@ -28,6 +32,11 @@ pub(super) struct Metadata {
     tiles: Option<Tiles>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     fitted: Vec<Fitted>,
+    /// The ranges and the amounts of each unknown function.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    functions: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    eigenvalues: Vec<f64>,
     #[serde(flatten)]
     judged: Option<Judged>,
 }
@@ -81,6 +90,9 @@ struct Input {
     name: String,
     low: f64,
     high: f64,
+    /// Of an unbounded axis, of which the ends above are the part that is shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    scale: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -103,6 +115,7 @@ impl Metadata {
             name: axis.name.clone(),
             low: axis.low,
             high: axis.high,
+            scale: axis.open.map(|open| open.scale),
         });
         let unknowns =
             problem.unknowns().iter().zip(&model.unknowns).zip(&model.residual_units).map(
@@ -123,7 +136,13 @@ impl Metadata {
             .zip(problem.fitted_values())
             .map(|(fitted, value)| Fitted { name: fitted.name.value.clone(), value });
         Self {
-            format: if model.tiled.is_some() { TILES } else { NETWORKS },
+            format: match &model.tiled {
+                _ if is_extended(problem) => EXTENDED,
+                Some(_) => TILES,
+                None => NETWORKS,
+            },
+            functions: problem.fitted_values()[problem.fitted.len()..amounts_end(problem)].to_vec(),
+            eigenvalues: model.modes.iter().map(|mode| mode.eigenvalue).collect(),
             tiles: model.tiled.as_ref().map(|tiled| Tiles {
                 tape: tiled.materials.0.ops.iter().map(write_op).collect(),
                 interfaces: tiled.materials.0.outputs.clone(),
@@ -144,9 +163,9 @@ impl Metadata {
         let unreadable = |cause| damaged(name, format!("its metadata is damaged ({cause})"));
         let json: Json = serde_json::from_str(text).map_err(unreadable)?;
         match json["format"].as_u64() {
-            Some(NETWORKS | TILES) => serde_json::from_value(json).map_err(unreadable),
+            Some(NETWORKS..=EXTENDED) => serde_json::from_value(json).map_err(unreadable),
             Some(format @ 1..) => Err(Error::input(format!(
-                "`{name}` is in format {format}, and this version reads up to {TILES}"
+                "`{name}` is in format {format}, and this version reads up to {EXTENDED}"
             ))
             .help("open it with a newer hcpinn")),
             _ => Err(damaged(name, "its metadata has no `format`")),
@@ -160,27 +179,66 @@ impl Metadata {
             self.inputs.len(),
             if self.tiles.is_some() { problem.unknowns().len() } else { self.unknowns.len() },
             self.fitted.len(),
+            self.fitted.len() + self.functions.len(),
+            self.eigenvalues.len().min(1),
         ];
-        if counts != [problem.domain.dimension(), problem.unknowns().len(), problem.fitted.len()] {
+        let modes = usize::from(problem.modes.is_some());
+        let is_sound = |(axis, input): (&Axis, &Input)| {
+            axis.open.is_none()
+                || (input.low < input.high && input.scale.is_some_and(|scale| scale > 0.0))
+        };
+        if counts
+            != [
+                problem.domain.dimension(),
+                problem.unknowns().len(),
+                problem.fitted.len(),
+                amounts_end(&problem),
+                modes,
+            ]
+            || !problem.domain.axes.iter().zip(&self.inputs).all(is_sound)
+            || (self.tiles.is_none() && problem.beyond_one_network().is_some())
+        {
             return Err(damaged(
                 name,
                 "its inputs, unknowns or fitted values are not those of its problem",
             ));
         }
-        problem.scope.graph.set_fitted(self.fitted.iter().map(|fitted| fitted.value).collect());
+        problem.scope.graph.set_fitted(
+            self.fitted.iter().map(|fitted| fitted.value).chain(self.functions).collect(),
+        );
+        for (axis, input) in problem.domain.axes.iter_mut().zip(&self.inputs) {
+            if let Some((open, scale)) = axis.open.as_mut().zip(input.scale) {
+                open.scale = scale;
+                [axis.low, axis.high] = [input.low, input.high];
+            }
+        }
+        problem.lowered()?;
         let assessment = self.judged.and_then(Judged::into_assessment);
         if let Some(Tiles { tape, interfaces }) = self.tiles {
-            let levels = tape.iter().map(read_op).collect::<Option<_>>().map(|ops| Program {
-                inputs: counts[0],
-                ops,
-                outputs: interfaces,
-            });
+            let levels = tape
+                .iter()
+                .map(read_op)
+                .collect::<Option<_>>()
+                .map(|ops| problem.graph().program(counts[0], ops, interfaces));
             let levels = levels
                 .filter(|levels| levels.tape().is_ok())
                 .ok_or_else(|| damaged(name, "its tape is damaged"))?;
-            let tiled = stored::read(tensors, &problem, Materials(levels))
-                .ok_or_else(|| damaged(name, "its tiles are damaged"))?;
-            return Ok(Model { assessment, ..Model::on_tiles(problem, tiled) });
+            let read = |mode: usize| {
+                stored::read(tensors, &problem, Materials(levels.clone()), mode)
+                    .ok_or_else(|| damaged(name, "its tiles are damaged"))
+            };
+            let tiled = read(0)?;
+            let mode = |(mode, &eigenvalue): (usize, &f64)| {
+                Ok(Mode { eigenvalue, tiled: read(mode)?.into() })
+            };
+            let modes =
+                self.eigenvalues.iter().enumerate().map(mode).collect::<Result<Vec<_>>>()?;
+            let model = if modes.is_empty() {
+                Model::on_tiles(problem, tiled)
+            } else {
+                Model::of_modes(problem, modes)
+            };
+            return Ok(Model { assessment, ..model });
         }
         let residual_units = self.unknowns.iter().map(|own| own.residual_unit).collect();
         let read = |(own, (sizes, weights)): (Unknown, _)| {
@@ -192,11 +250,11 @@ impl Metadata {
                 .map(read_op)
                 .collect::<Option<_>>()
                 .ok_or_else(|| damaged(name, "its tape is damaged"))?;
-            let trial = Program {
-                inputs: counts[0],
+            let trial = problem.graph().program(
+                counts[0],
                 ops,
-                outputs: [vec![own.a, own.b], own.features].concat(),
-            };
+                [vec![own.a, own.b], own.features].concat(),
+            );
             Ok(super::Unknown {
                 trial,
                 scale: own.scale,
@@ -210,8 +268,21 @@ impl Metadata {
             .zip(tensors.networks(prefixes(&problem))?)
             .map(read)
             .collect::<Result<_>>()?;
-        Ok(Model { problem, unknowns, residual_units, assessment, tiled: None })
+        Ok(Model { problem, unknowns, residual_units, assessment, tiled: None, modes: Vec::new() })
     }
+}
+
+fn is_extended(problem: &Problem) -> bool {
+    problem.beyond_one_network().is_some()
+        || problem.scope.is_complex()
+        || problem.scope.tables().next().is_some()
+        || !problem.outputs.is_empty()
+        || problem.conditions.iter().any(|set| set.part.is_some())
+}
+
+/// Among the graph's fitted values.
+fn amounts_end(problem: &Problem) -> usize {
+    problem.functions.last().map_or(problem.fitted.len(), |last| last.amounts().end)
 }
 
 fn write_op(op: &Op<f64>) -> Json {
@@ -221,6 +292,7 @@ fn write_op(op: &Op<f64>) -> Json {
         Op::Constant(value) => json!(["constant", value.to_string()]),
         Op::Unary(function, a) => json!([name_of(function, UNARY_NAMES), a]),
         Op::Binary(function, a, b) => json!([name_of(function, BINARY_NAMES), a, b]),
+        Op::Lookup(lookup, column, a) => json!([name_of(lookup, LOOKUP_NAMES), column, a]),
         _ => unreachable!("nothing here makes {op:?}"),
     }
 }
@@ -234,7 +306,10 @@ fn read_op(json: &Json) -> Option<Op<f64>> {
             value.as_f64().or_else(|| value.as_str()?.parse().ok()).map(Op::Constant)
         }
         (name, [a]) => Some(Op::Unary(named(name, UNARY_NAMES)?, index(a)?)),
-        (name, [a, b]) => Some(Op::Binary(named(name, BINARY_NAMES)?, index(a)?, index(b)?)),
+        (name, [a, b]) => match named(name, LOOKUP_NAMES) {
+            Some(lookup) => Some(Op::Lookup(lookup, index(a)?, index(b)?)),
+            None => Some(Op::Binary(named(name, BINARY_NAMES)?, index(a)?, index(b)?)),
+        },
         _ => None,
     }
 }

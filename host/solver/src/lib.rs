@@ -2,6 +2,8 @@
 
 pub mod engine;
 mod field;
+mod overreach;
+mod results;
 mod solution;
 pub mod solve;
 mod state_dict;
@@ -15,4 +17,5 @@ pub mod trial;
 
 pub use field::Field;
 pub use hcpinn_tiles::Progress as TileProgress;
+pub use results::{Band, Measure, Results};
 pub use solution::{Course, Solution};

@@ -1,17 +1,19 @@
 //! What a solve comes to, on one network or on tiles.
 
 use hcpinn_model::{Model, Weighted};
+use hcpinn_problem::expr::Interval;
 use hcpinn_problem::format::rounded;
 
-use crate::Field;
 use crate::stored::to_model;
 use crate::train::{Judgement, Measured, Probe, Record, Unjudged};
 use crate::trial::Trial;
+use crate::{Field, Measure, Results, results};
 
 pub struct Solution {
     pub model: Model,
     pub judgement: Judgement,
     pub course: Course,
+    pub results: Results,
     /// The networks as the engine takes them, if it has those.
     pub networks: Option<Weighted>,
 }
@@ -35,6 +37,8 @@ impl Solution {
         let judgement = run.judgement();
         let trained = run.trained;
         let model = to_model(run.problem.clone(), run.trial, &trained.networks, &trained.weights);
+        let model = Model { assessment: Some(judgement.assessment()), ..model };
+        let results = Results { outputs: results::outputs(&model, None), ..Results::default() };
         let course = Course {
             history: trained.history,
             points: trained.points,
@@ -43,10 +47,11 @@ impl Solution {
             join_error: 0.0,
             measurements: trained.measurements,
             was_interrupted: trained.was_interrupted,
-            warnings: trained.warnings,
+            warnings: trained.warnings.into_iter().chain(results.warnings()).collect(),
         };
         Self {
-            model: Model { assessment: Some(judgement.assessment()), ..model },
+            model,
+            results,
             judgement,
             course,
             networks: Some((trained.networks, trained.weights)),
@@ -111,7 +116,38 @@ impl Solution {
             judgement.fits.misfits.iter().map(|(name, misfit)| {
                 ("misfit to data", format!("{} in {name}", rounded(*misfit, 2)))
             });
-        fits.chain(misfits)
+        let measured = |name: &str, Measure { value, error }: Measure| {
+            // To about the digit that is in doubt.
+            let digits = (libm::log10(value.abs() / error) + 2.0).clamp(3.0, 13.0) as usize;
+            format!("{name} = {} ± {}", rounded(value, digits.max(3)), show(error))
+        };
+        let outputs =
+            self.results.outputs.iter().map(|(name, own)| ("output", measured(name, *own)));
+        let eigenvalues = self.model.problem.modes.iter().flat_map(|modes| {
+            self.results
+                .eigenvalues
+                .iter()
+                .map(|&own| ("eigenvalue", measured(&modes.name.value, own)))
+        });
+        let functions = self.results.functions.iter().map(|band| {
+            let values = Interval::of(band.values.iter().map(|own| own.value));
+            let errors = Interval::of(band.values.iter().map(|own| own.error));
+            let [low, high] = [values.low, values.high].map(|end| rounded(end, 4));
+            let [least, most] = [errors.low, errors.high].map(|end| rounded(end, 2));
+            (
+                "fitted",
+                format!(
+                    "{}({}) from {low} to {high}, ± {least} to {most}",
+                    band.name,
+                    band.arguments.join(", ")
+                ),
+            )
+        });
+        eigenvalues
+            .chain(outputs)
+            .chain(fits)
+            .chain(functions)
+            .chain(misfits)
             .chain(figures.into_iter().filter_map(|(name, figure)| Some((name, show(figure?)))))
             .chain([("training", training)])
             .collect()

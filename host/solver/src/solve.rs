@@ -60,7 +60,7 @@ pub fn prepare<'a>(
     let is_open = may_tile && !sets_training(problem, &setup);
     // Data that fits no parameter stands in for conditions, and only a network is drawn towards it.
     let suits_tiles = problem.domain.coordinates() <= MOST_COORDINATES
-        && (setup.measurements.is_empty() || !problem.fitted.is_empty());
+        && (setup.measurements.is_empty() || problem.has_a_fit());
     let way = match is_open && suits_tiles {
         true => Way::Either(Box::new(Statement::new(problem)?)),
         false => Way::Network(Box::new(train::prepare(problem, trial, setup.clone(), true)?)),
@@ -77,8 +77,12 @@ impl Prepared<'_> {
         };
         let has_data = !setup.measurements.is_empty();
         let mut tiles = Run::new(problem, &statement, &setup.measurements, observer);
+        // Only the tiles' fit carries the data's scatter into the outputs.
+        let needs_tiles = statement.has_pieces
+            || problem.beyond_one_network().is_some()
+            || (has_data && problem.scalar_outputs().next().is_some());
         let network_first =
-            !statement.has_pieces && (has_data || suits_a_network(problem, trial, &mut tiles));
+            !needs_tiles && (has_data || suits_a_network(problem, trial, &mut tiles));
         let training = network_first
             .then(|| train::prepare(problem, trial, setup.clone(), false).ok())
             .flatten();

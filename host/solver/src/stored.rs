@@ -32,6 +32,7 @@ pub fn to_model(
         problem,
         assessment: None,
         tiled: None,
+        modes: Vec::new(),
     }
 }
 

@@ -5,15 +5,13 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 use hcpinn_core::Real;
 use hcpinn_model::{Columns, Model};
-use hcpinn_problem::error::{Error, Place, Result, Text};
+use hcpinn_problem::error::{Place, Result, Text};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Precision, sampling};
 use hcpinn_solver::stored::network_for_tiles;
 
-use super::{Exit, console};
+use super::{Exit, console, inline};
 use crate::files::{self, Input};
-
-const MOST_GRID_POINTS: u64 = 1_000_000_000;
 
 /// Evaluate a model, or any expression in its solution, as CSV on standard output
 #[derive(Args)]
@@ -24,13 +22,16 @@ const MOST_GRID_POINTS: u64 = 1_000_000_000;
 pub struct Eval {
     /// A model.safetensors that `solve` wrote
     model: PathBuf,
-    /// A CSV file with a column for each coordinate and ranged parameter
+    /// A CSV file with a column for each coordinate and ranged parameter; or one point, as in x=0.5,t=2
     #[arg(long, group = "points", value_name = "CSV")]
     at: Option<PathBuf>,
-    /// An even grid with N points along each axis, faces included, less those outside a shape
-    #[arg(long, group = "points", value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    grid: Option<u64>,
-    /// An expression such as `u_x` or `-k*u_x`, or `residual`; repeatable [default: the unknowns]
+    /// An even grid with N points along each axis, or as in x=101,t=5; faces included, less those outside a shape
+    #[arg(long, group = "points", value_name = "N")]
+    grid: Option<String>,
+    /// Which mode of an eigenproblem, counted from 1 [default: 1]
+    #[arg(long, value_name = "N")]
+    mode: Option<usize>,
+    /// An expression such as `u_x` or `-k*u_x`, an output, or `residual`; repeatable [default: the unknowns]
     #[arg(long = "column", value_name = "EXPR", allow_hyphen_values = true)]
     columns: Vec<String>,
     /// The precision to evaluate in
@@ -42,6 +43,8 @@ impl Eval {
     pub(super) fn run(self) -> Result<Exit> {
         let input = Input::model(&self.model)?;
         let model = Model::from_bytes(&input.bytes, &input.name)?;
+        let model =
+            self.mode.map(|number| model.numbered_mode(number)).transpose()?.unwrap_or(model);
         match self.precision {
             // A chip has the network that is fitted to tiles, and never the tiles themselves.
             Precision::F32 => self.print::<f32>(&network_for_tiles(&model)?.unwrap_or(model)),
@@ -56,11 +59,12 @@ impl Eval {
         if names.is_empty() {
             names.extend(model.problem.unknowns().iter().map(String::as_str));
         }
-        let columns = Columns::<T>::new(
+        let (names, columns) = Columns::<T>::new(
             model,
             &Vec::from_iter(names.iter().map(|name| Text::standalone("--column", name))),
         )?;
-        let mut header = files::header(domain.names().into_iter().chain(names.iter().copied()));
+        let mut header =
+            files::header(domain.names().into_iter().chain(names.iter().map(String::as_str)));
         let mut first_not_finite = None;
         self.each_part(domain, |points| {
             console::print(&std::mem::take(&mut header))?;
@@ -68,7 +72,7 @@ impl Eval {
             first_not_finite = first_not_finite.take().or_else(|| {
                 let index = values.iter().position(|value| !value.to_f64().is_finite())?;
                 Some((
-                    names[index % names.len()],
+                    &names[index % names.len()],
                     domain.describe_point(points.point(index / names.len())),
                 ))
             });
@@ -88,15 +92,18 @@ impl Eval {
         mut visit: impl FnMut(Points) -> Result<()>,
     ) -> Result<()> {
         let Some(path) = &self.at else {
-            let per_axis = self.grid.unwrap_or(1);
-            if per_axis.saturating_pow(domain.dimension() as u32) > MOST_GRID_POINTS {
-                let message =
-                    format!("`--grid {per_axis}` makes more than {MOST_GRID_POINTS} points");
-                return Err(Error::input(message)
-                    .help("N counts the points along each axis; choose a smaller one"));
-            }
-            return sampling::closed_grid(domain, per_axis as usize).try_for_each(&mut visit);
+            let counts = inline::grid(self.grid.as_deref().unwrap_or_default(), domain)?;
+            return sampling::closed_grid_of(domain, counts).try_for_each(&mut visit);
         };
+        if let Some(text) = path.to_str().filter(|text| text.contains('=') && !path.exists()) {
+            let point = inline::point(text, domain)?;
+            if let Some(how) = domain.describe_outside(&point) {
+                console::warn(&format!(
+                    "the point lies outside the domain, where the model only extrapolates: {how}"
+                ));
+            }
+            return visit(Points::new(point.len(), point));
+        }
         let mut count = 0;
         let mut outside = 0;
         let mut first = None;

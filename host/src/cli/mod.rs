@@ -7,6 +7,7 @@ mod console;
 mod depth;
 mod eval;
 mod export;
+mod inline;
 mod interrupt;
 mod kernel;
 mod new;

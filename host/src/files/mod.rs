@@ -2,6 +2,7 @@
 
 mod dataset;
 mod folder;
+mod function_table;
 mod idx;
 mod input;
 mod lock;
@@ -18,6 +19,7 @@ mod text;
 
 pub use dataset::Dataset;
 pub use folder::{Folder, write_whole};
+pub use function_table::read_function;
 pub use idx::{items as idx_items, read_images};
 pub use input::Input;
 pub use manifest::{Manifest, is_bare_name, sha256};

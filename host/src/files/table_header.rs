@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hcpinn_problem::error::{Error, Place, Result, Source, quoted_list};
 
+use super::function_table::as_time;
 use super::table_layout::{DELIMITERS, Record, Records, SPACES, line_at};
 
 const MOST_TITLE_ROWS: usize = 100;
@@ -55,6 +56,60 @@ impl Header {
                 .place
                 .error(format!("more than one column could be `{name}`"))
                 .help("rename or remove the others")),
+        }
+    }
+
+    /// For the first two columns that have names, or just the first two if there is no header.
+    pub fn of_the_first_two(source: &Arc<Source>) -> Result<Self> {
+        let is_value =
+            |cell: &str| cell.replace(',', ".").parse::<f64>().is_ok() || as_time(cell).is_some();
+        let starts_the_values = |row: &Record| {
+            row.width() > 1 && !row.starts_as_remark() && row.cells().take(2).any(is_value)
+        };
+        let found = DELIMITERS.into_iter().find_map(|delimiter| {
+            let mut rows = Vec::from_iter(
+                Records::from(source, 0, delimiter)
+                    .take(MOST_TITLE_ROWS)
+                    .filter(|row| !row.is_blank()),
+            );
+            // A title may hold a number too.
+            let is_first = |index: &usize| {
+                rows[*index..]
+                    .iter()
+                    .filter(|row| !row.starts_as_remark())
+                    .take(2)
+                    .all(starts_the_values)
+            };
+            rows.truncate(
+                1 + (0..rows.len())
+                    .filter(|&index| starts_the_values(&rows[index]))
+                    .find(is_first)?,
+            );
+            Some((delimiter, rows.pop()?, rows))
+        });
+        let Some((delimiter, first, above)) = found else {
+            let error = Error::input(format!("`{}` has no rows of two numbers", source.name));
+            return Err(error.help("put the argument in the first column and the value in the second, or name them with `columns = [\"t\", \"f\"]`"));
+        };
+        let named = above.iter().rev().find_map(|row| {
+            let names =
+                Vec::from_iter(row.cells().map(as_name).filter(|name| !name.is_empty()).take(2));
+            Self::find(source, &names).ok().filter(|header| {
+                names.len() == 2
+                    && header.delimiter == delimiter
+                    && header.cells.len() >= first.width()
+            })
+        });
+        let place = line_at(source, first.start);
+        match named {
+            Some(header) => Ok(header),
+            None if first.cells().eq(["0", "1"]) => Err(place
+                .error("this line could be a row, or the header that pandas gives columns with no names")
+                .help("put a line such as `t,value` first")),
+            None => {
+                let cells = Vec::from_iter((1..=first.width()).map(|column| column.to_string()));
+                Ok(Self { place, end: first.start, delimiter, cells, has_row_names: false, columns: vec![0, 1] })
+            }
         }
     }
 

@@ -10,6 +10,7 @@ mod heat_map;
 mod kernel;
 mod page;
 mod plot;
+mod results;
 mod scale;
 mod solve;
 

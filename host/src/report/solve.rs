@@ -16,6 +16,7 @@ use super::frame::PlotAxis;
 use super::heat_map::HeatMap;
 use super::page::{Figure, Page};
 use super::plot::Plot;
+use super::results;
 use super::scale::Scale;
 
 const LINE_POINTS: usize = 600;
@@ -33,7 +34,7 @@ const SLICE_CELLS: usize = 56;
 const SLICES: [f64; 3] = [0.25, 0.5, 0.75];
 
 /// The rows of figures, under their headings.
-fn pictures(solution: &Solution, field: &dyn Field) -> [(&'static str, Vec<Vec<Figure>>); 3] {
+fn pictures(solution: &Solution, field: &dyn Field) -> [(&'static str, Vec<Vec<Figure>>); 6] {
     let problem = &solution.model.problem;
     let patches = solution.model.tiled.as_ref().map_or(&[][..], |tiled| &tiled.tiling.patches);
     let unknowns = problem.unknowns().ids().flat_map(|unknown| {
@@ -47,6 +48,9 @@ fn pictures(solution: &Solution, field: &dyn Field) -> [(&'static str, Vec<Vec<F
     let data =
         solution.course.measurements.iter().map(|measured| data_plots(field, measured).into());
     [
+        ("Modes", results::modes(&solution.model)),
+        ("Outputs", results::outputs(field)),
+        ("Fitted functions", solution.results.functions.iter().map(results::band).collect()),
         ("Solution", unknowns.collect()),
         ("Data", data.collect()),
         ("Training", vec![vec![loss_curve(&solution.course.history)]]),
@@ -81,10 +85,22 @@ pub fn solve_report(title: &str, solution: &Solution, trial: &Trial) -> String {
 pub(super) fn statement(problem: &Problem) -> String {
     let range = |axis: &Axis| {
         let note = if axis.role == Role::Periodic { " (periodic)" } else { "" };
-        format!("{} in [{}, {}]{note}", axis.name, exact(axis.low), exact(axis.high))
+        format!(
+            "{} in [{}, {}]{note}",
+            axis.name,
+            exact(axis.whole().low),
+            exact(axis.whole().high)
+        )
     };
-    let written =
-        Vec::from_iter(problem.conditions.iter().filter(|condition| !condition.is_implied));
+    let mut written = Vec::from_iter(
+        problem
+            .conditions
+            .iter()
+            .chain(&problem.at_infinity)
+            .filter(|condition| !condition.is_implied),
+    );
+    // The two parts of what is complex have one text.
+    written.dedup_by_key(|set| (&set.text.value, &set.site, set.part));
     // One relation on many edges of a polygon is said once.
     let is_alike = |a: &&Condition, b: &&Condition| {
         a.text.value == b.text.value
@@ -97,7 +113,8 @@ pub(super) fn statement(problem: &Problem) -> String {
             .collect(),
         count => vec![format!("{} on {count} borders", run[0].text.value.trim())],
     });
-    let equations = problem.equations.iter().map(|equation| equation.value.trim().to_owned());
+    let equations = problem.equations.iter().step_by(1 + usize::from(problem.scope.is_complex()));
+    let equations = equations.map(|equation| equation.value.trim().to_owned());
     let lines = [
         Vec::from_iter(problem.domain.axes.iter().map(range)).join(", "),
         Vec::from_iter(conditions).join(";  "),

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hcpinn_problem::error::{Error, Result, Text};
-use hcpinn_problem::{PointSource, Problem};
+use hcpinn_problem::{PointSource, Problem, Value};
 use serde_json::{Value as Json, json};
 
 use super::copies::{DATA_COPY, MODEL_COPY, POINTS_COPY, PROBLEM_COPY, WEIGHTS_COPY, copy_name};
-use crate::files::{Folder, Input};
+use crate::files::{self, Folder, Input};
 
+const FROM_THE_FOLDER: &str = "give the path of a CSV file from the problem file's folder";
 const ESCAPES: &str = r"check the path; in double quotes a backslash starts an escape, such as `\n` for a new line, so write `/` in its place";
 
 #[derive(Clone)]
@@ -87,6 +88,18 @@ impl Case {
         }
     }
 
+    /// The problem with the rows of its tables, and the file of each under the name of its copy.
+    pub fn problem(&self) -> Result<(Problem, Vec<(String, Input)>)> {
+        let mut tables = Vec::new();
+        let document = Value::read(&self.file.text()?, &self.overrides)?.with_tables(|named| {
+            let file = self.table(&named.path, FROM_THE_FOLDER)?;
+            let rows = files::read_function(&file.text()?, named);
+            tables.push((copy_name(&named.path.value), file));
+            rows
+        })?;
+        Ok((Problem::from_document(document)?, tables))
+    }
+
     /// The file of training points, if they come from one.
     pub fn points_file(&self, problem: &Problem) -> Result<Option<Input>> {
         let (None, PointSource::File(path)) = (&self.points, &problem.training.points) else {
@@ -111,11 +124,7 @@ impl Case {
             return Ok(None);
         };
         let recorded = self.copies.get(DATA_COPY).cloned().map(Ok);
-        recorded
-            .unwrap_or_else(|| {
-                self.table(path, "give the path of a CSV file from the problem file's folder")
-            })
-            .map(Some)
+        recorded.unwrap_or_else(|| self.table(path, FROM_THE_FOLDER)).map(Some)
     }
 
     /// A CSV file that the problem names.
@@ -156,9 +165,8 @@ impl Case {
     /// sweep's runs may name several, so each is copied under a name of its own.
     pub fn copy_to(&self, folder: &mut Folder) -> Result<()> {
         folder.add_input(PROBLEM_COPY, &self.file)?;
-        let Ok(problem) = Problem::parse(&self.file.text()?, &self.overrides) else {
-            return Ok(());
-        };
+        let Ok((problem, tables)) = self.problem() else { return Ok(()) };
+        tables.iter().try_for_each(|(copy, file)| folder.add_input(copy, file))?;
         let points =
             if let PointSource::File(path) = &problem.training.points { Some(path) } else { None };
         let mut named = [

@@ -23,19 +23,19 @@ pub struct Loaded {
     pub setup: Setup,
     may_tile: bool,
     /// Each under the name of its copy.
-    inputs: Vec<(&'static str, Input)>,
+    inputs: Vec<(String, Input)>,
 }
 
 impl Case {
     pub fn load(&self) -> Result<Loaded> {
-        let (problem, mut trial, networks, copy) = if self.file.is_model() {
+        let (problem, mut trial, networks, copy, tables) = if self.file.is_model() {
             let model = Model::from_bytes(&self.file.bytes, &self.file.name)?;
             let (problem, trial, network) = stored::reopen(&model, &self.overrides)?;
-            (problem, trial, Some(network), MODEL_COPY)
+            (problem, trial, Some(network), MODEL_COPY, Vec::new())
         } else {
-            let problem = Problem::parse(&self.file.text()?, &self.overrides)?;
+            let (problem, tables) = self.problem()?;
             let trial = Trial::build(&problem)?;
-            (problem, trial, None, PROBLEM_COPY)
+            (problem, trial, None, PROBLEM_COPY, tables)
         };
         let points_file = self.points_file(&problem)?;
         let points = points_file.as_ref().map(|file| read_points(file, &problem)).transpose()?;
@@ -55,7 +55,11 @@ impl Case {
             (DATA_COPY, data_file),
             (WEIGHTS_COPY, self.weights.clone()),
         ];
-        let inputs = inputs.into_iter().filter_map(|(copy, file)| Some((copy, file?))).collect();
+        let inputs = inputs
+            .into_iter()
+            .filter_map(|(copy, file)| Some((copy.into(), file?)))
+            .chain(tables)
+            .collect();
         let may_tile = problem.training.adapt || self.is_swept;
         Ok(Loaded { problem, trial, setup, may_tile, inputs })
     }

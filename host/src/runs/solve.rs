@@ -8,9 +8,9 @@ use hcpinn_model::{Columns, VerdictWords};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::format::{exact, name_of};
 use hcpinn_problem::{ACTIVATIONS, Domain, Init, Inputs, MOST_INPUTS, Precision, sampling};
-use hcpinn_solver::Solution;
 use hcpinn_solver::train::{Observer, Record};
 use hcpinn_solver::trial::Trial;
+use hcpinn_solver::{Measure, Results, Solution};
 use serde_json::{Map, Value as Json, json};
 
 use super::Case;
@@ -98,7 +98,31 @@ fn summary(solution: &Solution, model_sha256: &str) -> Json {
     for (name, misfit) in &judgement.fits.misfits {
         summary["data_misfit"][name] = json!(misfit);
     }
+    add_results(&mut summary, &solution.results);
     summary
+}
+
+fn add_results(summary: &mut Json, results: &Results) {
+    let split = |all: &[Measure]| -> (Vec<_>, Vec<_>) {
+        all.iter().map(|own| (own.value, own.error)).unzip()
+    };
+    for (name, output) in &results.outputs {
+        summary["outputs"][name] = json!(output.value);
+        summary["output_errors"][name] = json!(output.error);
+    }
+    if !results.eigenvalues.is_empty() {
+        let (values, errors) = split(&results.eigenvalues);
+        summary["eigenvalues"] = json!(values);
+        summary["eigenvalue_errors"] = json!(errors);
+    }
+    for band in &results.functions {
+        let (values, errors) = split(&band.values);
+        let arguments = band.arguments.iter().enumerate().map(|(index, name)| {
+            (name.clone(), band.points.iter().map(|point| point[index]).collect())
+        });
+        summary["functions"][&band.name] =
+            json!({ "at": Map::from_iter(arguments), "value": values, "standard_error": errors });
+    }
 }
 
 fn solution_table(columns: &Columns<f64>, domain: &Domain, unknowns: &[String]) -> Vec<u8> {

@@ -15,6 +15,11 @@ const COMMENTS: &[(&str, &str)] = &[
     ),
     ("exact", "Only used to report the error. Remove it when you change the problem."),
     ("data", "Measurements: a column for each coordinate and each measured unknown."),
+    ("complex", "The unknowns are complex, and i, re, im, abs, arg and conj are known."),
+    (
+        "[outputs]",
+        "Results to report: at(E, x = 0), integral(E) and mean(E), or those over a face, as in integral(E, x = 0).",
+    ),
     ("[domain]", "Each coordinate with its range, in your own units. `t` is time."),
     ("inside", "The part of the box where all of these hold."),
     (
@@ -23,7 +28,7 @@ const COMMENTS: &[(&str, &str)] = &[
     ),
     (
         "[parameters]",
-        "A number, an expression, a range [low, high] for one model to cover, or { guess = 1 } to fit.",
+        "A number, an expression, a range [low, high] for one model to cover, { guess = 1 } to fit,\n# { table = \"log.csv\" } for a function, or { eigenvalues = 6 }.",
     ),
 ];
 
@@ -66,7 +71,10 @@ pub fn files(name: &str, example: Option<&str>) -> Result<Vec<(&'static str, Str
         let line = if line.starts_with("data") {
             format!("data = {}", serde_json::json!(format!("{name}.csv")))
         } else {
-            line.into()
+            line.replace(
+                &format!("table = \"{example}.csv\""),
+                &format!("table = {}", serde_json::json!(format!("{name}.csv"))),
+            )
         };
         comment.map_or(format!("{line}\n"), |(_, comment)| format!("# {comment}\n{line}\n"))
     };

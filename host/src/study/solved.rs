@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use hcpinn_analysis::{Kernels, Kind, Summary, thinned};
 use hcpinn_model::{Verdict, VerdictWords};
+use hcpinn_problem::Value;
 use hcpinn_problem::error::{Error, Fault, Result};
 use hcpinn_problem::table::{Cell, Columns};
-use hcpinn_problem::{Problem, Value};
 use hcpinn_solver::train::Observer;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
@@ -76,10 +76,15 @@ impl Run {
         let document = document(&case)?;
         let mut identity = canonical(document.to_json()).to_string().into_bytes();
         // A problem that cannot be read is refused when its turn comes.
-        let files = Problem::from_document(document)
-            .map(|problem| [case.points_file(&problem), case.data_file(&problem)]);
-        identity
-            .extend(files.into_iter().flatten().flatten().flatten().flat_map(|file| file.bytes));
+        if let Ok((problem, tables)) = case.problem() {
+            let files = [case.points_file(&problem), case.data_file(&problem)]
+                .into_iter()
+                .flatten()
+                .flatten();
+            identity.extend(
+                files.chain(tables.into_iter().map(|table| table.1)).flat_map(|file| file.bytes),
+            );
+        }
         let words = label
             .split(|c: char| !(c.is_ascii_alphanumeric() || ".-".contains(c)))
             .filter(|word| !word.is_empty());
@@ -236,12 +241,27 @@ impl Solved {
         self.summary[key].as_f64().unwrap_or(f64::NAN)
     }
 
-    /// Each fitted parameter's name, value and standard error.
-    pub fn fitted(&self) -> impl Iterator<Item = (&String, [f64; 2])> {
-        let each = self.summary["fitted"].as_object().into_iter().flatten();
-        each.map(|(name, fit)| {
-            (name, ["value", "standard_error"].map(|key| fit[key].as_f64().unwrap_or(f64::NAN)))
-        })
+    /// What the problem asked for, under the name of its column: fitted parameters, outputs and eigenvalues, each with its error.
+    pub fn results(&self) -> Vec<(String, f64)> {
+        let summary = &self.summary;
+        let entries = |key: &str| summary[key].as_object().into_iter().flatten();
+        let mut fitted = Vec::from_iter(entries("fitted"));
+        fitted.sort_by_key(|fit| fit.0);
+        let fitted = fitted.into_iter().flat_map(|(name, fit)| {
+            ["value", "standard_error"].map(|key| (format!("fitted.{name}.{key}"), &fit[key]))
+        });
+        let outputs = entries("outputs").flat_map(|(name, _)| {
+            ["outputs", "output_errors"].map(|key| (format!("{key}.{name}"), &summary[key][name]))
+        });
+        let modes = (0..summary["eigenvalues"].as_array().map_or(0, Vec::len)).flat_map(|mode| {
+            ["eigenvalues", "eigenvalue_errors"]
+                .map(|key| (format!("{key}.{}", mode + 1), &summary[key][mode]))
+        });
+        fitted
+            .chain(outputs)
+            .chain(modes)
+            .map(|(column, value)| (column, value.as_f64().unwrap_or(f64::NAN)))
+            .collect()
     }
 
     /// One of the untrained Kr's metrics, or NaN.

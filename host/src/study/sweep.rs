@@ -57,14 +57,14 @@ pub fn sweep(
             Table::of(&rows).column("run", |row| row.1.name.as_str()),
             |table, (index, key)| table.column(&key.key, |row| key.values[row.0[index]].as_str()),
         );
-    let fitted: BTreeSet<&String> =
-        rows.iter().flat_map(|row| row.1.fitted()).map(|fit| fit.0).collect();
+    let mut results: Vec<String> = Vec::new();
+    for (column, _) in rows.iter().flat_map(|row| row.1.results()) {
+        results.extend((!results.contains(&column)).then_some(column));
+    }
     let mut table = Solved::columns(keys, |row| &row.1);
-    for (name, (index, key)) in fitted.into_iter().flat_map(|name| {
-        ["value", "standard_error"].into_iter().enumerate().map(move |key| (name, key))
-    }) {
-        table = table.column(format!("fitted.{name}.{key}"), |row| {
-            row.1.fitted().find(|fit| fit.0 == name).map_or(f64::NAN, |fit| fit.1[index])
+    for column in &results {
+        table = table.column(column, |row| {
+            row.1.results().into_iter().find(|own| own.0 == *column).map_or(f64::NAN, |own| own.1)
         });
     }
     let table = table.finish();
@@ -72,7 +72,7 @@ pub fn sweep(
     let error = if has_exact { "relative_l2_error" } else { "estimated_error" };
     let is_shown = |column: &str| {
         ["verdict", error, "kr_effective_rank"].contains(&column)
-            || column.starts_with("fitted.")
+            || ["fitted.", "outputs.", "eigenvalues."].iter().any(|start| column.starts_with(start))
             || varied.iter().any(|key| key.key == column)
     };
 

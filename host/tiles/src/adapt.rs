@@ -276,9 +276,7 @@ pub fn reveal(
 /// Boxes of the coordinates, as small as it takes for a few points in each to see all that the problem's data hold.
 pub fn revealing_boxes(problem: &Problem) -> Vec<Vec<Interval>> {
     let domain = &problem.domain;
-    let bounds = Vec::from_iter(
-        domain.axes[..domain.coordinates()].iter().map(|axis| Interval::of([axis.low, axis.high])),
-    );
+    let bounds = domain.bounds();
     let mut mesh = Mesh::along(
         &Pieces::of(problem).map_or(vec![Vec::new(); bounds.len()], |pieces| pieces.planes),
         &bounds,

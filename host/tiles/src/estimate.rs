@@ -4,18 +4,20 @@
 //! earlier errors forward as the equation does.
 
 use hcpinn_algebra::add_scaled;
+use hcpinn_model::tiled::Tiled;
 use hcpinn_problem::ids::{Each, Id, UnknownId};
 use hcpinn_problem::sampling;
 
 use crate::basis::Basis;
+use crate::elsewhere::Past;
 use crate::instances::Instances;
 use crate::layout::{Layout, share};
-use crate::newton;
 use crate::pass::{Context, Ending, Pass, Slab};
 use crate::relations::Instance;
 use crate::rows::{Sizes, worse};
 use crate::system::{Case, System};
 use crate::transfer::Source;
+use crate::{modes, newton};
 
 /// How many sets of values of the ranged parameters are tried, for each of them.
 const TRIED_PER_RANGE: usize = 8;
@@ -45,6 +47,11 @@ pub struct Estimate {
     pub by_time: Vec<(f64, f64)>,
     /// For each ranged parameter, the size of the weights of each of its functions.
     pub spectra: Vec<Vec<f64>>,
+    /// Each mode's own relative error.
+    pub by_mode: Vec<f64>,
+    /// The second solution, with its eigenvalues, if outputs or those are to be checked against it. It has no ranges.
+    pub second: Vec<Tiled>,
+    pub eigenvalues: Vec<f64>,
 }
 
 /// The sums that an unknown's error is made of.
@@ -68,10 +75,15 @@ pub fn estimate(
     let domain = &statement.domain;
     let ranges = instances.lines.len();
     let points = sampling::held_out(domain, (TRIED_PER_RANGE * ranges).max(1));
-    let tried = Vec::from_iter(points.iter().map(|point| Instance {
+    let at_point = |point: &[f64]| Instance {
         ranged: point[domain.coordinates()..].to_vec(),
         ..instances.all[0].clone()
-    }));
+    };
+    let tried = match statement.modes {
+        Some(_) => Vec::from_iter(pass.eigenvalues.iter().copied().map(modes::instance)),
+        None => points.iter().map(at_point).collect(),
+    };
+    let is_kept = ranges == 0 && (statement.has_outputs || statement.modes.is_some());
     let second = Context {
         basis: finer,
         instances: &tried,
@@ -93,12 +105,15 @@ pub fn estimate(
         worst_place: Vec::new(),
         by_time: Vec::new(),
         spectra: Vec::new(),
+        by_mode: Vec::new(),
+        second: Vec::new(),
+        eigenvalues: Vec::new(),
     };
     let mut terms = 0.0;
     let mut unmet = 0.0;
     let mut worst = -1.0;
     let mut volume = 0.0;
-    let mut before: Option<Slab> = None;
+    let mut slabs: Vec<Slab> = Vec::new();
     for slab in &pass.slabs {
         second.check()?;
         let layout = pass.testing_mesh.as_ref().map_or_else(
@@ -108,26 +123,31 @@ pub fn estimate(
         let system =
             System::new(statement, finer, &layout, slab.start, second.tolerance, context.work)
                 .ok_or(Ending::Stalled)?;
-        let first = Vec::from_iter(tried.iter().map(|own| {
-            Source {
-                layout: &slab.layout,
-                basis,
-                weights: &instances.between(&own.ranged, &slab.weights),
-            }
-            .onto_system(&system)
+        let first = Vec::from_iter(tried.iter().enumerate().map(|(index, own)| {
+            let between =
+                statement.modes.is_none().then(|| instances.between(&own.ranged, &slab.weights));
+            let weights = between.as_ref().unwrap_or_else(|| &slab.weights[index]);
+            Source { layout: &slab.layout, basis, weights }.onto_system(&system)
         }));
         let effort = second.effort(MOST_FACTORISATIONS, slab.start.is_none());
-        let solved = second.solve(
-            &system,
-            before.as_ref().filter(|_| slab.start.is_some()),
-            &slab.least_sizes,
-            effort,
-            |index| first[index].clone(),
-        );
+        let earlier = slab.way_in(&slabs);
+        let solved = match &statement.modes {
+            None => second
+                .solve(&system, earlier, &slab.least_sizes, effort, |index| first[index].clone()),
+            Some(outline) => {
+                let modes = modes::solve(second, outline, &system, &first, &pass.eigenvalues, true);
+                found.eigenvalues = modes.eigenvalues;
+                modes.solved
+            }
+        };
         let part = share(&slab.layout.bounds, &whole) / tried.len() as f64;
         let mut own_error = 0.0;
-        for ((mut difference, solved), instance) in first.into_iter().zip(&solved).zip(&tried) {
-            let case = Case { instance, start: Vec::new(), least_sizes: &slab.least_sizes };
+        for (index, (mut difference, solved)) in first.into_iter().zip(&solved).enumerate() {
+            let instance = &tried[index];
+            let case = Case {
+                past: Past::new(&system, earlier, index, instance),
+                ..Case::alone(instance, &slab.least_sizes)
+            };
             let held_out =
                 newton::fits(&system, &case, &system.evaluate(&case, &difference), &solved.sizes);
             let values = system.measures(&difference);
@@ -180,6 +200,7 @@ pub fn estimate(
                 }
             }
             own_error = local.iter().copied().fold(own_error, worse);
+            found.by_mode.extend(statement.modes.map(|_| local.iter().copied().fold(0.0, worse)));
             found.gain = found.gain.max(solved.gain);
         }
         found.by_time.extend(
@@ -187,12 +208,18 @@ pub fn estimate(
                 .evolution
                 .map(|own| (slab.start.map_or(own.origin, |start| start.1), own_error)),
         );
-        before = Some(Slab {
+        // Only the last is needed to go on from.
+        let is_whole = is_kept || statement.is_nonlocal();
+        slabs.truncate(if is_whole { slabs.len() } else { 0 });
+        slabs.push(Slab {
             weights: solved.into_iter().map(|own| own.weights).collect(),
             layout: layout.clone(),
-            start: None,
+            start: slab.start.filter(|_| is_whole),
             least_sizes: Sizes::default(),
         });
+    }
+    if is_kept {
+        found.second = Pass::of(slabs).to_tiled(statement, finer, instances);
     }
 
     let against = totals.map(|own| {
@@ -200,9 +227,13 @@ pub fn estimate(
     });
     let over = |error: f64, size: f64| if error == 0.0 { 0.0 } else { error / size };
     let floor = UNMET * unmet + f64::EPSILON / 2.0;
-    found.error =
-        totals.iter().zip(&against).map(|(own, &size)| over(own.difference, size)).fold(0.0, worse)
-            + floor;
+    found.error = totals
+        .iter()
+        .zip(&against)
+        .map(|(own, &size)| over(own.difference, size))
+        .chain(found.by_mode.iter().copied())
+        .fold(0.0, worse)
+        + floor;
     found.largest_error = totals
         .iter()
         .zip(&against)

@@ -99,15 +99,12 @@ impl Way<'_> {
 
     /// Where the next slab ends: never past a switch, and with no sliver left before one.
     fn until(&self) -> f64 {
-        let ahead = self
-            .switches
-            .iter()
-            .copied()
-            .chain([self.end])
-            .filter(|&time| (time - self.now) * self.stride > 0.0);
-        let stop = ahead
-            .min_by(|a, b| (a - self.now).abs().total_cmp(&(b - self.now).abs()))
-            .unwrap_or(self.end);
+        let next = if self.stride > 0.0 {
+            self.switches.get(self.switches.partition_point(|&time| time <= self.now))
+        } else {
+            self.switches[..self.switches.partition_point(|&time| time < self.now)].last()
+        };
+        let stop = next.copied().unwrap_or(self.end);
         match (stop - self.now) / self.stride {
             ..=1.1 => stop,
             ..2.0 => self.now + (stop - self.now) / 2.0,
@@ -145,7 +142,7 @@ impl Way<'_> {
         };
         let effort = context
             .effort(MOST_FACTORISATIONS * if before.is_some() { 1 } else { 2 }, before.is_none());
-        let solved = context.solve(&system, before, self.least_sizes, effort, guess);
+        let solved = context.solve(&system, &self.slabs, self.least_sizes, effort, guess);
         let errors = Errors::of(statement, basis, &layout, &solved, context.tolerance);
         let in_time = errors.largest(|own| own == axis);
         let in_space = errors.largest(|own| own != axis);

@@ -4,8 +4,8 @@
 //! the samples show, a search by halving looks for a point that really does.
 
 use hcpinn_core::{Binary, Op, Unary};
-use hcpinn_problem::expr::{Expr, Interval, Leaf, Node, Program};
-use hcpinn_problem::{Problem, Site};
+use hcpinn_problem::Problem;
+use hcpinn_problem::expr::{Expr, Interval, Node, Program};
 
 use crate::quadrature::Cloud;
 
@@ -37,20 +37,9 @@ impl Features {
     pub fn new(problem: &Problem, curves: impl Iterator<Item = Expr>) -> Self {
         let graph = problem.graph();
         let domain = &problem.domain;
-        let settled = |root| {
-            graph.substitute(root, |leaf| {
-                if let Leaf::Fitted(index) = leaf {
-                    Some(graph.constant(graph.fitted_value(index)))
-                } else {
-                    None
-                }
-            })
-        };
-        let on_sites = problem.conditions.iter().map(|set| match set.site {
-            Site::Face(face) => graph.restrict(set.mismatch, face.axis, domain.position(face)),
-            _ => set.mismatch,
-        });
-        let roots = Vec::from_iter(problem.residuals.iter().copied().chain(on_sites).map(settled));
+        let relations =
+            problem.residuals.iter().copied().chain(problem.conditions_on_their_sites());
+        let roots = Vec::from_iter(relations.map(|root| graph.settled(root)));
         let mut parts = graph.known_parts(&roots);
         let curves = Vec::from_iter(curves.map(|level| graph.unary(Unary::Sign, level)));
         parts.extend(&curves);

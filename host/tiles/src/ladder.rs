@@ -92,7 +92,7 @@ impl<'a> Ladder<'a> {
             fitted,
             work: Work::default(),
             enough,
-            patience: 1.0,
+            patience: policy::patience(time.map_or(0, |axis| statement.planes[axis].len())),
             standings: Vec::new(),
             history: Vec::new(),
             last: None,
@@ -104,12 +104,13 @@ impl<'a> Ladder<'a> {
         self.best.as_ref().or(self.last.as_ref())
     }
 
-    pub fn tiled(&self, rung: &Rung) -> Tiled {
+    /// One for each mode, or else just one.
+    pub fn tiled(&self, rung: &Rung) -> Vec<Tiled> {
         rung.pass.to_tiled(self.statement, &self.basis, &rung.instances)
     }
 
     /// The best pass, for other values of the fitted parameters and on the same tiles.
-    pub fn again(&self, fitted: &[f64], watcher: &dyn Watcher) -> Option<Tiled> {
+    pub fn again(&self, fitted: &[f64], watcher: &dyn Watcher) -> Option<Vec<Tiled>> {
         let best = self.best()?;
         let instances = Instances::new(
             &self.statement.domain,
@@ -165,11 +166,11 @@ impl<'a> Ladder<'a> {
             (None, Some(last)) => {
                 let mut pass = last.pass.clone();
                 let slab = &mut pass.slabs[0];
-                slab.weights = instances
-                    .all
-                    .iter()
-                    .map(|own| slab.weights[last.instances.nearest(&own.ranged)].clone())
-                    .collect();
+                if !neurons.is_empty() {
+                    let nearest =
+                        instances.all.iter().map(|own| last.instances.nearest(&own.ranged));
+                    slab.weights = nearest.map(|nearest| slab.weights[nearest].clone()).collect();
+                }
                 let mesh =
                     last.is_doubtful().then(|| halved_where_largest(&last.pass.slabs[0].layout));
                 let expected =

@@ -3,11 +3,14 @@
 //! From the top: a `Ladder` takes passes to ever finer tolerances, and estimates the error of each.
 //! A pass is `steady`, or it `evolve`s slab by slab. Either solves a `System` on a `Layout` by
 //! `newton`, and `adapt`s the mesh. A system's rows come in `blocks`, and `dissection` factors them.
+//! Integrals come from `elsewhere`, and join a step through its `coupling`. An eigenproblem has its `modes` in the place of `newton`.
 
 mod adapt;
 mod basis;
 mod blocks;
+mod coupling;
 mod dissection;
+mod elsewhere;
 mod estimate;
 mod evolve;
 mod features;
@@ -17,6 +20,7 @@ mod islands;
 mod ladder;
 mod layout;
 mod mesh;
+mod modes;
 mod newton;
 mod pass;
 mod policy;

@@ -23,15 +23,11 @@ pub fn halves_of(bounds: &[Interval], axis: usize, at: f64) -> [Vec<Interval>; 2
 }
 
 impl Mesh {
-    /// Cut at every one of these places on each axis.
+    /// Cut at every one of these places, which are in order on each axis.
     pub fn along(planes: &[Vec<f64>], bounds: &[Interval]) -> Self {
         let inner = |axis: usize| {
-            Vec::from_iter(
-                planes[axis]
-                    .iter()
-                    .copied()
-                    .filter(|&at| bounds[axis].low < at && at < bounds[axis].high),
-            )
+            let above = &planes[axis][planes[axis].partition_point(|&at| at <= bounds[axis].low)..];
+            &above[..above.partition_point(|&at| at < bounds[axis].high)]
         };
         let Some((axis, places)) = (0..bounds.len())
             .map(|axis| (axis, inner(axis)))

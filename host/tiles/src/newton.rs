@@ -4,6 +4,7 @@ use hcpinn_algebra::add_scaled;
 use hcpinn_problem::expr::Interval;
 
 use crate::blocks::Kind;
+use crate::coupling::Coupling;
 use crate::rows::{Evaluated, Sizes, size_of_terms, worse};
 use crate::system::{ByBlock, Case, Linearisation, System, Weights};
 
@@ -56,14 +57,16 @@ pub fn solve(system: &System, case: &Case, mut weights: Weights, effort: Effort)
     let mut gain = 0.0;
     for round in 1..=effort.most_factorisations {
         let at = system.linearise(&evaluated, sizes);
-        let outcome = descend(system, case, &at, &mut weights, &mut evaluated, effort.aim);
+        let coupling = Coupling::new(system, case, &at, &weights);
+        let outcome =
+            descend(system, case, &at, &coupling, &mut weights, &mut evaluated, effort.aim);
         sizes = system.sizes(case, &weights, &evaluated);
         // The rows' weights rest on the sizes, so those must have been about right beside each other.
         let changes = Interval::of(sizes.iter().zip(&at.sizes).map(|(new, old)| new / old));
         has_settled =
             outcome == Outcome::Settled && (changes.high < 30.0 * changes.low || round > 2);
         if has_settled && effort.finds_gain {
-            gain = system.gain(&at);
+            gain = system.gain(&at, |change| coupling.completed(change));
         }
         if has_settled || outcome == Outcome::Stuck {
             break;
@@ -85,14 +88,16 @@ fn descend(
     system: &System,
     case: &Case,
     at: &Linearisation,
+    coupling: &Coupling,
     weights: &mut Weights,
     evaluated: &mut ByBlock<Evaluated>,
     aim: f64,
 ) -> Outcome {
-    let is_linear = system.statement.is_linear() || case.instance.nonlinearity == 0.0;
+    let is_linear = system.statement.is_linear()
+        || (case.instance.nonlinearity == 0.0 && !system.statement.is_nonlocal());
     let step_from = |weights: &Weights, evaluated: &ByBlock<Evaluated>| {
         let (rows, mismatch) = system.rows(case, weights, evaluated, at);
-        let change = system.solve(at, &rows);
+        let change = coupling.completed(system.solve(at, &rows));
         let length = system
             .norms(&change)
             .iter()

@@ -1,11 +1,14 @@
 //! One solve of the whole problem, to one tolerance.
 
+use std::ops::Range;
+
 use hcpinn_model::tiled::{Node, Tiled, Tiling};
 use hcpinn_problem::expr::Interval;
 use rayon::prelude::*;
 
 use crate::Watcher;
 use crate::basis::{Basis, transform};
+use crate::elsewhere::Past;
 use crate::instances::Instances;
 use crate::layout::Layout;
 use crate::mesh::Mesh;
@@ -67,6 +70,8 @@ pub struct Pass {
     pub ended_at: Option<f64>,
     /// By instance.
     pub gains: Vec<f64>,
+    /// Those of the modes, which then stand in the place of the instances.
+    pub eigenvalues: Vec<f64>,
     /// The largest error that a tile seems to have. The tolerance bounds it.
     pub worst: f64,
     /// For a steady problem, what a finer pass would start on, and what its error is estimated on.
@@ -98,29 +103,57 @@ impl<'a> Context<'a> {
         Effort { aim: (1e-4 * self.tolerance).max(1e-16), most_factorisations, finds_gain }
     }
 
-    /// Solves every instance, from its guess and from the slab before.
+    /// One instance, after the `earlier` slabs of its way.
+    pub fn case<'b>(
+        self,
+        system: &System,
+        index: usize,
+        earlier: &[Slab],
+        least_sizes: &'b Sizes,
+    ) -> Case<'b> {
+        let instance = &self.instances[index];
+        let start = earlier
+            .last()
+            .map(|before| before.source(self.basis, index).start_of(system, instance));
+        Case {
+            start: start.unwrap_or_default(),
+            past: Past::new(system, earlier, index, instance),
+            ..Case::alone(instance, least_sizes)
+        }
+    }
+
+    /// Solves every instance, from its guess and from the slabs before.
     pub fn solve(
         self,
         system: &System,
-        before: Option<&Slab>,
+        earlier: &[Slab],
         least_sizes: &Sizes,
         effort: Effort,
         guess: impl Fn(usize) -> Weights + Sync,
     ) -> Vec<Solved> {
-        let solve = |(index, instance): (usize, &Instance)| {
-            let start = before.map_or(Vec::new(), |before| {
-                before.source(self.basis, index).start_of(system, instance)
-            });
-            newton::solve(system, &Case { instance, start, least_sizes }, guess(index), effort)
+        let solve = |index| {
+            newton::solve(
+                system,
+                &self.case(system, index, earlier, least_sizes),
+                guess(index),
+                effort,
+            )
         };
         // Side by side, each would hold factors of its own.
         let together =
             if system.front.entries > MOST_FACTORS / 100 { self.instances.len() } else { 1 };
-        self.instances.par_iter().enumerate().with_min_len(together).map(solve).collect()
+        (0..self.instances.len()).into_par_iter().with_min_len(together).map(solve).collect()
     }
 }
 
 impl Slab {
+    /// Those that lead to it, among the ones before it in a pass.
+    pub fn way_in<'a>(&self, before: &'a [Self]) -> &'a [Self] {
+        let first =
+            before.iter().rposition(|slab| slab.start.is_none()).filter(|_| self.start.is_some());
+        &before[first.unwrap_or(before.len())..]
+    }
+
     pub fn source<'a>(&'a self, basis: &'a Basis, instance: usize) -> Source<'a> {
         Source { layout: &self.layout, basis, weights: &self.weights[instance] }
     }
@@ -133,6 +166,7 @@ impl Pass {
             ending: Ending::Reached,
             ended_at: None,
             gains: Vec::new(),
+            eigenvalues: Vec::new(),
             worst: 0.0,
             next_mesh: None,
             testing_mesh: None,
@@ -148,10 +182,9 @@ impl Pass {
         let mut slabs: Vec<Slab> = Vec::new();
         for slab in &self.slabs {
             let system = context.system(&slab.layout, slab.start)?;
-            let before = slabs.last().filter(|_| slab.start.is_some());
             let solved = context.solve(
                 &system,
-                before,
+                slab.way_in(&slabs),
                 &slab.least_sizes,
                 context.effort(8, false),
                 |instance| slab.weights[instance].clone(),
@@ -169,35 +202,66 @@ impl Pass {
         self.slabs.iter().map(|slab| slab.layout.tiling.tiles()).sum()
     }
 
-    pub fn to_tiled(&self, statement: &Statement, basis: &Basis, instances: &Instances) -> Tiled {
-        let axis = statement.evolution.map_or(0, |own| own.axis);
-        let mut slabs = Vec::from_iter(&self.slabs);
-        slabs.sort_by(|a, b| a.layout.bounds[axis].low.total_cmp(&b.layout.bounds[axis].low));
-        let mut tiling = Tiling::default();
-        stack(&slabs, axis, &mut tiling);
-        let mut weights = Vec::new();
-        for slab in slabs {
-            for patch in 0..slab.layout.patches().len() {
-                let by_instance =
-                    Vec::from_iter(slab.weights.iter().flat_map(|own| &own[patch]).copied());
-                weights.extend(transform(
-                    &by_instance,
-                    instances.lines.iter().map(|line| line.cardinals()),
-                ));
-            }
-        }
-        // A run that failed still leaves a model that opens.
-        weights.iter_mut().filter(|weight| !weight.is_finite()).for_each(|weight| *weight = 0.0);
-        let neurons = basis.neurons.iter().copied().chain(instances.neurons()).collect();
-        Tiled { tiling, materials: statement.geometry.materials.clone(), neurons, weights }
+    /// One for each mode, or else just one.
+    pub fn to_tiled(
+        &self,
+        statement: &Statement,
+        basis: &Basis,
+        instances: &Instances,
+    ) -> Vec<Tiled> {
+        let of_instances = |own: Range<usize>| {
+            let weights = |slab: &Slab| {
+                let of_patch = |patch: usize| {
+                    let by_instance = Vec::from_iter(
+                        slab.weights[own.clone()].iter().flat_map(|own| &own[patch]).copied(),
+                    );
+                    transform(&by_instance, instances.lines.iter().map(|line| line.cardinals()))
+                };
+                // A run that failed still leaves a model that opens.
+                (0..slab.layout.patches().len())
+                    .flat_map(of_patch)
+                    .map(|weight| if weight.is_finite() { weight } else { 0.0 })
+                    .collect()
+            };
+            let neurons = basis.neurons.iter().copied().chain(instances.neurons()).collect();
+            assemble(
+                statement,
+                self.slabs.iter().map(|slab| (&slab.layout, weights(slab))).collect(),
+                neurons,
+            )
+        };
+        let count = instances.all.len();
+        (0..self.slabs[0].weights.len())
+            .step_by(count)
+            .map(|first| of_instances(first..first + count))
+            .collect()
+    }
+}
+
+/// From slabs in any order, each with its patches' weights.
+pub fn assemble(
+    statement: &Statement,
+    mut slabs: Vec<(&Layout, Vec<f64>)>,
+    neurons: Vec<usize>,
+) -> Tiled {
+    let axis = statement.evolution.map_or(0, |own| own.axis);
+    slabs.sort_by(|a, b| a.0.bounds[axis].low.total_cmp(&b.0.bounds[axis].low));
+    let (layouts, weights): (Vec<_>, Vec<_>) = slabs.into_iter().unzip();
+    let mut tiling = Tiling::default();
+    stack(&layouts, axis, &mut tiling);
+    Tiled {
+        tiling,
+        materials: statement.geometry.materials.clone(),
+        neurons,
+        weights: weights.concat(),
     }
 }
 
 /// Joins the slabs' trees under a balanced one.
-fn stack(slabs: &[&Slab], axis: usize, whole: &mut Tiling) {
+fn stack(slabs: &[&Layout], axis: usize, whole: &mut Tiling) {
     let first = whole.nodes.len();
     if let [slab] = slabs {
-        let Tiling { nodes, patches } = &slab.layout.tiling;
+        let Tiling { nodes, patches } = &slab.tiling;
         whole.nodes.extend(nodes.iter().map(|node| match *node {
             Node::Cut { axis, at, high } => Node::Cut { axis, at, high: first + high },
             Node::Tile(ref own) => {
@@ -207,7 +271,7 @@ fn stack(slabs: &[&Slab], axis: usize, whole: &mut Tiling) {
         return whole.patches.extend_from_slice(patches);
     }
     let (low, high) = slabs.split_at(slabs.len() / 2);
-    let Interval { low: at, .. } = high[0].layout.bounds[axis];
+    let Interval { low: at, .. } = high[0].bounds[axis];
     whole.nodes.push(Node::Tile(0..0));
     stack(low, axis, whole);
     whole.nodes[first] = Node::Cut { axis, at, high: whole.nodes.len() };

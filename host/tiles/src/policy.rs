@@ -27,6 +27,11 @@ pub fn allowance(error: f64) -> f64 {
     SECOND * ALLOWANCES.iter().find(|allowance| error >= allowance.0).unwrap_or(&ALLOWANCES[0]).1
 }
 
+/// How many times its allowance a pass may run on, with so many switches in time. Each starts a slab, whatever the tolerance.
+pub fn patience(switches: usize) -> f64 {
+    (switches as f64 / 1000.0).max(1.0)
+}
+
 /// A steady problem that converges slowly has a singularity, which each further digit costs more to resolve.
 pub fn steady_allowance(error: f64) -> f64 {
     if error < 3e-6 { allowance(error).min(2.7 * SECOND) } else { allowance(error) }

@@ -6,6 +6,8 @@ use hcpinn_problem::Problem;
 use hcpinn_problem::expr::{Derivative, Expr, Leaf, Node, Program};
 use hcpinn_problem::ids::{Each, UnknownId};
 
+use crate::elsewhere::Term;
+
 /// One problem of a family: the values of the parameters.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Instance {
@@ -18,6 +20,8 @@ pub struct Instance {
 pub struct Relations {
     /// The derivatives of the unknowns that they hold.
     pub terms: Vec<(UnknownId, Derivative)>,
+    /// Their integrals and values from elsewhere, which follow the terms but have no slopes.
+    pub elsewhere: Vec<Term>,
     /// For each relation, which terms it holds.
     pub held: Vec<Vec<usize>>,
     /// From a point, its side, the fitted parameters and the terms: each relation, and then its slope by each term that it holds.
@@ -45,7 +49,12 @@ pub struct Linearised {
 }
 
 impl Relations {
-    pub fn new(problem: &Problem, roots: &[Expr], guess: &Each<UnknownId, Expr>) -> Self {
+    pub fn new(
+        problem: &Problem,
+        roots: &[Expr],
+        guess: &Each<UnknownId, Expr>,
+        elsewhere: Vec<Term>,
+    ) -> Self {
         let graph = problem.graph();
         let dimension = problem.domain.dimension();
         let terms = graph.derivatives_in(roots);
@@ -56,7 +65,7 @@ impl Relations {
             Vec::from_iter((0..terms.len()).filter(|&term| leaves.contains(&leaf(&terms[term]))))
         }));
         let mut outputs = Vec::new();
-        let mut is_linear = true;
+        let mut is_linear = elsewhere.is_empty();
         for (&root, held) in roots.iter().zip(&held) {
             let slopes =
                 Vec::from_iter(held.iter().map(|&term| graph.partial(root, leaf(&terms[term]))));
@@ -68,9 +77,10 @@ impl Relations {
             outputs.push(root);
             outputs.extend(slopes);
         }
-        let fitted = (0..problem.fitted.len()).map(Leaf::Fitted);
+        let fitted = (0..problem.fitted_values().len()).map(Leaf::Fitted);
         let mut inputs = graph.coordinates(2 * dimension);
         inputs.extend(fitted.chain(terms.iter().map(leaf)).map(|leaf| graph.leaf(leaf)));
+        inputs.extend(graph.nonlocals_in(roots).into_iter().map(|found| found.0));
         let compile = |roots: Vec<Expr>| {
             graph.compile(
                 &Vec::from_iter(roots.into_iter().map(|root| graph.one_sided(root, dimension))),
@@ -90,6 +100,7 @@ impl Relations {
                 .filter(|&axis| leaves.contains(&Leaf::Input(axis)))
                 .collect(),
             terms,
+            elsewhere,
             held,
             is_linear,
         }
@@ -111,7 +122,7 @@ impl Relations {
         if share == 1.0 || self.is_linear {
             return found;
         }
-        let guess = self.guess_at(located, instance);
+        let guess = [&self.guess_at(located, instance), &terms[self.terms.len()..]].concat();
         let blend = |own: &mut [f64], linear: &[f64]| {
             own.iter_mut().zip(linear).for_each(|(own, &linear)| {
                 *own = if share == 0.0 { linear } else { linear + share * (*own - linear) }

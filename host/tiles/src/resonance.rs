@@ -1,5 +1,6 @@
 //! Looks between the instances for values of a ranged parameter at which the solution is not unique.
 
+use crate::coupling::Coupling;
 use crate::instances::Instances;
 use crate::pass::{Context, Pass};
 use crate::relations::Instance;
@@ -17,10 +18,12 @@ pub fn find(context: Context, instances: &Instances, pass: &Pass) -> Option<(usi
     let slab = &pass.slabs[0];
     let system = context.system(&slab.layout, None).ok()?;
     let gain_at = |instance: &Instance| {
-        let case = Case { instance, start: Vec::new(), least_sizes: &slab.least_sizes };
+        let case = Case::alone(instance, &slab.least_sizes);
         let weights = &slab.weights[instances.nearest(&instance.ranged)];
         let evaluated = system.evaluate(&case, weights);
-        system.gain(&system.linearise(&evaluated, system.sizes(&case, weights, &evaluated)))
+        let at = system.linearise(&evaluated, system.sizes(&case, weights, &evaluated));
+        let coupling = Coupling::new(&system, &case, &at, weights);
+        system.gain(&at, |change| coupling.completed(change))
     };
     let (peak, &usual) = pass.gains.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
     let start = &instances.all[peak];

@@ -40,16 +40,18 @@ pub fn evaluate(
     located: &Located,
     patch: &Patch,
     weights: &[f64],
-    functions: usize,
     instance: &Instance,
+    elsewhere: &[Vec<f64>],
 ) -> Evaluated {
-    let terms = Vec::from_iter(relations.terms.iter().map(|&(unknown, derivative)| {
+    let functions = sample.functions();
+    let mut terms = Vec::from_iter(relations.terms.iter().map(|&(unknown, derivative)| {
         let mut values =
             sample.values(&weights[unknown.position() * functions..][..functions], derivative);
         let rate = rate(&patch.bounds, derivative);
         values.iter_mut().for_each(|value| *value *= rate);
         values
     }));
+    terms.extend_from_slice(elsewhere);
     Evaluated { relations: relations.at(located, instance, &terms), terms }
 }
 

@@ -46,6 +46,11 @@ impl Sample {
         self.roots.len()
     }
 
+    /// How many weights an unknown has.
+    pub fn functions(&self) -> usize {
+        self.counts.iter().product()
+    }
+
     fn factor(&self, axis: usize, derivative: Derivative, function: usize) -> &[f64] {
         self.tables[axis].row(derivative.order_along(axis) * self.counts[axis] + function)
     }

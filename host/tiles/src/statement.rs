@@ -1,13 +1,15 @@
 //! A problem as the tiles need it: compiled, and with no graph, so that threads can share it.
 
 use hcpinn_model::tiled::{Materials, Plane, plane_of};
-use hcpinn_problem::error::Result;
+use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf};
 use hcpinn_problem::ids::UnknownId;
-use hcpinn_problem::{Condition, Domain, Form, Pieces, Problem, Role, Site, sampling};
+use hcpinn_problem::{Condition, Domain, Form, Lowering, Pieces, Problem, Role, Site, sampling};
 
+use crate::elsewhere::Term;
 use crate::features::Features;
 use crate::geometry::{Curve, Geometry};
+use crate::modes::Outline;
 use crate::relations::Relations;
 use crate::rows::Sizes;
 
@@ -28,7 +30,9 @@ pub struct Evolution {
 }
 
 pub struct Statement {
+    /// As the tiles cover it, and as the user wrote it.
     pub domain: Domain,
+    pub written: Domain,
     pub unknowns: usize,
     pub equations: Relations,
     pub conditions: Vec<(Place, Relations)>,
@@ -47,10 +51,14 @@ pub struct Statement {
     pub geometry: Geometry,
     pub features: Features,
     pub evolution: Option<Evolution>,
+    pub modes: Option<Outline>,
+    /// Whether any output is a plain number.
+    pub has_outputs: bool,
 }
 
 impl Statement {
-    pub fn new(problem: &Problem) -> Result<Self> {
+    pub fn new(written: &Problem) -> Result<Self> {
+        let problem = &*written.lowered()?;
         problem.check_interfaces()?;
         let graph = problem.graph();
         let domain = &problem.domain;
@@ -58,7 +66,9 @@ impl Statement {
         let evolution = evolution(problem);
         let guess =
             problem.unknowns().ids().map(|unknown| guess(problem, unknown, evolution)).collect();
-        let compiled = |roots: &[Expr]| Relations::new(problem, roots, &guess);
+        let compiled = |roots: &[Expr]| {
+            Relations::new(problem, roots, &guess, Term::all_in(written, problem, roots, evolution))
+        };
 
         let mut planes = pieces.planes.clone();
         let mut curves =
@@ -105,6 +115,7 @@ impl Statement {
         let interfaces =
             Vec::from_iter(pieces.curves.iter().map(|&level| across(&unit_normal(problem, level))));
         let equations = compiled(&problem.residuals);
+        check_nonlocal(written, evolution.map(|own| &joins[own.axis]))?;
         let all = || {
             joins
                 .iter()
@@ -117,6 +128,9 @@ impl Statement {
         };
         Ok(Self {
             domain: domain.clone(),
+            written: written.domain.clone(),
+            modes: Outline::of(problem),
+            has_outputs: written.scalar_outputs().next().is_some(),
             unknowns: problem.unknowns().len(),
             orders: (0..domain.coordinates()).map(order).collect(),
             values: compiled(&Vec::from_iter(
@@ -145,15 +159,59 @@ impl Statement {
 
     /// The range of each coordinate.
     pub fn bounds(&self) -> Vec<Interval> {
-        self.domain.axes[..self.domain.coordinates()]
-            .iter()
-            .map(|axis| Interval::of([axis.low, axis.high]))
-            .collect()
+        self.domain.bounds()
+    }
+
+    pub fn all_relations(&self) -> impl Iterator<Item = &Relations> {
+        let conditions = self.conditions.iter().map(|set| &set.1);
+        [&self.equations].into_iter().chain(conditions).chain(&self.joins).chain(&self.interfaces)
+    }
+
+    /// Whether any of them holds an integral, or a value from elsewhere.
+    pub fn is_nonlocal(&self) -> bool {
+        self.all_relations().any(|relations| !relations.elsewhere.is_empty())
     }
 
     pub fn is_linear(&self) -> bool {
         self.equations.is_linear && self.conditions.iter().all(|set| set.1.is_linear)
     }
+}
+
+/// Refuses the two places that the terms from elsewhere do not reach.
+fn check_nonlocal(written: &Problem, across_time: Option<&Relations>) -> Result<()> {
+    let graph = written.graph();
+    if across_time.is_some_and(|relations| !relations.elsewhere.is_empty()) {
+        let error =
+            Error::input("a derivative in time is taken of an integral times something that jumps");
+        return Err(error.help("write that derivative out"));
+    } else if !graph.nonlocals_in(&written.relations()).is_empty()
+        && Lowering::of(written).growth.iter().any(|&own| !graph.is_known(own))
+    {
+        let error = Error::input(
+            "an integral in an equation cannot go with a growth at infinity that is fitted",
+        );
+        return Err(error.help("subtract that growth from the unknown, so that it stays bounded"));
+    }
+    Ok(())
+}
+
+/// Whether the relations read the unknowns only between the origin and their own time.
+fn is_causal(problem: &Problem, Evolution { axis, origin }: Evolution) -> bool {
+    let graph = problem.graph();
+    let range = &problem.domain.axes[axis];
+    let roots = graph
+        .nonlocals_in(&[problem.residuals.to_vec(), problem.conditions_on_their_sites()].concat());
+    let reads = roots.into_iter().flat_map(|found| {
+        graph.reads(found.0, problem.domain.coordinates(), &|line| line.limits.into())
+    });
+    Vec::from_iter(reads).into_iter().all(|read| {
+        let points = sampling::spanning(&problem.domain);
+        graph.values(read[axis], &points).into_iter().zip(points.iter()).all(|(time, point)| {
+            let way = Interval::of([origin, point[axis]]);
+            (way.low - range.slack()..=way.high + range.slack())
+                .contains(&time.clamp(range.low, range.high))
+        })
+    })
 }
 
 fn size_of_data(problem: &Problem, unknown: UnknownId) -> f64 {
@@ -182,7 +240,10 @@ fn unit_normal(problem: &Problem, level: Expr) -> Vec<(usize, Expr)> {
 /// Time, or the only coordinate, if all its conditions are at one place.
 pub fn evolution(problem: &Problem) -> Option<Evolution> {
     let domain = &problem.domain;
-    let axis = domain.time().or((domain.coordinates() == 1).then_some(0))?;
+    let axis = domain
+        .time()
+        .or((domain.coordinates() == 1).then_some(0))
+        .filter(|_| problem.modes.is_none())?;
     let mut places = problem.conditions.iter().filter_map(|set| match &set.site {
         &Site::Face(face) => (face.axis == axis).then(|| domain.position(face)),
         Site::Point(held) => held.iter().find(|held| held.0 == axis).map(|held| held.1),
@@ -199,6 +260,7 @@ pub fn evolution(problem: &Problem) -> Option<Evolution> {
         && domain.axes[axis].role == Role::Bounded
         && places.all(|place| place == origin))
     .then_some(Evolution { axis, origin })
+    .filter(|&evolution| is_causal(problem, evolution))
 }
 
 /// Where Newton's method starts: `trial.a`, the initial value, or the mean of the values that are set.
@@ -210,7 +272,7 @@ pub fn guess(problem: &Problem, unknown: UnknownId, evolution: Option<Evolution>
     }
     let mut means = Vec::new();
     for set in problem.conditions.iter().filter(|set| set.unknown == unknown) {
-        let data = match (set.form, &graph.derivatives_in(&[set.mismatch])[..]) {
+        let data = match (set.form, &graph.derivatives_in(&[set.relation])[..]) {
             (Ok(Form { slope: None, data }), _) => data,
             (Ok(Form { slope: Some((_, h)), data }), _) if !graph.is_zero(h) => graph.div(data, h),
             (Err(_), [(_, Derivative::Value)]) => {
@@ -218,9 +280,8 @@ pub fn guess(problem: &Problem, unknown: UnknownId, evolution: Option<Evolution>
                 let at_zero = |root| {
                     graph.substitute(root, |other| (other == leaf).then(|| graph.constant(0.0)))
                 };
-                graph.neg(
-                    graph.div(at_zero(set.mismatch), at_zero(graph.partial(set.mismatch, leaf))),
-                )
+                let local = graph.local_part(set.relation);
+                graph.neg(graph.div(at_zero(local), at_zero(graph.partial(local, leaf))))
             }
             _ => continue,
         };

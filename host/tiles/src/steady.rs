@@ -2,17 +2,19 @@
 
 use hcpinn_problem::ids::{Id, UnknownId};
 
-use crate::adapt::{Errors, reveal};
+use crate::adapt::{Errors, halved_where_largest, reveal};
 use crate::layout::Layout;
 use crate::mesh::Mesh;
 use crate::pass::{Context, Ending, Pass, Slab};
 use crate::relations::Instance;
-use crate::{islands, policy, transfer};
+use crate::{islands, modes, policy, transfer};
 
 /// A round halves the tiles whose errors are within this share of the worst. The others' may be only its echo.
 const WORST_SHARE: f64 = 0.03;
 /// One more round and the estimate after it cost this many times the last round.
 const ROUND_AND_ESTIMATE: f64 = 6.0;
+/// The first tiles of an eigenproblem have at least this many weights for each mode.
+const WEIGHTS_A_MODE: usize = 12;
 const MOST_FACTORISATIONS: usize = 12;
 /// The way from the linearised problem is followed to this tolerance, in steps no shorter than this.
 const WAY_TOLERANCE: f64 = 3e-3;
@@ -27,7 +29,14 @@ pub fn begin(context: Context) -> Pass {
     let mut mesh = Mesh::along(&statement.planes, &bounds);
     islands::separate(&statement.geometry, &mut mesh, &bounds);
     reveal(&statement.features, &statement.domain, &mut mesh, &bounds, None);
-    let layout = Layout::new(&statement.geometry, mesh, bounds);
+    let wanted = statement.modes.map_or(0, |outline| outline.count * WEIGHTS_A_MODE);
+    let mut layout = Layout::new(&statement.geometry, mesh, bounds);
+    while layout.patches().len() * context.basis.solved.len() < wanted
+        && !layout.patches().is_empty()
+    {
+        layout =
+            Layout::new(&statement.geometry, halved_where_largest(&layout), layout.bounds.clone());
+    }
     let least_sizes = UnknownId::all(statement.unknowns).map(|_| 0.0).collect();
     let weights = Vec::from_iter(
         context
@@ -110,9 +119,17 @@ pub fn refine(
             Err(ending) => return Pass { ending, ..pass },
         };
         let effort = context.effort(MOST_FACTORISATIONS, true);
-        let solved = context.solve(&system, None, &last.least_sizes, effort, |instance| {
-            last.source(basis, instance).onto_system(&system)
-        });
+        let guess = |instance| last.source(basis, instance).onto_system(&system);
+        let solved = match &statement.modes {
+            None => context.solve(&system, &[], &last.least_sizes, effort, guess),
+            Some(outline) => {
+                let guesses = Vec::from_iter((0..pass.eigenvalues.len()).map(guess));
+                let found =
+                    modes::solve(context, outline, &system, &guesses, &pass.eigenvalues, false);
+                pass.eigenvalues = found.eigenvalues;
+                found.solved
+            }
+        };
         let errors = Errors::of(statement, basis, &layout, &solved, context.tolerance);
         let worst = errors.largest(|_| true);
         let has_settled = solved.iter().all(|own| own.has_settled);

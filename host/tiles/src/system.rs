@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use crate::basis::Basis;
 use crate::blocks::{Block, Blocks, Kind};
 use crate::dissection::{Factors, Front};
+use crate::elsewhere::{self, Past};
 use crate::layout::{Layout, share};
 use crate::relations::Instance;
 use crate::rows::{Evaluated, Sizes, Weighing, evaluate, rate, worse, zoom};
@@ -40,11 +41,19 @@ pub struct System<'a> {
 
 /// One instance of the problem on a system.
 pub struct Case<'a> {
-    pub instance: &'a Instance,
+    pub instance: Instance,
     /// For each patch, what its `Start` block must come to.
     pub start: Vec<Vec<f64>>,
     /// An unknown counts as at least this large.
     pub least_sizes: &'a Sizes,
+    pub past: Option<Past>,
+}
+
+impl<'a> Case<'a> {
+    /// With no slab before it.
+    pub fn alone(instance: &Instance, least_sizes: &'a Sizes) -> Self {
+        Self { instance: instance.clone(), start: Vec::new(), least_sizes, past: None }
+    }
 }
 
 /// The system, linearised about some weights.
@@ -105,23 +114,26 @@ impl<'a> System<'a> {
 
     pub fn evaluate(&self, case: &Case, weights: &Weights) -> ByBlock<Evaluated> {
         let functions = self.basis.functions();
+        let elsewhere = elsewhere::values(self, case, weights);
         self.each_patch(|index| {
             let patch = &self.layout.patches()[index];
-            Vec::from_iter(self.blocks.each[index].iter().map(|block| {
-                self.work.add(
-                    (2 * block.sample.count() * block.relations.terms.len() * (functions + 100)
-                        + 15_000) as f64,
-                );
-                evaluate(
-                    block.relations,
-                    &block.sample,
-                    &block.located,
-                    patch,
-                    &weights[index],
-                    functions,
-                    case.instance,
-                )
-            }))
+            Vec::from_iter(self.blocks.each[index].iter().zip(&elsewhere[index]).map(
+                |(block, elsewhere)| {
+                    self.work.add(
+                        (2 * block.sample.count() * block.relations.terms.len() * (functions + 100)
+                            + 15_000) as f64,
+                    );
+                    evaluate(
+                        block.relations,
+                        &block.sample,
+                        &block.located,
+                        patch,
+                        &weights[index],
+                        &case.instance,
+                        elsewhere,
+                    )
+                },
+            ))
         })
     }
 
@@ -374,8 +386,8 @@ impl<'a> System<'a> {
     }
 
     /// How far the solution moves, beside its size, when its rows do. It grows without bound
-    /// with the basis where the conditions leave a function free.
-    pub fn gain(&self, at: &Linearisation) -> f64 {
+    /// with the basis where the conditions leave a function free. `completed` is as in `Coupling`.
+    pub fn gain(&self, at: &Linearisation, completed: impl Fn(Weights) -> Weights) -> f64 {
         const TRIES: usize = 3;
         if self.front.is_singular(&at.factors) {
             return f64::INFINITY;
@@ -389,7 +401,7 @@ impl<'a> System<'a> {
                 let reaches = damped.flat_map(|_| &self.basis.reach);
                 Vec::from_iter(rows.chain(reaches.map(|&reach| f64::from(reach == 0.0))))
             }));
-            self.norms(&self.solve(at, &noise))
+            self.norms(&completed(self.solve(at, &noise)))
                 .iter()
                 .zip(&at.sizes)
                 .map(|(norm, size)| norm / size)

@@ -119,8 +119,8 @@ impl Source<'_> {
                     &located,
                     source,
                     &self.weights[owner],
-                    self.basis.functions(),
                     instance,
+                    &[],
                 );
                 for (values, found) in values.chunks_mut(count).zip(found.relations) {
                     indices

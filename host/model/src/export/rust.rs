@@ -4,7 +4,7 @@ use std::any::type_name;
 
 use hcpinn_core::{Binary, Math, Op, Real};
 
-use super::source::{LONGEST_UNROLLED, fill, index_constants, preamble, range_ends, table};
+use super::source::{LONGEST_UNROLLED, fill, index_constants, list, preamble, range_ends, table};
 use super::surrogate::Output;
 use super::{Exported, Footprint, Surrogate, dependency_line};
 
@@ -26,7 +26,7 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Exported {
     let body = fill(
         include_str!("templates/module.rs.in"),
         &[
-            ("FUNCTIONS", outputs.collect()),
+            ("FUNCTIONS", outputs.chain(tables(surrogate.tables())).collect()),
             ("INDICES", indices),
             ("INPUTS", surrogate.inputs.len().to_string()),
             ("OUTPUTS", surrogate.outputs.len().to_string()),
@@ -56,6 +56,12 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Exported {
         usage: vec![("dependency", dependency_line(None))],
         difference: 0.0,
     }
+}
+
+fn tables<T: Real>(numbers: &[T]) -> Option<String> {
+    (!numbers.is_empty()).then(|| {
+        format!("\n/// Each column's length, and then its entries.\nstatic TABLES: [$REAL; {}] = [\n{}];\n", numbers.len(), list(numbers, literal))
+    })
 }
 
 fn literal<T: Real>(value: T) -> String {
@@ -131,6 +137,9 @@ fn expression<T: Real>(op: &Op<T>, math: Math) -> String {
         Op::Binary(Binary::Divide, a, b) => format!("s{a} / s{b}"),
         Op::Binary(function, a, b) => {
             format!("Binary::{function:?}.apply_with(Math::{math:?}, s{a}, s{b})")
+        }
+        Op::Lookup(lookup, column, a) => {
+            format!("hcpinn_core::Lookup::{lookup:?}.apply(&TABLES, {column}, s{a})")
         }
         _ => unreachable!("nothing here makes {op:?}"),
     }

@@ -66,12 +66,20 @@ pub fn table<T: Real>(
     rows.iter().map(row).collect()
 }
 
+/// The lines inside a flat list of numbers.
+pub fn list<T: Real>(numbers: &[T], literal: fn(T) -> String) -> String {
+    let line = |numbers: &[T]| {
+        format!("    {},\n", Vec::from_iter(numbers.iter().copied().map(literal)).join(", "))
+    };
+    numbers.chunks(NUMBERS_PER_LINE).map(line).collect()
+}
+
 /// A place for each operation's result, taken again once nothing more reads it; and their number.
 pub fn places<T>(program: &Program<T>) -> (Vec<usize>, usize) {
     let mut last_read = vec![0; program.ops.len()];
     for (index, op) in program.ops.iter().enumerate() {
         match *op {
-            Op::Unary(_, a) => last_read[a as usize] = index,
+            Op::Unary(_, a) | Op::Lookup(_, _, a) => last_read[a as usize] = index,
             Op::Binary(_, a, b) => (last_read[a as usize], last_read[b as usize]) = (index, index),
             _ => {}
         }

@@ -143,6 +143,12 @@ impl<T: Real> Surrogate<T> {
         sizes
     }
 
+    /// What the outputs' lookups read.
+    pub fn tables(&self) -> &[T] {
+        let each = self.outputs.iter().map(|output| &output.trial.tables[..]);
+        each.max_by_key(|tables| tables.len()).unwrap_or_default()
+    }
+
     pub fn ops(&self) -> impl Iterator<Item = &Op<T>> {
         self.outputs.iter().flat_map(|output| &output.trial.ops)
     }

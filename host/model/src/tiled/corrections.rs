@@ -61,6 +61,8 @@ pub(super) struct Correction {
     pub other_end: Option<f64>,
     /// Its place among the problem's conditions.
     condition: Option<usize>,
+    /// As in the condition.
+    part: Option<Expr>,
 }
 
 /// The conditions that hold exactly, by their places in the problem.
@@ -76,7 +78,8 @@ pub(super) fn stages(problem: &Problem) -> Vec<Vec<Correction>> {
     for (index, condition) in problem.conditions.iter().enumerate() {
         let is_free = |new: &Correction| {
             !all.iter().any(|old| {
-                (&old.plane, old.unknown, old.order) == (&new.plane, new.unknown, new.order)
+                (&old.plane, old.unknown, old.order, old.part)
+                    == (&new.plane, new.unknown, new.order, new.part)
             })
         };
         all.extend(of_condition(problem, index, condition).filter(is_free));
@@ -95,6 +98,7 @@ pub(super) fn stages(problem: &Problem) -> Vec<Vec<Correction>> {
                     mismatch: trace,
                     other_end: Some(range.low),
                     condition: None,
+                    part: None,
                 });
             }
         }
@@ -110,14 +114,15 @@ pub(super) fn stages(problem: &Problem) -> Vec<Vec<Correction>> {
 fn of_condition(problem: &Problem, index: usize, condition: &Condition) -> Option<Correction> {
     let graph = problem.graph();
     let domain = &problem.domain;
-    let plane = plane_of(domain, &condition.site)?;
-    let on_plane = graph.restrict(condition.mismatch, plane.axis, plane.position);
+    let plane = plane_of(domain, &condition.site)
+        .filter(|_| graph.nonlocals_in(&[condition.relation]).is_empty())?;
+    let on_plane = graph.restrict(condition.relation, plane.axis, plane.position);
     let mut held = graph.derivatives_in(&[on_plane]);
     let order = held.iter().map(|found| found.1.order_along(plane.axis)).max()?;
     held.retain(|found| found.1.order_along(plane.axis) == order);
     let [(unknown, derivative)] = held[..] else { return None };
     let leaf = Leaf::Unknown(unknown, derivative);
-    let coefficient = graph.partial(condition.mismatch, leaf);
+    let coefficient = graph.partial(condition.relation, leaf);
     let is_across = derivative == Derivative::Value.with_order(plane.axis, order);
     // Where the coefficient vanishes, the least mismatch would become a large correction.
     let is_sound = || {
@@ -132,7 +137,13 @@ fn of_condition(problem: &Problem, index: usize, condition: &Condition) -> Optio
         plane,
         unknown,
         order,
-        mismatch: graph.div(condition.mismatch, coefficient),
+        mismatch: condition
+            .part
+            .iter()
+            .fold(graph.div(condition.relation, coefficient), |whole, &part| {
+                graph.gate(part, whole)
+            }),
+        part: condition.part,
         other_end: None,
         condition: Some(index),
     })

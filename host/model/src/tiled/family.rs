@@ -11,7 +11,7 @@ use hcpinn_problem::Axis;
 /// The biases are spread evenly within this.
 const BIAS: f64 = 0.1;
 /// A parameter that ranges over this ratio or more is taken by its logarithm.
-const WIDE_RANGE: f64 = 20.0;
+pub const WIDE_RANGE: f64 = 20.0;
 
 #[derive(Clone)]
 pub struct Family {

@@ -10,7 +10,7 @@ use super::Tiled;
 use super::corrections::{Correction, stages};
 use super::family::{Family, Scale, contract};
 
-type Wanted = Vec<(UnknownId, Derivative)>;
+type Wanted = crate::formula::Terms;
 
 /// Some derivatives of a problem's unknowns, ready to be read off any tiles of that problem.
 pub struct Jets {
@@ -81,6 +81,15 @@ impl Jets {
             plan: Plan::new(problem.graph(), domain.dimension(), &stages, wanted),
             unknowns: problem.unknowns().len(),
             scales: domain.axes[domain.coordinates()..].iter().map(Scale::of).collect(),
+        }
+    }
+
+    /// Of N alone, on tiles that hold one value of each ranged parameter.
+    pub fn uncorrected(problem: &Problem, wanted: Wanted) -> Self {
+        Self {
+            plan: Plan { wanted, last: None },
+            unknowns: problem.unknowns().len(),
+            scales: Vec::new(),
         }
     }
 
@@ -183,7 +192,7 @@ impl Reader<'_> {
     }
 
     fn uncorrected(&self, wanted: &Wanted, points: &Points, patches: &[usize]) -> Vec<f64> {
-        let tables = Vec::from_iter((0..points.dimension()).map(|axis| {
+        let tables = Vec::from_iter((0..self.families.len()).map(|axis| {
             let order = wanted.iter().map(|found| found.1.order_along(axis)).max().unwrap_or(0);
             self.table(axis, order, points, patches)
         }));

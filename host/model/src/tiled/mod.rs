@@ -1,16 +1,16 @@
 //! A piecewise N: the domain is cut into tiles, and each has small tanh networks of its own.
 
-mod columns;
 mod corrections;
 mod family;
 mod jets;
+mod source;
 pub(crate) mod stored;
 mod tiling;
 
-pub(crate) use columns::TiledColumns;
 pub use corrections::{Plane, built_in, plane_of};
-pub use family::{Family, Scale, contract};
+pub use family::{Family, Scale, WIDE_RANGE, contract};
 pub use jets::Jets;
+pub use source::{OnTiles, TileReader};
 pub use tiling::{Materials, Node, Patch, Tiling};
 
 /// Every unknown of a problem, on tiles.

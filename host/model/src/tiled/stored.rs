@@ -12,7 +12,14 @@ use crate::tensors::Tensors;
 
 const MOST_FUNCTIONS: usize = 100;
 
-pub fn write(tiled: &Tiled, unknowns: usize, metadata: HashMap<String, String>) -> Vec<u8> {
+/// The tensor of a mode's weights, counted from 0. Any other solution is as the first.
+fn weights_name(mode: usize) -> String {
+    if mode == 0 { "weights".into() } else { format!("weights.{}", mode + 1) }
+}
+
+/// All have the first one's tiles.
+pub fn write(each: &[&Tiled], unknowns: usize, metadata: HashMap<String, String>) -> Vec<u8> {
+    let tiled = each[0];
     let Tiling { nodes, patches } = &tiled.tiling;
     let node = |node: &Node| match *node {
         Node::Cut { axis, at, high } => [axis as f64, at, high as f64],
@@ -30,15 +37,18 @@ pub fn write(tiled: &Tiled, unknowns: usize, metadata: HashMap<String, String>) 
             vec![patches.len()],
             bytes(&mut patches.iter().map(|patch| f64::from(patch.material))),
         ),
-        (
-            "weights",
-            [patches.len(), unknowns]
-                .into_iter()
-                .chain(tiled.neurons.iter().map(|neurons| neurons + 1))
-                .collect(),
-            bytes(&mut tiled.weights.iter().copied()),
-        ),
     ];
+    let functions = tiled.neurons.iter().map(|neurons| neurons + 1);
+    let shape = Vec::from_iter([patches.len(), unknowns].into_iter().chain(functions));
+    let weights = each.iter().enumerate().map(|(mode, own)| {
+        (weights_name(mode), shape.clone(), bytes(&mut own.weights.iter().copied()))
+    });
+    let tensors = Vec::from_iter(
+        tensors
+            .map(|(name, shape, bytes)| (name.to_owned(), shape, bytes))
+            .into_iter()
+            .chain(weights),
+    );
     let views = tensors.iter().map(|(name, shape, bytes)| {
         (
             name,
@@ -51,7 +61,12 @@ pub fn write(tiled: &Tiled, unknowns: usize, metadata: HashMap<String, String>) 
 }
 
 /// `None` unless every number is finite, and every index is of something that is there.
-pub fn read(tensors: &Tensors, problem: &Problem, materials: Materials) -> Option<Tiled> {
+pub fn read(
+    tensors: &Tensors,
+    problem: &Problem,
+    materials: Materials,
+    mode: usize,
+) -> Option<Tiled> {
     let tensor = |name: &str| {
         let tensor = tensors.tensors.get(name).filter(|tensor| tensor.dtype() == Dtype::F64)?;
         let values = Vec::from_iter(
@@ -60,7 +75,9 @@ pub fn read(tensors: &Tensors, problem: &Problem, materials: Materials) -> Optio
         values.iter().all(|value| value.is_finite()).then_some((tensor.shape(), values))
     };
     let coordinates = problem.domain.coordinates();
-    let (&[count, unknowns, ref functions @ ..], weights) = tensor("weights")? else { return None };
+    let (&[count, unknowns, ref functions @ ..], weights) = tensor(&weights_name(mode))? else {
+        return None;
+    };
     let (&[length, 3], nodes) = tensor("nodes")? else { return None };
     let (shape, ends) = tensor("bounds")?;
     let numbers = tensor("materials")?.1;

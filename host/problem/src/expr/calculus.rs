@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::f64::consts::FRAC_2_SQRT_PI;
 
-use hcpinn_core::{Binary, Unary};
+use hcpinn_core::{Binary, Lookup, Unary};
 
 use super::{Derivative, Expr, Graph, Leaf, Node};
 
@@ -38,6 +38,7 @@ impl Graph {
             Node::Constant(_) | Node::Leaf(_) => expr,
             Node::Unary(function, a) => self.unary(function, made[&a]),
             Node::Binary(function, a, b) => self.binary(function, made[&a], made[&b]),
+            Node::Lookup(lookup, column, a) => self.lookup(lookup, column, made[&a]),
         };
         self.label(expr).into_iter().for_each(|label| self.set_label(new, label));
         new
@@ -51,7 +52,7 @@ impl Graph {
             _ => None,
         };
         self.replace(root, |part| {
-            matches!(self.node(part), Node::Unary(Unary::Sign, _))
+            matches!(self.node(part), Node::Unary(Unary::Sign, _) | Node::Lookup(Lookup::Find, ..))
                 .then(|| self.substitute(part, shifted))
         })
     }
@@ -59,6 +60,19 @@ impl Graph {
     /// `root` with one coordinate held at `value`.
     pub fn restrict(&self, root: Expr, axis: usize, value: f64) -> Expr {
         self.substitute(root, |leaf| (leaf == Leaf::Input(axis)).then(|| self.constant(value)))
+    }
+
+    /// `root`, with zero for each leaf that `is_dropped` accepts.
+    pub fn without(&self, root: Expr, is_dropped: impl Fn(Leaf) -> bool) -> Expr {
+        self.substitute(root, |leaf| is_dropped(leaf).then(|| self.constant(0.0)))
+    }
+
+    /// `root`, with the fitted parameters at their present values.
+    pub fn settled(&self, root: Expr) -> Expr {
+        self.substitute(root, |leaf| {
+            let Leaf::Fitted(index) = leaf else { return None };
+            Some(self.constant(self.fitted_value(index)))
+        })
     }
 
     /// The derivative by one leaf, with the others held fixed.
@@ -71,11 +85,12 @@ impl Graph {
         derivative.axes().fold(root, |expr, axis| self.partial(expr, Leaf::Input(axis)))
     }
 
-    /// The total derivative along an axis, or `None` of an outward derivative, which has none.
+    /// The total derivative along an axis. There is none of what is outward, nor of an integral whose limits or kernel vary along it.
     pub fn along(&self, root: Expr, axis: usize) -> Option<Expr> {
         let slope = |leaf| match leaf {
             Leaf::Input(other) => Some(self.constant(f64::from(other == axis))),
-            Leaf::Fitted(_) => Some(self.constant(0.0)),
+            Leaf::Fitted(_) | Leaf::Dummy(_) | Leaf::Imaginary => Some(self.constant(0.0)),
+            Leaf::Nonlocal(_) => self.nonlocal_along(self.leaf(leaf), axis),
             Leaf::Unknown(unknown, derivative) => {
                 Some(self.leaf(Leaf::Unknown(unknown, derivative.then(axis))))
             }

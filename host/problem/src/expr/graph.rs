@@ -5,10 +5,11 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
-use hcpinn_core::{Binary, Unary};
+use hcpinn_core::{Binary, Lookup, Unary};
 
-use super::derivative::Derivative;
+use super::{Derivative, Nonlocal};
 use crate::ids::{NetworkId, UnknownId};
 
 /// A node of a [`Graph`].
@@ -19,7 +20,7 @@ pub struct Expr(u32);
 pub enum Leaf {
     /// A coordinate, or a ranged parameter.
     Input(usize),
-    /// A parameter that is fitted to data.
+    /// A number that the solve finds: a parameter or a coefficient that is fitted to data, or an eigenvalue.
     Fitted(usize),
     /// An unknown, or a derivative of it.
     Unknown(UnknownId, Derivative),
@@ -29,6 +30,16 @@ pub enum Leaf {
     Network(NetworkId, Derivative),
     /// One of the engine's channels.
     Channel(usize),
+    /// The outward normal's component along an axis, on the boundary.
+    Outward(usize),
+    /// A value from elsewhere, or an integral.
+    Nonlocal(usize),
+    /// The variable of an integral with a kernel, by how many such integrals are round it.
+    Dummy(usize),
+    /// i. It is split off as soon as an expression has been read.
+    Imaginary,
+    /// The unit vector along an axis. Likewise, none is left in a whole expression.
+    Unit(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,13 +49,15 @@ pub enum Node {
     Leaf(Leaf),
     Unary(Unary, Expr),
     Binary(Binary, Expr, Expr),
+    /// By the column that starts at this place of the graph's tables.
+    Lookup(Lookup, u32, Expr),
 }
 
 impl Node {
     pub fn operands(self) -> impl Iterator<Item = Expr> {
         let operands = match self {
             Self::Constant(_) | Self::Leaf(_) => [None, None],
-            Self::Unary(_, a) => [Some(a), None],
+            Self::Unary(_, a) | Self::Lookup(_, _, a) => [Some(a), None],
             Self::Binary(_, a, b) => [Some(a), Some(b)],
         };
         operands.into_iter().flatten()
@@ -62,6 +75,8 @@ struct Store {
     labels: HashMap<Expr, String>,
     /// What the fitted parameters stand for wherever they are not being trained.
     fitted: Vec<f64>,
+    tables: Arc<Vec<f64>>,
+    nonlocals: Vec<Nonlocal>,
 }
 
 /// The most changeable thing that a part depends on.
@@ -78,7 +93,9 @@ impl Graph {
         let store = &mut *self.0.borrow_mut();
         *store.index.entry(node).or_insert_with(|| {
             let dependence = match node {
-                Node::Leaf(Leaf::Input(_)) => Dependence::Inputs,
+                Node::Leaf(Leaf::Input(_) | Leaf::Dummy(_) | Leaf::Imaginary | Leaf::Unit(_)) => {
+                    Dependence::Inputs
+                }
                 Node::Leaf(Leaf::Fitted(_)) => Dependence::Fitted,
                 Node::Leaf(_) => Dependence::Solution,
                 _ => node
@@ -121,8 +138,49 @@ impl Graph {
         self.0.borrow().fitted[index]
     }
 
+    pub fn fitted_values(&self) -> Vec<f64> {
+        self.0.borrow().fitted.clone()
+    }
+
+    /// Sets as many as there are values, from the first on.
     pub fn set_fitted(&mut self, values: Vec<f64>) {
-        self.0.get_mut().fitted = values;
+        let fitted = &mut self.0.get_mut().fitted;
+        fitted.splice(..values.len().min(fitted.len()), values);
+    }
+
+    /// Adds a column for lookups, and returns where it starts.
+    pub(super) fn add_column(&self, entries: &[f64]) -> u32 {
+        let store = &mut *self.0.borrow_mut();
+        let tables = Arc::make_mut(&mut store.tables);
+        let start = tables.len() as u32;
+        tables.push(entries.len() as f64);
+        tables.extend(entries);
+        start
+    }
+
+    pub fn tables(&self) -> Arc<Vec<f64>> {
+        self.0.borrow().tables.clone()
+    }
+
+    pub(super) fn intern_nonlocal(&self, nonlocal: Nonlocal) -> Expr {
+        let index = {
+            let all = &mut self.0.borrow_mut().nonlocals;
+            all.iter().position(|other| *other == nonlocal).unwrap_or_else(|| {
+                all.push(nonlocal);
+                all.len() - 1
+            })
+        };
+        self.leaf(Leaf::Nonlocal(index))
+    }
+
+    /// Each value from elsewhere and each integral that the roots hold, with its leaf.
+    pub fn nonlocals_in(&self, roots: &[Expr]) -> Vec<(Expr, Nonlocal)> {
+        let found = self.leaves(roots).into_iter().filter_map(|leaf| {
+            let Leaf::Nonlocal(index) = leaf else { return None };
+            let nonlocal = self.0.borrow().nonlocals[index].clone();
+            Some((self.leaf(leaf), nonlocal))
+        });
+        found.collect()
     }
 
     pub fn as_constant(&self, expr: Expr) -> Option<f64> {

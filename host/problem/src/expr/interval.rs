@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use hcpinn_core::{Binary, Op, Unary};
+use hcpinn_core::{Binary, Lookup, Op, Unary};
 
 use super::Program;
 
@@ -14,7 +14,7 @@ pub struct Interval {
 }
 
 impl Interval {
-    const ANY: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
+    pub const ANY: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
 
     /// The least one that holds these values.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
@@ -95,6 +95,14 @@ impl Program {
                 Op::Unary(function, a) => slot(a).unary(function),
                 Op::Binary(Binary::Multiply, a, b) if a == b => slot(a).through(|x| x * x, &[0.0]),
                 Op::Binary(function, a, b) => slot(a).binary(function, slot(b)),
+                Op::Lookup(Lookup::Pick, column, a) => {
+                    let entries = Lookup::column(&self.tables, column).unwrap_or_default();
+                    let picked = entries.get(slot(a).low as usize..=slot(a).high as usize);
+                    Interval::of(picked.unwrap_or(entries).iter().copied())
+                }
+                Op::Lookup(lookup, column, a) => {
+                    slot(a).through(|x| lookup.apply(&self.tables, column, x), &[])
+                }
                 _ => Interval::ANY,
             });
         }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::names::{TABLE_HINT, hint_for};
 use crate::error::{Error, Result, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,6 +38,7 @@ pub(super) fn tokens(text: &Text) -> Result<Vec<Token>> {
         let mut push = |kind, length| tokens.push(Token { kind, bytes: start..start + length });
         match first {
             _ if first.is_whitespace() => {}
+            '∞' => push(Kind::Name, length),
             _ if first.is_alphabetic() => {
                 length = rest.find(|c| !continues_name(c)).unwrap_or(rest.len());
                 push(Kind::Name, length);
@@ -94,9 +96,16 @@ fn number_length(text: &str) -> usize {
 }
 
 fn unexpected_character(text: &Text, start: usize, character: char) -> Error {
+    let before = text.value[..start].trim_end();
+    let mut words = before.split(|c| !continues_name(c));
     let help = match character {
+        '[' if before.ends_with('=') || before.ends_with(" in") => {
+            "write a stretch as inequalities, as in `\"y = 0, 0.4 < x < 0.6\"`"
+        }
+        '[' if before.ends_with([',', '(']) => TABLE_HINT,
+        '∫' => "write `integral(u)` over space, or `integral(u, x, 0, 1)` along a coordinate",
         '\'' | '′' | '″' | '’' | '∂' => "write derivatives with a suffix: `u_x`, `u_xx`",
-        '∇' | '∆' => "write the Laplacian as `laplacian(u)`",
+        '∇' | '∆' => "write `laplacian(u)`, `grad(u)` or `div(k*grad(u))`",
         '.' => "functions need no prefix: write `sin(x)`, not `np.sin(x)`",
         '[' | ']' | '{' | '}' => "group with round brackets",
         '&' | '!' => "join the comparisons of an `if` with `and`, `or` and `not`",
@@ -106,5 +115,6 @@ fn unexpected_character(text: &Text, start: usize, character: char) -> Error {
         _ => "an expression has numbers, names, brackets, functions and `+ - * / ^`",
     };
     let place = text.place_of(start..start + character.len_utf8());
-    place.error(format!("unexpected character {character:?}")).help(help)
+    let borrowed = words.find_map(hint_for).filter(|_| matches!(character, '[' | '{'));
+    place.error(format!("unexpected character {character:?}")).help(borrowed.unwrap_or(help))
 }

@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
-use hcpinn_core::Binary;
+use hcpinn_core::{Binary, Unary};
 
 use super::lexer::{Kind, Token, tokens};
-use super::names::{Function, function_named, functions};
 use super::{Expr, Leaf, Node, Scope};
 use crate::error::{Error, Result, Text};
 
+mod call;
 mod condition;
+mod location;
+
+pub(super) use call::misuse;
+pub use location::Location;
 
 /// How deep brackets, powers and named expressions may nest.
 const DEEPEST: usize = 200;
@@ -25,11 +29,13 @@ pub(super) struct Parser<'a> {
     tokens: Vec<Token>,
     next: usize,
     depth: usize,
+    /// The variables of the integrals that are open.
+    dummies: Vec<&'a str>,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(scope: &'a Scope, text: &'a Text, depth: usize) -> Result<Self> {
-        Ok(Self { scope, text, tokens: tokens(text)?, next: 0, depth })
+        Ok(Self { scope, text, tokens: tokens(text)?, next: 0, depth, dummies: Vec::new() })
     }
 
     pub fn whole_expression(mut self) -> Result<Expr> {
@@ -45,29 +51,13 @@ impl<'a> Parser<'a> {
         Ok((left, self.whole_expression()?))
     }
 
-    /// The two sides of each of `a = b, c = d`.
-    pub fn whole_relations(mut self) -> Result<Vec<(Expr, Expr)>> {
-        let mut relations = Vec::new();
-        loop {
-            let left = self.expression(0)?;
-            self.expect(Kind::Symbol('='))?;
-            relations.push((left, self.expression(0)?));
-            // `x = 0,5` is a decimal comma, and no second relation.
-            let is_decimal =
-                matches!(self.tokens.get(self.next + 1), Some(Token { kind: Kind::Number(_), .. }));
-            if is_decimal || !self.accept(',') {
-                return self.expect(Kind::End).map(|()| relations);
-            }
-        }
-    }
-
     /// The smaller and the larger side of each comparison in a chain like `1 < r < 2`.
     pub fn whole_comparisons(mut self) -> Result<Vec<(Expr, Expr)>> {
-        let mut left = self.expression(0)?;
+        let mut left = self.real_expression()?;
         let mut pairs = Vec::new();
         while let Kind::Symbol(sign @ ('<' | '>' | '≤' | '≥')) = self.peek().kind {
             self.next += 1;
-            let right = self.expression(0)?;
+            let right = self.real_expression()?;
             pairs.push(if matches!(sign, '<' | '≤') { (left, right) } else { (right, left) });
             left = right;
         }
@@ -167,10 +157,23 @@ impl<'a> Parser<'a> {
             }
             self.next += 1;
             let right = self.expression(right_power)?;
-            left = self.checked(self.scope.graph.binary(function, left, right), start)?;
+            left = self.checked(self.combined(function, left, right), start)?;
         }
         self.depth -= 1;
         Ok(left)
+    }
+
+    fn combined(&self, function: Binary, left: Expr, right: Expr) -> Expr {
+        let graph = &self.scope.graph;
+        match (function, graph.node(left), graph.as_constant(right)) {
+            // |h|² has a slope at zero, which the root in it would lose.
+            (Binary::Power, Node::Unary(Unary::Sqrt, square), Some(power))
+                if power % 2.0 == 0.0 && self.scope.is_length(left) =>
+            {
+                graph.power(square, power / 2.0)
+            }
+            _ => graph.binary(function, left, right),
+        }
     }
 
     /// Checks the part that was read since `start`, and labels it for later messages.
@@ -206,7 +209,12 @@ impl<'a> Parser<'a> {
                 self.close_bracket(bytes).map(|()| inner)
             }
             Kind::Name if self.peek().kind == Kind::Symbol('(') => self.call(bytes),
-            Kind::Name => self.scope.resolve(self.text, bytes, self.depth),
+            Kind::Name => {
+                match self.dummies.iter().rposition(|&own| own == &self.text.value[bytes.clone()]) {
+                    Some(dummy) => Ok(self.scope.graph.leaf(Leaf::Dummy(dummy))),
+                    None => self.scope.resolve(self.text, bytes, self.depth),
+                }
+            }
             Kind::End => Err(self
                 .error(bytes, "the expression ends too early")
                 .help("add a number or a name")),
@@ -216,70 +224,5 @@ impl<'a> Parser<'a> {
                     "each operator needs a value on both sides, and an equation has a single `=`",
                 )),
         }
-    }
-
-    fn call(&mut self, name_bytes: Range<usize>) -> Result<Expr> {
-        let graph = &self.scope.graph;
-        let name = &self.text.value[name_bytes.clone()];
-        let Some(function) = function_named(name) else {
-            let error = self.error(name_bytes.clone(), format!("unknown function `{name}`"));
-            return Err(if self.scope.resolve(self.text, name_bytes, self.depth).is_ok() {
-                error.help(format!(
-                    "`{name}` takes no arguments; for a product, write `{name}*(...)`"
-                ))
-            } else {
-                let names = || functions().map(|(name, _)| name);
-                error.suggest(
-                    name,
-                    names(),
-                    format!("there are: {}", names().collect::<Vec<_>>().join(" ")),
-                )
-            });
-        };
-        let opening = self.peek().bytes;
-        self.next += 1;
-        let first = if let Function::If = function { self.condition() } else { self.expression(0) };
-        let mut arguments = vec![first?];
-        while self.accept(',') {
-            arguments.push(self.expression(0)?);
-        }
-        self.close_bracket(opening)?;
-
-        let place = || self.text.place_of(self.since(name_bytes.start));
-        let misuse = |form: &str| {
-            place()
-                .error(format!("wrong arguments for `{name}`"))
-                .help(format!("write `{name}({form})`"))
-        };
-        let result = match (function, arguments.as_slice()) {
-            (Function::Unary(function), &[a]) => graph.unary(function, a),
-            (Function::Binary(function), &[a, b]) => graph.binary(function, a, b),
-            (Function::Binary(function @ (Binary::Min | Binary::Max)), &[a, ref rest @ ..])
-                if !rest.is_empty() =>
-            {
-                rest.iter().fold(a, |a, &b| graph.binary(function, a, b))
-            }
-            (Function::If, &[condition, yes, no]) => graph.choose(condition, yes, no),
-            (Function::If, _) => return Err(misuse("CONDITION, a, b")),
-            (Function::Laplacian, &[a]) => self.scope.laplacian(a, &place())?,
-            (Function::Diff, &[a, by, ref order @ ..]) if order.len() <= 1 => {
-                let order = order.first().map_or(Some(1.0), |&order| graph.as_constant(order));
-                match (graph.node(by), order) {
-                    (Node::Leaf(Leaf::Input(axis)), Some(order))
-                        if order >= 1.0 && order.fract() == 0.0 =>
-                    {
-                        self.scope.differentiate(a, axis, order as usize, &place())?
-                    }
-                    _ => {
-                        return Err(misuse("EXPRESSION, COORDINATE, 2")
-                            .label("it needs a coordinate and a whole order"));
-                    }
-                }
-            }
-            (Function::Unary(_) | Function::Laplacian, _) => return Err(misuse("a")),
-            (Function::Binary(_), _) => return Err(misuse("a, b")),
-            (Function::Diff, _) => return Err(misuse("EXPRESSION, COORDINATE")),
-        };
-        self.checked(result, name_bytes.start)
     }
 }

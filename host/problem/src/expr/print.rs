@@ -20,7 +20,7 @@ enum Binding {
 
 impl Graph {
     /// The text of an expression that holds no unknown, given the names of the inputs and then those
-    /// of the fitted parameters. A shared part is written at each use, so it may be too long.
+    /// of the fitted parameters. A shared part is written at each use, so it may be too long. A table has no text.
     pub fn print(&self, expr: Expr, names: [&[&str]; 2]) -> Option<String> {
         let mut lengths = HashMap::new();
         for part in self.walk(&[expr]) {
@@ -31,7 +31,12 @@ impl Graph {
                 .fold(1, usize::saturating_add);
             lengths.insert(part, length);
         }
-        (lengths[&expr] <= MOST_PARTS).then(|| self.print_within(expr, Binding::Sum, names))
+        let is_nameless = |part: &Expr| match self.node(*part) {
+            Node::Leaf(Leaf::Fitted(index)) => index >= names[1].len(),
+            node => matches!(node, Node::Lookup(..)),
+        };
+        (lengths[&expr] <= MOST_PARTS && !lengths.keys().any(is_nameless))
+            .then(|| self.print_within(expr, Binding::Sum, names))
     }
 
     fn print_within(&self, expr: Expr, needed: Binding, names: [&[&str]; 2]) -> String {
@@ -44,6 +49,7 @@ impl Graph {
             Node::Leaf(Leaf::Input(axis)) => (Atom, names[0][axis].to_owned()),
             Node::Leaf(Leaf::Fitted(index)) => (Atom, names[1][index].to_owned()),
             Node::Leaf(leaf) => unreachable!("{leaf:?} has no name"),
+            Node::Lookup(..) => unreachable!("a step of a table has no name"),
             Node::Unary(Unary::Negate, a) => (Sum, format!("-{}", part(a, Power))),
             Node::Unary(function, a) => {
                 (Atom, format!("{}({})", name_of(function, UNARY_NAMES), part(a, Sum)))

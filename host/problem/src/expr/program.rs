@@ -1,6 +1,7 @@
 //! Expressions compiled to the core's tape, and run on many points at once.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use hcpinn_core::{Binary, Op, Real, Tape, Unary};
 use rayon::prelude::*;
@@ -17,6 +18,8 @@ pub struct Program<T = f64> {
     pub inputs: usize,
     pub ops: Vec<Op<T>>,
     pub outputs: Vec<u32>,
+    /// The graph's, if any operation reads them.
+    pub tables: Arc<Vec<T>>,
 }
 
 impl Graph {
@@ -31,11 +34,23 @@ impl Graph {
             (_, Node::Constant(bits)) => Op::Constant(f64::from_bits(bits)),
             (_, Node::Unary(function, a)) => Op::Unary(function, slot(a)),
             (_, Node::Binary(function, a, b)) => Op::Binary(function, slot(a), slot(b)),
+            (_, Node::Lookup(lookup, column, a)) => Op::Lookup(lookup, column, slot(a)),
             (_, Node::Leaf(Leaf::Fitted(index))) => Op::Constant(self.fitted_value(index)),
             (_, Node::Leaf(leaf)) => unreachable!("{leaf:?} is not among the inputs"),
         };
         let outputs = roots.iter().copied().map(slot).collect();
-        Program { inputs: inputs.len(), ops: order.iter().map(op).collect(), outputs }
+        self.program(inputs.len(), order.iter().map(op).collect(), outputs)
+    }
+
+    /// With this graph's tables.
+    pub fn program(&self, inputs: usize, ops: Vec<Op<f64>>, outputs: Vec<u32>) -> Program {
+        let has_lookups = ops.iter().any(|op| matches!(op, Op::Lookup(..)));
+        Program {
+            inputs,
+            ops,
+            outputs,
+            tables: if has_lookups { self.tables() } else { Arc::default() },
+        }
     }
 
     /// The outputs of a checked program whose inputs are the coordinates.
@@ -49,6 +64,7 @@ impl Graph {
                 Op::Binary(function, a, b) => {
                     self.binary(function, slots[a as usize], slots[b as usize])
                 }
+                Op::Lookup(lookup, column, a) => self.lookup(lookup, column, slots[a as usize]),
                 _ => unreachable!("nothing here makes {op:?}"),
             });
         }
@@ -79,7 +95,7 @@ impl Graph {
 
 impl<T: Real> Program<T> {
     pub fn tape(&self) -> Result<Tape<'_, T>, hcpinn_core::Error> {
-        Tape::new(self.inputs, &self.ops, &self.outputs)
+        Tape::new(self.inputs, &self.ops, &self.outputs).map(|tape| tape.with_tables(&self.tables))
     }
 }
 
@@ -91,12 +107,14 @@ impl Program {
             Op::Constant(value) => Op::Constant(T::from_f64(value)),
             Op::Unary(function, a) => Op::Unary(function, a),
             Op::Binary(function, a, b) => Op::Binary(function, a, b),
+            Op::Lookup(lookup, column, a) => Op::Lookup(lookup, column, a),
             _ => unreachable!("nothing here makes {op:?}"),
         };
         Program {
             inputs: self.inputs,
             ops: self.ops.iter().map(cast).collect(),
             outputs: self.outputs.clone(),
+            tables: Arc::new(self.tables.iter().map(|&entry| T::from_f64(entry)).collect()),
         }
     }
 
@@ -147,6 +165,9 @@ impl Program {
                 Op::Unary(function, a) => zip(result, slot(a), slot(a), |a, _| function.apply(a)),
                 Op::Binary(function, a, b) => {
                     zip(result, slot(a), slot(b), |a, b| function.apply(a, b))
+                }
+                Op::Lookup(lookup, column, a) => {
+                    zip(result, slot(a), slot(a), |a, _| lookup.apply(&self.tables, column, a))
                 }
                 _ => unreachable!("nothing here makes {op:?}"),
             }

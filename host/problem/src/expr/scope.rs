@@ -1,13 +1,14 @@
 //! The names that a problem declares, and what they mean in an expression.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::f64::consts::{E, PI};
 use std::ops::Range;
 
 use super::names::function_named;
-use super::parser::Parser;
-use super::{Derivative, Expr, Geometry, Graph, Leaf};
+use super::parser::{Parser, misuse};
+use super::{Derivative, Expr, Geometry, Graph, Leaf, Location, Tabulated};
+use crate::Domain;
 use crate::error::{Error, Place, Result, Text, quoted_list};
 use crate::ids::{Each, Id, UnknownId};
 
@@ -20,6 +21,12 @@ pub enum Definition {
     Expression(Text),
     /// One that is already in the graph.
     Built(Expr),
+    Table(Tabulated),
+    /// An expression in dummies, and what those stand for where it is given no arguments.
+    Function {
+        body: Expr,
+        arguments: Vec<Expr>,
+    },
 }
 
 #[derive(Clone)]
@@ -51,7 +58,14 @@ pub struct Scope {
     inputs: Vec<String>,
     pub(super) coordinates: usize,
     pub(super) geometry: Geometry,
+    /// As the file names them.
+    written: Vec<String>,
+    /// The same, or the two parts of each if they are complex.
     unknowns: Each<UnknownId, String>,
+    /// What an integral ranges over. It is set as soon as it has been read.
+    pub(crate) domain: OnceCell<Domain>,
+    /// Each `abs` of a vector or of something complex.
+    pub(super) lengths: RefCell<Vec<Expr>>,
     parameters: BTreeMap<String, Parameter>,
     differentiations: RefCell<Vec<Differentiation>>,
     pub(super) has_laplacian: Cell<bool>,
@@ -70,11 +84,27 @@ impl Scope {
             coordinates: coordinates.len(),
             inputs: [coordinates, ranged].concat(),
             geometry,
-            unknowns: unknowns.into(),
+            unknowns: unknowns.clone().into(),
+            written: unknowns,
+            domain: OnceCell::new(),
+            lengths: RefCell::default(),
             parameters: BTreeMap::new(),
             differentiations: RefCell::default(),
             has_laplacian: Cell::new(false),
         }
+    }
+
+    /// Makes each unknown two.
+    pub fn make_complex(&mut self) {
+        self.unknowns = self.written.iter().flat_map(|name| Self::names_of_parts(name)).collect();
+    }
+
+    pub fn is_complex(&self) -> bool {
+        self.unknowns.len() > self.written.len()
+    }
+
+    pub fn written_unknowns(&self) -> &[String] {
+        &self.written
     }
 
     /// Adds a parameter, unless the name is taken. Its expression is read at its first use, so
@@ -89,15 +119,56 @@ impl Scope {
         &self.unknowns
     }
 
-    pub(super) fn declares(&self, name: &str) -> bool {
+    pub(crate) fn declares(&self, name: &str) -> bool {
         self.inputs
             .iter()
             .chain(self.parameters.keys())
-            .chain(&self.unknowns)
+            .chain(&self.written)
             .any(|known| known == name)
     }
 
-    pub(super) fn input_name(&self, axis: usize) -> &str {
+    pub(super) fn input_named(&self, name: &str) -> Option<usize> {
+        self.inputs.iter().position(|input| input == name)
+    }
+
+    pub(super) fn takes_arguments(&self, name: &str) -> bool {
+        let definition = self.parameters.get(name).map(|own| &own.definition);
+        matches!(definition, Some(Definition::Table(_) | Definition::Function { .. }))
+    }
+
+    /// A declared function of these arguments.
+    pub(super) fn call(&self, name: &str, given: &[Expr], place: &Place) -> Result<Expr> {
+        let given = given.iter().map(|&own| self.real(own, place)).collect::<Result<Vec<_>>>()?;
+        match (self.parameters.get(name).map(|own| &own.definition), &given[..]) {
+            (Some(Definition::Table(table)), &[argument]) => {
+                // A constant is folded away, so the later check of the ranges would miss it.
+                match self.graph.as_constant(argument) {
+                    Some(value) if table.excess(value) > 0.0 => {
+                        Err(table.not_covered(name, value, place))
+                    }
+                    _ => Ok(table.at(&self.graph, argument)),
+                }
+            }
+            (Some(Definition::Function { body, arguments }), _)
+                if arguments.len() == given.len() =>
+            {
+                Ok(self.graph.with_dummies(*body, &given))
+            }
+            (Some(Definition::Function { arguments, .. }), _) if arguments.len() > 1 => {
+                Err(misuse(name, "a, b", place))
+            }
+            _ => Err(misuse(name, "a", place)),
+        }
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = (&str, &Tabulated)> {
+        self.parameters.iter().filter_map(|(name, own)| {
+            let Definition::Table(table) = &own.definition else { return None };
+            Some((name.as_str(), table))
+        })
+    }
+
+    pub(crate) fn input_name(&self, axis: usize) -> &str {
         &self.inputs[axis]
     }
 
@@ -113,22 +184,41 @@ impl Scope {
         self.differentiations.borrow().clone()
     }
 
+    /// Follows a rewriting of the equations.
+    pub fn rewrite_differentiations(&mut self, rewritten: impl Fn(&Graph, Expr) -> Expr) {
+        for used in self.differentiations.get_mut() {
+            used.argument = rewritten(&self.graph, used.argument);
+            used.result = rewritten(&self.graph, used.result);
+        }
+    }
+
     pub fn has_laplacian(&self) -> bool {
         self.has_laplacian.get()
     }
 
+    /// A real one.
     pub fn expression(&self, text: &Text) -> Result<Expr> {
+        self.real(self.any_expression(text)?, &text.place)
+    }
+
+    /// It may be complex, or a vector.
+    pub fn any_expression(&self, text: &Text) -> Result<Expr> {
         Parser::new(self, text, 0)?.whole_expression()
     }
 
-    /// The two sides of `left = right`.
-    pub fn relation(&self, text: &Text) -> Result<(Expr, Expr)> {
-        Parser::new(self, text, 0)?.whole_relation()
+    /// The left side less the right: its two parts if the unknowns are complex.
+    pub fn relation(&self, text: &Text) -> Result<Vec<Expr>> {
+        let (left, right) = Parser::new(self, text, 0)?.whole_relation()?;
+        self.one_or_both_parts(self.graph.sub(left, right), &text.place)
     }
 
-    /// The two sides of each of `a = b, c = d`.
-    pub fn relations(&self, text: &Text) -> Result<Vec<(Expr, Expr)>> {
-        Parser::new(self, text, 0)?.whole_relations()
+    pub fn location(&self, text: &Text) -> Result<Location> {
+        Parser::new(self, text, 0)?.whole_location()
+    }
+
+    /// Reads a parameter, for its mistakes.
+    pub fn check(&self, name: &Text) -> Result<()> {
+        if self.takes_arguments(&name.value) { Ok(()) } else { self.any_expression(name).map(drop) }
     }
 
     /// The smaller and the larger side of each comparison in a chain like `1 < r < 2`.
@@ -138,45 +228,59 @@ impl Scope {
 
     /// Passes on an expression that is for the inside of the domain.
     pub fn refuse_normal(&self, expr: Expr, place: &Place) -> Result<Expr> {
-        if self.graph.leaves(&[expr]).iter().any(|leaf| matches!(leaf, Leaf::Normal(_))) {
+        let leaves = self.graph.leaves(&self.graph.with_bodies(&[expr]));
+        if leaves.iter().any(|leaf| matches!(leaf, Leaf::Normal(_))) {
             let error =
                 place.error("an outward derivative has a meaning only on a face or a border");
             return Err(error.help("name a coordinate after the `_`"));
+        } else if leaves.iter().any(|leaf| matches!(leaf, Leaf::Outward(_))) {
+            let error = place.error("the normal has a meaning only on a face or a border");
+            return Err(error.help(
+                "use it in a condition, or in an integral such as `integral(n_x*u, x = 1)`",
+            ));
         }
         Ok(expr)
     }
 
     /// The meaning of the name at `bytes` of `text`.
     pub(super) fn resolve(&self, text: &Text, bytes: Range<usize>, depth: usize) -> Result<Expr> {
+        let graph = &self.graph;
         let name = &text.value[bytes.clone()];
         let error = |message: String| text.place_of(bytes.clone()).error(message);
-        if let Some(axis) = self.inputs.iter().position(|input| input == name) {
-            return Ok(self.graph.input(axis));
+        if let Some(axis) = self.input_named(name) {
+            return Ok(graph.input(axis));
         }
-        if let Some(index) = self.unknowns.iter().position(|unknown| unknown == name) {
-            return Ok(self.graph.unknown(UnknownId::at(index)));
+        if let Some(index) = self.written.iter().position(|unknown| unknown == name) {
+            return Ok(self.of_unknown(index, |unknown| Leaf::Unknown(unknown, Derivative::Value)));
         }
         if let Some(parameter) = self.parameters.get(name) {
-            return self.value_of(parameter, depth)?.ok_or_else(|| {
-                error(format!("`{name}` is defined in a circle"))
-                    .label("its own definition needs this")
-                    .help("give one of the parameters in the circle a value")
-            });
+            return self.value_of(name, parameter, &text.place_of(bytes.clone()), depth);
         }
+        let outward = |axis| graph.leaf(Leaf::Outward(axis));
+        let component =
+            self.space().find(|&axis| name.strip_prefix("n_") == Some(&self.inputs[axis]));
         // Of `T` and `T_wall`, the longer one owns `T_wall_x`.
-        match (name, self.suffixes_of(name).min_by_key(|(_, suffix)| suffix.len())) {
-            ("pi" | "π", _) => Ok(self.graph.constant(PI)),
-            ("e", _) => Ok(self.graph.constant(E)),
-            (_, Some((unknown, suffix))) => {
+        match (name, self.suffixes_of(name).min_by_key(|(_, suffix)| suffix.len()), component) {
+            ("pi" | "π", ..) => Ok(graph.constant(PI)),
+            ("e", ..) => Ok(graph.constant(E)),
+            ("i", ..) if self.is_complex() => Ok(graph.leaf(Leaf::Imaginary)),
+            (_, Some((unknown, suffix)), _) => {
                 self.derivative_named(unknown, suffix, &text.place_of(bytes.clone()))
             }
+            (.., Some(axis)) => Ok(outward(axis)),
+            // Anywhere else, it is far more likely a parameter that was forgotten.
+            ("n", ..) if text.value.contains("dot") => {
+                Ok(graph.sum(self.space().map(|axis| graph.mul(graph.leaf(Leaf::Unit(axis)), outward(axis)))))
+            }
+            ("inf" | "∞", ..) => Err(error(format!("`{name}` is not a finite number"))
+                .help("it may stand alone as the end of a coordinate's range, as a face, or as a limit of an integral")),
             _ if function_named(name).is_some() => {
                 Err(error(format!("`{name}` needs an argument"))
                     .help(format!("write `{name}(...)`")))
             }
             _ => {
                 let declared =
-                    self.inputs.iter().chain(self.parameters.keys()).chain(&self.unknowns);
+                    self.inputs.iter().chain(self.parameters.keys()).chain(&self.written);
                 let known = declared.map(String::as_str).chain(["pi"]);
                 Err(error(format!("unknown name `{name}`"))
                     .label("not a coordinate, an unknown or a parameter")
@@ -185,36 +289,67 @@ impl Scope {
         }
     }
 
+    /// Some leaf of the unknown that the file names in this place.
+    fn of_unknown(&self, index: usize, leaf: impl Fn(UnknownId) -> Leaf) -> Expr {
+        let part = |position| self.graph.leaf(leaf(UnknownId::at(position)));
+        if self.is_complex() {
+            self.graph.joined([2 * index, 2 * index + 1].map(part))
+        } else {
+            part(index)
+        }
+    }
+
     fn how_to_declare(&self, name: &str) -> String {
         let mut splits =
-            self.unknowns.iter().filter_map(|unknown| Some((unknown, name.strip_prefix(unknown)?)));
+            self.written.iter().filter_map(|unknown| Some((unknown, name.strip_prefix(unknown)?)));
         match splits.find(|(_, suffix)| !self.readings(suffix).is_empty()) {
             Some((unknown, suffix)) => format!("for the derivative, write `{unknown}_{suffix}`"),
             None if [TIME, "x", "y", "z"].contains(&name) => {
                 format!("add `{name} = [0, 1]` under [domain]")
             }
+            None if name == "i" => "for the imaginary unit, add `complex = true` at the top; or add `i = 1.0` under [parameters]".into(),
+            None if name == "j" && self.is_complex() => "the imaginary unit is `i`".into(),
             None => format!("add `{name} = 1.0` under [parameters]"),
         }
     }
 
-    /// `None` while the parameter's own definition is being read.
-    fn value_of(&self, parameter: &Parameter, depth: usize) -> Result<Option<Expr>> {
+    fn value_of(
+        &self,
+        name: &str,
+        parameter: &Parameter,
+        place: &Place,
+        depth: usize,
+    ) -> Result<Expr> {
         let expr = match (parameter.state.get(), &parameter.definition) {
-            (State::Reading, _) => return Ok(None),
+            (State::Reading, _) => {
+                return Err(place
+                    .error(format!("`{name}` is defined in a circle"))
+                    .label("its own definition needs this")
+                    .help("give one of the parameters in the circle a value"));
+            }
             (State::Read(expr), _) | (_, &Definition::Built(expr)) => expr,
-            (State::Unread, Definition::Number(value)) => self.graph.constant(*value),
-            (State::Unread, Definition::Expression(text)) => {
+            (_, Definition::Table(_)) => {
+                let error = place.error(format!("the table `{name}` needs an argument"));
+                return Err(
+                    error.help(format!("write `{name}({})`", self.inputs[self.coordinates - 1]))
+                );
+            }
+            (_, Definition::Function { body, arguments }) => {
+                self.graph.with_dummies(*body, arguments)
+            }
+            (_, Definition::Number(value)) => self.graph.constant(*value),
+            (_, Definition::Expression(text)) => {
                 parameter.state.set(State::Reading);
                 Parser::new(self, text, depth)?.whole_expression()?
             }
         };
         parameter.state.set(State::Read(expr));
-        Ok(Some(expr))
+        Ok(expr)
     }
 
-    /// Each unknown that `name` starts with, and what follows its `_`.
-    fn suffixes_of<'a>(&self, name: &'a str) -> impl Iterator<Item = (UnknownId, &'a str)> {
-        let unknowns = self.unknowns.entries();
+    /// The place of each unknown that `name` starts with, and what follows its `_`.
+    fn suffixes_of<'a>(&self, name: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
+        let unknowns = self.written.iter().enumerate();
         unknowns.filter_map(|(index, unknown)| {
             Some((index, name.strip_prefix(unknown)?.strip_prefix('_')?))
         })
@@ -238,10 +373,10 @@ impl Scope {
         complete
     }
 
-    fn derivative_named(&self, unknown: UnknownId, suffix: &str, place: &Place) -> Result<Expr> {
-        let name = format!("{}_{suffix}", self.unknowns[unknown]);
+    fn derivative_named(&self, unknown: usize, suffix: &str, place: &Place) -> Result<Expr> {
+        let name = format!("{}_{suffix}", self.written[unknown]);
         match self.readings(suffix).as_slice() {
-            [] if suffix == "n" => Ok(self.graph.leaf(Leaf::Normal(unknown))),
+            [] if suffix == "n" => Ok(self.of_unknown(unknown, Leaf::Normal)),
             [] => {
                 let coordinates =
                     quoted_list(self.inputs[..self.coordinates].iter().map(String::as_str));
@@ -254,9 +389,9 @@ impl Scope {
                 .error(format!("`{name}` can be read as two different derivatives"))
                 .help("write it with `diff`, or rename a coordinate")),
             [axes, ..] if axes.len() > Derivative::HIGHEST => Err(too_high(place)),
-            [axes, ..] => {
-                Ok(self.graph.leaf(Leaf::Unknown(unknown, Derivative::of(axes.iter().copied()))))
-            }
+            [axes, ..] => Ok(self.of_unknown(unknown, |own| {
+                Leaf::Unknown(own, Derivative::of(axes.iter().copied()))
+            })),
         }
     }
 
@@ -267,17 +402,26 @@ impl Scope {
         order: usize,
         place: &Place,
     ) -> Result<Expr> {
-        let held = self.graph.derivatives_in(&[root]).into_iter().map(|found| found.1.order());
-        if order.saturating_add(held.max().unwrap_or(0)) > Derivative::HIGHEST {
+        if order.saturating_add(self.graph.highest_order(root)) > Derivative::HIGHEST {
             return Err(too_high(place));
         }
         (0..order).try_fold(root, |argument, _| {
             let result = self.graph.along(argument, axis).ok_or_else(|| {
-                let error = place.error("an outward derivative cannot be differentiated");
-                error.help("name a coordinate after the `_`")
+                if self.graph.nonlocals_in(&[argument]).is_empty() {
+                    let error =
+                        place.error("an outward derivative or a normal cannot be differentiated");
+                    error.help("name a coordinate after the `_`")
+                } else {
+                    let error =
+                        place.error("this differentiates an integral whose limits or jumps move");
+                    error.help("write the derivative out, by Leibniz's rule")
+                }
             })?;
-            let used = Differentiation { argument, axis, result, place: place.clone() };
-            self.differentiations.borrow_mut().push(used);
+            let arguments = self.one_or_both_parts(argument, place)?;
+            let used = arguments.into_iter().zip(self.one_or_both_parts(result, place)?);
+            self.differentiations.borrow_mut().extend(used.map(|(argument, result)| {
+                Differentiation { argument, axis, result, place: place.clone() }
+            }));
             Ok(result)
         })
     }

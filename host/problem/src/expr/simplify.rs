@@ -1,6 +1,6 @@
 //! Builds nodes, folding constants and dropping what has no effect.
 
-use hcpinn_core::{Binary, Unary};
+use hcpinn_core::{Binary, Lookup, Unary};
 
 use super::{Expr, Graph, Node};
 
@@ -44,6 +44,18 @@ impl Graph {
             (Add | Multiply, ..) => self.intern(Node::Binary(function, a.min(b), a.max(b))),
             _ => self.intern(Node::Binary(function, a, b)),
         }
+    }
+
+    pub fn lookup(&self, lookup: Lookup, column: u32, a: Expr) -> Expr {
+        match self.as_constant(a) {
+            Some(a) => self.constant(lookup.apply(&self.tables(), column, a)),
+            None => self.intern(Node::Lookup(lookup, column, a)),
+        }
+    }
+
+    /// `value` where a condition is 1, and else 0.
+    pub fn gate(&self, condition: Expr, value: Expr) -> Expr {
+        self.binary(Binary::Gate, condition, value)
     }
 
     fn whole_power(&self, base: Expr, exponent: u32) -> Expr {
@@ -93,7 +105,7 @@ impl Graph {
 
     /// 1 where `level` is positive, and else 0. Like every other jump, it is made of a `Sign`.
     pub fn is_positive(&self, level: Expr) -> Expr {
-        self.binary(Binary::Gate, self.unary(Unary::Sign, level), self.constant(1.0))
+        self.gate(self.unary(Unary::Sign, level), self.constant(1.0))
     }
 
     /// The opposite of a condition that is 1 or 0.
@@ -102,8 +114,7 @@ impl Graph {
     }
 
     pub fn choose(&self, condition: Expr, yes: Expr, no: Expr) -> Expr {
-        let gated = |condition, value| self.binary(Binary::Gate, condition, value);
-        self.add(gated(condition, yes), gated(self.not(condition), no))
+        self.add(self.gate(condition, yes), self.gate(self.not(condition), no))
     }
 
     /// `constant` + a.

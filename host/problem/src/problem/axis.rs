@@ -3,7 +3,7 @@
 use super::document::{Kind, Value};
 use super::domain::RESERVED;
 use crate::error::{Result, Text};
-use crate::expr::Scope;
+use crate::expr::{Expr, Graph, Interval, Scope};
 use crate::format;
 
 /// A range narrower than this, beside its bounds, has too few floats in it to sample.
@@ -15,6 +15,43 @@ pub struct Axis {
     pub low: f64,
     pub high: f64,
     pub role: Role,
+    /// For an unbounded axis. `low` and `high` are then the part of it that is sampled, shown and exported.
+    pub open: Option<Open>,
+}
+
+/// The tiles cover an unbounded axis in ξ between −1, 0 and 1, where x = origin + scale·ξ/(1 − ξ²).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Open {
+    /// Whether the low end is at infinity, and the high one.
+    pub ends: [bool; 2],
+    pub origin: f64,
+    pub scale: f64,
+}
+
+impl Open {
+    fn value_at(&self, place: f64) -> f64 {
+        self.origin + self.scale * place / ((1.0 - place) * (1.0 + place))
+    }
+
+    pub fn place_of(&self, value: f64) -> f64 {
+        let far = ((value - self.origin) / self.scale).clamp(-1e100, 1e100);
+        2.0 * far / (1.0 + (1.0 + 4.0 * far * far).sqrt())
+    }
+
+    /// The same as `value_at`.
+    pub fn value(&self, graph: &Graph, place: Expr) -> Expr {
+        graph.shift(self.origin, graph.div(graph.scale(self.scale, place), Self::gap(graph, place)))
+    }
+
+    /// dξ/dx.
+    pub fn rate(&self, graph: &Graph, place: Expr) -> Expr {
+        let below = graph.scale(self.scale, graph.shift(1.0, graph.mul(place, place)));
+        graph.div(graph.power(Self::gap(graph, place), 2.0), below)
+    }
+
+    fn gap(graph: &Graph, place: Expr) -> Expr {
+        graph.mul(graph.not(place), graph.shift(1.0, place))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +87,34 @@ impl Axis {
     }
 
     pub fn contains(&self, value: f64) -> bool {
-        (self.low - self.slack()..=self.high + self.slack()).contains(&value)
+        let Interval { low, high } = self.whole();
+        (low - self.slack()..=high + self.slack()).contains(&value)
+    }
+
+    /// With its infinite ends.
+    pub fn whole(&self) -> Interval {
+        let [below, above] = self.open.map_or([false; 2], |open| open.ends);
+        Interval {
+            low: if below { f64::NEG_INFINITY } else { self.low },
+            high: if above { f64::INFINITY } else { self.high },
+        }
+    }
+
+    /// A value as the tiles have it.
+    pub fn to_tiles(&self, value: f64) -> f64 {
+        self.open.map_or(value, |open| open.place_of(value))
+    }
+
+    pub fn of_tiles(&self, place: f64) -> f64 {
+        self.open.map_or(place, |open| open.value_at(place))
+    }
+
+    /// Shows each open side as far as so many times its scale.
+    pub fn show(&mut self, scales: f64) {
+        if let Some(Open { ends, origin, scale }) = self.open {
+            [self.low, self.high] = [-f64::from(ends[0]), f64::from(ends[1])]
+                .map(|side| origin + side * scales * scale);
+        }
     }
 }
 
@@ -81,12 +145,27 @@ pub(super) fn read_axis(name: &Text, range: &Value, role: Role, scope: &Scope) -
         );
         return Err(error.suggest(&name.value, RESERVED, fallback));
     };
-    let axis = Axis {
-        name: name.value.clone(),
-        low: low.constant(scope)?,
-        high: high.constant(scope)?,
-        role,
+    let bound = |value: &Value| match &value.kind {
+        Kind::Text(text)
+            if !scope.declares("inf") && text.trim_start_matches(['+', '-']) == "inf" =>
+        {
+            Ok(if text.starts_with('-') { f64::NEG_INFINITY } else { f64::INFINITY })
+        }
+        _ => value.constant(scope),
     };
+    let mut axis =
+        Axis { name: name.value.clone(), low: bound(low)?, high: bound(high)?, role, open: None };
+    if axis.low < axis.high && axis.length().is_infinite() && role != Role::Parameter {
+        let bounds = [axis.low, axis.high];
+        let origin = bounds.into_iter().find(|bound| bound.is_finite()).unwrap_or(0.0);
+        let scale = if origin == 0.0 { 1.0 } else { libm::ldexp(1.0, libm::ilogb(origin)) };
+        axis.open = bounds.iter().any(|bound| bound.is_infinite()).then(|| Open {
+            ends: bounds.map(f64::is_infinite),
+            origin,
+            scale,
+        });
+        axis.show(1.0);
+    }
     let refuse = |why: &str, help: &str| {
         Err(range.place.error(format!("the range of `{}` is {why}", axis.name)).help(help))
     };
@@ -101,6 +180,11 @@ pub(super) fn read_axis(name: &Text, range: &Value, role: Role, scope: &Scope) -
         )
     } else if axis.low == axis.high {
         refuse("empty", "widen it, or make this a constant under [parameters]")
+    } else if axis.low.is_infinite() || axis.high.is_infinite() {
+        refuse(
+            "not finite",
+            "only a coordinate may be unbounded; give a parameter two finite numbers",
+        )
     } else if axis.length() < NARROWEST * axis.low.abs() {
         refuse(
             "too narrow for its distance from zero",

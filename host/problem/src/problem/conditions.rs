@@ -1,21 +1,28 @@
 //! Reads `[conditions]`: where, then what.
 
 use super::document::{Table, Value};
-use super::{Domain, Face, Role, Site, sites};
+use super::{Domain, Face, Problem, Role, Site, sampling, sites};
 use crate::error::{Result, Text};
 use crate::expr::{Derivative, Expr, Graph, Leaf, Scope};
-use crate::ids::{Id, UnknownId};
+use crate::ids::UnknownId;
 
+pub const NONLOCAL: &str = "it holds an integral or a value from elsewhere";
 const BOUNDARY: &str = "boundary";
 const PERIODIC: &str = "periodic";
+/// How many points look at the parts of a site.
+const PART_POINTS: usize = 2048;
 
 #[derive(Clone, Debug)]
 pub struct Condition {
     pub site: Site,
     /// The unknown that it is about: the first of those that it differentiates most.
     pub unknown: UnknownId,
-    /// The left side less the right, with outward derivatives written out.
+    /// The left side less the right, with outward derivatives written out. Off its part, it is zero.
     pub mismatch: Expr,
+    /// The same, everywhere.
+    pub relation: Expr,
+    /// 1 where it holds, if that is not all over its site.
+    pub part: Option<Expr>,
     /// Its plain form, or why it has none.
     pub form: std::result::Result<Form, &'static str>,
     pub text: Text,
@@ -46,10 +53,38 @@ impl Form {
     }
 }
 
+impl Problem {
+    /// The fewest conditions that hold at any point of a site.
+    pub fn fewest_conditions_on(&self, site: &Site) -> usize {
+        let graph = self.graph();
+        let own = self.conditions.iter().filter(|set| set.site == *site);
+        let count = graph.sum(own.map(|set| set.part.unwrap_or(graph.constant(1.0))));
+        let counts =
+            || graph.values(count, &sampling::held_out_on(&self.domain, site, PART_POINTS));
+        graph
+            .as_constant(count)
+            .unwrap_or_else(|| counts().into_iter().fold(f64::INFINITY, f64::min)) as usize
+    }
+}
+
 impl Condition {
+    fn only_on(self, part: Expr, graph: &Graph) -> Self {
+        let part = self.part.map_or(part, |earlier| graph.mul(earlier, part));
+        Self {
+            mismatch: graph.gate(part, self.relation),
+            part: Some(part),
+            form: Err("it holds on a part of its face only"),
+            ..self
+        }
+    }
+
     /// "`u = 0` on x = 1".
     pub fn describe(&self, domain: &Domain) -> String {
-        let word = if let Site::Point(_) = self.site { "at" } else { "on" };
+        let word = match (&self.site, self.part) {
+            (Site::Point(_), _) => "at",
+            (_, Some(_)) => "on part of",
+            _ => "on",
+        };
         format!("`{}` {word} {}", self.text.value.trim(), domain.describe_site(&self.site))
     }
 }
@@ -61,7 +96,9 @@ pub(super) fn read(
     domain: &Domain,
     residuals: &[Expr],
 ) -> Result<Vec<Condition>> {
+    let graph = &scope.graph;
     let mut conditions = Vec::new();
+    let mut parts: Vec<Vec<Condition>> = Vec::new();
     for (key, relations) in
         table.0.iter().filter(|(key, _)| ![BOUNDARY, PERIODIC].contains(&key.value.as_str()))
     {
@@ -72,8 +109,15 @@ pub(super) fn read(
                 .label("neither a face nor `boundary`");
             return Err(error.suggest(&key.value, [BOUNDARY, PERIODIC], sites::listed(domain)));
         }
-        for site in sites::read(key, scope, domain)? {
-            conditions.extend(read_all(relations, &site, scope, domain)?);
+        let (sites, part) = sites::read(key, scope, domain)?;
+        for site in sites {
+            let found = read_all(relations, &site, scope, domain)?;
+            match part {
+                Some(part) => {
+                    parts.push(found.into_iter().map(|set| set.only_on(part, graph)).collect())
+                }
+                None => conditions.extend(found),
+            }
         }
     }
     if let Some(relations) = table.get(BOUNDARY) {
@@ -81,7 +125,9 @@ pub(super) fn read(
             Site::Face(face) => !domain.axes[face.axis].is_time() && !domain.is_within(face),
             _ => true,
         };
-        let outer = Vec::from_iter(domain.sites().filter(is_outer));
+        let outer = Vec::from_iter(
+            domain.sites().chain(domain.open_faces().map(Site::Face)).filter(is_outer),
+        );
         if outer.is_empty() {
             let error =
                 relations.place.error("`boundary` is nowhere, as the domain has no faces in space");
@@ -89,12 +135,20 @@ pub(super) fn read(
         }
         for site in outer {
             let mut found = read_all(relations, &site, scope, domain)?;
-            found.retain(|new| {
-                !conditions.iter().any(|old| old.site == site && old.unknown == new.unknown)
-            });
+            found.retain(|new| !replaces(&conditions, new, graph));
             conditions.extend(found);
         }
     }
+    for (index, own) in parts.iter().enumerate() {
+        parts[..index]
+            .iter()
+            .try_for_each(|earlier| refuse_overlap(earlier, own, graph, domain))?;
+        let Some(part) = own.first().and_then(|set| set.part) else { continue };
+        for set in conditions.iter_mut().filter(|set| replaces(own, set, graph)) {
+            *set = set.clone().only_on(graph.not(part), graph);
+        }
+    }
+    conditions.extend(parts.into_iter().flatten());
     conditions.extend(symmetry(&conditions, scope, domain, residuals));
     conditions.sort_by_key(|condition| {
         let is_value = matches!(condition.form, Ok(Form { slope: None, .. }));
@@ -109,6 +163,48 @@ pub(super) fn read(
     Ok(conditions)
 }
 
+/// Whether those of some conditions that stand on another's site are about its unknown. Two that couple
+/// the same unknowns, as tractions do, are about one each.
+fn replaces(others: &[Condition], other: &Condition, graph: &Graph) -> bool {
+    let choices = |set: &Condition| {
+        let held = graph.derivatives_in(&[set.relation]);
+        let order = held.iter().map(|found| found.1.order()).max();
+        let highest = held.into_iter().filter(|found| Some(found.1.order()) == order);
+        let others = highest.map(|found| found.0).filter(|&unknown| unknown != set.unknown);
+        Vec::from_iter([set.unknown].into_iter().chain(others))
+    };
+    let mut each = Vec::from_iter(others.iter().filter(|set| set.site == other.site).map(choices));
+    each.sort_by_key(Vec::len);
+    let mut taken = Vec::new();
+    for choices in each {
+        taken.extend(choices.into_iter().find(|unknown| !taken.contains(unknown)));
+    }
+    taken.contains(&other.unknown)
+}
+
+fn refuse_overlap(
+    earlier: &[Condition],
+    later: &[Condition],
+    graph: &Graph,
+    domain: &Domain,
+) -> Result<()> {
+    let Some(new) = later.iter().find(|new| replaces(earlier, new, graph)) else { return Ok(()) };
+    let both = graph.product(earlier[0].part.into_iter().chain(new.part));
+    let points = sampling::held_out_on(domain, &new.site, PART_POINTS);
+    let Some(index) = graph.values(both, &points).iter().position(|&both| both > 0.0) else {
+        return Ok(());
+    };
+    let error =
+        new.text.place.error(format!("two parts of {} overlap", domain.describe_site(&new.site)));
+    Err(error
+        .label(format!(
+            "`{}` is set too at {}",
+            earlier[0].text.value,
+            domain.describe_point(points.point(index))
+        ))
+        .help("make their inequalities exclude each other"))
+}
+
 fn read_all(
     relations: &Value,
     site: &Site,
@@ -118,35 +214,41 @@ fn read_all(
     let read = |relation: &Value| match relation.number() {
         Some(_) => Err(relation.expected(
             "a relation",
-            &format!("\"{} = {}\"", scope.unknowns()[UnknownId::FIRST], relation.place.text()),
+            &format!("\"{} = {}\"", scope.written_unknowns()[0], relation.place.text()),
         )),
-        None => read_relation(relation.text()?, site, scope, domain),
+        None => {
+            let text = relation.text()?;
+            let mut parts = scope.relation(&text)?;
+            // `re(h) = 0` has no imaginary part.
+            parts.truncate(if parts.last().is_some_and(|&last| scope.graph.is_zero(last)) {
+                1
+            } else {
+                2
+            });
+            parts
+                .into_iter()
+                .map(|part| read_relation(text.clone(), part, site, scope, domain))
+                .collect()
+        }
     };
-    relations.one_or_many().iter().map(read).collect()
+    Ok(relations.one_or_many().iter().map(read).collect::<Result<Vec<Vec<_>>>>()?.concat())
 }
 
-fn read_relation(text: Text, site: &Site, scope: &Scope, domain: &Domain) -> Result<Condition> {
+pub(super) fn read_relation(
+    text: Text,
+    written: Expr,
+    site: &Site,
+    scope: &Scope,
+    domain: &Domain,
+) -> Result<Condition> {
     let graph = &scope.graph;
-    let (left, right) = scope.relation(&text)?;
-    let normal = sites::normal(scope, site, domain);
-    let mismatch = graph.substitute(graph.sub(left, right), |leaf| {
-        let Leaf::Normal(unknown) = leaf else { return None };
-        let along = |&(axis, part): &(usize, Expr)| {
-            graph.mul(part, graph.leaf(Leaf::Unknown(unknown, Derivative::First(axis))))
-        };
-        Some(graph.sum(normal.as_ref()?.iter().map(along)))
-    });
+    let mismatch =
+        sites::with_normal(scope, written, sites::normal(scope, site, domain).as_deref());
     let mismatch = scope.refuse_normal(mismatch, &text.place)?;
     super::refuse_parameter_derivatives(graph, mismatch, domain, &text)?;
 
     // A coefficient may vanish on the face, and take its term with it.
-    let on_site = |expr| {
-        if let Site::Face(face) = *site {
-            graph.restrict(expr, face.axis, domain.position(face))
-        } else {
-            expr
-        }
-    };
+    let on_site = |expr| site.restricted(graph, domain, expr);
     let mut held = graph.derivatives_in(&[mismatch]);
     held.retain(|&(unknown, order)| {
         !graph.is_zero(on_site(graph.partial(mismatch, Leaf::Unknown(unknown, order))))
@@ -154,9 +256,13 @@ fn read_relation(text: Text, site: &Site, scope: &Scope, domain: &Domain) -> Res
     let Some(&(unknown, _)) = held.iter().rev().max_by_key(|(_, order)| order.axes().count())
     else {
         let error = text.place.error("this condition says nothing about an unknown");
-        return Err(
-            error.help(format!("for example, `{} = 0`", scope.unknowns()[UnknownId::FIRST]))
-        );
+        let example = format!("for example, `{} = 0`", scope.written_unknowns()[0]);
+        let is_nonlocal = !graph.nonlocals_in(&[mismatch]).is_empty();
+        return Err(error.help(if is_nonlocal {
+            format!("it must also hold the unknown at its own place; {example}")
+        } else {
+            example
+        }));
     };
 
     if held.iter().any(|found| found.1.order() >= Derivative::HIGHEST) {
@@ -164,12 +270,11 @@ fn read_relation(text: Text, site: &Site, scope: &Scope, domain: &Domain) -> Res
         return Err(error.help("use the equation to write it in lower ones"));
     }
     let coefficient = |order| graph.partial(mismatch, Leaf::Unknown(unknown, order));
-    let rest = graph.substitute(mismatch, |leaf| {
-        matches!(leaf, Leaf::Unknown(..)).then(|| graph.constant(0.0))
-    });
+    let rest = graph.without(mismatch, |leaf| matches!(leaf, Leaf::Unknown(..)));
     let data = |order| graph.div(graph.neg(rest), coefficient(order));
     let form = match (site, &held[..]) {
         (Site::Point(_), _) => Err("it holds at a point only"),
+        _ if !graph.nonlocals_in(&[mismatch]).is_empty() => Err(NONLOCAL),
         _ if held.iter().any(|found| found.0 != unknown) => Err("it couples several unknowns"),
         _ if held.iter().any(|found| !graph.is_given(coefficient(found.1))) => {
             Err("it is nonlinear")
@@ -191,7 +296,16 @@ fn read_relation(text: Text, site: &Site, scope: &Scope, domain: &Domain) -> Res
         (Site::Face(_), _) => Err("it holds a derivative other than the slope across the face"),
         (Site::Border(_), _) => Err("it is a flux through the border of a shape"),
     };
-    Ok(Condition { site: site.clone(), unknown, mismatch, form, text, is_implied: false })
+    Ok(Condition {
+        site: site.clone(),
+        unknown,
+        mismatch,
+        relation: mismatch,
+        part: None,
+        form,
+        text,
+        is_implied: false,
+    })
 }
 
 /// u_r = 0 at the centre of a rod or a sphere, for each unknown that diffuses and is left free there.
@@ -214,11 +328,14 @@ fn symmetry(
     let diffusing = held
         .filter(|&(unknown, order)| order == Derivative::Second(axis, axis) && is_free(unknown));
     let zero = graph.constant(0.0);
+    let slope = |unknown| graph.leaf(Leaf::Unknown(unknown, Derivative::First(axis)));
     diffusing
         .map(|(unknown, _)| Condition {
             site: site.clone(),
             unknown,
-            mismatch: graph.leaf(Leaf::Unknown(unknown, Derivative::First(axis))),
+            mismatch: slope(unknown),
+            relation: slope(unknown),
+            part: None,
             form: Ok(Form { slope: Some((axis, zero)), data: zero }),
             text: Text::standalone("geometry", &format!("{}_r = 0", scope.unknowns()[unknown])),
             is_implied: true,
@@ -237,9 +354,10 @@ fn check_count(
     let new = &all[index];
     let site = domain.describe_site(&new.site);
     let place = &new.text.place;
-    let beside = Vec::from_iter(
-        all[..index].iter().filter(|old| old.site == new.site && old.unknown == new.unknown),
-    );
+    let beside =
+        Vec::from_iter(all[..index].iter().filter(|old| {
+            (&old.site, old.unknown, old.part) == (&new.site, new.unknown, new.part)
+        }));
     let sets_the_same = |old: &&&Condition| matches!((old.form, new.form), (Ok(old), Ok(new)) if old.slope == new.slope);
     if let Some(old) = beside.iter().find(sets_the_same) {
         let error =

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use hcpinn_core::Unary;
 
 use super::Problem;
-use super::pieces::{fixed_axes, jumps_in};
+use super::pieces::fixed_axes;
 use crate::error::Result;
 use crate::expr::{Derivative, Expr, Graph, Leaf, Node};
 use crate::ids::{Each, UnknownId};
@@ -90,7 +90,11 @@ impl Problem {
     fn fluxes(&self) -> Vec<Flux> {
         let graph = self.graph();
         let jumping = self.scope.differentiations().into_iter().filter(|used| {
-            graph.as_constant(used.result).is_none() && !jumps_in(graph, used.argument).is_empty()
+            // The slope of a table jumps at its rows.
+            let is_tabulated =
+                graph.searches_in(&[used.argument]).iter().any(|found| graph.is_given(found.1));
+            graph.as_constant(used.result).is_none()
+                && (is_tabulated || !graph.jumps_in(&[used.argument]).is_empty())
         });
         // Two minus signs cancel, so a derivative that starts with one may not be in the equation as it is.
         let flux = jumping.map(|used| match graph.node(used.result) {
@@ -111,7 +115,7 @@ impl Problem {
                     && (!graph.is_given(level) || graph.varies_along(level, used.axis))
             };
             // `sign(u)*u^2` is continuous, whatever it is made of.
-            let is_fixed = !jumps_in(graph, used.argument).iter().any(moves);
+            let is_fixed = !graph.jumps_in(&[used.argument]).iter().any(moves);
             if !is_fixed && super::jumps::jumps_with_solution(self, used.argument) {
                 let error = used.place.error("this differentiates across a jump that can move");
                 return Err(error.label("its place depends on an unknown, or on a ranged or fitted parameter")
@@ -131,7 +135,7 @@ impl Problem {
             for (unknown, derivative) in graph.derivatives_in(&[marked]) {
                 let Derivative::Second(axis, other) = derivative else { continue };
                 let levels =
-                    jumps_in(graph, graph.partial(marked, Leaf::Unknown(unknown, derivative)));
+                    graph.jumps_in(&[graph.partial(marked, Leaf::Unknown(unknown, derivative))]);
                 if axis == other
                     && self.domain.axes[axis].is_spatial()
                     && levels.iter().any(|&level| graph.varies_along(level, axis))

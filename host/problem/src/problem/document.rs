@@ -55,6 +55,10 @@ impl Value {
                     ),
                 }
             }
+            // As text, since a model stores the document as JSON.
+            DeValue::Float(digits) if digits.as_str().ends_with("inf") => {
+                Kind::Text(digits.as_str().into())
+            }
             DeValue::Float(digits) => Kind::Number(finite(digits.as_str()).ok_or_else(too_large)?),
             DeValue::Datetime(_) => {
                 return Err(place
@@ -186,14 +190,25 @@ impl Value {
         choose(&self.text()?, what, options)
     }
 
-    /// A number, or an expression in which no unknown has a part.
+    /// A number, or a real expression in which no unknown has a part.
     pub(super) fn given_expression(&self, scope: &Scope) -> Result<Expr> {
+        scope.real(self.given(scope)?, &self.place)
+    }
+
+    /// The same, in as many parts as an unknown has.
+    pub(super) fn given_parts(&self, scope: &Scope) -> Result<Vec<Expr>> {
+        scope.one_or_both_parts(self.given(scope)?, &self.place)
+    }
+
+    fn given(&self, scope: &Scope) -> Result<Expr> {
         let expr = match self.number() {
             Some(number) => scope.graph.constant(number),
-            None => scope.expression(&self.text()?)?,
+            None => scope.any_expression(&self.text()?)?,
         };
         if !scope.graph.is_given(expr) {
-            let error = self.place.error("this expression cannot depend on an unknown");
+            let error = self
+                .place
+                .error("this expression cannot depend on an unknown, or hold an integral");
             return Err(error.help("use only coordinates and parameters here"));
         }
         Ok(expr)

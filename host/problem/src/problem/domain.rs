@@ -6,7 +6,7 @@ use super::axis::{Axis, Face, Role, read_axis};
 use super::document::{Kind, Table, Value};
 use super::shape::Shape;
 use crate::error::{Error, Result, Text, quoted_list};
-use crate::expr::{Derivative, Expr, Geometry, Graph, Scope};
+use crate::expr::{Derivative, Expr, Geometry, Graph, Interval, Scope};
 use crate::format;
 use crate::points::Points;
 
@@ -16,7 +16,7 @@ pub const MOST_INPUTS: usize = MOST_COORDINATES + MOST_RANGED;
 pub(super) const RESERVED: [&str; 3] = ["geometry", "inside", "polygon"];
 /// How far outside a shape a point on its boundary may be, beside the box: if it was computed, and if it was typed.
 const COMPUTED_SLACK: f64 = 1e-12;
-const TYPED_SLACK: f64 = 1e-5;
+pub(super) const TYPED_SLACK: f64 = 1e-5;
 
 /// Where a condition can be set.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +59,12 @@ impl Domain {
                 .help("start its range at 0"));
         }
         domain.shape = Shape::read(table, scope, &domain)?.map(Arc::new);
+        if let Some(face) = domain.open_faces().find(|face| domain.is_shaped(face.axis))
+            && let Some(range) = table.get(&domain.axes[face.axis].name)
+        {
+            let error = range.place.error("a shape cannot be cut from an unbounded axis");
+            return Err(error.help("for the outside of a circle or a sphere, use a `geometry` with `r = [1, inf]`; or give this axis finite ends"));
+        }
         Ok(domain)
     }
 
@@ -73,6 +79,12 @@ impl Domain {
             let error = name.place.error(format!("`{}` is not a coordinate", name.value));
             error.help(format!("list the periodic ones among {}", quoted_list(coordinates())))
         })?;
+        if self.axes[axis].open.is_some() {
+            let error = name
+                .place
+                .error(format!("`{}` is unbounded, so it cannot be periodic", name.value));
+            return Err(error.help("give it the range of one period"));
+        }
         self.axes[axis].role = Role::Periodic;
         Ok(())
     }
@@ -148,11 +160,33 @@ impl Domain {
         self.axes.iter().zip(point).all(|(axis, &x)| axis.low < x && x < axis.high)
     }
 
+    fn ends(&self) -> impl Iterator<Item = Face> {
+        let axes = (0..self.dimension()).filter(|&axis| self.axes[axis].role == Role::Bounded);
+        axes.flat_map(|axis| [false, true].map(|is_high| Face { axis, is_high }))
+    }
+
     /// The faces that bound the domain, of which a shape may leave none.
     pub fn faces(&self) -> impl Iterator<Item = Face> {
-        let axes = (0..self.dimension()).filter(|&axis| self.axes[axis].role == Role::Bounded);
-        let faces = axes.flat_map(|axis| [false, true].map(|is_high| Face { axis, is_high }));
-        faces.filter(|face| self.shape.as_ref().is_none_or(|shape| shape.faces.contains(face)))
+        let is_kept =
+            |face: &Face| self.shape.as_ref().is_none_or(|shape| shape.faces.contains(face));
+        self.ends().filter(move |face| !self.is_open(*face) && is_kept(face))
+    }
+
+    /// Whether it lies at infinity.
+    pub fn is_open(&self, face: Face) -> bool {
+        self.axes[face.axis].open.is_some_and(|open| open.ends[usize::from(face.is_high)])
+    }
+
+    pub fn open_faces(&self) -> impl Iterator<Item = Face> {
+        self.ends().filter(|&face| self.is_open(face))
+    }
+
+    /// The range of each coordinate.
+    pub fn bounds(&self) -> Vec<Interval> {
+        self.axes[..self.coordinates()]
+            .iter()
+            .map(|axis| Interval::of([axis.low, axis.high]))
+            .collect()
     }
 
     /// Every piece of the boundary.
@@ -167,7 +201,12 @@ impl Domain {
 
     /// "x = 1".
     pub fn describe_face(&self, face: Face) -> String {
-        format!("{} = {}", self.axes[face.axis].name, format::exact(self.position(face)))
+        let whole = self.axes[face.axis].whole();
+        format!(
+            "{} = {}",
+            self.axes[face.axis].name,
+            format::exact(if face.is_high { whole.high } else { whole.low })
+        )
     }
 
     pub fn describe_site(&self, site: &Site) -> String {
@@ -225,7 +264,8 @@ impl Domain {
         if let Some((axis, &value)) =
             self.axes.iter().zip(point).find(|(axis, value)| !axis.contains(**value))
         {
-            let [value, low, high] = [value, axis.low, axis.high].map(format::exact);
+            let [value, low, high] =
+                [value, axis.whole().low, axis.whole().high].map(format::exact);
             return Some(format!("{} = {value} is outside [{low}, {high}]", axis.name));
         }
         let rule = self.shape.as_ref()?.broken_by(point, TYPED_SLACK)?;

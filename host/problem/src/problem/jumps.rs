@@ -5,7 +5,6 @@ use std::collections::HashSet;
 
 use hcpinn_core::{Binary, Unary};
 
-use super::pieces::jumps_in;
 use super::{Domain, Problem, sampling};
 use crate::error::Result;
 use crate::expr::{Derivative, Expr, Graph, Leaf, Node};
@@ -31,6 +30,7 @@ pub(super) fn check(problem: &Problem) -> Result<()> {
             Leaf::Unknown(_, Derivative::First(axis)) => {
                 Some(graph.constant(0.37 / libm::sqrt(axis as f64 + 2.0)))
             }
+            Leaf::Nonlocal(_) => Some(graph.constant(0.53)),
             _ => None,
         });
         if seen.insert((argument, used.axis))
@@ -49,7 +49,7 @@ pub(super) fn check(problem: &Problem) -> Result<()> {
 /// Whether an expression changes when one of its switches flips at the place where it does so.
 pub(super) fn jumps_with_solution(problem: &Problem, argument: Expr) -> bool {
     let graph = problem.graph();
-    jumps_in(graph, argument).into_iter().any(|level| {
+    graph.jumps_in(&[argument]).into_iter().any(|level| {
         let sign = graph.unary(Unary::Sign, level);
         let [below, above] = [-1.0, 1.0].map(|side| {
             let at_switch = |part| {
@@ -135,6 +135,7 @@ fn is_plainly_smooth(graph: &Graph, function: Expr) -> bool {
         Node::Binary(function, ..) => {
             matches!(function, Binary::Add | Binary::Subtract | Binary::Multiply)
         }
+        Node::Lookup(..) => false,
         Node::Constant(_) | Node::Leaf(_) => true,
     })
 }

@@ -6,7 +6,12 @@ mod continuity;
 mod declarations;
 mod document;
 mod domain;
+mod functions;
+mod integrals;
 mod jumps;
+mod length_scale;
+mod lowering;
+mod modes;
 mod overrides;
 mod pieces;
 pub mod sampling;
@@ -15,15 +20,19 @@ mod settings;
 mod shape;
 mod sites;
 mod stages;
+mod tables;
 mod trial_settings;
 
-pub use axis::{Axis, Face, Role};
-pub use conditions::{Condition, Form};
+pub use axis::{Axis, Face, Open, Role};
+pub use conditions::{Condition, Form, NONLOCAL};
 pub use continuity::Normal;
 pub use declarations::{Fitted, MOST_UNKNOWNS};
 pub use document::{Value, choose};
 pub use domain::{Domain, MOST_INPUTS, Site};
+pub use functions::UnknownFunction;
 pub use jumps::{find_jump, scan_lines};
+pub use lowering::Lowering;
+pub use modes::{EIGENVALUE, Modes};
 pub use overrides::split_assignment;
 pub use pieces::Pieces;
 pub use settings::{
@@ -32,6 +41,7 @@ pub use settings::{
 pub use shape::{Kind as BorderKind, Polygon, Shape};
 pub use sites::normal;
 pub use stages::{Method, Stage};
+pub use tables::TableFile;
 pub use trial_settings::{Boundary, TrialSettings};
 
 use std::sync::Arc;
@@ -42,8 +52,11 @@ use crate::ids::{Each, EquationId, UnknownId};
 use document::{Kind, Table};
 
 /// The keys that must stand above the first table.
-const PLAIN_KEYS: [&str; 4] = ["equation", "unknowns", "exact", "data"];
-const TABLES: [&str; 6] = ["domain", "conditions", "parameters", "trial", "network", "training"];
+const PLAIN_KEYS: [&str; 5] = ["equation", "unknowns", "exact", "data", "complex"];
+const TABLES: [&str; 7] =
+    ["domain", "conditions", "parameters", "outputs", "trial", "network", "training"];
+/// An unbounded axis is sampled as far as this many times its scale, until a solution shows how far it reaches.
+const SAMPLED_SCALES: f64 = 4.0;
 
 #[derive(Clone)]
 pub struct Problem {
@@ -56,7 +69,13 @@ pub struct Problem {
     pub residuals: Each<EquationId, Expr>,
     pub exact: Each<UnknownId, Option<Expr>>,
     pub conditions: Vec<Condition>,
+    pub at_infinity: Vec<Condition>,
+    /// They come first among the graph's fitted values.
     pub fitted: Vec<Fitted>,
+    pub functions: Vec<UnknownFunction>,
+    pub modes: Option<Modes>,
+    /// A complex one is two.
+    pub outputs: Vec<(String, Expr)>,
     /// The path of the measurements, relative to the problem file.
     pub data: Option<Text>,
     pub trial: Each<UnknownId, TrialSettings>,
@@ -70,49 +89,133 @@ impl Problem {
         Self::from_document(Value::read(source, overrides)?)
     }
 
+    /// Its tables must have their rows.
     pub fn from_document(document: Value) -> Result<Self> {
+        let problem = Self::read(document, &[])?;
+        let leading =
+            problem.functions.iter().filter(|function| function.is_a_leading_coefficient(&problem));
+        let names = Vec::from_iter(leading.map(|function| function.name.value.clone()));
+        if names.is_empty() { Ok(problem) } else { Self::read(problem.document, &names) }
+    }
+
+    fn read(document: Value, keeping_signs: &[String]) -> Result<Self> {
         let top = document.table()?;
         top.allow_only(&[PLAIN_KEYS.as_slice(), &TABLES].concat(), "the problem file")?;
-        TABLES.iter().try_for_each(|name| top.table(name)?.refuse_strays(&PLAIN_KEYS, name))?;
-        let (scope, fitted) = declarations::read(top)?;
+        for name in TABLES {
+            // A parameter could always have that name.
+            top.table(name)?
+                .refuse_strays(&PLAIN_KEYS[..if name == "parameters" { 4 } else { 5 }], name)?;
+        }
+        let (scope, sought) = declarations::read(top, keeping_signs)?;
         let domain = Domain::read(top, &scope)?;
+        scope.domain.get_or_init(|| domain.clone());
+        // A mistake in a parameter counts even where nothing uses it.
+        top.table("parameters")?.0.iter().try_for_each(|(name, _)| scope.check(name))?;
         let (equations, residuals) = read_equations(top, &scope, &domain)?;
-        let problem = Self {
-            exact: read_exact(top.get("exact"), &scope)?.into(),
-            conditions: conditions::read(top.table("conditions")?, &scope, &domain, &residuals)?,
+        let exact = read_exact(top.get("exact"), &scope)?.into();
+        let (at_infinity, conditions) =
+            conditions::read(top.table("conditions")?, &scope, &domain, &residuals)?
+                .into_iter()
+                .partition(|set| matches!(set.site, Site::Face(face) if domain.is_open(face)));
+        let mut problem = Self {
+            exact,
+            conditions,
+            at_infinity,
             data: top.read("data", Value::text)?,
             trial: TrialSettings::read_all(top.table("trial")?, &scope)?.into(),
             network: Network::read(top.table("network")?, domain.dimension())?,
             training: Training::read(top.table("training")?)?,
+            outputs: read_outputs(top.table("outputs")?, &scope)?,
             scope,
             domain,
             equations: equations.into(),
             residuals: residuals.into(),
-            fitted,
+            fitted: sought.fitted,
+            functions: sought.functions,
+            modes: sought.modes,
             document,
         };
-        problem.check_fitted().map(|()| problem)
+        problem.settle().map(|()| problem)
+    }
+
+    /// Works out and checks what rests on the whole of it.
+    fn settle(&mut self) -> Result<()> {
+        if let Some(modes) = self.modes.clone() {
+            self.modes = Some(Modes { power: modes::check(self, &modes)?, ..modes });
+        }
+        self.check_fitted()?;
+        functions::set_ranges(self);
+        if self.is_unbounded() {
+            let scale = length_scale::find(self);
+            for axis in &mut self.domain.axes {
+                axis.open.iter_mut().for_each(|open| open.scale = scale.unwrap_or(open.scale));
+                axis.show(SAMPLED_SCALES);
+            }
+            functions::set_ranges(self);
+        }
+        tables::check_ranges(self)?;
+        self.lowered().map(drop)
     }
 
     fn check_fitted(&self) -> Result<()> {
-        let used = self.graph().leaves(&self.relations());
-        for (index, Fitted { name, .. }) in self.fitted.iter().enumerate() {
-            let refuse = |why: &str, help| {
+        let graph = self.graph();
+        let relations = graph.with_bodies(&self.relations());
+        let used = graph.leaves(&relations);
+        let numbers = self
+            .fitted
+            .iter()
+            .enumerate()
+            .map(|(index, own)| (&own.name, used.contains(&Leaf::Fitted(index))));
+        let functions = self.functions.iter().map(|own| (&own.name, own.is_in(graph, &relations)));
+        for (name, is_used) in numbers.chain(functions) {
+            let refuse = |why: &str, help: &str| {
                 Err(name
                     .place
                     .error(format!("`{}` cannot be fitted: {why}", name.value))
                     .help(help))
             };
             if self.data.is_none() {
-                return refuse(
-                    "there is no `data`",
-                    "add `data = \"measurements.csv\"` at the top, or give it a value",
+                let help = format!(
+                    "add `data = \"measurements.csv\"` at the top, or give it a value; for an eigenvalue, write `{} = {{ eigenvalues = 6 }}`",
+                    name.value
                 );
-            } else if !used.contains(&Leaf::Fitted(index)) {
+                return refuse("there is no `data`", &help);
+            } else if !is_used {
                 return refuse("no equation or condition uses it", "use it, or remove it");
             }
         }
         Ok(())
+    }
+
+    /// Whether anything is fitted to data.
+    pub fn has_a_fit(&self) -> bool {
+        !self.fitted.is_empty() || !self.functions.is_empty()
+    }
+
+    /// What it has that only tiles can solve.
+    pub fn beyond_one_network(&self) -> Option<&'static str> {
+        let reasons = [
+            (self.is_unbounded(), "an unbounded axis"),
+            (self.modes.is_some(), "an eigenproblem"),
+            (!self.functions.is_empty(), "an unknown function"),
+            (
+                self.outputs.iter().any(|output| self.graph().highest_order(output.1) > 2),
+                "an output with a derivative above the second",
+            ),
+            (
+                !self.graph().nonlocals_in(&self.relations()).is_empty(),
+                "an integral or a value from elsewhere in an equation or a condition",
+            ),
+        ];
+        reasons.into_iter().find(|reason| reason.0).map(|reason| reason.1)
+    }
+
+    /// Each condition's mismatch, as it is on its face.
+    pub fn conditions_on_their_sites(&self) -> Vec<Expr> {
+        self.conditions
+            .iter()
+            .map(|set| set.site.restricted(self.graph(), &self.domain, set.mismatch))
+            .collect()
     }
 
     pub fn graph(&self) -> &Graph {
@@ -128,7 +231,9 @@ impl Problem {
         self.residuals
             .iter()
             .copied()
-            .chain(self.conditions.iter().map(|condition| condition.mismatch))
+            .chain(
+                self.conditions.iter().chain(&self.at_infinity).map(|condition| condition.mismatch),
+            )
             .collect()
     }
 
@@ -147,7 +252,7 @@ impl Problem {
     pub fn floating_unknown(&self, measured: impl Iterator<Item = UnknownId>) -> Option<UnknownId> {
         let held = self
             .graph()
-            .derivatives_in(&self.relations())
+            .derivatives_in(&self.graph().with_bodies(&self.relations()))
             .into_iter()
             .filter(|found| found.1 == Derivative::Value);
         let held = Vec::from_iter(held.map(|found| found.0).chain(measured));
@@ -163,11 +268,12 @@ impl Problem {
         })
     }
 
+    /// The parameters, and then what unknown functions are made of, or an eigenvalue.
     pub fn fitted_values(&self) -> Vec<f64> {
-        (0..self.fitted.len()).map(|index| self.graph().fitted_value(index)).collect()
+        self.graph().fitted_values()
     }
 
-    /// The same, each in the unit that it has as a weight.
+    /// The parameters, each in the unit that it has as a weight.
     pub fn fitted_weights(&self) -> impl Iterator<Item = f64> {
         self.fitted_values()
             .into_iter()
@@ -199,6 +305,11 @@ impl Problem {
 
     /// Refuses what one network cannot stand for: a derivative above the second, or one across a jump.
     pub fn check_jumps(&self) -> Result<()> {
+        if let Some(what) = self.beyond_one_network() {
+            return Err(Error::input(format!("one network cannot take {what}")).help(
+                "`solve` uses tiles for this, in up to three coordinates, unless a key under [network] or [training] says how to train, or `data` has nothing to fit",
+            ));
+        }
         let texts = self.equations.iter().chain(self.conditions.iter().map(|set| &set.text));
         let is_high = |relation| {
             self.graph().derivatives_in(&[relation]).iter().any(|found| found.1.order() > 2)
@@ -234,7 +345,7 @@ fn read_equations(top: Table, scope: &Scope, domain: &Domain) -> Result<(Vec<Tex
             .help("begin the file with a line like `equation = \"-u_xx = 1\"`")
     })?;
     let graph = &scope.graph;
-    let unknowns = scope.unknowns();
+    let unknowns = scope.written_unknowns();
     let count = value.one_or_many().len();
     if count != unknowns.len() {
         let plural = |count: usize, what: &str| {
@@ -244,31 +355,59 @@ fn read_equations(top: Table, scope: &Scope, domain: &Domain) -> Result<(Vec<Tex
             .label(format!("`unknowns` has {}", quoted_list(unknowns.iter().map(String::as_str))))
             .help("give one equation for each unknown, and name them all: `unknowns = [\"u\", \"v\"]`"));
     }
-    let read = |equation: &Value| {
+    let mut texts = Vec::new();
+    let mut residuals = Vec::new();
+    for equation in value.one_or_many() {
         let text = equation.text()?;
-        let (left, right) = scope.relation(&text)?;
-        let residual = scope.refuse_normal(graph.sub(left, right), &text.place)?;
-        refuse_parameter_derivatives(graph, residual, domain, &text)?;
-        if graph.is_given(residual) {
-            let error = text.place.error(format!(
-                "the equation does not depend on {}",
-                quoted_list(unknowns.iter().map(String::as_str))
-            ));
-            return Err(error
-                .help("check its coefficients for a zero, or name another unknown in `unknowns`"));
+        for residual in scope.relation(&text)? {
+            refuse_parameter_derivatives(
+                graph,
+                scope.refuse_normal(residual, &text.place)?,
+                domain,
+                &text,
+            )?;
+            if graph.derivatives_in(&[residual]).is_empty() {
+                return Err(no_unknown(&text, residual, scope));
+            }
+            texts.push(text.clone());
+            residuals.push(residual);
         }
-        Ok((text, residual))
-    };
-    let (texts, residuals): (Vec<_>, Vec<_>) =
-        value.one_or_many().iter().map(read).collect::<Result<_>>()?;
+    }
     let held = graph.derivatives_in(&residuals);
-    match unknowns.ids().find(|&unknown| held.iter().all(|found| found.0 != unknown)) {
-        Some(absent) => Err(value
+    match scope
+        .unknowns()
+        .entries()
+        .find(|&(unknown, _)| held.iter().all(|found| found.0 != unknown))
+    {
+        Some((_, absent)) => Err(value
             .place
-            .error(format!("no equation depends on `{}`", unknowns[absent]))
+            .error(format!("no equation depends on `{absent}`"))
             .help("check the equations, or remove it from `unknowns`")),
         None => Ok((texts, residuals)),
     }
+}
+
+fn no_unknown(text: &Text, residual: Expr, scope: &Scope) -> Error {
+    let graph = &scope.graph;
+    if !graph.derivatives_in(&graph.with_bodies(&[residual])).is_empty() {
+        let error = text.place.error("an equation of the first kind, with the unknown only inside an integral or elsewhere, is ill-posed");
+        return error.help("differentiate it until the unknown stands outside too, or fit the unknown as a function: `f = { guess = 1, of = [\"x\"] }`");
+    }
+    let names = quoted_list(scope.written_unknowns().iter().map(String::as_str));
+    let what = if scope.is_complex() {
+        "the real or the imaginary part of the equation"
+    } else {
+        "the equation"
+    };
+    let error = text.place.error(format!("{what} does not depend on {names}"));
+    error.help("check its coefficients for a zero, or name another unknown in `unknowns`")
+}
+
+fn read_outputs(table: Table, scope: &Scope) -> Result<Vec<(String, Expr)>> {
+    let read = |(name, value): &(Text, Value)| {
+        scope.named_parts(&name.value, scope.any_expression(name)?, &value.place)
+    };
+    Ok(table.0.iter().map(read).collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn refuse_parameter_derivatives(
@@ -289,20 +428,23 @@ fn refuse_parameter_derivatives(
 }
 
 fn read_exact(value: Option<&Value>, scope: &Scope) -> Result<Vec<Option<Expr>>> {
-    let names = Vec::from_iter(scope.unknowns().iter().map(String::as_str));
-    match value {
-        None => Ok(vec![None; names.len()]),
+    let names = Vec::from_iter(scope.written_unknowns().iter().map(String::as_str));
+    let each = match value {
+        None => vec![None; names.len()],
         Some(value @ Value { kind: Kind::Table(_), .. }) => {
-            value.table()?.allow_only(&names, "`exact`")?;
-            names
-                .iter()
-                .map(|name| value.table()?.read(name, |exact| exact.given_expression(scope)))
-                .collect()
+            let table = value.table()?;
+            table.allow_only(&names, "`exact`")?;
+            names.iter().map(|name| table.get(name)).collect()
         }
-        Some(value) if names.len() == 1 => Ok(vec![Some(value.given_expression(scope)?)]),
-        Some(value) => Err(value.expected(
-            "a solution for each unknown",
-            &format!("{{ {} = \"...\", {} = \"...\" }}", names[0], names[1]),
-        )),
-    }
+        Some(value) if names.len() == 1 => vec![Some(value)],
+        Some(value) => {
+            let example = format!("{{ {} = \"...\", {} = \"...\" }}", names[0], names[1]);
+            return Err(value.expected("a solution for each unknown", &example));
+        }
+    };
+    let parts = |value: Option<&Value>| match value {
+        Some(value) => Ok(value.given_parts(scope)?.into_iter().map(Some).collect()),
+        None => Ok(vec![None; 1 + usize::from(scope.is_complex())]),
+    };
+    Ok(each.into_iter().map(parts).collect::<Result<Vec<Vec<_>>>>()?.concat())
 }

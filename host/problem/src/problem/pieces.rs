@@ -1,12 +1,10 @@
 //! Where a problem's expressions change from one piece to the next.
 
-use std::collections::BTreeSet;
+use hcpinn_core::Unary;
 
-use hcpinn_core::{Binary, Unary};
-
-use super::{Domain, Problem, Site, sampling};
+use super::{Domain, Problem, sampling};
 use crate::error::{Error, Result};
-use crate::expr::{Expr, Graph, Interval, Leaf, Node};
+use crate::expr::{Derivative, Expr, Graph, Interval, Leaf};
 use crate::points::Points;
 
 const MOST_PLANES: usize = 2000;
@@ -28,12 +26,16 @@ impl Pieces {
         let domain = &problem.domain;
         let mut pieces =
             Self { planes: vec![Vec::new(); domain.coordinates()], curves: Vec::new() };
-        let in_equations = switches(graph, &problem.residuals);
-        let on_sites = problem.conditions.iter().map(|set| match set.site {
-            Site::Face(face) => graph.restrict(set.mismatch, face.axis, domain.position(face)),
-            _ => set.mismatch,
-        });
-        for &level in in_equations.union(&switches(graph, &Vec::from_iter(on_sites))) {
+        let in_equations = graph.switches(&problem.residuals);
+        let on_sites = problem.conditions_on_their_sites();
+        for (origins, argument) in
+            graph.searches_in(&[problem.residuals.to_vec(), on_sites.clone()].concat())
+        {
+            if let Some(&[axis]) = fixed_axes(graph, argument, domain).as_deref() {
+                pieces.planes[axis].extend(rows_along(graph, origins, argument, axis, domain)?);
+            }
+        }
+        for &level in in_equations.union(&graph.switches(&on_sites)) {
             match fixed_axes(graph, level, domain).as_deref() {
                 Some(&[axis]) => pieces.planes[axis].extend(changes(graph, level, axis, domain)?),
                 Some([_, _, ..]) if in_equations.contains(&level) => {
@@ -74,25 +76,6 @@ impl Pieces {
     }
 }
 
-/// What the roots' jumps and kinks depend on the sign of.
-fn switches(graph: &Graph, roots: &[Expr]) -> BTreeSet<Expr> {
-    let is_jump = |part| matches!(graph.node(part), Node::Unary(Unary::Sign, _));
-    let level = |part| match graph.node(part) {
-        Node::Unary(Unary::Sign | Unary::Abs, level) => Some(level),
-        Node::Binary(Binary::Min | Binary::Max, a, b) => Some(graph.sub(a, b)),
-        _ => None,
-    };
-    graph.walk_until(roots, is_jump).into_iter().filter_map(level).collect()
-}
-
-/// What the jumps of `root` depend on the sign of.
-pub(super) fn jumps_in(graph: &Graph, root: Expr) -> Vec<Expr> {
-    let level = |part| {
-        if let Node::Unary(Unary::Sign, level) = graph.node(part) { Some(level) } else { None }
-    };
-    graph.walk(&[root]).into_iter().filter_map(level).collect()
-}
-
 /// The coordinates that a level depends on, unless a parameter or an unknown can move its zeros.
 pub(super) fn fixed_axes(graph: &Graph, level: Expr, domain: &Domain) -> Option<Vec<usize>> {
     let as_axis = |leaf| match leaf {
@@ -100,6 +83,26 @@ pub(super) fn fixed_axes(graph: &Graph, level: Expr, domain: &Domain) -> Option<
         _ => None,
     };
     graph.leaves(&[level]).into_iter().map(as_axis).collect()
+}
+
+/// Where the argument of a table passes its rows.
+fn rows_along(
+    graph: &Graph,
+    origins: u32,
+    argument: Expr,
+    axis: usize,
+    domain: &Domain,
+) -> Result<Vec<f64>> {
+    let knots = graph.knots(origins);
+    let slope = graph.as_constant(graph.derivative(argument, Derivative::First(axis)));
+    if let Some((slope, start)) = slope.zip(graph.as_constant(graph.restrict(argument, axis, 0.0)))
+    {
+        return Ok(knots.into_iter().map(|knot| (knot - start) / slope).collect());
+    }
+    // Beyond that many, the tiles close in on the rows that matter.
+    let searched = knots.iter().filter(|_| knots.len() <= MOST_PLANES);
+    let each = searched.map(|&knot| changes(graph, graph.shift(-knot, argument), axis, domain));
+    Ok(each.collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// Where a level of one coordinate changes its sign. Bounds on it rule out whole stretches, so a piece of any width is found.

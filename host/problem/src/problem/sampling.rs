@@ -71,8 +71,12 @@ impl Sampling {
 /// An even grid that includes the faces, less what is outside the shape; the last coordinate runs fastest.
 /// It comes in parts, so that a fine one need not fit in memory.
 pub fn closed_grid(domain: &Domain, per_axis: usize) -> impl Iterator<Item = Points> {
-    let shape = vec![per_axis; domain.dimension()];
-    let count = per_axis.pow(domain.dimension() as u32);
+    closed_grid_of(domain, vec![per_axis; domain.dimension()])
+}
+
+/// The same with a count for each axis.
+pub fn closed_grid_of(domain: &Domain, shape: Vec<usize>) -> impl Iterator<Item = Points> {
+    let count = shape.iter().product();
     let parts = (0..count).step_by(PART_POINTS).map(move |first| {
         let points = grid(domain, &shape, first..count.min(first + PART_POINTS), |_, i, n| {
             if n > 1.0 { i / (n - 1.0) } else { 0.5 }
@@ -81,6 +85,14 @@ pub fn closed_grid(domain: &Domain, per_axis: usize) -> impl Iterator<Item = Poi
         points.filter(|index| is_in[index])
     });
     parts.filter(|points| points.count() > 0)
+}
+
+/// A few thousand points that reach every face and corner, for finding the range of an expression.
+pub fn spanning(domain: &Domain) -> Points {
+    let mut points = held_out(domain, 1024);
+    let per_axis = libm::pow(4096.0, 1.0 / domain.dimension() as f64).clamp(2.0, 65.0) as usize;
+    closed_grid(domain, per_axis).for_each(|part| points.append(&part));
+    points
 }
 
 /// The middle of the box.
@@ -274,7 +286,13 @@ mod tests {
     fn cube(dimension: usize) -> Domain {
         Domain {
             axes: vec![
-                Axis { name: "x".into(), low: -1.0, high: 3.0, role: Role::Bounded };
+                Axis {
+                    name: "x".into(),
+                    low: -1.0,
+                    high: 3.0,
+                    role: Role::Bounded,
+                    open: None
+                };
                 dimension
             ],
             geometry: crate::expr::Geometry::Cartesian,

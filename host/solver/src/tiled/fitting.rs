@@ -1,14 +1,17 @@
-//! Fits parameters to data, by Levenberg–Marquardt over whole solutions.
+//! Fits parameters and unknown functions to data, by Levenberg–Marquardt over whole solutions.
 //!
 //! The tiles stay as they are while the parameters move, so that the misfit is smooth in them.
 //! Then they are made anew for the values that were reached, until those no longer move.
 
 use hcpinn_algebra::{LeastSquares, Matrix, norm};
-use hcpinn_model::Model;
+use hcpinn_model::tiled::Tiled;
 use hcpinn_tiles::Ladder;
+use rayon::prelude::*;
 
-use super::Run;
+use super::evidence::{Evidence, Prior};
+use super::{Run, functions};
 use crate::train::judge::fit::from_sensitivities;
+use crate::{Band, results};
 
 const MOST_MESHES: usize = 6;
 const MOST_STEPS: usize = 30;
@@ -19,138 +22,301 @@ const DIFFERENCE: f64 = 1e-5;
 /// It has settled after a step of this share, and needs no new tiles after a change of that one.
 const SETTLED: f64 = 1e-8;
 const NEAR: f64 = 0.05;
+/// With an unknown function, a step is costly, and this is far within the band.
+const SETTLED_WITH_FUNCTIONS: f64 = 1e-4;
+/// After so many steps its smoothness is not chosen again, as two choices could take turns.
+const CHOOSING_STEPS: usize = 8;
 /// No step changes it by more than this share, so that it keeps its sign unless the data insist.
 const LONGEST_STEP: f64 = 0.75;
 
-/// For each measured unknown, its misfits over its spread and the root of their number.
-type Misfits = Vec<Vec<f64>>;
-/// For each parameter, or why it has none.
-type StandardErrors = Vec<Result<f64, &'static str>>;
+#[derive(Default)]
+pub struct Fit {
+    /// For each parameter, in its unit, or why it has none.
+    pub standard_errors: Vec<Result<f64, &'static str>>,
+    pub bands: Vec<Band>,
+    /// The standard error that the fit gives each scalar output.
+    pub scatter_of_outputs: Vec<f64>,
+}
+
+/// One of the graph's fitted values that the fit moves.
+struct Knob {
+    index: usize,
+    unit: f64,
+    /// A change counts against its value, or against this if that is larger.
+    least_size: f64,
+}
+
+impl Knob {
+    fn size(&self, values: &[f64]) -> f64 {
+        values[self.index].abs().max(self.least_size)
+    }
+}
+
+/// What a solution comes to.
+struct Seen {
+    /// For each measured unknown, its misfits over its spread and the root of their number.
+    misfits: Vec<Vec<f64>>,
+    outputs: Vec<f64>,
+}
+
+/// The derivatives of that by each knob, in its unit.
+struct Sensitivities {
+    misfits: Vec<Vec<f64>>,
+    outputs: Vec<Vec<f64>>,
+}
+
+struct Fitting<'a> {
+    run: &'a Run<'a>,
+    knobs: Vec<Knob>,
+    priors: Vec<Prior>,
+}
 
 impl Run<'_> {
-    /// Leaves the ladder at the fitted values, and returns their standard errors.
-    pub(super) fn fit(&mut self) -> StandardErrors {
-        let mut errors =
-            vec![Err("the problem could not be solved near its guess"); self.problem.fitted.len()];
-        for _ in 0..MOST_MESHES {
-            while self.ladder.best().is_none_or(|rung| rung.error() > FINE_ENOUGH) && self.climb() {
+    /// Leaves the ladder at the fitted values.
+    pub(super) fn fit(&mut self) -> Fit {
+        let mut fit = None;
+        for mesh in 0..MOST_MESHES {
+            self.climb_for_a_fit();
+            if let Some(values) =
+                functions::with_ranges(&self.model(), self.measurements, mesh == 0)
+                    .filter(|_| mesh < MOST_MESHES / 2)
+            {
+                self.start_from(values);
+                self.climb_for_a_fit();
             }
-            let start = self.ladder.fitted.clone();
-            let Some((values, found)) =
-                self.descend(start.clone()).filter(|_| self.objection.is_none())
+            let fitting = Fitting::new(self);
+            let Some((values, found)) = fitting.descend().filter(|_| self.objection.is_none())
             else {
                 break;
             };
-            errors = found;
-            self.ladder = Ladder::new(self.statement, values.clone(), self.ladder.enough);
-            if self.change(&start, &values) < NEAR || self.watcher.0.is_interrupted() {
+            let is_near = fitting.change(&self.ladder.fitted, &values) < NEAR;
+            fit = Some(found);
+            self.start_from(values);
+            if is_near || self.watcher.0.is_interrupted() {
                 break;
             }
         }
-        errors
+        fit.unwrap_or_else(|| Fit {
+            standard_errors: vec![
+                Err("the problem could not be solved near its guess");
+                self.problem.fitted.len()
+            ],
+            bands: self
+                .problem
+                .functions
+                .iter()
+                .map(|own| {
+                    functions::band(&self.model(), own, |each| vec![f64::INFINITY; each.len()])
+                })
+                .collect(),
+            scatter_of_outputs: vec![f64::INFINITY; self.problem.outputs.len()],
+        })
     }
 
-    /// The size that a change of a parameter counts against.
-    fn size(&self, values: &[f64], index: usize) -> f64 {
-        values[index].abs().max(1e-3 * self.problem.fitted[index].unit)
+    fn climb_for_a_fit(&mut self) {
+        while self.ladder.best().is_none_or(|rung| rung.error() > FINE_ENOUGH) && self.climb() {}
+    }
+
+    fn start_from(&mut self, values: Vec<f64>) {
+        self.ladder = Ladder::new(self.statement, values, self.ladder.enough);
+    }
+}
+
+impl<'a> Fitting<'a> {
+    fn new(run: &'a Run<'a>) -> Self {
+        let numbers = run.problem.fitted.iter().enumerate();
+        let numbers = numbers.map(|(index, own)| {
+            (Knob { index, unit: own.unit, least_size: 1e-3 * own.unit }, Prior::Free)
+        });
+        let waves = run.problem.functions.iter().enumerate().flat_map(|(function, own)| {
+            let largest =
+                own.amounts().map(|index| run.ladder.fitted[index].abs()).fold(0.0, f64::max);
+            let least_size = if own.has_a_size || largest == 0.0 { 1.0 } else { largest };
+            let each = own.amounts().zip(own.wavenumbers());
+            each.map(move |(index, wavenumbers)| {
+                (Knob { index, unit: 1.0, least_size }, Prior::Wave(wavenumbers, function))
+            })
+        });
+        let (knobs, priors) = numbers.chain(waves).unzip();
+        Self { run, knobs, priors }
     }
 
     fn change(&self, from: &[f64], to: &[f64]) -> f64 {
-        (0..from.len())
-            .map(|index| (to[index] - from[index]).abs() / self.size(from, index))
+        self.knobs
+            .iter()
+            .map(|knob| (to[knob.index] - from[knob.index]).abs() / knob.size(from))
             .fold(0.0, f64::max)
     }
 
-    fn misfits(&self, values: &[f64]) -> Option<Misfits> {
-        let mut problem = self.problem.clone();
-        problem.scope.graph.set_fitted(values.to_vec());
-        let model = Model::on_tiles(problem, self.ladder.again(values, &self.watcher)?);
-        let each = self.measurements.iter().map(|measured| {
+    fn in_units(&self, values: &[f64]) -> Vec<f64> {
+        self.knobs.iter().map(|knob| values[knob.index] / knob.unit).collect()
+    }
+
+    fn seen_in(&self, values: &[f64], tiled: Vec<Tiled>) -> Seen {
+        let model = self.run.model_of(values, tiled, &[]);
+        let each = self.run.measurements.iter().map(|measured| {
             let unit = measured.spread() * (measured.points.count() as f64).sqrt();
             measured.misfits(&&model).into_iter().map(|misfit| misfit / unit).collect()
         });
-        Some(each.collect())
+        Seen { misfits: each.collect(), outputs: results::scalar_outputs(&model) }
     }
 
-    fn descend(&self, mut values: Vec<f64>) -> Option<(Vec<f64>, StandardErrors)> {
-        let count = values.len();
-        let mut misfits = self.misfits(&values)?;
-        let mut damping = 1e-3;
-        for step in 0.. {
-            let rows = misfits.concat();
-            // By each parameter in its own unit.
-            let sensitivity = |index: usize| {
-                let mut moved = values.clone();
-                moved[index] += DIFFERENCE
-                    * self.size(&values, index).max(1e-2 * self.problem.fitted[index].unit);
-                let factor = self.problem.fitted[index].unit / (moved[index] - values[index]);
-                Some(Vec::from_iter(
-                    self.misfits(&moved)?
-                        .concat()
-                        .into_iter()
-                        .zip(&rows)
-                        .map(|(new, old)| factor * (new - old)),
-                ))
+    fn seen(&self, values: &[f64]) -> Option<Seen> {
+        Some(self.seen_in(values, self.run.ladder.again(values, &self.run.watcher)?))
+    }
+
+    fn sensitivities(&self, values: &[f64], seen: &Seen) -> Option<Sensitivities> {
+        let Run { ladder, watcher, .. } = self.run;
+        let moved = Vec::from_iter(self.knobs.iter().map(|knob| {
+            let mut moved = values.to_vec();
+            moved[knob.index] +=
+                DIFFERENCE * knob.size(values).max(10.0 * knob.least_size.min(1e-3 * knob.unit));
+            moved
+        }));
+        let solutions: Option<Vec<_>> =
+            moved.par_iter().map(|moved| ladder.again(moved, watcher)).collect();
+        let each = self.knobs.iter().zip(&moved).zip(solutions?).map(|((knob, moved), tiled)| {
+            let factor = knob.unit / (moved[knob.index] - values[knob.index]);
+            let slopes = |new: &[f64], old: &[f64]| {
+                Vec::from_iter(new.iter().zip(old).map(|(new, old)| factor * (new - old)))
             };
-            let sensitivities = (0..count).map(sensitivity).collect::<Option<Vec<_>>>()?;
-            let longest =
-                sensitivities.iter().map(|own| norm(own)).fold(f64::MIN_POSITIVE, f64::max);
+            let new = self.seen_in(moved, tiled);
+            (
+                slopes(&new.misfits.concat(), &seen.misfits.concat()),
+                slopes(&new.outputs, &seen.outputs),
+            )
+        });
+        let (misfits, outputs) = each.unzip();
+        Some(Sensitivities { misfits, outputs })
+    }
+
+    fn evidence(&self, values: &[f64], seen: &Seen, sensitivities: &Sensitivities) -> Evidence<'_> {
+        let has_a_size = self.run.problem.functions.iter().all(|function| function.has_a_size);
+        Evidence::new(
+            &self.priors,
+            has_a_size,
+            &sensitivities.misfits,
+            &seen.misfits.concat(),
+            &self.in_units(values),
+        )
+    }
+
+    fn descend(&self) -> Option<(Vec<f64>, Fit)> {
+        let functions = &self.run.problem.functions;
+        let settled = if functions.is_empty() { SETTLED } else { SETTLED_WITH_FUNCTIONS };
+        let mut values = self.run.ladder.fitted.clone();
+        let mut seen = self.seen(&values)?;
+        let mut damping = 1e-3;
+        // Of the rows that hold the waves down.
+        let mut weights = Vec::new();
+        for step in 0.. {
+            let sensitivities = self.sensitivities(&values, &seen)?;
+            if !functions.is_empty() && step < CHOOSING_STEPS {
+                weights = self.evidence(&values, &seen, &sensitivities).weights();
+            }
+            let rows_at = |values: &[f64], seen: &Seen| {
+                let held =
+                    weights.iter().zip(self.in_units(values)).map(|(weight, value)| weight * value);
+                Vec::from_iter(seen.misfits.concat().into_iter().chain(held))
+            };
+            let rows = rows_at(&values, &seen);
+            let columns =
+                Vec::from_iter(sensitivities.misfits.iter().enumerate().map(|(knob, own)| {
+                    let held = weights
+                        .iter()
+                        .enumerate()
+                        .map(|(other, weight)| f64::from(other == knob) * weight);
+                    Vec::from_iter(own.iter().copied().chain(held))
+                }));
+            // A function whose guess gives no size may be any size.
+            let longest = match functions.iter().all(|function| function.has_a_size) {
+                true => LONGEST_STEP * if step > MOST_STEPS / 3 { 4.0 } else { 1.0 },
+                false => f64::INFINITY,
+            };
             let mut better = None;
             while better.is_none()
                 && damping < 1e4
                 && step < MOST_STEPS
-                && !self.watcher.0.is_interrupted()
+                && !self.run.watcher.0.is_interrupted()
             {
-                let damped = |index: usize, row: usize| {
-                    sensitivities[index].get(row).copied().unwrap_or(
-                        f64::from(row == rows.len() + index)
-                            * damping
-                            * norm(&sensitivities[index]).max(1e-6 * longest),
-                    )
-                };
-                let amounts = LeastSquares::new(
-                    Matrix::from_fn(count, rows.len() + count, damped).view(),
-                    &[rows.clone(), vec![0.0; count]].concat(),
-                )
-                .amounts;
+                let amounts = damped_step(&columns, &rows, damping);
                 let moved = |share: f64| {
-                    Vec::from_iter((0..count).map(|index| {
-                        values[index] - share * amounts[index] * self.problem.fitted[index].unit
-                    }))
+                    let mut moved = values.clone();
+                    self.knobs
+                        .iter()
+                        .zip(&amounts)
+                        .for_each(|(knob, amount)| moved[knob.index] -= share * amount * knob.unit);
+                    moved
                 };
                 let change = self.change(&values, &moved(1.0));
-                if change < SETTLED || change.is_nan() {
+                if change < settled || change.is_nan() {
                     break;
                 }
-                let moved = moved(
-                    (LONGEST_STEP * if step > MOST_STEPS / 3 { 4.0 } else { 1.0 } / change)
-                        .min(1.0),
-                );
+                let moved = moved((longest / change).min(1.0));
                 better = self
-                    .misfits(&moved)
-                    .filter(|new| norm(&new.concat()) < norm(&rows))
+                    .seen(&moved)
+                    .filter(|new| norm(&rows_at(&moved, new)) < norm(&rows))
                     .map(|new| (moved, new));
                 damping = if better.is_some() { (damping / 5.0).max(1e-6) } else { damping * 10.0 };
             }
-            let Some(better) = better else {
-                let in_units = Vec::from_iter(
-                    values
-                        .iter()
-                        .zip(&self.problem.fitted)
-                        .map(|(value, fitted)| value / fitted.unit),
-                );
-                return Some((
-                    values,
-                    from_sensitivities(
-                        &sensitivities,
-                        &Vec::from_iter(misfits.iter().map(Vec::as_slice)),
-                        &in_units,
-                        1.0,
-                    ),
-                ));
-            };
-            (values, misfits) = better;
+            match better {
+                Some(better) => (values, seen) = better,
+                None => {
+                    return Some((values.clone(), self.conclude(&values, &seen, &sensitivities)));
+                }
+            }
         }
         None
     }
+
+    fn conclude(&self, values: &[f64], seen: &Seen, sensitivities: &Sensitivities) -> Fit {
+        let problem = self.run.problem;
+        let evidence = self.evidence(values, seen, sensitivities);
+        let in_units = self.in_units(values);
+        let errors = |gradients: &[Vec<f64>]| evidence.standard_errors(&in_units, gradients);
+        let standard_errors = if problem.functions.is_empty() {
+            let misfits = Vec::from_iter(seen.misfits.iter().map(Vec::as_slice));
+            from_sensitivities(&sensitivities.misfits, &misfits, &in_units, 1.0)
+        } else {
+            let alone =
+                |index: usize| (0..self.knobs.len()).map(|knob| f64::from(knob == index)).collect();
+            let found = errors(&Vec::from_iter((0..problem.fitted.len()).map(alone))).into_iter();
+            found
+                .map(|error| {
+                    Some(error)
+                        .filter(|error| error.is_normal())
+                        .ok_or("it has no effect on what was measured")
+                })
+                .collect()
+        };
+        let of_output =
+            |output: usize| sensitivities.outputs.iter().map(|own| own[output]).collect();
+        let rung = self.run.ladder.best().expect("there has been a pass");
+        let model = self.run.model_of(values, self.run.ladder.tiled(rung), &[]);
+        let by_knobs = |gradient: &Vec<f64>| {
+            self.knobs.iter().map(|knob| gradient[knob.index] * knob.unit).collect()
+        };
+        let band = |function| {
+            functions::band(&model, function, |each| {
+                errors(&Vec::from_iter(each.iter().map(by_knobs)))
+            })
+        };
+        Fit {
+            standard_errors,
+            bands: problem.functions.iter().map(band).collect(),
+            scatter_of_outputs: errors(&Vec::from_iter((0..seen.outputs.len()).map(of_output))),
+        }
+    }
+}
+
+fn damped_step(columns: &[Vec<f64>], rows: &[f64], damping: f64) -> Vec<f64> {
+    let lengths = Vec::from_iter(columns.iter().map(|own| norm(own)));
+    let longest = lengths.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+    let damped = |index: usize, row: usize| {
+        let held =
+            f64::from(row == rows.len() + index) * damping * lengths[index].max(1e-6 * longest);
+        columns[index].get(row).copied().unwrap_or(held)
+    };
+    let matrix = Matrix::from_fn(columns.len(), rows.len() + columns.len(), damped);
+    LeastSquares::new(matrix.view(), &[rows.to_vec(), vec![0.0; columns.len()]].concat()).amounts
 }

@@ -5,7 +5,7 @@ use hcpinn_model::tiled::built_in;
 use hcpinn_problem::expr::{Derivative, Leaf};
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::points::Points;
-use hcpinn_problem::{Face, Problem, Role, Site, sampling};
+use hcpinn_problem::{Face, NONLOCAL, Problem, Role, Site, sampling};
 use hcpinn_tiles::{Ending, Estimate, Rung};
 
 use super::{Guess, Run};
@@ -26,7 +26,10 @@ impl Run<'_> {
         let field: &dyn Field = &model;
         let rung = self.ladder.best().expect("there has been a pass");
         let mut warnings = Vec::new();
-        let (estimate, advice) = match self.trusted(field, rung) {
+        let (estimate, advice) = match self
+            .trusted(field, rung)
+            .and_then(|own| super::modes::check(model, rung).map(|()| own))
+        {
             Ok(estimate) => (Some(estimate), self.advice(estimate)),
             Err((warning, advice)) => {
                 warnings.push(warning);
@@ -82,7 +85,11 @@ impl Run<'_> {
     fn why_it_ended(&self, field: &dyn Field, rung: &Rung) -> Doubt {
         let axes = &self.problem.domain.axes;
         let time = self.statement.evolution.zip(rung.pass.ended_at).map(|(evolution, time)| {
-            format!("{} = {}", axes[evolution.axis].name, rounded(time, 6))
+            format!(
+                "{} = {}",
+                axes[evolution.axis].name,
+                rounded(axes[evolution.axis].of_tiles(time), 6)
+            )
         });
         let held = time.as_ref().map_or(String::new(), |time| {
             format!(" at {time}, and the model only holds its last values from there")
@@ -120,6 +127,12 @@ impl Run<'_> {
             MORE_TIME.into()
         } else if estimate.residual <= self.ladder.enough {
             "it stopped at `training.tolerance`; lower it, or remove it".into()
+        } else if self.problem.modes.is_some() {
+            let settled =
+                estimate.by_mode.iter().take_while(|&&error| error < NOTABLE_ERROR).count();
+            format!(
+                "{settled} of the modes settle, so ask for fewer: the others may lie in a continuous spectrum, have eigenvalues that are not real, or need more tiles than the limits allow"
+            )
         } else if let Some(range) = estimate.spectra.iter().position(in_range) {
             format!(
                 "the solution changes too fast over the range of `{}`; narrow that, or solve it in parts",
@@ -129,12 +142,18 @@ impl Run<'_> {
             format!(
                 "the error grows after {} = {}; end the range there, as beyond it the equation amplifies even the smallest errors, or needs more tiles than the limits allow",
                 domain.axes[evolution.axis].name,
-                rounded(estimate.by_time[slab].0, 3)
+                rounded(domain.axes[evolution.axis].of_tiles(estimate.by_time[slab].0), 3)
             )
         } else {
             format!(
                 "the equation and the conditions are met worst near {}; look there for conditions that contradict each other, or a jump or a layer that can be smoothed",
-                domain.describe_point(&estimate.worst_place)
+                domain.describe_point(&Vec::from_iter(
+                    domain
+                        .axes
+                        .iter()
+                        .zip(&estimate.worst_place)
+                        .map(|(axis, &place)| axis.of_tiles(place))
+                ))
             )
         }
     }
@@ -156,7 +175,8 @@ fn not_finite(field: &dyn Field) -> Option<String> {
             graph
                 .derivatives_in(&[residual])
                 .into_iter()
-                .map(|(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative))),
+                .map(|(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative)))
+                .chain(graph.nonlocals_in(&[residual]).into_iter().map(|found| found.0)),
         );
         let jet = field.columns(&held, &Points::new(point.len(), point.to_vec())).concat();
         let cause = graph.blame(
@@ -174,7 +194,7 @@ fn not_finite(field: &dyn Field) -> Option<String> {
 
 /// A warning for each condition that is not built in.
 pub fn imposed(problem: &Problem) -> impl Iterator<Item = String> {
-    let built = built_in(problem);
+    let built = problem.lowered().map_or(Vec::new(), |lowered| built_in(&lowered));
     let others = problem
         .conditions
         .iter()
@@ -182,6 +202,7 @@ pub fn imposed(problem: &Problem) -> impl Iterator<Item = String> {
         .filter(move |(index, set)| !built.contains(index) && !set.is_implied);
     others.map(|(_, set)| {
         let reason = match set.site {
+            _ if set.form.is_err_and(|reason| reason == NONLOCAL) => NONLOCAL,
             Site::Point(_) => "it holds at a point only",
             Site::Border(_) => "tiles do not follow a slanted or a curved border",
             Site::Face(_) => {

@@ -1,9 +1,14 @@
 //! A solve on tiles, from its first pass to its verdict.
 
+mod evidence;
 mod fitting;
+mod functions;
 mod judge;
+mod modes;
+mod shown;
 
 use hcpinn_model::Model;
+use hcpinn_model::tiled::Tiled;
 use hcpinn_problem::expr::{Expr, Leaf};
 use hcpinn_problem::ids::Each;
 use hcpinn_problem::points::Points;
@@ -13,7 +18,8 @@ use hcpinn_tiles::{Ending, Ladder, Progress, Statement, Step, Watcher};
 use crate::train::judge::determined::{self, Doubt};
 use crate::train::judge::ill_posed;
 use crate::train::{Measured, Observer, Record};
-use crate::{Course, Field, Solution};
+use crate::{Course, Field, Results, Solution, results};
+use fitting::Fit;
 
 /// A problem that has no answer gets this share of the usual work, for a picture of what goes wrong.
 const PATIENCE_IN_VAIN: f64 = 0.01;
@@ -74,31 +80,46 @@ impl<'a> Run<'a> {
 
     /// Takes one more pass. Returns whether there may be another.
     fn climb(&mut self) -> bool {
-        let is_first = self.ladder.history.is_empty();
-        if let Some(evolution) = self.statement.evolution.filter(|_| is_first) {
+        if self.ladder.history.is_empty() {
+            return self.begin();
+        }
+        !self.was_interrupted && self.objection.is_none() && self.step()
+    }
+
+    /// The first pass, with the checks of the problem itself before and after it.
+    fn begin(&mut self) -> bool {
+        if let Some(evolution) = hcpinn_tiles::evolution(self.problem) {
             let start = sampling::held_out(&self.problem.domain, 32)
                 .with_coordinate(evolution.axis, evolution.origin);
             self.objection = ill_posed::check(&Guess(self.problem), &start).err();
-            self.ladder.patience = if self.objection.is_some() { PATIENCE_IN_VAIN } else { 1.0 };
+            self.ladder.patience *= if self.objection.is_some() { PATIENCE_IN_VAIN } else { 1.0 };
         }
-        if !is_first && (self.was_interrupted || self.objection.is_some()) {
-            return false;
-        }
-        let Some(ending) = self.ladder.climb(&self.watcher) else { return false };
-        self.was_interrupted = ending == Ending::Interrupted;
-        if is_first && self.objection.is_none() {
+        let has_passed = self.step();
+        if has_passed && self.objection.is_none() {
             self.objection = determined::check(&&self.model(), &[]).err();
         }
-        true
+        has_passed
+    }
+
+    fn step(&mut self) -> bool {
+        let ending = self.ladder.climb(&self.watcher);
+        self.was_interrupted |= ending == Some(Ending::Interrupted);
+        ending.is_some()
     }
 
     fn model(&self) -> Model {
+        let rung = self.ladder.best().expect("there has been a pass");
+        self.model_of(&self.ladder.fitted, self.ladder.tiled(rung), &rung.pass.eigenvalues)
+    }
+
+    /// `each` has one for each eigenvalue, or else just one.
+    fn model_of(&self, fitted: &[f64], mut each: Vec<Tiled>, eigenvalues: &[f64]) -> Model {
         let mut problem = self.problem.clone();
-        problem.scope.graph.set_fitted(self.ladder.fitted.clone());
-        Model::on_tiles(
-            problem,
-            self.ladder.tiled(self.ladder.best().expect("there has been a pass")),
-        )
+        problem.scope.graph.set_fitted(fitted.to_vec());
+        match eigenvalues {
+            [] => Model::on_tiles(problem, each.swap_remove(0)),
+            _ => modes::model(problem, each, eigenvalues),
+        }
     }
 
     /// `None` if the pass fell short, or casts doubt on the problem.
@@ -122,13 +143,16 @@ impl<'a> Run<'a> {
     }
 
     pub fn finish(&mut self) -> Solution {
-        let standard_errors = if self.measurements.is_empty() { Vec::new() } else { self.fit() };
+        let fit = if self.measurements.is_empty() { Fit::default() } else { self.fit() };
         while self.climb() {}
-        let model = self.model();
-        let judgement = self.judge(&model, standard_errors);
+        let mut model = modes::normalised(self.model());
+        shown::fit_to_the_solution(&mut model, self.measurements);
+        let judgement = self.judge(&model, fit.standard_errors.clone());
+        model.assessment = Some(judgement.assessment());
+        let results = self.results(&model, fit);
         let estimate = self.ladder.best().and_then(|rung| rung.estimate.as_ref());
         let residual = estimate.map_or(f64::NAN, |estimate| estimate.residual);
-        let end = self.problem.domain.time().map(|axis| self.problem.domain.axes[axis].high);
+        let time = self.problem.domain.time().map(|axis| &self.problem.domain.axes[axis]);
         let record = |step: &Step| Record {
             method: None,
             is_tiled: true,
@@ -136,14 +160,15 @@ impl<'a> Run<'a> {
             holdout_residual: Some(step.residual).filter(|residual| residual.is_finite()),
             points: step.points,
             weights: step.weights,
-            time_window: end.map(|end| {
-                step.ended_at.filter(|_| self.statement.evolution.is_some()).unwrap_or(end)
+            time_window: time.map(|time| {
+                let ended_at = step.ended_at.filter(|_| self.statement.evolution.is_some());
+                ended_at.map_or(time.whole().high, |place| time.of_tiles(place))
             }),
         };
         // Before the first pass, all of every term is left over.
         let start = Step { points: 0, weights: 0, residual: 1.0, ended_at: None };
         let mut warnings = self.problem.warnings();
-        warnings.extend(judge::imposed(self.problem));
+        warnings.extend(judge::imposed(self.problem).chain(results.warnings()));
         warnings.extend(
             self.was_interrupted.then(|| "interrupted; the best model so far was saved".into()),
         );
@@ -157,12 +182,31 @@ impl<'a> Run<'a> {
             was_interrupted: self.was_interrupted,
             warnings,
         };
-        Solution {
-            model: Model { assessment: Some(judgement.assessment()), ..model },
-            judgement,
-            course,
-            networks: None,
+        Solution { model, judgement, course, results, networks: None }
+    }
+
+    fn results(&self, model: &Model, fit: Fit) -> Results {
+        let rung = self.ladder.best().expect("there has been a pass");
+        let second =
+            rung.estimate.as_ref().filter(|estimate| !estimate.second.is_empty()).map(|estimate| {
+                let mut second = self.model_of(
+                    &self.ladder.fitted,
+                    estimate.second.clone(),
+                    &estimate.eigenvalues,
+                );
+                second.problem.domain = model.problem.domain.clone();
+                second
+            });
+        let eigenvalues = modes::eigenvalues(model, second.as_ref());
+        let second = second.filter(|_| model.problem.scalar_outputs().next().is_some());
+        let mut outputs = results::outputs(
+            model,
+            second.map(|own| modes::normalised(own.mode(0).unwrap_or(own))).as_ref(),
+        );
+        for ((_, output), scatter) in outputs.iter_mut().zip(fit.scatter_of_outputs) {
+            output.error = libm::hypot(output.error, scatter);
         }
+        Results { outputs, eigenvalues, functions: fit.bands }
     }
 }
 
@@ -189,7 +233,9 @@ impl Field for Guess<'_> {
         };
         expressions
             .iter()
-            .map(|&expression| graph.values(graph.substitute(expression, guessed), points))
+            .map(|&expression| {
+                graph.values(graph.substitute(graph.local_part(expression), guessed), points)
+            })
             .collect()
     }
 }

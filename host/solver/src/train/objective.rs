@@ -25,7 +25,7 @@ pub struct Measured {
 }
 
 impl Measured {
-    fn values(&self) -> impl Iterator<Item = f64> + Clone {
+    pub fn values(&self) -> impl Iterator<Item = f64> + Clone {
         self.points.iter().map(|point| point[point.len() - 1])
     }
 

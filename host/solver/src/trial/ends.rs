@@ -4,6 +4,7 @@
 use std::f64::consts::TAU;
 
 use hcpinn_core::Unary;
+use hcpinn_model::tiled::WIDE_RANGE;
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::expr::{Derivative, Expr, Leaf};
 use hcpinn_problem::{Axis, Face, Inputs, Problem, Role};
@@ -14,8 +15,6 @@ use super::tolerance::least;
 
 /// A polynomial is used while what it is divided by stays above this, for every value of the parameters.
 const LEAST_DIVISOR: f64 = 0.3;
-/// A parameter that ranges over this ratio or more reaches the network as its logarithm.
-const WIDE_RANGE: f64 = 20.0;
 /// After this share of the time.
 const LEVELS_OFF: f64 = 0.05;
 

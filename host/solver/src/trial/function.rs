@@ -89,7 +89,7 @@ impl Trial {
         }
         graph.substitute(lowered, |leaf| {
             let Leaf::Fitted(index) = leaf else { return None };
-            Some(graph.scale(self.fitted_units[index], graph.leaf(leaf)))
+            Some(graph.scale(*self.fitted_units.get(index)?, graph.leaf(leaf)))
         })
     }
 

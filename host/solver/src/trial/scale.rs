@@ -105,6 +105,7 @@ struct Response {
 impl Response {
     fn new(problem: &Problem, lowered: Expr, points: &Points) -> Self {
         let graph = problem.graph();
+        let lowered = graph.local_part(lowered);
         let of_network = |leaf| {
             if let Leaf::Network(network, _) = leaf {
                 Some((network, graph.leaf(leaf)))

@@ -6,7 +6,9 @@ use hcpinn_core::{Math, Op, Real};
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::format::rounded;
 
-use super::source::{LONGEST_UNROLLED, fill, index_constants, places, preamble, range_ends, table};
+use super::source::{
+    LONGEST_UNROLLED, fill, index_constants, list, places, preamble, range_ends, table,
+};
 use super::surrogate::Output;
 use super::{Exported, Footprint, Surrogate};
 
@@ -24,11 +26,13 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Result<Exported> {
             weights(index, output) + &Kind::ALL.map(|kind| function(index, output, kind)).concat()
         })
         .collect();
-    let functions = helpers::needed_by::<T>(
-        &(functions.clone() + "$_jet_variable($_jet_store("),
-        helpers::TEMPLATE,
-        surrogate.inputs.len(),
-    ) + &functions;
+    let functions = tables(surrogate.tables())
+        + &helpers::needed_by::<T>(
+            &(functions.clone() + "$_jet_variable($_jet_store("),
+            helpers::TEMPLATE,
+            surrogate.inputs.len(),
+        )
+        + &functions;
     let borrowed = helpers::from_the_library(&functions);
 
     // Another maths library rounds otherwise, and the model magnifies that as it does f32's rounding.
@@ -142,6 +146,17 @@ impl Kind {
     }
 }
 
+fn tables<T: Real>(numbers: &[T]) -> String {
+    if numbers.is_empty() {
+        return String::new();
+    }
+    format!(
+        "/* Each column's length, and then its entries. */\n$_IN_FLASH static const $REAL $_tables[{}] = {{\n{}}};\n\n",
+        numbers.len(),
+        list(numbers, literal)
+    )
+}
+
 fn weights<T: Real>(index: usize, output: &Output<T>) -> String {
     let layer = |(layer, rows): (usize, Vec<Vec<T>>)| {
         format!(
@@ -175,6 +190,14 @@ fn function<T: Real>(index: usize, output: &Output<T>, kind: Kind) -> String {
             Op::Unary(function, a) => kind.call(&target, &format!("{function:?}"), &[slot(a)]),
             Op::Binary(function, a, b) => {
                 kind.call(&target, &format!("{function:?}"), &[slot(a), slot(b)])
+            }
+            Op::Lookup(lookup, column, a) => {
+                let argument = slot(a) + if kind == Kind::Jet { ".v" } else { "" };
+                let helper = format!("{lookup:?}").to_lowercase();
+                kind.constant(
+                    &target,
+                    &format!("$_table_{helper}($_tables + {column}, {argument})"),
+                )
             }
             _ => unreachable!("nothing here makes {op:?}"),
         });

@@ -55,7 +55,10 @@ impl Footprint {
         let terms: usize = layers
             .map(|layer| if layer.inputs <= LONGEST_UNROLLED { layer.inputs } else { 1 })
             .sum();
-        let ops = surrogate.ops().filter(|op| matches!(op, Op::Unary(..) | Op::Binary(..))).count();
+        let ops = surrogate
+            .ops()
+            .filter(|op| matches!(op, Op::Unary(..) | Op::Binary(..) | Op::Lookup(..)))
+            .count();
         let library = Library::of(surrogate);
         let weights = weight_bytes(surrogate);
         let shared = weights + rates.fixed_code + library.code(&rates);
@@ -117,8 +120,9 @@ fn by_precision<T, R>(single: R, double: R) -> R {
     if size_of::<T>() == 4 { single } else { double }
 }
 
-fn weight_bytes<T>(surrogate: &Surrogate<T>) -> usize {
-    surrogate.outputs.iter().map(|output| size_of_val(&output.weights[..])).sum()
+fn weight_bytes<T: Real>(surrogate: &Surrogate<T>) -> usize {
+    surrogate.outputs.iter().map(|output| size_of_val(&output.weights[..])).sum::<usize>()
+        + size_of_val(surrogate.tables())
 }
 
 /// The numbers in a value, its gradient and its whole Hessian.

@@ -46,13 +46,13 @@ impl Parser<'_> {
     fn comparisons(&mut self) -> Result<Expr> {
         let graph = &self.scope.graph;
         let start = self.peek().bytes.start;
-        let mut left = self.expression(0)?;
+        let mut left = self.real_expression()?;
         let mut links = Vec::new();
         while let kind @ Kind::Symbol(sign) = self.peek().kind
             && is_comparison(kind)
         {
             self.next += 1;
-            let right = self.expression(0)?;
+            let right = self.real_expression()?;
             let level = if matches!(sign, '<' | '≥') {
                 graph.sub(right, left)
             } else {
@@ -80,7 +80,7 @@ impl Parser<'_> {
         closed && matches!(rest.next(), Some(Kind::Name | Kind::End | Kind::Symbol(',' | ')')))
     }
 
-    fn accept_word(&mut self, word: &str) -> bool {
+    pub(super) fn accept_word(&mut self, word: &str) -> bool {
         let token = self.peek();
         let is_next = token.kind == Kind::Name && &self.text.value[token.bytes] == word;
         self.next += usize::from(is_next);

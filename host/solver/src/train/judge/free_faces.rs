@@ -31,11 +31,13 @@ pub fn missing_condition(field: &dyn Field) -> Option<Site> {
         .count();
     let is_transport = problem.unknowns().len() == 1
         && domain.shaped_space().all(|axis| problem.order_along(UnknownId::FIRST, axis) < 2);
-    let lacks =
-        |site: &Site| match problem.conditions.iter().filter(|set| set.site == *site).count() {
-            0 if is_transport => is_crossed_both_ways(field, site),
-            count => count < diffusing,
-        };
+    let lacks = |site: &Site| match problem.fewest_conditions_on(site) {
+        _ if is_transport => {
+            !problem.conditions.iter().any(|set| set.site == *site)
+                && is_crossed_both_ways(field, site)
+        }
+        count => count < diffusing,
+    };
     let border = domain.sites().filter(|site| matches!(site, Site::Border(_))).find(lacks);
     border.or_else(|| (problem.unknowns().len() == 1).then(|| free_face(field).map(Site::Face))?)
 }
@@ -62,8 +64,11 @@ fn is_crossed_both_ways(field: &dyn Field, site: &Site) -> bool {
 
 fn free_face(field: &dyn Field) -> Option<Face> {
     let problem = field.problem();
-    let count_on =
-        |face| problem.conditions.iter().filter(|set| set.site == Site::Face(face)).count();
+    // A flow needs a condition only on the part of a face that it enters by.
+    let count_on = |face: Face| match problem.order_along(UnknownId::FIRST, face.axis) {
+        2 => problem.fewest_conditions_on(&Site::Face(face)),
+        _ => problem.conditions.iter().filter(|set| set.site == Site::Face(face)).count(),
+    };
     let free: Vec<Face> = problem
         .domain
         .faces()
@@ -124,10 +129,10 @@ fn coefficient_signs(field: &dyn Field, face: Face, derivative: Derivative) -> O
 
 /// Above the second order, how many conditions each face takes depends on the signs of the terms. Their sum is the order.
 fn short_axis(problem: &Problem) -> Option<Site> {
-    let count_on =
-        |face| problem.conditions.iter().filter(|set| set.site == Site::Face(face)).count();
+    let count_on = |face| problem.fewest_conditions_on(&Site::Face(face));
     let is_plain = problem.unknowns().len() == 1
         && problem.domain.shape.is_none()
+        && !problem.is_unbounded()
         && problem.domain.centre().is_none();
     let is_short = |face: &Face| {
         count_on(*face) + count_on(face.opposite())

@@ -1,0 +1,187 @@
+//! Where the body of an integral is not smooth along its line: at its own switches, at the borders of the shape,
+//! and where the solution's pieces meet.
+
+use hcpinn_core::Lookup;
+use hcpinn_problem::Domain;
+use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf, Line, Nonlocal, Program};
+use hcpinn_problem::points::Points;
+
+use super::line::Segment;
+use super::variables;
+
+/// A line is looked at in this many steps, and each change is then closed in on by this many halvings.
+const STEPS: usize = 24;
+const HALVINGS: usize = 52;
+/// Stands for the variable of an inner line.
+const INNER: Leaf = Leaf::Channel(0);
+
+pub type Cuts<'a> = &'a (dyn Fn(usize, &[Interval]) -> Vec<f64> + Sync);
+
+pub struct Breaks {
+    column: usize,
+    /// From a whole point: numbers that change at each break. The line's own level comes first.
+    classes: Program,
+    /// From the same, for each coordinate of each point that the body reads: its start and its slope, or NaN.
+    reads: Program,
+    /// Of a polygon's vertices.
+    corners: Vec<f64>,
+}
+
+/// A place at which the body changes, on one of the lines.
+pub struct Change {
+    pub line: usize,
+    pub place: f64,
+    pub crosses_the_level: bool,
+}
+
+impl Breaks {
+    pub fn new(
+        graph: &Graph,
+        domain: &Domain,
+        nonlocal: &Nonlocal,
+        line: &Line,
+        column: usize,
+    ) -> Self {
+        let inputs = domain.dimension();
+        let mut known = graph.passed_into(nonlocal, inputs);
+        known.insert(line.variable);
+        let is_known = |root: Expr| {
+            graph
+                .leaves(&[root])
+                .iter()
+                .all(|leaf| known.contains(leaf) || matches!(leaf, Leaf::Fitted(_)))
+        };
+        let moves = |root: Expr| is_known(root) && graph.leaves(&[root]).contains(&line.variable);
+        let inner = |_: &Line| vec![graph.leaf(INNER)];
+
+        let shape = domain.shape.as_ref().filter(|_| column < inputs && domain.is_shaped(column));
+        let own = |root: Expr| {
+            let borders =
+                shape.iter().flat_map(|shape| &shape.borders).map(|border| border.level());
+            graph.switches(&[root]).into_iter().chain(borders).map(|level| vec![level]).collect()
+        };
+        let switches = graph.gathered(nonlocal.body, &own, &inner).into_iter().flatten();
+        let levels = line.level.into_iter().chain(switches.filter(|_| line.level.is_none()));
+        // A level that turns round may cross twice within one step.
+        let levels = levels.flat_map(|level| [level, graph.partial(level, line.variable)]);
+        let mut classes = Vec::from_iter(
+            levels.filter(|&level| moves(level)).map(|level| graph.is_positive(level)),
+        );
+        let rows = |root: Expr| {
+            let each = graph.searches_in(&[root]).into_iter();
+            each.map(|(origins, argument)| vec![graph.lookup(Lookup::Find, origins, argument)])
+                .collect()
+        };
+        let rows = graph.gathered(nonlocal.body, &rows, &inner).into_iter().flatten();
+        classes.extend(rows.filter(|&row| line.level.is_none() && moves(row)));
+
+        let start_and_slope = |place: Expr| {
+            let slope = graph.partial(place, line.variable);
+            match is_known(place) && !moves(slope) {
+                true => [graph.without(place, |leaf| leaf == line.variable), slope],
+                false => [graph.constant(f64::NAN); 2],
+            }
+        };
+        let reads = graph.reads(nonlocal.body, domain.coordinates(), &inner).into_iter().flatten();
+        let vertices = shape
+            .and_then(|shape| shape.polygon.as_ref())
+            .into_iter()
+            .flat_map(|polygon| &polygon.vertices);
+        Self {
+            column,
+            classes: graph.compile(&classes, &variables(graph, inputs)),
+            reads: graph.compile(
+                &Vec::from_iter(reads.flat_map(start_and_slope)),
+                &variables(graph, inputs),
+            ),
+            corners: vertices.filter_map(|vertex| vertex.get(column).copied()).collect(),
+        }
+    }
+
+    /// Along the line through each point.
+    pub fn changes(&self, points: &Points, segments: &[Segment]) -> Vec<Change> {
+        let count = self.classes.outputs.len();
+        if count == 0 {
+            return Vec::new();
+        }
+        let classes = |places: &[(usize, f64)]| {
+            let own = |index: usize, column: usize| match places[index] {
+                (line, fraction) if column == self.column => segments[line].at(fraction).0,
+                (line, _) => points.point(line)[column],
+            };
+            let values =
+                self.classes.evaluate(&Points::from_fn(points.dimension(), places.len(), own));
+            Vec::from_iter(
+                values
+                    .chunks(count)
+                    .map(|own| Vec::from_iter(own.iter().map(|&class| class as u32))),
+            )
+        };
+        let step = |step: usize| (step as f64 / STEPS as f64).clamp(1e-14, 1.0 - 1e-14);
+        let samples = Vec::from_iter(
+            (0..points.count()).flat_map(|line| (0..=STEPS).map(move |own| (line, step(own)))),
+        );
+        let found = classes(&samples);
+        let mut brackets = Vec::from_iter((1..samples.len()).filter_map(|after| {
+            let [(line, low), (next_line, high)] = [samples[after - 1], samples[after]];
+            (line == next_line && found[after - 1] != found[after]).then(|| {
+                (line, Interval { low, high }, [found[after - 1].clone(), found[after].clone()])
+            })
+        }));
+        for _ in 0..if brackets.is_empty() { 0 } else { HALVINGS } {
+            let middles = Vec::from_iter(
+                brackets.iter().map(|(line, span, _)| (*line, span.low + span.width() / 2.0)),
+            );
+            let mut halves = Vec::with_capacity(brackets.len());
+            for ((line, span, [low, high]), (class, (_, middle))) in
+                brackets.into_iter().zip(classes(&middles).into_iter().zip(middles))
+            {
+                let below = (low != class)
+                    .then(|| (line, Interval { high: middle, ..span }, [low, class.clone()]));
+                halves.extend(below.into_iter().chain((class != high).then_some((
+                    line,
+                    Interval { low: middle, ..span },
+                    [class, high],
+                ))));
+            }
+            brackets = halves;
+        }
+        let change = |(line, span, [low, high]): (usize, Interval, [Vec<u32>; 2])| Change {
+            line,
+            place: segments[line].at(span.high).0,
+            crosses_the_level: low[0] != high[0],
+        };
+        brackets.into_iter().map(change).collect()
+    }
+
+    /// For the line through each point, the places at which the solution's pieces meet, or the polygon has a corner.
+    pub fn joins(
+        &self,
+        points: &Points,
+        segments: &[Segment],
+        cuts: Cuts,
+        coordinates: usize,
+    ) -> Vec<Vec<f64>> {
+        let count = self.reads.outputs.len();
+        let reads = self.reads.evaluate(points);
+        let of_line = |(line, segment): (usize, &Segment)| {
+            let mut places = self.corners.clone();
+            for read in reads[line * count..][..count].as_chunks().0.chunks(coordinates) {
+                let reach = |&[start, slope]: &[f64; 2]| {
+                    Interval::of(
+                        [segment.span.low, segment.span.high]
+                            .map(|end| if slope == 0.0 { start } else { start + slope * end }),
+                    )
+                };
+                let region = Vec::from_iter(read.iter().map(reach));
+                for (axis, [start, slope]) in
+                    read.iter().enumerate().filter(|own| own.1[1].abs() > 0.0)
+                {
+                    places.extend(cuts(axis, &region).into_iter().map(|cut| (cut - start) / slope));
+                }
+            }
+            places
+        };
+        segments.iter().enumerate().map(of_line).collect()
+    }
+}

@@ -1,0 +1,307 @@
+//! Integrates along many lines at once. Each is cut at its breaks, and its pieces are halved until they agree.
+
+use hcpinn_problem::Domain;
+use hcpinn_problem::expr::{Graph, Interval, Line, Nonlocal};
+use hcpinn_problem::points::Points;
+use rayon::prelude::*;
+
+use super::breaks::{Breaks, Cuts};
+use super::rule::{Rule, Sum};
+use super::{Setting, column_of};
+
+struct Effort {
+    points: usize,
+    /// Beside the integral of the absolute value.
+    tolerance: f64,
+    /// So many rounds that do not halve the error show that it is rounding.
+    idle_rounds: usize,
+}
+
+/// By how many lines lie within the line. Each multiplies the cost.
+const EFFORTS: [Effort; 3] = [
+    Effort { points: 16, tolerance: 1e-14, idle_rounds: 5 },
+    Effort { points: 16, tolerance: 1e-12, idle_rounds: 3 },
+    Effort { points: 10, tolerance: 1e-8, idle_rounds: 2 },
+];
+const MOST_ROUNDS: usize = 60;
+const LINES_PER_TASK: usize = 32;
+
+type Body<'a> = &'a (dyn Fn(&Points) -> Vec<f64> + Sync);
+
+pub struct LinePlan {
+    column: usize,
+    is_clipped: bool,
+    is_sum: bool,
+    inner_lines: usize,
+    breaks: Breaks,
+    /// The usual one, and that of a check.
+    rules: [Rule; 2],
+}
+
+/// A stretch of a line, as a function of a fraction in [0, 1].
+#[derive(Clone, Copy)]
+pub struct Segment {
+    pub span: Interval,
+    /// Where it is unbounded, the length that the first half or so of the fractions covers.
+    scale: f64,
+    /// Whether the fractions crowd towards its ends, which makes a root's singularity there smooth.
+    is_graded: bool,
+}
+
+impl Segment {
+    /// The place, and its derivative by the fraction.
+    pub fn at(&self, fraction: f64) -> (f64, f64) {
+        let Interval { low, high } = self.span;
+        let graded = |own: f64| if self.is_graded { own * own * (3.0 - 2.0 * own) } else { own };
+        let [done, left] = [fraction, 1.0 - fraction].map(graded);
+        let rate = if self.is_graded { 6.0 * fraction * (1.0 - fraction) } else { 1.0 };
+        let scale = |end: f64| self.scale.max(end.abs());
+        let (place, length) = match (low.is_finite(), high.is_finite()) {
+            (true, true) if done < left => (low + done * (high - low), high - low),
+            (true, true) => (high - left * (high - low), high - low),
+            (true, false) => (low + scale(low) * done / left, scale(low) / (left * left)),
+            (false, true) => (high - scale(high) * left / done, scale(high) / (done * done)),
+            (false, false) => (
+                self.scale * (1.0 / left - 1.0 / done),
+                self.scale * (1.0 / (left * left) + 1.0 / (done * done)),
+            ),
+        };
+        (place, rate * length)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Piece {
+    line: usize,
+    segment: Segment,
+    fractions: Interval,
+    sum: Sum,
+}
+
+impl Piece {
+    fn whole(line: usize, segment: Segment) -> Self {
+        Self { line, segment, fractions: Interval::of([0.0, 1.0]), sum: Sum::default() }
+    }
+
+    fn halves(self) -> [Self; 2] {
+        let middle = self.fractions.low + self.fractions.width() / 2.0;
+        let segment = Segment { is_graded: true, ..self.segment };
+        [Interval { high: middle, ..self.fractions }, Interval { low: middle, ..self.fractions }]
+            .map(|fractions| Self { segment, fractions, ..self })
+    }
+}
+
+/// How one line's integral stands.
+#[derive(Clone)]
+struct Standing {
+    pieces: Vec<Piece>,
+    least_error: f64,
+    idle_rounds: usize,
+}
+
+impl Standing {
+    /// Takes out the pieces that are to be halved.
+    fn worst(&mut self, effort: &Effort) -> Vec<Piece> {
+        let total =
+            |of: fn(&Sum) -> f64| self.pieces.iter().map(|piece| of(&piece.sum)).sum::<f64>();
+        let error = total(|sum| sum.error);
+        let is_short = error > effort.tolerance * total(|sum| sum.size);
+        (self.least_error, self.idle_rounds) = if error < 0.6 * self.least_error {
+            (error, 0)
+        } else {
+            (self.least_error, self.idle_rounds + 1)
+        };
+        let largest = self.pieces.iter().map(|piece| piece.sum.error).fold(0.0, f64::max);
+        let goes_on = is_short && self.idle_rounds < effort.idle_rounds;
+        self.pieces.extract_if(.., |piece| goes_on && piece.sum.error >= 0.02 * largest).collect()
+    }
+}
+
+impl LinePlan {
+    pub fn new(graph: &Graph, domain: &Domain, nonlocal: &Nonlocal, line: &Line) -> Self {
+        let column = column_of(line.variable, domain.dimension())
+            .expect("a line runs along an input or a dummy");
+        let inner_lines = graph.nesting(nonlocal.body).min(EFFORTS.len() - 1);
+        let has_hidden_kinks = inner_lines > 0
+            || graph
+                .switches(&graph.with_bodies(&[nonlocal.body]))
+                .into_iter()
+                .any(|level| !graph.is_given(level));
+        Self {
+            column,
+            is_clipped: !line.clipped_by.is_empty(),
+            is_sum: line.level.is_some(),
+            inner_lines,
+            breaks: Breaks::new(graph, domain, nonlocal, line, column),
+            rules: [0, 1]
+                .map(|fewer| Rule::new(EFFORTS[inner_lines].points - fewer, has_hidden_kinks)),
+        }
+    }
+
+    /// Along the line through each point, between its limits.
+    pub fn evaluate(
+        &self,
+        body: Body,
+        cuts: Cuts,
+        setting: Setting,
+        points: &Points,
+        limits: &[[f64; 2]],
+    ) -> Vec<f64> {
+        let axes = &setting.domain.axes;
+        let scale = axes.iter().find_map(|axis| axis.open).map_or(1.0, |open| open.scale);
+        // A network that was fitted to an unbounded solution covers only a part of the axis.
+        let reach = axes.get(self.column).map_or(Interval::ANY, |axis| axis.whole());
+        let segment = |limits: &[f64; 2]| {
+            let ends = limits
+                .map(|end| if end.is_infinite() { end.clamp(reach.low, reach.high) } else { end });
+            let Interval { low, high } = Interval::of(ends);
+            // A surface may lie on the very end.
+            let margin = if self.is_sum { 1e-12 * (high - low).min(f64::MAX) } else { 0.0 };
+            Segment {
+                span: Interval { low: low - margin, high: high + margin },
+                scale,
+                is_graded: false,
+            }
+        };
+        let together = if self.inner_lines == 0 { LINES_PER_TASK } else { 1 };
+        let task = |(task, limits): (usize, &[[f64; 2]])| {
+            let points = points.part(task * together..task * together + limits.len());
+            let segments = Vec::from_iter(limits.iter().map(segment));
+            let sums = match self.is_sum {
+                true => self.over_crossings(body, setting.domain, &points, &segments),
+                false => self.integrals(
+                    body,
+                    setting,
+                    &points,
+                    self.pieces(cuts, setting.domain, &points, &segments),
+                ),
+            };
+            Vec::from_iter(
+                sums.into_iter()
+                    .zip(limits)
+                    .map(|(sum, [from, to])| if to < from { -sum } else { sum }),
+            )
+        };
+        limits.par_chunks(together).enumerate().flat_map_iter(task).collect()
+    }
+
+    /// Each of these places on its line.
+    fn on_lines(&self, points: &Points, places: &[(usize, f64)]) -> Points {
+        Points::from_fn(points.dimension(), places.len(), |index, column| {
+            if column == self.column {
+                places[index].1
+            } else {
+                points.point(places[index].0)[column]
+            }
+        })
+    }
+
+    fn are_kept(&self, domain: &Domain, points: &Points) -> Vec<bool> {
+        if self.is_clipped { domain.in_shape(points) } else { vec![true; points.count()] }
+    }
+
+    fn over_crossings(
+        &self,
+        body: Body,
+        domain: &Domain,
+        points: &Points,
+        segments: &[Segment],
+    ) -> Vec<f64> {
+        let changes = self.breaks.changes(points, segments).into_iter();
+        let places = Vec::from_iter(
+            changes
+                .filter(|change| change.crosses_the_level)
+                .map(|change| (change.line, change.place)),
+        );
+        let crossings = self.on_lines(points, &places);
+        let is_kept = self.are_kept(domain, &crossings);
+        let kept = places.iter().zip(&is_kept).filter(|found| *found.1);
+        let mut sums = vec![0.0; points.count()];
+        kept.zip(body(&crossings.filter(|index| is_kept[index])))
+            .for_each(|((place, _), value)| sums[place.0] += value);
+        sums
+    }
+
+    fn pieces(
+        &self,
+        cuts: Cuts,
+        domain: &Domain,
+        points: &Points,
+        segments: &[Segment],
+    ) -> Vec<Piece> {
+        let mut breaks = self.breaks.joins(points, segments, cuts, domain.coordinates());
+        self.breaks
+            .changes(points, segments)
+            .into_iter()
+            .for_each(|change| breaks[change.line].push(change.place));
+        let mut pieces = Vec::new();
+        for (line, (mut places, segment)) in breaks.into_iter().zip(segments).enumerate() {
+            places.retain(|&place| segment.span.contains(place));
+            places.extend([segment.span.low, segment.span.high]);
+            places.sort_by(f64::total_cmp);
+            let spans = places
+                .windows(2)
+                .filter(|ends| ends[0] < ends[1])
+                .map(|ends| Interval { low: ends[0], high: ends[1] });
+            pieces.extend(spans.map(|span| Piece::whole(line, Segment { span, ..*segment })));
+        }
+        let middles =
+            Vec::from_iter(pieces.iter().map(|piece| (piece.line, piece.segment.at(0.5).0)));
+        let is_kept = self.are_kept(domain, &self.on_lines(points, &middles));
+        pieces
+            .into_iter()
+            .zip(is_kept)
+            .filter_map(|(piece, is_kept)| is_kept.then_some(piece))
+            .collect()
+    }
+
+    fn integrals(
+        &self,
+        body: Body,
+        setting: Setting,
+        points: &Points,
+        mut fresh: Vec<Piece>,
+    ) -> Vec<f64> {
+        let rule = &self.rules[usize::from(setting.is_check)];
+        let mut lines =
+            vec![
+                Standing { pieces: Vec::new(), least_error: f64::INFINITY, idle_rounds: 0 };
+                points.count()
+            ];
+        for round in 1.. {
+            let (places, rates): (Vec<_>, Vec<_>) = fresh
+                .iter()
+                .flat_map(|piece| {
+                    rule.places.iter().map(move |place| {
+                        let Interval { low, high } = piece.segment.span;
+                        let (place, rate) =
+                            piece.segment.at(piece.fractions.low + place * piece.fractions.width());
+                        // A point that is rounded onto an end may be where the body is singular.
+                        (
+                            (piece.line, place),
+                            (low < place && place < high).then_some(rate * piece.fractions.width()),
+                        )
+                    })
+                })
+                .unzip();
+            let values = body(&self.on_lines(points, &places)).into_iter().zip(rates);
+            let values =
+                Vec::from_iter(values.map(|(value, rate)| rate.map_or(0.0, |rate| rate * value)));
+            for (piece, values) in fresh.iter().zip(values.chunks(rule.places.len())) {
+                lines[piece.line].pieces.push(Piece { sum: rule.sum(values), ..*piece });
+            }
+            let open = lines.iter_mut().filter(|_| round < MOST_ROUNDS);
+            fresh = open
+                .flat_map(|line| line.worst(&EFFORTS[self.inner_lines]))
+                .flat_map(Piece::halves)
+                .collect();
+            if fresh.is_empty() {
+                break;
+            }
+        }
+        lines
+            .iter()
+            .map(|line| line.pieces.iter().fold(0.0, |sum, piece| sum + piece.sum.value))
+            .collect()
+    }
+}

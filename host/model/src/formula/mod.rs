@@ -1,0 +1,268 @@
+//! Expressions in a solution, with their integrals and their values from elsewhere.
+
+mod breaks;
+mod line;
+mod rule;
+
+use std::collections::HashMap;
+
+use hcpinn_problem::expr::{
+    Derivative, Expr, Graph, Interval, Leaf, MOST_DUMMIES, Nonlocal, Over, Program,
+};
+use hcpinn_problem::ids::UnknownId;
+use hcpinn_problem::points::Points;
+use hcpinn_problem::{Domain, Role};
+use rayon::prelude::*;
+
+use line::LinePlan;
+
+const POINTS_PER_TASK: usize = 256;
+/// What stands for a point at infinity.
+const FARTHEST: f64 = 1e100;
+
+/// Some derivatives of the unknowns.
+pub type Terms = Vec<(UnknownId, Derivative)>;
+
+/// A solution, of whatever make.
+pub trait Source: Sync {
+    /// What reads some terms.
+    type Reader: Sync;
+
+    /// A row for each point: the point, the same moved just to the side of any switch that it counts as on, and the terms.
+    fn rows(&self, reader: &Self::Reader, points: &Points) -> Points;
+
+    /// The places along an axis at which its pieces meet, within a box of the coordinates.
+    fn cuts(&self, axis: usize, region: &[Interval]) -> Vec<f64>;
+}
+
+/// How to evaluate.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub domain: &'a Domain,
+    /// All the graph's.
+    pub fitted: &'a [f64],
+    /// Integrals then take other points, so that the difference shows their own error too.
+    pub is_check: bool,
+}
+
+pub struct Formula<R> {
+    reader: Option<R>,
+    /// From a row of the source's, the dummies and the fitted values that it holds, and each part.
+    program: Program,
+    /// The places of those dummies and fitted values in a whole point.
+    extras: Vec<usize>,
+    parts: Vec<Part<R>>,
+}
+
+/// An integral, or a value from elsewhere.
+pub struct Part<R> {
+    body: Formula<R>,
+    /// From a whole point: where it is taken, or the limits.
+    places: Program,
+    /// What else of that point it depends on.
+    passed: Vec<usize>,
+    taken: Taken,
+}
+
+enum Taken {
+    At(Vec<usize>),
+    Along(Box<LinePlan>),
+}
+
+/// What a whole point has: the inputs, the dummies and the fitted values.
+fn variables(graph: &Graph, inputs: usize) -> Vec<Expr> {
+    let others = (0..MOST_DUMMIES)
+        .map(Leaf::Dummy)
+        .chain((0..graph.fitted_values().len()).map(Leaf::Fitted));
+    (0..inputs).map(Leaf::Input).chain(others).map(|leaf| graph.leaf(leaf)).collect()
+}
+
+impl Setting<'_> {
+    /// One of those, of a point that may have only its inputs.
+    fn variable(&self, point: &[f64], column: usize) -> f64 {
+        let fitted = column
+            .checked_sub(self.domain.dimension() + MOST_DUMMIES)
+            .map(|index| self.fitted[index]);
+        fitted.or(point.get(column).copied()).unwrap_or(0.0)
+    }
+}
+
+fn column_of(variable: Leaf, inputs: usize) -> Option<usize> {
+    match variable {
+        Leaf::Input(axis) => Some(axis),
+        Leaf::Dummy(dummy) => Some(inputs + dummy),
+        Leaf::Fitted(index) => Some(inputs + MOST_DUMMIES + index),
+        _ => None,
+    }
+}
+
+impl<R: Sync> Formula<R> {
+    pub fn new(
+        graph: &Graph,
+        domain: &Domain,
+        roots: &[Expr],
+        reader: &dyn Fn(Terms) -> R,
+    ) -> Self {
+        let inputs = domain.dimension();
+        let terms = graph.derivatives_in(roots);
+        // On an interface, `k*u_x` must take both factors from one side, whichever that is.
+        let has_slope =
+            |root| graph.derivatives_in(&[root]).iter().any(|found| found.1 != Derivative::Value);
+        let sided = Vec::from_iter(
+            roots
+                .iter()
+                .map(|&root| if has_slope(root) { graph.one_sided(root, inputs) } else { root }),
+        );
+        let extras = Vec::from_iter(
+            graph
+                .leaves(roots)
+                .into_iter()
+                .filter(|leaf| matches!(leaf, Leaf::Dummy(_) | Leaf::Fitted(_))),
+        );
+        let nonlocals = graph.nonlocals_in(roots);
+        let leaves = terms.iter().map(|&(unknown, derivative)| Leaf::Unknown(unknown, derivative));
+        let mut columns = graph.coordinates(2 * inputs);
+        columns.extend(leaves.chain(extras.iter().copied()).map(|leaf| graph.leaf(leaf)));
+        columns.extend(nonlocals.iter().map(|found| found.0));
+        Self {
+            program: graph.compile(&sided, &columns),
+            extras: extras.into_iter().filter_map(|extra| column_of(extra, inputs)).collect(),
+            parts: nonlocals
+                .iter()
+                .map(|found| Part::new(graph, domain, &found.1, reader))
+                .collect(),
+            reader: (!terms.is_empty()).then(|| reader(terms)),
+        }
+    }
+
+    /// Point by point. Only the body of a part is given whole points.
+    pub fn evaluate(
+        &self,
+        source: &impl Source<Reader = R>,
+        setting: Setting,
+        points: &Points,
+    ) -> Vec<f64> {
+        let inputs = setting.domain.dimension();
+        let parts = Vec::from_iter(
+            self.parts.iter().map(|part| part.evaluate(source, setting, points, Interval::ANY)),
+        );
+        let task = |first: usize| {
+            let own = points.part(first..points.count().min(first + POINTS_PER_TASK));
+            let is_body = own.dimension() > inputs;
+            let held = if is_body { within(setting.domain, &own) } else { own.clone() };
+            let rows = match &self.reader {
+                Some(reader) => source.rows(reader, &held),
+                None => Points::from_fn(2 * inputs, own.count(), |index, column| {
+                    own.point(index)[column % inputs]
+                }),
+            };
+            if !is_body && parts.is_empty() && self.extras.is_empty() {
+                return self.program.evaluate(&rows);
+            }
+            let mut columns = Vec::with_capacity(own.count() * self.program.inputs);
+            for (index, (point, row)) in own.iter().zip(rows.iter()).enumerate() {
+                columns.extend(point[..inputs].iter().chain(&row[inputs..]));
+                columns.extend(self.extras.iter().map(|&extra| setting.variable(point, extra)));
+                columns.extend(parts.iter().map(|values| values[first + index]));
+            }
+            self.program.evaluate(&Points::new(self.program.inputs, columns))
+        };
+        (0..points.count()).into_par_iter().step_by(POINTS_PER_TASK).flat_map_iter(task).collect()
+    }
+}
+
+/// The inputs of whole points. Past the end of a range the solution holds its value there, or else repeats.
+fn within(domain: &Domain, points: &Points) -> Points {
+    Points::from_fn(domain.dimension(), points.count(), |index, axis| {
+        let value = points.point(index)[axis];
+        let range = &domain.axes[axis];
+        match range.role {
+            Role::Periodic if !range.contains(value) => {
+                range.low + (value - range.low).rem_euclid(range.length())
+            }
+            _ => value.clamp(range.whole().low, range.whole().high),
+        }
+    })
+}
+
+impl<R: Sync> Part<R> {
+    pub fn new(
+        graph: &Graph,
+        domain: &Domain,
+        nonlocal: &Nonlocal,
+        reader: &dyn Fn(Terms) -> R,
+    ) -> Self {
+        let inputs = domain.dimension();
+        Self {
+            body: Formula::new(graph, domain, &[nonlocal.body], reader),
+            places: graph.compile(&nonlocal.places(), &variables(graph, inputs)),
+            passed: graph
+                .passed_into(nonlocal, inputs)
+                .into_iter()
+                .filter_map(|own| column_of(own, inputs))
+                .collect(),
+            taken: match &nonlocal.over {
+                Over::Point(held) => Taken::At(held.iter().map(|held| held.0).collect()),
+                Over::Line(line) => {
+                    Taken::Along(Box::new(LinePlan::new(graph, domain, nonlocal, line)))
+                }
+            },
+        }
+    }
+
+    /// An integral counts only the part of its line that is in the `window`. Points that ask the same are served once.
+    pub fn evaluate(
+        &self,
+        source: &impl Source<Reader = R>,
+        setting: Setting,
+        points: &Points,
+        window: Interval,
+    ) -> Vec<f64> {
+        let whole = Points::from_fn(self.places.inputs, points.count(), |index, column| {
+            setting.variable(points.point(index), column)
+        });
+        let mut all_places = self.places.evaluate(&whole);
+        all_places.iter_mut().for_each(|place| *place = place.clamp(window.low, window.high));
+        let mut distinct = Points::new(whole.dimension(), Vec::new());
+        let mut places = Vec::new();
+        let mut seen = HashMap::new();
+        let of_point = |(point, own): (&[f64], &[f64])| {
+            let key = Vec::from_iter(
+                self.passed
+                    .iter()
+                    .map(|&column| &point[column])
+                    .chain(own)
+                    .map(|value| value.to_bits()),
+            );
+            *seen.entry(key).or_insert_with(|| {
+                distinct.extend(point);
+                places.extend(own);
+                distinct.count() - 1
+            })
+        };
+        let owners = Vec::from_iter(
+            whole.iter().zip(all_places.chunks(self.places.outputs.len())).map(of_point),
+        );
+        let values = match &self.taken {
+            Taken::At(axes) => {
+                for (point, own) in distinct.iter_mut().zip(places.chunks(axes.len())) {
+                    axes.iter().zip(own).for_each(|(&axis, value): (_, &f64)| {
+                        point[axis] = value.clamp(-FARTHEST, FARTHEST)
+                    });
+                }
+                self.body.evaluate(source, setting, &distinct)
+            }
+            Taken::Along(plan) => {
+                let body = |points: &Points| self.body.evaluate(source, setting, points);
+                plan.evaluate(
+                    &body,
+                    &|axis, region| source.cuts(axis, region),
+                    setting,
+                    &distinct,
+                    places.as_chunks().0,
+                )
+            }
+        };
+        owners.into_iter().map(|owner| values[owner]).collect()
+    }
+}

@@ -1,0 +1,87 @@
+//! Tiles as a solution in the user's own coordinates, which differ from theirs along an unbounded axis.
+
+use hcpinn_problem::expr::{Interval, Leaf, Program};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::{Axis, Lowering, Problem};
+
+use super::{Jets, Node, Tiled};
+use crate::formula::{Source, Terms};
+
+#[derive(Clone, Copy)]
+pub struct OnTiles<'a> {
+    pub tiled: &'a Tiled,
+    pub axes: &'a [Axis],
+}
+
+pub struct TileReader {
+    jets: Jets,
+    /// With an unbounded axis: from a row of the jets, and the point itself, to the terms.
+    restored: Option<Program>,
+}
+
+impl TileReader {
+    /// `jets` reads terms of the `lowered` problem.
+    pub fn new(
+        problem: &Problem,
+        lowered: &Problem,
+        terms: Terms,
+        jets: fn(&Problem, Terms) -> Jets,
+    ) -> Self {
+        if !problem.is_unbounded() {
+            return Self { jets: jets(lowered, terms), restored: None };
+        }
+        let graph = problem.graph();
+        let inputs = problem.domain.dimension();
+        let lowering = Lowering::of(problem);
+        let beyond = Vec::from_iter((0..inputs).map(|axis| (axis, graph.input(2 * inputs + axis))));
+        let roots = Vec::from_iter(terms.into_iter().map(|(unknown, derivative)| {
+            let growth =
+                graph.placed(graph.derivative(lowering.growth[unknown], derivative), &beyond);
+            graph.add(growth, lowering.remainder(graph, unknown, derivative))
+        }));
+        let needed = graph.derivatives_in(&roots);
+        let mut columns = graph.coordinates(2 * inputs);
+        columns.extend(
+            needed
+                .iter()
+                .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative))),
+        );
+        columns.extend(beyond.iter().map(|own| own.1));
+        Self { restored: Some(graph.compile(&roots, &columns)), jets: jets(lowered, needed) }
+    }
+}
+
+impl Source for OnTiles<'_> {
+    type Reader = TileReader;
+
+    fn rows(&self, reader: &TileReader, points: &Points) -> Points {
+        let Some(restored) = &reader.restored else { return reader.jets.rows(self.tiled, points) };
+        let inputs = points.dimension();
+        let places = Points::from_fn(inputs, points.count(), |index, axis| {
+            self.axes[axis].to_tiles(points.point(index)[axis])
+        });
+        let rows = reader.jets.rows(self.tiled, &places);
+        let both = rows.iter().zip(points.iter()).flat_map(|(row, point)| row.iter().chain(point));
+        let terms = restored.evaluate(&Points::new(restored.inputs, both.copied().collect()));
+        let count = restored.outputs.len();
+        Points::from_fn(2 * inputs + count, points.count(), |index, column| match column / inputs {
+            0 => points.point(index)[column],
+            1 => self.axes[column - inputs].of_tiles(rows.point(index)[column]),
+            _ => terms[index * count + column - 2 * inputs],
+        })
+    }
+
+    fn cuts(&self, along: usize, region: &[Interval]) -> Vec<f64> {
+        let mut pending = vec![0];
+        let mut found = vec![self.axes[along].whole().low, self.axes[along].whole().high];
+        while let Some(node) = pending.pop() {
+            if let Node::Cut { axis, at, high } = self.tiled.tiling.nodes[node] {
+                let at = self.axes[axis].of_tiles(at);
+                pending.extend((region[axis].high >= at).then_some(high));
+                pending.extend((region[axis].low < at).then_some(node + 1));
+                found.extend((axis == along).then_some(at));
+            }
+        }
+        found
+    }
+}

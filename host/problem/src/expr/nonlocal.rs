@@ -1,0 +1,229 @@
+//! What an expression takes from other points: a value elsewhere, an integral along a line, or a sum
+//! over the places where a line crosses a surface. Every integral is a nest of those three.
+
+use std::collections::BTreeSet;
+
+use super::{Expr, Graph, Leaf};
+
+/// How many integrals with kernels may lie within each other.
+pub const MOST_DUMMIES: usize = 3;
+
+#[derive(Clone, PartialEq)]
+pub struct Nonlocal {
+    pub body: Expr,
+    pub over: Over,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Over {
+    /// With these inputs at these values.
+    Point(Vec<(usize, Expr)>),
+    Line(Line),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Line {
+    /// An input or a dummy.
+    pub variable: Leaf,
+    pub limits: [Expr; 2],
+    /// The inputs that the domain's shape varies along, if it keeps to that.
+    pub clipped_by: Vec<usize>,
+    /// Where there is one, the body is summed over its zeros, and not integrated.
+    pub level: Option<Expr>,
+}
+
+impl Nonlocal {
+    /// The expressions that say where the body is taken.
+    pub fn places(&self) -> Vec<Expr> {
+        match &self.over {
+            Over::Point(held) => held.iter().map(|held| held.1).collect(),
+            Over::Line(line) => line.limits.to_vec(),
+        }
+    }
+
+    fn binds(&self, leaf: Leaf) -> bool {
+        match &self.over {
+            Over::Point(held) => held.iter().any(|held| Leaf::Input(held.0) == leaf),
+            Over::Line(line) => line.variable == leaf,
+        }
+    }
+}
+
+impl Graph {
+    pub fn at(&self, body: Expr, held: Vec<(usize, Expr)>) -> Expr {
+        if self.is_given(body) {
+            self.placed(body, &held)
+        } else {
+            self.intern_nonlocal(Nonlocal { body, over: Over::Point(held) })
+        }
+    }
+
+    pub fn placed(&self, root: Expr, held: &[(usize, Expr)]) -> Expr {
+        self.substitute(root, |leaf| {
+            held.iter().find(|held| Leaf::Input(held.0) == leaf).map(|held| held.1)
+        })
+    }
+
+    /// `root`, with a value for each dummy.
+    pub fn with_dummies(&self, root: Expr, values: &[Expr]) -> Expr {
+        self.substitute(root, |leaf| {
+            if let Leaf::Dummy(index) = leaf { values.get(index).copied() } else { None }
+        })
+    }
+
+    pub fn over_line(&self, body: Expr, line: Line) -> Expr {
+        if self.is_zero(body) {
+            body
+        } else {
+            self.intern_nonlocal(Nonlocal { body, over: Over::Line(line) })
+        }
+    }
+
+    /// `substitute`, within the bodies too.
+    pub fn substitute_throughout(
+        &self,
+        root: Expr,
+        replacement: &dyn Fn(Leaf) -> Option<Expr>,
+    ) -> Expr {
+        self.substitute(root, |leaf| match self.nonlocals_in(&[self.leaf(leaf)]).pop() {
+            Some((_, own)) => Some(self.intern_nonlocal(Nonlocal {
+                body: self.substitute_throughout(own.body, replacement),
+                ..own
+            })),
+            None => replacement(leaf),
+        })
+    }
+
+    /// Which of so many inputs, and which dummies, the value of `root` depends on.
+    pub fn variables_of(&self, root: Expr, inputs: usize) -> BTreeSet<Leaf> {
+        let mut found = BTreeSet::new();
+        for leaf in self.leaves(&[root]) {
+            match leaf {
+                Leaf::Input(_) | Leaf::Dummy(_) => found.extend([leaf]),
+                Leaf::Unknown(..) => found.extend((0..inputs).map(Leaf::Input)),
+                _ => {}
+            }
+        }
+        for (_, nonlocal) in self.nonlocals_in(&[root]) {
+            found.extend(self.passed_into(&nonlocal, inputs));
+            found.extend(
+                nonlocal.places().into_iter().flat_map(|own| self.variables_of(own, inputs)),
+            );
+        }
+        found
+    }
+
+    /// Those that it depends on other than through its places.
+    pub fn passed_into(&self, nonlocal: &Nonlocal, inputs: usize) -> BTreeSet<Leaf> {
+        let mut inner = self.variables_of(nonlocal.body, inputs);
+        if let Over::Line(line) = &nonlocal.over {
+            inner.extend(line.level.iter().flat_map(|&level| self.variables_of(level, inputs)));
+            inner.extend(line.clipped_by.iter().copied().map(Leaf::Input));
+        }
+        inner.retain(|&leaf| !nonlocal.binds(leaf));
+        inner
+    }
+
+    /// `root` with zero for each integral and each value from elsewhere.
+    pub fn local_part(&self, root: Expr) -> Expr {
+        self.without(root, |leaf| matches!(leaf, Leaf::Nonlocal(_)))
+    }
+
+    /// The roots, and all that their integrals and values from elsewhere are made of.
+    pub fn with_bodies(&self, roots: &[Expr]) -> Vec<Expr> {
+        let inner = self.nonlocals_in(roots).into_iter().flat_map(|(_, nonlocal)| {
+            [self.with_bodies(&[nonlocal.body]), nonlocal.places()].concat()
+        });
+        roots.iter().copied().chain(inner).collect()
+    }
+
+    /// What `find` makes of `root` and of each body within it, in the variables that `root` has.
+    /// The variable of an inner line becomes each of what `inner` makes of that line.
+    pub fn gathered(
+        &self,
+        root: Expr,
+        find: &dyn Fn(Expr) -> Vec<Vec<Expr>>,
+        inner: &dyn Fn(&Line) -> Vec<Expr>,
+    ) -> BTreeSet<Vec<Expr>> {
+        let mut all = BTreeSet::from_iter(find(root));
+        for (_, Nonlocal { body, over }) in self.nonlocals_in(&[root]) {
+            for found in self.gathered(body, find, inner) {
+                let each =
+                    |change: &dyn Fn(Expr) -> Expr| found.iter().copied().map(change).collect();
+                match &over {
+                    Over::Point(held) => all.extend([each(&|own| self.placed(own, held))]),
+                    Over::Line(line) => all.extend(inner(line).into_iter().map(|value| {
+                        each(&|own| {
+                            self.substitute(own, |leaf| (leaf == line.variable).then_some(value))
+                        })
+                    })),
+                }
+            }
+        }
+        all
+    }
+
+    /// Each point at which `root` reads an unknown, by so many coordinates.
+    pub fn reads(
+        &self,
+        root: Expr,
+        coordinates: usize,
+        inner: &dyn Fn(&Line) -> Vec<Expr>,
+    ) -> BTreeSet<Vec<Expr>> {
+        let here = |part| {
+            Vec::from_iter(
+                self.derivatives_in(&[part]).first().map(|_| self.coordinates(coordinates)),
+            )
+        };
+        self.gathered(root, &here, inner)
+    }
+
+    /// Of the derivatives anywhere within it.
+    pub fn highest_order(&self, root: Expr) -> usize {
+        self.derivatives_in(&self.with_bodies(&[root]))
+            .into_iter()
+            .map(|found| found.1.order())
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// How many lines lie within each other, at most.
+    pub fn nesting(&self, root: Expr) -> usize {
+        let each = self.nonlocals_in(&[root]).into_iter().map(|(_, own)| {
+            self.nesting(own.body) + usize::from(matches!(own.over, Over::Line(_)))
+        });
+        each.max().unwrap_or(0)
+    }
+
+    /// The derivative of a nonlocal leaf, if that can be taken under its sign.
+    pub(super) fn nonlocal_along(&self, leaf: Expr, axis: usize) -> Option<Expr> {
+        let nonlocal = self.nonlocals_in(&[leaf]).pop()?.1;
+        let input = Leaf::Input(axis);
+        let moves = |root: Expr| self.variables_of(root, axis + 1).contains(&input);
+        let slope = |root: Expr| self.along(root, axis);
+        match &nonlocal.over {
+            _ if !moves(leaf) => Some(self.constant(0.0)),
+            Over::Point(held) => {
+                let moved =
+                    held.iter().filter(|own| moves(own.1)).map(|&(own, place)| {
+                        Some(self.mul(
+                            self.at(self.along(nonlocal.body, own)?, held.clone()),
+                            slope(place)?,
+                        ))
+                    });
+                let direct = (!nonlocal.binds(input))
+                    .then(|| Some(self.at(slope(nonlocal.body)?, held.clone())));
+                Some(self.sum(moved.chain(direct).collect::<Option<Vec<_>>>()?))
+            }
+            // A jump in the body would add a term of its own.
+            Over::Line(line) => {
+                let bodies = self.with_bodies(&[nonlocal.body]);
+                let has_moving_jump = self.jumps_in(&bodies).into_iter().any(moves);
+                let is_fixed = !line.limits.iter().chain(&line.level).any(|&own| moves(own))
+                    && (line.variable == input || !line.clipped_by.contains(&axis));
+                (is_fixed && !has_moving_jump).then_some(())?;
+                Some(self.over_line(slope(nonlocal.body)?, line.clone()))
+            }
+        }
+    }
+}

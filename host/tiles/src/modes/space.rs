@@ -1,0 +1,280 @@
+//! A space of functions that grows by the residuals of its best modes, as in Davidson's method.
+
+use hcpinn_algebra::{Matrix, add_scaled, dot, norm, orthonormalise, partial_schur};
+use hcpinn_problem::expr::Derivative;
+use rayon::prelude::*;
+
+use super::instance;
+use crate::rows::Sizes;
+use crate::system::{Case, Linearisation, System, Weights};
+
+/// A mode below the shift counts this many times as near as it is, since it shows that one was passed.
+const PASSED: f64 = 20.0;
+
+/// step·(A − σB)⁻¹B, with both in the direction of the spectrum.
+pub struct Operator<'a> {
+    system: &'a System<'a>,
+    at: Linearisation,
+    direction: f64,
+    shift: f64,
+    step: f64,
+}
+
+impl<'a> Operator<'a> {
+    /// The unknowns are weighed by their sizes in a guess, or else all alike.
+    pub fn new(
+        system: &'a System,
+        direction: f64,
+        shift: f64,
+        step: f64,
+        guess: Option<&Weights>,
+    ) -> Self {
+        let zero = vec![
+            vec![0.0; system.statement.unknowns * system.basis.functions()];
+            system.layout.patches().len()
+        ];
+        let weights = guess.unwrap_or(&zero);
+        let least_sizes = Sizes::from(vec![0.0; system.statement.unknowns]);
+        let case = Case::alone(&instance(direction * shift), &least_sizes);
+        let evaluated = system.evaluate(&case, weights);
+        let sizes = system.sizes(&case, weights, &evaluated);
+        let largest = sizes.iter().copied().fold(0.0, f64::max);
+        Self {
+            system,
+            at: system.linearise(&evaluated, sizes.map(|size| size / largest)),
+            direction,
+            shift,
+            step,
+        }
+    }
+
+    pub fn gain(&self) -> f64 {
+        self.system.gain(&self.at, |change| change)
+    }
+
+    fn of(&self, weights: &Weights) -> Weights {
+        let Self { system, at, .. } = self;
+        let case = Case::alone(&instance(self.direction * (self.shift + self.step)), &at.sizes);
+        let change =
+            system.solve(at, &system.rows(&case, weights, &system.evaluate(&case, weights), at).0);
+        let mut image = weights.clone();
+        image.iter_mut().zip(&change).for_each(|(own, change)| add_scaled(own, -1.0, change));
+        image
+    }
+
+    pub fn of_each(&self, each: &[Weights]) -> Vec<Weights> {
+        each.par_iter().map(|weights| self.of(weights)).collect()
+    }
+
+    fn function(&self, weights: Weights) -> Function {
+        let system = self.system;
+        let values = system.each_patch(|patch| {
+            let sample = &system.blocks.each[patch][0].sample;
+            let root = system.volume(patch).sqrt();
+            let of_unknown = |(own, size): (&[f64], &f64)| {
+                let factor = root / size;
+                sample
+                    .values(own, Derivative::Value)
+                    .into_iter()
+                    .zip(&sample.roots)
+                    .map(move |(value, root)| factor * root * value)
+            };
+            Vec::from_iter(
+                weights[patch]
+                    .chunks(system.basis.functions())
+                    .zip(&self.at.sizes)
+                    .flat_map(of_unknown),
+            )
+        });
+        Function { weights, values: values.concat() }
+    }
+}
+
+#[derive(Clone)]
+struct Function {
+    weights: Weights,
+    /// Their products are integrals over the domain.
+    values: Vec<f64>,
+}
+
+impl Function {
+    fn add(&mut self, amount: f64, other: &Self) {
+        add_scaled(&mut self.values, amount, &other.values);
+        self.weights
+            .iter_mut()
+            .zip(&other.weights)
+            .for_each(|(own, other)| add_scaled(own, amount, other));
+    }
+
+    fn scale(&mut self, factor: f64) {
+        self.weights
+            .iter_mut()
+            .flatten()
+            .chain(&mut self.values)
+            .for_each(|entry| *entry *= factor);
+    }
+
+    fn sum(amounts: &[f64], terms: &[Self]) -> Self {
+        let mut sum = terms[0].clone();
+        sum.scale(amounts[0]);
+        amounts.iter().zip(terms).skip(1).for_each(|(&amount, term)| sum.add(amount, term));
+        sum
+    }
+}
+
+pub struct Space<'a> {
+    operator: &'a Operator<'a>,
+    /// Orthonormal.
+    basis: Vec<Function>,
+    images: Vec<Function>,
+    /// The operator within the space.
+    matrix: Matrix<f64>,
+}
+
+/// The leading part of that matrix's Schur form.
+pub struct Ritz {
+    pub eigenvalues: Vec<f64>,
+    /// How much of each vector's image lies outside the space, and that part itself.
+    pub residuals: Vec<f64>,
+    outside: Vec<Function>,
+    vectors: Vec<Vec<f64>>,
+}
+
+impl<'a> Space<'a> {
+    pub fn new(operator: &'a Operator, starts: Vec<Weights>) -> Self {
+        let mut space =
+            Self { operator, basis: Vec::new(), images: Vec::new(), matrix: Matrix::default() };
+        space.add(starts.into_iter().map(|weights| operator.function(weights)).collect());
+        space
+    }
+
+    fn add(&mut self, new: Vec<Function>) {
+        for mut function in new {
+            let whole = norm(&function.values);
+            for other in self.basis.iter().chain(&self.basis) {
+                function.add(-dot(&other.values, &function.values), other);
+            }
+            let left = norm(&function.values);
+            if left > 1e-7 * whole || self.basis.is_empty() {
+                function.scale(1.0 / left);
+                // Where much has cancelled, the values no longer quite belong to the weights.
+                let mut function = self.operator.function(function.weights);
+                self.basis
+                    .iter()
+                    .for_each(|other| function.add(-dot(&other.values, &function.values), other));
+                function.scale(1.0 / norm(&function.values));
+                self.basis.push(function);
+            }
+        }
+        let fresh = &self.basis[self.images.len()..];
+        self.images.par_extend(
+            fresh.par_iter().map(|own| self.operator.function(self.operator.of(&own.weights))),
+        );
+        let known = self.matrix.rows();
+        self.matrix = Matrix::from_fn(self.basis.len(), self.basis.len(), |row, column| {
+            if row.max(column) < known {
+                self.matrix.row(row)[column]
+            } else {
+                dot(&self.basis[row].values, &self.images[column].values)
+            }
+        });
+    }
+
+    fn times(&self, vector: &[f64]) -> Vec<f64> {
+        (0..vector.len()).map(|row| dot(self.matrix.row(row), vector)).collect()
+    }
+
+    pub fn ritz(&self, count: usize) -> Ritz {
+        let Operator { system, shift, step, .. } = *self.operator;
+        let (values, vectors) =
+            partial_schur(&self.matrix, count, |value| value.max(-PASSED * value));
+        let outside: Vec<Function> = vectors
+            .par_iter()
+            .map(|vector| {
+                let mut image = Function::sum(vector, &self.images);
+                image.add(-1.0, &Function::sum(&self.times(vector), &self.basis));
+                image
+            })
+            .collect();
+        let size = self.basis.len();
+        system
+            .work
+            .add((size * (200 * size * size + 40 * count * self.basis[0].values.len())) as f64);
+        Ritz {
+            eigenvalues: values.iter().map(|value| shift + step / value[0]).collect(),
+            residuals: outside
+                .iter()
+                .zip(&values)
+                .map(|(own, value)| norm(&own.values) / value[0].abs())
+                .collect(),
+            outside,
+            vectors,
+        }
+    }
+
+    /// Adds what is outside of the first `wanted`, where that is above the aim, and of the others while they are rough.
+    pub fn extend(&mut self, ritz: Ritz, aim: f64, wanted: usize) {
+        let followed = ritz.vectors.len();
+        if self.basis.len() > 3 * followed + 12 {
+            let kept =
+                partial_schur(&self.matrix, 2 * followed, |value| value.max(-PASSED * value)).1;
+            [self.basis, self.images] = [&self.basis, &self.images]
+                .map(|all| kept.par_iter().map(|own| Function::sum(own, all)).collect());
+            self.matrix = Matrix::default();
+        }
+        let each = ritz.outside.into_iter().zip(ritz.residuals).enumerate();
+        let open = each.filter(|&(index, (_, residual))| {
+            residual > if index < wanted { aim / 2.0 } else { 1e-3 }
+        });
+        self.add(open.map(|(_, (outside, _))| outside).collect());
+    }
+
+    /// Those whose eigenvalues are `close` are orthogonal, or else as near to their guesses as can be.
+    pub fn modes(&self, ritz: &Ritz, close: f64, guesses: &[Weights]) -> Vec<Weights> {
+        let Ritz { eigenvalues, vectors, .. } = ritz;
+        let is_close = |a: usize, b: usize| (eigenvalues[a] - eigenvalues[b]).abs() < close;
+        let images = Vec::from_iter(vectors.iter().map(|vector| self.times(vector)));
+        let triangle = |row: usize, column: usize| dot(&vectors[row], &images[column]);
+        let eigenvector = |mode: usize| {
+            let mut amounts = Vec::from_iter((0..=mode).map(|other| f64::from(other == mode)));
+            for row in (0..mode).rev().filter(|&row| !is_close(row, mode)) {
+                let later: f64 =
+                    (row + 1..=mode).map(|column| triangle(row, column) * amounts[column]).sum();
+                amounts[row] = later / (triangle(mode, mode) - triangle(row, row));
+            }
+            let mut vector = vec![0.0; self.basis.len()];
+            amounts
+                .into_iter()
+                .zip(vectors)
+                .for_each(|(amount, own)| add_scaled(&mut vector, amount, own));
+            vector
+        };
+        let eigenvectors = Vec::from_iter((0..vectors.len()).map(eigenvector));
+        let of_mode = |mode: usize| {
+            let Some(guess) = guesses.get(mode).map(|own| self.operator.function(own.clone()))
+            else {
+                let mut image = Function::sum(&eigenvectors[mode], &self.images);
+                image.scale(1.0 / norm(&image.values));
+                return image.weights;
+            };
+            let mut alike: Vec<Vec<f64>> = Vec::new();
+            for other in (0..vectors.len()).filter(|&other| other == mode || is_close(other, mode))
+            {
+                let mut vector = eigenvectors[other].clone();
+                orthonormalise(&mut vector, &alike);
+                alike.push(vector);
+            }
+            let within =
+                Vec::from_iter(self.basis.iter().map(|own| dot(&own.values, &guess.values)));
+            let mut nearest = vec![0.0; within.len()];
+            alike.iter().for_each(|own| add_scaled(&mut nearest, dot(own, &within), own));
+            let mut image = Function::sum(&nearest, &self.images);
+            image.scale(
+                norm(&guess.values).copysign(dot(&image.values, &guess.values))
+                    / norm(&image.values),
+            );
+            image.weights
+        };
+        (0..vectors.len()).map(of_mode).collect()
+    }
+}
