@@ -6,12 +6,25 @@ use std::sync::Mutex;
 use serde_json::Value as Json;
 
 use crate::support::{
-    Scratch, Table, assert_warns, example, is_renewing, number, path, relative_error,
+    Scratch, Table, assert_outputs, assert_warns, example, is_renewing, number, path,
+    relative_error,
 };
+use crate::unknown_functions::{band, conductivity};
 
 const GALLERY: &str = "docs/gallery.md";
 /// How far the answer for `l_shape` may itself be from the truth.
 const L_SHAPE_ANSWER_ERROR: f64 = 2e-4;
+/// The first of J₀, of J₁ and of J₂, and the second of J₀.
+const BESSEL_ZEROS: [f64; 6] = [
+    2.404_825_557_695_773,
+    3.831_705_970_207_512,
+    3.831_705_970_207_512,
+    5.135_622_301_840_683,
+    5.135_622_301_840_683,
+    5.520_078_110_286_311,
+];
+/// The smooth problems that one network solves.
+const FOR_OTHER_SEEDS: &str = "poisson1d diffusion1d diffusion2d diffusion3d convection2d catenary heat microwire heat_insulated heat_convective plate_mixed wave ring fin";
 
 /// Two tests may renew their rows at once.
 static GALLERY_IN_USE: Mutex<()> = Mutex::new(());
@@ -49,8 +62,10 @@ fn renew(row: &Row, figures: &str) {
 fn solve(scratch: &Scratch, name: &str, overrides: &[&str]) -> Json {
     let summary = scratch.solve(&example(name), overrides);
     assert_eq!(summary["verdict"], "converged", "{name}: {summary:#}");
-    assert!(number(&summary["condition_error"]) < 1e-12, "{name}: {summary:#}");
+    let is_built_in = !["drum", "plate_with_hole"].contains(&name);
+    assert!(!is_built_in || number(&summary["condition_error"]) < 1e-12, "{name}: {summary:#}");
     match name {
+        _ if !is_built_in => assert_warns(&summary, "x^2 + y^2 = 1 is imposed by least squares"),
         "heat_quench" => assert_warns(&summary, "disagree at the corner x = 1, t = 0"),
         _ => assert_eq!(summary["warnings"].as_array().unwrap().len(), 0, "{name}: {summary:#}"),
     }
@@ -82,12 +97,33 @@ fn measure_figures(name: &str) -> String {
                 number(&k["standard_error"])
             )
         }
+        "hidden_conductivity" => {
+            let [places, values, _] = band(&summary, "k", "x");
+            format!(
+                "k to {:.0e}",
+                relative_error(&values, &Vec::from_iter(places.into_iter().map(conductivity)))
+            )
+        }
+        "drum" => {
+            let found =
+                Vec::from_iter(summary["eigenvalues"].as_array().unwrap().iter().map(number));
+            format!(
+                "eigenvalues to {:.0e}",
+                relative_error(&found, &BESSEL_ZEROS.map(|zero| zero * zero))
+            )
+        }
         "l_shape" => {
             assert!(error(&scratch, name, &summary) < L_SHAPE_ANSWER_ERROR, "{summary:#}");
             format!("within the answer's own {L_SHAPE_ANSWER_ERROR:.0e}")
         }
         _ => format!("{:.0e}", error(&scratch, name, &summary)),
     };
+    let published = [("shear", 0.332_057_336_215_196), ("concentration", 3.0)];
+    assert_outputs(
+        &summary,
+        &Vec::from_iter(published.into_iter().filter(|own| !summary["outputs"][own.0].is_null())),
+        1e-7,
+    );
     format!("{error} | {:.0e} | {}", number(&summary["estimated_error"]), summary["iterations"])
 }
 
@@ -122,7 +158,10 @@ fn the_examples_give_the_gallery_s_figures() {
 #[test]
 #[ignore = "takes minutes; `tests/run --slow` runs it"]
 fn other_seeds_come_near_the_gallery_s_error() {
-    for row in rows(gallery().split_once("## Harder problems").unwrap().0) {
+    for row in rows(&gallery())
+        .into_iter()
+        .filter(|row| FOR_OTHER_SEEDS.split(' ').any(|name| name == row.name))
+    {
         let stated: f64 = row.figures.split(" | ").next().unwrap().parse().unwrap();
         let mut errors = [1, 2, 3, 4].map(|seed| {
             let scratch = Scratch::new();

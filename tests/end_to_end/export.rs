@@ -14,11 +14,17 @@ pub const EXACT_A: &str = "x*(tanh(3*y) - y/(2 + x) + sqrt(1 + y) + abs(x - 3) +
 pub const ANY_A: &str = "x*(sin(x)*cos(y) + tan(x*y) + asin(x/2)*acos(y/2) + atan(y) + sinh(x)*cosh(y) + exp(y)*log(2 + x) \
     + erf(x)*erfc(y) + (1 + x)^1.5 + (1 + x)^y + atan2(y, 0.5 + x))";
 
-/// An untrained model with this A.
+/// An untrained model with this A, which may use a table `f`.
 pub fn model_with(a: &str, network: &str) -> Scratch {
     let scratch = Scratch::new();
     let rest = "equation = 'u_x = u'\ndomain = { x = [0, 1], y = [-0.5, 1] }\nconditions.'x = 0' = 'u = 0'\ntraining.stages = []";
-    scratch.write("p.toml", format!("# */ #error injected\n{rest}\ntrial.a = '{a}'\nnetwork = {{ init = 'pytorch', {network} }}"));
+    scratch.write("f.csv", "y,f\n-1,0\n0,1\n0.7,1.5\n2,4\n");
+    let table = if a.contains("*f(") {
+        "parameters.f = { table = 'f.csv', interpolation = 'cubic' }"
+    } else {
+        ""
+    };
+    scratch.write("p.toml", format!("# */ #error injected\n{table}\n{rest}\ntrial.a = '{a}'\nnetwork = {{ init = 'pytorch', {network} }}"));
     scratch.solve("p.toml", &[]);
     scratch
 }
@@ -118,7 +124,7 @@ fn a_changed_weight_fails_the_self_test() {
 
 #[test]
 fn rust_builds_outside_the_workspace_cannot_panic_and_gives_the_core_s_bits_on_a_chip() {
-    let scratch = model_with(&format!("{EXACT_A} + {ANY_A}"), "hidden = [40, 7]");
+    let scratch = model_with(&format!("{EXACT_A} + {ANY_A} + x*f(y)"), "hidden = [40, 7]");
     for (precision, math) in [("f32", "exact"), ("f64", "exact"), ("f32", "fast")] {
         export(&scratch, "c", &["--precision", precision]);
         let printed = scratch

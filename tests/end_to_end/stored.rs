@@ -58,11 +58,30 @@ fn a_sweep_in_format_1_resumes_with_nothing_to_repeat() {
 }
 
 #[test]
-fn a_blob_in_format_1_gives_the_same_bits() {
-    let mut room = hcpinn_core::StoredModel::<f32, 105, 15>::new();
-    room.load(&std::fs::read(fixture("blob-1/model.bin")).unwrap()).unwrap();
-    for row in &crate::support::Table::read(fixture("blob-1/values.csv")).0[1..] {
-        let [x, t, u] = [0, 1, 2].map(|column| row[column].parse::<f32>().unwrap());
-        assert_eq!(room.trial(0).unwrap().eval(&[x, t], &mut [0.0; 40]), Ok(u));
+fn blobs_in_formats_1_and_2_give_the_same_bits() {
+    for folder in ["blob-1", "blob-2"] {
+        let mut room = hcpinn_core::StoredModel::<f32, 105, 40>::new();
+        room.load(&std::fs::read(fixture(&format!("{folder}/model.bin"))).unwrap()).unwrap();
+        for row in &crate::support::Table::read(fixture(&format!("{folder}/values.csv"))).0[1..] {
+            let [x, t, u] = [0, 1, 2].map(|column| row[column].parse::<f32>().unwrap());
+            assert_eq!(room.trial(0).unwrap().eval(&[x, t], &mut [0.0; 60]), Ok(u));
+        }
+    }
+}
+
+#[test]
+fn models_in_format_3_give_the_same_bits() {
+    let cases: [(&str, &[&str]); 3] = [
+        ("modes", &["--mode", "2", "--column", "u", "--column", "E", "--column", "size"]),
+        ("function", &["--column", "u_x", "--column", "k", "--column", "f(u)"]),
+        ("growth", &["--column", "h", "--column", "h_x"]),
+    ];
+    for (name, columns) in cases {
+        let model = fixture(&format!("model-3/{name}.safetensors"));
+        let printed = Scratch::new().run(&[&["eval", &model, "--grid", "5"], columns].concat());
+        assert_eq!(
+            printed.exits(0).stdout,
+            std::fs::read_to_string(fixture(&format!("model-3/{name}.csv"))).unwrap()
+        );
     }
 }

@@ -139,6 +139,18 @@ impl Scratch {
         self.solve("p.toml", overrides)
     }
 
+    /// Asserts that the text of a problem is refused as bad input, with these words.
+    #[track_caller]
+    pub fn refuses(&self, text: &str, words: &str) {
+        self.write("p.toml", text);
+        self.run(&["solve", "p.toml", "--out", "refused"]).exits(2).says(words);
+    }
+
+    /// One column of the model in `out`, at a point such as `x=0.5,t=2`.
+    pub fn at(&self, point: &str, column: &str) -> f64 {
+        self.eval(["--at", point], &[column]).0[1].last().unwrap().parse().unwrap()
+    }
+
     /// Columns of the model in `out`, at the points that these flags give.
     pub fn eval(&self, points: [&str; 2], columns: &[&str]) -> Table {
         let columns = Vec::from_iter(columns.iter().flat_map(|&column| ["--column", column]));
@@ -233,6 +245,16 @@ impl Table {
 pub fn assert_converged(summary: &Json, target: f64) {
     assert_eq!(summary["verdict"], "converged", "{summary:#}");
     assert!(number(&summary["relative_l2_error"]) < target, "{summary:#}");
+}
+
+/// Asserts that each output is within its own estimated error of the truth, and that this is under a share of it.
+#[track_caller]
+pub fn assert_outputs(summary: &Json, expected: &[(&str, f64)], share: f64) {
+    for &(name, truth) in expected {
+        let [value, error] = ["outputs", "output_errors"].map(|key| number(&summary[key][name]));
+        let is_within = (value - truth).abs() <= error + 1e-14 * truth.abs();
+        assert!(is_within && error < share * truth.abs(), "{name} is not {truth}: {summary:#}");
+    }
 }
 
 #[track_caller]

@@ -12,7 +12,13 @@ const LAYERS: &str = "equation = 'diff(if(x < 0.5, 1, m)*u_x, x) = 0'\nexact = '
 #[test]
 fn tiles_give_the_same_bits_on_any_threads_and_any_simd_path() {
     let scratch = Scratch::new();
-    for problem in [example("burgers"), hard("inclusion")] {
+    for problem in [
+        example("memory"),
+        hard("quantum_well"),
+        example("hidden_conductivity"),
+        example("burgers"),
+        hard("inclusion"),
+    ] {
         let solve = |threads: &str, simd: &str| {
             let arguments = [
                 "solve",
@@ -36,7 +42,10 @@ fn tiles_give_the_same_bits_on_any_threads_and_any_simd_path() {
             scratch.bytes("out/model.safetensors")
         };
         let expected = solve("1", "");
-        assert!(number(&scratch.json("out/summary.json")["tiles"]) > 1.0);
+        assert!(
+            number(&scratch.json("out/summary.json")["tiles"]) > 1.0
+                || problem == example("memory")
+        );
         assert!(simd_paths().iter().all(|simd| solve("3", simd) == expected), "{problem}");
     }
     scratch.run(&["verify", "out"]).exits(0);

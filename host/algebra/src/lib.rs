@@ -8,6 +8,7 @@
 
 mod cholesky;
 mod compiled;
+pub mod complex;
 mod copy;
 mod eigen;
 mod float;

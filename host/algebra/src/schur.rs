@@ -1,9 +1,8 @@
 //! The leading eigenvalues of a small matrix that is not symmetric, with an orthonormal basis for them.
 
+use crate::complex::{Complex, length, times};
 use crate::random::Random;
 use crate::{Matrix, Staircase, add_scaled, dot, norm};
-
-type Complex = [f64; 2];
 
 const MOST_SWEEPS: usize = 60;
 
@@ -53,16 +52,8 @@ pub fn orthonormalise(vector: &mut [f64], others: &[Vec<f64>]) -> f64 {
     length
 }
 
-fn times(a: Complex, b: Complex) -> Complex {
-    [a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]]
-}
-
 fn plus(a: Complex, factor: f64, b: Complex) -> Complex {
     [a[0] + factor * b[0], a[1] + factor * b[1]]
-}
-
-fn length(a: Complex) -> f64 {
-    libm::hypot(a[0], a[1])
 }
 
 /// The plane rotation that turns (a, b) into (r, 0).

@@ -84,17 +84,20 @@ pub fn outputs(model: &Model, second: Option<&Model>) -> Vec<(String, Measure)> 
         || values(model, &scalars(model), true),
         |second| values(second, &scalars(second), true),
     );
-    let largest_error = model.assessment.map_or(f64::INFINITY, |own| own.estimated_max_error);
-    let responses = if second.is_some() {
-        found.iter().map(|value| 0.1 * value.abs()).collect()
-    } else {
-        responses(model, &found)
+    let [mean_error, largest_error] = model
+        .assessment
+        .map_or([f64::INFINITY; 2], |own| [own.estimated_error, own.estimated_max_error]);
+    let more = match second {
+        // The two can agree by chance.
+        Some(_) => Vec::from_iter(found.iter().map(|value| 0.1 * value.abs() * mean_error)),
+        None => {
+            responses(model, &found).into_iter().map(|response| response * largest_error).collect()
+        }
     };
     let each = model.problem.scalar_outputs().enumerate().map(|(index, (name, _))| {
         let value = found[index];
-        let error = 2.0 * (checked[index] - value).abs()
-            + responses[index] * largest_error
-            + 8.0 * f64::EPSILON * value.abs();
+        let error =
+            4.0 * (checked[index] - value).abs() + more[index] + 8.0 * f64::EPSILON * value.abs();
         (name.clone(), Measure { value, error: if error.is_nan() { f64::INFINITY } else { error } })
     });
     each.collect()

@@ -47,6 +47,9 @@ pub fn assessment(model: &Model) -> Result<Assessment> {
 
 /// The problem, the stored trial function and the networks, for the engine to work on. For tiles, those of a network fitted to them.
 pub fn reopen(model: &Model, overrides: &[String]) -> Result<(Problem, Trial, Weighted)> {
+    if model.problem.beyond_one_network().is_some() {
+        model.problem.check_jumps()?;
+    }
     if let Some(fitted) = surrogate::for_tiles(model)? {
         return reopen(&fitted, overrides);
     }

@@ -9,7 +9,7 @@ use hcpinn_algebra::{add_scaled, dot, norm};
 
 use crate::system::{Case, Linearisation, System, Weights};
 
-/// g′ is a difference over this share of the unknowns' sizes.
+/// In a nonlinear problem, g′ is a difference over this share of the unknowns' sizes.
 const DIFFERENCE: f64 = 1e-4;
 /// Newton's method takes care of the rest.
 const ENOUGH: f64 = 1e-6;
@@ -72,6 +72,7 @@ impl<'a> Coupling<'a> {
         let mut left = self.flat(&local);
         let enough = ENOUGH * norm(&left);
         let mut step = vec![0.0; left.len()];
+        let difference = if self.system.statement.is_linear() { 1.0 } else { DIFFERENCE };
         let mut directions = self.directions.borrow_mut();
         for index in 0..MOST_DIRECTIONS {
             let length = norm(&left);
@@ -80,7 +81,7 @@ impl<'a> Coupling<'a> {
             }
             if index == directions.len() {
                 let mut direction =
-                    Vec::from_iter(left.iter().map(|entry| DIFFERENCE * entry / length));
+                    Vec::from_iter(left.iter().map(|entry| difference * entry / length));
                 let mut moved = base.clone();
                 add_scaled(&mut moved, 1.0, &direction);
                 let mut image = self.local_step(&self.weights(&moved));

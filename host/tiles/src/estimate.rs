@@ -136,6 +136,7 @@ pub fn estimate(
                 .solve(&system, earlier, &slab.least_sizes, effort, |index| first[index].clone()),
             Some(outline) => {
                 let modes = modes::solve(second, outline, &system, &first, &pass.eigenvalues, true);
+                second.check()?;
                 found.eigenvalues = modes.eigenvalues;
                 modes.solved
             }
@@ -208,9 +209,11 @@ pub fn estimate(
                 .evolution
                 .map(|own| (slab.start.map_or(own.origin, |start| start.1), own_error)),
         );
-        // Only the last is needed to go on from.
+        // Else only the last is needed, to go on from.
         let is_whole = is_kept || statement.is_nonlocal();
-        slabs.truncate(if is_whole { slabs.len() } else { 0 });
+        if !is_whole {
+            slabs.clear();
+        }
         slabs.push(Slab {
             weights: solved.into_iter().map(|own| own.weights).collect(),
             layout: layout.clone(),

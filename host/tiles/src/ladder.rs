@@ -280,7 +280,9 @@ impl<'a> Ladder<'a> {
         {
             return Some((last.tolerance / 2.0, last.instances.neurons().collect()));
         }
-        let goal = policy::GOAL.max(0.3 * estimate.error * self.enough / residual);
+        let (least_error, least_tolerance) =
+            if self.statement.modes.is_some() { policy::FOR_MODES } else { (policy::GOAL, 0.0) };
+        let goal = least_error.max(0.3 * estimate.error * self.enough / residual);
         let exponent = self.basis.neurons.iter().map(|&neurons| 1.3 / neurons as f64).sum();
         // Where the ranges account for the error, they come first, and finer tiles would gain nothing.
         if let [.., standing] = self.standings[..]
@@ -306,6 +308,7 @@ impl<'a> Ladder<'a> {
         }
         let tolerance =
             policy::next_tolerance(&self.standings, self.work.spent(), goal, exponent, more_work)?;
+        let tolerance = Some(tolerance.max(least_tolerance)).filter(|&own| own < last.tolerance)?;
         Some((tolerance, along_ranges(self.standings.last()?.tolerance / tolerance)))
     }
 

@@ -117,7 +117,9 @@ fn descend(
             .zip(&step.change)
             .for_each(|(own, change)| add_scaled(own, -share, change));
         let found = system.evaluate(case, &moved);
-        if step.is_enough || (is_linear && EXACT * step.length < aim) {
+        if step.is_enough
+            || (is_linear && !system.statement.is_nonlocal() && EXACT * step.length < aim)
+        {
             (*weights, *evaluated) = (moved, found);
             return Outcome::Settled;
         }

@@ -10,6 +10,8 @@ const SECOND: f64 = 1.3e10;
 /// No error is worth chasing below this, and no tolerance below that.
 pub const GOAL: f64 = 1e-13;
 const LEAST_TOLERANCE: f64 = 1e-15;
+/// Those two for an eigenproblem. Its modes have more rounding in them, which finer tiles only make worse.
+pub const FOR_MODES: (f64, f64) = (1e-10, 1e-11);
 /// The most decades from one pass's tolerance to the next's.
 const LONGEST_STRIDE: i32 = 6;
 /// While the error is above the first number, all the passes may take the second, in seconds.

@@ -1,9 +1,8 @@
 //! Equations, conditions or what a join keeps continuous, compiled with their derivatives by the unknowns.
 
 use hcpinn_algebra::vectorised;
-use hcpinn_core::Unary;
 use hcpinn_problem::Problem;
-use hcpinn_problem::expr::{Derivative, Expr, Leaf, Node, Program};
+use hcpinn_problem::expr::{Derivative, Expr, Leaf, Program};
 use hcpinn_problem::ids::{Each, UnknownId};
 
 use crate::elsewhere::Term;
@@ -65,15 +64,9 @@ impl Relations {
             Vec::from_iter((0..terms.len()).filter(|&term| leaves.contains(&leaf(&terms[term]))))
         }));
         let mut outputs = Vec::new();
-        let mut is_linear = elsewhere.is_empty();
         for (&root, held) in roots.iter().zip(&held) {
             let slopes =
                 Vec::from_iter(held.iter().map(|&term| graph.partial(root, leaf(&terms[term]))));
-            let switches = |part| {
-                matches!(graph.node(part), Node::Unary(Unary::Sign, _)) && !graph.is_given(part)
-            };
-            is_linear &= slopes.iter().all(|&slope| graph.is_given(slope))
-                && !graph.walk(&[root]).into_iter().any(switches);
             outputs.push(root);
             outputs.extend(slopes);
         }
@@ -102,7 +95,7 @@ impl Relations {
             terms,
             elsewhere,
             held,
-            is_linear,
+            is_linear: graph.is_linear(roots),
         }
     }
 

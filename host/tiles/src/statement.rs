@@ -195,18 +195,23 @@ fn check_nonlocal(written: &Problem, across_time: Option<&Relations>) -> Result<
     Ok(())
 }
 
-/// Whether the relations read the unknowns only between the origin and their own time.
-fn is_causal(problem: &Problem, Evolution { axis, origin }: Evolution) -> bool {
+/// The places along an axis at which the relations' integrals start and end, and their values from elsewhere are taken.
+fn times_read(problem: &Problem, axis: usize) -> Vec<Expr> {
     let graph = problem.graph();
-    let range = &problem.domain.axes[axis];
     let roots = graph
         .nonlocals_in(&[problem.residuals.to_vec(), problem.conditions_on_their_sites()].concat());
     let reads = roots.into_iter().flat_map(|found| {
         graph.reads(found.0, problem.domain.coordinates(), &|line| line.limits.into())
     });
-    Vec::from_iter(reads).into_iter().all(|read| {
+    reads.map(|read| read[axis]).collect()
+}
+
+/// Whether the relations read the unknowns only between the origin and their own time.
+fn is_causal(problem: &Problem, Evolution { axis, origin }: Evolution) -> bool {
+    let range = &problem.domain.axes[axis];
+    times_read(problem, axis).into_iter().all(|time| {
         let points = sampling::spanning(&problem.domain);
-        graph.values(read[axis], &points).into_iter().zip(points.iter()).all(|(time, point)| {
+        problem.graph().values(time, &points).into_iter().zip(points.iter()).all(|(time, point)| {
             let way = Interval::of([origin, point[axis]]);
             (way.low - range.slack()..=way.high + range.slack())
                 .contains(&time.clamp(range.low, range.high))
@@ -237,7 +242,7 @@ fn unit_normal(problem: &Problem, level: Expr) -> Vec<(usize, Expr)> {
     slopes.into_iter().map(|(axis, slope)| (axis, graph.div(slope, length))).collect()
 }
 
-/// Time, or the only coordinate, if all its conditions are at one place.
+/// Time, or the only coordinate, if all its conditions are at one place and nothing looks ahead.
 pub fn evolution(problem: &Problem) -> Option<Evolution> {
     let domain = &problem.domain;
     let axis = domain
@@ -249,8 +254,12 @@ pub fn evolution(problem: &Problem) -> Option<Evolution> {
         Site::Point(held) => held.iter().find(|held| held.0 == axis).map(|held| held.1),
         Site::Border(_) => None,
     });
-    let origin = places.next()?;
-    let evolves = problem.unknowns().ids().any(|unknown| problem.order_along(unknown, axis) > 0);
+    let has_rates = problem.unknowns().ids().any(|unknown| problem.order_along(unknown, axis) > 0);
+    // Volterra's equations evolve with no derivative, and so from no condition.
+    let only_remembers = !has_rates
+        && !times_read(problem, axis).iter().all(|&time| time == problem.graph().input(axis));
+    let origin = places.next().or(only_remembers.then_some(domain.axes[axis].low))?;
+    let evolves = has_rates || only_remembers;
     // In one coordinate, a single condition may rely on regularity at the other end.
     let needed: usize =
         problem.unknowns().ids().map(|unknown| problem.order_along(unknown, axis)).sum();

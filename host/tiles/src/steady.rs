@@ -96,6 +96,8 @@ pub fn refine(
     idle_rounds: usize,
 ) -> Pass {
     let Context { statement, basis, .. } = context;
+    // A mode of a continuous spectrum is never resolved.
+    let idle_rounds = statement.modes.map_or(idle_rounds, |_| IDLE_ROUNDS + 1);
     let mut least = f64::INFINITY;
     let mut idle = 0;
     loop {

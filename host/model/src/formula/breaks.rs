@@ -1,9 +1,9 @@
 //! Where the body of an integral is not smooth along its line: at its own switches, at the borders of the shape,
 //! and where the solution's pieces meet.
 
-use hcpinn_core::Lookup;
+use hcpinn_core::{Lookup, Unary};
 use hcpinn_problem::Domain;
-use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf, Line, Nonlocal, Program};
+use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf, Line, Node, Nonlocal, Program};
 use hcpinn_problem::points::Points;
 
 use super::line::Segment;
@@ -12,6 +12,8 @@ use super::variables;
 /// A line is looked at in this many steps, and each change is then closed in on by this many halvings.
 const STEPS: usize = 24;
 const HALVINGS: usize = 52;
+/// e to minus this is rounding.
+const DEAD: f64 = 36.0;
 /// Stands for the variable of an inner line.
 const INNER: Leaf = Leaf::Channel(0);
 
@@ -32,6 +34,19 @@ pub struct Change {
     pub line: usize,
     pub place: f64,
     pub crosses_the_level: bool,
+}
+
+/// Levels that change their sign where a function dies out or levels off. A spike that is narrower than the
+/// points' spacing then gets a piece of its own.
+fn flanks(graph: &Graph, root: Expr) -> Vec<Expr> {
+    let of_part = |part| match graph.node(part) {
+        Node::Unary(Unary::Exp, a) => vec![graph.shift(DEAD, a)],
+        Node::Unary(Unary::Cosh | Unary::Tanh | Unary::Erf | Unary::Erfc, a) => {
+            vec![graph.shift(DEAD, a), graph.shift(-DEAD, a)]
+        }
+        _ => Vec::new(),
+    };
+    graph.walk(&[root]).into_iter().flat_map(of_part).collect()
 }
 
 impl Breaks {
@@ -58,7 +73,13 @@ impl Breaks {
         let own = |root: Expr| {
             let borders =
                 shape.iter().flat_map(|shape| &shape.borders).map(|border| border.level());
-            graph.switches(&[root]).into_iter().chain(borders).map(|level| vec![level]).collect()
+            graph
+                .switches(&[root])
+                .into_iter()
+                .chain(flanks(graph, root))
+                .chain(borders)
+                .map(|level| vec![level])
+                .collect()
         };
         let switches = graph.gathered(nonlocal.body, &own, &inner).into_iter().flatten();
         let levels = line.level.into_iter().chain(switches.filter(|_| line.level.is_none()));

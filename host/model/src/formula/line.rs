@@ -13,16 +13,18 @@ struct Effort {
     points: usize,
     /// Beside the integral of the absolute value.
     tolerance: f64,
-    /// So many rounds that do not halve the error show that it is rounding.
-    idle_rounds: usize,
+    /// So many rounds that hardly lessen the error show that it is rounding; and if it is `ROUGH`, as of waves that are not resolved yet.
+    idle_rounds: [usize; 2],
 }
 
-/// By how many lines lie within the line. Each multiplies the cost.
+/// By how many lines lie within each other, from 1. Each multiplies the cost.
 const EFFORTS: [Effort; 3] = [
-    Effort { points: 16, tolerance: 1e-14, idle_rounds: 5 },
-    Effort { points: 16, tolerance: 1e-12, idle_rounds: 3 },
-    Effort { points: 10, tolerance: 1e-8, idle_rounds: 2 },
+    Effort { points: 24, tolerance: 1e-14, idle_rounds: [2, 9] },
+    Effort { points: 16, tolerance: 1e-12, idle_rounds: [2, 3] },
+    Effort { points: 10, tolerance: 1e-8, idle_rounds: [2, 2] },
 ];
+const ROUGH: f64 = 1e-7;
+const MANY_PIECES: usize = 6;
 const MOST_ROUNDS: usize = 60;
 const LINES_PER_TASK: usize = 32;
 
@@ -32,7 +34,9 @@ pub struct LinePlan {
     column: usize,
     is_clipped: bool,
     is_sum: bool,
-    inner_lines: usize,
+    is_innermost: bool,
+    has_hidden_kinks: bool,
+    effort: &'static Effort,
     breaks: Breaks,
     /// The usual one, and that of a check.
     rules: [Rule; 2],
@@ -83,11 +87,16 @@ impl Piece {
         Self { line, segment, fractions: Interval::of([0.0, 1.0]), sum: Sum::default() }
     }
 
-    fn halves(self) -> [Self; 2] {
+    /// One that is halved a second time may have a singularity at an end.
+    fn halves(mut self) -> [Self; 2] {
+        let Interval { low, high } = self.fractions;
+        if !self.segment.is_graded && high - low < 1.0 {
+            let span = Interval::of([low, high].map(|end| self.segment.at(end).0));
+            self = Self::whole(self.line, Segment { span, is_graded: true, ..self.segment });
+        }
         let middle = self.fractions.low + self.fractions.width() / 2.0;
-        let segment = Segment { is_graded: true, ..self.segment };
         [Interval { high: middle, ..self.fractions }, Interval { low: middle, ..self.fractions }]
-            .map(|fractions| Self { segment, fractions, ..self })
+            .map(|fractions| Self { fractions, ..self })
     }
 }
 
@@ -101,27 +110,40 @@ struct Standing {
 
 impl Standing {
     /// Takes out the pieces that are to be halved.
-    fn worst(&mut self, effort: &Effort) -> Vec<Piece> {
+    fn worst(&mut self, plan: &LinePlan) -> Vec<Piece> {
         let total =
             |of: fn(&Sum) -> f64| self.pieces.iter().map(|piece| of(&piece.sum)).sum::<f64>();
         let error = total(|sum| sum.error);
-        let is_short = error > effort.tolerance * total(|sum| sum.size);
+        let share = error / total(|sum| sum.size);
+        let is_short = share > plan.effort.tolerance;
         (self.least_error, self.idle_rounds) = if error < 0.6 * self.least_error {
             (error, 0)
         } else {
             (self.least_error, self.idle_rounds + 1)
         };
         let largest = self.pieces.iter().map(|piece| piece.sum.error).fold(0.0, f64::max);
-        let goes_on = is_short && self.idle_rounds < effort.idle_rounds;
-        self.pieces.extract_if(.., |piece| goes_on && piece.sum.error >= 0.02 * largest).collect()
+        let is_bad = |piece: &Piece| piece.sum.error >= 0.02 * largest;
+        // A few bad pieces may be closing in on kinks, however unevenly their errors fall.
+        let may_be_kinks = plan.has_hidden_kinks
+            && self.pieces.iter().filter(|piece| is_bad(piece)).count() < MANY_PIECES;
+        let is_rounding = self.idle_rounds >= plan.effort.idle_rounds[usize::from(share > ROUGH)]
+            && !may_be_kinks;
+        self.pieces.extract_if(.., |piece| is_short && !is_rounding && is_bad(piece)).collect()
     }
 }
 
 impl LinePlan {
-    pub fn new(graph: &Graph, domain: &Domain, nonlocal: &Nonlocal, line: &Line) -> Self {
+    pub fn new(
+        graph: &Graph,
+        domain: &Domain,
+        nonlocal: &Nonlocal,
+        line: &Line,
+        outer_lines: usize,
+    ) -> Self {
         let column = column_of(line.variable, domain.dimension())
             .expect("a line runs along an input or a dummy");
-        let inner_lines = graph.nesting(nonlocal.body).min(EFFORTS.len() - 1);
+        let inner_lines = graph.nesting(nonlocal.body);
+        let effort = &EFFORTS[(outer_lines + inner_lines).min(EFFORTS.len() - 1)];
         let has_hidden_kinks = inner_lines > 0
             || graph
                 .switches(&graph.with_bodies(&[nonlocal.body]))
@@ -131,10 +153,11 @@ impl LinePlan {
             column,
             is_clipped: !line.clipped_by.is_empty(),
             is_sum: line.level.is_some(),
-            inner_lines,
+            is_innermost: inner_lines == 0,
+            has_hidden_kinks,
+            effort,
             breaks: Breaks::new(graph, domain, nonlocal, line, column),
-            rules: [0, 1]
-                .map(|fewer| Rule::new(EFFORTS[inner_lines].points - fewer, has_hidden_kinks)),
+            rules: [0, 1].map(|fewer| Rule::new(effort.points - fewer, has_hidden_kinks)),
         }
     }
 
@@ -163,7 +186,7 @@ impl LinePlan {
                 is_graded: false,
             }
         };
-        let together = if self.inner_lines == 0 { LINES_PER_TASK } else { 1 };
+        let together = if self.is_innermost { LINES_PER_TASK } else { 1 };
         let task = |(task, limits): (usize, &[[f64; 2]])| {
             let points = points.part(task * together..task * together + limits.len());
             let segments = Vec::from_iter(limits.iter().map(segment));
@@ -291,10 +314,7 @@ impl LinePlan {
                 lines[piece.line].pieces.push(Piece { sum: rule.sum(values), ..*piece });
             }
             let open = lines.iter_mut().filter(|_| round < MOST_ROUNDS);
-            fresh = open
-                .flat_map(|line| line.worst(&EFFORTS[self.inner_lines]))
-                .flat_map(Piece::halves)
-                .collect();
+            fresh = open.flat_map(|line| line.worst(self)).flat_map(Piece::halves).collect();
             if fresh.is_empty() {
                 break;
             }

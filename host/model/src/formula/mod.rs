@@ -103,6 +103,16 @@ impl<R: Sync> Formula<R> {
         roots: &[Expr],
         reader: &dyn Fn(Terms) -> R,
     ) -> Self {
+        Self::within(0, graph, domain, roots, reader)
+    }
+
+    fn within(
+        outer_lines: usize,
+        graph: &Graph,
+        domain: &Domain,
+        roots: &[Expr],
+        reader: &dyn Fn(Terms) -> R,
+    ) -> Self {
         let inputs = domain.dimension();
         let terms = graph.derivatives_in(roots);
         // On an interface, `k*u_x` must take both factors from one side, whichever that is.
@@ -129,7 +139,7 @@ impl<R: Sync> Formula<R> {
             extras: extras.into_iter().filter_map(|extra| column_of(extra, inputs)).collect(),
             parts: nonlocals
                 .iter()
-                .map(|found| Part::new(graph, domain, &found.1, reader))
+                .map(|found| Part::within(outer_lines, graph, domain, &found.1, reader))
                 .collect(),
             reader: (!terms.is_empty()).then(|| reader(terms)),
         }
@@ -149,7 +159,7 @@ impl<R: Sync> Formula<R> {
         let task = |first: usize| {
             let own = points.part(first..points.count().min(first + POINTS_PER_TASK));
             let is_body = own.dimension() > inputs;
-            let held = if is_body { within(setting.domain, &own) } else { own.clone() };
+            let held = if is_body { brought_inside(setting.domain, &own) } else { own.clone() };
             let rows = match &self.reader {
                 Some(reader) => source.rows(reader, &held),
                 None => Points::from_fn(2 * inputs, own.count(), |index, column| {
@@ -172,7 +182,7 @@ impl<R: Sync> Formula<R> {
 }
 
 /// The inputs of whole points. Past the end of a range the solution holds its value there, or else repeats.
-fn within(domain: &Domain, points: &Points) -> Points {
+fn brought_inside(domain: &Domain, points: &Points) -> Points {
     Points::from_fn(domain.dimension(), points.count(), |index, axis| {
         let value = points.point(index)[axis];
         let range = &domain.axes[axis];
@@ -192,9 +202,20 @@ impl<R: Sync> Part<R> {
         nonlocal: &Nonlocal,
         reader: &dyn Fn(Terms) -> R,
     ) -> Self {
+        Self::within(0, graph, domain, nonlocal, reader)
+    }
+
+    fn within(
+        outer_lines: usize,
+        graph: &Graph,
+        domain: &Domain,
+        nonlocal: &Nonlocal,
+        reader: &dyn Fn(Terms) -> R,
+    ) -> Self {
+        let round_the_body = outer_lines + usize::from(matches!(nonlocal.over, Over::Line(_)));
         let inputs = domain.dimension();
         Self {
-            body: Formula::new(graph, domain, &[nonlocal.body], reader),
+            body: Formula::within(round_the_body, graph, domain, &[nonlocal.body], reader),
             places: graph.compile(&nonlocal.places(), &variables(graph, inputs)),
             passed: graph
                 .passed_into(nonlocal, inputs)
@@ -203,9 +224,13 @@ impl<R: Sync> Part<R> {
                 .collect(),
             taken: match &nonlocal.over {
                 Over::Point(held) => Taken::At(held.iter().map(|held| held.0).collect()),
-                Over::Line(line) => {
-                    Taken::Along(Box::new(LinePlan::new(graph, domain, nonlocal, line)))
-                }
+                Over::Line(line) => Taken::Along(Box::new(LinePlan::new(
+                    graph,
+                    domain,
+                    nonlocal,
+                    line,
+                    outer_lines,
+                ))),
             },
         }
     }

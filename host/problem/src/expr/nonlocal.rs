@@ -178,6 +178,16 @@ impl Graph {
         self.gathered(root, &here, inner)
     }
 
+    /// Whether the roots are linear in the unknowns, here and elsewhere.
+    pub fn is_linear(&self, roots: &[Expr]) -> bool {
+        self.with_bodies(roots).into_iter().all(|root| {
+            let mut terms =
+                self.leaves(&[root]).into_iter().filter(|&leaf| !self.is_given(self.leaf(leaf)));
+            terms.all(|leaf| self.is_given(self.partial(root, leaf)))
+                && self.jumps_in(&[root]).into_iter().all(|level| self.is_given(level))
+        })
+    }
+
     /// Of the derivatives anywhere within it.
     pub fn highest_order(&self, root: Expr) -> usize {
         self.derivatives_in(&self.with_bodies(&[root]))

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::conditions::read_relation;
 use super::{Condition, Face, Form, Open, Problem, Site, sampling};
-use crate::error::Result;
+use crate::error::{Place, Result};
 use crate::expr::{Derivative, Expr, Graph, Interval, Leaf};
 use crate::ids::{Each, UnknownId};
 
@@ -136,7 +136,34 @@ impl Problem {
                 *set = Condition { is_implied: set.is_implied, ..read };
             }
         }
+        if let Some(axis) =
+            lowering.opens.iter().position(Option::is_some).filter(|_| self.domain.time().is_none())
+        {
+            for unknown in self.unknowns().ids() {
+                self.trial[unknown].a =
+                    self.trial[unknown].a.take().or_else(|| self.between_the_ends(unknown, axis));
+            }
+        }
         Ok(())
+    }
+
+    /// A start for Newton's method. Their mean would be wrong all the way to infinity, where no step could mend it.
+    fn between_the_ends(&self, unknown: UnknownId, axis: usize) -> Option<(Expr, Place)> {
+        let graph = self.graph();
+        let [low, high] = [false, true].map(|is_high| {
+            let site = Site::Face(Face { axis, is_high });
+            self.conditions
+                .iter()
+                .filter(|set| set.site == site && set.unknown == unknown)
+                .find_map(|set| {
+                    let Ok(Form { slope: None, data }) = set.form else { return None };
+                    Some((site.restricted(graph, &self.domain, data), set.text.place.clone()))
+                })
+        });
+        let ((low, place), (high, _)) = low.zip(high)?;
+        let range = &self.domain.axes[axis];
+        let share = graph.scale(1.0 / range.length(), graph.shift(-range.low, graph.input(axis)));
+        Some((graph.add(graph.mul(graph.not(share), low), graph.mul(share, high)), place))
     }
 }
 

@@ -6,6 +6,7 @@ mod continuity;
 mod declarations;
 mod document;
 mod domain;
+mod far_field;
 mod functions;
 mod integrals;
 mod jumps;
@@ -152,6 +153,7 @@ impl Problem {
                 axis.show(SAMPLED_SCALES);
             }
             functions::set_ranges(self);
+            far_field::check(self)?;
         }
         tables::check_ranges(self)?;
         self.lowered().map(drop)

@@ -105,7 +105,7 @@ proptest! {
         let residuals = case.engine::<f64>().0.outputs(&weights);
 
         let model = crate::stored::to_model(problem, &trial, &case.networks, &weights);
-        let core = |columns: &[Text]| Columns::<f64>::new(&model, columns).unwrap().evaluate(&points);
+        let core = |columns: &[Text]| Columns::<f64>::new(&model, columns).unwrap().1.evaluate(&points);
         assert_close(&found, &core(&columns), 1e-12);
         columns = vec![Text::standalone("test", &format!("residual_1 / {}", trial.units[EquationId::FIRST]))];
         assert_close(&residuals[..case.points], &core(&columns), 1e-12);

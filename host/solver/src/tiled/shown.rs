@@ -1,6 +1,7 @@
 //! How much of an unbounded axis is sampled, drawn and exported: as far as the solution still changes.
 
 use hcpinn_model::Model;
+use hcpinn_problem::format::rounded;
 use hcpinn_problem::{Face, Lowering, sampling};
 
 use crate::Field;
@@ -22,9 +23,9 @@ pub fn fit_to_the_solution(model: &mut Model, measurements: &[Measured]) {
             .flat_map(|own| own.points.iter())
             .map(|point| face.outward() * (point[face.axis] - open.origin));
         let reach = measured.fold(reach, f64::max);
-        let digit = libm::exp10(libm::log10(reach).floor()) / 2.0;
-        *(if face.is_high { &mut axis.high } else { &mut axis.low }) =
-            open.origin + face.outward() * (reach / digit).ceil() * digit;
+        // To two digits, and never inwards.
+        let end = open.origin + face.outward() * rounded(1.05 * reach, 2).parse().unwrap_or(reach);
+        *(if face.is_high { &mut axis.high } else { &mut axis.low }) = end;
     }
 }
 

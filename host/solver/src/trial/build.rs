@@ -11,12 +11,22 @@ use super::constraints::Constraints;
 use super::faces::away_from;
 use super::function::{Part, Trial};
 use super::scale::Units;
+use super::sorting::Purpose;
 use super::{checks, ends, family, interpolant, scale, sorting, vanishing};
 
 impl Trial {
     /// Builds what the problem leaves out, and checks the whole against the conditions.
     pub fn build(problem: &Problem) -> Result<Self> {
-        let mut trial = Self::without_parts(problem)?;
+        Self::built(problem, Purpose::Training)
+    }
+
+    /// For a network that is fitted to a solution.
+    pub fn for_a_fit(problem: &Problem) -> Result<Self> {
+        Self::built(problem, Purpose::Fit)
+    }
+
+    fn built(problem: &Problem, purpose: Purpose) -> Result<Self> {
+        let mut trial = Self::sorted(problem, purpose)?;
         for constraints in &trial.constraints {
             let [a, b] = a_and_b(problem, constraints)?;
             let network = trial.features.push(ends::features(problem, constraints)?);
@@ -35,7 +45,12 @@ impl Trial {
 
     /// With the conditions sorted and every unit 1, but no A, B or φ yet.
     pub fn without_parts(problem: &Problem) -> Result<Self> {
-        let constraints = problem.unknowns().ids().map(|unknown| sorting::sort(problem, unknown));
+        Self::sorted(problem, Purpose::Training)
+    }
+
+    fn sorted(problem: &Problem, purpose: Purpose) -> Result<Self> {
+        let constraints =
+            problem.unknowns().ids().map(|unknown| sorting::sort(problem, unknown, purpose));
         let constraints = constraints.collect::<Result<Each<_, _>>>()?;
         let mut factors =
             BTreeSet::from_iter(constraints.iter().flat_map(|own| own.taper.iter().copied()));

@@ -223,7 +223,9 @@ fn coefficients<const N: usize>(
 ) -> Option<[Expr; N]> {
     let graph = problem.graph();
     let in_equation = |&residual: &Expr| {
-        orders.map(|order| graph.partial(residual, Leaf::Unknown(own.unknown, order)))
+        orders.map(|order| {
+            graph.partial(graph.local_part(residual), Leaf::Unknown(own.unknown, order))
+        })
     };
     let found = problem
         .residuals
@@ -251,6 +253,7 @@ fn rate(
     let domain = &problem.domain;
     let side = first.whole_face(problem)?;
     let is_bar = problem.residuals.len() == 1
+        && problem.beyond_one_network().is_none()
         && domain.axes.iter().filter(|axis| axis.is_spatial()).count() == 1;
     if !is_bar
         || first.form.slope.is_some()

@@ -10,7 +10,14 @@ use super::faces::on_face;
 use super::tolerance::least;
 use super::{blend, corners};
 
-pub(super) fn sort(problem: &Problem, unknown: UnknownId) -> Result<Constraints> {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Training,
+    /// No residual is taken, so the kinks of a table may stand in A.
+    Fit,
+}
+
+pub(super) fn sort(problem: &Problem, unknown: UnknownId, purpose: Purpose) -> Result<Constraints> {
     let mut own = Constraints {
         unknown,
         built: Vec::new(),
@@ -31,7 +38,7 @@ pub(super) fn sort(problem: &Problem, unknown: UnknownId) -> Result<Constraints>
                 &sampling::on_site(&problem.domain, &condition.site),
             )?;
         }
-        match admit(problem, &own, index, condition) {
+        match admit(problem, &own, index, condition, purpose) {
             Ok(built) => own.built.push(built),
             Err(reason) => own.impose(problem, index, &reason),
         }
@@ -48,6 +55,7 @@ fn admit(
     own: &Constraints,
     index: usize,
     condition: &Condition,
+    purpose: Purpose,
 ) -> std::result::Result<Built, String> {
     let graph = problem.graph();
     let domain = &problem.domain;
@@ -76,7 +84,9 @@ fn admit(
         Some(face) => on_face(problem, built.form.data, face),
         None => blend::data_of(problem, &built, own.unknown)?,
     };
+    let is_a_table = purpose == Purpose::Fit && !graph.searches_in(&[data]).is_empty();
     if problem.trial[own.unknown].a.is_none()
+        && !is_a_table
         && let Some(flaw) = roughness(problem, own.unknown, data)
     {
         return Err(format!("its data has {flaw}"));

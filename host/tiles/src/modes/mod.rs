@@ -27,6 +27,11 @@ const FIRST_ROUNDS: usize = 3;
 const IDLE_ROUNDS: usize = 6;
 /// The shift lies this share of the wanted eigenvalues' spread below the first.
 const BELOW: f64 = 0.2;
+/// Eigenvalues that differ by less than some share of that spread count as one. The least rounding mixes their modes, so
+/// an estimate takes the wider of these.
+const CLOSE: (f64, f64) = (1e-10, 1e-3);
+/// Below this tolerance, the operator's own rounding matters.
+const REFINED_BELOW: f64 = 1e-8;
 
 pub struct Found {
     pub solved: Vec<Solved>,
@@ -62,8 +67,9 @@ pub fn solve(
     let mut starts = guesses.to_vec();
     let aim = (1e-2 * context.tolerance).max(1e-14);
     for attempt in 1.. {
-        let operator =
+        let mut operator =
             Operator::new(system, direction, shift, scale.max(shift.abs()), guesses.first());
+        operator.is_refined = context.tolerance < REFINED_BELOW;
         let smooth = operator.of_each(&fresh(count + GUARDS - starts.len().min(count)));
         let mut space = Space::new(&operator, [starts, smooth].concat());
         let mut followed = count + GUARDS;
@@ -76,7 +82,11 @@ pub fn solve(
             let lowest = values.iter().copied().fold(f64::INFINITY, f64::min);
             let spread = spread(lowest, values[count.min(values.len()) - 1]);
             let close = spread
-                * (if follows_them { 300.0 } else { 30.0 } * context.tolerance).clamp(1e-10, 1e-3);
+                * if follows_them {
+                    CLOSE.1
+                } else {
+                    (30.0 * context.tolerance).clamp(CLOSE.0, CLOSE.1)
+                };
             let wanted = values
                 .iter()
                 .enumerate()

@@ -8,9 +8,6 @@ use super::instance;
 use crate::rows::Sizes;
 use crate::system::{Case, Linearisation, System, Weights};
 
-/// A mode below the shift counts this many times as near as it is, since it shows that one was passed.
-const PASSED: f64 = 20.0;
-
 /// step·(A − σB)⁻¹B, with both in the direction of the spectrum.
 pub struct Operator<'a> {
     system: &'a System<'a>,
@@ -18,6 +15,12 @@ pub struct Operator<'a> {
     direction: f64,
     shift: f64,
     step: f64,
+    /// Whether a second step mends the rounding of the first, which grows with the number of tiles.
+    pub is_refined: bool,
+}
+
+fn add(sums: &mut [Vec<f64>], amount: f64, terms: &[Vec<f64>]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| add_scaled(sum, amount, term));
 }
 
 impl<'a> Operator<'a> {
@@ -45,6 +48,7 @@ impl<'a> Operator<'a> {
             direction,
             shift,
             step,
+            is_refined: false,
         }
     }
 
@@ -54,11 +58,17 @@ impl<'a> Operator<'a> {
 
     fn of(&self, weights: &Weights) -> Weights {
         let Self { system, at, .. } = self;
-        let case = Case::alone(&instance(self.direction * (self.shift + self.step)), &at.sizes);
-        let change =
-            system.solve(at, &system.rows(&case, weights, &system.evaluate(&case, weights), at).0);
-        let mut image = weights.clone();
-        image.iter_mut().zip(&change).for_each(|(own, change)| add_scaled(own, -1.0, change));
+        let rows_of = |weights: &Weights, step: f64| {
+            let case = Case::alone(&instance(self.direction * (self.shift + step)), &at.sizes);
+            system.rows(&case, weights, &system.evaluate(&case, weights), at).0
+        };
+        let mut rows = rows_of(weights, 0.0);
+        add(&mut rows, -1.0, &rows_of(weights, self.step));
+        let mut image = system.solve(at, &rows);
+        if self.is_refined {
+            add(&mut rows, -1.0, &rows_of(&image, 0.0));
+            add(&mut image, 1.0, &system.solve(at, &rows));
+        }
         image
     }
 
@@ -100,10 +110,7 @@ struct Function {
 impl Function {
     fn add(&mut self, amount: f64, other: &Self) {
         add_scaled(&mut self.values, amount, &other.values);
-        self.weights
-            .iter_mut()
-            .zip(&other.weights)
-            .for_each(|(own, other)| add_scaled(own, amount, other));
+        add(&mut self.weights, amount, &other.weights);
     }
 
     fn scale(&mut self, factor: f64) {
@@ -186,8 +193,7 @@ impl<'a> Space<'a> {
 
     pub fn ritz(&self, count: usize) -> Ritz {
         let Operator { system, shift, step, .. } = *self.operator;
-        let (values, vectors) =
-            partial_schur(&self.matrix, count, |value| value.max(-PASSED * value));
+        let (values, vectors) = partial_schur(&self.matrix, count, f64::abs);
         let outside: Vec<Function> = vectors
             .par_iter()
             .map(|vector| {
@@ -216,8 +222,7 @@ impl<'a> Space<'a> {
     pub fn extend(&mut self, ritz: Ritz, aim: f64, wanted: usize) {
         let followed = ritz.vectors.len();
         if self.basis.len() > 3 * followed + 12 {
-            let kept =
-                partial_schur(&self.matrix, 2 * followed, |value| value.max(-PASSED * value)).1;
+            let kept = partial_schur(&self.matrix, 2 * followed, f64::abs).1;
             [self.basis, self.images] = [&self.basis, &self.images]
                 .map(|all| kept.par_iter().map(|own| Function::sum(own, all)).collect());
             self.matrix = Matrix::default();

@@ -3,6 +3,7 @@
 //! With its coefficients frozen at a point, the equations let a wave exp(st + ik·x) through where a
 //! determinant vanishes. That is a polynomial in s, and the real parts of its roots are rates of growth.
 
+use hcpinn_algebra::complex::{Complex, length, times};
 use hcpinn_problem::expr::Leaf;
 use hcpinn_problem::format::exact;
 use hcpinn_problem::ids::Id;
@@ -17,7 +18,6 @@ const RADIANS: [f64; 2] = [1e4, 1e5];
 /// Growth by e to this power over the whole time turns rounding into the answer.
 const FATAL: f64 = 40.0;
 
-type Complex = [f64; 2];
 /// From the constant up.
 type Polynomial = Vec<Complex>;
 
@@ -79,16 +79,8 @@ pub fn check(field: &dyn Field, points: &Points) -> Result<(), Doubt> {
     Ok(())
 }
 
-fn times(a: Complex, b: Complex) -> Complex {
-    [a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]]
-}
-
-fn size(a: Complex) -> f64 {
-    libm::hypot(a[0], a[1])
-}
-
 fn over(a: Complex, b: Complex) -> Complex {
-    times(a, [b[0] / size(b), -b[1] / size(b)]).map(|part| part / size(b))
+    times(a, [b[0] / length(b), -b[1] / length(b)]).map(|part| part / length(b))
 }
 
 fn add_product(sum: &mut Polynomial, a: &[Complex], b: &[Complex]) {
@@ -128,7 +120,7 @@ fn fastest_growth(mut polynomial: Polynomial) -> f64 {
     let radius = lower
         .iter()
         .enumerate()
-        .map(|(power, &term)| libm::pow(size(term), 1.0 / (degree - power) as f64))
+        .map(|(power, &term)| libm::pow(length(term), 1.0 / (degree - power) as f64))
         .fold(0.0, f64::max);
     let spiral = std::iter::successors(Some([radius, 0.0]), |&root| Some(times(root, [0.4, 0.9])));
     let mut roots = Vec::from_iter(spiral.skip(1).take(degree));
@@ -146,13 +138,13 @@ fn fastest_growth(mut polynomial: Polynomial) -> f64 {
                 .fold([1.0, 0.0], times),
         );
         roots[index] =
-            if size(step).is_finite() { [root[0] - step[0], root[1] - step[1]] } else { root };
+            if length(step).is_finite() { [root[0] - step[0], root[1] - step[1]] } else { root };
     }
     // A repeated root is found only roughly, so a wave that hardly grows for its frequency does not count.
     let least = if degree > 1 { 0.05 } else { 1e-9 };
     roots
         .iter()
-        .filter(|root| root[0] > least * size(**root) && size(**root) > 1e-9 * radius)
+        .filter(|root| root[0] > least * length(**root) && length(**root) > 1e-9 * radius)
         .map(|root| root[0])
         .fold(0.0, f64::max)
 }

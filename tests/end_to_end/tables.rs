@@ -1,0 +1,116 @@
+//! A function from a CSV file.
+
+use hcpinn_core::StoredModel;
+
+use crate::chip::{assert_same_bits, from_the_core, jets_on_chip, jets_on_host};
+use crate::export::{MODEL, beside_the_core, export};
+use crate::support::{Scratch, assert_close, assert_warns, number};
+
+const SUM: &str = "equation = 'u_t = f(t)'\ndomain.t = [0, 120]\nconditions.'t = 0' = 'u = 0'\nparameters.f = { table = 'f.csv' }";
+
+#[test]
+fn a_log_as_people_save_it_is_integrated_exactly() {
+    let scratch = Scratch::new();
+    let files = [
+        "t,f\n0,1\n30,4\n120,-2\n",
+        "Logger 7\n\ntime;value;note\r\n0;1,0;a\r\n30,0;4;b\r\n120;-2;c\r\n",
+        "0 1.0\n30 4\n120 -2\n",
+        ",t,f\n0,0,1\n1,30,4\n2,120,-2\n",
+        "\"\",\"t\",\"f\"\n\"1\",0,1\n\"2\",30,4\n\"3\",120,-2\n",
+        "when,f\n2024-02-28T23:59:30,1\n2024-02-29 00:00,4\n2024-02-29T00:01:30.0,-2\n",
+        "when,f\n2024-10-27T02:59:30+02:00,1\n2024-10-27T02:00:00+01:00,4\n2024-10-27T01:01:30Z,-2\n",
+    ];
+    for file in files {
+        scratch.write("f.csv", file);
+        assert_eq!(scratch.solve_text(SUM, &[])["tiles"], 2, "{file}");
+        assert_close(&[scratch.at("t=120", "u"), scratch.at("t=75", "f(t)")], &[165.0, 1.0], 1e-14);
+    }
+}
+
+#[test]
+fn a_table_that_could_be_misread_is_refused_with_its_line() {
+    let scratch = Scratch::new();
+    let cases = [
+        ("t,f\n0,1\n130,4\n120,2\n", "out of order", "f.csv:4"),
+        ("t,f\n0,1\n30,4\n30,5\n120,2\n", "repeats", "f.csv:4"),
+        ("t,f\n0,1\n30,\n120,2\n", "is empty", "f.csv:3"),
+        ("t,f\n0,NA\n30,1\n120,2\n", "marked as missing", "f.csv:2"),
+        ("t,f\n01/02/2024,1\n02/02/2024,2\n", "ISO 8601", "f.csv:2"),
+        ("t,f\n2024-02-01T00:00Z,1\n2024-02-02T00:00,2\n", "like the first", "f.csv:3"),
+        ("t,f\n0,1\n100,2\n", "from 0 to 100, but is needed at 120", "p.toml:1"),
+    ];
+    for (file, cause, place) in cases {
+        scratch.write("f.csv", file);
+        scratch.write("p.toml", SUM);
+        scratch.run(&["solve", "p.toml"]).exits(2).says(cause).says(place);
+    }
+    let guarded = SUM.replace("f(t)", "if(t < 100, f(t), 0)");
+    assert_eq!(scratch.solve_text(&guarded, &[])["verdict"], "converged");
+    scratch.refuses(&SUM.replace("f(t)", "f"), "write `f(t)`");
+    scratch.refuses(&SUM.replace("f(t)", "interp(t, [0, 1], [2, 3])"), "{ table = \"log.csv\" }");
+}
+
+#[test]
+fn a_cubic_keeps_to_monotone_rows_and_a_table_of_the_unknown_holds_its_end() {
+    let scratch = Scratch::new();
+    scratch.write("k.csv", "note,k,u\na,0,0\nb,0.1,1\nc,3,1.2\nd,3,2\n");
+    let text =
+        "equation = 'u_t = 1 + 0*t - k(u)/10'\ndomain.t = [0, 4]\nconditions.'t = 0' = 'u = 0'
+        parameters.k = { table = 'k.csv', columns = ['u', 'k'], interpolation = 'cubic' }";
+    let summary = scratch.solve_text(text, &["training.tolerance=1e-6"]);
+    assert_warns(&summary, "holds the end value");
+    assert_close(&[scratch.at("t=4", "u_t")], &[0.7], 1e-6);
+    let values = scratch.eval(["--grid", "201"], &["k(t/2)"]).numbers("k(t/2)");
+    assert!(
+        values.is_sorted_by(|a, b| *a <= b + 1e-15) && values[200] == 3.0 && values[100] == 0.1
+    );
+    // The slope at a row is the weighted harmonic mean of those on its two sides.
+    assert_close(&[scratch.at("t=1", "diff(k(t), t)")], &[3.6 / (1.4 / 0.1 + 2.2 / 14.5)], 1e-13);
+}
+
+#[test]
+fn a_table_in_a_layered_wall_with_a_fitted_parameter_is_stored_and_verified() {
+    let scratch = Scratch::new();
+    scratch.write("k.csv", "u,k\n0,1\n4,3\n");
+    // With a flux of 1, u + u²/4 rises as x in the first layer, and u as x/m in the second.
+    let exact = |x: f64| 2.0 * (1.0 + x.min(0.5)).sqrt() - 2.0 + (x - 0.5).max(0.0) / 0.7;
+    let rows = (1..=8)
+        .map(|step| f64::from(step) / 8.0)
+        .map(|x| format!("{x},{}\n", exact(x) + 1e-7 * (x * 40.0 % 2.0 - 0.5)));
+    scratch.write("data.csv", format!("x,u\n{}", String::from_iter(rows)));
+    let text = "equation = 'div(c*grad(u)) = 0'\ndata = 'data.csv'\ndomain.x = [0, 1]
+        conditions = { 'x = 0' = 'u = 0', 'x = 1' = 'c*u_x = 1' }\noutputs.far = 'at(u, x = 1)'
+        parameters = { c = 'if(x < 0.5, k(u), m)', k = { table = 'k.csv' }, m = { guess = 1 } }";
+    let summary = scratch.solve_text(text, &[]);
+    assert_close(
+        &[number(&summary["fitted"]["m"]["value"]), number(&summary["outputs"]["far"])],
+        &[0.7, exact(1.0)],
+        1e-6,
+    );
+    assert!((1e-8..1e-6).contains(&number(&summary["output_errors"]["far"])), "{summary:#}");
+    std::fs::remove_file(scratch.path("k.csv")).unwrap();
+    assert_eq!(scratch.at("x=0.25", "k(2)"), 2.0);
+    scratch.run(&["verify", "out"]).exits(0);
+}
+
+#[test]
+fn a_table_is_exported_with_the_core_s_bits() {
+    let scratch = crate::export::model_with("x*f(y)", "hidden = [3]");
+    export(&scratch, "c", &[]);
+    for printed in [
+        jets_on_host(&scratch, "cc", "f32", &["-O2", "c/model.c"]),
+        jets_on_chip(&scratch, "f32", "c/model.c"),
+    ] {
+        let [found, expected] = beside_the_core(&scratch, "f32", &["x", "y"], &printed);
+        assert_same_bits(&found, &expected);
+    }
+    export(&scratch, "blob", &[]);
+    let mut room = StoredModel::<f32, 50, 40, 4>::new();
+    room.load(&scratch.bytes("blob/model.bin")).unwrap();
+    let expected =
+        from_the_core(&scratch, MODEL, "f32", &["x", "y"], &["u".into()], &[vec![0.25, 0.5]]);
+    assert_eq!(
+        room.trial(0).unwrap().eval(&[0.25, 0.5], &mut [0.0; 60]),
+        Ok(expected[0][2] as f32)
+    );
+}
