@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time a good classical method on a hard problem, and print one JSON line.
 
-    time_hard.py {burgers,allen_cahn,many_cycles} ANSWER.csv TARGET
+    time_hard.py {burgers,allen_cahn,kdv,flame_front,many_cycles} ANSWER.csv TARGET
 
 The time is that of the solve alone, at the cheapest resolution that reaches the target, and the
 search for that resolution is not counted. The equations in space use Fourier modes with ETDRK4
@@ -19,6 +19,9 @@ import numpy as np
 from scipy.fft import irfft, rfft
 from scipy.integrate import solve_ivp
 from time_classical import relative_error, timed
+
+MOST_POINTS = 8192
+MOST_STEPS = 20_480
 
 
 @dataclass
@@ -41,11 +44,22 @@ PERIODIC = {
     "allen_cahn": Periodic(
         -1, 2, lambda x: x**2 * np.cos(np.pi * x), lambda k: 5 - 1e-4 * k**2, lambda _: -5, 3
     ),
+    "kdv": Periodic(
+        -1, 2, lambda x: np.cos(np.pi * x), lambda k: 1j * 0.022**2 * k**3, lambda k: -0.5j * k, 2
+    ),
+    "flame_front": Periodic(
+        0,
+        2 * np.pi,
+        lambda x: np.cos(x) * (1 + np.sin(x)),
+        lambda k: 100 * ((k / 16) ** 2 - (k / 16) ** 4),
+        lambda k: -50j * k / 16,
+        2,
+    ),
 }
 
 
 def march(problem: Periodic, points: int, steps: int) -> Any:
-    """The modes after each of so many steps from t = 0 to 1, and before the first."""
+    """The modes at each tenth of the way from t = 0 to 1, which is where the answers are."""
     k = 2 * np.pi / problem.period * np.arange(points // 2 + 1)
     linear, factor = problem.linear(k) / steps, problem.factor(k) / steps
     z = linear[:, None] + np.exp(2j * np.pi * (np.arange(32) + 0.5) / 32)
@@ -60,15 +74,17 @@ def march(problem: Periodic, points: int, steps: int) -> Any:
         u = irfft(modes)
         return rfft(u * u if problem.power == 2 else u * u * u)
 
-    history = [rfft(problem.start(problem.low + problem.period * np.arange(points) / points))]
-    for _ in range(steps):
-        now = history[-1]
+    now = rfft(problem.start(problem.low + problem.period * np.arange(points) / points))
+    history = [now]
+    for step in range(1, steps + 1):
         at_now = power(now)
         a = half_step * now + half * at_now
         at_a = power(a)
         at_b = power(half_step * now + half * at_a)
         at_c = power(half_step * a + half * (2 * at_b - at_now))
-        history.append(whole_step * now + first * at_now + middle * (at_a + at_b) + last * at_c)
+        now = whole_step * now + first * at_now + middle * (at_a + at_b) + last * at_c
+        if 10 * step % steps == 0:
+            history.append(now)
     return history
 
 
@@ -92,15 +108,17 @@ def cheapest(name: str, answer: Any, target: float) -> Callable[[], Any]:
     def error(points: int, steps: int) -> float:
         return error_of_modes(PERIODIC[name], answer, march(PERIODIC[name], points, steps))
 
-    def counts() -> Iterator[int]:
-        return (first * 2**doublings for doublings in range(12) for first in (2, 3))
+    def counts(unit: int, most: int) -> Iterator[int]:
+        each = (unit * first * 2**doublings for doublings in range(12) for first in (2, 3))
+        yield from (count for count in each if count <= most)
+        sys.exit(f"{name} did not reach {target:g}")
 
     if name == "many_cycles":
         solves = (partial(orbit, answer[:, 0], 10.0**-digits) for digits in range(6, 14))
         return next(solve for solve in solves if relative_error(solve(), answer[:, 1:]) <= target)
     # The points are chosen with steps to spare, and then the steps.
-    points = next(64 * n for n in counts() if error(64 * n, 20_000) <= 0.7 * target)
-    steps = next(20 * n for n in counts() if error(points, 20 * n) <= target)
+    points = next(n for n in counts(32, MOST_POINTS) if error(n, MOST_STEPS) <= 0.7 * target)
+    steps = next(n for n in counts(20, MOST_STEPS) if error(points, n) <= target)
     return partial(march, PERIODIC[name], points, steps)
 
 
