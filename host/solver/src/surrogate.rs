@@ -3,7 +3,7 @@
 //! It is u = A + B·N as training would build it, so the conditions hold exactly in the export too.
 
 use hcpinn_algebra::random::Random;
-use hcpinn_algebra::{norm, root_mean_square};
+use hcpinn_algebra::root_mean_square;
 use hcpinn_model::tiled::Tiled;
 use hcpinn_model::{Model, Networks, Weighted};
 use hcpinn_problem::error::Result;
@@ -26,9 +26,13 @@ const WORK: f64 = 1.2e11;
 /// A stage ends after this many steps in which the error has not fallen by a tenth.
 const PATIENCE: usize = 60;
 const PATIENCE_OF_BANDED: usize = 25;
-/// A step may leave the error in `f32` this many times its least, or under that.
-const ROUNDING_SLACK: f64 = 1.5;
-const HARMLESS_ROUNDING: f64 = 1e-5;
+/// N is scaled to about 2 to this power. Above the drawn network's own values, it makes their rounding count for less.
+const SIZE_OF_N: i32 = 3;
+/// The power of its error in `f64` in an iterate's merit: a digit there is worth about a quarter more error in `f32`.
+const WORTH_OF_F64: f64 = 0.1;
+/// A fit stops at this share of the solution's own largest error, if `f32` cannot show that either.
+const NEGLIGIBLE: f64 = 0.1;
+const HIDDEN_IN_F32: f64 = 1e-8;
 /// Above this error, a third layer is tried, which suits fronts and kinks.
 const ROUGH: f64 = 1e-7;
 
@@ -52,17 +56,20 @@ pub fn for_tiles(model: &Model) -> Result<Option<Model>> {
         // The scale that suits the equation may not suit its solution.
         let factor = libm::ldexp(
             1.0,
-            libm::ilogb(left / finite(graph.values(part.b, &points))).clamp(-900, 900),
+            libm::ilogb(left / finite(graph.values(part.b, &points))).clamp(-900, 900) - SIZE_OF_N,
         );
         (part.b, part.scale) =
             (graph.scale(factor * part.scale, part.unscaled_b(graph)), factor * part.scale);
         values
     });
     let targets = Vec::from_iter(targets);
+    let own_error = model.assessment.map_or(0.0, |own| own.estimated_max_error);
+    let goal = HIDDEN_IN_F32.min(NEGLIGIBLE * own_error).max(1e-15);
     let fit = |hidden: &[usize]| {
         let (networks, mut weights): Weighted = drawn(&problem, &trial, hidden);
         let errors = problem.unknowns().ids().zip(&targets).map(|(unknown, values)| {
-            fit_one(&problem, &trial, &networks, unknown, &points, values, &mut weights)
+            let target = Target { unknown, points: &points, values, goal };
+            fit_one(&problem, &trial, &networks, target, &mut weights)
         });
         (errors.fold(0.0, f64::max), networks, weights)
     };
@@ -118,14 +125,21 @@ fn on_tiles(problem: &Problem, tiled: &Tiled, count: usize) -> Points {
     points.filter(|index| is_inside[index])
 }
 
+/// What one unknown is fitted to.
+struct Target<'a> {
+    unknown: UnknownId,
+    points: &'a Points,
+    values: &'a [f64],
+    /// The relative error that is enough.
+    goal: f64,
+}
+
 /// Fits one unknown's share of the weights, and returns its relative error.
 fn fit_one(
     problem: &Problem,
     trial: &Trial,
     networks: &Networks,
-    unknown: UnknownId,
-    points: &Points,
-    values: &[f64],
+    Target { unknown, points, values, goal }: Target,
     all: &mut [f64],
 ) -> f64 {
     let graph = problem.graph();
@@ -155,42 +169,52 @@ fn fit_one(
         points.point(index).get(axis).copied().unwrap_or(values[index])
     });
     let plan = || Plan::for_training(graph, &alone, graph.scale(1.0 / size, misfit));
-    let mut engine = Engine::<f64>::new(&network, plan(), &rows);
-    let single = Engine::<f32>::new(&network, plan(), &rows);
-    let error_in_f32 = |weights: &[f64]| {
-        let rounded = Vec::from_iter(weights.iter().map(|&weight| weight as f32));
-        root_mean_square(single.outputs(&rounded).into_iter())
-    };
+    let engines = (Engine::new(&network, plan(), &rows), Engine::new(&network, plan(), &rows));
+    descend(engines.0, &engines.1, goal, &mut all[networks.weights_of(part.network)])
+}
 
-    let best = &mut all[networks.weights_of(part.network)];
-    let mut least = norm(&engine.outputs(best)) / (points.count() as f64).sqrt();
-    let step = (points.count() * best.len() * best.len()) as f64;
+/// Leaves the iterate of the best merit in `kept`, and returns its error.
+///
+/// Weights that are large and cancel can gain a little in `f64`, and lose far more on a chip. Iterates that are
+/// alike in `f64` also differ up to twofold in `f32`, by how they happen to round.
+fn descend(mut engine: Engine<f64>, single: &Engine<f32>, goal: f64, kept: &mut [f64]) -> f64 {
+    let merit = |weights: &[f64], error: f64| {
+        let rounded = Vec::from_iter(weights.iter().map(|&weight| weight as f32));
+        let misses = single.outputs(&rounded);
+        let in_f32 = misses.into_iter().map(f64::abs).max_by(f64::total_cmp).unwrap_or(0.0);
+        in_f32 * libm::pow(error.max(goal), WORTH_OF_F64)
+    };
+    let mut nearest = kept.to_vec();
+    let mut least = root_mean_square(engine.outputs(kept).into_iter());
+    let mut kept_error = least;
+    let mut kept_merit = merit(kept, least);
+    let step = (engine.rows() * kept.len() * kept.len()) as f64;
     for (method, steps, patience) in [
         (Method::LevenbergMarquardt, WORK / (0.6 * step), PATIENCE),
         (Method::Banded, WORK / (2.0 * step), PATIENCE_OF_BANDED),
     ] {
-        let mut weights = best.to_vec();
+        let mut weights = nearest.clone();
         let mut optimizer = start_optimizer(&Stage::of(method), &mut engine, &weights);
         let mut mark = least;
         let mut idle = 0;
-        let mut least_in_f32 = error_in_f32(best);
         for _ in 0..steps as usize {
-            let Some(loss) = optimizer
-                .step(&mut engine, &mut weights)
-                .filter(|_| idle < patience && least > 1e-15)
-            else {
+            if idle >= patience || least <= goal {
+                break;
+            }
+            let Some(error) = optimizer.step(&mut engine, &mut weights).map(f64::sqrt) else {
                 break;
             };
-            if loss.sqrt() < least {
-                // Weights that are large and cancel can gain a little here, and lose far more on a chip.
-                let in_f32 = error_in_f32(&weights);
-                if in_f32 < HARMLESS_ROUNDING.max(ROUNDING_SLACK * least_in_f32) {
-                    (least, least_in_f32) = (loss.sqrt(), least_in_f32.min(in_f32));
-                    best.copy_from_slice(&weights);
-                }
+            if error < least {
+                least = error;
+                nearest.copy_from_slice(&weights);
+            }
+            let own = merit(&weights, error);
+            if own < kept_merit {
+                (kept_error, kept_merit) = (error, own);
+                kept.copy_from_slice(&weights);
             }
             (mark, idle) = if least < 0.9 * mark { (least, 0) } else { (mark, idle + 1) };
         }
     }
-    least
+    kept_error
 }
