@@ -30,6 +30,8 @@ fn bound_states_on_unbounded_axes() {
     let scratch = Scratch::new();
     let levels = [1.060_362_090_484, 3.799_673_029_801, 7.455_697_937_987, 11.644_745_511_378];
     assert_spectrum(&scratch.solve(&hard("quantum_well"), &[]), &levels, 1e-11);
+    // By the virial theorem, and for all the weight that this gives to the tails.
+    assert_close(&[scratch.at("x=0", "3*integral(x^4*psi^2)")], &levels[..1], 1e-10);
     let hydrogen = on_a_line("-u_xx/2 - u/x = E*u", "[0, inf]", "boundary = 'u = 0'", 4)
         + "outputs.radius = 'integral(x*u^2)'";
     let summary = scratch.solve_text(&hydrogen, &[]);

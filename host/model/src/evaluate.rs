@@ -107,8 +107,12 @@ impl<T: Real> Columns<T> {
 
     /// The columns' values, point by point. Tiles and integrals are evaluated in `f64`, whatever they are rounded to.
     pub fn evaluate(&self, points: &Points) -> Vec<T> {
-        let setting =
-            Setting { domain: &self.domain, fitted: &self.fitted, is_check: self.is_check };
+        let setting = Setting {
+            domain: &self.domain,
+            fitted: &self.fitted,
+            tolerance: 0.0,
+            is_check: self.is_check,
+        };
         let values = match &self.compiled {
             Compiled::Networks(columns) => return columns.evaluate(points),
             Compiled::WholeNetworks(formula) => formula.evaluate(&Smooth, setting, points),

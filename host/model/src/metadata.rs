@@ -93,6 +93,9 @@ struct Input {
     /// Of an unbounded axis, of which the ends above are the part that is shown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     scale: Option<f64>,
+    /// Likewise, with null for none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    horizons: Option<[Option<f64>; 2]>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,6 +119,9 @@ impl Metadata {
             low: axis.low,
             high: axis.high,
             scale: axis.open.map(|open| open.scale),
+            horizons: axis.open.map(|open| {
+                [open.horizons.low, open.horizons.high].map(|end| end.is_finite().then_some(end))
+            }),
         });
         let unknowns =
             problem.unknowns().iter().zip(&model.unknowns).zip(&model.residual_units).map(
@@ -208,7 +214,10 @@ impl Metadata {
         );
         for (axis, input) in problem.domain.axes.iter_mut().zip(&self.inputs) {
             if let Some((open, scale)) = axis.open.as_mut().zip(input.scale) {
+                let [low, high] = input.horizons.unwrap_or_default();
                 open.scale = scale;
+                open.horizons.low = low.unwrap_or(f64::NEG_INFINITY);
+                open.horizons.high = high.unwrap_or(f64::INFINITY);
                 [axis.low, axis.high] = [input.low, input.high];
             }
         }

@@ -4,7 +4,7 @@ use hcpinn_model::{Architecture, Assessment, Model, Networks, Unknown, Weighted,
 use hcpinn_problem::error::{Error, Result, Text};
 use hcpinn_problem::format::name_of;
 use hcpinn_problem::ids::Each;
-use hcpinn_problem::{ACTIVATIONS, Inputs, PointSource, Problem};
+use hcpinn_problem::{ACTIVATIONS, Inputs, PointSource, Precision, Problem};
 
 use crate::trial::{Part, Trial};
 
@@ -50,7 +50,7 @@ pub fn reopen(model: &Model, overrides: &[String]) -> Result<(Problem, Trial, We
     if model.problem.beyond_one_network().is_some() {
         model.problem.check_jumps()?;
     }
-    if let Some(fitted) = surrogate::for_tiles(model)? {
+    if let Some(fitted) = surrogate::for_tiles(model, Precision::F64)? {
         return reopen(&fitted, overrides);
     }
     if let Some(fixed) =

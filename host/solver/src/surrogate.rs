@@ -7,10 +7,9 @@ use hcpinn_algebra::root_mean_square;
 use hcpinn_model::tiled::Tiled;
 use hcpinn_model::{Model, Networks, Weighted};
 use hcpinn_problem::error::Result;
-use hcpinn_problem::expr::Leaf;
 use hcpinn_problem::ids::{Id, NetworkId, UnknownId};
 use hcpinn_problem::points::Points;
-use hcpinn_problem::{Method, Problem, Stage, Training, sampling};
+use hcpinn_problem::{Method, Precision, Problem, Stage, Training, sampling};
 
 use crate::Field;
 use crate::engine::{Engine, Plan};
@@ -26,7 +25,7 @@ const WORK: f64 = 1.2e11;
 /// A stage ends after this many steps in which the error has not fallen by a tenth.
 const PATIENCE: usize = 60;
 const PATIENCE_OF_BANDED: usize = 25;
-/// N is scaled to about 2 to this power. Above the drawn network's own values, it makes their rounding count for less.
+/// For `f32`, N is scaled to about 2 to this power. Above the drawn network's own values, it makes their rounding count for less.
 const SIZE_OF_N: i32 = 3;
 /// The power of its error in `f64` in an iterate's merit: a digit there is worth about a quarter more error in `f32`.
 const WORTH_OF_F64: f64 = 0.1;
@@ -36,12 +35,13 @@ const HIDDEN_IN_F32: f64 = 1e-8;
 /// Above this error, a third layer is tried, which suits fronts and kinks.
 const ROUGH: f64 = 1e-7;
 
-/// `None` for a model that is one network already.
-pub fn for_tiles(model: &Model) -> Result<Option<Model>> {
+/// One that does its best in this precision. `None` for a model that is one network already.
+pub fn for_tiles(model: &Model, precision: Precision) -> Result<Option<Model>> {
     let Some(tiled) = &model.tiled else { return Ok(None) };
+    let is_single = precision == Precision::F32;
     let problem = model.problem.clone();
     let graph = problem.graph();
-    let mut trial = Trial::build(&problem)?;
+    let mut trial = Trial::for_a_fit(&problem)?;
     let count = (POINTS * Setup::default_points(&problem).count()).max(FEWEST_POINTS);
     let mut points = sampling::candidates(&problem.domain, count, 0);
     points.append(&on_tiles(&problem, tiled, count));
@@ -56,7 +56,8 @@ pub fn for_tiles(model: &Model) -> Result<Option<Model>> {
         // The scale that suits the equation may not suit its solution.
         let factor = libm::ldexp(
             1.0,
-            libm::ilogb(left / finite(graph.values(part.b, &points))).clamp(-900, 900) - SIZE_OF_N,
+            libm::ilogb(left / finite(graph.values(part.b, &points))).clamp(-900, 900)
+                - if is_single { SIZE_OF_N } else { 0 },
         );
         (part.b, part.scale) =
             (graph.scale(factor * part.scale, part.unscaled_b(graph)), factor * part.scale);
@@ -68,7 +69,7 @@ pub fn for_tiles(model: &Model) -> Result<Option<Model>> {
     let fit = |hidden: &[usize]| {
         let (networks, mut weights): Weighted = drawn(&problem, &trial, hidden);
         let errors = problem.unknowns().ids().zip(&targets).map(|(unknown, values)| {
-            let target = Target { unknown, points: &points, values, goal };
+            let target = Target { unknown, points: &points, values, goal, is_single };
             fit_one(&problem, &trial, &networks, target, &mut weights)
         });
         (errors.fold(0.0, f64::max), networks, weights)
@@ -132,6 +133,7 @@ struct Target<'a> {
     values: &'a [f64],
     /// The relative error that is enough.
     goal: f64,
+    is_single: bool,
 }
 
 /// Fits one unknown's share of the weights, and returns its relative error.
@@ -139,7 +141,7 @@ fn fit_one(
     problem: &Problem,
     trial: &Trial,
     networks: &Networks,
-    Target { unknown, points, values, goal }: Target,
+    Target { unknown, points, values, goal, is_single }: Target,
     all: &mut [f64],
 ) -> f64 {
     let graph = problem.graph();
@@ -150,35 +152,37 @@ fn fit_one(
     alone.features = vec![trial.features[part.network].clone()].into();
     alone.parts[unknown].network = NetworkId::FIRST;
     let network = Networks { each: vec![networks.each[part.network].clone()].into(), fitted: 0 };
-    let settled = |leaf| {
-        if let Leaf::Fitted(index) = leaf {
-            Some(graph.constant(graph.fitted_value(index)))
-        } else {
-            None
-        }
-    };
     alone.features[NetworkId::FIRST]
         .iter_mut()
-        .for_each(|feature| *feature = graph.substitute(*feature, settled));
+        .for_each(|feature| *feature = graph.settled(*feature));
     let size = root_mean_square(values.iter().copied()).max(f64::MIN_POSITIVE);
-    let misfit = graph.sub(
-        graph.substitute(alone.lower(graph, graph.unknown(unknown)), settled),
-        graph.input(inputs),
-    );
+    let misfit =
+        graph.sub(graph.settled(alone.lower(graph, graph.unknown(unknown))), graph.input(inputs));
     let rows = Points::from_fn(inputs + 1, points.count(), |index, axis| {
         points.point(index).get(axis).copied().unwrap_or(values[index])
     });
     let plan = || Plan::for_training(graph, &alone, graph.scale(1.0 / size, misfit));
-    let engines = (Engine::new(&network, plan(), &rows), Engine::new(&network, plan(), &rows));
-    descend(engines.0, &engines.1, goal, &mut all[networks.weights_of(part.network)])
+    let single = is_single.then(|| Engine::new(&network, plan(), &rows));
+    descend(
+        Engine::new(&network, plan(), &rows),
+        single,
+        goal,
+        &mut all[networks.weights_of(part.network)],
+    )
 }
 
 /// Leaves the iterate of the best merit in `kept`, and returns its error.
 ///
 /// Weights that are large and cancel can gain a little in `f64`, and lose far more on a chip. Iterates that are
 /// alike in `f64` also differ up to twofold in `f32`, by how they happen to round.
-fn descend(mut engine: Engine<f64>, single: &Engine<f32>, goal: f64, kept: &mut [f64]) -> f64 {
+fn descend(
+    mut engine: Engine<f64>,
+    single: Option<Engine<f32>>,
+    goal: f64,
+    kept: &mut [f64],
+) -> f64 {
     let merit = |weights: &[f64], error: f64| {
+        let Some(single) = &single else { return error };
         let rounded = Vec::from_iter(weights.iter().map(|&weight| weight as f32));
         let misses = single.outputs(&rounded);
         let in_f32 = misses.into_iter().map(f64::abs).max_by(f64::total_cmp).unwrap_or(0.0);

@@ -47,7 +47,9 @@ impl Eval {
             self.mode.map(|number| model.numbered_mode(number)).transpose()?.unwrap_or(model);
         match self.precision {
             // A chip has the network that is fitted to tiles, and never the tiles themselves.
-            Precision::F32 => self.print::<f32>(&network_for_tiles(&model)?.unwrap_or(model)),
+            Precision::F32 => {
+                self.print::<f32>(&network_for_tiles(&model, Precision::F32)?.unwrap_or(model))
+            }
             Precision::F64 => self.print::<f64>(&model),
         }?;
         Ok(Exit::Done)

@@ -37,7 +37,7 @@ pub fn read_function(source: &Arc<Source>, file: &TableFile) -> Result<Vec<[f64;
         let time = as_time(row.text(0));
         first_time = if rows.is_empty() { time } else { first_time };
         let argument = match (first_time, time) {
-            (None, _) if row.text(0).contains([':', '/']) => {
+            (None, _) if row.text(0).contains([':', '/']) && row.text(0).contains(char::is_numeric) => {
                 return refuse(format!("the cell in column `{}` is neither a number nor an ISO 8601 time", names[0]), TIMES);
             }
             (None, _) => row.number(0)?,

@@ -14,6 +14,9 @@ use crate::system::{ByBlock, Case, System, Weights};
 /// What reading the unknowns at one point counts as, beside a multiply-add for each weight.
 const WORK_A_POINT: usize = 8000;
 
+/// Of an integral, beside the tolerance.
+const ACCURACY: f64 = 1e-3;
+
 /// For each block, each such term at each point.
 pub type Values = ByBlock<Vec<Vec<f64>>>;
 
@@ -124,7 +127,12 @@ fn of_each_term(
 ) -> Values {
     let statement = system.statement;
     let domain = &statement.written;
-    let setting = Setting { domain, fitted: &instance.fitted, is_check: false };
+    let setting = Setting {
+        domain,
+        fitted: &instance.fitted,
+        tolerance: ACCURACY * system.tolerance,
+        is_check: false,
+    };
     let mut values: Values =
         system.blocks.each.iter().map(|own| vec![Vec::new(); own.len()]).collect();
     for relations in statement.all_relations().filter(|relations| !relations.elsewhere.is_empty()) {

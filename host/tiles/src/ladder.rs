@@ -141,7 +141,7 @@ impl<'a> Ladder<'a> {
         let statement = self.statement;
         let (tolerance, neurons) = self.plan()?;
         let instances = Instances::new(&statement.domain, &neurons, &self.fitted);
-        let before = self.work.spent();
+        let before = self.spent();
         let most_work = policy::OVERRUN
             * self.patience
             * policy::allowance(self.best().map_or(f64::INFINITY, Rung::error));
@@ -218,7 +218,7 @@ impl<'a> Ladder<'a> {
             },
             ended_at: rung.pass.ended_at,
             error: rung.error(),
-            work: self.work.spent() - before,
+            work: self.spent() - before,
         });
         let earlier = self.best.take().or(self.last.take());
         // What a finer pass finds wrong with the problem holds for the rougher ones too.
@@ -236,6 +236,11 @@ impl<'a> Ladder<'a> {
         Some(ending)
     }
 
+    /// The work so far, as the allowances count it.
+    fn spent(&self) -> f64 {
+        self.work.spent() / self.patience
+    }
+
     fn plan(&self) -> Option<(f64, Vec<usize>)> {
         let domain = &self.statement.domain;
         let Some(last) = &self.last else {
@@ -248,8 +253,7 @@ impl<'a> Ladder<'a> {
         if self.statement.evolution.is_some()
             && self.best().is_some_and(|best| best.estimate.is_none())
         {
-            let tolerance =
-                policy::second_try(&self.standings, last.pass.ending, self.work.spent())?;
+            let tolerance = policy::second_try(&self.standings, last.pass.ending, self.spent())?;
             return Some((tolerance, last.instances.neurons().collect()));
         }
         let estimate = last.estimate.as_ref().filter(|_| {
@@ -276,7 +280,7 @@ impl<'a> Ladder<'a> {
         };
         if last.is_doubtful()
             && self.statement.evolution.is_none()
-            && self.work.spent() < policy::allowance(1e-6)
+            && self.spent() < policy::allowance(1e-6)
         {
             return Some((last.tolerance / 2.0, last.instances.neurons().collect()));
         }
@@ -289,8 +293,7 @@ impl<'a> Ladder<'a> {
             && from_ranges > 10.0 * standing.tolerance.max(1e-14)
         {
             let is_affordable = |&gain: &f64| {
-                self.work.spent() + standing.work * more_work(gain)
-                    < policy::allowance(estimate.error)
+                self.spent() + standing.work * more_work(gain) < policy::allowance(estimate.error)
             };
             let gain = [1e-6, 1e-4, 1e-2, 1.0]
                 .map(|share: f64| {
@@ -307,7 +310,7 @@ impl<'a> Ladder<'a> {
                 .then_some((last.tolerance, neurons));
         }
         let tolerance =
-            policy::next_tolerance(&self.standings, self.work.spent(), goal, exponent, more_work)?;
+            policy::next_tolerance(&self.standings, self.spent(), goal, exponent, more_work)?;
         let tolerance = Some(tolerance.max(least_tolerance)).filter(|&own| own < last.tolerance)?;
         Some((tolerance, along_ranges(self.standings.last()?.tolerance / tolerance)))
     }

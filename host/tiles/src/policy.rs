@@ -29,7 +29,7 @@ pub fn allowance(error: f64) -> f64 {
     SECOND * ALLOWANCES.iter().find(|allowance| error >= allowance.0).unwrap_or(&ALLOWANCES[0]).1
 }
 
-/// How many times its allowance a pass may run on, with so many switches in time. Each starts a slab, whatever the tolerance.
+/// What the allowances are multiplied by, with so many switches in time. Each starts a slab, whatever the tolerance.
 pub fn patience(switches: usize) -> f64 {
     (switches as f64 / 1000.0).max(1.0)
 }

@@ -34,8 +34,7 @@ pub struct System<'a> {
     pub layout: &'a Layout,
     pub blocks: Blocks<'a>,
     pub front: Front,
-    /// What holds down the outer functions of a cut patch, which its points cannot all tell apart.
-    damping: f64,
+    pub tolerance: f64,
     pub work: &'a Work,
 }
 
@@ -95,15 +94,7 @@ impl<'a> System<'a> {
             &joins,
         )
         .filter(|_| has_insides)?;
-        Some(Self {
-            statement,
-            basis,
-            layout,
-            blocks,
-            front,
-            damping: DAMPING * tolerance.max(1e-11),
-            work,
-        })
+        Some(Self { statement, basis, layout, blocks, front, tolerance, work })
     }
 
     /// Small patches go to the threads several at a time.
@@ -260,8 +251,9 @@ impl<'a> System<'a> {
         })
     }
 
+    /// What holds down the outer functions of a cut patch, which its points cannot all tell apart.
     fn damping(&self, weighing: &Weighing) -> impl Iterator<Item = f64> {
-        let factor = self.damping * weighing.importance;
+        let factor = DAMPING * self.tolerance.max(1e-11) * weighing.importance;
         self.basis.reach.iter().map(move |reach| factor * (1e-4 + reach * reach * reach * reach))
     }
 

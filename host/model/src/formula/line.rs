@@ -110,12 +110,12 @@ struct Standing {
 
 impl Standing {
     /// Takes out the pieces that are to be halved.
-    fn worst(&mut self, plan: &LinePlan) -> Vec<Piece> {
+    fn worst(&mut self, plan: &LinePlan, tolerance: f64) -> Vec<Piece> {
         let total =
             |of: fn(&Sum) -> f64| self.pieces.iter().map(|piece| of(&piece.sum)).sum::<f64>();
         let error = total(|sum| sum.error);
         let share = error / total(|sum| sum.size);
-        let is_short = share > plan.effort.tolerance;
+        let is_short = share > plan.effort.tolerance.max(tolerance);
         (self.least_error, self.idle_rounds) = if error < 0.6 * self.least_error {
             (error, 0)
         } else {
@@ -314,7 +314,10 @@ impl LinePlan {
                 lines[piece.line].pieces.push(Piece { sum: rule.sum(values), ..*piece });
             }
             let open = lines.iter_mut().filter(|_| round < MOST_ROUNDS);
-            fresh = open.flat_map(|line| line.worst(self)).flat_map(Piece::halves).collect();
+            fresh = open
+                .flat_map(|line| line.worst(self, setting.tolerance))
+                .flat_map(Piece::halves)
+                .collect();
             if fresh.is_empty() {
                 break;
             }

@@ -41,6 +41,8 @@ pub struct Setting<'a> {
     pub domain: &'a Domain,
     /// All the graph's.
     pub fitted: &'a [f64],
+    /// No integral need be closer than this, beside that of its absolute value.
+    pub tolerance: f64,
     /// Integrals then take other points, so that the difference shows their own error too.
     pub is_check: bool,
 }

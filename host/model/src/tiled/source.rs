@@ -66,6 +66,11 @@ impl Source for OnTiles<'_> {
         let count = restored.outputs.len();
         Points::from_fn(2 * inputs + count, points.count(), |index, column| match column / inputs {
             0 => points.point(index)[column],
+            1 if places.point(index)[column - inputs].abs() == 1.0
+                && self.axes[column - inputs].open.is_some() =>
+            {
+                points.point(index)[column - inputs]
+            }
             1 => self.axes[column - inputs].of_tiles(rows.point(index)[column]),
             _ => terms[index * count + column - 2 * inputs],
         })
@@ -74,6 +79,9 @@ impl Source for OnTiles<'_> {
     fn cuts(&self, along: usize, region: &[Interval]) -> Vec<f64> {
         let mut pending = vec![0];
         let mut found = vec![self.axes[along].whole().low, self.axes[along].whole().high];
+        found.extend(
+            self.axes[along].open.iter().flat_map(|open| [open.horizons.low, open.horizons.high]),
+        );
         while let Some(node) = pending.pop() {
             if let Node::Cut { axis, at, high } = self.tiled.tiling.nodes[node] {
                 let at = self.axes[axis].of_tiles(at);

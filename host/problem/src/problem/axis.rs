@@ -26,6 +26,9 @@ pub struct Open {
     pub ends: [bool; 2],
     pub origin: f64,
     pub scale: f64,
+    /// Beyond these, a solution counts as having reached its limit. What is left of it there is its error, which an
+    /// integral over all that length would magnify without bound.
+    pub horizons: Interval,
 }
 
 impl Open {
@@ -102,7 +105,13 @@ impl Axis {
 
     /// A value as the tiles have it.
     pub fn to_tiles(&self, value: f64) -> f64 {
-        self.open.map_or(value, |open| open.place_of(value))
+        self.open.map_or(value, |open| {
+            if open.horizons.contains(value) {
+                open.place_of(value)
+            } else {
+                (value - open.origin).signum()
+            }
+        })
     }
 
     pub fn of_tiles(&self, place: f64) -> f64 {
@@ -111,7 +120,7 @@ impl Axis {
 
     /// Shows each open side as far as so many times its scale.
     pub fn show(&mut self, scales: f64) {
-        if let Some(Open { ends, origin, scale }) = self.open {
+        if let Some(Open { ends, origin, scale, .. }) = self.open {
             [self.low, self.high] = [-f64::from(ends[0]), f64::from(ends[1])]
                 .map(|side| origin + side * scales * scale);
         }
@@ -163,6 +172,7 @@ pub(super) fn read_axis(name: &Text, range: &Value, role: Role, scope: &Scope) -
             ends: bounds.map(f64::is_infinite),
             origin,
             scale,
+            horizons: Interval::ANY,
         });
         axis.show(1.0);
     }

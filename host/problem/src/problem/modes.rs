@@ -61,6 +61,8 @@ pub(super) fn check(problem: &Problem, modes: &Modes) -> Result<f64> {
             "an integral or a value from elsewhere",
             "make the integral an unknown, with an equation of its own",
         );
+    } else if problem.derivatives().iter().all(|term| term.1.order() == 0) {
+        return refuse("equations with no derivative", "check their coefficients for a zero");
     } else if !graph.leaves(&problem.relations()).contains(&EIGENVALUE) {
         return refuse(
             &format!("equations and conditions without `{name}`"),

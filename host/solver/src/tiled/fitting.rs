@@ -209,8 +209,8 @@ impl<'a> Fitting<'a> {
         let mut damping = 1e-3;
         // Of the rows that hold the waves down.
         let mut weights = Vec::new();
+        let mut sensitivities = self.sensitivities(&values, &seen)?;
         for step in 0.. {
-            let sensitivities = self.sensitivities(&values, &seen)?;
             if !functions.is_empty() && step < CHOOSING_STEPS {
                 weights = self.evidence(&values, &seen, &sensitivities).weights();
             }
@@ -259,14 +259,14 @@ impl<'a> Fitting<'a> {
                     .map(|new| (moved, new));
                 damping = if better.is_some() { (damping / 5.0).max(1e-6) } else { damping * 10.0 };
             }
-            match better {
-                Some(better) => (values, seen) = better,
-                None => {
-                    return Some((values.clone(), self.conclude(&values, &seen, &sensitivities)));
-                }
-            }
+            let Some(better) = better else { break };
+            (values, seen) = better;
+            // These tiles may not serve so far from where they were made. The next ones will.
+            let Some(new) = self.sensitivities(&values, &seen) else { break };
+            sensitivities = new;
         }
-        None
+        let fit = self.conclude(&values, &seen, &sensitivities);
+        Some((values, fit))
     }
 
     fn conclude(&self, values: &[f64], seen: &Seen, sensitivities: &Sensitivities) -> Fit {

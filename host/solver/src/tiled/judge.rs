@@ -8,7 +8,7 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Face, NONLOCAL, Problem, Role, Site, sampling};
 use hcpinn_tiles::{Ending, Estimate, Rung};
 
-use super::{Guess, Run};
+use super::{Fit, Guess, Run};
 use crate::Field;
 use crate::train::Judgement;
 use crate::train::judge::determined::{self, Doubt, KEEP_FINITE};
@@ -18,11 +18,7 @@ use crate::train::judge::{Findings, fit};
 const NOTABLE_ERROR: f64 = 3e-5;
 
 impl Run<'_> {
-    pub(super) fn judge(
-        &self,
-        model: &Model,
-        standard_errors: Vec<Result<f64, &'static str>>,
-    ) -> Judgement {
+    pub(super) fn judge(&self, model: &Model, fit: &Fit) -> Judgement {
         let field: &dyn Field = &model;
         let rung = self.ladder.best().expect("there has been a pass");
         let mut warnings = Vec::new();
@@ -41,9 +37,19 @@ impl Run<'_> {
         }
         let (condition_error, clashes) = condition_error(field, estimate);
         warnings.extend(clashes);
-        let fits = fit::fit(field, &self.ladder.fitted, self.measurements, &mut warnings, || {
-            standard_errors
-        });
+        let mut fits =
+            fit::fit(field, &self.ladder.fitted, self.measurements, &mut warnings, || {
+                fit.standard_errors.clone()
+            });
+        for band in
+            fit.bands.iter().filter(|band| !band.values.iter().all(|own| own.error.is_finite()))
+        {
+            warnings.push(format!(
+                "the data cannot determine `{}`: the problem could not be solved near its guess",
+                band.name
+            ));
+            fits.is_doubtful = true;
+        }
         let findings = Findings {
             estimated_error: estimate.map_or(f64::INFINITY, |estimate| estimate.error),
             estimated_max_error: estimate.map_or(f64::INFINITY, |estimate| estimate.largest_error),

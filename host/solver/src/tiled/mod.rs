@@ -5,7 +5,7 @@ mod fitting;
 mod functions;
 mod judge;
 mod modes;
-mod shown;
+mod reach;
 
 use hcpinn_model::Model;
 use hcpinn_model::tiled::Tiled;
@@ -145,12 +145,17 @@ impl<'a> Run<'a> {
     pub fn finish(&mut self) -> Solution {
         let fit = if self.measurements.is_empty() { Fit::default() } else { self.fit() };
         while self.climb() {}
-        let mut model = modes::normalised(self.model());
-        shown::fit_to_the_solution(&mut model, self.measurements);
-        let judgement = self.judge(&model, fit.standard_errors.clone());
+        let estimate = self.ladder.best().and_then(|rung| rung.estimate.as_ref());
+        let mut model = self.model();
+        reach::settle(
+            &mut model,
+            self.measurements,
+            estimate.map_or(0.0, |estimate| estimate.largest_error),
+        );
+        let mut model = modes::normalised(model);
+        let judgement = self.judge(&model, &fit);
         model.assessment = Some(judgement.assessment());
         let results = self.results(&model, fit);
-        let estimate = self.ladder.best().and_then(|rung| rung.estimate.as_ref());
         let residual = estimate.map_or(f64::NAN, |estimate| estimate.residual);
         let time = self.problem.domain.time().map(|axis| &self.problem.domain.axes[axis]);
         let record = |step: &Step| Record {

@@ -38,7 +38,10 @@ pub fn surrogate<T: Real>(
     math: Math,
 ) -> Result<Surrogate<T>> {
     let origin = Origin { assessment: stored::assessment(model)?, sha256: sha256(file) };
-    let fitted = stored::network_for_tiles(model)?;
+    let fitted = stored::network_for_tiles(
+        model,
+        if size_of::<T>() == 4 { Precision::F32 } else { Precision::F64 },
+    )?;
     Ok(Surrogate::of(fitted.as_ref().unwrap_or(model), model, origin, &identifier(name), math))
 }
 
