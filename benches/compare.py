@@ -303,16 +303,18 @@ def main() -> None:
     parser.add_argument("--python")
     arguments = parser.parse_args()
     peers = arguments.peers.split(",")
+    jobs = set(arguments.jobs.split(","))
     if unknown := set(peers) - set(PACKAGES):
         parser.error(f"unknown peers {sorted(unknown)}; choose from {list(PACKAGES)}")
     python = arguments.python or install(peers)
     subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
-    subprocess.run([*CARGO_BENCH, "--no-run"], cwd=ROOT, check=True)
+    if jobs - {"solve", "classical", "hard"}:
+        subprocess.run([*CARGO_BENCH, "--no-run"], cwd=ROOT, check=True)
 
     print(f"{processor()}\n\n| work | hcpinn | peer | its time | ratio |\n|---|---|---|---|---|")
     for job, race in races(python, arguments.seeds, arguments.peer_seconds):
         theirs = {name: timer for name, timer in race.theirs.items() if name in peers}
-        if job not in arguments.jobs.split(",") or not theirs:
+        if job not in jobs or not theirs:
             continue
         timers = [race.ours, *theirs.values()]
         rounds = [[timer() for timer in timers] for _ in range(arguments.rounds)]
@@ -321,7 +323,7 @@ def main() -> None:
         for name, seconds in zip(theirs, others, strict=True):
             times = f"{1e3 * ours:.3g} ms | {name} | {1e3 * seconds:.4g} ms"
             print(f"| {work} | {times} | {seconds / ours:.3g} |", flush=True)
-    if "scaling" in arguments.jobs.split(","):
+    if "scaling" in jobs:
         print_scaling(arguments.rounds)
         print_scaling_of_tiles(arguments.rounds)
 

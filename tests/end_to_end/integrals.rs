@@ -65,3 +65,15 @@ fn one_with_no_one_answer_is_told_so() {
     scratch
         .refuses("equation = 'integral(u, x, 0, x) = x^2'\ndomain.x = [0, 1]", "of the first kind");
 }
+
+#[test]
+fn a_singularity_that_cannot_be_integrated_is_not_called_converged() {
+    let scratch = Scratch::new();
+    // Rounding cuts off a fortieth of the first, and the second diverges.
+    for kernel in ["(1 - s)^-0.9/20", "1/(1 - s)/20"] {
+        let text = format!(
+            "equation = 'u = 1 - integral(at(u, x = s)*{kernel}, s, 0, 1)'\ndomain.x = [0, 1]"
+        );
+        assert_ne!(scratch.solve_text(&text, &[])["verdict"], "converged", "{kernel}");
+    }
+}

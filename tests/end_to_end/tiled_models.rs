@@ -12,12 +12,12 @@ const LAYERS: &str = "equation = 'diff(if(x < 0.5, 1, m)*u_x, x) = 0'\nexact = '
 #[test]
 fn tiles_give_the_same_bits_on_any_threads_and_any_simd_path() {
     let scratch = Scratch::new();
-    for problem in [
-        example("memory"),
-        hard("quantum_well"),
-        example("hidden_conductivity"),
-        example("burgers"),
-        hard("inclusion"),
+    for (problem, is_split) in [
+        (example("memory"), false),
+        (example("hidden_conductivity"), false),
+        (hard("quantum_well"), true),
+        (example("burgers"), true),
+        (hard("inclusion"), true),
     ] {
         let solve = |threads: &str, simd: &str| {
             let arguments = [
@@ -42,10 +42,7 @@ fn tiles_give_the_same_bits_on_any_threads_and_any_simd_path() {
             scratch.bytes("out/model.safetensors")
         };
         let expected = solve("1", "");
-        assert!(
-            number(&scratch.json("out/summary.json")["tiles"]) > 1.0
-                || problem == example("memory")
-        );
+        assert_eq!(number(&scratch.json("out/summary.json")["tiles"]) > 1.0, is_split, "{problem}");
         assert!(simd_paths().iter().all(|simd| solve("3", simd) == expected), "{problem}");
     }
     scratch.run(&["verify", "out"]).exits(0);

@@ -47,7 +47,12 @@ impl Solution {
             join_error: 0.0,
             measurements: trained.measurements,
             was_interrupted: trained.was_interrupted,
-            warnings: trained.warnings.into_iter().chain(results.warnings()).collect(),
+            warnings: trained
+                .warnings
+                .into_iter()
+                .chain(results.warnings())
+                .chain(crate::overreach::warnings(&&model))
+                .collect(),
         };
         Self {
             model,

@@ -49,7 +49,7 @@ fn pictures(solution: &Solution, field: &dyn Field) -> [(&'static str, Vec<Vec<F
         solution.course.measurements.iter().map(|measured| data_plots(field, measured).into());
     [
         ("Modes", results::modes(&solution.model)),
-        ("Outputs", results::outputs(field)),
+        ("Outputs", results::outputs(&&solution.model)),
         ("Fitted functions", solution.results.functions.iter().map(results::band).collect()),
         ("Solution", unknowns.collect()),
         ("Data", data.collect()),

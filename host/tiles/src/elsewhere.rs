@@ -131,7 +131,7 @@ fn of_each_term(
         domain,
         fitted: &instance.fitted,
         tolerance: ACCURACY * system.tolerance,
-        is_check: false,
+        is_check: system.is_check,
     };
     let mut values: Values =
         system.blocks.each.iter().map(|own| vec![Vec::new(); own.len()]).collect();
@@ -183,6 +183,11 @@ impl Source for SoFar<'_> {
         self.system
             .work
             .add((points.count() * (WORK_A_POINT + 10 * self.present.functions())) as f64);
+        // One solve can take minutes of integrals. Values that are no numbers end them, and the solve with them.
+        if self.system.watcher.is_interrupted() {
+            let width = self.on(self.present).rows(reader, &points.part(0..0)).dimension();
+            return Points::new(width, vec![f64::NAN; width * points.count()]);
+        }
         let Some(past) = self.past else { return self.on(self.present).rows(reader, points) };
         let is_past = |index: usize| past.before.contains(points.point(index)[past.axis]);
         let both = [(self.present, false), (&past.tiled, true)].map(|(tiled, side)| {

@@ -120,9 +120,8 @@ pub fn estimate(
             || slab.layout.clone(),
             |mesh| Layout::new(&statement.geometry, mesh.clone(), slab.layout.bounds.clone()),
         );
-        let system =
-            System::new(statement, finer, &layout, slab.start, second.tolerance, context.work)
-                .ok_or(Ending::Stalled)?;
+        let mut system = System::new(second, &layout, slab.start).ok_or(Ending::Stalled)?;
+        system.is_check = true;
         let first = Vec::from_iter(tried.iter().enumerate().map(|(index, own)| {
             let between =
                 statement.modes.is_none().then(|| instances.between(&own.ranged, &slab.weights));
@@ -220,6 +219,10 @@ pub fn estimate(
             start: slab.start.filter(|_| is_whole),
             least_sizes: Sizes::default(),
         });
+    }
+    // An interrupt leaves integrals unfinished.
+    if statement.is_nonlocal() {
+        second.check()?;
     }
     if is_kept {
         found.second = Pass::of(slabs).to_tiled(statement, finer, instances);

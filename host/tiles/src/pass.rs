@@ -85,9 +85,7 @@ impl<'a> Context<'a> {
         layout: &'a Layout,
         start: Option<(usize, f64)>,
     ) -> Result<System<'a>, Ending> {
-        let system =
-            System::new(self.statement, self.basis, layout, start, self.tolerance, self.work)
-                .ok_or(Ending::Stalled)?;
+        let system = System::new(self, layout, start).ok_or(Ending::Stalled)?;
         if system.front.entries > MOST_FACTORS { Err(Ending::OutOfMemory) } else { Ok(system) }
     }
 

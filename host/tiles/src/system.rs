@@ -6,11 +6,13 @@ use hcpinn_problem::expr::Derivative;
 use hcpinn_problem::ids::{Id, UnknownId};
 use rayon::prelude::*;
 
+use crate::Watcher;
 use crate::basis::Basis;
 use crate::blocks::{Block, Blocks, Kind};
 use crate::dissection::{Factors, Front};
 use crate::elsewhere::{self, Past};
 use crate::layout::{Layout, share};
+use crate::pass::Context;
 use crate::relations::Instance;
 use crate::rows::{Evaluated, Sizes, Weighing, evaluate, rate, worse, zoom};
 use crate::statement::{Evolution, Statement};
@@ -36,6 +38,9 @@ pub struct System<'a> {
     pub front: Front,
     pub tolerance: f64,
     pub work: &'a Work,
+    pub watcher: &'a dyn Watcher,
+    /// Whether it serves to estimate an error, which must then show that of its integrals too.
+    pub is_check: bool,
 }
 
 /// One instance of the problem on a system.
@@ -64,12 +69,9 @@ pub struct Linearisation {
 
 impl<'a> System<'a> {
     pub fn new(
-        statement: &'a Statement,
-        basis: &'a Basis,
+        Context { statement, basis, tolerance, work, watcher, .. }: Context<'a>,
         layout: &'a Layout,
         start: Option<(usize, f64)>,
-        tolerance: f64,
-        work: &'a Work,
     ) -> Option<Self> {
         let blocks = Blocks::new(statement, basis, layout, start);
         let weights = statement.unknowns * basis.solved.len();
@@ -94,7 +96,17 @@ impl<'a> System<'a> {
             &joins,
         )
         .filter(|_| has_insides)?;
-        Some(Self { statement, basis, layout, blocks, front, tolerance, work })
+        Some(Self {
+            statement,
+            basis,
+            layout,
+            blocks,
+            front,
+            tolerance,
+            work,
+            watcher,
+            is_check: false,
+        })
     }
 
     /// Small patches go to the threads several at a time.

@@ -24,6 +24,10 @@ const EFFORTS: [Effort; 3] = [
     Effort { points: 10, tolerance: 1e-8, idle_rounds: [2, 2] },
 ];
 const ROUGH: f64 = 1e-7;
+/// An integral that is left with this share of error may have no value at all.
+const DIVERGENT: f64 = 1e-3;
+/// A check keeps this far from a segment's ends, beside the place. That shows what rounding hides of a singularity there.
+const CHECK_MARGIN: f64 = 256.0 * f64::EPSILON;
 const MANY_PIECES: usize = 6;
 const MOST_ROUNDS: usize = 60;
 const LINES_PER_TASK: usize = 32;
@@ -109,12 +113,24 @@ struct Standing {
 }
 
 impl Standing {
+    fn total(&self, of: fn(&Sum) -> f64) -> f64 {
+        self.pieces.iter().fold(0.0, |total, piece| total + of(&piece.sum))
+    }
+
+    /// A check puts one that may diverge off by all of its size.
+    fn value(&self, is_check: bool) -> f64 {
+        let [value, size] = [self.total(|sum| sum.value), self.total(|sum| sum.size)];
+        if is_check && self.total(|sum| sum.error) > DIVERGENT * size {
+            value + size.copysign(value)
+        } else {
+            value
+        }
+    }
+
     /// Takes out the pieces that are to be halved.
     fn worst(&mut self, plan: &LinePlan, tolerance: f64) -> Vec<Piece> {
-        let total =
-            |of: fn(&Sum) -> f64| self.pieces.iter().map(|piece| of(&piece.sum)).sum::<f64>();
-        let error = total(|sum| sum.error);
-        let share = error / total(|sum| sum.size);
+        let error = self.total(|sum| sum.error);
+        let share = error / self.total(|sum| sum.size);
         let is_short = share > plan.effort.tolerance.max(tolerance);
         (self.least_error, self.idle_rounds) = if error < 0.6 * self.least_error {
             (error, 0)
@@ -286,6 +302,7 @@ impl LinePlan {
         mut fresh: Vec<Piece>,
     ) -> Vec<f64> {
         let rule = &self.rules[usize::from(setting.is_check)];
+        let margin = if setting.is_check { CHECK_MARGIN } else { 0.0 };
         let mut lines =
             vec![
                 Standing { pieces: Vec::new(), least_error: f64::INFINITY, idle_rounds: 0 };
@@ -300,10 +317,8 @@ impl LinePlan {
                         let (place, rate) =
                             piece.segment.at(piece.fractions.low + place * piece.fractions.width());
                         // A point that is rounded onto an end may be where the body is singular.
-                        (
-                            (piece.line, place),
-                            (low < place && place < high).then_some(rate * piece.fractions.width()),
-                        )
+                        let is_inside = (place - low).min(high - place) > margin * place.abs();
+                        ((piece.line, place), is_inside.then_some(rate * piece.fractions.width()))
                     })
                 })
                 .unzip();
@@ -322,9 +337,6 @@ impl LinePlan {
                 break;
             }
         }
-        lines
-            .iter()
-            .map(|line| line.pieces.iter().fold(0.0, |sum, piece| sum + piece.sum.value))
-            .collect()
+        lines.iter().map(|line| line.value(setting.is_check)).collect()
     }
 }

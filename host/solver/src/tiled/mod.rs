@@ -185,7 +185,7 @@ impl<'a> Run<'a> {
             join_error: estimate.map_or(f64::NAN, |estimate| estimate.join_error),
             measurements: self.measurements.to_vec(),
             was_interrupted: self.was_interrupted,
-            warnings,
+            warnings: [warnings, crate::overreach::warnings(&&model)].concat(),
         };
         Solution { model, judgement, course, results, networks: None }
     }

@@ -130,7 +130,6 @@ impl Findings {
             mut advice,
         } = self;
         let problem = field.problem();
-        warnings.extend(crate::overreach::warnings(field));
         if fits.is_doubtful && estimated_error.is_finite() {
             advice = "add measurements, give a value to each parameter that they cannot determine, or try other guesses".into();
         }
