@@ -77,3 +77,9 @@ fn a_singularity_that_cannot_be_integrated_is_not_called_converged() {
         assert_ne!(scratch.solve_text(&text, &[])["verdict"], "converged", "{kernel}");
     }
 }
+
+#[test]
+fn abel_s_equation_keeps_its_digits_at_a_singular_start() {
+    let text = "equation = 'u + integral(at(u, t = s)/sqrt(t - s), s, 0, t) = 1'\nexact = 'exp(pi*t)*erfc(sqrt(pi*t))'\ndomain.t = [0, 1]";
+    assert_converged(&Scratch::new().solve_text(text, &[]), 1e-9);
+}

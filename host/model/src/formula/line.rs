@@ -28,6 +28,8 @@ const ROUGH: f64 = 1e-7;
 const DIVERGENT: f64 = 1e-3;
 /// A check keeps this far from a segment's ends, beside the place. That shows what rounding hides of a singularity there.
 const CHECK_MARGIN: f64 = 256.0 * f64::EPSILON;
+/// Of a piece that is halved, beside its place.
+const NARROWEST: f64 = 4096.0 * f64::EPSILON;
 const MANY_PIECES: usize = 6;
 const MOST_ROUNDS: usize = 60;
 const LINES_PER_TASK: usize = 32;
@@ -91,6 +93,13 @@ impl Piece {
         Self { line, segment, fractions: Interval::of([0.0, 1.0]), sum: Sum::default() }
     }
 
+    /// Whether its halves would show more than the steps that rounding makes in the place.
+    fn can_be_halved(&self) -> bool {
+        let [low, high] =
+            [self.fractions.low, self.fractions.high].map(|end| self.segment.at(end).0);
+        high - low >= NARROWEST * low.abs().min(high.abs())
+    }
+
     /// One that is halved a second time may have a singularity at an end.
     fn halves(mut self) -> [Self; 2] {
         let Interval { low, high } = self.fractions;
@@ -144,7 +153,11 @@ impl Standing {
             && self.pieces.iter().filter(|piece| is_bad(piece)).count() < MANY_PIECES;
         let is_rounding = self.idle_rounds >= plan.effort.idle_rounds[usize::from(share > ROUGH)]
             && !may_be_kinks;
-        self.pieces.extract_if(.., |piece| is_short && !is_rounding && is_bad(piece)).collect()
+        self.pieces
+            .extract_if(.., |piece| {
+                is_short && !is_rounding && is_bad(piece) && piece.can_be_halved()
+            })
+            .collect()
     }
 }
 
