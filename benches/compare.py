@@ -321,7 +321,7 @@ def main() -> None:
         ours, *others = map(statistics.median, zip(*rounds, strict=True))
         work = f"{race.work}, {race.error():.2g}" if race.error else race.work
         for name, seconds in zip(theirs, others, strict=True):
-            times = f"{1e3 * ours:.3g} ms | {name} | {1e3 * seconds:.4g} ms"
+            times = f"{ours:.3g} s | {name} | {seconds:.3g} s"
             print(f"| {work} | {times} | {seconds / ours:.3g} |", flush=True)
     if "scaling" in jobs:
         print_scaling(arguments.rounds)
