@@ -39,15 +39,7 @@ impl<T: Real> Columns<T> {
         let mut names = Vec::new();
         let mut roots = Vec::new();
         for text in columns {
-            for (name, root) in
-                scope.named_parts(&text.value, scope.any_expression(text)?, &text.place)?
-            {
-                if model.tiled.is_none() && scope.graph.highest_order(root) > 2 {
-                    let error = text.place.error(
-                        "this model is one network, which has derivatives up to the second order",
-                    );
-                    return Err(error.help("use the equation to write this in lower ones"));
-                }
+            for (name, root) in column_parts(model, &scope, text, scope.any_expression(text)?)? {
                 names.push(name);
                 roots.push(root);
             }
@@ -124,7 +116,25 @@ impl<T: Real> Columns<T> {
     }
 }
 
-fn scope_of_columns(problem: &Problem) -> Scope {
+/// What a column that is written as `text` comes to: itself, or the two parts of one that is complex.
+pub fn column_parts(
+    model: &Model,
+    scope: &Scope,
+    text: &Text,
+    column: Expr,
+) -> Result<Vec<(String, Expr)>> {
+    let parts = scope.named_parts(&text.value, column, &text.place)?;
+    if model.tiled.is_none() && parts.iter().any(|part| scope.graph.highest_order(part.1) > 2) {
+        let error = text
+            .place
+            .error("this model is one network, which has derivatives up to the second order");
+        return Err(error.help("use the equation to write this in lower ones"));
+    }
+    Ok(parts)
+}
+
+/// The problem's names, with `residual` and `exact`.
+pub fn scope_of_columns(problem: &Problem) -> Scope {
     let mut scope = problem.scope.clone();
     for (name, expr) in residual_names(problem).into_iter().zip(problem.residuals.iter().copied()) {
         scope.declare(&name, Definition::Built(expr));

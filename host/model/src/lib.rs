@@ -12,7 +12,7 @@ pub mod tiled;
 mod verdict;
 
 pub use architecture::{Architecture, Layer, Networks, Weighted};
-pub use evaluate::{Columns, residual_names};
+pub use evaluate::{Columns, column_parts, residual_names, scope_of_columns};
 pub use tensors::write as write_tensors;
 pub use verdict::{Assessment, Verdict, VerdictWords};
 

@@ -91,12 +91,12 @@ impl Scope {
         })
     }
 
-    pub(super) fn is_vector(&self, root: Expr) -> bool {
+    pub fn is_vector(&self, root: Expr) -> bool {
         self.graph.leaves(&[root]).iter().any(|leaf| matches!(leaf, Leaf::Unit(_)))
     }
 
     /// Those of a vector, or else the number itself.
-    pub(super) fn components(&self, root: Expr, place: &Place) -> Result<Vec<Expr>> {
+    pub fn components(&self, root: Expr, place: &Place) -> Result<Vec<Expr>> {
         if self.is_vector(root) {
             self.space().map(|axis| self.component(root, axis, place)).collect()
         } else {
