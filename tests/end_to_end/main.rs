@@ -29,6 +29,7 @@ mod modes;
 mod optimizers;
 mod outputs;
 mod packages;
+mod paraview;
 mod parts;
 mod pieces;
 mod reference;

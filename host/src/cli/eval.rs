@@ -1,19 +1,20 @@
 //! `hcpinn eval`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 use hcpinn_core::Real;
 use hcpinn_model::{Columns, Model};
-use hcpinn_problem::error::{Place, Result, Text};
+use hcpinn_problem::error::{Error, Place, Result, Text};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Precision, sampling};
 use hcpinn_solver::stored::network_for_tiles;
 
 use super::{Exit, console, inline};
 use crate::files::{self, Input};
+use crate::paraview;
 
-/// Evaluate a model, or any expression in its solution, as CSV on standard output
+/// Evaluate a model, or any expression in its solution, as CSV on standard output or for ParaView
 #[derive(Args)]
 #[command(
     group = ArgGroup::new("points").required(true),
@@ -37,6 +38,14 @@ pub struct Eval {
     /// The precision to evaluate in
     #[arg(long, default_value = "f64", value_parser = super::choices::precision())]
     precision: Precision,
+    /// The format; `vtk` is for ParaView, and needs --grid and --out
+    #[arg(long, value_name = "FORMAT", default_value = "csv", value_parser = ["csv", "vtk"])]
+    to: String,
+    /// With `--to vtk`: the file, NAME.vtu; or NAME.pvd for a series over time, modes or a range
+    #[arg(long, value_name = "FILE", required_if_eq("to", "vtk"))]
+    out: Option<PathBuf>,
+    #[arg(from_global)]
+    quiet: bool,
 }
 
 impl Eval {
@@ -45,6 +54,9 @@ impl Eval {
         let model = Model::from_bytes(&input.bytes, &input.name)?;
         let model =
             self.mode.map(|number| model.numbered_mode(number)).transpose()?.unwrap_or(model);
+        if let Some(out) = &self.out {
+            return self.write_vtk(&model, out);
+        }
         match self.precision {
             // A chip has the network that is fitted to tiles, and never the tiles themselves.
             Precision::F32 => {
@@ -52,6 +64,24 @@ impl Eval {
             }
             Precision::F64 => self.print::<f64>(&model),
         }?;
+        Ok(Exit::Done)
+    }
+
+    fn write_vtk(&self, model: &Model, out: &Path) -> Result<Exit> {
+        let Some(grid) = self.grid.as_deref().filter(|_| self.to == "vtk") else {
+            return Err(Error::input("`--out` needs both `--to vtk` and `--grid`").help(
+                "CSV goes to standard output; for a file of it, end the call with `> FILE`",
+            ));
+        };
+        let counts = inline::grid(grid, &model.problem.domain)?;
+        let columns =
+            self.columns.iter().map(|own| Text::standalone("--column", own.trim())).collect();
+        let request = paraview::Request { counts, columns, precision: self.precision, out };
+        let written = paraview::write(model, &request)?;
+        written.warnings.iter().for_each(|warning| console::warn(warning));
+        if !self.quiet {
+            console::print(format!("{}\n", written.path.display()).as_bytes())?;
+        }
         Ok(Exit::Done)
     }
 

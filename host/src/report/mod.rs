@@ -18,6 +18,6 @@ pub use advise::advise_report;
 pub use depth::{DepthResults, depth_report, errors_in_band, predictions};
 pub use heat_map::matrix_map;
 pub use kernel::kernel_report;
-pub use page::{Figure, Page};
+pub use page::{Figure, Page, escape};
 pub use plot::{Plot, histogram};
 pub use solve::solve_report;

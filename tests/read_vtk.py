@@ -1,0 +1,56 @@
+"""Reads a .vtu file, or each step of a .pvd, with meshio, and prints a list of them as JSON."""
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import meshio
+import numpy as np
+
+# The simplices of each kind of cell, with its corners in VTK's order.
+SIMPLICES = {
+    "line": [[0, 1]],
+    "triangle": [[0, 1, 2]],
+    "quad": [[0, 1, 2], [0, 2, 3]],
+    "tetra": [[0, 1, 2, 3]],
+    "hexahedron": [[0, a, b, 6] for a, b in [(1, 2), (2, 3), (3, 7), (7, 4), (4, 5), (5, 1)]],
+}
+
+
+def describe(path: Path, time: float | None) -> dict[str, Any]:
+    mesh = meshio.read(path)
+    (block,) = mesh.cells
+    simplices = np.concatenate([block.data[:, corners] for corners in SIMPLICES[block.type]])
+    edges = mesh.points[simplices[:, 1:]] - mesh.points[simplices[:, :1]]
+    dimension = edges.shape[1]
+    if dimension == 3:
+        sizes = np.linalg.det(edges)  # A cell that is inside out counts against the volume.
+    else:
+        sizes = np.sqrt(np.abs(np.linalg.det(edges @ edges.transpose(0, 2, 1))))
+    sides = np.concatenate([np.delete(simplices, k, axis=1) for k in range(dimension + 1)])
+    sides, owners = np.unique(np.sort(sides), axis=0, return_counts=True)
+    return {
+        "time": time,
+        "cells": block.type,
+        "size": sizes.sum() / math.factorial(dimension),
+        "points": mesh.points.tolist(),
+        "outer_points": mesh.points[np.unique(sides[owners == 1])].tolist(),
+        "arrays": {name: own.tolist() for name, own in mesh.point_data.items()},
+        "labels": {name: own.item() for name, own in mesh.field_data.items()},
+    }
+
+
+def steps(path: Path) -> list[dict[str, Any]]:
+    if path.suffix == ".vtu":
+        return [describe(path, None)]
+    return [
+        describe(path.parent / step.attrib["file"], float(step.attrib["timestep"]))
+        for step in ElementTree.parse(path).iter("DataSet")
+    ]
+
+
+if __name__ == "__main__":
+    print(json.dumps(steps(Path(sys.argv[1]))))
