@@ -3,7 +3,7 @@
 //! Nothing here allocates, and nothing fuses a multiply with an add, so a microcontroller and a
 //! host give the same bits. Algorithms borrow their weights and take their scratch as a slice;
 //! [`FixedMlp`] and [`FixedTrial`] supply that scratch from the stack. [`StoredModel`] takes a
-//! model from bytes at run time.
+//! model from bytes at run time, and [`run_integers`] and [`step_integers`] need no floating point.
 //!
 //! [`Trial::kernel`] assembles the neural tangent kernels, [`jacobi`] finds their spectra, and
 //! [`Metrics`] sums those up. The default feature `nalgebra` wraps them in fixed-size matrices.
@@ -34,6 +34,7 @@ mod fixed;
 #[cfg(feature = "nalgebra")]
 mod fixed_matrix;
 mod function;
+mod integer;
 mod jacobi;
 mod kernel;
 mod lookup;
@@ -56,6 +57,7 @@ pub use fixed::{FixedMlp, FixedTrial};
 #[cfg(feature = "nalgebra")]
 pub use fixed_matrix::Eigen;
 pub use function::{Binary, Unary};
+pub use integer::{run_integers, step_integers};
 pub use jacobi::{JACOBI_SWEEPS, jacobi};
 pub use kernel::{Kernel, Operator};
 pub use lookup::Lookup;
@@ -67,3 +69,16 @@ pub use real::Real;
 pub use tanh::tanh;
 pub use tape::{Op, Tape};
 pub use trial::Trial;
+
+/// The modules that an export which stands alone takes with it, by name.
+#[doc(hidden)]
+pub const SOURCES: [(&str, &str); 8] = [
+    ("integer", include_str!("integer.rs")),
+    ("activation", include_str!("activation.rs")),
+    ("dual", include_str!("dual.rs")),
+    ("function", include_str!("function.rs")),
+    ("lookup", include_str!("lookup.rs")),
+    ("number", include_str!("number.rs")),
+    ("real", include_str!("real.rs")),
+    ("tanh", include_str!("tanh.rs")),
+];

@@ -6,8 +6,7 @@ use std::fmt;
 use std::path::Path;
 
 use hcpinn_analysis::{Kernels, Kind, Spectrum};
-use hcpinn_core::{Math, Real};
-use hcpinn_model::export::Target;
+use hcpinn_chip::{Arithmetic, Request, Target};
 use hcpinn_model::{self as model, Columns};
 use hcpinn_problem::error::{self, Text};
 use hcpinn_problem::points::Points;
@@ -200,26 +199,28 @@ impl Model {
     /// The name and the contents of each file of an export in `f32`. Source is headed by the model's
     /// verdict and errors; a model that was stored without them is judged first.
     pub fn export(&self, to: Export, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
-        self.export_in::<f32>(to, name)
+        self.export_in(Arithmetic::F32, to, name)
     }
 
     /// The same in `f64`.
     pub fn export_f64(&self, to: Export, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
-        self.export_in::<f64>(to, name)
+        self.export_in(Arithmetic::F64, to, name)
     }
 
-    fn export_in<T: Real>(&self, to: Export, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
-        let target = match to {
+    fn export_in(
+        &self,
+        precision: Arithmetic,
+        to: Export,
+        name: &str,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
+        let to = match to {
             Export::Rust => Target::Rust,
             Export::C => Target::C,
             Export::Blob => Target::Blob,
         };
-        let surrogate =
-            export::surrogate::<T>(&self.0, &self.to_bytes(), name, Math::Exact).map_err(Error)?;
-        let files = target.export(&surrogate).map_err(Error)?.files.into_iter();
-        Ok(files
-            .map(|(extension, bytes)| (format!("{}.{extension}", surrogate.name), bytes))
-            .collect())
+        let request = Request { precision, ..Request::default() };
+        let settings = export::Settings { to, name: name.into(), request, fast_math: false };
+        Ok(export::Made::new(&self.0, &self.to_bytes(), &settings).map_err(Error)?.files)
     }
 
     fn points(&self, points: &[impl AsRef<[f64]>]) -> Result<Points> {

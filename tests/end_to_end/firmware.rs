@@ -117,7 +117,7 @@ fn the_checked_in_exports_are_current() {
 /// The counts move with the compiler, so they need only be near.
 #[test]
 fn the_savings_that_export_reports_for_fast_math_are_those_on_the_boards() {
-    const TABLE: &str = "host/model/src/export/fast_math_savings.csv";
+    const TABLE: &str = "host/chip/src/fast_math_savings.csv";
     let [m0, m4f] = [M0, M4F].map(|target| {
         printed_by(&[
             "run",

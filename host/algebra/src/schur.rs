@@ -93,7 +93,7 @@ impl Rotation {
 }
 
 /// By Hessenberg's form and shifted QR, in complex numbers.
-fn all_eigenvalues(matrix: &Matrix<f64>) -> Vec<Complex> {
+pub fn all_eigenvalues(matrix: &Matrix<f64>) -> Vec<Complex> {
     let size = matrix.rows();
     let mut h = Vec::from_iter(
         (0..size).map(|row| Vec::from_iter(matrix.row(row).iter().map(|&entry| [entry, 0.0]))),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hcpinn_core::{Math, Real};
 use hcpinn_problem::error::{Result, Text};
 use hcpinn_problem::expr::{Definition, Derivative, Expr, Graph, Leaf, Scope};
+use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Problem};
 
@@ -49,25 +50,10 @@ impl<T: Real> Columns<T> {
 
     /// For each unknown: its value, and up to this order the whole gradient and then the whole Hessian.
     pub fn jet(model: &Model, order: usize, math: Math) -> Self {
-        let graph = model.problem.graph();
-        let axes = 0..model.problem.domain.dimension();
-        let second = axes
-            .clone()
-            .flat_map(|i| axes.clone().map(move |j| Derivative::Second(i.min(j), i.max(j))));
-        let all = [Derivative::Value]
-            .into_iter()
-            .chain(axes.clone().map(Derivative::First))
-            .chain(second);
-        let wanted = all.filter(|derivative| derivative.axes().count() <= order);
-        let of_unknown = |unknown| {
-            wanted.clone().map(move |derivative| graph.leaf(Leaf::Unknown(unknown, derivative)))
-        };
-        Self::compile(
-            model,
-            graph,
-            &Vec::from_iter(model.problem.unknowns().ids().flat_map(of_unknown)),
-            math,
-        )
+        let problem = &model.problem;
+        let roots =
+            jets(problem.graph(), problem.domain.dimension(), problem.unknowns().len(), order);
+        Self::compile(model, problem.graph(), &roots, math)
     }
 
     /// `graph` is the problem's, or a copy that has grown. A model of one network has derivatives up to the second order.
@@ -81,7 +67,7 @@ impl<T: Real> Columns<T> {
                 Compiled::Tiles(Formula::new(graph, &domain, roots, &reader), tiled.clone())
             }
             None if graph.nonlocals_in(roots).is_empty() => {
-                Compiled::Networks(NetworkColumns::new(model, graph, roots, math))
+                Compiled::Networks(NetworkColumns::new(&model.unknowns, graph, roots, math))
             }
             None => {
                 domain.axes.iter_mut().for_each(|axis| axis.open = None);
@@ -89,7 +75,7 @@ impl<T: Real> Columns<T> {
                     let leaves = terms.into_iter().map(|(unknown, derivative)| {
                         graph.leaf(Leaf::Unknown(unknown, derivative))
                     });
-                    NetworkColumns::new(model, graph, &Vec::from_iter(leaves), math)
+                    NetworkColumns::new(&model.unknowns, graph, &Vec::from_iter(leaves), math)
                 };
                 Compiled::WholeNetworks(Formula::new(graph, &domain, roots, &reader))
             }
@@ -114,6 +100,18 @@ impl<T: Real> Columns<T> {
         };
         values.into_iter().map(T::from_f64).collect()
     }
+}
+
+pub(crate) fn jets(graph: &Graph, inputs: usize, unknowns: usize, order: usize) -> Vec<Expr> {
+    let second =
+        (0..inputs).flat_map(|i| (0..inputs).map(move |j| Derivative::Second(i.min(j), i.max(j))));
+    let all =
+        [Derivative::Value].into_iter().chain((0..inputs).map(Derivative::First)).chain(second);
+    let wanted = all.filter(|derivative| derivative.order() <= order);
+    let of_unknown = |unknown| {
+        wanted.clone().map(move |derivative| graph.leaf(Leaf::Unknown(unknown, derivative)))
+    };
+    UnknownId::all(unknowns).flat_map(of_unknown).collect()
 }
 
 /// What a column that is written as `text` comes to: itself, or the two parts of one that is complex.

@@ -1,9 +1,9 @@
-//! A model: what is stored, how it is evaluated through the core, and its exports. It knows nothing of training.
+//! A model: what is stored, and how it is evaluated through the core. It knows nothing of training.
 
 mod architecture;
 mod batch;
+pub mod dynamics;
 mod evaluate;
-pub mod export;
 pub mod formula;
 mod metadata;
 mod network_columns;
@@ -13,6 +13,7 @@ mod verdict;
 
 pub use architecture::{Architecture, Layer, Networks, Weighted};
 pub use evaluate::{Columns, column_parts, residual_names, scope_of_columns};
+pub use network_columns::NetworkColumns;
 pub use tensors::write as write_tensors;
 pub use verdict::{Assessment, Verdict, VerdictWords};
 
@@ -39,6 +40,8 @@ pub struct Model {
     pub tiled: Option<Arc<Tiled>>,
     /// Those of an eigenproblem, in ascending order. `tiled` is one of them.
     pub modes: Vec<Mode>,
+    /// With signals. The tiles then hold where the solution settles.
+    pub dynamics: Option<dynamics::Dynamics>,
     /// The power of two by which training divided each equation.
     pub residual_units: Each<EquationId, f64>,
     /// `None` in a model that was stored without one.
@@ -51,6 +54,7 @@ pub struct Mode {
     pub tiled: Arc<Tiled>,
 }
 
+#[derive(Clone)]
 pub struct Unknown {
     /// A, B and φ as they were in training. They are stored, never built again.
     pub trial: Program,
@@ -60,6 +64,14 @@ pub struct Unknown {
     pub weights: Vec<f64>,
 }
 
+impl Unknown {
+    /// Its A, B and φ, and its network, rounded to a precision.
+    pub fn parts<T: Real>(&self) -> (Program<T>, Architecture, Vec<T>) {
+        let weights = self.weights.iter().map(|&weight| T::from_f64(weight));
+        (self.trial.cast(), self.architecture.clone(), weights.collect())
+    }
+}
+
 impl Model {
     pub fn on_tiles(problem: Problem, tiled: Tiled) -> Self {
         Self {
@@ -67,6 +79,7 @@ impl Model {
             unknowns: Each::default(),
             tiled: Some(Arc::new(tiled)),
             modes: Vec::new(),
+            dynamics: None,
             residual_units: Each::default(),
             assessment: None,
         }
@@ -93,16 +106,6 @@ impl Model {
                 count => format!("choose one from 1 to {count}"),
             })
         })
-    }
-
-    /// An unknown's A, B and φ, and its network, rounded to a precision.
-    pub fn parts<T: Real>(&self, unknown: UnknownId) -> (Program<T>, Architecture, Vec<T>) {
-        let own = &self.unknowns[unknown];
-        (
-            own.trial.cast(),
-            own.architecture.clone(),
-            own.weights.iter().map(|&weight| T::from_f64(weight)).collect(),
-        )
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

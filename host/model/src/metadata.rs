@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 
 use super::tensors::Tensors;
 use super::{Mode, Model, damaged, prefixes};
+use crate::dynamics::Dynamics;
 use crate::tiled::{Materials, stored};
 use crate::{Architecture, Assessment, Verdict, VerdictWords};
 
@@ -37,6 +38,8 @@ pub(super) struct Metadata {
     functions: Vec<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     eigenvalues: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    dynamics: Option<Dynamics>,
     #[serde(flatten)]
     judged: Option<Judged>,
 }
@@ -149,6 +152,7 @@ impl Metadata {
             },
             functions: problem.fitted_values()[problem.fitted.len()..amounts_end(problem)].to_vec(),
             eigenvalues: model.modes.iter().map(|mode| mode.eigenvalue).collect(),
+            dynamics: model.dynamics.clone(),
             tiles: model.tiled.as_ref().map(|tiled| Tiles {
                 tape: tiled.materials.0.ops.iter().map(write_op).collect(),
                 interfaces: tiled.materials.0.outputs.clone(),
@@ -209,6 +213,14 @@ impl Metadata {
                 "its inputs, unknowns or fitted values are not those of its problem",
             ));
         }
+        let signals = problem.domain.dimension() - problem.domain.coordinates();
+        let moves_as_it_should = match (&problem.signals, &self.dynamics) {
+            (Some(own), Some(dynamics)) => dynamics.is_sound(signals, own.followed.len()),
+            (own, dynamics) => own.is_none() && dynamics.is_none(),
+        };
+        if !moves_as_it_should {
+            return Err(damaged(name, "its dynamics are not those of its problem"));
+        }
         problem.scope.graph.set_fitted(
             self.fitted.iter().map(|fitted| fitted.value).chain(self.functions).collect(),
         );
@@ -247,7 +259,7 @@ impl Metadata {
             } else {
                 Model::of_modes(problem, modes)
             };
-            return Ok(Model { assessment, ..model });
+            return Ok(Model { assessment, dynamics: self.dynamics, ..model });
         }
         let residual_units = self.unknowns.iter().map(|own| own.residual_unit).collect();
         let read = |(own, (sizes, weights)): (Unknown, _)| {
@@ -277,7 +289,15 @@ impl Metadata {
             .zip(tensors.networks(prefixes(&problem))?)
             .map(read)
             .collect::<Result<_>>()?;
-        Ok(Model { problem, unknowns, residual_units, assessment, tiled: None, modes: Vec::new() })
+        Ok(Model {
+            problem,
+            unknowns,
+            residual_units,
+            assessment,
+            tiled: None,
+            modes: Vec::new(),
+            dynamics: None,
+        })
     }
 }
 

@@ -5,11 +5,13 @@ use std::array;
 use hcpinn_core::{Dual, Math, Mlp, Number, Real, Tape, Trial};
 use hcpinn_problem::MOST_INPUTS;
 use hcpinn_problem::expr::{Derivative, Expr, Graph, Interval, Leaf, Program};
+use hcpinn_problem::ids::Id;
 use hcpinn_problem::points::Points;
 use rayon::prelude::*;
 
+use crate::evaluate::jets;
 use crate::formula::Source;
-use crate::{Architecture, Model, batch};
+use crate::{Architecture, Unknown, batch};
 
 const POINTS_PER_TASK: usize = 4 * batch::POINTS;
 const CHECKED: &str = "a model is checked when it is made";
@@ -29,18 +31,29 @@ struct Wanted<T> {
 }
 
 impl<T: Real> NetworkColumns<T> {
-    pub fn new(model: &Model, graph: &Graph, roots: &[Expr], math: Math) -> Self {
+    pub(crate) fn new(networks: &[Unknown], graph: &Graph, roots: &[Expr], math: Math) -> Self {
         let held = graph.derivatives_in(roots);
-        let mut inputs = graph.coordinates(model.problem.domain.dimension());
+        let mut inputs = graph.coordinates(networks[0].trial.inputs);
         inputs.extend(
             held.iter()
                 .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative))),
         );
         let unknowns = held.chunk_by(|a, b| a.0 == b.0).map(|own| Wanted {
-            parts: model.parts(own[0].0),
+            parts: networks[own[0].0.position()].parts(),
             derivatives: own.iter().map(|found| found.1).collect(),
         });
         Self { unknowns: unknowns.collect(), math, columns: graph.compile(roots, &inputs).cast() }
+    }
+
+    /// As `Columns::jet`, for networks that belong to no model.
+    pub fn jet(networks: &[Unknown], order: usize, math: Math) -> Self {
+        let graph = Graph::default();
+        Self::new(
+            networks,
+            &graph,
+            &jets(&graph, networks[0].trial.inputs, networks.len(), order),
+            math,
+        )
     }
 
     pub fn evaluate(&self, points: &Points) -> Vec<T> {

@@ -4,6 +4,7 @@ pub mod engine;
 mod field;
 mod overreach;
 mod results;
+mod signals;
 mod solution;
 pub mod solve;
 mod state_dict;
@@ -17,5 +18,5 @@ pub mod trial;
 
 pub use field::Field;
 pub use hcpinn_tiles::Progress as TileProgress;
-pub use results::{Band, Measure, Results};
+pub use results::{Band, Measure, Results, responses};
 pub use solution::{Course, Solution};

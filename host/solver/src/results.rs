@@ -90,9 +90,10 @@ pub fn outputs(model: &Model, second: Option<&Model>) -> Vec<(String, Measure)> 
     let more = match second {
         // The two can agree by chance.
         Some(_) => Vec::from_iter(found.iter().map(|value| 0.1 * value.abs() * mean_error)),
-        None => {
-            responses(model, &found).into_iter().map(|response| response * largest_error).collect()
-        }
+        None => responses(model, &scalars(model), &sampling::centre(&model.problem.domain))
+            .into_iter()
+            .map(|response| response * largest_error)
+            .collect(),
     };
     let each = model.problem.scalar_outputs().enumerate().map(|(index, (name, _))| {
         let value = found[index];
@@ -103,8 +104,12 @@ pub fn outputs(model: &Model, second: Option<&Model>) -> Vec<(String, Measure)> 
     each.collect()
 }
 
-/// How much each output changes, for a change of the unknowns by their own size: a constant, or a wave.
-fn responses(model: &Model, found: &[f64]) -> Vec<f64> {
+/// How much each output changes at each point, for a change of the unknowns by their own size: a constant, or a wave.
+pub fn responses(model: &Model, outputs: &[Expr], points: &Points) -> Vec<f64> {
+    let at_the_points = |roots: &[Expr]| {
+        if roots.is_empty() { Vec::new() } else { Field::columns(&model, roots, points).concat() }
+    };
+    let found = at_the_points(outputs);
     let problem = &model.problem;
     let graph = problem.graph();
     let mut responses = vec![0.0; found.len()];
@@ -125,13 +130,12 @@ fn responses(model: &Model, found: &[f64]) -> Vec<f64> {
         for shape in
             [graph.constant(1.0), graph.unary(Unary::Sin, phase), graph.unary(Unary::Cos, phase)]
         {
-            let roots = Vec::from_iter(
-                scalars(model)
-                    .into_iter()
-                    .map(|root| disturbed(model, root, unknown, graph.scale(SMALL * size, shape))),
-            );
+            let roots =
+                Vec::from_iter(outputs.iter().map(|&root| {
+                    disturbed(model, root, unknown, graph.scale(SMALL * size, shape))
+                }));
             for ((response, new), old) in
-                responses.iter_mut().zip(values(model, &roots, false)).zip(found)
+                responses.iter_mut().zip(at_the_points(&roots)).zip(&found)
             {
                 *response = libm::hypot(*response, (new - old) / SMALL);
             }

@@ -105,6 +105,7 @@ impl Prepared<'_> {
             }
             network => {
                 let mut tiled = tiles.finish();
+                crate::signals::add_dynamics(&mut tiled, observer);
                 tiled.course.warnings.extend(trial.start_warnings.iter().cloned());
                 // With no data, what the tiles find wrong with a problem holds for any answer to it.
                 let is_better = |own: &Solution| {

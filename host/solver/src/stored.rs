@@ -8,7 +8,7 @@ use hcpinn_problem::{ACTIVATIONS, Inputs, PointSource, Precision, Problem};
 
 use crate::trial::{Part, Trial};
 
-pub use crate::surrogate::for_tiles as network_for_tiles;
+pub use crate::surrogate::{for_tiles as network_for_tiles, on_tiles as points_on_tiles};
 use crate::{state_dict, surrogate, train};
 
 /// The model has no assessment yet.
@@ -33,6 +33,7 @@ pub fn to_model(
         assessment: None,
         tiled: None,
         modes: Vec::new(),
+        dynamics: None,
     }
 }
 

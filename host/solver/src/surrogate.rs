@@ -94,7 +94,7 @@ pub fn for_tiles(model: &Model, precision: Precision) -> Result<Option<Model>> {
 }
 
 /// Points that crowd where the tiles do, since the solution changes fastest there. The very smallest, at a singularity, get few.
-fn on_tiles(problem: &Problem, tiled: &Tiled, count: usize) -> Points {
+pub fn on_tiles(problem: &Problem, tiled: &Tiled, count: usize) -> Points {
     let axes = &problem.domain.axes;
     let patches = &tiled.tiling.patches;
     let totals = Vec::from_iter(patches.iter().scan(0.0, |total, patch| {

@@ -2,13 +2,13 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use hcpinn_analysis::depth::Scaling;
-use hcpinn_model::export::Target;
-use hcpinn_problem::Precision;
+use hcpinn_chip::{Arithmetic, Target};
 
-pub fn precision() -> impl TypedValueParser<Value = Precision> {
+pub fn precision() -> impl TypedValueParser<Value = Arithmetic> {
     among([
-        (PossibleValue::new("f32"), Precision::F32),
-        (PossibleValue::new("f64"), Precision::F64),
+        (PossibleValue::new("f32"), Arithmetic::F32),
+        (PossibleValue::new("f64"), Arithmetic::F64),
+        (PossibleValue::new("fixed").help("Integers only"), Arithmetic::Fixed),
     ])
 }
 

@@ -3,16 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use hcpinn_core::Real;
+use hcpinn_chip::{Arithmetic, Function, Integers, Request, chosen};
+use hcpinn_core::{Math, Real};
 use hcpinn_model::{Columns, Model};
 use hcpinn_problem::error::{Error, Place, Result, Text};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Precision, sampling};
-use hcpinn_solver::stored::network_for_tiles;
+use hcpinn_solver::stored::{self, network_for_tiles};
 
+use super::chip::Chip;
 use super::{Exit, console, inline};
 use crate::files::{self, Input};
 use crate::paraview;
+use crate::runs::signals;
 
 /// Evaluate a model, or any expression in its solution, as CSV on standard output or for ParaView
 #[derive(Args)]
@@ -29,6 +32,9 @@ pub struct Eval {
     /// An even grid with N points along each axis, or as in x=101,t=5; faces included, less those outside a shape
     #[arg(long, group = "points", value_name = "N")]
     grid: Option<String>,
+    /// For a model with signals: a CSV file with `t` and each signal, each row held until the next
+    #[arg(long, group = "points", value_name = "CSV")]
+    signals: Option<PathBuf>,
     /// Which mode of an eigenproblem, counted from 1 [default: 1]
     #[arg(long, value_name = "N")]
     mode: Option<usize>,
@@ -37,7 +43,9 @@ pub struct Eval {
     columns: Vec<String>,
     /// The precision to evaluate in
     #[arg(long, default_value = "f64", value_parser = super::choices::precision())]
-    precision: Precision,
+    precision: Arithmetic,
+    #[command(flatten, next_help_heading = "To get the bits of an export with these flags")]
+    chip: Chip,
     /// The format; `vtk` is for ParaView, and needs --grid and --out
     #[arg(long, value_name = "FORMAT", default_value = "csv", value_parser = ["csv", "vtk"])]
     to: String,
@@ -54,15 +62,26 @@ impl Eval {
         let model = Model::from_bytes(&input.bytes, &input.name)?;
         let model =
             self.mode.map(|number| model.numbered_mode(number)).transpose()?.unwrap_or(model);
+        if model.problem.signals.is_some() && self.signals.is_none() {
+            console::warn(
+                "this is where the solution settles with its signals held for ever; for its course in time, use `--signals`",
+            );
+        }
         if let Some(out) = &self.out {
             return self.write_vtk(&model, out);
         }
+        let request = self.chip.request(self.precision);
+        if let Some(log) = &self.signals {
+            return self.print_course(&model, log, request).map(|()| Exit::Done);
+        }
         match self.precision {
-            // A chip has the network that is fitted to tiles, and never the tiles themselves.
-            Precision::F32 => {
-                self.print::<f32>(&network_for_tiles(&model, Precision::F32)?.unwrap_or(model))
+            _ if request.is_searched() || request.step.is_some() => {
+                self.print_function(&model, request)
             }
-            Precision::F64 => self.print::<f64>(&model),
+            // A chip has the network that is fitted to tiles, and never the tiles themselves.
+            Arithmetic::F32 => self
+                .print_columns::<f32>(&network_for_tiles(&model, Precision::F32)?.unwrap_or(model)),
+            _ => self.print_columns::<f64>(&model),
         }?;
         Ok(Exit::Done)
     }
@@ -76,7 +95,13 @@ impl Eval {
         let counts = inline::grid(grid, &model.problem.domain)?;
         let columns =
             self.columns.iter().map(|own| Text::standalone("--column", own.trim())).collect();
-        let request = paraview::Request { counts, columns, precision: self.precision, out };
+        if self.chip.request(self.precision).is_searched() {
+            return Err(Error::input("ParaView gets the model itself, and no export of it")
+                .help("leave out `--precision fixed`, `--smallest` and `--output`; an output can be a `--column`"));
+        }
+        let precision =
+            if self.precision == Arithmetic::F32 { Precision::F32 } else { Precision::F64 };
+        let request = paraview::Request { counts, columns, precision, out };
         let written = paraview::write(model, &request)?;
         written.warnings.iter().for_each(|warning| console::warn(warning));
         if !self.quiet {
@@ -85,22 +110,72 @@ impl Eval {
         Ok(Exit::Done)
     }
 
-    fn print<T: Real>(&self, model: &Model) -> Result<()> {
-        let domain = &model.problem.domain;
-        let mut names: Vec<&str> = self.columns.iter().map(|column| column.trim()).collect();
-        if names.is_empty() {
-            names.extend(model.problem.unknowns().iter().map(String::as_str));
+    fn names(&self) -> Vec<String> {
+        self.columns.iter().map(|column| column.trim().to_owned()).collect()
+    }
+
+    fn print_columns<T: Real>(&self, model: &Model) -> Result<()> {
+        let names = Some(self.names()).filter(|names| !names.is_empty());
+        let names = names.unwrap_or_else(|| model.problem.unknowns().to_vec());
+        let texts = Vec::from_iter(names.iter().map(|name| Text::standalone("--column", name)));
+        let (names, columns) = Columns::<T>::new(model, &texts)?;
+        self.print(&model.problem.domain, &names, |points| columns.evaluate(points))
+    }
+
+    /// The values of an export. Its columns can only be what it exports.
+    fn print_function(&self, model: &Model, mut request: Request) -> Result<()> {
+        if request.outputs.is_empty() && chosen(&self.names(), model.problem.unknowns()).is_err() {
+            request.outputs = self.names();
         }
-        let (names, columns) = Columns::<T>::new(
-            model,
-            &Vec::from_iter(names.iter().map(|name| Text::standalone("--column", name))),
-        )?;
+        let function = Function::new(model, &request, Math::Exact, stored::assessment(model)?)?;
+        let picked = Picked::new(&self.names(), function.outputs())?;
+        let domain = function.domain();
+        match request.precision {
+            Arithmetic::F32 => self.print(&domain, &picked.names, |points| {
+                picked.of(&function.jets::<f32>(0, Math::Exact, points))
+            }),
+            Arithmetic::F64 => self.print(&domain, &picked.names, |points| {
+                picked.of(&function.jets::<f64>(0, Math::Exact, points))
+            }),
+            Arithmetic::Fixed => {
+                let integers = Integers::new(&function)?;
+                self.print(&domain, &picked.names, |points| picked.of(&integers.values(points)))
+            }
+        }
+    }
+
+    fn print_course(&self, model: &Model, path: &Path, request: Request) -> Result<()> {
+        let columns = signals::columns(model)?;
+        let log = files::read_log(&Input::table(path)?.text()?, &columns)?;
+        let followed = signals::follow(model, &log, request)?;
+        let picked = Picked::new(&self.names(), &followed.names)?;
+        let times = Points::from_fn(1, log.count(), |row, _| log.point(row)[0]);
+        let values = picked.of(&followed.values);
+        console::print(&files::header(
+            columns[..1].iter().copied().chain(picked.names.iter().map(String::as_str)),
+        ))?;
+        console::print(&match self.precision {
+            Arithmetic::F32 => {
+                files::rows(&times, &Vec::from_iter(values.into_iter().map(f32::from_f64)))
+            }
+            _ => files::rows(&times, &values),
+        })?;
+        followed.warnings.iter().for_each(|warning| console::warn(warning));
+        Ok(())
+    }
+
+    fn print<T: Real>(
+        &self,
+        domain: &Domain,
+        names: &[String],
+        evaluate: impl Fn(&Points) -> Vec<T>,
+    ) -> Result<()> {
         let mut header =
             files::header(domain.names().into_iter().chain(names.iter().map(String::as_str)));
         let mut first_not_finite = None;
         self.each_part(domain, |points| {
             console::print(&std::mem::take(&mut header))?;
-            let values = columns.evaluate(&points);
+            let values = evaluate(&points);
             first_not_finite = first_not_finite.take().or_else(|| {
                 let index = values.iter().position(|value| !value.to_f64().is_finite())?;
                 Some((
@@ -154,5 +229,36 @@ impl Eval {
             ));
         }
         Ok(())
+    }
+}
+
+/// Some of the outputs that there are.
+struct Picked {
+    names: Vec<String>,
+    places: Vec<usize>,
+    among: usize,
+}
+
+impl Picked {
+    /// With none wanted, all.
+    fn new(wanted: &[String], known: &[String]) -> Result<Self> {
+        let each = wanted.iter().map(|name| chosen(std::slice::from_ref(name), known));
+        let places = if wanted.is_empty() {
+            chosen(wanted, known)?
+        } else {
+            each.collect::<Result<Vec<_>>>()?.concat()
+        };
+        Ok(Self {
+            names: places.iter().map(|&place| known[place].clone()).collect(),
+            places,
+            among: known.len(),
+        })
+    }
+
+    fn of<T: Copy>(&self, values: &[T]) -> Vec<T> {
+        values
+            .chunks(self.among)
+            .flat_map(|row| self.places.iter().map(|&place| row[place]))
+            .collect()
     }
 }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hcpinn_model::export::{Target, dependency_line};
-use hcpinn_problem::Precision;
-use hcpinn_problem::error::Result;
+use hcpinn_chip::{Arithmetic, Target, dependency_line};
+use hcpinn_problem::error::{Error, Result};
 
+use super::chip::Chip;
 use super::output::{Output, listing};
 use super::{Exit, console};
 use crate::files::Input;
@@ -15,7 +15,7 @@ use crate::runs::export::{self, Settings};
 /// Write a model as Rust, as C or as bytes, for a microcontroller
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  hcpinn export out/heat-solve/model.safetensors --to c --name heat --max-error 1e-4"
+    after_help = "Example:\n  hcpinn export out/heat-solve/model.safetensors --to c --name heat --max-error 1e-4 --smallest"
 )]
 pub struct Export {
     /// A model.safetensors that `solve` wrote
@@ -28,13 +28,15 @@ pub struct Export {
     name: String,
     /// The precision to compute in
     #[arg(long, default_value = "f32", value_parser = super::choices::precision())]
-    precision: Precision,
+    precision: Arithmetic,
     /// `fast` takes the elementary functions from micromath, to two or three digits
     #[arg(long, default_value = "exact", value_parser = ["exact", "fast"])]
     math: String,
-    /// Write nothing and exit with 1 if the solution's largest error plus the export's, over the largest value, is above this
-    #[arg(long, value_name = "E", value_parser = super::positive_number)]
-    max_error: Option<f64>,
+    /// For Rust: one file that needs libm at most
+    #[arg(long)]
+    standalone: bool,
+    #[command(flatten)]
+    chip: Chip,
     #[command(flatten)]
     output: Output,
 }
@@ -42,19 +44,25 @@ pub struct Export {
 impl Export {
     pub(super) fn run(self) -> Result<Exit> {
         let settings = Settings {
-            to: self.to,
+            to: match self.to {
+                Target::Rust if self.standalone => Target::Standalone,
+                Target::Blob if self.standalone => {
+                    return Err(Error::input("a blob cannot stand alone, as the core reads it")
+                        .help("use `--to rust` or `--to c`"));
+                }
+                other => other,
+            },
             name: self.name,
-            precision: self.precision,
+            request: self.chip.request(self.precision),
             fast_math: self.math == "fast",
         };
         let out = self
             .output
             .folder(&self.model.file_stem().unwrap_or_default().to_string_lossy(), "export");
-        let mut finished =
-            export::run(&Input::model(&self.model)?, &settings, self.max_error, &out)?;
+        let mut finished = export::run(&Input::model(&self.model)?, &settings, &out)?;
         // Built from a checkout, the core that matches is the one beside it. No file may say where that is.
         let core = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("core");
-        if let Some(fact) = finished.facts.iter_mut().find(|fact| fact.0 == "dependency") {
+        if let Some(fact) = finished.facts.iter_mut().find(|fact| fact.1 == dependency_line(None)) {
             fact.1 = dependency_line(core.to_str().filter(|_| core.join("Cargo.toml").is_file()));
         }
         self.output.print(&finished.summary, &listing(&finished.facts))?;

@@ -1,6 +1,7 @@
 //! The command line: arguments in, files out.
 
 mod advise;
+mod chip;
 mod choices;
 mod completions;
 mod console;

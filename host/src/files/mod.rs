@@ -19,7 +19,7 @@ mod text;
 
 pub use dataset::Dataset;
 pub use folder::{Folder, write_whole};
-pub use function_table::read_function;
+pub use function_table::{read_function, read_log};
 pub use idx::{items as idx_items, read_images};
 pub use input::Input;
 pub use manifest::{Manifest, is_bare_name, sha256};

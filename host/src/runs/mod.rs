@@ -10,6 +10,7 @@ pub mod kernel;
 mod loaded;
 mod measurements;
 mod rerun;
+pub mod signals;
 pub mod solve;
 
 pub use case::Case;

@@ -19,8 +19,9 @@ use crate::system::{Case, System};
 use crate::transfer::Source;
 use crate::{modes, newton};
 
-/// How many sets of values of the ranged parameters are tried, for each of them.
+/// How many sets of values of the ranged parameters are tried, for each of them; and for one that the solution is linear in.
 const TRIED_PER_RANGE: usize = 8;
+const TRIED_PER_SOURCE: usize = 2;
 /// An unknown that stays this far under the size that it is solved at is zero, and its error counts against that size.
 const NEGLIGIBLE: f64 = 1e-3;
 /// The share of what even the second solution leaves of its rows that counts as error.
@@ -39,6 +40,8 @@ pub struct Estimate {
     pub join_error: f64,
     /// What each unknown's error is measured against.
     pub sizes: Sizes,
+    /// Those errors, as root mean squares.
+    pub errors: Sizes,
     /// The gain of the second solution's system.
     pub gain: f64,
     /// The middle of the patch that meets its rows worst.
@@ -74,7 +77,9 @@ pub fn estimate(
     let Context { statement, basis, .. } = context;
     let domain = &statement.domain;
     let ranges = instances.lines.len();
-    let points = sampling::held_out(domain, (TRIED_PER_RANGE * ranges).max(1));
+    let tries = |&is_linear: &bool| if is_linear { TRIED_PER_SOURCE } else { TRIED_PER_RANGE };
+    let points =
+        sampling::held_out(domain, statement.superposes.iter().map(tries).sum::<usize>().max(1));
     let at_point = |point: &[f64]| Instance {
         ranged: point[domain.coordinates()..].to_vec(),
         ..instances.all[0].clone()
@@ -101,6 +106,7 @@ pub fn estimate(
         residual: 0.0,
         join_error: 0.0,
         sizes: Sizes::default(),
+        errors: Sizes::default(),
         gain: 0.0,
         worst_place: Vec::new(),
         by_time: Vec::new(),
@@ -250,6 +256,7 @@ pub fn estimate(
         + floor;
     found.residual /= terms.max(1e-3 * volume.sqrt());
     found.sizes = against.map(|size| size / volume.sqrt());
+    found.errors = totals.map(|own| own.difference / volume.sqrt());
     found.spectra = spectra(context, instances, pass, &found.sizes);
     Ok(found)
 }
@@ -280,6 +287,11 @@ fn spectra(context: Context, instances: &Instances, pass: &Pass, sizes: &Sizes) 
             }
         }
     }
-    spectra.iter_mut().flatten().for_each(|square| *square = square.sqrt());
+    for (spectrum, &is_linear) in spectra.iter_mut().zip(&context.statement.superposes) {
+        // A straight line leaves nothing out.
+        spectrum
+            .iter_mut()
+            .for_each(|square| *square = if is_linear { 0.0 } else { square.sqrt() });
+    }
     spectra
 }

@@ -1,5 +1,6 @@
 //! Ranged parameters. The problem is solved for a grid of their values, all on one mesh, and a
-//! network along each parameter passes through those solutions.
+//! network along each parameter passes through those solutions. Two values serve for a
+//! parameter that the solution is linear in.
 
 use hcpinn_algebra::{add_scaled, dot};
 use hcpinn_model::tiled::Scale;
@@ -19,7 +20,8 @@ pub struct Instances {
 impl Instances {
     pub fn new(domain: &Domain, neurons: &[usize], fitted: &[f64]) -> Self {
         let lines = Vec::from_iter(neurons.iter().map(|&neurons| Line::new(neurons)));
-        let scales = Vec::from_iter(domain.axes[domain.coordinates()..].iter().map(Scale::of));
+        let ranged = domain.axes[domain.coordinates()..].iter().zip(neurons);
+        let scales = Vec::from_iter(ranged.map(|(axis, &neurons)| Scale::of(axis, neurons)));
         let along = |(line, scale): (&Line, &Scale)| {
             line.nodes.iter().map(|&node| (scale.value_at(node), 1.0)).collect()
         };

@@ -13,7 +13,7 @@ use crate::statement::Statement;
 use crate::work::Work;
 use crate::{Watcher, evolve, resonance, steady};
 
-/// By the number of ranged parameters.
+/// By the number of ranged parameters that the solution is not linear in.
 const FIRST_ALONG_A_RANGE: [usize; 6] = [0, 8, 6, 4, 4, 2];
 const MOST_ALONG_A_RANGE: usize = 48;
 const MOST_INSTANCES: usize = 8000;
@@ -244,10 +244,13 @@ impl<'a> Ladder<'a> {
     fn plan(&self) -> Option<(f64, Vec<usize>)> {
         let domain = &self.statement.domain;
         let Some(last) = &self.last else {
-            let ranges = domain.dimension() - domain.coordinates();
+            let superposes = &self.statement.superposes;
+            let curved = superposes.iter().filter(|&&is_linear| !is_linear).count();
+            let first =
+                |&is_linear: &bool| if is_linear { 1 } else { FIRST_ALONG_A_RANGE[curved.min(5)] };
             return Some((
                 policy::first_tolerance(domain.coordinates()),
-                vec![FIRST_ALONG_A_RANGE[ranges.min(5)]; ranges],
+                superposes.iter().map(first).collect(),
             ));
         };
         if self.statement.evolution.is_some()

@@ -50,10 +50,16 @@ pub struct Fit {
     pub zoom: f64,
 }
 
-pub fn solve(system: &System, case: &Case, mut weights: Weights, effort: Effort) -> Solved {
+/// With the factors that it settled on.
+pub fn solve(
+    system: &System,
+    case: &Case,
+    mut weights: Weights,
+    effort: Effort,
+) -> (Solved, Option<Linearisation>) {
     let mut evaluated = system.evaluate(case, &weights);
     let mut sizes = system.sizes(case, &weights, &evaluated);
-    let mut has_settled = false;
+    let mut settled_at = None;
     let mut gain = 0.0;
     for round in 1..=effort.most_factorisations {
         let at = system.linearise(&evaluated, sizes);
@@ -61,18 +67,47 @@ pub fn solve(system: &System, case: &Case, mut weights: Weights, effort: Effort)
         let outcome =
             descend(system, case, &at, &coupling, &mut weights, &mut evaluated, effort.aim);
         sizes = system.sizes(case, &weights, &evaluated);
-        // The rows' weights rest on the sizes, so those must have been about right beside each other.
-        let changes = Interval::of(sizes.iter().zip(&at.sizes).map(|(new, old)| new / old));
-        has_settled =
-            outcome == Outcome::Settled && (changes.high < 30.0 * changes.low || round > 2);
-        if has_settled && effort.finds_gain {
-            gain = system.gain(&at, |change| coupling.completed(change));
-        }
-        if has_settled || outcome == Outcome::Stuck {
+        if outcome == Outcome::Settled && (suits(&at, &sizes) || round > 2) {
+            if effort.finds_gain {
+                gain = system.gain(&at, |change| coupling.completed(change));
+            }
+            drop(coupling);
+            settled_at = Some(at);
+            break;
+        } else if outcome == Outcome::Stuck {
             break;
         }
     }
-    Solved { fits: fits(system, case, &evaluated, &sizes), weights, has_settled, sizes, gain }
+    let fits = fits(system, case, &evaluated, &sizes);
+    (Solved { fits, weights, has_settled: settled_at.is_some(), sizes, gain }, settled_at)
+}
+
+/// With the factors and the gain of a case that differs only in its sources, if those serve.
+pub fn solve_with(
+    system: &System,
+    case: &Case,
+    mut weights: Weights,
+    effort: Effort,
+    at: &Linearisation,
+    gain: f64,
+) -> Option<Solved> {
+    let mut evaluated = system.evaluate(case, &weights);
+    let coupling = Coupling::new(system, case, at, &weights);
+    let outcome = descend(system, case, at, &coupling, &mut weights, &mut evaluated, effort.aim);
+    let sizes = system.sizes(case, &weights, &evaluated);
+    (outcome == Outcome::Settled && suits(at, &sizes)).then(|| Solved {
+        fits: fits(system, case, &evaluated, &sizes),
+        weights,
+        has_settled: true,
+        sizes,
+        gain,
+    })
+}
+
+/// The rows' weights rest on the sizes, so those must have been about right beside each other.
+fn suits(at: &Linearisation, sizes: &Sizes) -> bool {
+    let changes = Interval::of(sizes.iter().zip(&at.sizes).map(|(new, old)| new / old));
+    changes.high < 30.0 * changes.low
 }
 
 #[derive(PartialEq)]

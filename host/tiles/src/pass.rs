@@ -1,5 +1,6 @@
 //! One solve of the whole problem, to one tolerance.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use hcpinn_model::tiled::{Node, Tiled, Tiling};
@@ -129,18 +130,43 @@ impl<'a> Context<'a> {
         effort: Effort,
         guess: impl Fn(usize) -> Weights + Sync,
     ) -> Vec<Solved> {
-        let solve = |index| {
-            newton::solve(
-                system,
-                &self.case(system, index, earlier, least_sizes),
-                guess(index),
-                effort,
-            )
+        let case = |index| self.case(system, index, earlier, least_sizes);
+        let solve = |kin: &Vec<usize>| {
+            let (first, factors) = newton::solve(system, &case(kin[0]), guess(kin[0]), effort);
+            let again = |&index: &usize| {
+                let case = case(index);
+                factors
+                    .as_ref()
+                    .and_then(|at| {
+                        newton::solve_with(system, &case, guess(index), effort, at, first.gain)
+                    })
+                    .unwrap_or_else(|| newton::solve(system, &case, guess(index), effort).0)
+            };
+            let others: Vec<_> = kin[1..].par_iter().map(again).collect();
+            Vec::from_iter(kin.iter().copied().zip([first].into_iter().chain(others)))
         };
+        let kins = self.alike_but_for_sources();
         // Side by side, each would hold factors of its own.
-        let together =
-            if system.front.entries > MOST_FACTORS / 100 { self.instances.len() } else { 1 };
-        (0..self.instances.len()).into_par_iter().with_min_len(together).map(solve).collect()
+        let together = if system.front.entries > MOST_FACTORS / 100 { kins.len() } else { 1 };
+        let mut solved: Vec<_> =
+            kins.par_iter().with_min_len(together).flat_map_iter(solve).collect();
+        solved.sort_by_key(|found| found.0);
+        solved.into_iter().map(|found| found.1).collect()
+    }
+
+    /// The instances, in groups that one factorisation serves.
+    fn alike_but_for_sources(self) -> Vec<Vec<usize>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (index, instance) in self.instances.iter().enumerate() {
+            let values = instance.ranged.iter().zip(&self.statement.superposes);
+            let others =
+                values.filter(|found| !found.1).map(|found| found.0).chain(&instance.fitted);
+            groups
+                .entry(Vec::from_iter(others.map(|value| value.to_bits())))
+                .or_default()
+                .push(index);
+        }
+        groups.into_values().collect()
     }
 }
 

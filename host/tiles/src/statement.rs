@@ -54,6 +54,8 @@ pub struct Statement {
     pub modes: Option<Outline>,
     /// Whether any output is a plain number.
     pub has_outputs: bool,
+    /// For each ranged parameter, whether the solution is linear in it.
+    pub superposes: Vec<bool>,
 }
 
 impl Statement {
@@ -131,6 +133,7 @@ impl Statement {
             written: written.domain.clone(),
             modes: Outline::of(problem),
             has_outputs: written.scalar_outputs().next().is_some(),
+            superposes: superposes(problem),
             unknowns: problem.unknowns().len(),
             orders: (0..domain.coordinates()).map(order).collect(),
             values: compiled(&Vec::from_iter(
@@ -175,6 +178,20 @@ impl Statement {
     pub fn is_linear(&self) -> bool {
         self.equations.is_linear && self.conditions.iter().all(|set| set.1.is_linear)
     }
+}
+
+/// Those that are only sources, each in terms of its own.
+fn superposes(problem: &Problem) -> Vec<bool> {
+    let domain = &problem.domain;
+    let mut sources = Vec::new();
+    let mut joins_them = |axis: usize| {
+        sources.push(axis);
+        let is_linear = |root| problem.graph().is_affine(root, &sources);
+        let is_source = !domain.is_shaped(axis) && problem.relations().into_iter().all(is_linear);
+        sources.truncate(sources.len() - usize::from(!is_source));
+        is_source
+    };
+    (domain.coordinates()..domain.dimension()).map(&mut joins_them).collect()
 }
 
 /// Refuses the two places that the terms from elsewhere do not reach.

@@ -115,8 +115,9 @@ pub struct Scale {
 }
 
 impl Scale {
-    pub fn of(axis: &Axis) -> Self {
-        let is_logarithmic = axis.low > 0.0 && axis.high >= WIDE_RANGE * axis.low;
+    /// One neuron is a straight line, for a parameter that the solution is linear in.
+    pub fn of(axis: &Axis, neurons: usize) -> Self {
+        let is_logarithmic = neurons > 1 && axis.low > 0.0 && axis.high >= WIDE_RANGE * axis.low;
         let [low, high] =
             [axis.low, axis.high].map(|end| if is_logarithmic { libm::log(end) } else { end });
         Self { is_logarithmic, middle: low + (high - low) / 2.0, half: (high - low) / 2.0 }

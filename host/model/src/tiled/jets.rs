@@ -1,10 +1,10 @@
 //! The unknowns and their derivatives, anywhere on the tiles.
 
 use hcpinn_algebra::{Matrix, add_scaled};
-use hcpinn_problem::Problem;
 use hcpinn_problem::expr::{Derivative, Graph, Leaf, Program};
 use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
+use hcpinn_problem::{Axis, Problem};
 
 use super::Tiled;
 use super::corrections::{Correction, stages};
@@ -17,7 +17,7 @@ pub struct Jets {
     plan: Plan,
     unknowns: usize,
     /// Of the ranged parameters.
-    scales: Vec<Scale>,
+    ranged: Vec<Axis>,
 }
 
 /// The derivatives after some stages of corrections.
@@ -80,7 +80,7 @@ impl Jets {
         Self {
             plan: Plan::new(problem.graph(), domain.dimension(), &stages, wanted),
             unknowns: problem.unknowns().len(),
-            scales: domain.axes[domain.coordinates()..].iter().map(Scale::of).collect(),
+            ranged: domain.axes[domain.coordinates()..].to_vec(),
         }
     }
 
@@ -89,7 +89,7 @@ impl Jets {
         Self {
             plan: Plan { wanted, last: None },
             unknowns: problem.unknowns().len(),
-            scales: Vec::new(),
+            ranged: Vec::new(),
         }
     }
 
@@ -215,9 +215,9 @@ impl Reader<'_> {
 
     /// An axis's functions at the points, with their derivatives by that input itself.
     fn table(&self, axis: usize, order: usize, points: &Points, patches: &[usize]) -> Matrix<f64> {
-        let scale = (axis + self.jets.scales.len())
+        let scale = (axis + self.jets.ranged.len())
             .checked_sub(points.dimension())
-            .map(|index| self.jets.scales[index]);
+            .map(|index| Scale::of(&self.jets.ranged[index], self.tiled.neurons[axis]));
         let (places, rates): (Vec<_>, Vec<_>) = points
             .iter()
             .zip(patches)

@@ -3,6 +3,7 @@
 mod calculus;
 mod complex;
 mod derivative;
+mod frequency;
 mod geometry;
 mod graph;
 mod interval;
@@ -21,6 +22,7 @@ mod table;
 mod tests;
 
 pub use derivative::Derivative;
+pub use frequency::Frequency;
 pub use geometry::Geometry;
 pub use graph::{Expr, Graph, Leaf, Node};
 pub use interval::Interval;

@@ -1,9 +1,11 @@
 //! What an expression takes from other points: a value elsewhere, an integral along a line, or a sum
 //! over the places where a line crosses a surface. Every integral is a nest of those three.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use super::{Expr, Graph, Leaf};
+use hcpinn_core::{Binary, Unary};
+
+use super::{Expr, Graph, Leaf, Node};
 
 /// How many integrals with kernels may lie within each other.
 pub const MOST_DUMMIES: usize = 3;
@@ -41,7 +43,7 @@ impl Nonlocal {
         }
     }
 
-    fn binds(&self, leaf: Leaf) -> bool {
+    pub fn binds(&self, leaf: Leaf) -> bool {
         match &self.over {
             Over::Point(held) => held.iter().any(|held| Leaf::Input(held.0) == leaf),
             Over::Line(line) => line.variable == leaf,
@@ -186,6 +188,39 @@ impl Graph {
             terms.all(|leaf| self.is_given(self.partial(root, leaf)))
                 && self.jumps_in(&[root]).into_iter().all(|level| self.is_given(level))
         })
+    }
+
+    /// Whether it is linear in the unknowns and these inputs together, but for a constant.
+    pub fn is_affine(&self, root: Expr, inputs: &[usize]) -> bool {
+        self.degree(root, inputs) <= 1
+    }
+
+    /// 2 stands for all that is not linear.
+    fn degree(&self, root: Expr, inputs: &[usize]) -> u8 {
+        let mut degrees = HashMap::<Expr, u8>::new();
+        for part in self.walk(&[root]) {
+            let of = |operand: Expr| degrees[&operand];
+            let degree = match self.node(part) {
+                Node::Leaf(Leaf::Unknown(..) | Leaf::Normal(_)) => 1,
+                Node::Leaf(Leaf::Input(axis)) => u8::from(inputs.contains(&axis)),
+                Node::Leaf(Leaf::Nonlocal(_)) => {
+                    let own = self.nonlocals_in(&[part]).swap_remove(0).1;
+                    let moves =
+                        own.places().into_iter().any(|place| self.degree(place, inputs) > 0);
+                    let is_over_one = inputs.iter().any(|&axis| own.binds(Leaf::Input(axis)));
+                    if moves || is_over_one { 2 } else { self.degree(own.body, inputs) }
+                }
+                Node::Unary(Unary::Negate, a) => of(a),
+                Node::Binary(Binary::Add | Binary::Subtract, a, b) => of(a).max(of(b)),
+                Node::Binary(Binary::Multiply, a, b) => of(a) + of(b),
+                Node::Binary(Binary::Divide, a, b) | Node::Binary(Binary::Gate, b, a) => {
+                    of(a) + 2 * of(b)
+                }
+                other => 2 * other.operands().map(of).max().unwrap_or(0),
+            };
+            degrees.insert(part, degree.min(2));
+        }
+        degrees[&root]
     }
 
     /// Of the derivatives anywhere within it.

@@ -53,7 +53,7 @@ impl Scope {
         expr: Expr,
         place: &Place,
     ) -> Result<Vec<(String, Expr)>> {
-        Ok(match self.one_or_both_parts(self.refuse_normal(expr, place)?, place)?[..] {
+        Ok(match self.solved_parts(self.refuse_normal(expr, place)?, place)?[..] {
             [re, im] if !self.graph.is_zero(im) => {
                 Self::names_of_parts(name).into_iter().zip([re, im]).collect()
             }

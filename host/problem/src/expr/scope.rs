@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::names::function_named;
 use super::parser::{Parser, misuse};
-use super::{Derivative, Expr, Geometry, Graph, Leaf, Location, Tabulated};
+use super::{Derivative, Expr, Frequency, Geometry, Graph, Leaf, Location, Tabulated};
 use crate::Domain;
 use crate::error::{Error, Place, Result, Text, quoted_list};
 use crate::ids::{Each, Id, UnknownId};
@@ -69,6 +69,8 @@ pub struct Scope {
     parameters: BTreeMap<String, Parameter>,
     differentiations: RefCell<Vec<Differentiation>>,
     pub(super) has_laplacian: Cell<bool>,
+    /// For a problem with signals.
+    pub(crate) frequency: Option<Frequency>,
 }
 
 impl Scope {
@@ -91,7 +93,26 @@ impl Scope {
             parameters: BTreeMap::new(),
             differentiations: RefCell::default(),
             has_laplacian: Cell::new(false),
+            frequency: None,
         }
+    }
+
+    /// From here on, relations and named results are read at this frequency.
+    pub(crate) fn transform_time(&mut self, radians: f64, starts: Vec<Vec<Expr>>) {
+        self.inputs.extend(self.input_named(TIME).is_none().then(|| TIME.into()));
+        self.frequency = self.input_named(TIME).map(|axis| Frequency { axis, radians, starts });
+    }
+
+    /// Once the file is read, no name may stand for more than the domain's inputs.
+    pub(crate) fn keep_inputs(&mut self, count: usize) {
+        self.inputs.truncate(count);
+    }
+
+    /// `one_or_both_parts`, as the solver takes them.
+    pub(crate) fn solved_parts(&self, expr: Expr, place: &Place) -> Result<Vec<Expr>> {
+        let transformed =
+            |part| self.frequency.as_ref().map_or(part, |own| own.transformed(&self.graph, part));
+        Ok(self.one_or_both_parts(expr, place)?.into_iter().map(transformed).collect())
     }
 
     /// Makes each unknown two.
@@ -209,7 +230,7 @@ impl Scope {
     /// The left side less the right: its two parts if the unknowns are complex.
     pub fn relation(&self, text: &Text) -> Result<Vec<Expr>> {
         let (left, right) = Parser::new(self, text, 0)?.whole_relation()?;
-        self.one_or_both_parts(self.graph.sub(left, right), &text.place)
+        self.solved_parts(self.graph.sub(left, right), &text.place)
     }
 
     pub fn location(&self, text: &Text) -> Result<Location> {
@@ -417,8 +438,11 @@ impl Scope {
                     error.help("write the derivative out, by Leibniz's rule")
                 }
             })?;
-            let arguments = self.one_or_both_parts(argument, place)?;
-            let used = arguments.into_iter().zip(self.one_or_both_parts(result, place)?);
+            if self.frequency.as_ref().is_some_and(|own| own.axis == axis) {
+                return Ok(result);
+            }
+            let arguments = self.solved_parts(argument, place)?;
+            let used = arguments.into_iter().zip(self.solved_parts(result, place)?);
             self.differentiations.borrow_mut().extend(used.map(|(argument, result)| {
                 Differentiation { argument, axis, result, place: place.clone() }
             }));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::document::{Kind, Table, Value};
 use super::modes::{EIGENVALUE, MOST_MODES};
-use super::{Modes, UnknownFunction, domain, tables};
+use super::{Modes, UnknownFunction, domain, signals, tables};
 use crate::error::{Result, Text};
 use crate::expr::{Definition, Leaf, Scope, is_name};
 
@@ -62,6 +62,10 @@ pub(super) fn read(top: Table, keeping_signs: &[String]) -> Result<(Scope, Sough
             (_, Some(number)) => Definition::Number(number),
             (Kind::Text(_), _) => Definition::Expression(value.text()?),
             (Kind::List(_), _) => continue,
+            _ if signals::range_of(value).is_some() => {
+                value.table()?.allow_only(&[signals::KEY], "a signal")?;
+                continue;
+            }
             (Kind::Table(_), _) if tables::is_table(value.table()?) => {
                 Definition::Table(tables::read(value, &scope.graph)?)
             }
@@ -173,6 +177,8 @@ fn read_guess(value: &Value, earlier: usize) -> Result<&Value> {
             .error(format!("a problem has at most {MOST_FITTED} fitted parameters"))
             .help("give the others one value each"));
     }
-    value.table()?.allow_only(&["guess", "of", EIGENVALUES, "table"], "a parameter")?;
+    value
+        .table()?
+        .allow_only(&["guess", "of", EIGENVALUES, "table", signals::KEY], "a parameter")?;
     value.table()?.get("guess").ok_or_else(|| value.expected("a guess", "{ guess = 1 }"))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::axis::{Axis, Face, Role, read_axis};
 use super::document::{Kind, Table, Value};
 use super::shape::Shape;
+use super::signals;
 use crate::error::{Error, Result, Text, quoted_list};
 use crate::expr::{Derivative, Expr, Geometry, Graph, Interval, Scope};
 use crate::format;
@@ -42,9 +43,10 @@ impl Domain {
         let coordinates = coordinates(table)?.into_iter().map(|entry| (entry, Role::Bounded));
         let ranged =
             ranged(top.table("parameters")?)?.into_iter().map(|entry| (entry, Role::Parameter));
-        let axes = coordinates
-            .chain(ranged)
-            .map(|((name, range), role)| read_axis(name, range, role, scope));
+        let axes = coordinates.chain(ranged).map(|((name, value), role)| {
+            let signal = signals::range_of(value).filter(|_| role == Role::Parameter);
+            read_axis(name, signal.unwrap_or(value), role, scope)
+        });
         let mut domain =
             Self { axes: axes.collect::<Result<_>>()?, geometry: geometry(table)?, shape: None };
         for name in top.table("conditions")?.get("periodic").map_or(&[][..], Value::one_or_many) {
@@ -289,14 +291,15 @@ pub(super) fn coordinates(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
     Ok(found)
 }
 
-/// The entries of `[parameters]` that declare a range.
+/// The entries of `[parameters]` that declare a range, or a signal.
 pub(super) fn ranged(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
-    let found: Vec<_> =
-        table.0.iter().filter(|(_, value)| matches!(value.kind, Kind::List(_))).collect();
+    let has_range =
+        |value: &Value| matches!(value.kind, Kind::List(_)) || signals::range_of(value).is_some();
+    let found: Vec<_> = table.0.iter().filter(|(_, value)| has_range(value)).collect();
     match found.get(MOST_RANGED) {
         Some((extra, _)) => Err(extra
             .place
-            .error(format!("a problem has at most {MOST_RANGED} ranged parameters"))
+            .error(format!("a problem has at most {MOST_RANGED} ranged parameters or signals"))
             .help("give the others one value each")),
         None => Ok(found),
     }

@@ -19,6 +19,7 @@ pub mod sampling;
 mod sequences;
 mod settings;
 mod shape;
+mod signals;
 mod sites;
 mod stages;
 mod tables;
@@ -40,6 +41,7 @@ pub use settings::{
     ACTIVATIONS, Init, Inputs, Network, PointSource, Precision, Training, check_size,
 };
 pub use shape::{Kind as BorderKind, Polygon, Shape};
+pub use signals::Signals;
 pub use sites::normal;
 pub use stages::{Method, Stage};
 pub use tables::TableFile;
@@ -75,6 +77,8 @@ pub struct Problem {
     pub fitted: Vec<Fitted>,
     pub functions: Vec<UnknownFunction>,
     pub modes: Option<Modes>,
+    /// With these, it is the problem of where the solution settles, and its ranged parameters are the signals.
+    pub signals: Option<Signals>,
     /// A complex one is two.
     pub outputs: Vec<(String, Expr)>,
     /// The path of the measurements, relative to the problem file.
@@ -92,14 +96,23 @@ impl Problem {
 
     /// Its tables must have their rows.
     pub fn from_document(document: Value) -> Result<Self> {
-        let problem = Self::read(document, &[])?;
+        let problem = Self::read(document, &[], None)?;
+        if let Some(signals) = Signals::of(&problem)? {
+            return signals
+                .problem_at(0.0)
+                .map(|steady| Self { document: problem.document, ..steady });
+        }
         let leading =
             problem.functions.iter().filter(|function| function.is_a_leading_coefficient(&problem));
         let names = Vec::from_iter(leading.map(|function| function.name.value.clone()));
-        if names.is_empty() { Ok(problem) } else { Self::read(problem.document, &names) }
+        if names.is_empty() { Ok(problem) } else { Self::read(problem.document, &names, None) }
     }
 
-    fn read(document: Value, keeping_signs: &[String]) -> Result<Self> {
+    fn read(
+        document: Value,
+        keeping_signs: &[String],
+        frequency: Option<(&Signals, f64)>,
+    ) -> Result<Self> {
         let top = document.table()?;
         top.allow_only(&[PLAIN_KEYS.as_slice(), &TABLES].concat(), "the problem file")?;
         for name in TABLES {
@@ -107,7 +120,10 @@ impl Problem {
             top.table(name)?
                 .refuse_strays(&PLAIN_KEYS[..if name == "parameters" { 4 } else { 5 }], name)?;
         }
-        let (scope, sought) = declarations::read(top, keeping_signs)?;
+        let (mut scope, sought) = declarations::read(top, keeping_signs)?;
+        if let Some((signals, radians)) = frequency {
+            scope.transform_time(radians, signals.starts_in(&scope.graph));
+        }
         let domain = Domain::read(top, &scope)?;
         scope.domain.get_or_init(|| domain.clone());
         // A mistake in a parameter counts even where nothing uses it.
@@ -134,8 +150,10 @@ impl Problem {
             fitted: sought.fitted,
             functions: sought.functions,
             modes: sought.modes,
+            signals: frequency.map(|found| found.0.clone()),
             document,
         };
+        problem.scope.keep_inputs(problem.domain.dimension());
         problem.settle().map(|()| problem)
     }
 
@@ -199,6 +217,7 @@ impl Problem {
         let reasons = [
             (self.is_unbounded(), "an unbounded axis"),
             (self.modes.is_some(), "an eigenproblem"),
+            (self.signals.is_some(), "signals"),
             (!self.functions.is_empty(), "an unknown function"),
             (
                 self.outputs.iter().any(|output| self.graph().highest_order(output.1) > 2),

@@ -43,7 +43,7 @@ pub struct Look {
     pub meets_tolerance: bool,
 }
 
-struct Watching<'a>(&'a dyn Observer);
+pub struct Watching<'a>(pub &'a dyn Observer);
 
 impl Watcher for Watching<'_> {
     fn progress(&self, progress: Progress) {

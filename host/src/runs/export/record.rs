@@ -3,8 +3,8 @@
 
 use std::path::Path;
 
-use hcpinn_model::export::Target;
-use hcpinn_problem::Precision;
+use hcpinn_chip::{Request, Target};
+use hcpinn_core::Math;
 use hcpinn_problem::error::Result;
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +17,15 @@ pub const SUMMARY: &str = "summary.json";
 pub struct Settings {
     pub to: Target,
     pub name: String,
-    pub precision: Precision,
+    #[serde(flatten)]
+    pub request: Request,
     pub fast_math: bool,
+}
+
+impl Settings {
+    pub fn math(&self) -> Math {
+        if self.fast_math { Math::Fast } else { Math::Exact }
+    }
 }
 
 /// The `settings` of run.json.

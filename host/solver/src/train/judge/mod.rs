@@ -11,7 +11,7 @@ mod free_faces;
 pub(crate) mod ill_posed;
 mod peak;
 mod probe;
-mod rule;
+pub(crate) mod rule;
 
 pub use probe::Probe;
 

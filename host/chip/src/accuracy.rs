@@ -1,0 +1,118 @@
+//! How far an export is from a reference model in `f64`.
+
+use hcpinn_algebra::statistics::extent;
+use hcpinn_core::{Math, Real};
+use hcpinn_problem::points::Points;
+use hcpinn_problem::sampling;
+use serde::Serialize;
+
+use crate::Function;
+
+const VALUE_POINTS: usize = 4096;
+const DERIVATIVE_POINTS: usize = 256;
+
+/// Each is the largest error over the largest size of what is measured; infinite if a result is not finite.
+/// In a system, it is that of the worst unknown.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Accuracy {
+    pub value: f64,
+    pub gradient: f64,
+    pub hessian: f64,
+    /// The value's error over how much the value varies, which a large offset does not flatter.
+    pub of_variation: f64,
+    /// The value's error in its own units.
+    pub absolute: f64,
+    /// The largest value, first derivative and second derivative.
+    #[serde(skip)]
+    pub sizes: [f64; 3],
+}
+
+impl Accuracy {
+    /// In this precision and math, against its truth.
+    pub fn of<T: Real>(function: &Function, math: Math) -> Self {
+        let truth = &function.truth;
+        Self::against::<T>(function, math, |order, points| {
+            if order == 0 { truth.values(points) } else { truth.jets(points) }
+        })
+    }
+
+    /// In `f32` against itself in `f64`: how much it magnifies rounding.
+    pub fn of_rounding(function: &Function) -> Self {
+        let expected = |order, points: &Points| {
+            function.jets(order, Math::Exact, &function.truth.projected(points))
+        };
+        Self::against::<f32>(function, Math::Exact, expected)
+    }
+
+    fn against<T: Real>(
+        function: &Function,
+        math: Math,
+        expected: impl Fn(usize, &Points) -> Vec<f64>,
+    ) -> Self {
+        let truth = &function.truth;
+        let unknowns = truth.roots.len();
+        let compare = |order: usize, points: Points| {
+            let found = function.jets::<T>(order, math, &truth.projected(&points));
+            found.into_iter().map(T::to_f64).zip(expected(order, &points)).collect::<Vec<_>>()
+        };
+        let values = compare(
+            0,
+            sampling::held_out_near_faces(
+                &truth.model.problem.domain,
+                truth.affordable(VALUE_POINTS),
+            )
+            .0,
+        );
+        let jets = compare(2, truth.points_for_jets(DERIVATIVE_POINTS));
+        let inputs = truth.inputs.len();
+        let of_unknown = |unknown: usize| {
+            let own = |pairs: &[(f64, f64)], length: usize| {
+                pairs.chunks(length).skip(unknown).step_by(unknowns).collect::<Vec<_>>().concat()
+            };
+            Self::of_one(own(&values, 1), &own(&jets, 1 + inputs + inputs * inputs), inputs)
+        };
+        let each = Vec::from_iter((0..unknowns).map(of_unknown));
+        let worst = |figure: &dyn Fn(&Self) -> f64| each.iter().map(figure).fold(0.0, f64::max);
+        Self {
+            value: worst(&|own| own.value),
+            gradient: worst(&|own| own.gradient),
+            hessian: worst(&|own| own.hessian),
+            of_variation: worst(&|own| own.of_variation),
+            absolute: worst(&|own| own.absolute),
+            sizes: [0, 1, 2].map(|order| worst(&|own| own.sizes[order])),
+        }
+    }
+
+    /// From one unknown's results, each beside what was expected.
+    fn of_one(values: Vec<(f64, f64)>, jets: &[(f64, f64)], inputs: usize) -> Self {
+        let part = |range: std::ops::Range<usize>| {
+            jets.chunks(1 + inputs + inputs * inputs)
+                .flat_map(|jet| &jet[range.clone()])
+                .copied()
+                .collect()
+        };
+        let parts: [Vec<_>; 3] =
+            [values, part(1..1 + inputs), part(1 + inputs..1 + inputs + inputs * inputs)];
+
+        let gap = |&(found, expected): &(f64, f64)| {
+            if found.is_finite() { (found - expected).abs() } else { f64::INFINITY }
+        };
+        let errors = parts.each_ref().map(|pairs| {
+            pairs.iter().filter(|pair| pair.1.is_finite()).map(gap).fold(0.0, f64::max)
+        });
+        let sizes = parts.each_ref().map(|pairs| extent(pairs.iter().map(|pair| pair.1.abs())).1);
+        let over = |error: f64, size: f64| if error == 0.0 { 0.0 } else { error / size };
+        let (least, greatest) = extent(parts[0].iter().map(|pair| pair.1));
+        Self {
+            value: over(errors[0], sizes[0]),
+            gradient: over(errors[1], sizes[1]),
+            hessian: over(errors[2], sizes[2]),
+            of_variation: over(
+                errors[0],
+                if greatest - least > 1e-12 * sizes[0] { greatest - least } else { sizes[0] },
+            ),
+            absolute: errors[0],
+            sizes,
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! A model with signals as a few states that a chip steps exactly.
+
+mod balance;
+mod rows;
+
+use hcpinn_core::{Real, step_integers};
+use hcpinn_model::Model;
+use hcpinn_model::dynamics::{Response, worst_share};
+use hcpinn_problem::Axis;
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::expr::Program;
+use hcpinn_problem::format::exact;
+
+use crate::integers::Scale;
+use crate::truth::chosen;
+use crate::{Arithmetic, Heading, Origin, Request};
+use balance::Balanced;
+use rows::Rows;
+
+/// The goal where none is given.
+const USUAL_ERROR: f64 = 1e-5;
+/// An output's terms have each been rounded about this many times.
+const ROUNDINGS: f64 = 4.0;
+/// No step may be shorter than this share of the slowest time constant: the states' last bits would stall.
+const SHORTEST_STEP: f64 = 1e-11;
+const GOLDEN_STEPS: usize = 3;
+
+pub struct Stepper {
+    pub heading: Heading,
+    pub precision: Arithmetic,
+    /// The model's, among those that it follows.
+    pub outputs: Vec<usize>,
+    pub(crate) starts: Vec<f64>,
+    pub(crate) tape: Program,
+    pub(crate) integers: IntegerSteps,
+}
+
+pub(crate) struct IntegerSteps {
+    pub table: Vec<i32>,
+    pub starts: Vec<i64>,
+    pub signals: Vec<Scale>,
+    pub outputs: Vec<Scale>,
+}
+
+/// Each set of signals, with the steps for which it is held.
+pub type Holds<'a> = &'a [(Vec<f64>, u64)];
+
+impl Stepper {
+    pub fn new(model: &Model, request: &Request, origin: Origin) -> Result<Self> {
+        request.check(model)?;
+        let (Some(signals), Some(dynamics), Some(step)) =
+            (&model.problem.signals, &model.dynamics, request.step)
+        else {
+            return Err(Error::input("there is nothing to step")
+                .help("give a model with signals, and `--step DT`"));
+        };
+        let outputs = chosen(&request.outputs, &signals.followed)?;
+        let [whole, doubt] = [&dynamics.response, &dynamics.doubt].map(|own| own.only(&outputs));
+        let slowest = whole.modes.iter().map(|mode| -1.0 / mode.pole.re).fold(0.0, f64::max);
+        if step < SHORTEST_STEP * slowest {
+            return Err(Error::input(format!(
+                "a step of {} is too short beside the slowest time constant, {slowest:.1e}",
+                exact(step)
+            ))
+            .help("give it in the problem's unit of time, and call the model less often"));
+        }
+        let axes = &model.problem.domain.axes[model.problem.domain.coordinates()..];
+        let largest =
+            Vec::from_iter(whole.largest(step).into_iter().map(|size| size.max(f64::MIN_POSITIVE)));
+        let estimate = dynamics.noise + worst_share(&doubt.largest(step), &largest);
+        let goal = request.max_error.map_or(USUAL_ERROR.max(estimate), |most| most - estimate);
+        let (rows, errors) = fewest_states(&whole, step, axes, &largest, request.precision, goal)
+            .ok_or_else(|| {
+            Error::input("this model's outputs have no finite values")
+                .help("solve again; `solve` says what to try")
+        })?;
+        let (table, scales) = rows.table(axes, &largest);
+        Ok(Self {
+            heading: Heading {
+                origin,
+                inputs: axes.to_vec(),
+                outputs: outputs.iter().map(|&output| signals.followed[output].clone()).collect(),
+                estimate,
+                own_error: worst_share(&errors, &largest),
+                absolute_error: errors.iter().copied().fold(0.0, f64::max),
+                step: Some(step),
+                has_time_and_ranges: false,
+            },
+            precision: request.precision,
+            outputs,
+            tape: rows.tape(axes),
+            integers: IntegerSteps {
+                table,
+                starts: rows.integer_starts(),
+                signals: axes.iter().map(Scale::of).collect(),
+                outputs: scales,
+            },
+            starts: rows.starts,
+        })
+    }
+
+    pub fn states(&self) -> usize {
+        self.starts.len()
+    }
+
+    /// In fixed point, what each signal and then each output is multiplied by.
+    pub fn scales(&self) -> Option<Vec<f64>> {
+        let scales = self.integers.signals.iter().chain(&self.integers.outputs);
+        (self.precision == Arithmetic::Fixed).then(|| scales.map(|scale| scale.factor()).collect())
+    }
+
+    /// The outputs at the end of each hold, from the start on, with a chip's bits.
+    pub fn run(&self, holds: Holds) -> Vec<Vec<f64>> {
+        match self.precision {
+            Arithmetic::F32 => self.run_in::<f32>(holds),
+            Arithmetic::F64 => self.run_in::<f64>(holds),
+            Arithmetic::Fixed => self.integers.run(holds),
+        }
+    }
+
+    fn run_in<T: Real>(&self, holds: Holds) -> Vec<Vec<f64>> {
+        let program = self.tape.cast::<T>();
+        let tape = program.tape().expect("it was built in order");
+        let signals = self.heading.inputs.len();
+        let mut inputs = vec![T::ZERO; tape.inputs()];
+        inputs[signals..]
+            .iter_mut()
+            .zip(&self.starts)
+            .for_each(|(state, &start)| *state = T::from_f64(start));
+        let mut slots = vec![T::ZERO; tape.scratch_len()];
+        let mut outputs = vec![T::ZERO; self.outputs.len()];
+        let hold = |(values, steps): &(Vec<f64>, u64)| {
+            inputs.iter_mut().zip(values).for_each(|(input, &value)| *input = T::from_f64(value));
+            for _ in 0..*steps {
+                let results = tape.run(&inputs, &mut slots).expect("the slices are its own size");
+                outputs
+                    .iter_mut()
+                    .chain(&mut inputs[signals..])
+                    .zip(results)
+                    .for_each(|(place, result)| *place = result);
+            }
+            outputs.iter().map(|output| output.to_f64()).collect()
+        };
+        holds.iter().map(hold).collect()
+    }
+
+    /// Each row is the signals of one step from the start on, and then its outputs.
+    pub(crate) fn golden(&self) -> Vec<Vec<f64>> {
+        let signals = |step: usize| {
+            let each = self.heading.inputs.iter().enumerate();
+            (
+                each.map(|(signal, axis)| {
+                    axis.at((0.9 + 0.618 * (step + 2 * signal) as f64).fract())
+                })
+                .collect(),
+                1,
+            )
+        };
+        let holds = Vec::from_iter((0..GOLDEN_STEPS).map(signals));
+        self.run(&holds)
+            .into_iter()
+            .zip(holds)
+            .map(|(outputs, hold)| [hold.0, outputs].concat())
+            .collect()
+    }
+}
+
+impl IntegerSteps {
+    fn run(&self, holds: Holds) -> Vec<Vec<f64>> {
+        let mut states = self.starts.clone();
+        let mut scratch = vec![0; self.signals.len() + 2 * states.len()];
+        let mut outputs = vec![0; self.outputs.len()];
+        let hold = |(values, steps): &(Vec<f64>, u64)| {
+            let signals = Vec::from_iter(
+                values.iter().zip(&self.signals).map(|(&value, scale)| scale.integer(value)),
+            );
+            for _ in 0..*steps {
+                step_integers(&self.table, &mut states, &signals, &mut scratch, &mut outputs)
+                    .expect("the slices are its own size");
+            }
+            outputs
+                .iter()
+                .zip(&self.outputs)
+                .map(|(&integer, scale)| scale.value(integer))
+                .collect()
+        };
+        holds.iter().map(hold).collect()
+    }
+}
+
+/// The first that meets the goal, or else the best; with each output's largest error.
+fn fewest_states(
+    whole: &Response,
+    step: f64,
+    signals: &[Axis],
+    largest: &[f64],
+    precision: Arithmetic,
+    goal: f64,
+) -> Option<(Rows, Vec<f64>)> {
+    let epsilon = match precision {
+        Arithmetic::F32 => f64::from(f32::EPSILON) / 2.0,
+        Arithmetic::F64 => f64::EPSILON,
+        Arithmetic::Fixed => libm::ldexp(1.0, -25),
+    };
+    // A signal is rounded by its size, which may be far more than its range.
+    let offset =
+        signals.iter().map(|axis| axis.at(0.5).abs() / (axis.length() / 2.0)).fold(0.0, f64::max);
+    let balanced = Balanced::new(whole, step, largest);
+    let mut best: Option<(Rows, Vec<f64>)> = None;
+    // One state at least keeps the chip's arrays from being empty.
+    for count in 1..=balanced.states().max(1) {
+        let modes = if balanced.states() == 0 {
+            vec![balance::Mode::idle(whole)]
+        } else {
+            balanced.modes(count)
+        };
+        let Some(rows) = Rows::new(&modes, whole, signals) else { continue };
+        let missed = whole.less(&rows::response(&modes, whole, step)).largest(step);
+        let errors = Vec::from_iter(
+            missed
+                .iter()
+                .zip(&rows.sensitivities)
+                .map(|(missed, size)| missed + (ROUNDINGS + offset) * epsilon * size),
+        );
+        let error = worst_share(&errors, largest);
+        if error <= goal {
+            return Some((rows, errors));
+        } else if error
+            < best.as_ref().map_or(f64::INFINITY, |best| 0.9 * worst_share(&best.1, largest))
+        {
+            best = Some((rows, errors));
+        }
+    }
+    best
+}

@@ -1,0 +1,144 @@
+//! Source in fixed point: a table, and in C the core's few lines that run it.
+
+use super::source::{Values, list, sizes, table};
+use super::{Exported, Target, c, rust, steps};
+use crate::integers::Scale;
+use crate::{Heading, Integers, Stepper};
+
+const RUST_STEP: &str = "    let mut outputs = [0; OUTPUTS];
+    $CORE::step_integers(&TABLE, &mut state.0, &signals, &mut [0; SIGNALS + 2 * $NUMBERS], &mut outputs);
+    outputs
+";
+
+fn literal<T: ToString>(value: T) -> String {
+    value.to_string()
+}
+
+pub fn function(
+    target: Target,
+    integers: &Integers,
+    golden: &[Vec<i32>],
+    heading: &Heading,
+) -> Exported {
+    let values = vec![
+        ("SLOTS", integers.slots.to_string()),
+        ("LENGTH", integers.program.len().to_string()),
+        ("TABLE", list(&integers.program, literal)),
+    ];
+    let values =
+        [values, shared(target, heading, golden, [&integers.inputs, &integers.outputs])].concat();
+    let exported = match target {
+        Target::C => {
+            let declarations = "$SCALES/* Each input saturates at its range. */\nvoid $_eval(const int32_t *in, int32_t *out);\n";
+            in_c(heading, declarations, include_str!("templates/run.c.in"), values)
+        }
+        _ => rust::module::<i32>(
+            heading,
+            include_str!("templates/integers.rs.in"),
+            values,
+            rust::Needs::Integers,
+            target,
+        ),
+    };
+    let bytes = vec![
+        ("weights", size_of_val(&integers.program[..])),
+        ("slots", size_of::<i32>() * integers.slots),
+    ];
+    Exported { bytes, ..exported }
+}
+
+pub fn steps(target: Target, stepper: &Stepper) -> Exported {
+    let own = &stepper.integers;
+    let heading = &stepper.heading;
+    let row = |row: Vec<f64>| {
+        row.into_iter()
+            .zip(own.signals.iter().chain(&own.outputs))
+            .map(|(value, scale)| scale.integer(value))
+            .collect()
+    };
+    let golden = Vec::from_iter(stepper.golden().into_iter().map(row));
+    let shared = shared(target, heading, &golden, [&own.signals, &own.outputs]);
+    let numbers = list(&own.table, literal);
+    let exported = match target {
+        Target::C => {
+            let values = vec![
+                ("FUNCTIONS", include_str!("templates/step_functions.c.in").into()),
+                ("BODY", include_str!("templates/step_body.c.in").into()),
+                ("LENGTH", own.table.len().to_string()),
+                ("TABLE", numbers),
+            ];
+            let state = steps::state(
+                target,
+                stepper,
+                "int64_t",
+                own.starts.iter().map(|start| format!("{start}LL")),
+            );
+            in_c(heading, steps::C_DECLARATIONS, steps::C_SOURCE, [values, state, shared].concat())
+        }
+        _ => {
+            let values = vec![
+                ("BODY", RUST_STEP.into()),
+                ("TABLE", format!("\nstatic TABLE: [i32; {}] = [\n{numbers}];", own.table.len())),
+            ];
+            let state = steps::state(target, stepper, "i64", own.starts.iter().map(literal));
+            rust::module::<i32>(
+                heading,
+                steps::RUST_SOURCE,
+                [values, state, shared].concat(),
+                rust::Needs::Integers,
+                target,
+            )
+        }
+    };
+    Exported {
+        bytes: vec![
+            ("weights", size_of_val(&own.table[..])),
+            ("state", size_of_val(&own.starts[..])),
+        ],
+        ..exported
+    }
+}
+
+fn in_c(heading: &Heading, declarations: &str, source: &str, values: Values) -> Exported {
+    let source = include_str!("templates/integers.c.in").replace("$REST\n", source);
+    let types = vec![("TYPES", "#include <stdint.h>\n\n".into()), ("REAL", "int32_t".into())];
+    Exported::of(c::files(
+        heading,
+        heading.lines(true),
+        declarations,
+        &source,
+        [values, types].concat(),
+    ))
+}
+
+/// `scales` are those of the inputs, and of the outputs.
+fn shared(target: Target, heading: &Heading, golden: &[Vec<i32>], scales: [&[Scale]; 2]) -> Values {
+    let is_c = target == Target::C;
+    let lines = heading.indices().zip(scales.concat()).map(|((kind, name, _), Scale(shift))| {
+        let scale = libm::ldexp(1.0, shift);
+        match is_c {
+            true => format!("#define $_SCALE_{kind}_{name} {scale:?}\n#define $_SHIFT_{kind}_{name} ({shift})\n"),
+            false => format!(
+                "/// An integer is its value times this.\npub const SCALE_{kind}_{name}: f64 = {scale:?};\n\
+                 /// That scale is 2 to this power.\npub const SHIFT_{kind}_{name}: i32 = {shift};\n"
+            ),
+        }
+    });
+    let lines: String = lines.collect();
+    let values = vec![
+        (
+            "SCALES",
+            if is_c {
+                format!(
+                    "/* An integer is its value times SCALE, which is 2 to the power SHIFT. */\n{lines}\n"
+                )
+            } else {
+                lines
+            },
+        ),
+        ("ROWS", golden.len().to_string()),
+        ("GOLDEN", table(golden, if is_c { ['{', '}'] } else { ['[', ']'] }, literal)),
+    ];
+    [values, sizes(heading, &Vec::from_iter(heading.inputs.iter().map(Scale::ends)), literal)]
+        .concat()
+}

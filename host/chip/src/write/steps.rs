@@ -1,0 +1,117 @@
+//! Source that steps a model with signals, in floats: its tape, written out.
+
+use std::any::type_name;
+
+use hcpinn_core::{Math, Op, Real};
+
+use super::source::{Values, sizes, table};
+use super::{Exported, Target, c, rust};
+use crate::Stepper;
+
+pub const C_DECLARATIONS: &str = include_str!("templates/steps.h.in");
+pub const C_SOURCE: &str = include_str!("templates/steps.c.in");
+pub const RUST_SOURCE: &str = include_str!("templates/steps.rs.in");
+
+/// The state's type, and the literals that it starts as.
+pub fn state(
+    target: Target,
+    stepper: &Stepper,
+    stored: &str,
+    starts: impl Iterator<Item = String>,
+) -> Values {
+    let starts = Vec::from_iter(starts);
+    let assignments = starts
+        .iter()
+        .enumerate()
+        .map(|(index, start)| format!("    state->numbers[{index}] = {start};\n"));
+    vec![
+        ("STEP", format!("{:?}", stepper.heading.step.unwrap_or_default())),
+        ("STORED", stored.into()),
+        ("NUMBERS", starts.len().to_string()),
+        ("STARTS", if target == Target::C { assignments.collect() } else { starts.join(", ") }),
+    ]
+}
+
+pub fn export<T: Real>(target: Target, stepper: &Stepper) -> Exported {
+    let heading = &stepper.heading;
+    let is_c = target == Target::C;
+    let literal = if is_c { c::literal::<T> } else { rust::literal::<T> };
+    let tape = stepper.tape.cast::<T>();
+    let stored = |index: usize| {
+        if is_c { format!("state->numbers[{index}]") } else { format!("state.0[{index}]") }
+    };
+    let statement = |(slot, op): (usize, &Op<T>)| {
+        let value = match *op {
+            Op::Input(input) => (input as usize)
+                .checked_sub(heading.inputs.len())
+                .map_or(format!("signals[{input}]"), stored),
+            _ if is_c => c::expression(op),
+            _ => rust::expression(op, Math::Exact),
+        };
+        if is_c {
+            format!("    const $REAL s{slot} = {value};\n")
+        } else {
+            format!("    let s{slot}: $REAL = {value};\n")
+        }
+    };
+    let (outputs, states) = tape.outputs.split_at(heading.outputs.len());
+    let mut body: String = tape.ops.iter().enumerate().map(statement).collect();
+    body.extend(
+        states
+            .iter()
+            .enumerate()
+            .map(|(index, slot)| format!("    {} = s{slot};\n", stored(index))),
+    );
+    body += &match is_c {
+        true => outputs
+            .iter()
+            .enumerate()
+            .map(|(index, slot)| format!("    outputs[{index}] = s{slot};\n"))
+            .collect(),
+        false => format!(
+            "    [{}]\n",
+            Vec::from_iter(outputs.iter().map(|slot| format!("s{slot}"))).join(", ")
+        ),
+    };
+    let rounded = |values: Vec<f64>| Vec::from_iter(values.into_iter().map(T::from_f64));
+    let golden = Vec::from_iter(stepper.golden().into_iter().map(rounded));
+    let starts = rounded([stepper.starts.clone(), vec![0.0; stepper.states()]].concat());
+    let ranges =
+        Vec::from_iter(heading.inputs.iter().map(|axis| [axis.low, axis.high].map(T::from_f64)));
+    let values = vec![
+        ("FUNCTIONS", if is_c { c::helpers_for::<T>(&body, 0) } else { String::new() }),
+        ("BODY", body),
+        ("SCALES", String::new()),
+        ("ROWS", golden.len().to_string()),
+        ("GOLDEN", table(&golden, if is_c { ['{', '}'] } else { ['[', ']'] }, literal)),
+    ];
+    let state = state(
+        target,
+        stepper,
+        if is_c { "$REAL" } else { type_name::<T>() },
+        starts.iter().copied().map(literal),
+    );
+    let values = [values, state, sizes(heading, &ranges, literal)].concat();
+    let exported = match is_c {
+        true => Exported::of(c::in_floats::<T>(
+            heading,
+            heading.lines(false),
+            C_DECLARATIONS,
+            C_SOURCE,
+            values,
+            0,
+        )),
+        false => rust::module::<T>(
+            heading,
+            &RUST_SOURCE.replace("$TABLE\n", ""),
+            values,
+            rust::Needs::Nothing,
+            target,
+        ),
+    };
+    let constants = tape.ops.iter().filter(|op| matches!(op, Op::Constant(_))).count();
+    Exported {
+        bytes: vec![("weights", size_of::<T>() * constants), ("state", size_of_val(&starts[..]))],
+        ..exported
+    }
+}

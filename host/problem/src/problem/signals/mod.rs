@@ -1,0 +1,111 @@
+//! A problem with signals, as steady ones: that of where it settles, and one at any frequency.
+
+mod checks;
+
+use super::document::{Kind, Value};
+use super::{Axis, Face, Problem, Site, sites};
+use crate::error::{Result, Text};
+use crate::expr::{Expr, Graph, Program};
+
+pub(super) const KEY: &str = "signal";
+
+#[derive(Clone)]
+pub struct Signals {
+    /// Its range says only where it starts, and which times matter most.
+    pub time: Axis,
+    /// The outputs that depend on no place, or else the unknowns of a problem in time alone.
+    pub followed: Vec<String>,
+    /// The file without time's range and conditions.
+    steady: Value,
+    /// Each unknown's value at the start and then its rate, of the steady problem's inputs.
+    starts: Vec<Program>,
+}
+
+pub(super) fn range_of(parameter: &Value) -> Option<&Value> {
+    parameter.table().ok()?.get(KEY)
+}
+
+impl Signals {
+    /// `written` has time as a coordinate, and takes its signals for ranged parameters.
+    pub(super) fn of(written: &Problem) -> Result<Option<Self>> {
+        let parameters = written.document.table()?.table("parameters")?;
+        let Some((first, _)) = parameters.0.iter().find(|entry| range_of(&entry.1).is_some())
+        else {
+            return Ok(None);
+        };
+        let time = checks::whole(written, first)?;
+        let starts = checks::starts(written, time)?;
+        let followed = checks::followed(written, first, time, &starts)?;
+        let graph = written.graph();
+        let mut inputs = graph.coordinates(written.domain.dimension());
+        if written.domain.coordinates() > 1 {
+            inputs.remove(time);
+        }
+        Ok(Some(Self {
+            time: written.domain.axes[time].clone(),
+            followed,
+            steady: without_time(written, time)?,
+            starts: starts.iter().map(|own| graph.compile(own, &inputs)).collect(),
+        }))
+    }
+
+    pub(super) fn starts_in(&self, graph: &Graph) -> Vec<Vec<Expr>> {
+        self.starts.iter().map(|program| graph.decompile(program)).collect()
+    }
+
+    /// Above 0, its unknowns are complex.
+    pub fn problem_at(&self, radians: f64) -> Result<Problem> {
+        let flag = format!("complex={}", radians > 0.0);
+        Problem::read(self.steady.clone().with(&[flag])?, &[], Some((self, radians)))
+    }
+}
+
+impl Problem {
+    /// What its signals' problem follows, each in as many parts as an unknown has.
+    pub fn followed(&self) -> Vec<Expr> {
+        let parts =
+            self.as_written().map(|(root, name)| self.scope.solved_parts(root, &name.place));
+        parts.flat_map(|parts| parts.expect(READ)).collect()
+    }
+
+    /// The same at the start, where the conditions there say what they are.
+    pub fn followed_at_the_start(&self) -> Vec<Option<Expr>> {
+        let at_the_start = |root| self.scope.frequency.as_ref()?.at_the_start(self.graph(), root);
+        self.as_written().map(|found| at_the_start(found.0)).collect()
+    }
+
+    fn as_written(&self) -> impl Iterator<Item = (Expr, Text)> {
+        let names = self.signals.iter().flat_map(|signals| &signals.followed);
+        names
+            .map(|name| Text::standalone("outputs", name))
+            .map(|name| (self.scope.any_expression(&name).expect(READ), name))
+    }
+}
+
+const READ: &str = "outputs are checked when a problem is read";
+
+/// Where time is the only coordinate it stays, as one that nothing varies along.
+fn without_time(written: &Problem, time: usize) -> Result<Value> {
+    let axis = &written.domain.axes[time];
+    let is_at_the_start = |key: &Text| {
+        let start = Site::Face(Face { axis: time, is_high: false });
+        sites::read(key, &written.scope, &written.domain)
+            .is_ok_and(|found| found.0.contains(&start))
+    };
+    let mut document = written.document.clone();
+    retain(&mut document, "conditions", |key| !is_at_the_start(key));
+    if written.domain.coordinates() > 1 {
+        retain(&mut document, "domain", |key| key.value != axis.name);
+        return Ok(document);
+    }
+    document.with(&[format!("domain.{}=[{:e}, {:e}]", axis.name, axis.low, axis.high)])
+}
+
+fn retain(document: &mut Value, table: &str, keeps: impl Fn(&Text) -> bool) {
+    if let Kind::Table(tables) = &mut document.kind
+        && let Some((_, Value { kind: Kind::Table(entries), .. })) =
+            tables.iter_mut().find(|entry| entry.0.value == table)
+    {
+        entries.retain(|entry| keeps(&entry.0));
+    }
+}
