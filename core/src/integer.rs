@@ -36,10 +36,21 @@ pub fn run_integers(
                 }
                 _ => {
                     let &[bias_a, bias_b] = take(&mut code)?;
-                    let terms = code.split_off(..b as usize)?.iter().zip(slots.get(a as usize..)?);
-                    let products =
-                        terms.map(|(&weight, slot)| slot.wrapping_mul(weight.into()) >> 8);
-                    products.fold(wide(bias_a, bias_b), i32::wrapping_add).wrapping_shr(c as u32)
+                    let terms = code.split_off(..b as usize)?;
+                    let add = |sum: i32, slot: &i32, weight: i16| {
+                        sum.wrapping_add(slot.wrapping_mul(weight.into()) >> 8)
+                    };
+                    let mut sum = wide(bias_a, bias_b);
+                    if operation == 3 {
+                        for (&weight, slot) in terms.iter().zip(slots.get(a as usize..)?) {
+                            sum = add(sum, slot, weight);
+                        }
+                    } else {
+                        for &[slot, weight] in terms.as_chunks().0 {
+                            sum = add(sum, slots.get(slot as usize)?, weight);
+                        }
+                    }
+                    sum.wrapping_shr(c as u32)
                 }
             };
             *slots.get_mut(next)? = match operation {

@@ -6,6 +6,7 @@ mod network;
 mod points;
 mod sizes;
 
+pub use network::tanh_of_each;
 pub use points::spread;
 
 use hcpinn_algebra::random::Random;

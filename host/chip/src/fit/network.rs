@@ -1,7 +1,7 @@
 //! A small tanh network on many points at once, and how it gains and loses neurons.
 
 use hcpinn_algebra::random::Random;
-use hcpinn_algebra::{LeastSquares, Matrix, add_scaled, tanh_in_place};
+use hcpinn_algebra::{Float, LeastSquares, Matrix, add_scaled, tanh_in_place};
 use hcpinn_core::Activation;
 use hcpinn_model::Architecture;
 
@@ -14,6 +14,14 @@ pub struct Network(Vec<Vec<Vec<f64>>>);
 
 /// A row for each neuron of a layer, and a column for each point.
 pub type Values = Vec<Vec<f64>>;
+
+pub fn tanh_of_each(mut values: Vec<f64>) -> Vec<f64> {
+    let count = values.len();
+    values.resize(count.next_multiple_of(f64::LINE), 0.0);
+    tanh_in_place(&mut values);
+    values.truncate(count);
+    values
+}
 
 impl Network {
     /// It gives 0.
@@ -80,14 +88,12 @@ impl Network {
         for (index, rows) in self.0.iter().enumerate() {
             let inputs = layers.last().unwrap_or(features);
             let neuron = |row: &Vec<f64>| {
-                let mut sums = vec![row[inputs.len()]; features[0].len()];
+                let mut sums = Vec::with_capacity(features[0].len().next_multiple_of(f64::LINE));
+                sums.resize(features[0].len(), row[inputs.len()]);
                 row.iter()
                     .zip(inputs)
                     .for_each(|(&weight, input)| add_scaled(&mut sums, weight, input));
-                if index + 1 < self.0.len() {
-                    tanh_in_place(&mut sums);
-                }
-                sums
+                if index + 1 < self.0.len() { tanh_of_each(sums) } else { sums }
             };
             layers.push(rows.iter().map(neuron).collect());
         }

@@ -92,6 +92,8 @@ fn halves(value: i32) -> [i16; 2] {
 
 pub struct Builder {
     words: Vec<i16>,
+    /// That of each operation's words.
+    slots: BTreeMap<Vec<i16>, usize>,
     /// Each slot's values at some points, nearly.
     samples: Vec<Vec<f64>>,
     pub inputs: Vec<Form>,
@@ -111,7 +113,7 @@ impl Builder {
             )
         };
         let (inputs, samples) = axes.iter().enumerate().map(input).unzip();
-        Self { words: Vec::new(), samples, inputs, tolerance: tolerance.max(1.0 / FULL) }
+        Self { words: Vec::new(), slots: BTreeMap::new(), samples, inputs, tolerance: tolerance.max(1.0 / FULL) }
     }
 
     fn values(&self, form: &Form) -> Vec<f64> {
@@ -122,28 +124,37 @@ impl Builder {
         values
     }
 
+    /// An operation that is there already is not repeated.
     fn push(&mut self, words: impl IntoIterator<Item = i16>, samples: Vec<f64>) -> Option<usize> {
-        self.words.extend(words);
-        self.samples.push(samples);
-        Some(self.samples.len() - 1).filter(|&slot| slot < i16::MAX as usize)
+        let slot = *self.slots.entry(words.into_iter().collect()).or_insert_with_key(|words| {
+            self.words.extend(words);
+            self.samples.push(samples);
+            self.samples.len() - 1
+        });
+        Some(slot).filter(|&slot| slot < i16::MAX as usize)
     }
 
-    /// `form` is in the result's own units.
+    /// `form` is in the result's own units. A neuron reads a run of slots, and any other sum names each of its own.
     fn sum(&mut self, operation: Operation, form: &Form, samples: Vec<f64>) -> Option<usize> {
-        let first = form.terms.keys().next().copied().unwrap_or(0);
-        let slots = first..form.terms.keys().next_back().map_or(0, |last| last + 1);
         let fits = |&shift: &i32| {
             libm::ldexp(form.largest_factor(), HEADROOM + shift) <= LARGEST_WORD
                 && libm::ldexp(form.offset.abs() + 1.0, shift) <= 1e9
         };
-        let shift = (0..=24).rev().find(fits).filter(|_| slots.len() <= MOST_TERMS)?;
-        let header = [operation as i16, first as i16, slots.len() as i16, shift as i16];
+        let shift = (0..=24).rev().find(fits)?;
+        let weight = |slot: usize| {
+            libm::ldexp(form.terms.get(&slot).copied().unwrap_or(0.0), HEADROOM + shift).round() as i16
+        };
+        let first = form.terms.keys().next().copied().unwrap_or(0);
+        let terms: Vec<i16> = match operation {
+            Operation::Tanh => (first..form.terms.keys().next_back().map_or(0, |last| last + 1)).map(weight).collect(),
+            _ => form.terms.keys().flat_map(|&slot| [slot as i16, weight(slot)]).collect(),
+        };
+        if form.terms.len() > MOST_TERMS {
+            return None;
+        }
+        let header = [operation as i16, first as i16, terms.len() as i16, shift as i16];
         let bias = libm::ldexp(form.offset, shift).round() as i32 + (1 << shift >> 1);
-        let weights = slots.map(|slot| {
-            libm::ldexp(form.terms.get(&slot).copied().unwrap_or(0.0), HEADROOM + shift).round()
-                as i16
-        });
-        self.push(header.into_iter().chain(halves(bias)).chain(weights), samples)
+        self.push(header.into_iter().chain(halves(bias)).chain(terms), samples)
     }
 
     /// The slot of (form − offset)/unit.
@@ -193,7 +204,7 @@ impl Builder {
         );
         let size = products.iter().fold(1.0, |size, product| product.abs().max(size));
         let shift = libm::log2(MARGIN * size / FULL).ceil().clamp(0.0, 15.0);
-        let words = [Operation::Product as i16, first.2 as i16, second.2 as i16, shift as i16];
+        let words = [Operation::Product as i16, first.2.min(second.2) as i16, first.2.max(second.2) as i16, shift as i16];
         let slot = self.push(
             words,
             products.into_iter().map(|product| product / libm::exp2(shift)).collect(),
@@ -264,8 +275,7 @@ impl Builder {
     }
 
     pub fn tanh(&mut self, argument: &Form) -> Option<Form> {
-        let mut samples = self.values(argument);
-        hcpinn_algebra::tanh_in_place(&mut samples);
+        let mut samples = crate::fit::tanh_of_each(self.values(argument));
         samples.iter_mut().for_each(|sample| *sample *= LARGEST_WORD);
         Some(Form::of(
             0.0,
