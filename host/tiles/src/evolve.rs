@@ -20,6 +20,8 @@ use crate::transfer::{self, Source};
 const SLACK: f64 = 4.0;
 /// How many times an unknown may grow within a slab.
 const MOST_GROWTH: f64 = 100.0;
+/// An unknown that dies away is followed down to this share of its largest size. Left to underflow, it would come back as rounding.
+const FAINTEST: f64 = 1e-250;
 const MOST_FACTORISATIONS: usize = 4;
 /// How many slabs in a row may be as short as can be.
 const MOST_SHORTEST: usize = 30;
@@ -35,7 +37,7 @@ pub fn pass(context: Context, evolution: Evolution, least_sizes: &Sizes, margin:
         let mut way = Way {
             context,
             axis: evolution.axis,
-            least_sizes,
+            least_sizes: least_sizes.clone(),
             margin,
             switches,
             end,
@@ -61,7 +63,7 @@ pub fn pass(context: Context, evolution: Evolution, least_sizes: &Sizes, margin:
 struct Way<'a> {
     context: Context<'a>,
     axis: usize,
-    least_sizes: &'a Sizes,
+    least_sizes: Sizes,
     margin: f64,
     switches: Vec<f64>,
     end: f64,
@@ -142,7 +144,7 @@ impl Way<'_> {
         };
         let effort = context
             .effort(MOST_FACTORISATIONS * if before.is_some() { 1 } else { 2 }, before.is_none());
-        let solved = context.solve(&system, &self.slabs, self.least_sizes, effort, guess);
+        let solved = context.solve(&system, &self.slabs, &self.least_sizes, effort, guess);
         let errors = Errors::of(statement, basis, &layout, &solved, context.tolerance);
         let in_time = errors.largest(|own| own == axis);
         let in_space = errors.largest(|own| own != axis);
@@ -200,11 +202,15 @@ impl Way<'_> {
             time: Some((until, (until - range.low) / range.width())),
         });
         drop(system);
+        let least_sizes = self.least_sizes.clone();
+        for (unknown, size) in solved.iter().flat_map(|own| own.sizes.entries()) {
+            self.least_sizes[unknown] = self.least_sizes[unknown].max(FAINTEST * size);
+        }
         Ok(Some(Slab {
             layout,
             start,
             weights: solved.into_iter().map(|own| own.weights).collect(),
-            least_sizes: self.least_sizes.clone(),
+            least_sizes,
         }))
     }
 
