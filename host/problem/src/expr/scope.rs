@@ -330,7 +330,10 @@ impl Scope {
             }
             None if name == "i" => "for the imaginary unit, add `complex = true` at the top; or add `i = 1.0` under [parameters]".into(),
             None if name == "j" && self.is_complex() => "the imaginary unit is `i`".into(),
-            None => format!("add `{name} = 1.0` under [parameters]"),
+            None => match name.rsplit_once('_').filter(|found| !self.readings(found.1).is_empty()) {
+                Some((stem, _)) => format!("if it is a derivative, list `{stem}` in `unknowns = [...]`; or add `{name} = 1.0` under [parameters]"),
+                None => format!("add `{name} = 1.0` under [parameters]"),
+            },
         }
     }
 
