@@ -131,6 +131,32 @@ impl<'a> Ladder<'a> {
         Some(best.pass.again(context).ok()?.to_tiled(self.statement, &self.basis, &instances))
     }
 
+    pub fn into_best(self) -> Option<Rung> {
+        self.best.or(self.last)
+    }
+
+    /// Solves from the tiles of a steady problem that differs only in its coefficients, to that one's tolerance and with no estimate.
+    pub fn like(&self, other: &Rung, watcher: &dyn Watcher) -> Option<Rung> {
+        let instances = Instances::new(
+            &self.statement.domain,
+            &Vec::from_iter(other.instances.neurons()),
+            &self.fitted,
+        );
+        let context = Context {
+            statement: self.statement,
+            basis: &self.basis,
+            instances: &instances.all,
+            tolerance: other.tolerance,
+            work: &self.work,
+            most_work: self.patience * policy::allowance(f64::INFINITY),
+            expected: None,
+            watcher,
+        };
+        let pass = steady::refine(context, other.pass.clone(), None, usize::MAX);
+        let is_whole = matches!(pass.ending, Ending::Reached | Ending::Enough | Ending::OutOfWork);
+        is_whole.then_some(Rung { pass, instances, estimate: None, resonance: None, ..*other })
+    }
+
     /// How the latest pass ended, and where.
     pub fn ending(&self) -> Option<(Ending, Option<f64>)> {
         self.last.as_ref().map(|last| (last.pass.ending, last.pass.ended_at))
@@ -242,14 +268,13 @@ impl<'a> Ladder<'a> {
     }
 
     fn plan(&self) -> Option<(f64, Vec<usize>)> {
-        let domain = &self.statement.domain;
         let Some(last) = &self.last else {
             let superposes = &self.statement.superposes;
             let curved = superposes.iter().filter(|&&is_linear| !is_linear).count();
             let first =
                 |&is_linear: &bool| if is_linear { 1 } else { FIRST_ALONG_A_RANGE[curved.min(5)] };
             return Some((
-                policy::first_tolerance(domain.coordinates()),
+                policy::first_tolerance(self.statement.domain.coordinates()),
                 superposes.iter().map(first).collect(),
             ));
         };

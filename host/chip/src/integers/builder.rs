@@ -113,7 +113,13 @@ impl Builder {
             )
         };
         let (inputs, samples) = axes.iter().enumerate().map(input).unzip();
-        Self { words: Vec::new(), slots: BTreeMap::new(), samples, inputs, tolerance: tolerance.max(1.0 / FULL) }
+        Self {
+            words: Vec::new(),
+            slots: BTreeMap::new(),
+            samples,
+            inputs,
+            tolerance: tolerance.max(1.0 / FULL),
+        }
     }
 
     fn values(&self, form: &Form) -> Vec<f64> {
@@ -142,11 +148,14 @@ impl Builder {
         };
         let shift = (0..=24).rev().find(fits)?;
         let weight = |slot: usize| {
-            libm::ldexp(form.terms.get(&slot).copied().unwrap_or(0.0), HEADROOM + shift).round() as i16
+            libm::ldexp(form.terms.get(&slot).copied().unwrap_or(0.0), HEADROOM + shift).round()
+                as i16
         };
         let first = form.terms.keys().next().copied().unwrap_or(0);
         let terms: Vec<i16> = match operation {
-            Operation::Tanh => (first..form.terms.keys().next_back().map_or(0, |last| last + 1)).map(weight).collect(),
+            Operation::Tanh => (first..form.terms.keys().next_back().map_or(0, |last| last + 1))
+                .map(weight)
+                .collect(),
             _ => form.terms.keys().flat_map(|&slot| [slot as i16, weight(slot)]).collect(),
         };
         if form.terms.len() > MOST_TERMS {
@@ -204,7 +213,12 @@ impl Builder {
         );
         let size = products.iter().fold(1.0, |size, product| product.abs().max(size));
         let shift = libm::log2(MARGIN * size / FULL).ceil().clamp(0.0, 15.0);
-        let words = [Operation::Product as i16, first.2.min(second.2) as i16, first.2.max(second.2) as i16, shift as i16];
+        let words = [
+            Operation::Product as i16,
+            first.2.min(second.2) as i16,
+            first.2.max(second.2) as i16,
+            shift as i16,
+        ];
         let slot = self.push(
             words,
             products.into_iter().map(|product| product / libm::exp2(shift)).collect(),

@@ -7,25 +7,19 @@ mod survey;
 use hcpinn_model::Verdict;
 use hcpinn_model::dynamics::{Dynamics, Response};
 use hcpinn_problem::format::rounded;
-use rayon::prelude::*;
 
 use crate::Solution;
 use crate::train::Observer;
 use crate::train::judge::rule::Evidence;
+use sample::Sampler;
 use survey::Survey;
 
-/// No error is worth chasing below this, or below so many times the solves' own.
-const GOAL: f64 = 1e-7;
-const ABOVE_THE_SOLVES: f64 = 10.0;
-const MOST_SAMPLES: usize = 80;
-/// In multiply-adds: about half a minute on two cores.
-const MOST_WORK: f64 = 4e11;
-/// The verdict is on steps of this share of the time that matters, or longer.
-const SHORTEST_STEP: f64 = 1e-3;
+/// In multiply-adds: about forty seconds on two cores.
+const MOST_WORK: f64 = 5e11;
+/// With this error, further digits must come cheap.
+const GOOD_ENOUGH: f64 = 3e-5;
 /// No stable modes fit a response that grows.
 const HOPELESS_MISFIT: f64 = 1e-2;
-/// It stands for an error that nothing bounds, which JSON cannot hold.
-const UNBOUNDED: f64 = 1e100;
 
 /// `solution` is that of where the problem settles. Its verdict becomes that of the whole.
 pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
@@ -38,49 +32,21 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
         settled: settled.concat().into_iter().map(finite).collect(),
         modes: Vec::new(),
     };
-    let mut survey = Survey::new(steady, signals.time.length());
-    let mut errors = vec![judgement.estimated_error];
-    let mut work = 0.0;
-    let mut has_failed =
+    let mut survey = Survey::new(steady, signals.time.length(), judgement.estimated_error);
+    let mut sampler = Sampler::new(signals, observer);
+    let is_unsettled =
         judgement.verdict == Verdict::Failed || !settled.concat().into_iter().all(f64::is_finite);
-    let typical = |errors: &[f64]| hcpinn_algebra::root_mean_square(errors.iter().copied());
-    let goal = |errors: &[f64]| GOAL.max(ABOVE_THE_SOLVES * typical(errors));
-    while !has_failed && work < MOST_WORK && survey.count() < MOST_SAMPLES {
-        let frequencies = survey.next(goal(&errors));
-        let samples: Vec<_> = frequencies
-            .par_iter()
-            .map(|&radians| sample::solve(signals, radians, observer))
-            .collect();
-        let Some(samples) =
-            samples.into_iter().collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
-        else {
-            has_failed = survey.count() == 0;
-            break;
-        };
-        if std::env::var_os("DBG").is_some() {
-            eprintln!(
-                "{:?} misfit {:.1e} poles {}",
-                Vec::from_iter(frequencies.iter().zip(&samples).map(|(w, s)| format!(
-                    "{w:.2e}: {:.1e} {:.2}",
-                    s.error,
-                    s.work / 1.3e10
-                ))),
-                survey.misfit,
-                survey.best.modes.len()
-            );
-        }
-        errors.extend(samples.iter().map(|sample| sample.error));
-        work += samples.iter().map(|sample| sample.work).sum::<f64>();
-        survey.take(
-            frequencies.into_iter().zip(samples.into_iter().map(|sample| sample.entries)),
-            goal(&errors),
-        );
-    }
-    let noise = if has_failed {
-        UNBOUNDED
-    } else {
-        (survey.misfit + 3.0 * typical(&errors)).min(UNBOUNDED)
+    let most_work = |survey: &Survey| {
+        if survey.error() < GOOD_ENOUGH { MOST_WORK / 8.0 } else { MOST_WORK }
     };
+    while !is_unsettled && sampler.work < most_work(&survey) && !observer.is_interrupted() {
+        let frequencies = survey.next();
+        if frequencies.is_empty() {
+            break;
+        }
+        survey.take(frequencies.iter().copied().zip(sampler.at(&frequencies)));
+    }
+    let has_failed = survey.count() == 0;
 
     let given = model.problem.followed_at_the_start();
     let after_no_time = survey.best.at(0.0);
@@ -92,10 +58,9 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
                 .unwrap_or(fitted.to_vec())
         },
     );
-    let step = SHORTEST_STEP * survey.time_that_matters();
-    let dynamics =
-        Dynamics { start: start.collect(), doubt: survey.doubt(), response: survey.best, noise };
-    let error = if has_failed { f64::INFINITY } else { dynamics.error(step) };
+    let step = survey.shortest_step();
+    let dynamics = Dynamics { start: start.collect(), ..survey.dynamics() };
+    let error = survey.error();
     let verdict =
         Evidence { estimated_error: error, holdout_residual: 0.0, has_reservation: false }
             .verdict();

@@ -11,6 +11,8 @@ const RELOCATIONS: usize = 4;
 /// The eigenvalues of a matrix whose entries span many decades are no better than this.
 const REAL: f64 = 1e-5;
 const LEAST_DAMPING: f64 = 1e-7;
+/// A pole under this share of the lowest frequency would only follow the solves' errors.
+const SLOWEST: f64 = 0.02;
 /// What keeps the amounts from growing large and cancelling, beside the goal.
 const RIDGE: f64 = 1e-3;
 
@@ -190,8 +192,10 @@ fn zeros_of_sigma(poles: &[Complex64], data: &Data) -> Vec<Complex64> {
         }
         row += self::count(&[*pole]);
     }
+    let slowest = SLOWEST * data.radians[0];
     let stable = |[re, im]: [f64; 2]| {
         let size = libm::hypot(re, im);
+        let re = if size < slowest { slowest } else { re };
         let pole = Complex64::new(
             -re.abs().max(LEAST_DAMPING * size),
             if im.abs() < REAL * size { 0.0 } else { im },

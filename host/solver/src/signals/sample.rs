@@ -4,53 +4,146 @@ use hcpinn_model::Model;
 use hcpinn_problem::Signals;
 use hcpinn_problem::expr::Expr;
 use hcpinn_problem::points::Points;
-use hcpinn_tiles::{Ladder, Statement};
+use hcpinn_tiles::{Ladder, Rung, Statement};
 use num_complex::Complex64;
+use rayon::prelude::*;
 
 use crate::Field;
 use crate::tiled::Watching;
 use crate::train::Observer;
 
-/// The held-out residual that is enough, by the number of coordinates.
-const ENOUGH: [f64; 3] = [1e-10, 1e-6, 1e-4];
-/// The share of a whole solve's work that one frequency may take.
-const PATIENCE: f64 = 0.15;
+/// By the number of coordinates: the error that is enough, and the share of a whole solve's work that one frequency may take.
+const EFFORTS: [(f64, f64); 3] = [(1e-10, 0.01), (1e-4, 0.07), (1e-3, 0.1)];
+/// A solve that takes more multiply-adds than this lends its tiles and its estimate to the frequencies near it.
+const COSTLY: f64 = 2e9;
+/// So many are solved side by side, whatever the threads.
+const TOGETHER: usize = 2;
 
 pub struct Sample {
     /// As a `Response` has them.
     pub entries: Vec<Complex64>,
-    /// The solve's estimate.
-    pub error: f64,
+    /// For each unknown, its size and its estimated error.
+    pub unknowns: Vec<[f64; 2]>,
+}
+
+pub struct Sampler<'a> {
+    signals: &'a Signals,
+    observer: &'a dyn Observer,
+    lenders: Vec<Lender>,
+    /// In multiply-adds.
     pub work: f64,
 }
 
-/// `None` if the solve failed, or was interrupted.
-pub fn solve(signals: &Signals, radians: f64, observer: &dyn Observer) -> Option<Sample> {
-    let problem = signals.problem_at(radians).ok()?;
-    let statement = Statement::new(&problem).ok()?;
-    let enough =
-        ENOUGH[problem.domain.coordinates() - 1].max(problem.training.tolerance.unwrap_or(0.0));
-    let mut ladder = Ladder::new(&statement, Vec::new(), enough);
-    ladder.patience = PATIENCE;
-    while !observer.is_interrupted() && ladder.climb(&Watching(observer)).is_some() {}
-    let rung = ladder.best().filter(|rung| !rung.is_free() && !observer.is_interrupted())?;
+struct Lender {
+    radians: f64,
+    rung: Rung,
+    /// What was estimated, for it or for a lender of its own, and the `roughness` there.
+    unknowns: Vec<[f64; 2]>,
+    roughness: f64,
+}
+
+#[derive(Default)]
+struct Solved {
+    sample: Option<Sample>,
+    lender: Option<Lender>,
+    work: f64,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(signals: &'a Signals, observer: &'a dyn Observer) -> Self {
+        Self { signals, observer, lenders: Vec::new(), work: 0.0 }
+    }
+
+    /// `None` where the solve failed, or was interrupted.
+    pub fn at(&mut self, frequencies: &[f64]) -> Vec<Option<Sample>> {
+        let mut samples = Vec::new();
+        for together in frequencies.chunks(TOGETHER) {
+            let solve = |&radians: &f64| self.solve(radians).unwrap_or_default();
+            for Solved { sample, lender, work } in
+                together.par_iter().map(solve).collect::<Vec<_>>()
+            {
+                samples.push(sample);
+                self.lenders.extend(lender);
+                self.work += work;
+            }
+        }
+        samples
+    }
+
+    fn solve(&self, radians: f64) -> Option<Solved> {
+        let problem = self.signals.problem_at(radians).ok()?;
+        let statement = Statement::new(&problem).ok()?;
+        let (enough, patience) = EFFORTS[problem.domain.coordinates() - 1];
+        let enough = enough.max(problem.training.tolerance.unwrap_or(0.0));
+        let mut ladder = Ladder::new(&statement, Vec::new(), enough);
+        ladder.patience = patience;
+        let watcher = Watching(self.observer);
+
+        let distance = |lender: &Lender| (lender.radians / radians).max(radians / lender.radians);
+        let nearest = self.lenders.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        if let Some(lender) = nearest
+            && let Some(rung) = ladder.like(&lender.rung, &watcher)
+        {
+            let more = (roughness(&rung) / lender.roughness).max(1.0);
+            let unknowns =
+                lender.unknowns.iter().map(|[size, error]| [*size, more * error]).collect();
+            let sample =
+                sample(&Model::on_tiles(problem, ladder.tiled(&rung).swap_remove(0)), unknowns);
+            let lender =
+                Some(Lender { radians, rung, unknowns: lender.unknowns.clone(), ..*lender });
+            return Some(Solved { sample, lender, work: ladder.work.spent() });
+        }
+
+        let is_enough = |rung: &Rung| {
+            let is_within = |[size, error]: &[f64; 2]| *error <= enough * size;
+            !rung.is_doubtful() && unknowns(rung).is_some_and(|all| all.iter().all(is_within))
+        };
+        while !self.observer.is_interrupted()
+            && !ladder.best().is_some_and(is_enough)
+            && ladder.climb(&watcher).is_some()
+        {}
+        let rung = ladder.best().filter(|rung| !rung.is_free() && !self.observer.is_interrupted());
+        let sample = rung.and_then(|rung| {
+            sample(&Model::on_tiles(problem, ladder.tiled(rung).swap_remove(0)), unknowns(rung)?)
+        });
+        let work = ladder.work.spent();
+        let lender = ladder.into_best().zip(sample.as_ref()).filter(|_| work > COSTLY);
+        let lender = lender.map(|(rung, sample)| Lender {
+            radians,
+            roughness: roughness(&rung),
+            // Its borrowers are to do about as well as it did.
+            rung: Rung {
+                tolerance: (1.5 * rung.pass.worst).clamp(rung.tolerance / 10.0, rung.tolerance),
+                ..rung
+            },
+            unknowns: sample.unknowns.clone(),
+        });
+        Some(Solved { sample, lender, work })
+    }
+}
+
+/// What a pass's error goes by.
+fn roughness(rung: &Rung) -> f64 {
+    rung.pass.worst.max(f64::EPSILON) * rung.pass.gain()
+}
+
+fn sample(model: &Model, unknowns: Vec<[f64; 2]>) -> Option<Sample> {
+    let parts = entries(model, &model.problem.followed());
+    let entries =
+        Vec::from_iter(parts.chunks(2).flat_map(|parts| {
+            parts[0].iter().zip(&parts[1]).map(|(&re, &im)| Complex64::new(re, im))
+        }));
+    entries
+        .iter()
+        .all(|entry| (entry.re + entry.im).is_finite())
+        .then_some(Sample { entries, unknowns })
+}
+
+/// A part of an unknown that is next to nothing may be wrong by much of itself, so its two parts count together.
+fn unknowns(rung: &Rung) -> Option<Vec<[f64; 2]>> {
     let estimate = rung.estimate.as_ref()?;
-    // A part of an unknown that is next to nothing may be wrong by much of itself.
     let parts = estimate.sizes.as_chunks::<2>().0.iter().zip(estimate.errors.as_chunks::<2>().0);
-    let error = parts
-        .map(|(size, error)| libm::hypot(error[0], error[1]) / libm::hypot(size[0], size[1]))
-        .fold(0.0, f64::max);
-    let model = Model::on_tiles(problem, ladder.tiled(rung).swap_remove(0));
-    let parts = entries(&model, &model.problem.followed());
-    let entries = parts
-        .chunks(2)
-        .flat_map(|parts| parts[0].iter().zip(&parts[1]).map(|(&re, &im)| Complex64::new(re, im)));
-    let entries = Vec::from_iter(entries);
-    entries.iter().all(|entry| (entry.re + entry.im).is_finite()).then(|| Sample {
-        entries,
-        error,
-        work: ladder.work.spent(),
-    })
+    Some(parts.map(|both| [both.0, both.1].map(|&[re, im]| libm::hypot(re, im))).collect())
 }
 
 /// For each root: its value with every signal at the middle of its range, and what the upper end of each adds.

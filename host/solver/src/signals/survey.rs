@@ -1,23 +1,40 @@
 //! Which frequencies to solve at: wherever the last two fits disagree, and beyond both ends while the response still moves there.
 
-use hcpinn_model::dynamics::{Decay, Response, length};
+use hcpinn_model::dynamics::{Decay, Dynamics, Response, length};
 use num_complex::Complex64;
 
 use super::poles::{self, Data, distance};
+use super::sample::Sample;
 
-/// So many are solved side by side, whatever the threads.
+/// So many are solved between one fit and the next.
 const BATCH: usize = 4;
+const MOST_SAMPLES: usize = 80;
+/// No error is worth chasing below this, or below so many times the solves' own.
+const GOAL: f64 = 1e-7;
+const ABOVE_THE_SOLVES: f64 = 3.0;
+/// A fit may miss the next decade by this many times what it missed the last one by.
+const GROWTH_OF_A_MISS: f64 = 100.0;
 /// Above this many radians in the time that matters, an error counts for ever less.
 const FASTEST_THAT_MATTERS: f64 = 1e4;
 /// No frequency is further than this ratio from one radian in that time.
 const WIDEST: f64 = 1e9;
 /// The time that matters is the problem's range, or this many of its slowest time constant if that is less.
 const TIME_CONSTANTS: f64 = 10.0;
+/// The verdict is on steps of this share of that time, or longer.
+const SHORTEST_STEP: f64 = 1e-3;
+/// It stands for an error that nothing bounds, which JSON cannot hold.
+const UNBOUNDED: f64 = 1e100;
 
 pub struct Survey {
     radians: Vec<f64>,
     changes: Vec<Vec<Complex64>>,
+    /// As each sample has them.
+    unknowns: Vec<Vec<[f64; 2]>>,
+    failed: Vec<f64>,
+    /// How far each entry of the highest sample was from what had been expected.
+    surprise: Vec<f64>,
     span: f64,
+    steady_error: f64,
     pub best: Response,
     /// The fit before the latest samples.
     earlier: Response,
@@ -26,11 +43,15 @@ pub struct Survey {
 
 impl Survey {
     /// `steady` has no modes, and `span` is the length of the problem's range of time.
-    pub fn new(steady: Response, span: f64) -> Self {
+    pub fn new(steady: Response, span: f64, steady_error: f64) -> Self {
         Self {
             radians: Vec::new(),
             changes: Vec::new(),
+            unknowns: Vec::new(),
+            failed: Vec::new(),
+            surprise: Vec::new(),
             span,
+            steady_error,
             best: steady.clone(),
             earlier: steady,
             misfit: f64::INFINITY,
@@ -41,29 +62,65 @@ impl Survey {
         self.radians.len()
     }
 
-    /// Each sample is its frequency and its entries.
-    pub fn take(&mut self, samples: impl Iterator<Item = (f64, Vec<Complex64>)>, goal: f64) {
-        for (radians, entries) in samples {
-            let place = self.radians.partition_point(|&other| other < radians);
-            self.radians.insert(place, radians);
-            self.changes.insert(
-                place,
-                entries
-                    .iter()
-                    .zip(&self.best.settled)
-                    .map(|(entry, settled)| entry - settled)
-                    .collect(),
+    /// Each comes with its frequency.
+    pub fn take(&mut self, samples: impl Iterator<Item = (f64, Option<Sample>)>) {
+        let before = self.count();
+        for (radians, sample) in samples {
+            let Some(Sample { entries, unknowns }) = sample else {
+                self.failed.push(radians);
+                continue;
+            };
+            let changes = Vec::from_iter(
+                entries.iter().zip(&self.best.settled).map(|(entry, settled)| entry - settled),
             );
+            let place = self.radians.partition_point(|&other| other < radians);
+            if place == self.count() {
+                let expected = self.best.change_at(radians).into_iter();
+                self.surprise = expected
+                    .zip(&changes)
+                    .map(|(expected, found)| length(found - expected))
+                    .collect();
+            }
+            self.radians.insert(place, radians);
+            self.changes.insert(place, changes);
+            self.unknowns.insert(place, unknowns);
+        }
+        if self.count() == before {
+            return;
         }
         let data = Data {
             radians: &self.radians,
             changes: &self.changes,
             sizes: &self.sizes(),
-            goal: goal / 10.0,
+            goal: self.goal() / 10.0,
         };
         let fit = poles::fit(&self.best, &data);
         self.misfit = fit.misfit.0;
         self.earlier = std::mem::replace(&mut self.best, fit.response);
+    }
+
+    /// The solves' typical error. One counts for less where both its unknowns and its outputs have died away, or beyond the frequencies that matter.
+    pub fn noise(&self) -> f64 {
+        let sizes = self.sizes();
+        let time = self.time_that_matters();
+        let of_sample = |sample: usize| {
+            let nothing =
+                Vec::from_iter(self.best.settled.iter().map(|settled| Complex64::from(-settled)));
+            let of_outputs = distance(&self.changes[sample], &nothing, &sizes[sample]).min(1.0);
+            let each = self.unknowns[sample].iter().enumerate().map(|(unknown, &[size, error])| {
+                let largest = self.unknowns.iter().map(|own| own[unknown][0]).fold(0.0, f64::max);
+                if error > 0.0 { error / size * of_outputs.max(size / largest) } else { 0.0 }
+            });
+            each.fold(0.0, f64::max)
+                * (FASTEST_THAT_MATTERS / (self.radians[sample] * time)).min(1.0)
+        };
+        hcpinn_algebra::root_mean_square(
+            (0..self.count()).map(of_sample).chain([self.steady_error]),
+        )
+    }
+
+    fn goal(&self) -> f64 {
+        GOAL.max(ABOVE_THE_SOLVES * self.noise())
     }
 
     /// For each sample and entry: its output's size up to there, as a flux grows without end. The slower half all count as one.
@@ -89,7 +146,7 @@ impl Survey {
         (0..sizes.len()).map(|sample| sizes[sample.max(sizes.len() / 2)].clone()).collect()
     }
 
-    pub fn time_that_matters(&self) -> f64 {
+    fn time_that_matters(&self) -> f64 {
         let Some(sizes) = self.sizes().into_iter().next() else { return self.span };
         let is_notable = |mode: &&Decay| {
             mode.amounts.iter().zip(&sizes).any(|(amount, size)| length(*amount) > 1e-3 * size)
@@ -105,10 +162,14 @@ impl Survey {
     }
 
     /// None once no doubt is above the goal.
-    pub fn next(&self, goal: f64) -> Vec<f64> {
+    pub fn next(&self) -> Vec<f64> {
         let Some(top) = self.count().checked_sub(1) else {
-            return (0..BATCH).map(|decade| libm::exp10(decade as f64) / self.span).collect();
+            let first = (0..BATCH).map(|decade| libm::exp10(decade as f64) / self.span);
+            return first.filter(|_| self.failed.is_empty()).collect();
         };
+        if self.count() + self.failed.len() >= MOST_SAMPLES {
+            return Vec::new();
+        }
         let sizes = self.sizes();
         let time = self.time_that_matters();
         let apart = |radians: f64, sizes| {
@@ -139,30 +200,49 @@ impl Survey {
         let tail = self.tail().amounts;
         doubts.push((
             distance(&tail, &vec![Complex64::ZERO; tail.len()], &sizes[top]),
-            self.radians[top] * 10.0,
+            // The highest cost most, so beyond those that matter they come in smaller strides.
+            self.radians[top]
+                * (3.0 * FASTEST_THAT_MATTERS / (self.radians[top] * time)).clamp(3.0, 10.0),
         ));
         for (doubt, radians) in &mut doubts {
             let share = (FASTEST_THAT_MATTERS / (*radians * time)).min(1.0);
             *doubt *=
                 share * share * f64::from((1.0 / WIDEST..WIDEST).contains(&(*radians * time)));
         }
+        let goal = self.goal();
+        doubts.retain(|(doubt, radians)| *doubt > goal && !self.failed.contains(radians));
         doubts.sort_by(|a, b| b.0.total_cmp(&a.0));
-        doubts.into_iter().take(BATCH).filter(|found| found.0 > goal).map(|found| found.1).collect()
+        doubts.into_iter().take(BATCH).map(|found| found.1).collect()
     }
 
-    /// What may lie beyond the highest frequency: about as much as the response moves just below it.
+    /// What may lie beyond the highest frequency: about as much as the response moves just below it, unless that was foreseen.
     fn tail(&self) -> Decay {
         let top = self.radians[self.count() - 1];
         let [near, far] = [top / 3.0, top].map(|radians| self.best.change_at(radians));
         Decay {
             pole: Complex64::from(-top / 2.0),
-            amounts: near.iter().zip(far).map(|(near, far)| length(far - near).into()).collect(),
+            amounts: (near.iter().zip(far).zip(&self.surprise))
+                .map(|((near, far), surprise)| {
+                    length(far - near).min(GROWTH_OF_A_MISS * surprise).into()
+                })
+                .collect(),
         }
     }
 
-    pub fn doubt(&self) -> Response {
+    /// With no start.
+    pub fn dynamics(&self) -> Dynamics {
         let mut doubt = self.best.less(&self.earlier);
         doubt.modes.extend((self.count() > 0).then(|| self.tail()));
-        doubt
+        let noise = (self.misfit + 3.0 * self.noise()).min(UNBOUNDED);
+        Dynamics { response: self.best.clone(), start: Vec::new(), doubt, noise }
+    }
+
+    pub fn shortest_step(&self) -> f64 {
+        SHORTEST_STEP * self.time_that_matters()
+    }
+
+    /// The largest over the largest value, for any signals and steps no shorter than that.
+    pub fn error(&self) -> f64 {
+        if self.count() == 0 { f64::INFINITY } else { self.dynamics().error(self.shortest_step()) }
     }
 }
