@@ -7,7 +7,11 @@ const HEIGHT: f64 = 320.0;
 pub const NARROW: f64 = 400.0;
 pub const WIDE: f64 = 1200.0;
 pub const TOP: f64 = 12.0;
-pub const BOTTOM: f64 = HEIGHT - 44.0;
+/// The room for the labels along x.
+const BELOW: f64 = 44.0;
+const VERTICAL_TICKS: usize = 7;
+/// A region that is longer than this beside its width is stretched, or nothing could be seen in it.
+const MOST_SLENDER: f64 = 6.0;
 /// About the width of a digit.
 pub const DIGIT: f64 = 7.5;
 const LONGEST_CATEGORY: usize = 16;
@@ -66,6 +70,7 @@ pub struct Frame<'a> {
     height: f64,
     pub left: f64,
     pub right: f64,
+    pub bottom: f64,
     pub drawing: String,
 }
 
@@ -73,11 +78,53 @@ impl<'a> Frame<'a> {
     /// `spare` is the room to leave on the right.
     pub fn new(x: PlotAxis<'a>, y: PlotAxis<'a>, width: f64, spare: f64) -> Self {
         let left = if y.name.is_empty() { 12.0 } else { 28.0 } + y.label_width();
-        Self { x, y, width, height: HEIGHT, left, right: width - spare, drawing: String::new() }
+        let right = width - spare;
+        Self {
+            x,
+            y,
+            width,
+            height: HEIGHT,
+            left,
+            right,
+            bottom: HEIGHT - BELOW,
+            drawing: String::new(),
+        }
+    }
+
+    /// Shortens one side, so that a length is the same along both.
+    pub fn draw_to_scale(&mut self) {
+        let ratio = self.y.scale.length() / self.x.scale.length();
+        if !(1.0 / MOST_SLENDER..=MOST_SLENDER).contains(&ratio) {
+            return;
+        }
+        self.bottom = self.bottom.min(TOP + (ratio * (self.right - self.left)).round());
+        self.right = self.right.min(self.left + ((self.bottom - TOP) / ratio).round());
+        self.height = self.bottom + BELOW;
+    }
+
+    pub fn up(&self, fraction: f64) -> f64 {
+        self.bottom + fraction * (TOP - self.bottom)
+    }
+
+    pub fn vertical_ticks(&self) -> usize {
+        (((self.bottom - TOP) / 24.0) as usize).clamp(3, VERTICAL_TICKS)
+    }
+
+    /// `class` is one of the style sheet's.
+    pub fn path(&mut self, class: &str, path: &str) {
+        if !path.is_empty() {
+            self.drawing += &format!("<path class=\"{class}\" d=\"{path}\"/>\n");
+        }
     }
 
     pub fn locate(&self, x: f64, y: f64) -> (f64, f64) {
-        (self.across(self.x.scale.fraction(x)), up(self.y.scale.fraction(y)))
+        (self.across(self.x.scale.fraction(x)), self.up(self.y.scale.fraction(y)))
+    }
+
+    /// The same for a step, wherever it starts.
+    pub fn extent_of(&self, x: f64, y: f64) -> (f64, f64) {
+        let across = (self.right - self.left) / self.x.scale.length();
+        (x * across, y * (TOP - self.bottom) / self.y.scale.length())
     }
 
     fn across(&self, fraction: f64) -> f64 {
@@ -92,10 +139,7 @@ impl<'a> Frame<'a> {
     }
 
     pub fn segment(&mut self, class: &str, from: (f64, f64), to: (f64, f64)) {
-        self.drawing += &format!(
-            "<path class=\"{class}\" d=\"M{:.1} {:.1}L{:.1} {:.1}\"/>\n",
-            from.0, from.1, to.0, to.1
-        );
+        self.path(class, &format!("M{:.1} {:.1}L{:.1} {:.1}", from.0, from.1, to.0, to.1));
     }
 
     /// Draws the ticks with their grid lines, to lie under what is drawn next.
@@ -110,29 +154,35 @@ impl<'a> Frame<'a> {
         }
         for (fraction, label) in ticks {
             let x = self.across(fraction);
-            self.segment("grid", (x, TOP), (x, BOTTOM + 4.0));
+            self.segment("grid", (x, TOP), (x, self.bottom + 4.0));
             if is_crowded {
-                self.drawing += &format!("<g transform=\"rotate(-45 {x:.1} {})\">", BOTTOM + 12.0);
-                self.text(x, BOTTOM + 16.0, "end", &label);
+                self.drawing +=
+                    &format!("<g transform=\"rotate(-45 {x:.1} {})\">", self.bottom + 12.0);
+                self.text(x, self.bottom + 16.0, "end", &label);
                 self.drawing += "</g>\n";
             } else {
-                self.text(x, BOTTOM + 18.0, "middle", &label);
+                self.text(x, self.bottom + 18.0, "middle", &label);
             }
         }
-        for (fraction, label) in self.y.ticks(VERTICAL_TICKS) {
-            self.segment("grid", (self.left - 4.0, up(fraction)), (self.right, up(fraction)));
-            self.text(self.left - 7.0, up(fraction) + 4.0, "end", &label);
+        for (fraction, label) in self.y.ticks(self.vertical_ticks()) {
+            self.segment(
+                "grid",
+                (self.left - 4.0, self.up(fraction)),
+                (self.right, self.up(fraction)),
+            );
+            self.text(self.left - 7.0, self.up(fraction) + 4.0, "end", &label);
         }
     }
 
     pub fn finish(mut self, caption: String) -> Figure {
         let left = self.left;
         let right = self.right;
+        let bottom = self.bottom;
         self.drawing +=
-            &format!("<path class=\"frame\" d=\"M{left} {TOP}H{right}V{BOTTOM}H{left}Z\"/>\n");
+            &format!("<path class=\"frame\" d=\"M{left} {TOP}H{right}V{bottom}H{left}Z\"/>\n");
         self.text(self.across(0.5), self.height - 7.0, "middle", self.x.name);
         self.drawing += "<g transform=\"rotate(-90)\">";
-        self.text(-up(0.5), 13.0, "middle", self.y.name);
+        self.text(-self.up(0.5), 13.0, "middle", self.y.name);
         Figure {
             caption,
             width: self.width,
@@ -141,10 +191,4 @@ impl<'a> Frame<'a> {
             drawing: self.drawing + "</g>\n",
         }
     }
-}
-
-pub const VERTICAL_TICKS: usize = 7;
-
-pub fn up(fraction: f64) -> f64 {
-    BOTTOM + fraction * (TOP - BOTTOM)
 }

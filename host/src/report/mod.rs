@@ -3,21 +3,34 @@
 //! The plots are written here because their colours follow the reader's theme through CSS, and
 //! because plotting libraries place ticks with the platform's `log10`, which would let the bytes vary.
 
+mod accuracy;
 mod advise;
+mod band;
+mod colours;
+mod contours;
+mod curves;
+mod data;
 mod depth;
+mod field_map;
 mod frame;
 mod heat_map;
+mod interfaces;
 mod kernel;
 mod page;
+mod pictures;
 mod plot;
-mod results;
+mod quantity;
 mod scale;
+mod sheet;
 mod solve;
+mod streamlines;
 
 pub use advise::advise_report;
 pub use depth::{DepthResults, depth_report, errors_in_band, predictions};
 pub use heat_map::matrix_map;
 pub use kernel::kernel_report;
 pub use page::{Figure, Page, escape};
+#[allow(unused_imports, reason = "for a notebook's view of a model")]
+pub(crate) use pictures::leading_pictures;
 pub use plot::{Plot, histogram};
 pub use solve::solve_report;

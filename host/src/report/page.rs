@@ -4,6 +4,8 @@ use hcpinn_problem::table::{Cell, Table};
 
 use super::frame::WIDE;
 
+/// Every rule is under the class `hcpinn`, so that it can stand in another's page.
+const STYLE: &str = include_str!("style.css");
 /// The words that the style sheet colours.
 const STATUSES: [&str; 5] = ["converged", "approximate", "failed", "reproduced", "differs"];
 
@@ -27,11 +29,10 @@ pub struct Page(String);
 impl Page {
     pub fn new(title: &str) -> Self {
         let title = escape(title);
-        let style = include_str!("style.css");
         Self(format!(
             "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-            <title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n<h1>{title}</h1>\n"
+            <title>{title}</title>\n<style>\n{STYLE}</style>\n</head>\n<body class=\"hcpinn\">\n<h1>{title}</h1>\n"
         ))
     }
 
@@ -92,6 +93,13 @@ impl Page {
             );
         }
         self.0 += "</div>\n";
+    }
+
+    /// Figures with their own style, for a page such as a notebook's.
+    pub fn embedded(figures: impl IntoIterator<Item = Figure>) -> String {
+        let mut page = Self(format!("<div class=\"hcpinn\"><style>\n{STYLE}</style>\n"));
+        page.figures(figures);
+        page.0 + "</div>\n"
     }
 
     pub fn finish(self) -> String {

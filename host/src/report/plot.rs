@@ -2,7 +2,7 @@
 
 use hcpinn_algebra::statistics::extent;
 
-use super::frame::{BOTTOM, DIGIT, Frame, NARROW, PlotAxis, TOP, WIDE};
+use super::frame::{DIGIT, Frame, NARROW, PlotAxis, TOP, WIDE};
 use super::page::Figure;
 use super::scale::Scale;
 
@@ -10,6 +10,8 @@ use super::scale::Scale;
 const PIXEL: f64 = 1.0;
 /// As many as the style sheet has.
 const COLOURS: usize = 8;
+/// Its colours after those, which run from cold to warm.
+const SHADES: usize = 6;
 const HISTOGRAM_BINS: usize = 30;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -93,6 +95,19 @@ impl Plot {
         self.with("", Style::Dashed, 0, points)
     }
 
+    /// One of `count` lines that have an order.
+    pub fn member(mut self, name: &str, index: usize, count: usize, points: impl Trace) -> Self {
+        let colour = COLOURS + index * (SHADES - 1) / (count - 1).max(1);
+        let points = points.into_iter().collect();
+        self.series.push(Series { name: name.into(), style: Style::Line, colour, points });
+        self
+    }
+
+    /// Dots in the colour of the series before.
+    pub fn beads(self, points: impl Trace) -> Self {
+        self.with("", Style::Dots, 0, points)
+    }
+
     pub fn dots(self, name: &str, points: impl Trace) -> Self {
         self.with(name, Style::Dots, 1, points)
     }
@@ -131,9 +146,9 @@ impl Plot {
         let mut free_from = 0.0;
         for (at, name) in &self.marks {
             let (x, _) = frame.locate(*at, 1.0);
-            frame.segment("mark", (x, TOP), (x, BOTTOM));
+            frame.segment("mark", (x, TOP), (x, frame.bottom));
             if x >= free_from {
-                frame.text(x + 4.0, BOTTOM - 6.0, "start", name);
+                frame.text(x + 4.0, frame.bottom - 6.0, "start", name);
                 free_from = x + 4.0 + DIGIT * name.len() as f64;
             }
         }

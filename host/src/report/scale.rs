@@ -40,6 +40,15 @@ impl Scale {
         Self { low: self.low - margin, high: self.high + margin, ..self }
     }
 
+    pub fn length(self) -> f64 {
+        self.high - self.low
+    }
+
+    /// The inverse of `fraction`, on a linear scale.
+    pub fn at(self, fraction: f64) -> f64 {
+        self.low + fraction * self.length()
+    }
+
     pub fn fraction(self, value: f64) -> f64 {
         ((if self.is_logarithmic { libm::log10(value) } else { value }) - self.low)
             / (self.high - self.low)

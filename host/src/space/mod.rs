@@ -7,4 +7,4 @@ mod vectors;
 
 pub use mesh::{GridLine, Mesh};
 pub use placement::Placement;
-pub use vectors::SystemVector;
+pub use vectors::{Meaning, SystemVector};

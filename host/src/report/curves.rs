@@ -1,0 +1,91 @@
+//! A quantity as curves: one, a family, or against another.
+
+use hcpinn_algebra::statistics::extent;
+use hcpinn_problem::points::Points;
+
+use super::interfaces;
+use super::page::Figure;
+use super::plot::Plot;
+use super::quantity::Quantity;
+
+/// The shares of the whole change at which a family has its members. They are uneven, so that
+/// those of something that repeats or is symmetric do not lie on each other.
+const MEMBERS: [f64; 6] = [0.0, 0.16, 0.34, 0.54, 0.76, 1.0];
+/// Curves share a plot if their ranges are within this factor of the whole.
+const MOST_UNLIKE: f64 = 30.0;
+
+pub fn trace(quantity: &Quantity, line: &Points, axis: usize) -> Vec<(f64, f64)> {
+    let mut values = quantity.values(line);
+    if quantity.keeps_to_shape() {
+        values = quantity.domain().blank_outside(line, values);
+    }
+    line.iter().map(|point| point[axis]).zip(values).collect()
+}
+
+/// With the interfaces marked. `shown` is its own axis, and any that its curves differ along.
+fn empty_plot(quantity: &Quantity, caption: &str, line: &Points, shown: &[usize]) -> Plot {
+    let axis = &quantity.domain().axes[shown[0]];
+    let marks = interfaces::crossings(&quantity.model.problem, line, shown[0], &shown[1..]);
+    let note = match () {
+        _ if marks.is_empty() => "",
+        _ if axis.is_spatial() => ", with the interfaces",
+        _ => ", with the switches",
+    };
+    let plot =
+        Plot::new(format!("{caption}{}{note}", quantity.describe_held(shown)), &axis.name, "");
+    marks.into_iter().fold(plot, |plot, place| plot.mark(place, ""))
+}
+
+pub fn single(quantity: &Quantity, axis: usize) -> Figure {
+    let line = quantity.line_along(axis);
+    let plot = empty_plot(quantity, &quantity.name, &line, &[axis])
+        .line("model", trace(quantity, &line, axis));
+    let exact =
+        quantity.exact.map(|root| trace(&Quantity { root, ..quantity.clone() }, &line, axis));
+    exact.into_iter().fold(plot, |plot, exact| plot.dashed("exact", exact)).draw()
+}
+
+/// A curve along one input for each of several values of another.
+pub fn family(quantity: &Quantity, axis: usize, varied: usize) -> Figure {
+    let domain = quantity.domain();
+    let line = quantity.line_along(axis);
+    let caption = match &domain.axes[varied] {
+        own if own.is_time() => format!("{} at several times", quantity.name),
+        own if own.is_spatial() => format!("{} at several places", quantity.name),
+        own => format!("{} for several {}", quantity.name, own.name),
+    };
+    let plot = empty_plot(quantity, &caption, &line, &[axis, varied]);
+    let members = quantity.telling_values(varied, &MEMBERS).into_iter().enumerate();
+    let plot = members.fold(plot, |plot, (index, value)| {
+        let line = line.clone().with_coordinate(varied, value);
+        let name = domain.describe_along(line.point(0), |own| own == varied);
+        plot.member(&name, index, MEMBERS.len(), trace(quantity, &line, axis))
+    });
+    plot.draw()
+}
+
+/// All in one plot, unless that would flatten some of them.
+pub fn together(quantities: &[Quantity], axis: usize) -> Option<Figure> {
+    let line = quantities[0].line_along(axis);
+    let traces = Vec::from_iter(quantities.iter().map(|own| trace(own, &line, axis)));
+    let range = |traces: &[Vec<(f64, f64)>]| {
+        let (low, high) = extent(traces.iter().flatten().map(|point| point.1));
+        high - low
+    };
+    if traces.chunks(1).any(|own| MOST_UNLIKE * range(own) < range(&traces)) {
+        return None;
+    }
+    let names = Vec::from_iter(quantities.iter().map(|own| own.name.as_str()));
+    let plot = empty_plot(&quantities[0], &names.join(", "), &line, &[axis]);
+    Some(names.into_iter().zip(traces).fold(plot, |plot, (name, own)| plot.line(name, own)).draw())
+}
+
+pub fn phase_portrait(across: &Quantity, up: &Quantity, time: usize) -> Figure {
+    let line = across.line_along(time);
+    let path = Vec::from_iter(across.values(&line).into_iter().zip(up.values(&line)));
+    let start = across.domain().describe_along(line.point(0), |axis| axis == time);
+    Plot::new(format!("phase portrait{}", across.describe_held(&[time])), &across.name, &up.name)
+        .line("", path.iter().copied())
+        .dots(&start, [path[0]])
+        .draw()
+}

@@ -1,0 +1,149 @@
+//! Maps of a quantity in filled contours, with its borders and interfaces, and what a vector does there.
+
+use hcpinn_algebra::statistics::extent;
+use hcpinn_problem::format::rounded;
+use hcpinn_problem::points::Points;
+use hcpinn_solver::Field;
+
+use super::colours::Colours;
+use super::contours::{Contour, Pixel, outline};
+use super::frame::{Frame, NARROW, PlotAxis};
+use super::interfaces::Interface;
+use super::page::Figure;
+use super::quantity::Quantity;
+use super::scale::Scale;
+use super::sheet::Sheet;
+use super::streamlines;
+use crate::space::{Meaning, SystemVector};
+
+/// Odd, so that zero has a colour of its own.
+const BANDS: usize = 25;
+/// A solid's largest displacement is magnified to about this share of its size.
+const DEFORMATION: f64 = 0.08;
+
+/// A quantity on one sheet.
+struct Sampled<'a> {
+    quantity: &'a Quantity<'a>,
+    sheet: Sheet<'a>,
+    values: Vec<f64>,
+    /// On the page. Empty without a vector.
+    arrows: Vec<[f64; 2]>,
+}
+
+/// A map of each, in the same colours. One whose plane misses the shape is left out.
+pub fn maps(each: &[Quantity], axes: [usize; 2], vector: Option<&SystemVector>) -> Vec<Figure> {
+    let sampled = each.iter().filter_map(|quantity| Sampled::new(quantity, axes, vector));
+    let sampled = Vec::from_iter(sampled);
+    let values = sampled.iter().flat_map(|own| &own.values).copied();
+    let colours = Colours::new(values, each[0].is_signed, BANDS);
+    let is_solid = vector.is_some_and(|vector| vector.meaning == Meaning::Displacement);
+    let magnification = is_solid.then(|| magnification(&sampled));
+    sampled.iter().map(|own| own.draw(&colours, magnification)).collect()
+}
+
+fn magnification(sampled: &[Sampled]) -> f64 {
+    let positions = Vec::from_iter(sampled.iter().flat_map(|own| own.sheet.positions()));
+    let size =
+        [0, 1].map(|k| extent(positions.iter().map(|own| own[k]))).map(|(low, high)| high - low);
+    let (low, high) = extent(sampled.iter().flat_map(|own| &own.arrows).flatten().copied());
+    let factor = DEFORMATION * size[0].max(size[1]) / high.max(-low);
+    rounded(factor, 1).parse().ok().filter(|own: &f64| own.is_normal()).unwrap_or(1.0)
+}
+
+impl<'a> Sampled<'a> {
+    fn new(
+        quantity: &'a Quantity,
+        axes: [usize; 2],
+        vector: Option<&SystemVector>,
+    ) -> Option<Self> {
+        let sheet = Sheet::new(quantity, axes);
+        let points = Some(&sheet.mesh.points).filter(|points| points.count() > 0)?;
+        let graph = quantity.model.problem.graph();
+        let components = axes.iter().filter_map(|&axis| {
+            let own = vector?.components.iter().find(|own| own.0 == axis)?;
+            Some(graph.unknown(own.1))
+        });
+        let roots = Vec::from_iter(components.chain([quantity.root]));
+        let mut columns = quantity.model.columns(&roots, points);
+        let values = columns.pop()?;
+        let arrows = match &columns[..] {
+            [first, second] => {
+                let each = points.iter().zip(first.iter().zip(second));
+                each.map(|(point, (&first, &second))| sheet.vector(point, [first, second]))
+                    .collect()
+            }
+            _ => Vec::new(),
+        };
+        Some(Self { quantity, sheet, values, arrows })
+    }
+
+    fn draw(&self, colours: &Colours, magnification: Option<f64>) -> Figure {
+        let sheet = &self.sheet;
+        let at_rest = sheet.positions();
+        let mut positions = at_rest.clone();
+        for (position, arrow) in positions.iter_mut().zip(&self.arrows) {
+            let moves = arrow.map(|part| part * magnification.unwrap_or(0.0));
+            *position =
+                [0, 1].map(|k| position[k] + if moves[k].is_finite() { moves[k] } else { 0.0 });
+        }
+        let names = sheet.names();
+        let [across, up] = [0, 1].map(|k| {
+            let all = at_rest.iter().chain(&positions).map(|own| own[k]);
+            PlotAxis::new(&names[k], Scale::around(all, false))
+        });
+        let mut frame = Frame::new(across, up, NARROW, colours.room());
+        if sheet.is_space() {
+            frame.draw_to_scale();
+        }
+        frame.draw_ticks();
+        let [at_rest, pixels] = [at_rest, positions]
+            .map(|own| Vec::from_iter(own.into_iter().map(|[x, y]| frame.locate(x, y))));
+
+        frame.drawing += &self.bands(colours, &pixels);
+        frame.path("outline", &outline(sheet.borders(), &pixels));
+        let mut caption = self.quantity.name.clone() + &self.quantity.describe_held(&sheet.axes);
+        if let Some(factor) = magnification {
+            frame.path("interface", &outline(sheet.borders(), &at_rest));
+            caption += &format!(", drawn {} times its size", rounded(factor, 1));
+        } else if !self.arrows.is_empty() {
+            let on_page = |&[x, y]: &[f64; 2]| frame.extent_of(x, y);
+            let arrows = Vec::from_iter(self.arrows.iter().map(on_page));
+            frame.path("streamline", &streamlines::path(&sheet.mesh, &pixels, &arrows));
+            caption += ", with streamlines";
+        }
+        let interfaces = self.interfaces(&pixels);
+        frame.path("interface", &interfaces);
+        colours.draw_bar(&mut frame);
+        frame.finish(caption + if interfaces.is_empty() { "" } else { ", with the interfaces" })
+    }
+
+    /// Each colour covers all that is at least as high, so no seam shows between two.
+    fn bands(&self, colours: &Colours, pixels: &[Pixel]) -> String {
+        let band = |band: usize| {
+            let contour = Contour { pixels, values: &self.values, level: colours.threshold(band) };
+            let path = contour.region(&self.sheet.mesh, &self.sheet.rim);
+            (!path.is_empty())
+                .then(|| format!("<path fill=\"{}\" d=\"{path}\"/>\n", colours.colour(band)))
+        };
+        format!(
+            "<g fill-rule=\"evenodd\">\n{}</g>\n",
+            String::from_iter((0..BANDS).filter_map(band))
+        )
+    }
+
+    fn interfaces(&self, pixels: &[Pixel]) -> String {
+        let mesh = &self.sheet.mesh;
+        let path = |interface: Interface| {
+            let contour = Contour { pixels, values: &interface.levels(&mesh.points), level: 0.0 };
+            let crossed = mesh.cells().filter_map(|cell| Some((cell, contour.segment_in(cell)?)));
+            let crossed = Vec::from_iter(crossed);
+            let middles = Points::from_fn(mesh.points.dimension(), crossed.len(), |index, axis| {
+                crossed[index].0.iter().map(|&point| mesh.points.point(point)[axis] / 3.0).sum()
+            });
+            let each = crossed.iter().zip(interface.is_real_at(&middles));
+            contour.path(each.filter(|(_, is_real)| *is_real).map(|(own, _)| own.1))
+        };
+        let problem = &self.quantity.model.problem;
+        Interface::all_across(problem, &self.sheet.axes, &[]).into_iter().map(path).collect()
+    }
+}
