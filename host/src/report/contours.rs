@@ -122,3 +122,51 @@ fn push_rest(path: &mut String, line: &[Pixel]) {
         _ => write!(path, " {:.1} {:.1}", last.0, last.1).unwrap_or_default(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::PI;
+
+    use hcpinn_testing::assert_close;
+
+    use super::super::drawn::{UNIT, lines, square};
+    use super::*;
+
+    fn loops(function: fn(f64, f64) -> f64, level: f64) -> Vec<Vec<[f64; 2]>> {
+        let (mesh, pixels) = square(40);
+        let values = Vec::from_iter(mesh.points.iter().map(|own| function(own[0], own[1])));
+        lines(&Contour { pixels: &pixels, values: &values, level }.region(&mesh, &rim(&mesh)))
+    }
+
+    fn areas(loops: &[Vec<[f64; 2]>]) -> Vec<f64> {
+        let area = |line: &Vec<[f64; 2]>| {
+            assert_eq!(line.first(), line.last());
+            let twice = line.windows(2).map(|own| own[0][0] * own[1][1] - own[0][1] * own[1][0]);
+            twice.sum::<f64>().abs() / 2.0
+        };
+        let mut areas = Vec::from_iter(loops.iter().map(area));
+        areas.sort_by(f64::total_cmp);
+        areas
+    }
+
+    #[test]
+    fn a_hill_s_contour_is_its_circle_to_a_quarter_of_a_pixel() {
+        let found = loops(|x, y| -x * x - y * y, -0.25);
+        assert_close(&areas(&found), &[PI / 4.0], 1e-2);
+        assert!(found[0].iter().all(|&[x, y]| UNIT * (libm::hypot(x, y) - 0.5).abs() < 0.25));
+    }
+
+    #[test]
+    fn a_region_closes_along_the_rim_and_keeps_its_holes() {
+        assert_close(&areas(&loops(|x, y| x + 2.0 * y, 1.0)), &[1.0], 1e-9);
+        assert_close(&areas(&loops(|x, y| x * x + y * y, 0.25)), &[PI / 4.0, 4.0], 2e-3);
+        let beyond_a_hyperbola = 0.75 + 0.25 * libm::log(0.25);
+        assert_close(&areas(&loops(|x, y| x * y, 0.25)), &[beyond_a_hyperbola; 2], 1e-2);
+    }
+
+    #[test]
+    fn what_is_not_a_number_stays_blank() {
+        assert_close(&areas(&loops(|x, _| (x + 0.01).sqrt(), f64::MIN)), &[2.0], 1e-9);
+        assert!(loops(|_, _| f64::NAN, f64::MIN).is_empty());
+    }
+}

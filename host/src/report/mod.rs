@@ -11,6 +11,8 @@ mod contours;
 mod curves;
 mod data;
 mod depth;
+#[cfg(test)]
+mod drawn;
 mod field_map;
 mod frame;
 mod heat_map;
@@ -23,6 +25,7 @@ mod quantity;
 mod scale;
 mod sheet;
 mod solve;
+mod stand_alone;
 mod streamlines;
 
 pub use advise::advise_report;
@@ -31,6 +34,6 @@ pub use heat_map::matrix_map;
 pub use kernel::kernel_report;
 pub use page::{Figure, Page, escape};
 #[allow(unused_imports, reason = "for a notebook's view of a model")]
-pub(crate) use pictures::leading_pictures;
+pub use pictures::leading_picture;
 pub use plot::{Plot, histogram};
 pub use solve::solve_report;

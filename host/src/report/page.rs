@@ -5,11 +5,13 @@ use hcpinn_problem::table::{Cell, Table};
 use super::frame::WIDE;
 
 /// Every rule is under the class `hcpinn`, so that it can stand in another's page.
-const STYLE: &str = include_str!("style.css");
+pub const STYLE: &str = include_str!("style.css");
 /// The words that the style sheet colours.
 const STATUSES: [&str; 5] = ["converged", "approximate", "failed", "reproduced", "differs"];
 
 pub fn escape(text: &str) -> String {
+    // XML has no way to write these.
+    let text = text.replace(|own: char| own < ' ' && !"\t\n\r".contains(own), "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
@@ -93,13 +95,6 @@ impl Page {
             );
         }
         self.0 += "</div>\n";
-    }
-
-    /// Figures with their own style, for a page such as a notebook's.
-    pub fn embedded(figures: impl IntoIterator<Item = Figure>) -> String {
-        let mut page = Self(format!("<div class=\"hcpinn\"><style>\n{STYLE}</style>\n"));
-        page.figures(figures);
-        page.0 + "</div>\n"
     }
 
     pub fn finish(self) -> String {

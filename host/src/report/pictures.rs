@@ -8,7 +8,7 @@ use hcpinn_problem::ids::{Id, UnknownId};
 
 use super::curves;
 use super::field_map::maps;
-use super::page::{Figure, Page};
+use super::page::Figure;
 use super::quantity::Quantity;
 use crate::space::{Meaning, SystemVector};
 
@@ -22,12 +22,11 @@ const MODES_CUT_AT: f64 = 0.4;
 const MOST_FAMILIES: usize = 3;
 /// With more unknowns, no pair of them stands out.
 const MOST_IN_PORTRAITS: usize = 3;
-const LEADING: usize = 3;
 
-/// The first pictures of a solve's report, as HTML that brings its own style.
+/// The first picture of a model's solution, as an SVG file. There is none if no plane that is tried meets its shape.
 #[allow(dead_code, reason = "for a notebook's view of a model")]
-pub(crate) fn leading_pictures(model: &Model) -> String {
-    Page::embedded(solution(model).take(LEADING))
+pub fn leading_picture(model: &Model) -> Option<String> {
+    solution(model).next().map(|figure| figure.stand_alone())
 }
 
 /// The most telling come first. They are drawn only as far as they are taken.

@@ -188,3 +188,45 @@ fn arrowhead(from: Pixel, tip: Pixel) -> [Pixel; 3] {
     let barb = |side: f64| (tip.0 + back.0 - side * back.1, tip.1 + back.1 + side * back.0);
     [barb(0.5), tip, barb(-0.5)]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::drawn::{UNIT, lines, square};
+    use super::*;
+
+    /// Each line, and then its arrowhead.
+    fn traced(flow: impl Fn(f64, f64) -> Pixel) -> Vec<Vec<[f64; 2]>> {
+        let (mesh, pixels) = square(24);
+        let velocities = Vec::from_iter(mesh.points.iter().map(|own| flow(own[0], own[1])));
+        lines(&path(&mesh, &pixels, &velocities))
+    }
+
+    /// `stream` is constant along the flow, and its slope is at most 1.
+    fn assert_follows(flow: fn(f64, f64) -> Pixel, stream: fn(f64, f64) -> f64) {
+        let found = traced(flow);
+        assert!(found.len() > 12);
+        for [line, head] in found.as_chunks().0 {
+            let (low, high) = extent(line.iter().map(|&[x, y]| stream(x, y)));
+            assert!(UNIT * (high - low) < 0.3, "{line:?}");
+            let way = [0, 1].map(|k| head[1][k] - (head[0][k] + head[2][k]) / 2.0);
+            let (u, v) = flow(head[1][0], head[1][1]);
+            assert!(way[0] * u + way[1] * v > 0.98 * length(way.into()) * length((u, v)));
+        }
+    }
+
+    #[test]
+    fn lines_keep_to_the_stream_function_and_their_arrows_point_downstream() {
+        assert_follows(|x, y| (-y, x), libm::hypot);
+        assert_follows(|x, y| (1e-9 * x, -1e-9 * y), |x, y| x * y / 2.0);
+    }
+
+    #[test]
+    fn lines_are_evenly_spaced_and_only_where_the_fluid_moves() {
+        let found = traced(|_, y| (y.max(0.0) + 1e-9, 0.0));
+        let mut heights = Vec::from_iter(found.iter().step_by(2).map(|line| UNIT * line[0][1]));
+        heights.sort_by(f64::total_cmp);
+        assert!((-2.0..16.0).contains(&heights[0]) && heights[heights.len() - 1] > 90.0, "{heights:?}");
+        assert!(heights.windows(2).all(|own| (12.0..20.0).contains(&(own[1] - own[0]))), "{heights:?}");
+        assert!(traced(|_, _| (0.0, 0.0)).is_empty());
+    }
+}
