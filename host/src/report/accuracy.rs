@@ -57,17 +57,18 @@ fn evaluate(field: &dyn Field, misses: &[Miss], points: &Points) -> Vec<Vec<f64>
 }
 
 fn line_plots(solution: &Quantity, field: &dyn Field, misses: &[Miss]) -> Vec<Figure> {
-    let axis = &solution.domain().axes[0];
+    let along = solution.inputs.first().copied().unwrap_or(0);
+    let axis = &solution.domain().axes[along];
     let patches = patches(solution.model);
     let joins = patches.iter().skip(1).filter(|_| patches.len() <= MOST_JOINS);
-    let joins = joins.map(|patch| axis.of_tiles(patch.bounds[0].low));
+    let joins = joins.filter_map(|patch| Some(axis.of_tiles(patch.bounds.get(along)?.low)));
     let joins = Vec::from_iter(
         joins.filter(|&own| axis.low < own && own < axis.high).map(|own| (own, 0.0)),
     );
-    let line = solution.line_along(0);
+    let line = solution.line_along(along);
     let plot = |(miss, values): (&Miss, Vec<f64>)| {
         let plot = Plot::new(&miss.caption, &axis.name, "")
-            .line("", line.iter().map(|x| x[0]).zip(values));
+            .line("", line.iter().map(|point| point[along]).zip(values));
         if miss.is_residual && !joins.is_empty() {
             plot.dots("joins of tiles", joins.clone())
         } else {

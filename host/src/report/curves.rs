@@ -1,5 +1,7 @@
 //! A quantity as curves: one, a family, or against another.
 
+use std::slice;
+
 use hcpinn_algebra::statistics::extent;
 use hcpinn_problem::points::Points;
 
@@ -13,6 +15,8 @@ use super::quantity::Quantity;
 const MEMBERS: [f64; 6] = [0.0, 0.16, 0.34, 0.54, 0.76, 1.0];
 /// Curves share a plot if their ranges are within this factor of the whole.
 const MOST_UNLIKE: f64 = 30.0;
+/// Curves that are closer than this, beside the whole, hide each other.
+const HIDDEN: f64 = 1e-3;
 
 pub fn trace(quantity: &Quantity, line: &Points, axis: usize) -> Vec<(f64, f64)> {
     let mut values = quantity.values(line);
@@ -23,22 +27,23 @@ pub fn trace(quantity: &Quantity, line: &Points, axis: usize) -> Vec<(f64, f64)>
 }
 
 /// With the interfaces marked. `shown` is its own axis, and any that its curves differ along.
-fn empty_plot(quantity: &Quantity, caption: &str, line: &Points, shown: &[usize]) -> Plot {
+fn empty_plot(quantity: &Quantity, caption: &str, lines: &[Points], shown: &[usize]) -> Plot {
     let axis = &quantity.domain().axes[shown[0]];
-    let marks = interfaces::crossings(&quantity.model.problem, line, shown[0], &shown[1..]);
+    let marks = interfaces::crossings(&quantity.model.problem, lines, shown[0], &shown[1..]);
     let note = match () {
         _ if marks.is_empty() => "",
         _ if axis.is_spatial() => ", with the interfaces",
         _ => ", with the switches",
     };
     let plot =
-        Plot::new(format!("{caption}{}{note}", quantity.describe_held(shown)), &axis.name, "");
+        Plot::new(format!("{caption}{}{note}", quantity.describe_held(shown)), &axis.name, "")
+            .log_x(quantity.first_decade.is_some());
     marks.into_iter().fold(plot, |plot, place| plot.mark(place, ""))
 }
 
 pub fn single(quantity: &Quantity, axis: usize) -> Figure {
     let line = quantity.line_along(axis);
-    let plot = empty_plot(quantity, &quantity.name, &line, &[axis])
+    let plot = empty_plot(quantity, &quantity.name, slice::from_ref(&line), &[axis])
         .line("model", trace(quantity, &line, axis));
     let exact =
         quantity.exact.map(|root| trace(&Quantity { root, ..quantity.clone() }, &line, axis));
@@ -54,29 +59,45 @@ pub fn family(quantity: &Quantity, axis: usize, varied: usize) -> Figure {
         own if own.is_spatial() => format!("{} at several places", quantity.name),
         own => format!("{} for several {}", quantity.name, own.name),
     };
-    let plot = empty_plot(quantity, &caption, &line, &[axis, varied]);
-    let members = quantity.telling_values(varied, &MEMBERS).into_iter().enumerate();
-    let plot = members.fold(plot, |plot, (index, value)| {
-        let line = line.clone().with_coordinate(varied, value);
+    let values = quantity.telling_values(varied, &MEMBERS).into_iter();
+    let lines = Vec::from_iter(values.map(|value| line.clone().with_coordinate(varied, value)));
+    let traces = Vec::from_iter(lines.iter().map(|line| trace(quantity, line, axis)));
+    let gap = HIDDEN * height(&traces);
+    let mut members = Vec::<(String, Vec<(f64, f64)>)>::new();
+    // A line may miss the shape.
+    for (line, own) in
+        lines.iter().zip(traces).filter(|(_, own)| own.iter().any(|point| point.1.is_finite()))
+    {
         let name = domain.describe_along(line.point(0), |own| own == varied);
-        plot.member(&name, index, MEMBERS.len(), trace(quantity, &line, axis))
-    });
-    plot.draw()
+        let hides =
+            |other: &[(f64, f64)]| own.iter().zip(other).all(|(a, b)| (a.1 - b.1).abs() <= gap);
+        match members.iter_mut().find(|member| hides(&member.1)) {
+            Some(member) => member.0 += &format!(", {name}"),
+            None => members.push((name, own)),
+        }
+    }
+    empty_plot(quantity, &caption, &lines, &[axis, varied]).family(members).draw()
+}
+
+fn height(traces: &[Vec<(f64, f64)>]) -> f64 {
+    let (low, high) = extent(traces.iter().flatten().map(|point| point.1));
+    high - low
+}
+
+/// Whether one plot would flatten none of them.
+pub fn are_alike(traces: &[Vec<(f64, f64)>]) -> bool {
+    traces.chunks(1).all(|own| MOST_UNLIKE * height(own) >= height(traces))
 }
 
 /// All in one plot, unless that would flatten some of them.
 pub fn together(quantities: &[Quantity], axis: usize) -> Option<Figure> {
     let line = quantities[0].line_along(axis);
     let traces = Vec::from_iter(quantities.iter().map(|own| trace(own, &line, axis)));
-    let range = |traces: &[Vec<(f64, f64)>]| {
-        let (low, high) = extent(traces.iter().flatten().map(|point| point.1));
-        high - low
-    };
-    if traces.chunks(1).any(|own| MOST_UNLIKE * range(own) < range(&traces)) {
+    if !are_alike(&traces) {
         return None;
     }
     let names = Vec::from_iter(quantities.iter().map(|own| own.name.as_str()));
-    let plot = empty_plot(&quantities[0], &names.join(", "), &line, &[axis]);
+    let plot = empty_plot(&quantities[0], &names.join(", "), &[line], &[axis]);
     Some(names.into_iter().zip(traces).fold(plot, |plot, (name, own)| plot.line(name, own)).draw())
 }
 

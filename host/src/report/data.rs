@@ -47,8 +47,8 @@ pub fn plots(model: &Model, Measured { unknown, points }: &Measured) -> [Figure;
         let (low, high) = extent(shown.iter().map(|own| own.measured));
         let fit = Plot::new(format!("{name}, model against data"), "measured", "")
             .dots("", shown.iter().map(|own| (own.measured, own.found)))
-            .dashed("equal", [(low, low), (high, high)]);
-        return [fit, misfits.dots("", shown.iter().map(misfit)).echo(zero)].map(Plot::draw);
+            .guide([(low, low), (high, high)]);
+        return [fit, misfits.dots("", shown.iter().map(misfit)).guide(zero)].map(Plot::draw);
     }
     let count = all.len();
     let shown = thinned(all, MOST_SERIES);
@@ -67,7 +67,7 @@ pub fn plots(model: &Model, Measured { unknown, points }: &Measured) -> [Figure;
             .beads(own.iter().map(|own| (own.point[axis], own.measured)));
         misfits = misfits.dots(&label, own.iter().map(misfit));
     }
-    [fit, misfits.dashed("", zero)].map(Plot::draw)
+    [fit, misfits.guide(zero)].map(Plot::draw)
 }
 
 /// The input that takes the most values: time for a few thermometers, and space for a few scans.

@@ -8,10 +8,12 @@ pub const UNIT: f64 = 100.0;
 
 /// Triangles over [−1, 1]², and where their corners lie on the page.
 pub fn square(steps: u32) -> (Mesh, Vec<Pixel>) {
-    let places = Vec::from_iter((0..=steps).map(|step| f64::from(2 * step) / f64::from(steps) - 1.0));
+    let places =
+        Vec::from_iter((0..=steps).map(|step| f64::from(2 * step) / f64::from(steps) - 1.0));
     let lines = [0, 1].map(|axis| GridLine { axis, places: places.clone() });
     let mesh = Mesh::of_simplices(&lines, &[0.0; 2]);
-    let pixels = mesh.points.iter().map(|own| (UNIT * (own[0] + 1.0), UNIT * (own[1] + 1.0))).collect();
+    let pixels =
+        mesh.points.iter().map(|own| (UNIT * (own[0] + 1.0), UNIT * (own[1] + 1.0))).collect();
     (mesh, pixels)
 }
 

@@ -13,6 +13,7 @@ use super::page::Figure;
 use super::quantity::Quantity;
 use super::scale::Scale;
 use super::sheet::Sheet;
+use super::spikes::range_without_spikes;
 use super::streamlines;
 use crate::space::{Meaning, SystemVector};
 
@@ -35,10 +36,13 @@ pub fn maps(each: &[Quantity], axes: [usize; 2], vector: Option<&SystemVector>) 
     let sampled = each.iter().filter_map(|quantity| Sampled::new(quantity, axes, vector));
     let sampled = Vec::from_iter(sampled);
     let values = sampled.iter().flat_map(|own| &own.values).copied();
-    let colours = Colours::new(values, each[0].is_signed, BANDS);
+    let bulk =
+        range_without_spikes(sampled.iter().flat_map(Sampled::cells).collect(), values.clone());
+    let colours =
+        Colours::new(bulk.unwrap_or(extent(values).into()).into_iter(), each[0].is_signed, BANDS);
     let is_solid = vector.is_some_and(|vector| vector.meaning == Meaning::Displacement);
     let magnification = is_solid.then(|| magnification(&sampled));
-    sampled.iter().map(|own| own.draw(&colours, magnification)).collect()
+    sampled.iter().map(|own| own.draw(&colours, bulk.is_some(), magnification)).collect()
 }
 
 fn magnification(sampled: &[Sampled]) -> f64 {
@@ -77,7 +81,17 @@ impl<'a> Sampled<'a> {
         Some(Self { quantity, sheet, values, arrows })
     }
 
-    fn draw(&self, colours: &Colours, magnification: Option<f64>) -> Figure {
+    /// The value and the area of each triangle.
+    fn cells(&self) -> impl Iterator<Item = (f64, f64)> {
+        let positions = self.sheet.positions();
+        self.sheet.mesh.cells().map(move |cell| {
+            let [a, b, c] = [0, 1, 2].map(|corner| positions[cell[corner]]);
+            let area = ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])).abs() / 2.0;
+            (cell.iter().map(|&point| self.values[point] / 3.0).sum(), area)
+        })
+    }
+
+    fn draw(&self, colours: &Colours, has_spikes: bool, magnification: Option<f64>) -> Figure {
         let sheet = &self.sheet;
         let at_rest = sheet.positions();
         let mut positions = at_rest.clone();
@@ -102,6 +116,11 @@ impl<'a> Sampled<'a> {
         frame.drawing += &self.bands(colours, &pixels);
         frame.path("outline", &outline(sheet.borders(), &pixels));
         let mut caption = self.quantity.name.clone() + &self.quantity.describe_held(&sheet.axes);
+        if has_spikes {
+            let [low, high] =
+                <[f64; 2]>::from(extent(self.values.iter().copied())).map(|end| rounded(end, 3));
+            caption += &format!(", from {low} to {high} with its spikes");
+        }
         if let Some(factor) = magnification {
             frame.path("interface", &outline(sheet.borders(), &at_rest));
             caption += &format!(", drawn {} times its size", rounded(factor, 1));

@@ -51,11 +51,12 @@ impl<'a> Interface<'a> {
     }
 }
 
-/// Where they cross a line of points along an axis.
-pub fn crossings(problem: &Problem, line: &Points, axis: usize, varied: &[usize]) -> Vec<f64> {
+/// Where they cross any of some lines of points along an axis.
+pub fn crossings(problem: &Problem, lines: &[Points], axis: usize, varied: &[usize]) -> Vec<f64> {
     let range = &problem.domain.axes[axis];
     let mut found = Vec::new();
-    for interface in Interface::all_across(problem, &[axis], varied) {
+    let all = Interface::all_across(problem, &[axis], varied);
+    for (interface, line) in all.iter().flat_map(|own| lines.iter().map(move |line| (own, line))) {
         let levels = interface.levels(line);
         for (index, pair) in levels.windows(2).enumerate() {
             if (pair[0] > 0.0) == (pair[1] > 0.0) {

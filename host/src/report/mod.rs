@@ -10,6 +10,7 @@ mod colours;
 mod contours;
 mod curves;
 mod data;
+mod decades;
 mod depth;
 #[cfg(test)]
 mod drawn;
@@ -25,6 +26,7 @@ mod quantity;
 mod scale;
 mod sheet;
 mod solve;
+mod spikes;
 mod stand_alone;
 mod streamlines;
 

@@ -7,6 +7,7 @@ use hcpinn_problem::format::rounded;
 use hcpinn_problem::ids::{Id, UnknownId};
 
 use super::curves;
+use super::decades::first_decade;
 use super::field_map::maps;
 use super::page::Figure;
 use super::quantity::Quantity;
@@ -36,11 +37,11 @@ pub fn solution(model: &Model) -> Box<dyn Iterator<Item = Figure> + '_> {
         return Box::new((0..model.modes.len()).flat_map(|index| mode(model, index)));
     }
     let unknowns = unknowns(model);
-    if !problem.domain.axes.iter().any(Axis::is_spatial) {
-        return Box::new(in_time(&unknowns).into_iter());
+    if problem.signals.is_none() && !problem.domain.axes.iter().any(Axis::is_spatial) {
+        return Box::new(in_time(unknowns).into_iter());
     }
     let vectors = SystemVector::all_in(model).into_iter();
-    let numbers = magnitudes(model).chain(unknowns).chain(far_slopes(model));
+    let numbers = magnitudes(model).chain(far_slopes(model)).chain(unknowns);
     Box::new(
         vectors
             .flat_map(|vector| views(&length(model, &vector), Some(&vector)))
@@ -68,7 +69,9 @@ fn views(quantity: &Quantity, vector: Option<&SystemVector>) -> Vec<Figure> {
                 _ => quantity.telling_values(third, &RANGE),
             };
             let each = Vec::from_iter(values.into_iter().map(|value| quantity.with(third, value)));
-            maps(&each, [first, second], vector)
+            let mut figures = maps(&each, [first, second], vector);
+            figures.extend(axes[third].is_time().then(|| curves::family(quantity, third, first)));
+            figures
         }
         [first, second, ref rest @ ..] => {
             let mut figures = vec![curves::family(quantity, first, second)];
@@ -84,16 +87,19 @@ fn views(quantity: &Quantity, vector: Option<&SystemVector>) -> Vec<Figure> {
 }
 
 /// A problem with no space: the unknowns' courses, and their phase portraits.
-fn in_time(unknowns: &[Quantity]) -> Vec<Figure> {
+fn in_time(mut unknowns: Vec<Quantity>) -> Vec<Figure> {
     let model = unknowns[0].model;
     let time = unknowns[0].inputs[0];
-    let is_plain_system = unknowns.len() > 1 && unknowns[0].inputs.len() == 1;
-    let mut figures = match is_plain_system.then(|| curves::together(unknowns, time)).flatten() {
+    let has_ranges = unknowns[0].inputs.len() > 1;
+    let first_decade = if has_ranges { None } else { first_decade(&unknowns, time) };
+    unknowns.iter_mut().for_each(|own| own.first_decade = first_decade);
+    let is_plain_system = unknowns.len() > 1 && !has_ranges;
+    let mut figures = match is_plain_system.then(|| curves::together(&unknowns, time)).flatten() {
         Some(together) => vec![together],
         None => unknowns.iter().flat_map(|own| views(own, None)).collect(),
     };
-    let mut states = unknowns.to_vec();
-    if unknowns.len() == 1 && model.problem.order_along(UnknownId::FIRST, time) > 1 {
+    let mut states = unknowns;
+    if states.len() == 1 && model.problem.order_along(UnknownId::FIRST, time) > 1 {
         states.push(slope(model, UnknownId::FIRST, time));
     }
     for (index, up) in states.iter().enumerate().filter(|_| states.len() <= MOST_IN_PORTRAITS) {

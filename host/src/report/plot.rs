@@ -10,6 +10,7 @@ use super::scale::Scale;
 const PIXEL: f64 = 1.0;
 /// As many as the style sheet has.
 const COLOURS: usize = 8;
+const GREY: usize = 7;
 /// Its colours after those, which run from cold to warm.
 const SHADES: usize = 6;
 const HISTOGRAM_BINS: usize = 30;
@@ -95,11 +96,25 @@ impl Plot {
         self.with("", Style::Dashed, 0, points)
     }
 
-    /// One of `count` lines that have an order.
-    pub fn member(mut self, name: &str, index: usize, count: usize, points: impl Trace) -> Self {
-        let colour = COLOURS + index * (SHADES - 1) / (count - 1).max(1);
+    /// Named lines that have an order.
+    pub fn family(mut self, members: Vec<(String, Vec<(f64, f64)>)>) -> Self {
+        let gaps = members.len().max(2) - 1;
+        for (index, (name, points)) in members.into_iter().enumerate() {
+            let colour = COLOURS + index * (SHADES - 1) / gaps;
+            self.series.push(Series { name, style: Style::Line, colour, points });
+        }
+        self
+    }
+
+    /// Grey dashes, to hold the other series against.
+    pub fn guide(mut self, points: impl Trace) -> Self {
         let points = points.into_iter().collect();
-        self.series.push(Series { name: name.into(), style: Style::Line, colour, points });
+        self.series.push(Series {
+            name: String::new(),
+            style: Style::Dashed,
+            colour: GREY,
+            points,
+        });
         self
     }
 

@@ -27,6 +27,7 @@ const DETAILS: [[Detail; 2]; 3] = [
     [Detail::even(80), Detail::even(24)],
     [Detail::even(12), Detail::even(5)],
 ];
+const STEPS_IN_A_DECADE: f64 = 30.0;
 /// The values of an input, and the points for each, that show where a quantity changes.
 const PROBED_VALUES: usize = 48;
 const PROBED_POINTS: usize = 16;
@@ -71,12 +72,16 @@ pub struct Quantity<'a> {
     /// Whether zero is the middle of its colours.
     pub is_signed: bool,
     pub exact: Option<Expr>,
+    /// With this, its curves have a logarithmic axis, which starts at this power of ten.
+    pub first_decade: Option<f64>,
 }
 
 impl<'a> Quantity<'a> {
     pub fn new(model: &'a Model, name: &str, root: Expr) -> Self {
         let domain = &model.problem.domain;
         let mut inputs = model.problem.inputs_of(root);
+        // With signals, the model is of where the solution settles.
+        inputs.retain(|&axis| model.problem.signals.is_none() || !domain.axes[axis].is_time());
         inputs.sort_by_key(|&axis| {
             let own = &domain.axes[axis];
             let is_angle = domain.geometry.is_angle(&own.name);
@@ -90,7 +95,16 @@ impl<'a> Quantity<'a> {
             )
         });
         let held = sampling::centre(domain).point(0).to_vec();
-        Self { model, name: name.into(), root, inputs, held, is_signed: false, exact: None }
+        Self {
+            model,
+            name: name.into(),
+            root,
+            inputs,
+            held,
+            is_signed: false,
+            exact: None,
+            first_decade: None,
+        }
     }
 
     pub fn domain(&self) -> &'a Domain {
@@ -118,7 +132,15 @@ impl<'a> Quantity<'a> {
     }
 
     pub fn line_along(&self, axis: usize) -> Points {
-        Mesh::grid(&[DETAILS[self.nesting()][0].line(self.model, axis)], &self.held)
+        let mut line = DETAILS[self.nesting()][0].line(self.model, axis);
+        if let Some(first) = self.first_decade {
+            let range = &self.domain().axes[axis];
+            let places = (0..).map(|step| libm::exp10(first + f64::from(step) / STEPS_IN_A_DECADE));
+            line.places
+                .extend(places.take_while(|&own| own < range.high).filter(|&own| own > range.low));
+            line.places.sort_by(f64::total_cmp);
+        }
+        Mesh::grid(&[line], &self.held)
     }
 
     pub fn mesh_over(&self, axes: [usize; 2]) -> Mesh {

@@ -225,8 +225,14 @@ mod tests {
         let found = traced(|_, y| (y.max(0.0) + 1e-9, 0.0));
         let mut heights = Vec::from_iter(found.iter().step_by(2).map(|line| UNIT * line[0][1]));
         heights.sort_by(f64::total_cmp);
-        assert!((-2.0..16.0).contains(&heights[0]) && heights[heights.len() - 1] > 90.0, "{heights:?}");
-        assert!(heights.windows(2).all(|own| (12.0..20.0).contains(&(own[1] - own[0]))), "{heights:?}");
+        assert!(
+            (-2.0..16.0).contains(&heights[0]) && heights[heights.len() - 1] > 90.0,
+            "{heights:?}"
+        );
+        assert!(
+            heights.windows(2).all(|own| (12.0..20.0).contains(&(own[1] - own[0]))),
+            "{heights:?}"
+        );
         assert!(traced(|_, _| (0.0, 0.0)).is_empty());
     }
 }
