@@ -4,7 +4,7 @@ use hcpinn_analysis::{Explanation, Features, Kind, Spectrum};
 use hcpinn_problem::Problem;
 use hcpinn_problem::table::Table;
 
-use super::solve::statement;
+use super::statement::statement;
 use super::{Figure, Page, Plot, matrix_map};
 
 /// How many eigenvalues under the rounding floor are shown, for each one above it.

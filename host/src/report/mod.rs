@@ -23,11 +23,13 @@ mod page;
 mod pictures;
 mod plot;
 mod quantity;
+mod responses;
 mod scale;
 mod sheet;
 mod solve;
 mod spikes;
 mod stand_alone;
+mod statement;
 mod streamlines;
 
 pub use advise::advise_report;

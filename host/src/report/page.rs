@@ -51,11 +51,21 @@ impl Page {
         self.0 += &format!("<pre>{}</pre>\n", escape(text));
     }
 
+    /// Neighbours of one name share it.
     pub fn facts(&mut self, facts: &[(&str, String)]) {
-        let fact = |(name, value): &(&str, String)| {
-            format!("<div><dt>{}</dt><dd>{}</dd></div>\n", escape(name), escape(value))
+        // A browser would break a line at the minus of an exponent.
+        let value = |(_, value): &(&str, String)| match value.split_once(" ± ") {
+            Some((value, error)) => {
+                format!("<dd>{} <span>± {}</span></dd>", escape(value), escape(error))
+            }
+            None => format!("<dd>{}</dd>", escape(value)),
         };
-        self.0 += &format!("<dl>\n{}</dl>\n", facts.iter().map(fact).collect::<String>());
+        let group = |alike: &[(&str, String)]| {
+            let values = String::from_iter(alike.iter().map(value));
+            format!("<div><dt>{}</dt>{values}</div>\n", escape(alike[0].0))
+        };
+        let groups = String::from_iter(facts.chunk_by(|a, b| a.0 == b.0).map(group));
+        self.0 += &format!("<dl>\n{groups}</dl>\n");
     }
 
     pub fn table(&mut self, table: &Table) {
@@ -95,6 +105,14 @@ impl Page {
             );
         }
         self.0 += "</div>\n";
+    }
+
+    /// Left out if it has no figures.
+    pub fn section(&mut self, heading: &str, figures: Vec<Figure>) {
+        if !figures.is_empty() {
+            self.heading(heading);
+            self.figures(figures);
+        }
     }
 
     pub fn finish(self) -> String {

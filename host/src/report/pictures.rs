@@ -11,6 +11,7 @@ use super::decades::first_decade;
 use super::field_map::maps;
 use super::page::Figure;
 use super::quantity::Quantity;
+use super::responses::responses;
 use crate::space::{Meaning, SystemVector};
 
 /// Where a third axis of space is cut.
@@ -27,7 +28,8 @@ const MOST_IN_PORTRAITS: usize = 3;
 /// The first picture of a model's solution, as an SVG file. There is none if no plane that is tried meets its shape.
 #[allow(dead_code, reason = "for a notebook's view of a model")]
 pub fn leading_picture(model: &Model) -> Option<String> {
-    solution(model).next().map(|figure| figure.stand_alone())
+    let first = responses(model).into_iter().next().or_else(|| solution(model).next());
+    first.map(|figure| figure.stand_alone())
 }
 
 /// The most telling come first. They are drawn only as far as they are taken.

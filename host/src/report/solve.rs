@@ -1,18 +1,27 @@
 //! The report of `solve`.
 
 use hcpinn_model::VerdictWords;
-use hcpinn_problem::format::exact;
-use hcpinn_problem::{Axis, Condition, Problem, Role, Site};
 use hcpinn_solver::Solution;
 use hcpinn_solver::train::Record;
 use hcpinn_solver::trial::Trial;
 
 use super::page::{Figure, Page};
 use super::plot::Plot;
+use super::responses::responses;
+use super::statement::statement;
 use super::{accuracy, band, data, pictures};
 
 /// The facts that a user asked for. The others say how the solve went.
-const ANSWERS: [&str; 5] = ["eigenvalue", "output", "fitted", "misfit to data", "estimated error"];
+const ANSWERS: [&str; 7] = [
+    "eigenvalue",
+    "output",
+    "fitted",
+    "misfit to data",
+    "relative L2 error",
+    "estimated error",
+    "estimated maximum",
+];
+const SETTLED: &str = "These show where the solution settles when the signals are held, for any values within their ranges.";
 
 /// The verdict and the answers come first, then their pictures, and then the evidence.
 pub fn solve_report(title: &str, solution: &Solution, trial: &Trial) -> String {
@@ -35,17 +44,17 @@ pub fn solve_report(title: &str, solution: &Solution, trial: &Trial) -> String {
     let functions = solution.results.functions.iter().flat_map(band::band);
     let data =
         solution.course.measurements.iter().flat_map(|measured| data::plots(model, measured));
-    let sections = [
-        ("Fit", functions.chain(data).collect()),
-        (
-            if model.modes.is_empty() { "Solution" } else { "Modes" },
-            pictures::solution(model).collect(),
-        ),
-        ("Outputs", pictures::outputs(model)),
-    ];
-    for (heading, figures) in sections.into_iter().filter(|(_, figures)| !figures.is_empty()) {
-        page.heading(heading);
-        page.figures(figures);
+    page.section("Fit", functions.chain(data).collect());
+    let outputs = pictures::outputs(model);
+    let own = pictures::solution(model);
+    if model.problem.signals.is_some() {
+        page.section("Response to the signals", responses(model));
+        page.heading("Settled state");
+        page.paragraph("plain", SETTLED);
+        page.figures(own.chain(outputs));
+    } else {
+        page.section("Outputs", outputs);
+        page.section(if model.modes.is_empty() { "Solution" } else { "Modes" }, own.collect());
     }
     page.heading("Problem");
     page.code(&statement(&model.problem));
@@ -54,46 +63,6 @@ pub fn solve_report(title: &str, solution: &Solution, trial: &Trial) -> String {
     let misses = accuracy::figures(model, &*solution.field(trial));
     page.figures(misses.into_iter().chain([loss_curve(&solution.course.history)]));
     page.finish()
-}
-
-pub(super) fn statement(problem: &Problem) -> String {
-    let range = |axis: &Axis| {
-        let note = if axis.role == Role::Periodic { " (periodic)" } else { "" };
-        format!(
-            "{} in [{}, {}]{note}",
-            axis.name,
-            exact(axis.whole().low),
-            exact(axis.whole().high)
-        )
-    };
-    let mut written = Vec::from_iter(
-        problem
-            .conditions
-            .iter()
-            .chain(&problem.at_infinity)
-            .filter(|condition| !condition.is_implied),
-    );
-    // The two parts of what is complex have one text.
-    written.dedup_by_key(|set| (&set.text.value, &set.site, set.part));
-    // One relation on many edges of a polygon is said once.
-    let is_alike = |a: &&Condition, b: &&Condition| {
-        a.text.value == b.text.value
-            && matches!((&a.site, &b.site), (Site::Border(_), Site::Border(_)))
-    };
-    let conditions = written.chunk_by(is_alike).flat_map(|run| match run.len() {
-        ..=2 => run
-            .iter()
-            .map(|condition| condition.describe(&problem.domain).replace('`', ""))
-            .collect(),
-        count => vec![format!("{} on {count} borders", run[0].text.value.trim())],
-    });
-    let equations = problem.equations.iter().step_by(1 + usize::from(problem.scope.is_complex()));
-    let equations = equations.map(|equation| equation.value.trim().to_owned());
-    let lines = [
-        Vec::from_iter(problem.domain.axes.iter().map(range)).join(", "),
-        Vec::from_iter(conditions).join(";  "),
-    ];
-    Vec::from_iter(equations.chain(lines)).join("\n")
 }
 
 fn loss_curve(history: &[Record]) -> Figure {
