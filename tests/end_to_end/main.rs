@@ -33,6 +33,7 @@ mod paraview;
 mod parts;
 mod pieces;
 mod reference;
+mod report;
 mod reruns;
 mod rescue;
 mod shapes;
