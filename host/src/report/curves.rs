@@ -7,7 +7,7 @@ use hcpinn_problem::points::Points;
 
 use super::interfaces;
 use super::page::Figure;
-use super::plot::Plot;
+use super::plot::{Curve, Plot};
 use super::quantity::Quantity;
 
 /// The shares of the whole change at which a family has its members. They are uneven, so that
@@ -18,7 +18,7 @@ const MOST_UNLIKE: f64 = 30.0;
 /// Curves that are closer than this, beside the whole, hide each other.
 const HIDDEN: f64 = 1e-3;
 
-pub fn trace(quantity: &Quantity, line: &Points, axis: usize) -> Vec<(f64, f64)> {
+pub fn trace(quantity: &Quantity, line: &Points, axis: usize) -> Curve {
     let mut values = quantity.values(line);
     if quantity.keeps_to_shape() {
         values = quantity.domain().blank_outside(line, values);
@@ -63,7 +63,7 @@ pub fn family(quantity: &Quantity, axis: usize, varied: usize) -> Figure {
     let lines = Vec::from_iter(values.map(|value| line.clone().with_coordinate(varied, value)));
     let traces = Vec::from_iter(lines.iter().map(|line| trace(quantity, line, axis)));
     let gap = HIDDEN * height(&traces);
-    let mut members = Vec::<(String, Vec<(f64, f64)>)>::new();
+    let mut members = Vec::<(String, Curve)>::new();
     // A line may miss the shape.
     for (line, own) in
         lines.iter().zip(traces).filter(|(_, own)| own.iter().any(|point| point.1.is_finite()))
@@ -79,13 +79,13 @@ pub fn family(quantity: &Quantity, axis: usize, varied: usize) -> Figure {
     empty_plot(quantity, &caption, &lines, &[axis, varied]).family(members).draw()
 }
 
-fn height(traces: &[Vec<(f64, f64)>]) -> f64 {
+fn height(traces: &[Curve]) -> f64 {
     let (low, high) = extent(traces.iter().flatten().map(|point| point.1));
     high - low
 }
 
 /// Whether one plot would flatten none of them.
-pub fn are_alike(traces: &[Vec<(f64, f64)>]) -> bool {
+pub fn are_alike(traces: &[Curve]) -> bool {
     traces.chunks(1).all(|own| MOST_UNLIKE * height(own) >= height(traces))
 }
 

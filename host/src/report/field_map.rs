@@ -31,7 +31,16 @@ struct Sampled<'a> {
     arrows: Vec<[f64; 2]>,
 }
 
-/// A map of each, in the same colours. One whose plane misses the shape is left out.
+/// What the maps of one quantity have in common, so that they can be compared.
+struct Shared {
+    colours: Colours,
+    has_spikes: bool,
+    /// For a solid.
+    magnification: Option<f64>,
+    scales: [Scale; 2],
+}
+
+/// A map of each. One whose plane misses the shape is left out.
 pub fn maps(each: &[Quantity], axes: [usize; 2], vector: Option<&SystemVector>) -> Vec<Figure> {
     let sampled = each.iter().filter_map(|quantity| Sampled::new(quantity, axes, vector));
     let sampled = Vec::from_iter(sampled);
@@ -42,7 +51,11 @@ pub fn maps(each: &[Quantity], axes: [usize; 2], vector: Option<&SystemVector>) 
         Colours::new(bulk.unwrap_or(extent(values).into()).into_iter(), each[0].is_signed, BANDS);
     let is_solid = vector.is_some_and(|vector| vector.meaning == Meaning::Displacement);
     let magnification = is_solid.then(|| magnification(&sampled));
-    sampled.iter().map(|own| own.draw(&colours, bulk.is_some(), magnification)).collect()
+    let positions = sampled.iter().flat_map(|own| own.positions(magnification)).flatten();
+    let positions = Vec::from_iter(positions);
+    let scales = [0, 1].map(|k| Scale::around(positions.iter().map(|own| own[k]), false));
+    let shared = Shared { colours, has_spikes: bulk.is_some(), magnification, scales };
+    sampled.iter().map(|own| own.draw(&shared)).collect()
 }
 
 fn magnification(sampled: &[Sampled]) -> f64 {
@@ -91,26 +104,30 @@ impl<'a> Sampled<'a> {
         })
     }
 
-    fn draw(&self, colours: &Colours, has_spikes: bool, magnification: Option<f64>) -> Figure {
-        let sheet = &self.sheet;
-        let at_rest = sheet.positions();
-        let mut positions = at_rest.clone();
-        for (position, arrow) in positions.iter_mut().zip(&self.arrows) {
+    /// At rest, and as they are drawn.
+    fn positions(&self, magnification: Option<f64>) -> [Vec<[f64; 2]>; 2] {
+        let at_rest = self.sheet.positions();
+        let mut moved = at_rest.clone();
+        for (position, arrow) in moved.iter_mut().zip(&self.arrows) {
             let moves = arrow.map(|part| part * magnification.unwrap_or(0.0));
             *position =
                 [0, 1].map(|k| position[k] + if moves[k].is_finite() { moves[k] } else { 0.0 });
         }
+        [at_rest, moved]
+    }
+
+    fn draw(&self, shared: &Shared) -> Figure {
+        let &Shared { ref colours, has_spikes, magnification, scales } = shared;
+        let sheet = &self.sheet;
         let names = sheet.names();
-        let [across, up] = [0, 1].map(|k| {
-            let all = at_rest.iter().chain(&positions).map(|own| own[k]);
-            PlotAxis::new(&names[k], Scale::around(all, false))
-        });
+        let [across, up] = [0, 1].map(|k| PlotAxis::new(&names[k], scales[k]));
         let mut frame = Frame::new(across, up, NARROW, colours.room());
         if sheet.is_space() {
             frame.draw_to_scale();
         }
         frame.draw_ticks();
-        let [at_rest, pixels] = [at_rest, positions]
+        let [at_rest, pixels] = self
+            .positions(magnification)
             .map(|own| Vec::from_iter(own.into_iter().map(|[x, y]| frame.locate(x, y))));
 
         frame.drawing += &self.bands(colours, &pixels);

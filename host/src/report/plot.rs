@@ -28,7 +28,7 @@ struct Series {
     name: String,
     style: Style,
     colour: usize,
-    points: Vec<(f64, f64)>,
+    points: Curve,
 }
 
 #[derive(Default)]
@@ -44,6 +44,8 @@ pub struct Plot {
     /// Named places along x.
     marks: Vec<(f64, String)>,
 }
+
+pub type Curve = Vec<(f64, f64)>;
 
 /// The points of a line or of a set of dots.
 pub trait Trace: IntoIterator<Item = (f64, f64)> {}
@@ -97,7 +99,7 @@ impl Plot {
     }
 
     /// Named lines that have an order.
-    pub fn family(mut self, members: Vec<(String, Vec<(f64, f64)>)>) -> Self {
+    pub fn family(mut self, members: Vec<(String, Curve)>) -> Self {
         let gaps = members.len().max(2) - 1;
         for (index, (name, points)) in members.into_iter().enumerate() {
             let colour = COLOURS + index * (SHADES - 1) / gaps;

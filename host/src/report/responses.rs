@@ -7,7 +7,7 @@ use hcpinn_problem::{Role, sampling};
 
 use super::curves::are_alike;
 use super::page::Figure;
-use super::plot::Plot;
+use super::plot::{Curve, Plot};
 
 const TIMES: u32 = 2000;
 /// A plot ends when every curve is this near to where it settles, beside the farthest that it has been.
@@ -26,7 +26,7 @@ pub fn responses(model: &Model) -> Vec<Figure> {
                 Vec::from_iter(own.into_iter().map(|(time, value)| (origin + time, factor * value)))
             }));
         let in_each = if are_alike(&traces) { traces.len() } else { 1 };
-        let plot = |(names, traces): (&[String], &[Vec<(f64, f64)>])| {
+        let plot = |(names, traces): (&[String], &[Curve])| {
             let plot = Plot::new(format!("{} {when}", names.join(", ")), &time.name, up);
             names
                 .iter()
@@ -52,7 +52,7 @@ pub fn responses(model: &Model) -> Vec<Figure> {
 }
 
 /// One column of each output, until all have settled or `longest` has passed.
-fn courses(dynamics: &Dynamics, column: usize, longest: f64) -> Vec<Vec<(f64, f64)>> {
+fn courses(dynamics: &Dynamics, column: usize, longest: f64) -> Vec<Curve> {
     let response = &dynamics.response;
     let entries = (column..response.settled.len()).step_by(response.columns);
     let whole = sampled(response, longest);
