@@ -96,7 +96,7 @@ fn the_answer_comes_first_and_an_interface_is_drawn_where_it_is() {
 #[test]
 fn only_a_course_that_an_even_axis_would_hide_is_drawn_in_decades() {
     let times = |end: &str| {
-        let chain = "unknowns = ['a', 'b']\nequation = ['a_t = -1e4*a', 'b_t = 1e4*a - b']
+        let chain = "unknowns = ['a', 'b']\nequation = ['a_t = -1e4*a^2', 'b_t = 1e4*a^2 - b']
             conditions = { 't = 0' = ['a = 1', 'b = 0'] }";
         let report = report_of(&format!("{chain}\ndomain.t = [0, {end}]"), &[]);
         Vec::from_iter(ticks(figure(&report, 0))[0].iter().map(|tick| tick.1))
