@@ -10,8 +10,10 @@
 
 mod api;
 mod cli;
+mod embedded;
 mod files;
 mod fuzzing;
+mod panics;
 mod paraview;
 mod report;
 mod runs;
@@ -23,16 +25,19 @@ mod verify;
 
 pub use api::{Error, Export, Kernel, Model, Problem, Solution, Verdict};
 
-/// For the binary, the benchmarks and the fuzzer. Any release may change this.
+/// For the binary, the Python package, the benchmarks and the fuzzer. Any release may change this.
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::cli::main;
+    pub use crate::cli::{command, main};
+    pub use crate::embedded::{Column, Given, Opened, Request, Solved, Solving};
+    pub use crate::files::Input;
     pub use crate::fuzzing::PARSERS;
     pub use crate::threads::with_threads;
     pub use hcpinn_algebra::{Float, Isa, Matrix, Update, gemm, tanh_in_place};
     pub use hcpinn_analysis::depth::{Draw, Factors, Network, Scaling, Shortcuts};
     pub use hcpinn_analysis::{Kernels, Kind};
-    pub use hcpinn_problem::error::Source;
+    pub use hcpinn_model::{Columns, Model};
+    pub use hcpinn_problem::error::{Error, Fault, Source, Text};
     pub use hcpinn_problem::ids::{EquationId, Id};
     pub use hcpinn_problem::points::Points;
     pub use hcpinn_problem::{Method, Problem, Stage};

@@ -1,5 +1,6 @@
 //! Thread pools.
 
+use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Barrier, Mutex};
 use std::time::{Duration, Instant};
@@ -12,6 +13,10 @@ const STACK_BYTES: usize = 16 << 20;
 
 /// How long an idle thread looks for tasks before it is left to sleep between them.
 const PATIENCE: Duration = Duration::from_millis(50);
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
+}
 
 /// Runs `work` with this many threads. It runs on one of them, so that the thread that hands out
 /// tasks takes a share.

@@ -19,7 +19,9 @@ mod study;
 mod sweep;
 mod verify;
 
-use std::num::NonZero;
+pub use progress::Progress;
+
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -72,7 +74,14 @@ enum Exit {
 
 /// Runs the command in this process's arguments.
 pub fn main() -> ExitCode {
-    let exit = run(Arguments::parse()).unwrap_or_else(|error| {
+    ExitCode::from(command(std::env::args_os().collect()))
+}
+
+/// Runs the command in these arguments, of which the first is its name, and returns its exit code.
+/// It may take over the signals, and it ends the process after `--help` or a wrong flag.
+pub fn command(arguments: Vec<OsString>) -> u8 {
+    let arguments = Arguments::parse_from(arguments);
+    let exit = crate::panics::as_errors(|| run(arguments)).unwrap_or_else(|error| {
         console::tell(&error.to_string());
         match error.fault() {
             Fault::Input => Exit::WrongInput,
@@ -80,13 +89,12 @@ pub fn main() -> ExitCode {
             Fault::Interrupted => Exit::Interrupted,
         }
     });
-    ExitCode::from(exit as u8)
+    exit as u8
 }
 
 fn run(Arguments { command, threads, .. }: Arguments) -> Result<Exit> {
     choose_isa()?;
-    let threads = threads
-        .map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from);
+    let threads = threads.map_or_else(crate::threads::cores, usize::from);
     crate::threads::with_threads(threads, || match command {
         Command::New(new) => new.run(),
         Command::Completions(completions) => completions.run(),

@@ -1,5 +1,6 @@
 //! The progress bar.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use hcpinn_problem::format::rounded;
@@ -12,6 +13,9 @@ use super::{console, interrupt};
 /// Draws on standard error, and only if that is a terminal.
 pub struct Progress {
     bar: ProgressBar,
+    /// Whether the bar is drawn, or read through `line`.
+    is_watched: bool,
+    is_stopped: AtomicBool,
     /// When it counts as interrupted.
     deadline: Option<Instant>,
 }
@@ -25,7 +29,27 @@ impl Progress {
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(1) };
         let style = ProgressStyle::with_template("{prefix:>6} [{bar:20}] {pos}/{len}  {wide_msg}")
             .expect("the template is fixed");
-        Self { bar: bar.with_style(style.progress_chars("=> ")), deadline: None }
+        let is_watched = !bar.is_hidden();
+        let bar = bar.with_style(style.progress_chars("=> "));
+        Self { bar, is_watched, is_stopped: false.into(), deadline: None }
+    }
+
+    /// For a process that is not ours: it draws nothing, and leaves the signals alone.
+    pub fn polled() -> Self {
+        let bar = ProgressBar::hidden();
+        Self { bar, is_watched: true, is_stopped: false.into(), deadline: None }
+    }
+
+    /// What the bar would say, or nothing before the first step.
+    pub fn line(&self) -> String {
+        let bar = &self.bar;
+        let line = |all| format!("{} {}/{all}  {}", bar.prefix(), bar.position(), bar.message());
+        bar.length().map(line).unwrap_or_default()
+    }
+
+    /// Does what Ctrl-C does.
+    pub fn stop(&self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
     }
 
     pub fn until(mut self, deadline: Option<Instant>) -> Self {
@@ -36,7 +60,7 @@ impl Progress {
 
 impl Observer for Progress {
     fn progress(&self, record: &Record, step: usize, most_steps: usize) {
-        if self.bar.is_hidden() {
+        if !self.is_watched {
             return;
         }
         if step == 1 {
@@ -51,7 +75,7 @@ impl Observer for Progress {
     }
 
     fn tiles(&self, TileProgress { tiles, tolerance, time }: TileProgress) {
-        if self.bar.is_hidden() {
+        if !self.is_watched {
             return;
         }
         self.bar.set_prefix("tiles");
@@ -74,6 +98,7 @@ impl Observer for Progress {
 
     fn is_interrupted(&self) -> bool {
         interrupt::is_requested()
+            || self.is_stopped.load(Ordering::Relaxed)
             || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 }

@@ -74,7 +74,14 @@ impl Case {
         })
     }
 
-    fn at(path: &Path, file: Input, overrides: Vec<String>) -> Self {
+    /// Lets each table stand in for the file of its name.
+    pub fn with_tables(mut self, tables: Vec<Input>) -> Self {
+        self.copies.extend(tables.into_iter().map(|table| (copy_name(&table.name), table)));
+        self
+    }
+
+    /// A problem file or a model that has been read from this path.
+    pub fn at(path: &Path, file: Input, overrides: Vec<String>) -> Self {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Self {
             name,

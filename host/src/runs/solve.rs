@@ -74,7 +74,7 @@ pub fn write(
     Ok(Written { summary, settings })
 }
 
-fn summary(solution: &Solution, model_sha256: &str) -> Json {
+pub fn summary(solution: &Solution, model_sha256: &str) -> Json {
     let course = &solution.course;
     let judgement = &solution.judgement;
     let fitted = judgement.fits.each.iter().map(|fit| {
