@@ -1,5 +1,6 @@
 //! What a published package, and a checkout on Windows, hold.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use crate::support::{Finished, Scratch, cargo, path};
@@ -19,6 +20,21 @@ fn every_package_has_its_licences_and_a_readme() {
             assert!(listed.lines().any(|line| line == file), "{name} lacks {file}");
         }
     }
+}
+
+/// Other features in one shared crate would make `tests/run` compile all that is above it again.
+#[test]
+fn the_wheel_is_the_commands_build_and_pyo3_which_the_command_does_without() {
+    let [command, wheel] = ["hcpinn", "hcpinn-python"].map(|package| {
+        let tree = "tree --locked --edges=no-dev --prefix=none --no-dedupe --format={lib}:{f}";
+        let output = cargo().args(tree.split(' ')).args(["--package", package]).output();
+        let listed = Finished::from(output.unwrap()).exits(0).stdout;
+        BTreeSet::from_iter(listed.lines().map(String::from))
+    });
+    let has_pyo3 = |crates: &BTreeSet<String>| crates.iter().any(|own| own.starts_with("pyo3:"));
+    assert!(has_pyo3(&wheel) && !has_pyo3(&command));
+    let changed = Vec::from_iter(command.difference(&wheel));
+    assert!(changed.is_empty(), "give these PyO3's features in host/Cargo.toml: {changed:?}");
 }
 
 #[test]

@@ -1,0 +1,50 @@
+"""A model with signals follows a log."""
+
+import hcpinn
+import numpy as np
+import pandas as pd
+import pytest
+from support import evaluated
+
+LOG = {"t": [0, 1, 3, 4], "power": [2, 0, 1, 1]}
+
+
+@pytest.fixture(scope="module")
+def lag():
+    problem = {"equation": "u_t = power - u", "domain": {"t": [0, 5]}}
+    problem |= {"conditions": {"t = 0": "u = 0"}, "parameters": {"power": {"signal": [0, 2]}}}
+    return hcpinn.solve(problem)
+
+
+def test_each_row_is_held_until_the_next(lag):
+    expected = [0]
+    for power, held in zip(LOG["power"], np.diff(LOG["t"]), strict=False):
+        expected.append(power + (expected[-1] - power) * np.exp(-held))
+    times = pd.Timestamp("2025-01-01") + pd.to_timedelta(LOG["t"], "s")
+    for log in [LOG, pd.DataFrame({"power": LOG["power"]}, times.rename("t"))]:
+        followed = lag.follow(log)
+        assert list(followed) == ["t", "u"] and followed["t"].tolist() == LOG["t"]
+        np.testing.assert_allclose(followed["u"], expected, atol=1e-6)
+
+
+def test_flags_give_the_chips_values_as_the_command_does(lag):
+    lag.save("lag.safetensors")
+    pd.DataFrame(LOG).to_csv("log.csv", index=False)
+    flags = ["--precision", "fixed", "--step", 0.5]
+    _, u = evaluated("lag.safetensors", "--signals", "log.csv", *flags)
+    assert lag.follow("log.csv", precision="fixed", step=0.5)["u"].tolist() == u.tolist()
+    assert lag.export("c", precision="fixed", step=0.5)["files"] == ["model.h", "model.c"]
+
+
+def test_a_wrong_log_is_refused_or_warned_of(lag, fin):
+    with pytest.raises(hcpinn.InputError, match=r"out of order.*\n --> log:3"):
+        lag.follow({"t": [1, 0], "power": 1})
+    with pytest.warns(hcpinn.ResultWarning, match=r"power = 3 at t = 0 is outside \[0, 2\]"):
+        lag.follow({"t": [0, 1], "power": 3})
+    with pytest.raises(hcpinn.InputError, match="has no signals"):
+        fin.follow(LOG)
+
+
+def test_a_call_says_that_it_gives_the_settled_value(lag):
+    with pytest.warns(hcpinn.ResultWarning, match="use `follow`"):
+        assert lag(t=1, power=1.5) == pytest.approx(1.5)
