@@ -39,7 +39,7 @@ class Kernels(NamedTuple):
 
 @dataclass
 class Run:
-    """What a solve knows beyond the model's file. For a model that was loaded, it is filled in."""
+    """What a solve knows beyond the model's file."""
 
     summary: dict[str, Any] | None = None
     report: str | None = None
@@ -178,8 +178,11 @@ class Model:
         self._opened.save(path)
 
     def save_report(self, path: str | os.PathLike[str]) -> None:
-        """Writes the page that a notebook shows: `report.html`, or less for a loaded model."""
-        Path(path).write_bytes(self._report().encode())
+        """Writes the `report.html` of the solve that returned this model."""
+        if self._run.report is None:
+            fix = "save the report from the model that `solve` returns"
+            raise refusal("a model that was loaded, or one mode of a model, has no report", fix)
+        Path(path).write_bytes(self._run.report.encode())
 
     def export(
         self,
@@ -228,11 +231,6 @@ class Model:
         }
         return export(self._opened, options | flags)
 
-    def _report(self) -> str:
-        if self._run.report is None:
-            self._run.report = self._opened.sketch(self._threads)
-        return self._run.report
-
     def __repr__(self) -> str:
         error = self.summary["estimated_error"]
         estimate = "" if error is None else f", estimated error {error:.1e}"
@@ -240,14 +238,12 @@ class Model:
         return f"<hcpinn.Model {function}: {self.verdict}{estimate}>"
 
     def _repr_html_(self) -> str:
-        # The frame keeps the page's style from the notebook's. Some viewers drop it, so the
-        # verdict also stands outside.
-        page = self._report().replace("&", "&amp;").replace('"', "&quot;")
-        style = "width: 100%; height: 40rem; border: 0; resize: vertical"
-        return (
-            f"<p><code>{html.escape(repr(self))}</code></p>"
-            f'<iframe title="report" sandbox style="{style}" srcdoc="{page}"></iframe>'
-        )
+        results = [*self.outputs.items(), *self.fitted.items()]
+        lines = [repr(self), *(f"{name} = {value:.8g}" for name, value in results)]
+        if self.eigenvalues.size:
+            lines.append("eigenvalues = " + ", ".join(f"{own:.8g}" for own in self.eigenvalues))
+        text = html.escape("\n".join(lines))
+        return f"<pre>{text}</pre>{self._opened.picture(self._threads) or ''}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self._opened.file(), self._run, self._threads)

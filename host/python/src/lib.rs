@@ -146,8 +146,8 @@ impl Opened {
         detached(py, || self.0.summary(threads))
     }
 
-    fn sketch(&self, py: Python, threads: Option<usize>) -> PyResult<String> {
-        detached(py, || self.0.sketch(threads))
+    fn picture(&self, py: Python, threads: Option<usize>) -> PyResult<Option<String>> {
+        detached(py, || self.0.picture(threads))
     }
 
     fn kernels<'py>(

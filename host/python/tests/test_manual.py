@@ -1,15 +1,15 @@
 """What the manual and the notebook show works as shown."""
 
-import html.parser
 import os
 from pathlib import Path
+from xml.etree import ElementTree
 
 import hcpinn
 import nbclient
 import nbformat
 import numpy as np
 import pytest
-from support import ROD, ROOT, programs
+from support import ROOT, programs
 
 
 @pytest.fixture(autouse=True)
@@ -55,20 +55,10 @@ def test_the_notebook_shows_a_verdict_and_a_plot():
     assert last["text/plain"] == "['fin.h', 'fin.c']"
 
 
-def test_a_files_name_stays_text_in_a_notebook():
-    name = '"><img src=x>&amp;'
-    hcpinn.solve(ROD).save(name)
-    tags = []
-    texts = []
-
-    class Reader(html.parser.HTMLParser):
-        def handle_starttag(self, tag, attributes):
-            tags.append(tag)
-            if tag == "iframe":
-                Reader().feed(dict(attributes)["srcdoc"])
-
-        def handle_data(self, data):
-            texts.append(data)
-
-    Reader().feed(hcpinn.load(name)._repr_html_())
-    assert "svg" in tags and "img" not in tags and name in texts
+def test_a_loaded_model_shows_its_results_too_but_has_no_report():
+    model = hcpinn.load(ROOT / "tests/stored/model-3/modes.safetensors")
+    text, picture = ElementTree.fromstring(f"<div>{model._repr_html_()}</div>")
+    assert text.text == f"{model!r}\nsize = 0.16666667\neigenvalues = 1.7320508, 3"
+    assert picture.tag.endswith("svg")
+    with pytest.raises(hcpinn.InputError, match="has no report"):
+        model.save_report("report.html")

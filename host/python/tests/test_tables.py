@@ -118,4 +118,5 @@ def test_an_unclear_table_is_refused(table, words):
 
 def test_training_points_may_be_an_array():
     model = hcpinn.solve(ROD, set={"training.points": {"x": np.linspace(0, 1, 33)}})
-    assert "33 points" in model._repr_html_()
+    model.save_report("report.html")
+    assert "33 points" in Path("report.html").read_text(encoding="utf-8")

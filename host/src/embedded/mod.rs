@@ -5,7 +5,6 @@
 
 mod column;
 mod opened;
-mod sketch;
 mod solving;
 
 pub use column::Column;

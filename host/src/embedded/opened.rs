@@ -11,9 +11,9 @@ use hcpinn_problem::sampling;
 use hcpinn_solver::stored;
 use serde_json::{Map, json};
 
-use super::sketch::sketch;
 use super::{Column, guarded};
 use crate::files::{Input, sha256, write_whole};
+use crate::report::leading_picture;
 use crate::runs::Case;
 
 pub struct Opened {
@@ -99,9 +99,9 @@ impl Opened {
         })
     }
 
-    /// A page with its verdict and a plot of each unknown.
-    pub fn sketch(&self, threads: Option<usize>) -> Result<String> {
-        self.with_model(threads, |model| sketch(&self.file.name, model))
+    /// As SVG.
+    pub fn picture(&self, threads: Option<usize>) -> Result<Option<String>> {
+        self.with_model(threads, |model| Ok(leading_picture(model)))
     }
 
     /// Kn, Kt and Kr, each row by row, on the points in some CSV or else on the training points.
