@@ -1,38 +1,77 @@
 #!/usr/bin/env python3
-"""Measure the exports beside emlearn on an emulated Cortex-M4F, with the same weights in f32.
+"""Count the instructions of exports on an emulated Cortex-M4F and Cortex-M0, beside their peers.
 
-    pip install emlearn==0.23.2 safetensors setuptools
-    benches/chip.py
+    pip install emlearn==0.23.2 setuptools
+    benches/chip.py [CASE ...]
 
-The network is the 2-20-20-1 that `solve` trains for diffusion2d. The exports also evaluate A, B and
-the features, which emlearn does not. Each figure is less that of a program that does nothing.
-It needs the tools that tests/run installs.
+Each program is built for a largest error of 1e-3, which is then measured against the closed form.
+emlearn runs the export's own network, without A and B; it has no tanh in integers. The table and
+the polynomial are spared the scaling of their inputs and result. Each figure is less that of a
+program that does nothing. It needs the tools that tests/run installs.
 """
 
+import ctypes
+import itertools
+import json
+import re
 import shutil
 import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import chip_peers
 import emlearn.net
-from safetensors.numpy import load_file
+import numpy as np
+from chip_peers import ONE, Array, Function
 
 ROOT = Path(__file__).resolve().parent.parent
 CHIP = ROOT / "tests/chip"
 WORK = ROOT / "target/chip"
 HCPINN = ROOT / "target/release/hcpinn"
-MODEL = "solved/model.safetensors"
-TARGET = "thumbv7em-none-eabihf"
-GCC = "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -O2 -nostartfiles"
-SECTIONS = "-ffunction-sections -fdata-sections -Wl,--gc-sections --specs=nosys.specs"
+GOAL = 1e-3
+# The M4F's board runs the M0's instructions too.
+CORES = ["-mcpu=cortex-m4 -mfloat-abi=hard", "-mcpu=cortex-m0"]
+GCC = "arm-none-eabi-gcc -mthumb -O2 -nostartfiles --specs=nosys.specs"
+SECTIONS = "-ffunction-sections -fdata-sections -Wl,--gc-sections"
 QEMU = "qemu-system-arm -M mps2-an386 -display none -icount shift=0 -semihosting -kernel"
-NOTHING = "void model_eval(const float *in, float *out) { *out = *in; }\n"
+VALUE = "model_eval(in, out)"
+NOTHING = "void model_eval(const int *in, int *out) { *out = *in; }\n"
+COUNTED_POINTS = 256
+CHECKED_POINTS = 20_000
 
 
-class Cost(NamedTuple):
-    instructions: int
-    flash: int
-    static_ram: int
+def fin(x: Array, m: Array, bi: Array) -> Array:
+    return (m * np.cosh(m - m * x) + bi * np.sinh(m - m * x)) / (m * np.cosh(m) + bi * np.sinh(m))
+
+
+def heat(m: Array, bi: Array) -> Array:
+    return m * (m * np.tanh(m) + bi) / (m + bi * np.tanh(m))
+
+
+def reactor(x: Array, pe: Array, da: Array, bi: Array) -> Array:
+    p, q = ((pe + sign * np.sqrt(pe**2 + 4 * da)) / 2 for sign in (1, -1))
+    ends = (p + bi) * np.exp(q * x) - (q + bi) * np.exp(q + p * (x - 1))
+    return ends / (p + bi - (q + bi) * np.exp(q - p))
+
+
+# Each one's problem, the flags of its export, and its closed form.
+CASES: dict[str, tuple[str, list[str], Callable[..., Array]]] = {
+    "heat": ("examples/fin_design.toml", ["--output", "heat"], heat),
+    "fin": ("examples/fin_design.toml", [], fin),
+    "reactor": ("tests/reference/hard/reactor.toml", [], reactor),
+}
+
+
+class Program(NamedTuple):
+    name: str
+    sources: list[str]
+    # As it takes them, in floats or in integers.
+    points: Any
+    call: str = VALUE
+    error: float | None = None
 
 
 def run(*call: object) -> subprocess.CompletedProcess[str]:
@@ -42,51 +81,157 @@ def run(*call: object) -> subprocess.CompletedProcess[str]:
     return done
 
 
-def measure(*sources: str) -> Cost:
-    program = [ROOT / "benches/count.c", CHIP / "board.c", "-T", CHIP / "board.ld", f"-I{CHIP}"]
-    run(*GCC.split(), *SECTIONS.split(), *program, *sources, "-lm", "-o", "count.elf")
-    text, data, bss = map(int, run("arm-none-eabi-size", "count.elf").stdout.split()[6:9])
-    return Cost(int(run(*QEMU.split(), "count.elf").stderr), text + data, data + bss)
+def written(name: str, source: str) -> list[str]:
+    (WORK / name).write_text(source)
+    return [name]
+
+
+def cost(program: Program, core: str) -> Array:
+    """Instructions, and bytes of flash."""
+    points = program.points[-COUNTED_POINTS:]
+    rows = ",".join("{" + ",".join(map(str, row)) + "}" for row in points)
+    number = "float" if points.dtype == np.float32 else "int"
+    declaration = f"typedef {number} Number; static const Number points[][{points.shape[1]}]"
+    written("points.h", f"{declaration} = {{{rows}}};\n")
+    driver = [ROOT / "benches/count.c", CHIP / "board.c", "-T", CHIP / "board.ld", f"-I{CHIP}"]
+    flags = [*f"{GCC} {core} {SECTIONS} -I. -o count.elf".split(), f"-DCALL={program.call}"]
+    run(*flags, *driver, *program.sources, "-lm")
+    text, data = map(int, run("arm-none-eabi-size", "count.elf").stdout.split()[6:8])
+    return np.array([int(run(*QEMU.split(), "count.elf").stderr), text + data])
+
+
+def print_row(program: Program) -> None:
+    nothing = Program("", written("nothing.c", NOTHING), program.points)
+    cores = CORES[:1] if program.sources[0].endswith(".a") else CORES
+    cells = [f"{n:,}" for core in cores for n in cost(program, core) - cost(nothing, core)]
+    error = f"{program.error:.1e}" if program.error else ""
+    print(f"| {program.name} | {error} | {' | '.join([*cells, '', ''][:4])} |", flush=True)
+
+
+LIBRARIES = itertools.count()
+
+
+def on_the_host(sources: Sequence[str], points: Any) -> Array:
+    library = WORK / f"host{next(LIBRARIES)}.so"
+    run("cc", "-O1", "-shared", "-fPIC", *sources, "-lm", "-o", library)
+    evaluate = ctypes.CDLL(str(library)).model_eval
+    values = np.zeros((len(points), 1), points.dtype)
+    for point, value in zip(points, values, strict=True):
+        evaluate(point.ctypes, value.ctypes)
+    return values[:, 0].astype(np.float64)
+
+
+@cache
+def solved(problem: str) -> str:
+    run(HCPINN, "solve", ROOT / problem, "--out", Path(problem).stem)
+    return f"{Path(problem).stem}/model.safetensors"
+
+
+def export(problem: str, to: str, *flags: object) -> Any:
+    call = [HCPINN, "export", solved(problem), "--to", to, "--out", to, "--json", *flags]
+    return json.loads(run(*call).stdout)
 
 
 def emlearn_sources() -> list[str]:
-    tensors = load_file(WORK / MODEL)
-    weights = [tensors[f"layers.{layer}.weight"].T for layer in range(3)]
-    biases = [tensors[f"layers.{layer}.bias"] for layer in range(3)]
-    code = emlearn.net.c_generate_net_loadable(["tanh", "tanh", "identity"], weights, biases, "net")
-    entry = "void model_eval(const float *in, float *out) { *out = net_regress1(in, 2); }\n"
-    (WORK / "emlearn.c").write_text(code + entry)
-    return [f"-I{emlearn.includedir}", "emlearn.c"]
+    tables = re.findall(
+        r"_weights_0_\d+\[(\d+)\]\S* = {(.*?)};", (WORK / "c/model.c").read_text(), re.S
+    )
+    layers = [
+        np.array(re.findall(r"([-+.e\d]+)f", text), float).reshape(int(rows), -1)
+        for rows, text in tables
+    ]
+    activations = ["tanh"] * (len(layers) - 1) + ["identity"]
+    weights, biases = [own[:, 1:].T for own in layers], [own[:, 0] for own in layers]
+    code = emlearn.net.c_generate_net_loadable(activations, weights, biases, "net")
+    call = f"*out = net_regress1(in, {len(weights[0])});"
+    code += f"void model_eval(const float *in, float *out) {{ {call} }}\n"
+    return [f"-I{emlearn.includedir}", *written("emlearn.c", code)]
 
 
-def rust_library() -> str:
-    run(HCPINN, "export", MODEL, "--to", "rust", "--out", "rust")
+def rust_library() -> list[str]:
+    target = "thumbv7em-none-eabihf"
     dependency = f"hcpinn-core = {{ path = '{ROOT / 'core'}', default-features = false }}\n"
-    (WORK / "rust/Cargo.toml").write_text((CHIP / "Cargo.toml.in").read_text() + dependency)
-    (WORK / "rust/real.rs").write_text("type Real = f32;\n")
+    written("rust/Cargo.toml", (CHIP / "Cargo.toml.in").read_text() + dependency)
+    written("rust/real.rs", "type Real = f32;\n")
     shutil.copy(CHIP / "shim.rs", WORK / "rust")
-    run("cargo", "build", "--release", "--manifest-path", "rust/Cargo.toml", "--target", TARGET)
-    return f"rust/target/{TARGET}/release/libshim.a"
+    run("cargo", "build", "--release", "--manifest-path", "rust/Cargo.toml", "--target", target)
+    return [f"rust/target/{target}/release/libshim.a"]
+
+
+def peers(function: Function, shares: Array) -> Iterator[Program]:
+    expected = function(shares)
+    kinds = [
+        ("table", chip_peers.table, chip_peers.table_at),
+        ("polynomial", chip_peers.polynomial, chip_peers.polynomial_at),
+    ]
+    for (kind, write, at), unit in itertools.product(kinds, [1, ONE]):
+        points = shares.astype(np.float32) if unit == 1 else np.rint(shares * ONE).astype(np.int32)
+
+        def errors(sizes: list[int], at: Callable[..., Array] = at) -> Array:
+            return at(function, sizes, shares) - expected
+
+        # Rounding takes its part of the goal.
+        for left in (1.0, 0.8, 0.6):
+            sizes = chip_peers.smallest(errors, shares.shape[1], left * GOAL)
+            sources = written("peer.c", write(function, sizes, unit == ONE))
+            error = np.abs(on_the_host(sources, points) / unit - expected).max()
+            if error <= GOAL:
+                break
+        name = f"{kind}, {'×'.join(map(str, sizes))}, {'f32' if unit == 1 else '16 bits'}"
+        yield Program(name, sources, points, error=error)
+
+
+def programs(problem: str, flags: list[str], exact: Callable[..., Array]) -> Iterator[Program]:
+    smallest = partial(export, problem, "c", "--smallest", "--max-error", GOAL, *flags)
+    summary = smallest()
+    low, high = (np.array([own[end] for own in summary["inputs"]]) for end in ("low", "high"))
+    # A quarter of the coordinates lie on a face.
+    shares = np.random.default_rng(0).uniform(-1 / 6, 7 / 6, (CHECKED_POINTS, len(low))).clip(0, 1)
+    places = low + shares * (high - low)
+    largest = np.abs(exact(*places.T)).max()
+
+    def error(points: Any, unit: float) -> float:
+        return np.abs(on_the_host(["c/model.c"], points) / unit - exact(*places.T)).max() / largest
+
+    ours = ["c/model.c"]
+    points = places.astype(np.float32)
+    yield Program(
+        f"export, {summary['weights']} weights, f32", ours, points, error=error(points, 1)
+    )
+    yield Program("with its gradient", ours, points, "model_gradient(in, out, out + 1)")
+    yield Program(
+        "with its Hessian too", ours, points, "model_derivatives(in, out, out + 1, out + 9)"
+    )
+    yield Program("emlearn, the same network", emlearn_sources(), points)
+    export(problem, "rust", "--smallest", "--max-error", GOAL, *flags)
+    yield Program("export to Rust", rust_library(), points)
+    summary = smallest("--precision", "fixed")
+    *scales, unit = summary["scales"].values()
+    points = np.rint(places * scales).astype(np.int32)
+    name = f"export, {summary['weights']} weights, fixed"
+    yield Program(name, ours, points, error=error(points, unit))
+    yield from peers(lambda at: exact(*(low + at * (high - low)).T) / largest, shares)
+
+
+def steps() -> Iterator[Program]:
+    signals = np.random.default_rng(0).uniform([0, -20], [8, 60], (COUNTED_POINTS, 2))
+    for precision in ["f32", "fixed"]:
+        summary = export("examples/cell.toml", "c", "--step", 5, "--precision", precision)
+        scales = list(summary.get("scales", {}).values())[:2]
+        points = (signals * scales).astype(np.int32) if scales else signals.astype(np.float32)
+        name = f"a step, {summary['states']} states, {precision}"
+        yield Program(name, ["c/model.c"], points, "model_step(state, in, out)", summary["error"])
 
 
 def main() -> None:
-    WORK.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(WORK, ignore_errors=True)
+    WORK.mkdir(parents=True)
     subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
-    run(HCPINN, "solve", ROOT / "examples/diffusion2d.toml", "--out", "solved")
-    run(HCPINN, "export", MODEL, "--to", "c", "--out", "c")
-    (WORK / "nothing.c").write_text(NOTHING)
-    nothing, library = measure("nothing.c"), rust_library()
-    programs = {
-        "emlearn, value": emlearn_sources(),
-        "C export, value": ["c/model.c"],
-        "Rust export, value": [library],
-        "C export, with gradient and Hessian": ["-DDERIVATIVES", "c/model.c"],
-        "Rust export, with gradient and Hessian": ["-DDERIVATIVES", library],
-    }
-    print("| program | instructions | flash, B | static RAM, B |\n|---|---|---|---|")
-    for name, sources in programs.items():
-        costs = (ours - base for ours, base in zip(measure(*sources), nothing, strict=True))
-        print(f"| {name} | {' | '.join(map(str, costs))} |")
+    for name in sys.argv[1:] or [*CASES, "cell"]:
+        print(f"\n| {name} | error | M4F: instructions | flash, B | M0: instructions | flash, B |")
+        print("|---" * 6 + "|")
+        for program in steps() if name == "cell" else programs(*CASES[name]):
+            print_row(program)
 
 
 if __name__ == "__main__":

@@ -1,26 +1,27 @@
-/* Counts the instructions of `model_eval`, and of `model_derivatives` under -DDERIVATIVES. */
+/* Counts the instructions of CALL, over the points in points.h. That also gives the type `Number`. */
 #include "board.h"
+#include "points.h"
 
-void model_eval(const float *in, float *out);
-void model_derivatives(const float *in, float *out, float *gradient, float *hessian);
+void model_eval(const Number *in, Number *out);
+void model_gradient(const Number *in, Number *out, Number *gradient);
+void model_derivatives(const Number *in, Number *out, Number *gradient, Number *hessian);
+void model_step(void *state, const Number *signals, Number *outputs);
 
-enum { SIDE = 32 };
+enum { POINTS = sizeof points / sizeof points[0] };
 
-static void over_the_grid(void) {
-    for (int point = 0; point < SIDE * SIDE; point++) {
-        const float in[2] = {(point / SIDE + 0.5f) / SIDE, (point % SIDE + 0.5f) / SIDE};
-        float out[7];
-#ifdef DERIVATIVES
-        model_derivatives(in, out, out + 1, out + 3);
-#else
-        model_eval(in, out);
-#endif
+static void over_the_points(void) {
+    long long state[64];
+    for (int k = 0; k < 64; k++) ((volatile long long *)state)[k] = 0;
+    for (int point = 0; point < POINTS; point++) {
+        const Number *in = points[point];
+        Number out[64];
+        CALL;
     }
 }
 
 int main(void) {
     char text[] = "00000000\n";
-    unsigned count = board_instructions(over_the_grid) / (SIDE * SIDE);
+    unsigned count = board_instructions(over_the_points) / POINTS;
     for (int digit = 7; digit >= 0; digit--, count /= 10) text[digit] += count % 10;
     board_print(text);
     return 0;
