@@ -7,13 +7,14 @@
 // Outside these ranges it extrapolates:
 //   x in [0, 1]
 //   m in [0.5, 4]
+// A ranged parameter is constant in time: this is where things settle. One that keeps changing is a signal.
 // It needs: hcpinn-core = { version = "0.1", default-features = false }
 
 #[allow(unused_imports)]
 pub use self::generated::*;
 
 #[rustfmt::skip]
-#[allow(unused, non_upper_case_globals, clippy::all, clippy::pedantic, clippy::nursery)]
+#[allow(unused, missing_docs, non_upper_case_globals, clippy::all, clippy::pedantic, clippy::nursery)]
 mod generated {
     use hcpinn_core::{Activation, Binary, Dual, Math, Number, Unary};
 
@@ -32,20 +33,25 @@ mod generated {
     /// The high end of each input's range.
     pub const HIGH: [f32; INPUTS] = [1.0, 4.0];
 
+    /// Whether the model was made for these.
+    pub fn in_range(inputs: [f32; INPUTS]) -> bool {
+        (0..INPUTS).all(|index| LOW[index] <= inputs[index] && inputs[index] <= HIGH[index])
+    }
+
     /// The value of each output.
     pub fn eval(input: [f32; INPUTS]) -> [f32; OUTPUTS] {
         [output_0(&input)]
+    }
+
+    /// Each output's value and gradient, for under twice the cost of the value.
+    pub fn gradient(input: [f32; INPUTS]) -> [(f32, [f32; INPUTS]); OUTPUTS] {
+        [gradient_0(&input)]
     }
 
     /// Each output's `value`, `gradient` and `hessian`.
     pub fn derivatives(input: [f32; INPUTS]) -> [Dual<f32, INPUTS>; OUTPUTS] {
         let input = Dual::variables(input);
         [output_0(&input)]
-    }
-
-    /// Whether the model was trained for this input.
-    pub fn in_range(input: [f32; INPUTS]) -> bool {
-        (0..INPUTS).all(|index| LOW[index] <= input[index] && input[index] <= HIGH[index])
     }
 
     /// Whether this build gives the host's results at the golden points.
@@ -176,5 +182,86 @@ mod generated {
         [-3.0694952, 5.1939898, -1.8349068, -0.2984788, -4.7194834, -7.3591027,
          -0.87389165, 2.8719087, -6.975752],
     ];
+
+    fn gradient_0(input: &[f32; INPUTS]) -> (f32, [f32; INPUTS]) {
+        let s0: f32 = 1.0;
+        let s1: f32 = 0.5;
+        let s2: f32 = input[1];
+        let s3: f32 = 2.0;
+        let s4: f32 = input[0];
+        let s5: f32 = s0 - s4;
+        let s6: f32 = s5 * s5;
+        let s7: f32 = s0 + s5;
+        let s8: f32 = 1.5;
+        let s9: f32 = s7 / s8;
+        let s10: f32 = s4 * s9;
+        let s11: f32 = 3.5;
+        let s12: f32 = s2 - s1;
+        let s13: f32 = s12 / s11;
+        let s14: f32 = s3 * s6;
+        let s15: f32 = s14 - s0;
+        let s16: f32 = s5 * s6;
+        let s17: f32 = s3 * s16;
+        let s18: f32 = s17 - s0;
+        let s19: f32 = s3 * s13;
+        let s20: f32 = s19 - s0;
+        let s24: f32 = -0.6666667;
+        let s25: f32 = s4 * s24;
+        let s26: f32 = s9 + s25;
+        let s29: f32 = Unary::Negate.apply_with(Math::Exact, s5);
+        let s30: f32 = s29 + s29;
+        let s31: f32 = s3 * s30;
+        let s34: f32 = Unary::Negate.apply_with(Math::Exact, s6);
+        let s35: f32 = s5 * s30;
+        let s36: f32 = s34 + s35;
+        let s37: f32 = s3 * s36;
+        let s43: f32 = 0.5714286;
+        let z0 = [s15, s18, s20];
+        let z1 = layer_0_0(&z0);
+        let z2 = layer_0_1(&z1);
+        let z3 = layer_0_2(&z2);
+        let d3 = [1.0];
+        let mut d2 = [0.0; 8];
+        for k in 0..8 {
+            d2[k] = (d3[0] * WEIGHTS_0_2[0][k + 1]) * Activation::Tanh.slope_by_output(z2[k])[0];
+        }
+        let mut d1 = [0.0; 8];
+        for k in 0..8 {
+            d1[k] = (d2[0] * WEIGHTS_0_1[0][k + 1]
+                + d2[1] * WEIGHTS_0_1[1][k + 1]
+                + d2[2] * WEIGHTS_0_1[2][k + 1]
+                + d2[3] * WEIGHTS_0_1[3][k + 1]
+                + d2[4] * WEIGHTS_0_1[4][k + 1]
+                + d2[5] * WEIGHTS_0_1[5][k + 1]
+                + d2[6] * WEIGHTS_0_1[6][k + 1]
+                + d2[7] * WEIGHTS_0_1[7][k + 1]) * Activation::Tanh.slope_by_output(z1[k])[0];
+        }
+        let mut d0 = [0.0; 3];
+        for k in 0..3 {
+            d0[k] = (d1[0] * WEIGHTS_0_0[0][k + 1]
+                + d1[1] * WEIGHTS_0_0[1][k + 1]
+                + d1[2] * WEIGHTS_0_0[2][k + 1]
+                + d1[3] * WEIGHTS_0_0[3][k + 1]
+                + d1[4] * WEIGHTS_0_0[4][k + 1]
+                + d1[5] * WEIGHTS_0_0[5][k + 1]
+                + d1[6] * WEIGHTS_0_0[6][k + 1]
+                + d1[7] * WEIGHTS_0_0[7][k + 1]);
+        }
+        let s21 = z3[0];
+        let s22: f32 = s10 * s21;
+        let s23: f32 = s0 + s22;
+        let s27: f32 = s21 * s26;
+        let s28 = d0[0];
+        let s32: f32 = s28 * s31;
+        let s33 = d0[1];
+        let s38: f32 = s33 * s37;
+        let s39: f32 = s32 + s38;
+        let s40 = d0[2];
+        let s41: f32 = s10 * s39;
+        let s42: f32 = s27 + s41;
+        let s44: f32 = s40 * s43;
+        let s45: f32 = s10 * s44;
+        (s23, [s42, s45])
+    }
 
 }

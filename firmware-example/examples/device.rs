@@ -5,10 +5,8 @@
 #[cfg(target_os = "none")]
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    static mut MEMORY: hcpinn_firmware::Memory = hcpinn_firmware::Memory::new();
-
     hcpinn_firmware::board::Emulated::run(|board| {
-        hcpinn_firmware::run(board, MEMORY)?;
+        hcpinn_firmware::device::run(board)?;
         board.print_memory()
     })
 }

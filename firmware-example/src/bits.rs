@@ -1,13 +1,13 @@
 //! Evaluates the surrogate of a cooling fin, checks it against its equation, and takes its Kr.
 
 use core::array;
-use core::fmt::{self, Write};
+use core::fmt;
 use core::hint::black_box;
 
 use hcpinn_core::{Dual, JACOBI_SWEEPS, Kernel, Operator, Real, StoredModel, jacobi};
 use nalgebra::{SMatrix, SVector};
 
-use crate::{double, single};
+use crate::{Board, double, single};
 
 pub const POINTS: usize = SIDE * SIDE;
 const SIDE: usize = 32;
@@ -19,11 +19,6 @@ const M: usize = single::INPUT_m;
 const WEIGHTS: usize = 113;
 const OPS: usize = 21;
 const SCRATCH: usize = 93;
-
-/// Where the text goes, and what counts instructions.
-pub trait Board: Write {
-    fn instructions(&mut self, work: &mut dyn FnMut()) -> u32;
-}
 
 /// Everything large, so that it can be a `static`.
 #[derive(Default)]
