@@ -1,17 +1,14 @@
 //! The C export on a simulated Arduino Uno, which has 2 kB of RAM.
 
-use crate::chip::{STRICT, call};
+use crate::chip::{self, FOR_UNO, STRICT, call};
 use crate::export::{ANY_A, beside_the_core, export, model_with};
-use crate::support::{Scratch, assert_close, example, number, path};
-
-const POINTS: usize = 20;
+use crate::support::{Scratch, assert_close, example, number};
 
 /// What print_jets.c prints, beside the core's results. It fails if the self-test does.
 fn on_an_uno(scratch: &Scratch, language: &str, axes: &[&str]) -> [Vec<Vec<f64>>; 2] {
     let stated = export(scratch, "c", &[])["bytes"]["static_ram_on_avr"].clone();
-    let flags = [&["-mmcu=atmega328p", "-Os", "-fdata-sections"], &STRICT[..]].concat();
-    let compile = |more: &[&str]| call(scratch, "avr-gcc", &[&flags, more].concat());
-    compile(&[&Vec::from_iter(language.split(' '))[..], &["-c", "c/model.c"]].concat());
+    let language = Vec::from_iter(language.split(' '));
+    call(scratch, "avr-gcc", &[&FOR_UNO[..], &STRICT, &language, &["-c", "c/model.c"]].concat());
     let sections = call(scratch, "avr-size", &["-A", "model.o"]).stdout;
     let in_ram = sections
         .lines()
@@ -19,33 +16,8 @@ fn on_an_uno(scratch: &Scratch, language: &str, axes: &[&str]) -> [Vec<Vec<f64>>
     let sizes = in_ram.map(|line| line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap());
     assert_eq!(sizes.sum::<f64>(), number(&stated), "{sections}");
 
-    let [driver, board] = ["print_jets.c", "uno.c"].map(|name| path(&format!("tests/chip/{name}")));
-    let points = format!("-DPOINTS={POINTS}");
-    compile(&[
-        "-Ic",
-        "-DON_BOARD",
-        "-DREAL=float",
-        "-Dmain=program",
-        &points,
-        &driver,
-        &board,
-        "model.o",
-        "-lm",
-        "-o",
-        "uno.elf",
-    ]);
-    // After a crash simavr waits for a debugger.
-    let printed = call(
-        scratch,
-        "timeout",
-        &["120", "simavr", "-m", "atmega328p", "-f", "16000000", "uno.elf"],
-    )
-    .stderr;
-    // It colours each line, and shows its end as dots.
-    let printed = printed.replace("\x1b[32m", "").replace("\x1b[0m", "").replace('.', "");
-    let rows = printed.strip_suffix("passed\n").unwrap_or_else(|| panic!("{printed}"));
-    assert_eq!(rows.lines().count(), POINTS);
-    beside_the_core(scratch, "f32", axes, rows)
+    let rows = chip::on_an_uno(scratch, "print_jets.c", "f32", &["model.o"]);
+    beside_the_core(scratch, "f32", axes, &rows)
 }
 
 #[test]

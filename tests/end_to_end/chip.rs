@@ -9,6 +9,9 @@ pub const M4F: &str = "thumbv7em-none-eabihf";
 pub const M0: &str = "thumbv6m-none-eabi";
 pub const FOR_M4F: &str =
     "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -O2 -ffunction-sections -fdata-sections";
+pub const FOR_M0: &str = "-mcpu=cortex-m0 -mthumb -O2 -ffunction-sections -fdata-sections";
+pub const FOR_UNO: [&str; 3] = ["-mmcu=atmega328p", "-Os", "-fdata-sections"];
+const POINTS_ON_AN_UNO: usize = 20;
 pub const STRICT: [&str; 4] = ["-Wall", "-Wextra", "-pedantic", "-Werror"];
 
 #[track_caller]
@@ -20,13 +23,27 @@ pub fn call(scratch: &Scratch, program: &str, arguments: &[&str]) -> Finished {
     .exits(0)
 }
 
-fn real(precision: &str) -> &'static str {
-    if precision == "f32" { "-DREAL=float" } else { "-DREAL=double" }
+pub fn real(precision: &str) -> &'static str {
+    match precision {
+        "f32" => "-DREAL=float",
+        "f64" => "-DREAL=double",
+        _ => "-DREAL=int32_t",
+    }
 }
 
 /// What print_jets.c prints when built on the host with these sources and flags.
 pub fn jets_on_host(scratch: &Scratch, compiler: &str, precision: &str, more: &[&str]) -> String {
-    let driver = path("tests/chip/print_jets.c");
+    on_host(scratch, compiler, "print_jets.c", precision, more)
+}
+
+pub fn on_host(
+    scratch: &Scratch,
+    compiler: &str,
+    program: &str,
+    precision: &str,
+    more: &[&str],
+) -> String {
+    let driver = path(&format!("tests/chip/{program}"));
     call(
         scratch,
         compiler,
@@ -37,15 +54,21 @@ pub fn jets_on_host(scratch: &Scratch, compiler: &str, precision: &str, more: &[
 
 /// The same on an emulated Cortex-M4F, in GNU C, which fuses multiplies and adds unless told not to.
 pub fn jets_on_chip(scratch: &Scratch, precision: &str, export: &str) -> String {
-    on_chip(scratch, "print_jets.c", precision, &[export])
+    on_chip(scratch, FOR_M4F, "print_jets.c", precision, &[export])
 }
 
-/// Builds a program of tests/chip into chip.elf, and returns what it prints.
-pub fn on_chip(scratch: &Scratch, program: &str, precision: &str, more: &[&str]) -> String {
+/// Builds a program of tests/chip into chip.elf, and returns what it prints. The M4F's board runs the M0's instructions too.
+pub fn on_chip(
+    scratch: &Scratch,
+    core: &str,
+    program: &str,
+    precision: &str,
+    more: &[&str],
+) -> String {
     let [driver, board, script] =
         [program, "board.c", "board.ld"].map(|name| path(&format!("tests/chip/{name}")));
     let flags = format!(
-        "{FOR_M4F} -nostartfiles -Wl,--gc-sections,-z,noexecstack -DON_BOARD -Ic -o chip.elf -T"
+        "{core} -nostartfiles -Wl,--gc-sections,-z,noexecstack -DON_BOARD -Ic -o chip.elf -T"
     );
     let files = [&[&script, real(precision), &driver, &board], more, &["-lm"]].concat();
     call(
@@ -53,9 +76,28 @@ pub fn on_chip(scratch: &Scratch, program: &str, precision: &str, more: &[&str])
         "arm-none-eabi-gcc",
         &Vec::from_iter(flags.split(' ').chain(files).chain(STRICT)),
     );
-    let flags =
-        "-M mps2-an386 -display none -semihosting-config enable=on,target=native -kernel chip.elf";
+    let flags = "-M mps2-an386 -display none -icount shift=0 -semihosting-config enable=on,target=native -kernel chip.elf";
     call(scratch, "qemu-system-arm", &Vec::from_iter(flags.split(' '))).stderr
+}
+
+/// Builds a program of tests/chip for an Arduino Uno, and returns what it prints. It must pass.
+pub fn on_an_uno(scratch: &Scratch, program: &str, precision: &str, more: &[&str]) -> String {
+    let [driver, board] = [program, "uno.c"].map(|name| path(&format!("tests/chip/{name}")));
+    let points = format!("-DPOINTS={POINTS_ON_AN_UNO}");
+    let flags = ["-Ic", "-DON_BOARD", real(precision), "-Dmain=program", &points, &driver, &board];
+    call(
+        scratch,
+        "avr-gcc",
+        &[&FOR_UNO[..], &STRICT, &flags, more, &["-lm", "-o", "uno.elf"]].concat(),
+    );
+    // After a crash simavr waits for a debugger.
+    let simulator = ["120", "simavr", "-m", "atmega328p", "-f", "16000000", "uno.elf"];
+    let printed = call(scratch, "timeout", &simulator).stderr;
+    // It colours each line, and shows its end as dots.
+    let printed = printed.replace("\x1b[32m", "").replace("\x1b[0m", "").replace('.', "");
+    let rows = printed.strip_suffix("passed\n").unwrap_or_else(|| panic!("{printed}"));
+    assert_eq!(rows.lines().count(), POINTS_ON_AN_UNO);
+    rows.into()
 }
 
 /// Builds an export's folder outside the workspace, as a library for the Cortex-M4F, and returns its path.
@@ -69,7 +111,7 @@ pub fn rust_library(
     commands: &[&str],
 ) -> String {
     let dependency =
-        printed.lines().find_map(|line| line.trim().strip_prefix("dependency")).unwrap();
+        printed.lines().find_map(|line| line.trim().strip_prefix("dependency")).unwrap_or("");
     let read = |name: &str| fs::read_to_string(path(name)).unwrap();
     let manifest = format!("{folder}/Cargo.toml");
     scratch.write(&manifest, read("tests/chip/Cargo.toml.in") + dependency.trim());

@@ -76,7 +76,9 @@ fn solve(scratch: &Scratch, name: &str, overrides: &[&str]) -> Json {
 fn error(scratch: &Scratch, name: &str, summary: &Json) -> f64 {
     summary["relative_l2_error"].as_f64().unwrap_or_else(|| {
         let answer = path(&format!("tests/reference/answers/{name}.csv"));
-        let found = scratch.eval(["--at", &answer], &[]);
+        let log = path("examples/cell.csv");
+        let points = if name == "cell" { ["--signals", &log] } else { ["--at", &answer] };
+        let found = scratch.eval(points, &[]);
         let expected = Table::read(&answer);
         expected.0[0]
             .iter()

@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Write};
 
-use hcpinn_firmware::{Board, Memory, POINTS};
+use hcpinn_firmware::bits::{self, Memory, POINTS};
+use hcpinn_firmware::{Board, device};
 
 use crate::chip::{M0, M4F, assert_same_bits, floats, from_the_core};
-use crate::support::{Finished, Scratch, assert_close, assert_current, cargo, path};
+use crate::support::{Finished, Scratch, Table, assert_close, assert_current, cargo, path};
 
 const MODEL: &str = "firmware-example/model/model.safetensors";
 
@@ -33,11 +34,35 @@ fn rows(printed: &str, label: &str) -> Vec<Vec<f64>> {
 }
 
 #[test]
+fn the_device_follows_the_cell_and_finds_the_fin_on_both_boards() {
+    let mut host = Host(String::new());
+    device::run(&mut host).unwrap();
+    let (results, _) = host.0.split_once("instructions").unwrap();
+    for board in ["m4", "m0"] {
+        let printed = printed_by(&[board, "--locked"]);
+        assert!(printed.starts_with(results) && printed.contains("peak stack"), "{printed}");
+    }
+
+    let numbers = |line: &str| {
+        let words = line.split([' ', ',']);
+        Vec::from_iter(words.filter_map(|word| word.parse::<f64>().ok()))
+    };
+    let found = Vec::from_iter(results.lines().map(numbers));
+    let (m, reports) = found.split_last().unwrap();
+    assert_close(m, &[1.7], 3e-3);
+    let answer = Table::read(path("tests/reference/answers/cell.csv"));
+    for (place, name) in ["t", "core", "skin"].into_iter().enumerate() {
+        let expected = Vec::from_iter(answer.numbers(name).into_iter().step_by(60).skip(1));
+        assert_close(&Vec::from_iter(reports.iter().map(|row| row[place])), &expected, 1e-6);
+    }
+}
+
+#[test]
 fn both_boards_print_the_host_s_bits() {
     let scratch = Scratch::new();
     let model = path(MODEL);
     let mut host = Host(String::new());
-    hcpinn_firmware::run(&mut host, &mut Memory::new()).unwrap();
+    bits::run(&mut host, &mut Memory::new()).unwrap();
     let results = |printed: &str| {
         Vec::from_iter(
             printed
@@ -46,12 +71,12 @@ fn both_boards_print_the_host_s_bits() {
                 .map(String::from),
         )
     };
-    for board in ["m4", "m0"] {
+    for board in ["m4-bits", "m0-bits"] {
         let traced = cargo().args([board, "--locked", "--", "-trace", "systick_write"]).output();
         let Finished { stdout: printed, stderr: trace, .. } =
             Finished::from(traced.unwrap()).exits(0);
         // QEMU gives the micro:bit's nRF51 a SysTick, which the real chip lacks.
-        assert_eq!(trace.contains("systick write"), board == "m4", "{trace}");
+        assert_eq!(trace.contains("systick write"), board == "m4-bits", "{trace}");
         assert!(!printed.contains("instructions: value 0,"), "{board}");
         assert!(results(&printed) == results(&host.0), "{board}");
         assert!(printed.contains("f64 instructions: value ") && printed.contains("peak stack"));
@@ -137,8 +162,7 @@ fn the_savings_that_export_reports_for_fast_math_are_those_on_the_boards() {
         .map(|(m0, m4f)| format!("{m0},{}\n", m4f.split_once(',').unwrap().1))
         .collect();
     let measured = format!("function,cortex_m0,cortex_m4f\n{rows}");
-    let [found, stated] =
-        [crate::support::Table::parse(&measured), crate::support::Table::read(path(TABLE))];
+    let [found, stated] = [Table::parse(&measured), Table::read(path(TABLE))];
     let is_near = |column| {
         found
             .numbers(column)

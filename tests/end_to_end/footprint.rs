@@ -13,6 +13,7 @@ pub fn assert_as_built(scratch: &Scratch, folder: &str, built: &str) {
         let chosen = format!("-DFUNCTION={function}");
         let stack = on_chip(
             scratch,
+            FOR_M4F,
             "print_stack.c",
             summary["precision"].as_str().unwrap(),
             &[&chosen, built],

@@ -2,7 +2,9 @@
 
 use serde_json::Value as Json;
 
-use crate::support::{Scratch, Table, assert_warns, number, path, relative_error};
+use crate::support::{
+    Scratch, Table, assert_converged, assert_warns, number, path, relative_error,
+};
 
 pub fn hard(name: &str) -> String {
     path(&format!("tests/reference/hard/{name}.toml"))
@@ -63,6 +65,7 @@ fn hard_problems_in_space_and_time_meet_their_targets() {
         ("pulse", 1e-6),
         ("radiating_slab", 1e-6),
         ("inclusion", 1e-7),
+        ("ranged_cell", 1e-5),
     ]);
 }
 
@@ -79,6 +82,7 @@ fn the_costly_hard_problems_meet_their_targets() {
         ("endless_cycles", 1e-4),
         ("flame_front", 1e-6),
         ("warm_sides", 1e-4),
+        ("reactor", 1e-6),
     ]);
 }
 
@@ -162,6 +166,11 @@ fn stiff_kinetics_and_a_front_into_an_unstable_state_are_followed() {
         "{:?}",
         end.0
     );
+
+    let decay = "unknowns = ['a', 'b']\nequation = ['a_t = -1e4*a', 'b_t = 1e4*a - b']
+        exact = { a = 'exp(-1e4*t)', b = '1e4/9999*(exp(-t) - exp(-1e4*t))' }
+        domain.t = [0, 10]\nconditions.'t = 0' = ['a = 1', 'b = 0']";
+    assert_converged(&scratch.solve_text(decay, &[]), 1e-11);
 
     let fisher = "equation = 'u_t = u_xx + 6e3*u*(1 - u)'\nexact = 'g'\ndomain = { x = [-0.2, 0.8], t = [0, 0.004] }
         conditions = { boundary = 'u = g', 't = 0' = 'u = g' }\nparameters.g = '1/(1 + exp(sqrt(1e3)*x - 5e3*t))^2'";

@@ -85,3 +85,11 @@ fn models_in_format_3_give_the_same_bits() {
         );
     }
 }
+
+#[test]
+fn a_model_with_signals_in_format_3_gives_the_same_bits() {
+    let [model, log, values] =
+        ["safetensors", "log.csv", "csv"].map(|end| fixture(&format!("model-3/signals.{end}")));
+    let printed = Scratch::new().run(&["eval", &model, "--signals", &log]);
+    assert_eq!(printed.exits(0).stdout, std::fs::read_to_string(values).unwrap());
+}

@@ -105,8 +105,9 @@ impl Solution {
                 networks.hidden()
             ),
             None => format!(
-                "{} tiles in pass {iterations}, {} points; joins meet to {}",
+                "{} tile{} in pass {iterations}, {} points; joins meet to {}",
                 self.tiles(),
+                if self.tiles() == 1 { "" } else { "s" },
                 course.points,
                 show(course.join_error)
             ),

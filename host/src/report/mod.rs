@@ -37,7 +37,6 @@ pub use depth::{DepthResults, depth_report, errors_in_band, predictions};
 pub use heat_map::matrix_map;
 pub use kernel::kernel_report;
 pub use page::{Figure, Page, escape};
-#[allow(unused_imports, reason = "for a notebook's view of a model")]
 pub use pictures::leading_picture;
 pub use plot::{Plot, histogram};
 pub use solve::solve_report;

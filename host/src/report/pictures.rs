@@ -26,7 +26,6 @@ const MOST_FAMILIES: usize = 3;
 const MOST_IN_PORTRAITS: usize = 3;
 
 /// The first picture of a model's solution, as an SVG file. There is none if no plane that is tried meets its shape.
-#[allow(dead_code, reason = "for a notebook's view of a model")]
 pub fn leading_picture(model: &Model) -> Option<String> {
     let first = responses(model).into_iter().next().or_else(|| solution(model).next());
     first.map(|figure| figure.stand_alone())

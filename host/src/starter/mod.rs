@@ -28,7 +28,7 @@ const COMMENTS: &[(&str, &str)] = &[
     ),
     (
         "[parameters]",
-        "A number, an expression, a range [low, high] for one model to cover, { guess = 1 } to fit,\n# { table = \"log.csv\" } for a function, or { eigenvalues = 6 }.",
+        "A number, an expression, a range [low, high] for one model to cover, { guess = 1 } to fit,\n# { table = \"log.csv\" } for a function, { eigenvalues = 6 }, or { signal = [low, high] } for what changes as a device runs.",
     ),
 ];
 
