@@ -16,7 +16,8 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
 
 fn pages() -> Vec<String> {
     let docs = Scratch::new().list(&path("docs")).into_iter().filter(|name| name.ends_with(".md"));
-    ["README.md".into()].into_iter().chain(docs.map(|name| format!("docs/{name}"))).collect()
+    let readmes = ["README.md", "firmware-example/README.md"].map(String::from);
+    readmes.into_iter().chain(docs.map(|name| format!("docs/{name}"))).collect()
 }
 
 /// A folder with the examples, where `hcpinn` is on the path.
