@@ -1,7 +1,7 @@
 //! Fits parameters and unknown functions to data, by Levenberg–Marquardt over whole solutions.
 //!
 //! The tiles stay as they are while the parameters move, so that the misfit is smooth in them.
-//! Then they are made anew for the values that were reached, until those no longer move.
+//! Then they are made anew for the values that were reached, until those no longer move. The first are rough, and so cheap.
 
 use hcpinn_algebra::{LeastSquares, Matrix, norm};
 use hcpinn_model::tiled::Tiled;
@@ -15,13 +15,17 @@ use crate::{Band, results};
 
 const MOST_MESHES: usize = 6;
 const MOST_STEPS: usize = 30;
-/// The tiles for a fit are made to this error.
+const FIRST_DAMPING: f64 = 1e-3;
+/// The first tiles are made to this error, and the later ones to that.
+const ROUGH_ENOUGH: f64 = 1e-3;
 const FINE_ENOUGH: f64 = 1e-7;
 /// A parameter's derivative is taken over this share of it.
 const DIFFERENCE: f64 = 1e-5;
 /// It has settled after a step of this share, and needs no new tiles after a change of that one.
 const SETTLED: f64 = 1e-8;
 const NEAR: f64 = 0.05;
+/// A step of this many standard errors is the last, and needs no trial.
+const WITHIN_THE_NOISE: f64 = 0.01;
 /// With an unknown function, a step is costly, and this is far within the band.
 const SETTLED_WITH_FUNCTIONS: f64 = 1e-4;
 /// After so many steps its smoothness is not chosen again, as two choices could take turns.
@@ -76,20 +80,22 @@ impl Run<'_> {
     pub(super) fn fit(&mut self) -> Fit {
         let mut fit = None;
         for mesh in 0..MOST_MESHES {
-            self.climb_for_a_fit();
+            let enough = if mesh == 0 { ROUGH_ENOUGH } else { FINE_ENOUGH };
+            self.climb_to(enough);
             if let Some(values) =
                 functions::with_ranges(&self.model(), self.measurements, mesh == 0)
                     .filter(|_| mesh < MOST_MESHES / 2)
             {
                 self.start_from(values);
-                self.climb_for_a_fit();
+                self.climb_to(enough);
             }
             let fitting = Fitting::new(self);
             let Some((values, found)) = fitting.descend().filter(|_| self.objection.is_none())
             else {
                 break;
             };
-            let is_near = fitting.change(&self.ladder.fitted, &values) < NEAR;
+            let is_near = fitting.change(&self.ladder.fitted, &values) < NEAR
+                && (mesh > 0 || self.has_reached(FINE_ENOUGH));
             fit = Some(found);
             self.start_from(values);
             if is_near || self.watcher.0.is_interrupted() {
@@ -113,8 +119,12 @@ impl Run<'_> {
         })
     }
 
-    fn climb_for_a_fit(&mut self) {
-        while self.ladder.best().is_none_or(|rung| rung.error() > FINE_ENOUGH) && self.climb() {}
+    fn has_reached(&self, error: f64) -> bool {
+        self.ladder.best().is_some_and(|rung| rung.error() <= error)
+    }
+
+    fn climb_to(&mut self, error: f64) {
+        while !self.has_reached(error) && self.climb() {}
     }
 
     fn start_from(&mut self, values: Vec<f64>) {
@@ -206,7 +216,7 @@ impl<'a> Fitting<'a> {
         let settled = if functions.is_empty() { SETTLED } else { SETTLED_WITH_FUNCTIONS };
         let mut values = self.run.ladder.fitted.clone();
         let mut seen = self.seen(&values)?;
-        let mut damping = 1e-3;
+        let mut damping = FIRST_DAMPING;
         // Of the rows that hold the waves down.
         let mut weights = Vec::new();
         let mut sensitivities = self.sensitivities(&values, &seen)?;
@@ -253,6 +263,13 @@ impl<'a> Fitting<'a> {
                     break;
                 }
                 let moved = moved((longest / change).min(1.0));
+                if damping <= FIRST_DAMPING
+                    && change < NEAR
+                    && in_standard_errors(&columns, &amounts, &rows) < WITHIN_THE_NOISE
+                {
+                    values = moved;
+                    break;
+                }
                 better = self
                     .seen(&moved)
                     .filter(|new| norm(&rows_at(&moved, new)) < norm(&rows))
@@ -307,6 +324,14 @@ impl<'a> Fitting<'a> {
             scatter_of_outputs: errors(&Vec::from_iter((0..seen.outputs.len()).map(of_output))),
         }
     }
+}
+
+/// The length of a step, if the rows are all noise.
+fn in_standard_errors(columns: &[Vec<f64>], amounts: &[f64], rows: &[f64]) -> f64 {
+    let change = |row: usize| {
+        columns.iter().zip(amounts).map(|(own, amount)| amount * own[row]).sum::<f64>()
+    };
+    norm(&Vec::from_iter((0..rows.len()).map(change))) * (rows.len() as f64).sqrt() / norm(rows)
 }
 
 fn damped_step(columns: &[Vec<f64>], rows: &[f64], damping: f64) -> Vec<f64> {
