@@ -20,8 +20,8 @@ fn pages() -> Vec<String> {
     readmes.into_iter().chain(docs.map(|name| format!("docs/{name}"))).collect()
 }
 
-/// A folder with the examples, where `hcpinn` is on the path.
-fn in_a_shell(scratch: &Scratch, script: &str) {
+/// What a script prints, in a folder with the examples and with `hcpinn` on the path.
+fn in_a_shell(scratch: &Scratch, script: &str) -> String {
     std::os::unix::fs::symlink(path("examples"), scratch.path("examples")).ok();
     let search =
         format!("{}:{}", BINARY.parent().unwrap().display(), std::env::var("PATH").unwrap());
@@ -30,15 +30,22 @@ fn in_a_shell(scratch: &Scratch, script: &str) {
         .env("PATH", search)
         .current_dir(scratch.path(""))
         .output();
-    Finished::from(output.unwrap()).exits(0);
+    Finished::from(output.unwrap()).exits(0).stdout
 }
 
 /// A block is fenced as `bash` where it needs the reader's own files, a cluster or a build.
 #[test]
-fn every_sh_block_runs() {
-    let scripts = Vec::from_iter(pages().iter().map(|page| blocks(page, "sh").concat()));
-    assert!(scripts.concat().lines().count() > 15);
-    scripts.iter().for_each(|script| in_a_shell(&Scratch::new(), script));
+fn every_sh_block_runs_and_prints_what_its_page_says() {
+    let mut quotes = 0;
+    for page in pages() {
+        let printed = in_a_shell(&Scratch::new(), &blocks(&page, "sh").concat());
+        let text = fs::read_to_string(path(&page)).unwrap();
+        for (quote, _) in text.split("It prints `").skip(1).filter_map(|rest| rest.split_once('`')) {
+            assert!(printed.contains(quote), "{page}: no `{quote}` in\n{printed}");
+            quotes += 1;
+        }
+    }
+    assert!(quotes >= 2);
 }
 
 #[test]
