@@ -64,8 +64,8 @@ def series(function: Function, sizes: Sequence[int]) -> Array:
     """Chebyshev's, cut short, which is nearly the best polynomial."""
     nodes = [chebyshev.chebpts1(size + 4) for size in sizes]
     numbers = on_grid(function, [(own + 1) / 2 for own in nodes])
-    matrices = (np.linalg.pinv(chebyshev.chebvander(own, len(own) - 5)) for own in nodes)
-    return along_each_axis(matrices, numbers)
+    bases: list[Array] = [chebyshev.chebvander(own, len(own) - 5) for own in nodes]
+    return along_each_axis(map(np.linalg.pinv, bases), numbers)
 
 
 def along_each_axis(matrices: Iterable[Array], numbers: Array) -> Array:

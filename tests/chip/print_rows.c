@@ -26,6 +26,7 @@ enum { SLOPES };
 static REAL drawn(int input) {
     static uint32_t seed = 1;
     const REAL low = model_low[input], high = model_high[input];
+    volatile REAL above; /* so that no compiler fuses its product with the sum */
     int share;
     seed = seed * 1664525 + 1013904223;
     share = (int)(seed >> 22) - 128;
@@ -33,7 +34,9 @@ static REAL drawn(int input) {
     if (share < -64) return share < -96 ? INT32_MIN : (int32_t)(seed >> 1 ^ seed << 9 >> 1) - (1L << 30);
     if (share > 864) return INT32_MAX;
 #endif
-    return share <= 0 ? low : share >= 768 ? high : low + (high / 768 - low / 768) * share;
+    if (share <= 0 || share >= 768) return share <= 0 ? low : high;
+    above = (high / 768 - low / 768) * share;
+    return low + above;
 }
 
 static REAL out[model_OUTPUTS + SLOPES];

@@ -40,7 +40,8 @@ fn every_sh_block_runs_and_prints_what_its_page_says() {
     for page in pages() {
         let printed = in_a_shell(&Scratch::new(), &blocks(&page, "sh").concat());
         let text = fs::read_to_string(path(&page)).unwrap();
-        for (quote, _) in text.split("It prints `").skip(1).filter_map(|rest| rest.split_once('`')) {
+        for (quote, _) in text.split("It prints `").skip(1).filter_map(|rest| rest.split_once('`'))
+        {
             assert!(printed.contains(quote), "{page}: no `{quote}` in\n{printed}");
             quotes += 1;
         }
