@@ -64,8 +64,8 @@ def series(function: Function, sizes: Sequence[int]) -> Array:
     """Chebyshev's, cut short, which is nearly the best polynomial."""
     nodes = [chebyshev.chebpts1(size + 4) for size in sizes]
     numbers = on_grid(function, [(own + 1) / 2 for own in nodes])
-    bases: list[Array] = [chebyshev.chebvander(own, len(own) - 5) for own in nodes]
-    return along_each_axis(map(np.linalg.pinv, bases), numbers)
+    bases = (chebyshev.chebvander(own, len(own) - 5) for own in nodes)
+    return along_each_axis((np.linalg.pinv(own).astype(np.float64) for own in bases), numbers)
 
 
 def along_each_axis(matrices: Iterable[Array], numbers: Array) -> Array:
