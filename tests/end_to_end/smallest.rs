@@ -1,5 +1,7 @@
 //! `--smallest`, `--output` and `--precision fixed`, on a fin whose closed form is known.
 
+use libm::{cos, cosh, sin, sinh, tanh};
+
 use crate::chip::{FOR_M0, FOR_M4F, STRICT, call};
 use crate::export::{MODEL, export};
 use crate::rows::Exported;
@@ -15,11 +17,11 @@ fn solved() -> Scratch {
 
 /// Its largest value is 1.
 fn fin(x: f64, m: f64, bi: f64) -> f64 {
-    (m * (m - m * x).cosh() + bi * (m - m * x).sinh()) / (m * m.cosh() + bi * m.sinh())
+    (m * cosh(m - m * x) + bi * sinh(m - m * x)) / (m * cosh(m) + bi * sinh(m))
 }
 
 fn heat(m: f64, bi: f64) -> f64 {
-    m * (m * m.tanh() + bi) / (m + bi * m.tanh())
+    m * (m * tanh(m) + bi) / (m + bi * tanh(m))
 }
 
 /// Asserts that the stated error meets the goal, and is no less than the true one and not far above it.
@@ -136,8 +138,8 @@ fn a_system_in_integers_keeps_each_unknown_s_own_scale() {
     let exported = Exported::new(&scratch, "fixed", &SMALLEST);
     let rows = exported.values(&exported.printed(&[]));
     let column = |of: &dyn Fn(&Vec<f64>) -> f64| Vec::from_iter(rows.iter().map(of));
-    assert_close(&column(&|row| row[1]), &column(&|row| 2e5 * (3.0 * row[0]).cos()), 1e-3);
-    assert_close(&column(&|row| row[2]), &column(&|row| 2e-3 * (3.0 * row[0]).sin()), 1e-3);
+    assert_close(&column(&|row| row[1]), &column(&|row| 2e5 * cos(3.0 * row[0])), 1e-3);
+    assert_close(&column(&|row| row[2]), &column(&|row| 2e-3 * sin(3.0 * row[0])), 1e-3);
 
     let call = [
         "export",

@@ -2,6 +2,8 @@
 
 use std::f64::consts::PI;
 
+use libm::{cos, exp, expm1, sin};
+
 use crate::chip::{FOR_M4F, on_host};
 use crate::export::MODEL;
 use crate::rows::{Exported, csv};
@@ -176,7 +178,7 @@ fn by_modes(log: &[Vec<f64>], modes: &[[f64; 2]]) -> Vec<f64> {
     let advance = |row: &Vec<f64>| {
         let sum = states.iter().sum();
         for (state, [rate, amount]) in states.iter_mut().zip(modes) {
-            *state += (amount * row[1] / rate - *state) * -(-rate * log[1][0]).exp_m1();
+            *state += (amount * row[1] / rate - *state) * -expm1(-rate * log[1][0]);
         }
         sum
     };
@@ -224,9 +226,9 @@ fn a_damped_spring_rings_as_it_should_between_uneven_rows() {
         conditions.'t = 0' = ['u = 1', 'u_t = -0.3']\nparameters.force = { signal = [-30, 30] }";
     scratch.solve_text(text, &[]);
     scratch.write("log.csv", "t,force\n0,0\n0.37,0\n1,25.09\n1.9,25.09\n7.25,0\n");
-    let ringing = |t: f64| (-0.3 * t).exp() * (5.0 * t).cos();
+    let ringing = |t: f64| exp(-0.3 * t) * cos(5.0 * t);
     let pushed = |t: f64| {
-        if t > 0.0 { 1.0 - ringing(t) - 0.06 * (-0.3 * t).exp() * (5.0 * t).sin() } else { 0.0 }
+        if t > 0.0 { 1.0 - ringing(t) - 0.06 * exp(-0.3 * t) * sin(5.0 * t) } else { 0.0 }
     };
     let found = follow(&scratch, "log.csv", &[]);
     let expected =
