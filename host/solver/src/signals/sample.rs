@@ -16,8 +16,6 @@ use crate::train::Observer;
 const EFFORTS: [(f64, f64); 3] = [(1e-10, 0.01), (1e-4, 0.07), (1e-3, 0.1)];
 /// A solve that takes more multiply-adds than this lends its tiles and its estimate to the frequencies near it.
 const COSTLY: f64 = 2e9;
-/// A borrower that is this many times rougher than its lender is solved afresh.
-const MOST_ROUGHER: f64 = 4.0;
 /// So many are solved side by side, whatever the threads.
 const TOGETHER: usize = 2;
 
@@ -85,9 +83,8 @@ impl<'a> Sampler<'a> {
         let nearest = self.lenders.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
         if let Some(lender) = nearest
             && let Some(rung) = ladder.like(&lender.rung, &watcher)
-            && let more = (roughness(&rung) / lender.roughness).max(1.0)
-            && more < MOST_ROUGHER
         {
+            let more = (roughness(&rung) / lender.roughness).max(1.0);
             let unknowns =
                 lender.unknowns.iter().map(|[size, error]| [*size, more * error]).collect();
             let sample =
