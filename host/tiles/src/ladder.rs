@@ -316,6 +316,9 @@ impl<'a> Ladder<'a> {
             if self.statement.modes.is_some() { policy::FOR_MODES } else { (policy::GOAL, 0.0) };
         let goal = least_error.max(0.3 * estimate.error * self.enough / residual);
         let exponent = self.basis.neurons.iter().map(|&neurons| 1.3 / neurons as f64).sum();
+        if policy::is_as_good_as_it_gets(&self.standings, goal) {
+            return None;
+        }
         // Where the ranges account for the error, they come first, and finer tiles would gain nothing.
         if let [.., standing] = self.standings[..]
             && from_ranges > 10.0 * standing.tolerance.max(1e-14)

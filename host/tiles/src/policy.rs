@@ -113,16 +113,9 @@ pub fn second_try(passes: &[Standing], ending: Ending, spent: f64) -> Option<f64
     }
 }
 
-/// The tolerance of the next pass, if there is to be one. `exponent` is the power of the tolerance by which the work
-/// grows for a smooth solution, and `more_work` what else will multiply it, by the decades that are gained.
-pub fn next_tolerance(
-    passes: &[Standing],
-    spent: f64,
-    goal: f64,
-    exponent: f64,
-    more_work: impl Fn(f64) -> f64,
-) -> Option<f64> {
-    let last = passes.last()?;
+/// Whether the goal is met, or the latest passes have gained nothing.
+pub fn is_as_good_as_it_gets(passes: &[Standing], goal: f64) -> bool {
+    let Some(last) = passes.last() else { return false };
     let best_before = |count: usize| {
         passes[..passes.len().saturating_sub(count)]
             .iter()
@@ -137,7 +130,20 @@ pub fn next_tolerance(
     } else {
         4
     };
-    if best_before(0) <= goal || best_before(0) > best_before(patience) / 2.0 {
+    best_before(0) <= goal || best_before(0) > best_before(patience) / 2.0
+}
+
+/// The tolerance of the next pass, if there is to be one. `exponent` is the power of the tolerance by which the work
+/// grows for a smooth solution, and `more_work` what else will multiply it, by the decades that are gained.
+pub fn next_tolerance(
+    passes: &[Standing],
+    spent: f64,
+    goal: f64,
+    exponent: f64,
+    more_work: impl Fn(f64) -> f64,
+) -> Option<f64> {
+    let last = passes.last()?;
+    if is_as_good_as_it_gets(passes, goal) {
         return None;
     }
     let exponent = match passes {
