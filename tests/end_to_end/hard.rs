@@ -82,8 +82,14 @@ fn the_costly_hard_problems_meet_their_targets() {
         ("endless_cycles", 1e-4),
         ("flame_front", 1e-6),
         ("warm_sides", 1e-4),
-        ("reactor", 1e-6),
     ]);
+}
+
+#[test]
+fn passes_over_ranges_stop_once_they_gain_nothing() {
+    let summary = Scratch::new().solve(&hard("reactor"), &[]);
+    assert_converged(&summary, 1e-6);
+    assert!(number(&summary["iterations"]) < 10.0, "{summary:#}");
 }
 
 #[test]
