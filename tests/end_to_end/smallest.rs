@@ -1,9 +1,10 @@
 //! `--smallest`, `--output` and `--precision fixed`, on a fin whose closed form is known.
 
-use libm::{cos, cosh, sin, sinh, tanh};
+use libm::{cos, cosh, exp, sin, sinh, sqrt, tanh};
 
 use crate::chip::{FOR_M0, FOR_M4F, STRICT, call};
 use crate::export::{MODEL, export};
+use crate::hard::hard;
 use crate::rows::Exported;
 use crate::support::{Scratch, assert_close, assert_current, example, number};
 
@@ -103,6 +104,27 @@ fn the_fin_in_integers_needs_no_floats_and_saturates() {
     let sizes = call(&scratch, "arm-none-eabi-size", &["alone.elf"]).stdout;
     let flash: u32 = sizes.split_whitespace().nth(9).unwrap().parse().unwrap();
     assert!((500..1500).contains(&flash), "{sizes}");
+}
+
+/// Its worst errors lie in a thin layer, at the ends of three ranges, between the points of the first fit.
+#[test]
+#[ignore = "takes a minute; `tests/run --slow` runs it"]
+fn a_peak_that_only_the_check_finds_is_fitted_too() {
+    let reactor = |x: f64, pe: f64, da: f64, bi: f64| {
+        let [p, q] = [1.0, -1.0].map(|sign| (pe + sign * sqrt(pe * pe + 4.0 * da)) / 2.0);
+        ((p + bi) * exp(q * x) - (q + bi) * exp(q + p * (x - 1.0)))
+            / (p + bi - (q + bi) * exp(q - p))
+    };
+    let scratch = Scratch::new();
+    scratch.solve(&hard("reactor"), &[]);
+    let exported = Exported::new(&scratch, "f32", &SMALLEST);
+    let grid = ["eval", MODEL, "--grid", "x=41,Pe=9,Da=9,Bi=9", "--precision", "f32"];
+    let table = scratch.run(&[&grid[..], &SMALLEST].concat()).table();
+    let [x, pe, da, bi, u] = ["x", "Pe", "Da", "Bi", "u"].map(|name| table.numbers(name));
+    assert_as_stated(
+        &exported,
+        (0..u.len()).map(|at| u[at] - reactor(x[at], pe[at], da[at], bi[at])),
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What stands round a fitted network: A, B and its features.
 
 use hcpinn_core::Unary;
+use hcpinn_model::Unknown;
 use hcpinn_model::tiled::WIDE_RANGE;
 use hcpinn_problem::error::Result;
 use hcpinn_problem::expr::{Expr, Leaf, Node, Program};
@@ -9,6 +10,7 @@ use hcpinn_problem::{Role, sampling};
 use hcpinn_solver::trial::Trial;
 
 use super::minimax::Data;
+use super::network::Network;
 use crate::truth::Truth;
 
 pub struct Frame {
@@ -108,6 +110,11 @@ pub fn frames(truth: &Truth, root: usize) -> Result<Vec<Frame>> {
 }
 
 impl Frame {
+    pub fn around(&self, network: &Network) -> Unknown {
+        let (architecture, weights) = network.to_core();
+        Unknown { trial: self.trial.clone(), scale: 1.0, architecture, weights }
+    }
+
     /// For each point, whether a network can be held to the value there. Where B vanishes, the conditions give the value; and
     /// where two of those disagree, there is none.
     pub fn counts(&self, points: &Points, values: &[f64]) -> Vec<bool> {
@@ -116,6 +123,15 @@ impl Frame {
             value.is_finite() && parts[1] != 0.0 && parts.iter().all(|part| part.is_finite())
         };
         parts.chunks(self.trial.outputs.len()).zip(values).map(counts).collect()
+    }
+
+    /// The points that count, with their values.
+    pub fn counted(&self, points: &Points, values: &[f64]) -> (Points, Vec<f64>) {
+        let counts = self.counts(points, values);
+        (
+            points.filter(|index| counts[index]),
+            (0..values.len()).filter(|&index| counts[index]).map(|index| values[index]).collect(),
+        )
     }
 
     /// All the points must count.

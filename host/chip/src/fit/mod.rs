@@ -1,5 +1,7 @@
 //! Finds a small network for each root of a truth, whose largest error in the chip's own arithmetic meets a goal.
 
+mod check;
+mod chip;
 mod frame;
 mod minimax;
 mod network;
@@ -10,24 +12,25 @@ pub use network::tanh_of_each;
 pub use points::spread;
 
 use hcpinn_algebra::random::Random;
-use hcpinn_core::{Math, Real};
-use hcpinn_model::{NetworkColumns, Unknown};
-use hcpinn_problem::Axis;
+use hcpinn_core::Math;
+use hcpinn_model::Unknown;
 use hcpinn_problem::error::{Error, Result};
-use hcpinn_problem::points::Points;
 
 use crate::integers::Code;
 use crate::truth::Truth;
 use crate::{Arithmetic, Request};
+use check::{Check, Checked};
+use chip::{Chip, in_floats, largest};
 use frame::Frame;
 use minimax::Effort;
 use network::Network;
-use sizes::Search;
+use sizes::{Search, Tried};
 
 const POOL: usize = 8000;
-const CHECKED_POINTS: usize = 40_000;
 /// For all the roots together, in multiply-adds: about half a minute on two cores.
 const WORK: f64 = 5e11;
+/// The most fits after a failed check, and their share of the work, on top of it.
+const MENDING: (usize, f64) = (8, 0.6);
 /// What the pool may miss of the largest error.
 const MARGIN: f64 = 0.96;
 /// More points would find a larger rounding error, by at most this share of the largest one seen.
@@ -106,89 +109,55 @@ pub fn search(
         let tried =
             with_search(&frame, chip, &values, effort, |search| search.run(request.smallest))
                 .unwrap_or_default();
-        let mut checked = tried.iter().map(|own| check(truth, root, &frame, chip, &own.network));
-        let first = checked.next().expect("the frame has been tried");
-        Ok(if first.1.error <= goal {
-            first
-        } else {
-            checked.find(|found| found.1.error <= goal).unwrap_or(first)
-        })
+        let checked = cheapest(&Check::new(truth, root, &frame), chip, values, effort, &tried);
+        Ok((checked.whole, checked.found))
     };
     (0..truth.roots.len()).map(search).collect()
 }
 
-/// How a chip computes one root.
-#[derive(Clone, Copy)]
-struct Chip<'a> {
-    precision: Arithmetic,
-    math: Math,
-    axes: &'a [Axis],
-    /// They show how large each value gets.
-    points: &'a Points,
-    largest: f64,
-    goal: f64,
-}
-
-impl Chip<'_> {
-    fn code(&self, network: &Unknown) -> Option<Code> {
-        (self.precision == Arithmetic::Fixed)
-            .then(|| Code::new(network, self.axes, self.points, self.goal))
-            .flatten()
-    }
-
-    fn values(&self, network: &Unknown, points: &Points) -> Vec<f64> {
-        match self.precision {
-            Arithmetic::F64 => in_floats::<f64>(network, self.math, points),
-            Arithmetic::F32 => in_floats::<f32>(network, self.math, points),
-            Arithmetic::Fixed => self
-                .code(network)
-                .map_or(vec![f64::NAN; points.count()], |code| code.values(self.axes, points)),
+/// The cheapest that passes the check, or else the best. Where one fails at a peak that the pool lacks, the pool gains it.
+fn cheapest(
+    check: &Check,
+    chip: Chip,
+    mut values: Vec<f64>,
+    mut effort: Effort,
+    tried: &[Tried],
+) -> Checked {
+    let passes = |own: &Checked| own.found.error <= chip.goal;
+    let mut last = tried.first().expect("the frame has been tried").clone();
+    let mut all = vec![check.of(chip, &last.network)];
+    for own in &tried[1..] {
+        if !all.iter().any(passes) {
+            all.push(check.of(chip, &own.network));
         }
     }
-
-    fn errors(&self, found: &[f64], expected: &[f64]) -> Vec<f64> {
-        let each = found
-            .iter()
-            .zip(expected)
-            .map(|(found, expected)| (found - expected).abs() / self.largest);
-        each.map(|error| if error.is_nan() { f64::INFINITY } else { error }).collect()
+    let most_cost = all.iter().find(|own| passes(own)).map_or(usize::MAX, |own| own.cost);
+    let mut points = chip.points.clone();
+    let mut added = 0;
+    effort.most_work *= MENDING.1;
+    for _ in 0..MENDING.0 {
+        if last.error > effort.goal || last.network.cost() >= most_cost {
+            break;
+        }
+        for own in &all[added..] {
+            points.append(&own.worst.0);
+            values.extend(&own.worst.1);
+        }
+        added = all.len();
+        let chip = Chip { points: &points, ..chip };
+        (last, effort) = with_search(check.frame, chip, &values, effort, |search| {
+            (search.mend(&last.network, most_cost), search.effort)
+        })
+        .expect("the pool has only grown");
+        all.push(check.of(chip, &last.network));
+        if passes(&all[added]) {
+            break;
+        }
     }
-
-    /// The largest error of rounding alone.
-    fn rounding(&self, network: &Unknown, points: &Points) -> f64 {
-        largest(
-            &self.errors(
-                &self.values(network, points),
-                &in_floats::<f64>(network, Math::Exact, points),
-            ),
-        )
-    }
-}
-
-fn in_floats<T: Real>(network: &Unknown, math: Math, points: &Points) -> Vec<f64> {
-    NetworkColumns::<T>::jet(std::slice::from_ref(network), 0, math)
-        .evaluate(points)
-        .into_iter()
-        .map(T::to_f64)
-        .collect()
-}
-
-fn largest(errors: &[f64]) -> f64 {
-    errors.iter().copied().fold(0.0, f64::max)
-}
-
-fn whole(frame: &Frame, network: &Network) -> Unknown {
-    let (architecture, weights) = network.to_core();
-    Unknown { trial: frame.trial.clone(), scale: 1.0, architecture, weights }
-}
-
-/// The points that count, with their values.
-fn counted(frame: &Frame, points: &Points, values: &[f64]) -> (Points, Vec<f64>) {
-    let counts = frame.counts(points, values);
-    (
-        points.filter(|index| counts[index]),
-        (0..values.len()).filter(|&index| counts[index]).map(|index| values[index]).collect(),
-    )
+    let rank = |own: &Checked| own.found.error.max(chip.goal);
+    all.into_iter()
+        .min_by(|a, b| rank(a).total_cmp(&rank(b)).then(a.cost.cmp(&b.cost)))
+        .expect("one has been checked")
 }
 
 /// `None` if no point counts.
@@ -200,9 +169,9 @@ fn with_search<R>(
     work: impl FnOnce(&mut Search) -> R,
 ) -> Option<R> {
     let (points, values) =
-        Some(counted(frame, chip.points, values)).filter(|found| !found.1.is_empty())?;
+        Some(frame.counted(chip.points, values)).filter(|found| !found.1.is_empty())?;
     let measure = |network: &Network| {
-        let network = whole(frame, network);
+        let network = frame.around(network);
         let found = chip.values(&network, &points);
         let rounding = chip.errors(&found, &in_floats::<f64>(&network, Math::Exact, &points));
         largest(&chip.errors(&found, &values)) + UNSEEN_ROUNDING * largest(&rounding)
@@ -224,7 +193,7 @@ fn best_frame(frames: Vec<Frame>, chip: Chip, values: &[f64], effort: Effort) ->
         })?
         .swap_remove(0);
         let rounding =
-            chip.rounding(&whole(&frame, &tried.network), &counted(&frame, chip.points, values).0);
+            chip.rounding(&frame.around(&tried.network), &frame.counted(chip.points, values).0);
         tried.error.is_finite().then_some((frame, tried.error, rounding))
     });
     let best = piloted.reduce(|best, next| {
@@ -235,38 +204,4 @@ fn best_frame(frames: Vec<Frame>, chip: Chip, values: &[f64], effort: Effort) ->
         if is_better { next } else { best }
     });
     best.map(|best| best.0)
-}
-
-/// On points that no fit has seen.
-fn check(
-    truth: &Truth,
-    root: usize,
-    frame: &Frame,
-    chip: Chip,
-    network: &Network,
-) -> (Unknown, Found) {
-    let network = whole(frame, network);
-    let errors = |points: &Points| {
-        let values = truth.column(root, points);
-        let points = truth.projected(points);
-        let errors = chip.errors(&chip.values(&network, &points), &values);
-        errors
-            .into_iter()
-            .zip(frame.counts(&points, &values))
-            .map(|(error, counts)| if counts { error } else { 0.0 })
-            .collect()
-    };
-    let points = spread(truth.model, truth.affordable(CHECKED_POINTS), 1);
-    let projected = truth.projected(&points);
-    let rounding =
-        chip.rounding(&network, &counted(frame, &projected, &vec![0.0; points.count()]).0);
-    let error = points::peak(&truth.model.problem.domain, points, errors)
-        + UNSEEN_ROUNDING / 2.0 * rounding;
-    let found = Found {
-        error,
-        largest: chip.largest,
-        drops_conditions: frame.drops_conditions,
-        code: chip.code(&network),
-    };
-    (network, found)
 }

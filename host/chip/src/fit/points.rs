@@ -60,16 +60,20 @@ pub fn worst(errors: &[f64], count: usize) -> Vec<usize> {
     order
 }
 
-/// The largest error that climbing from the worst points finds.
-pub fn peak(domain: &Domain, mut points: Points, errors: impl Fn(&Points) -> Vec<f64>) -> f64 {
+/// Climbs from the worst of the errors `found` at the points. Returns the largest error, and where each climb ended.
+pub fn peaks(
+    domain: &Domain,
+    points: &Points,
+    found: &[f64],
+    errors: impl Fn(&Points) -> Vec<f64>,
+) -> (f64, Points) {
     let mut random = Random::new(0);
-    let found = errors(&points);
-    let starts = worst(&found, CLIMBERS);
+    let starts = worst(found, CLIMBERS);
     let mut climbers =
         Vec::from_iter(starts.iter().map(|&start| (found[start], points.point(start).to_vec())));
     for climb in 0..CLIMBS {
         let reach = libm::ldexp(0.05, -climb);
-        points = points.first(0);
+        let mut points = Points::new(domain.dimension(), Vec::new());
         for (_, place) in climbers.iter().flat_map(|climber| [climber; TRIES]) {
             let near = place.iter().zip(&domain.axes).map(|(x, axis)| {
                 (x + random.within(reach) * axis.length()).clamp(axis.low, axis.high)
@@ -83,5 +87,6 @@ pub fn peak(domain: &Domain, mut points: Points, errors: impl Fn(&Points) -> Vec
             }
         }
     }
-    climbers.iter().map(|climber| climber.0).fold(0.0, f64::max)
+    let (errors, places): (Vec<f64>, Vec<_>) = climbers.into_iter().unzip();
+    (errors.into_iter().fold(0.0, f64::max), Points::new(domain.dimension(), places.concat()))
 }

@@ -67,6 +67,12 @@ impl Search<'_> {
         found
     }
 
+    /// Fits it again, and grows it if it must.
+    pub fn mend(&mut self, network: &Network, most_cost: usize) -> Tried {
+        let grown = network.grown(&mut self.random);
+        self.grow(vec![network.clone(), grown], most_cost)
+    }
+
     fn passes(&self, tried: &Tried) -> bool {
         tried.error <= self.effort.goal
     }
