@@ -102,10 +102,11 @@ def cost(program: Program, core: str) -> Array:
 
 def print_row(program: Program) -> None:
     nothing = Program("", written("nothing.c", NOTHING), program.points)
-    cores = CORES[:1] if program.sources[0].endswith(".a") else CORES
+    is_rust = any(source.endswith(".a") for source in program.sources)
+    cores = [] if not program.sources else CORES[:1] if is_rust else CORES
     cells = [f"{n:,}" for core in cores for n in cost(program, core) - cost(nothing, core)]
     error = f"{program.error:.1e}" if program.error else ""
-    print(f"| {program.name} | {error} | {' | '.join([*cells, '', ''][:4])} |", flush=True)
+    print(f"| {program.name} | {error} | {' | '.join((cells + [''] * 4)[:4])} |", flush=True)
 
 
 LIBRARIES = itertools.count()
@@ -170,15 +171,19 @@ def peers(function: Function, shares: Array) -> Iterator[Program]:
         def errors(sizes: list[int], at: Callable[..., Array] = at) -> Array:
             return at(function, sizes, shares) - expected
 
+        form = "f32" if unit == 1 else "16 bits"
+        program = Program(f"{kind}, {form}: over a million numbers", [], points)
         # Rounding takes its part of the goal.
         for left in (1.0, 0.8, 0.6):
-            sizes = chip_peers.smallest(errors, shares.shape[1], left * GOAL)
+            if not (sizes := chip_peers.smallest(errors, shares.shape[1], left * GOAL)):
+                break
             sources = written("peer.c", write(function, sizes, unit == ONE))
             error = np.abs(on_the_host(sources, points) / unit - expected).max()
+            name = f"{kind}, {'×'.join(map(str, sizes))}, {form}"
+            program = Program(name, sources, points, error=error)
             if error <= GOAL:
                 break
-        name = f"{kind}, {'×'.join(map(str, sizes))}, {'f32' if unit == 1 else '16 bits'}"
-        yield Program(name, sources, points, error=error)
+        yield program
 
 
 def programs(problem: str, flags: list[str], exact: Callable[..., Array]) -> Iterator[Program]:

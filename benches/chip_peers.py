@@ -16,6 +16,8 @@ Array = NDArray[np.float64]
 # Of a row for each point in the unit box.
 Function = Callable[[Array], Array]
 ONE = 1 << 15
+# More floats would not fit the board's 4 MB of flash.
+MOST_NUMBERS = 1_000_000
 
 
 def on_grid(function: Function, axes: Sequence[Array]) -> Array:
@@ -125,7 +127,7 @@ def polynomial_at(function: Function, sizes: Sequence[int], points: Array) -> Ar
     return values
 
 
-def smallest(errors: Callable[[list[int]], Array], inputs: int, goal: float) -> list[int]:
+def smallest(errors: Callable[[list[int]], Array], inputs: int, goal: float) -> list[int] | None:
     """Grows the axis that does most for the largest errors, until all are under the goal."""
     sizes = [2] * inputs
 
@@ -139,4 +141,6 @@ def smallest(errors: Callable[[list[int]], Array], inputs: int, goal: float) -> 
             for axis in range(inputs)
         )
         sizes = max(grown, key=gain)
+        if math.prod(sizes) > MOST_NUMBERS:
+            return None
     return sizes
