@@ -1,9 +1,10 @@
 //! The outputs of a problem with signals at one frequency, from one steady solve.
 
+use hcpinn_algebra::root_mean_square;
 use hcpinn_model::Model;
-use hcpinn_problem::Signals;
 use hcpinn_problem::expr::Expr;
 use hcpinn_problem::points::Points;
+use hcpinn_problem::{Signals, sampling};
 use hcpinn_tiles::{Ladder, Rung, Statement};
 use num_complex::Complex64;
 use rayon::prelude::*;
@@ -13,11 +14,12 @@ use crate::tiled::Watching;
 use crate::train::Observer;
 
 /// By the number of coordinates: the error that is enough, and the share of a whole solve's work that one frequency may take.
-const EFFORTS: [(f64, f64); 3] = [(1e-10, 0.01), (1e-4, 0.07), (1e-3, 0.1)];
+const EFFORTS: [(f64, f64); 3] = [(1e-10, 0.01), (1e-5, 0.07), (1e-3, 0.1)];
 /// A solve that takes more multiply-adds than this lends its tiles and its estimate to the frequencies near it.
 const COSTLY: f64 = 2e9;
 /// So many are solved side by side, whatever the threads.
 const TOGETHER: usize = 2;
+const POINTS_FOR_A_SIZE: usize = 512;
 
 pub struct Sample {
     /// As a `Response` has them.
@@ -85,10 +87,12 @@ impl<'a> Sampler<'a> {
             && let Some(rung) = ladder.like(&lender.rung, &watcher)
         {
             let more = (roughness(&rung) / lender.roughness).max(1.0);
+            let model = Model::on_tiles(problem, ladder.tiled(&rung).swap_remove(0));
             let unknowns =
-                lender.unknowns.iter().map(|[size, error]| [*size, more * error]).collect();
-            let sample =
-                sample(&Model::on_tiles(problem, ladder.tiled(&rung).swap_remove(0)), unknowns);
+                (lender.unknowns.iter().zip(sizes(&model))).map(|(&[size, error], own)| {
+                    [own, if size > 0.0 { more * error * own / size } else { error }]
+                });
+            let sample = sample(&model, unknowns.collect());
             let lender =
                 Some(Lender { radians, rung, unknowns: lender.unknowns.clone(), ..*lender });
             return Some(Solved { sample, lender, work: ladder.work.spent() });
@@ -144,6 +148,16 @@ fn unknowns(rung: &Rung) -> Option<Vec<[f64; 2]>> {
     let estimate = rung.estimate.as_ref()?;
     let parts = estimate.sizes.as_chunks::<2>().0.iter().zip(estimate.errors.as_chunks::<2>().0);
     Some(parts.map(|both| [both.0, both.1].map(|&[re, im]| libm::hypot(re, im))).collect())
+}
+
+/// The root mean square of each unknown, whose two parts count together.
+fn sizes(model: &Model) -> Vec<f64> {
+    let problem = &model.problem;
+    let parts = Vec::from_iter(problem.unknowns().ids().map(|part| problem.graph().unknown(part)));
+    let points = sampling::candidates(&problem.domain, POINTS_FOR_A_SIZE, 0);
+    let size = |values: &Vec<f64>| root_mean_square(values.iter().copied());
+    let columns = Field::columns(&model, &parts, &points);
+    columns.as_chunks().0.iter().map(|[re, im]| libm::hypot(size(re), size(im))).collect()
 }
 
 /// For each root: its value with every signal at the middle of its range, and what the upper end of each adds.
