@@ -245,7 +245,7 @@ pub(super) fn read_relation(
     let mismatch =
         sites::with_normal(scope, written, sites::normal(scope, site, domain).as_deref());
     let mismatch = scope.refuse_normal(mismatch, &text.place)?;
-    super::refuse_parameter_derivatives(graph, mismatch, domain, &text)?;
+    super::equations::refuse_parameter_derivatives(graph, mismatch, domain, &text)?;
 
     // A coefficient may vanish on the face, and take its term with it.
     let on_site = |expr| site.restricted(graph, domain, expr);

@@ -6,6 +6,7 @@ mod continuity;
 mod declarations;
 mod document;
 mod domain;
+mod equations;
 mod far_field;
 mod functions;
 mod integrals;
@@ -49,10 +50,10 @@ pub use trial_settings::{Boundary, TrialSettings};
 
 use std::sync::Arc;
 
-use crate::error::{Error, Result, Source, Text, quoted_list};
+use crate::error::{Error, Result, Source, Text};
 use crate::expr::{Derivative, Expr, Geometry, Graph, Leaf, Scope};
 use crate::ids::{Each, EquationId, UnknownId};
-use document::{Kind, Table};
+use equations::{read_equations, read_exact, read_outputs};
 
 /// The keys that must stand above the first table.
 const PLAIN_KEYS: [&str; 5] = ["equation", "unknowns", "exact", "data", "complex"];
@@ -358,114 +359,4 @@ impl Problem {
             .chain(self.doubtful_interfaces())
             .collect()
     }
-}
-
-fn read_equations(top: Table, scope: &Scope, domain: &Domain) -> Result<(Vec<Text>, Vec<Expr>)> {
-    let value = top.get("equation").ok_or_else(|| {
-        Error::input("the problem has no `equation`")
-            .help("begin the file with a line like `equation = \"-u_xx = 1\"`")
-    })?;
-    let graph = &scope.graph;
-    let unknowns = scope.written_unknowns();
-    let count = value.one_or_many().len();
-    if count != unknowns.len() {
-        let plural = |count: usize, what: &str| {
-            format!("{count} {what}{}", if count == 1 { "" } else { "s" })
-        };
-        return Err(value.place.error(format!("{} for {}", plural(count, "equation"), plural(unknowns.len(), "unknown")))
-            .label(format!("`unknowns` has {}", quoted_list(unknowns.iter().map(String::as_str))))
-            .help("give one equation for each unknown, and name them all: `unknowns = [\"u\", \"v\"]`"));
-    }
-    let mut texts = Vec::new();
-    let mut residuals = Vec::new();
-    for equation in value.one_or_many() {
-        let text = equation.text()?;
-        for residual in scope.relation(&text)? {
-            refuse_parameter_derivatives(
-                graph,
-                scope.refuse_normal(residual, &text.place)?,
-                domain,
-                &text,
-            )?;
-            if graph.derivatives_in(&[residual]).is_empty() {
-                return Err(no_unknown(&text, residual, scope));
-            }
-            texts.push(text.clone());
-            residuals.push(residual);
-        }
-    }
-    let held = graph.derivatives_in(&residuals);
-    match scope
-        .unknowns()
-        .entries()
-        .find(|&(unknown, _)| held.iter().all(|found| found.0 != unknown))
-    {
-        Some((_, absent)) => Err(value
-            .place
-            .error(format!("no equation depends on `{absent}`"))
-            .help("check the equations, or remove it from `unknowns`")),
-        None => Ok((texts, residuals)),
-    }
-}
-
-fn no_unknown(text: &Text, residual: Expr, scope: &Scope) -> Error {
-    let graph = &scope.graph;
-    if !graph.derivatives_in(&graph.with_bodies(&[residual])).is_empty() {
-        let error = text.place.error("an equation of the first kind, with the unknown only inside an integral or elsewhere, is ill-posed");
-        return error.help("differentiate it until the unknown stands outside too, or fit the unknown as a function: `f = { guess = 1, of = [\"x\"] }`");
-    }
-    let names = quoted_list(scope.written_unknowns().iter().map(String::as_str));
-    let what = if scope.is_complex() {
-        "the real or the imaginary part of the equation"
-    } else {
-        "the equation"
-    };
-    let error = text.place.error(format!("{what} does not depend on {names}"));
-    error.help("check its coefficients for a zero, or name another unknown in `unknowns`")
-}
-
-fn read_outputs(table: Table, scope: &Scope) -> Result<Vec<(String, Expr)>> {
-    let read = |(name, value): &(Text, Value)| {
-        scope.named_parts(&name.value, scope.any_expression(name)?, &value.place)
-    };
-    Ok(table.0.iter().map(read).collect::<Result<Vec<_>>>()?.concat())
-}
-
-fn refuse_parameter_derivatives(
-    graph: &Graph,
-    relation: Expr,
-    domain: &Domain,
-    text: &Text,
-) -> Result<()> {
-    let mut axes =
-        graph.derivatives_in(&[relation]).into_iter().flat_map(|(_, derivative)| derivative.axes());
-    let Some(axis) = axes.find(|&axis| domain.axes[axis].role == Role::Parameter) else {
-        return Ok(());
-    };
-    let error = text
-        .place
-        .error(format!("this differentiates by the parameter `{}`", domain.axes[axis].name));
-    Err(error.help("if it is a coordinate, move its range to [domain]"))
-}
-
-fn read_exact(value: Option<&Value>, scope: &Scope) -> Result<Vec<Option<Expr>>> {
-    let names = Vec::from_iter(scope.written_unknowns().iter().map(String::as_str));
-    let each = match value {
-        None => vec![None; names.len()],
-        Some(value @ Value { kind: Kind::Table(_), .. }) => {
-            let table = value.table()?;
-            table.allow_only(&names, "`exact`")?;
-            names.iter().map(|name| table.get(name)).collect()
-        }
-        Some(value) if names.len() == 1 => vec![Some(value)],
-        Some(value) => {
-            let example = format!("{{ {} = \"...\", {} = \"...\" }}", names[0], names[1]);
-            return Err(value.expected("a solution for each unknown", &example));
-        }
-    };
-    let parts = |value: Option<&Value>| match value {
-        Some(value) => Ok(value.given_parts(scope)?.into_iter().map(Some).collect()),
-        None => Ok(vec![None; 1 + usize::from(scope.is_complex())]),
-    };
-    Ok(each.into_iter().map(parts).collect::<Result<Vec<Vec<_>>>>()?.concat())
 }
