@@ -133,7 +133,7 @@ pub fn is_as_good_as_it_gets(passes: &[Standing], goal: f64) -> bool {
     best_before(0) <= goal || best_before(0) > best_before(patience) / 2.0
 }
 
-/// The tolerance of the next pass, if there is to be one. `exponent` is the power of the tolerance by which the work
+/// The tolerance of the next pass, if one is worth its work. `exponent` is the power of the tolerance by which the work
 /// grows for a smooth solution, and `more_work` what else will multiply it, by the decades that are gained.
 pub fn next_tolerance(
     passes: &[Standing],
@@ -143,9 +143,6 @@ pub fn next_tolerance(
     more_work: impl Fn(f64) -> f64,
 ) -> Option<f64> {
     let last = passes.last()?;
-    if is_as_good_as_it_gets(passes, goal) {
-        return None;
-    }
     let exponent = match passes {
         [.., before, _] => (libm::log(last.work / before.work)
             / libm::log(before.tolerance / last.tolerance))
@@ -182,6 +179,9 @@ mod tests {
     }
 
     fn decades(passes: &[Standing]) -> Option<f64> {
+        if is_as_good_as_it_gets(passes, GOAL) {
+            return None;
+        }
         let spent = passes.iter().map(|pass| pass.work).sum();
         let next = next_tolerance(passes, spent, GOAL, 0.2, |_| 1.0)?;
         Some(libm::log10(passes.last()?.tolerance / next).round())

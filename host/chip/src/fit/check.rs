@@ -20,6 +20,8 @@ pub struct Check<'a> {
     pub frame: &'a Frame,
     points: Points,
     values: Vec<f64>,
+    /// Those on which rounding is measured, as the chip's inputs.
+    counted: Points,
 }
 
 pub struct Checked {
@@ -33,7 +35,8 @@ pub struct Checked {
 impl<'a> Check<'a> {
     pub fn new(truth: &'a Truth<'a>, root: usize, frame: &'a Frame) -> Self {
         let points = spread(truth.model, truth.affordable(POINTS), 1);
-        Self { truth, root, frame, values: truth.column(root, &points), points }
+        let counted = frame.counted(&truth.projected(&points), &vec![0.0; points.count()]).0;
+        Self { truth, root, frame, values: truth.column(root, &points), points, counted }
     }
 
     pub fn of(&self, chip: Chip, network: &Network) -> Checked {
@@ -55,10 +58,8 @@ impl<'a> Check<'a> {
         worst(&on_points, WORST_POINTS)
             .into_iter()
             .for_each(|place| places.extend(self.points.point(place)));
-        let counted =
-            frame.counted(&truth.projected(&self.points), &vec![0.0; self.values.len()]).0;
         let found = Found {
-            error: peak + UNSEEN_ROUNDING / 2.0 * chip.rounding(&whole, &counted),
+            error: peak + UNSEEN_ROUNDING / 2.0 * chip.rounding(&whole, &self.counted),
             largest: chip.largest,
             drops_conditions: frame.drops_conditions,
             code: chip.code(&whole),
