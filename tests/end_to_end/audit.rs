@@ -230,3 +230,18 @@ fn the_costly_problems_are_right_or_say_that_they_are_not() {
         assert_outputs(&summary, &[("hot", 80.579), ("heat", 100.0)], 1e-2);
     }
 }
+
+#[test]
+fn a_loose_tolerance_does_not_let_a_step_in_time_stand_still_where_a_capacity_rises() {
+    let scratch = Scratch::new();
+    scratch
+        .write("law.csv", "u,law\n-20,1\n0.464048,1\n0.465,158.56302521008402\n0.465952,1\n20,1\n");
+    let text = "equation = 'law(u)*u_t = f'\ndomain.t = [0, 1]\nparameters.law.table = 'law.csv'
+        parameters.f = '(1 + 3.06*cos(t*3.06 + 4.21)*0.08) + if(t - 0.698 < 0, 0, 1)*2'
+        conditions = { 't = 0' = 'u = -0.07011477763934411' }\ntraining.tolerance = 1e-3
+        outputs.inner = 'at(u, t = 0.69)'";
+    // The source's integral, less the 0.15 that the peak takes up.
+    let truth = -0.07011477763934411 + 0.69 - 0.15
+        + 0.08 * (libm::sin(0.69 * 3.06 + 4.21) - libm::sin(4.21));
+    assert_outputs(&scratch.solve_text(text, &[]), &[("inner", truth)], 1e-2);
+}

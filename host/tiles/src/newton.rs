@@ -17,6 +17,8 @@ const CONTRACTION: f64 = 0.3;
 const ROUNDING: f64 = 1e-11;
 /// The share of its length by which a step misses in a linear problem, at most.
 const EXACT: f64 = 1e-7;
+/// The share of a step over which the slope of the mismatch is taken.
+const PROBE: f64 = 1e-2;
 
 #[derive(Clone, Copy)]
 pub struct Effort {
@@ -145,6 +147,17 @@ fn descend(
         // Where the mesh is too coarse to meet the rows, their least is not worth finding closely.
         Step { change, length, is_enough: length <= aim.max(1e-3 * mismatch.min(1.0)), mismatch }
     };
+    // A short step that fails may only show that the rows cannot be met. But a coefficient that changes
+    // sharply with an unknown makes it fail too, and then the rows still fall steeply along it.
+    let is_least = |step: &Step, weights: &Weights| {
+        let mut moved = weights.clone();
+        moved
+            .iter_mut()
+            .zip(&step.change)
+            .for_each(|(own, change)| add_scaled(own, -PROBE, change));
+        let mismatch = system.rows(case, &moved, &system.evaluate(case, &moved), at).1;
+        mismatch > (1.0 - PROBE / 2.0) * step.mismatch
+    };
     // An offset brings its own rounding.
     let norms = system.norms(weights);
     let offsets = norms.iter().zip(&at.sizes).map(|(norm, size)| norm / size);
@@ -177,7 +190,7 @@ fn descend(
             is_fresh = false;
         } else if !is_fresh {
             return Outcome::Slowed;
-        } else if step.length < step.mismatch.min(1e-3) {
+        } else if step.length < step.mismatch.min(1e-3) && is_least(&step, weights) {
             return Outcome::Settled;
         } else {
             share /= 3.0;
