@@ -1,71 +1,41 @@
-//! Solves a problem on tiles that split by themselves.
+//! Solves a problem by spectral elements, called tiles, which split where the error is large.
 //!
-//! From the top: a `Ladder` takes passes to ever finer tolerances, and estimates the error of each.
-//! A pass is `steady`, or it `evolve`s slab by slab. Either solves a `System` on a `Layout` by
-//! `newton`, and `adapt`s the mesh. A system's rows come in `blocks`, and `dissection` factors them.
-//! Integrals come from `elsewhere`, and join a step through its `coupling`. An eigenproblem has its `modes` in the place of `newton`.
-//! What two solutions could both miss is sought by `features` and `moving`, `balance`, `uniqueness` and `stability`.
+//! Each module uses only those above it in this list.
+//!
+//! | module | job |
+//! |---|---|
+//! | `work`, `weights`, `interpolation` | Counted work, and what every part computes with |
+//! | `geometry` | The tree of tiles, the curves that cut them, and the order of elimination |
+//! | `features` | Finds what is too narrow for a tile's points to see |
+//! | `ranges` | The grid of values of the ranged parameters |
+//! | `policy` | Every decision on accuracy and work, as functions of plain numbers |
+//! | `statement` | The problem, compiled |
+//! | `refinement` | Passes to ever finer tolerances, by any `Discretisation` |
+//! | `least_squares` | The discretisation, with its solvers, its steps in time and its estimate |
 
-mod adapt;
-mod balance;
-mod basis;
-mod between;
-mod blocks;
-mod coupling;
-mod dissection;
-mod elsewhere;
-mod estimate;
-mod evolve;
 mod features;
 mod geometry;
-mod instances;
-mod islands;
-mod kirchhoff;
-mod ladder;
-mod layout;
-mod mesh;
-mod modes;
-mod moving;
-mod newton;
-mod pass;
+mod interpolation;
+mod least_squares;
 mod policy;
-mod quadrature;
-mod relations;
-mod resonance;
-mod rows;
-mod sample;
-mod sizes;
-mod stability;
-mod start;
+mod ranges;
+mod refinement;
 mod statement;
-mod steady;
-mod system;
-mod transfer;
-mod uniqueness;
+mod weights;
 mod work;
 
-pub use adapt::revealing_boxes;
-pub use estimate::Estimate;
-pub use ladder::{Ladder, Limit, Rung, Step};
-pub use moving::{Candidate, Missed, MovingFeatures, Residual};
-pub use pass::Ending;
-pub use policy::patience_for;
-pub use quadrature::Cloud;
-pub use stability::Stability;
-pub use start::{Evolution, evolution, guess};
-pub use statement::Statement;
+pub use features::{Candidate, Missed, MovingFeatures, Residual, resolving_boxes};
+pub use geometry::Cloud;
+pub use policy::budget::effort_for;
+pub use policy::passes::Limit;
+pub use refinement::{Estimate, Pass, PassRecord, Refinement, Stability};
+pub use statement::{Evolution, Statement, evolution, guess};
+pub use work::{Ending, Progress, Watcher};
 
-/// Where a pass stands.
-#[derive(Clone, Copy)]
-pub struct Progress {
-    pub tiles: usize,
-    pub tolerance: f64,
-    /// The time reached, and its share of the range.
-    pub time: Option<(f64, f64)>,
-}
-
-/// Watches a solve, and can end it early.
-pub trait Watcher: Sync {
-    fn progress(&self, progress: Progress);
-    fn is_interrupted(&self) -> bool;
+impl<'a> Refinement<'a> {
+    /// The passes stop early once the held-out residual is under `enough_residual`.
+    pub fn new(statement: &'a Statement, fitted: Vec<f64>, enough_residual: f64) -> Self {
+        let discretisation = Box::new(least_squares::LeastSquares::new(statement));
+        Self::by(discretisation, statement, fitted, enough_residual)
+    }
 }

@@ -22,3 +22,43 @@ impl Work {
         self.0.load(Ordering::Relaxed) as f64
     }
 }
+
+/// Where a pass stands.
+#[derive(Clone, Copy)]
+pub struct Progress {
+    pub tiles: usize,
+    pub tolerance: f64,
+    /// The time reached, and its share of the range.
+    pub time: Option<(f64, f64)>,
+}
+
+/// Watches a solve, and can end it early.
+pub trait Watcher: Sync {
+    fn progress(&self, progress: Progress);
+    fn is_interrupted(&self) -> bool;
+}
+
+/// Why a pass ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    /// Every tile meets the tolerance.
+    Reached,
+    /// Another round would cost more than the error that is expected is worth.
+    Enough,
+    /// Newton's method found no solution, or the steps in time became too short.
+    Stalled,
+    /// The solution stays at a switch, which throws it back from either side.
+    Sliding,
+    /// The sources and the fluxes do not balance, however fine the tiles are.
+    Unbalanced,
+    OutOfWork,
+    OutOfMemory,
+    Interrupted,
+}
+
+impl Ending {
+    /// Whether a finer pass can go on from its solution.
+    pub fn is_usable(self) -> bool {
+        matches!(self, Self::Reached | Self::Enough)
+    }
+}

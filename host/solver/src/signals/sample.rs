@@ -7,7 +7,7 @@ use hcpinn_problem::Budget;
 use hcpinn_problem::expr::Expr;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Signals, sampling};
-use hcpinn_tiles::{Ladder, Rung, Statement};
+use hcpinn_tiles::{Pass, Refinement, Statement};
 use num_complex::Complex64;
 use rayon::prelude::*;
 
@@ -44,7 +44,7 @@ pub struct Sampler<'a> {
 
 struct Lender {
     radians: f64,
-    rung: Rung,
+    pass: Pass,
     budget: Budget,
     /// What was estimated, for it or for a lender of its own, and the `roughness` there.
     unknowns: Vec<[f64; 2]>,
@@ -79,7 +79,7 @@ impl<'a> Sampler<'a> {
                 self.lenders.extend(lender);
                 self.work += work;
             }
-            let fit = |lender: &Lender| lender.rung.side_by_side(lender.budget);
+            let fit = |lender: &Lender| lender.pass.side_by_side(lender.budget);
             self.side_by_side = self.lenders.iter().map(fit).min().unwrap_or(TOGETHER);
         }
         samples
@@ -91,49 +91,53 @@ impl<'a> Sampler<'a> {
         let statement = Statement::new(&problem).ok()?;
         let (enough, patience) = EFFORTS[problem.domain.coordinates() - 1];
         let enough = (self.offset * enough).max(problem.training.tolerance.unwrap_or(0.0));
-        let mut ladder = Ladder::new(&statement, Vec::new(), enough);
-        ladder.patience *= patience;
+        let mut refinement = Refinement::new(&statement, Vec::new(), enough);
+        refinement.effort *= patience;
         let watcher = Watching(self.observer);
 
         let distance = |lender: &Lender| (lender.radians / radians).max(radians / lender.radians);
         let nearest = self.lenders.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
         if let Some(lender) = nearest
-            && let Some(rung) = ladder.like(&lender.rung, &watcher)
+            && let Some(pass) = refinement.like(&lender.pass, &watcher)
         {
-            let more = (roughness(&rung) / lender.roughness).max(1.0);
-            let model = Model::on_tiles(problem, ladder.tiled(&rung).swap_remove(0));
+            let more = (roughness(&pass) / lender.roughness).max(1.0);
+            let model = Model::on_tiles(problem, refinement.tiled(&pass).swap_remove(0));
             let unknowns =
                 (lender.unknowns.iter().zip(sizes(&model))).map(|(&[size, error], own)| {
                     [own, if size > 0.0 { more * error * own / size } else { error }]
                 });
             let sample = sample(&model, unknowns.collect());
             let lender =
-                Some(Lender { radians, rung, unknowns: lender.unknowns.clone(), ..*lender });
-            return Some(Solved { sample, lender, work: ladder.work.spent() });
+                Some(Lender { radians, pass, unknowns: lender.unknowns.clone(), ..*lender });
+            return Some(Solved { sample, lender, work: refinement.work.spent() });
         }
 
-        let is_enough = |rung: &Rung| {
+        let is_enough = |pass: &Pass| {
             let is_within = |[size, error]: &[f64; 2]| *error <= enough * size;
-            !rung.is_doubtful() && unknowns(rung).is_some_and(|all| all.iter().all(is_within))
+            !pass.is_doubtful() && unknowns(pass).is_some_and(|all| all.iter().all(is_within))
         };
         while !self.observer.is_interrupted()
-            && !ladder.best().is_some_and(is_enough)
-            && ladder.climb(&watcher).is_some()
+            && !refinement.best().is_some_and(is_enough)
+            && refinement.take_pass(&watcher).is_some()
         {}
-        let rung = ladder.best().filter(|rung| !rung.is_free() && !self.observer.is_interrupted());
-        let sample = rung.and_then(|rung| {
-            sample(&Model::on_tiles(problem, ladder.tiled(rung).swap_remove(0)), unknowns(rung)?)
+        let pass =
+            refinement.best().filter(|pass| !pass.is_free() && !self.observer.is_interrupted());
+        let sample = pass.and_then(|pass| {
+            sample(
+                &Model::on_tiles(problem, refinement.tiled(pass).swap_remove(0)),
+                unknowns(pass)?,
+            )
         });
-        let work = ladder.work.spent();
-        let lender = ladder.into_best().zip(sample.as_ref()).filter(|_| work > COSTLY);
-        let lender = lender.map(|(rung, sample)| Lender {
+        let work = refinement.work.spent();
+        let lender = refinement.into_best().zip(sample.as_ref()).filter(|_| work > COSTLY);
+        let lender = lender.map(|(pass, sample)| Lender {
             radians,
             budget: statement.budget,
-            roughness: roughness(&rung),
+            roughness: roughness(&pass),
             // Its borrowers are to do about as well as it did.
-            rung: Rung {
-                tolerance: (1.5 * rung.pass.worst).clamp(rung.tolerance / 10.0, rung.tolerance),
-                ..rung
+            pass: Pass {
+                tolerance: (1.5 * pass.solution.worst).clamp(pass.tolerance / 10.0, pass.tolerance),
+                ..pass
             },
             unknowns: sample.unknowns.clone(),
         });
@@ -142,8 +146,8 @@ impl<'a> Sampler<'a> {
 }
 
 /// What a pass's error goes by.
-fn roughness(rung: &Rung) -> f64 {
-    rung.pass.worst.max(f64::EPSILON) * rung.pass.gain()
+fn roughness(pass: &Pass) -> f64 {
+    pass.solution.worst.max(f64::EPSILON) * pass.solution.gain()
 }
 
 fn sample(model: &Model, unknowns: Vec<[f64; 2]>) -> Option<Sample> {
@@ -159,8 +163,8 @@ fn sample(model: &Model, unknowns: Vec<[f64; 2]>) -> Option<Sample> {
 }
 
 /// A part of an unknown that is next to nothing may be wrong by much of itself, so its two parts count together.
-fn unknowns(rung: &Rung) -> Option<Vec<[f64; 2]>> {
-    let estimate = rung.estimate.as_ref()?;
+fn unknowns(pass: &Pass) -> Option<Vec<[f64; 2]>> {
+    let estimate = pass.estimate.as_ref()?;
     let parts = estimate.norms.as_chunks::<2>().0.iter().zip(estimate.errors.as_chunks::<2>().0);
     Some(parts.map(|both| [both.0, both.1].map(|&[re, im]| libm::hypot(re, im))).collect())
 }

@@ -4,7 +4,7 @@ use hcpinn_model::Model;
 use hcpinn_model::dynamics::{Course, Dynamics, shares};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, sampling};
-use hcpinn_tiles::{Ending, Ladder, Statement};
+use hcpinn_tiles::{Ending, Refinement, Statement};
 
 use crate::Field;
 use crate::tiled::Watching;
@@ -64,17 +64,19 @@ impl Transient {
             .filter(|_| problem.domain.coordinates() <= crate::solve::MOST_COORDINATES)?;
         // That keeps the second solution.
         statement.has_outputs = true;
-        let mut ladder = Ladder::new(&statement, Vec::new(), 0.0);
-        ladder.patience = hcpinn_tiles::patience_for(most_work);
-        while ladder
+        let mut refinement = Refinement::new(&statement, Vec::new(), 0.0);
+        refinement.effort = hcpinn_tiles::effort_for(most_work);
+        while refinement
             .best()
-            .and_then(|rung| rung.estimate.as_ref())
+            .and_then(|pass| pass.estimate.as_ref())
             .is_none_or(|estimate| estimate.residual > most_residual)
         {
-            ladder.climb(&Watching(observer)).filter(|&ending| ending == Ending::Reached)?;
+            refinement
+                .take_pass(&Watching(observer))
+                .filter(|&ending| ending == Ending::Reached)?;
         }
-        let rung = ladder.best()?;
-        let estimate = rung.estimate.as_ref()?;
+        let pass = refinement.best()?;
+        let estimate = pass.estimate.as_ref()?;
 
         let since = |first: f64, last: f64| {
             std::iter::successors(Some(first), |time| Some(time * RATIO))
@@ -89,7 +91,7 @@ impl Transient {
             let time = problem.domain.axes[axis].low + f64::from(is_after) * jump + time;
             if other == axis { time } else { centre.point(0)[other] }
         });
-        let [first, second] = [ladder.tiled(rung), estimate.second.clone()].map(|mut tiled| {
+        let [first, second] = [refinement.tiled(pass), estimate.second.clone()].map(|mut tiled| {
             Field::columns(
                 &&Model::on_tiles(problem.clone(), tiled.swap_remove(0)),
                 &roots,

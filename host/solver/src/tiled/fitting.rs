@@ -5,7 +5,7 @@
 
 use hcpinn_algebra::{LeastSquares, Matrix, add_scaled, norm};
 use hcpinn_model::tiled::Tiled;
-use hcpinn_tiles::Ladder;
+use hcpinn_tiles::Refinement;
 use rayon::prelude::*;
 
 use super::evidence::{Evidence, Prior};
@@ -81,7 +81,7 @@ pub(super) struct Fitting<'a> {
 }
 
 impl Run<'_> {
-    /// Leaves the ladder at the fitted values.
+    /// Leaves the refinement at the fitted values.
     pub(super) fn fit(&mut self) -> Fit {
         let mut fit = self.fit_nearby();
         self.climb_to(FINE_ENOUGH);
@@ -109,7 +109,7 @@ impl Run<'_> {
         self.was_interrupted
     }
 
-    /// The minimum that the ladder's values lead down to.
+    /// The minimum that the refinement's values lead down to.
     fn fit_nearby(&mut self) -> Fit {
         let mut fit = None;
         for mesh in 0..MOST_MESHES {
@@ -127,7 +127,7 @@ impl Run<'_> {
             else {
                 break;
             };
-            let is_near = fitting.change(&self.ladder.fitted, &values) < NEAR
+            let is_near = fitting.change(&self.refinement.fitted, &values) < NEAR
                 && (mesh > 0 || self.has_reached(FINE_ENOUGH));
             fit = Some(found);
             // New tiles could not be solved any more.
@@ -160,15 +160,15 @@ impl Run<'_> {
     }
 
     pub(super) fn has_reached(&self, error: f64) -> bool {
-        self.ladder.best().is_some_and(|rung| rung.error() <= error)
+        self.refinement.best().is_some_and(|pass| pass.error() <= error)
     }
 
     fn climb_to(&mut self, error: f64) {
-        while !self.has_reached(error) && self.climb() {}
+        while !self.has_reached(error) && self.take_pass() {}
     }
 
     pub(super) fn start_from(&mut self, values: Vec<f64>) {
-        self.ladder = Ladder::new(self.statement, values, self.ladder.enough);
+        self.refinement = Refinement::new(self.statement, values, self.refinement.enough_residual);
     }
 }
 
@@ -180,7 +180,7 @@ impl<'a> Fitting<'a> {
         });
         let waves = run.problem.functions.iter().enumerate().flat_map(|(function, own)| {
             let largest =
-                own.amounts().map(|index| run.ladder.fitted[index].abs()).fold(0.0, f64::max);
+                own.amounts().map(|index| run.refinement.fitted[index].abs()).fold(0.0, f64::max);
             let least_size = if own.has_a_size || largest == 0.0 { 1.0 } else { largest };
             let each = own.amounts().zip(own.wavenumbers());
             each.map(move |(index, wavenumbers)| {
@@ -213,20 +213,21 @@ impl<'a> Fitting<'a> {
 
     fn seen(&self, values: &[f64]) -> Option<Seen> {
         self.run.watcher.0.check().ok()?;
-        Some(self.seen_in(values, self.run.ladder.again(values, &self.run.watcher)?))
+        Some(self.seen_in(values, self.run.refinement.again(values, &self.run.watcher)?))
     }
 
     fn sensitivities(&self, values: &[f64], seen: &Seen) -> Option<Sensitivities> {
-        let Run { ladder, watcher, .. } = self.run;
+        let Run { refinement, watcher, .. } = self.run;
         let moved = Vec::from_iter(self.knobs.iter().map(|knob| {
             let mut moved = values.to_vec();
             moved[knob.index] +=
                 DIFFERENCE * knob.size(values).max(10.0 * knob.least_size.min(1e-3 * knob.unit));
             moved
         }));
-        let again =
-            |moved: &Vec<f64>| watcher.0.check().ok().and_then(|()| ladder.again(moved, watcher));
-        let together = moved.chunks(ladder.best()?.side_by_side(self.run.statement.budget));
+        let again = |moved: &Vec<f64>| {
+            watcher.0.check().ok().and_then(|()| refinement.again(moved, watcher))
+        };
+        let together = moved.chunks(refinement.best()?.side_by_side(self.run.statement.budget));
         let solutions: Option<Vec<_>> = together
             .flat_map(|together| together.par_iter().map(again).collect::<Vec<_>>())
             .collect();
@@ -256,9 +257,9 @@ impl<'a> Fitting<'a> {
         )
     }
 
-    /// What would be left of the misfit after one Gauss–Newton step from the ladder's values, if it were linear in them.
+    /// What would be left of the misfit after one Gauss–Newton step from the refinement's values, if it were linear in them.
     pub(super) fn misfit_after_a_step(&self) -> Option<f64> {
-        let values = &self.run.ladder.fitted;
+        let values = &self.run.refinement.fitted;
         let seen = self.seen(values)?;
         let columns = self.sensitivities(values, &seen)?.misfits;
         let mut rows = seen.misfits.concat();
@@ -273,7 +274,7 @@ impl<'a> Fitting<'a> {
     pub(super) fn descend(&self) -> Option<(Vec<f64>, Fit)> {
         let functions = &self.run.problem.functions;
         let settled = if functions.is_empty() { SETTLED } else { SETTLED_WITH_FUNCTIONS };
-        let mut values = self.run.ladder.fitted.clone();
+        let mut values = self.run.refinement.fitted.clone();
         let mut seen = self.seen(&values)?;
         let mut damping = FIRST_DAMPING;
         // Of the rows that hold the waves down.
@@ -375,8 +376,8 @@ impl<'a> Fitting<'a> {
         };
         let of_output =
             |output: usize| sensitivities.outputs.iter().map(|own| own[output]).collect();
-        let rung = self.run.ladder.best().expect("there has been a pass");
-        let model = self.run.model_of(values, self.run.ladder.tiled(rung), &[]);
+        let pass = self.run.refinement.best().expect("there has been a pass");
+        let model = self.run.model_of(values, self.run.refinement.tiled(pass), &[]);
         let by_knobs = |gradient: &Vec<f64>| {
             self.knobs.iter().map(|knob| gradient[knob.index] * knob.unit).collect()
         };

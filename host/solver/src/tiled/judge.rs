@@ -6,7 +6,7 @@ use hcpinn_problem::expr::{Derivative, Leaf};
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Face, NONLOCAL, Problem, Role, Site, sampling};
-use hcpinn_tiles::{Ending, Estimate, Limit, Rung};
+use hcpinn_tiles::{Ending, Estimate, Limit, Pass};
 
 use super::{Fit, Guess, Run};
 use crate::train::Judgement;
@@ -22,9 +22,9 @@ const SHARED_ROUNDING: f64 = 0.01;
 impl Run<'_> {
     pub(super) fn judge(&self, model: &Model, fit: &Fit) -> Judgement {
         let field: &dyn Field = &model;
-        let rung = self.ladder.best().expect("there has been a pass");
+        let pass = self.refinement.best().expect("there has been a pass");
         let mut warnings = Vec::new();
-        let (estimate, advice) = match self.trusted(model, rung) {
+        let (estimate, advice) = match self.trusted(model, pass) {
             Ok(estimate) => (Some(estimate), self.advice(estimate)),
             Err((warning, advice)) => {
                 warnings.push(warning);
@@ -37,7 +37,7 @@ impl Run<'_> {
         let (condition_error, clashes) = condition_error(field, estimate);
         warnings.extend(clashes);
         let mut fits =
-            fit::fit(field, &self.ladder.fitted, self.measurements, &mut warnings, || {
+            fit::fit(field, &self.refinement.fitted, self.measurements, &mut warnings, || {
                 fit.standard_errors.clone()
             });
         fits.is_doubtful |= fit.rival.is_some();
@@ -57,7 +57,7 @@ impl Run<'_> {
             estimated_error: estimate.map_or(least, |estimate| estimate.error.max(least)),
             estimated_max_error: estimate
                 .map_or(least, |estimate| estimate.largest_error.max(least)),
-            holdout_residual: rung
+            holdout_residual: pass
                 .estimate
                 .as_ref()
                 .map_or(f64::INFINITY, |estimate| estimate.residual),
@@ -71,12 +71,12 @@ impl Run<'_> {
     }
 
     /// The estimate, unless nothing bounds the error.
-    fn trusted<'r>(&self, model: &Model, rung: &'r Rung) -> Result<&'r Estimate, Doubt> {
+    fn trusted<'r>(&self, model: &Model, pass: &'r Pass) -> Result<&'r Estimate, Doubt> {
         let field: &dyn Field = &model;
         self.objection.clone().map_or(Ok(()), Err)?;
-        super::modes::check(model, rung)?;
+        super::modes::check(model, pass)?;
         self.objection().map_or(Ok(()), Err)?;
-        let estimate = rung.estimate.as_ref().ok_or_else(|| self.why_it_ended(field, rung))?;
+        let estimate = pass.estimate.as_ref().ok_or_else(|| self.why_it_ended(field, pass))?;
         determined::check(field, &[])?;
         if estimate.is_unbalanced {
             let place = self.as_written(&estimate.leak_place);
@@ -93,15 +93,15 @@ impl Run<'_> {
     /// The limit that ended the passes, and how to lift it.
     fn limit(&self) -> Option<Doubt> {
         let budget = self.problem.training.budget;
-        Some(match self.ladder.limit()? {
+        Some(match self.refinement.limit()? {
             Limit::Work => ("it reached its limit of work".into(), budget.offer_more_work()),
             Limit::Memory => ("it reached its limit of memory".into(), budget.offer_more_memory()),
         })
     }
 
-    fn why_it_ended(&self, field: &dyn Field, rung: &Rung) -> Doubt {
+    fn why_it_ended(&self, field: &dyn Field, pass: &Pass) -> Doubt {
         let axes = &self.problem.domain.axes;
-        let time = self.statement.evolution.zip(rung.pass.ended_at).map(|(evolution, time)| {
+        let time = self.statement.evolution.zip(pass.solution.ended_at).map(|(evolution, time)| {
             format!(
                 "{} = {}",
                 axes[evolution.axis].name,
@@ -112,12 +112,12 @@ impl Run<'_> {
             format!(" at {time}, and the model only holds its last values from there")
         });
         if let Some(cause) = not_finite(&Guess(self.problem))
-            .filter(|_| rung.pass.ending == Ending::Stalled && not_finite(field).is_some())
+            .filter(|_| pass.solution.ending == Ending::Stalled && not_finite(field).is_some())
         {
             return (cause, KEEP_FINITE.into());
         }
         let has_a_switch = self.statement.jumps_with_an_unknown;
-        match (rung.pass.ending, time) {
+        match (pass.solution.ending, time) {
             _ if self.was_interrupted => {
                 (format!("it was stopped{held}, before its error could be estimated"), MORE_TIME.into())
             }
@@ -129,7 +129,7 @@ impl Run<'_> {
                 (format!("no solution was found across a switch on an unknown{held}"), SMOOTH.into())
             }
             (Ending::Stalled, None) if self.statement.kirchhoff.is_some() => (
-                format!("no solution was found, as the conductivity changes too sharply with the unknown, or none exists: {}", how_far(rung)),
+                format!("no solution was found, as the conductivity changes too sharply with the unknown, or none exists: {}", how_far(pass)),
                 "widen its peak or smooth its table; or solve for Kirchhoff's variable, the integral of the conductivity over the unknown".into(),
             ),
             (Ending::Stalled, Some(time)) => (
@@ -137,7 +137,7 @@ impl Run<'_> {
                 format!("the solution seems to blow up, to jump or to leave the range of a function near {time}; end the range before it, or check the equation"),
             ),
             (Ending::Stalled, None) => (
-                format!("no solution was found: {}", how_far(rung)),
+                format!("no solution was found: {}", how_far(pass)),
                 "the equation may have no solution for these parameters, or one of another shape: give an `a` under [trial] that meets the conditions and has roughly that shape".into(),
             ),
             _ => match self.limit() {
@@ -153,7 +153,7 @@ impl Run<'_> {
     fn advice(&self, estimate: &Estimate) -> String {
         if self.was_interrupted {
             return MORE_TIME.into();
-        } else if estimate.residual <= self.ladder.enough {
+        } else if estimate.residual <= self.refinement.enough_residual {
             return "it stopped at `training.tolerance`; lower it, or remove it".into();
         }
         let place = self.problem.domain.describe_point(&self.as_written(&estimate.worst_place));
@@ -206,8 +206,8 @@ impl Run<'_> {
 }
 
 /// How far the way from the linear problem led.
-fn how_far(rung: &Rung) -> String {
-    let share = rounded(rung.pass.ended_at.unwrap_or(0.0), 3);
+fn how_far(pass: &Pass) -> String {
+    let share = rounded(pass.solution.ended_at.unwrap_or(0.0), 3);
     format!(
         "one exists with the nonlinear terms at {share} of their size, and none was found just beyond"
     )

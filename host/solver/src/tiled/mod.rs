@@ -15,7 +15,7 @@ use hcpinn_problem::format::rounded;
 use hcpinn_problem::ids::Each;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, sampling};
-use hcpinn_tiles::{Ending, Ladder, Progress, Rung, Stability, Statement, Step, Watcher};
+use hcpinn_tiles::{Ending, Pass, PassRecord, Progress, Refinement, Stability, Statement, Watcher};
 
 use crate::train::judge::determined::{self, Doubt};
 use crate::train::judge::ill_posed;
@@ -24,7 +24,7 @@ use crate::{Course, Field, Results, Solution, results};
 use fitting::Fit;
 
 /// A problem that has no answer gets this share of the usual work, for a picture of what goes wrong.
-const PATIENCE_IN_VAIN: f64 = 0.01;
+const EFFORT_IN_VAIN: f64 = 0.01;
 
 /// Under this share of the error, what two solutions both miss is within an output's own margin.
 const NOTABLE_SHARE: f64 = 0.05;
@@ -34,7 +34,7 @@ pub struct Run<'a> {
     statement: &'a Statement,
     measurements: &'a [Measured],
     watcher: Watching<'a>,
-    ladder: Ladder<'a>,
+    refinement: Refinement<'a>,
     /// What is wrong with the problem itself, as far as that has shown.
     objection: Option<Doubt>,
     was_interrupted: bool,
@@ -67,7 +67,7 @@ impl<'a> Run<'a> {
         measurements: &'a [Measured],
         observer: &'a dyn Observer,
     ) -> Self {
-        let ladder = Ladder::new(
+        let refinement = Refinement::new(
             statement,
             problem.fitted_values(),
             problem.training.tolerance.unwrap_or(0.0),
@@ -77,15 +77,15 @@ impl<'a> Run<'a> {
             statement,
             measurements,
             watcher: Watching(observer),
-            ladder,
+            refinement,
             objection: None,
             was_interrupted: false,
         }
     }
 
     /// Takes one more pass. Returns whether there may be another.
-    fn climb(&mut self) -> bool {
-        if self.ladder.history.is_empty() {
+    fn take_pass(&mut self) -> bool {
+        if self.refinement.history.is_empty() {
             return self.begin();
         }
         !self.was_interrupted && self.objection.is_none() && self.step()
@@ -97,7 +97,7 @@ impl<'a> Run<'a> {
             let start = sampling::held_out(&self.problem.domain, 32)
                 .with_coordinate(evolution.axis, evolution.origin);
             self.objection = ill_posed::check(&Guess(self.problem), &start).err();
-            self.ladder.patience *= if self.objection.is_some() { PATIENCE_IN_VAIN } else { 1.0 };
+            self.refinement.effort *= if self.objection.is_some() { EFFORT_IN_VAIN } else { 1.0 };
         }
         let has_passed = self.step();
         if has_passed && self.objection.is_none() {
@@ -107,14 +107,18 @@ impl<'a> Run<'a> {
     }
 
     fn step(&mut self) -> bool {
-        let ending = self.ladder.climb(&self.watcher);
+        let ending = self.refinement.take_pass(&self.watcher);
         self.was_interrupted |= ending == Some(Ending::Interrupted);
         ending.is_some()
     }
 
     fn model(&self) -> Model {
-        let rung = self.ladder.best().expect("there has been a pass");
-        self.model_of(&self.ladder.fitted, self.ladder.tiled(rung), &rung.pass.eigenvalues)
+        let pass = self.refinement.best().expect("there has been a pass");
+        self.model_of(
+            &self.refinement.fitted,
+            self.refinement.tiled(pass),
+            &pass.solution.eigenvalues,
+        )
     }
 
     /// `each` has one for each eigenvalue, or else just one.
@@ -129,25 +133,25 @@ impl<'a> Run<'a> {
 
     /// `None` if the pass fell short, or casts doubt on the problem.
     pub fn first_look(&mut self) -> Option<Look> {
-        self.climb();
-        let rung = self
-            .ladder
+        self.take_pass();
+        let pass = self
+            .refinement
             .best()
-            .filter(|rung| self.objection.is_none() && !rung.is_doubtful() && !rung.is_free())?;
+            .filter(|pass| self.objection.is_none() && !pass.is_doubtful() && !pass.is_free())?;
         // One network would find the solution nearest to its start.
-        let estimate = rung.estimate.as_ref().filter(|_| self.other_solutions().is_none())?;
-        let error = if estimate.spectra.is_empty() { estimate.error } else { rung.pass.worst };
+        let estimate = pass.estimate.as_ref().filter(|_| self.other_solutions().is_none())?;
+        let error = if estimate.spectra.is_empty() { estimate.error } else { pass.solution.worst };
         Some(Look {
-            tiles: rung.pass.tiles(),
+            tiles: pass.solution.tiles(),
             error,
-            meets_tolerance: estimate.residual <= self.ladder.enough,
+            meets_tolerance: estimate.residual <= self.refinement.enough_residual,
         })
     }
 
     /// Says that the problem has several solutions, where that has shown.
     pub fn other_solutions(&self) -> Option<String> {
         let choose = "an `a` under [trial] of roughly the right shape chooses among them";
-        match self.ladder.best()?.pass.stability {
+        match self.refinement.best()?.solution.stability {
             Stability::Unremarkable => None,
             Stability::Replaced => Some(format!(
                 "the problem has other solutions: the one nearest to the start is unstable, so this is a stable one; {choose}"
@@ -160,8 +164,8 @@ impl<'a> Run<'a> {
 
     /// What is wrong with the problem itself, and so with any answer to it.
     pub fn objection(&self) -> Option<Doubt> {
-        let rung = self.ladder.best()?;
-        let resonance = rung.resonance.map(|(range, value)| {
+        let pass = self.refinement.best()?;
+        let resonance = pass.resonance.map(|(range, value)| {
             let domain = &self.problem.domain;
             let name = &domain.axes[domain.coordinates() + range].name;
             (
@@ -172,18 +176,18 @@ impl<'a> Run<'a> {
                 format!("solve the parts of the range of `{name}` on either side of it, each on its own"),
             )
         });
-        self.objection.clone().or(resonance).or(rung.is_free().then(determined::not_unique))
+        self.objection.clone().or(resonance).or(pass.is_free().then(determined::not_unique))
     }
 
     /// Takes passes until the gain shows whether the solution is unique.
     pub fn examine_problem(&mut self) {
-        while self.climb() && self.ladder.best().is_some_and(Rung::is_doubtful) {}
+        while self.take_pass() && self.refinement.best().is_some_and(Pass::is_doubtful) {}
     }
 
     pub fn finish(&mut self) -> Solution {
         let fit = if self.measurements.is_empty() { Fit::default() } else { self.fit() };
-        while self.climb() {}
-        let estimate = self.ladder.best().and_then(|rung| rung.estimate.as_ref());
+        while self.take_pass() {}
+        let estimate = self.refinement.best().and_then(|pass| pass.estimate.as_ref());
         let mut model = self.model();
         reach::settle(
             &mut model,
@@ -196,28 +200,28 @@ impl<'a> Run<'a> {
         let results = self.results(&model, fit);
         let residual = estimate.map_or(f64::NAN, |estimate| estimate.residual);
         let time = self.problem.domain.time().map(|axis| &self.problem.domain.axes[axis]);
-        let record = |step: &Step| Record {
+        let record = |pass: &PassRecord| Record {
             method: None,
             is_tiled: true,
-            loss: step.residual * step.residual,
-            holdout_residual: Some(step.residual).filter(|residual| residual.is_finite()),
-            points: step.points,
-            weights: step.weights,
+            loss: pass.residual * pass.residual,
+            holdout_residual: Some(pass.residual).filter(|residual| residual.is_finite()),
+            points: pass.points,
+            weights: pass.weights,
             time_window: time.map(|time| {
-                let ended_at = step.ended_at.filter(|_| self.statement.evolution.is_some());
+                let ended_at = pass.ended_at.filter(|_| self.statement.evolution.is_some());
                 ended_at.map_or(time.whole().high, |place| time.of_tiles(place))
             }),
         };
         // Before the first pass, all of every term is left over.
-        let start = Step { points: 0, weights: 0, residual: 1.0, ended_at: None };
+        let start = PassRecord { points: 0, weights: 0, residual: 1.0, ended_at: None };
         let mut warnings = Vec::from_iter(judge::imposed(self.problem).chain(results.warnings()));
         warnings.extend(self.other_solutions());
         warnings.extend(
             self.was_interrupted.then(|| "interrupted; the best model so far was saved".into()),
         );
         let course = Course {
-            history: [&start].into_iter().chain(&self.ladder.history).map(record).collect(),
-            points: self.ladder.best().map_or(0, |rung| rung.points),
+            history: [&start].into_iter().chain(&self.refinement.history).map(record).collect(),
+            points: self.refinement.best().map_or(0, |pass| pass.points),
             loss: residual * residual,
             holdout_residual: residual,
             join_error: estimate.map_or(f64::NAN, |estimate| estimate.join_error),
@@ -229,11 +233,11 @@ impl<'a> Run<'a> {
     }
 
     fn results(&self, model: &Model, fit: Fit) -> Results {
-        let rung = self.ladder.best().expect("there has been a pass");
+        let pass = self.refinement.best().expect("there has been a pass");
         let second =
-            rung.estimate.as_ref().filter(|estimate| !estimate.second.is_empty()).map(|estimate| {
+            pass.estimate.as_ref().filter(|estimate| !estimate.second.is_empty()).map(|estimate| {
                 let mut second = self.model_of(
-                    &self.ladder.fitted,
+                    &self.refinement.fitted,
                     estimate.second.clone(),
                     &estimate.eigenvalues,
                 );
@@ -243,7 +247,7 @@ impl<'a> Run<'a> {
         let eigenvalues = modes::eigenvalues(model, second.as_ref());
         let second = second.filter(|_| model.problem.scalar_outputs().next().is_some());
         // The difference between the two shows the rest of the error.
-        let unseen = rung.estimate.as_ref().zip(model.assessment).and_then(|(estimate, whole)| {
+        let unseen = pass.estimate.as_ref().zip(model.assessment).and_then(|(estimate, whole)| {
             let unseen = estimate.imbalance
                 + estimate.rounding
                 + (whole.estimated_error - estimate.error).max(0.0);

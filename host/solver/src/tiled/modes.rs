@@ -5,7 +5,7 @@ use hcpinn_model::{Mode, Model};
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::{Problem, sampling};
-use hcpinn_tiles::{Ending, Rung};
+use hcpinn_tiles::{Ending, Pass};
 
 use crate::train::judge::determined::Doubt;
 use crate::{Field, Measure};
@@ -31,10 +31,10 @@ fn may_be_unsymmetric(problem: &Problem) -> bool {
 }
 
 /// What keeps the modes from being the lowest, or from being known.
-pub fn check(model: &Model, rung: &Rung) -> Result<(), Doubt> {
+pub fn check(model: &Model, pass: &Pass) -> Result<(), Doubt> {
     let problem = &model.problem;
     let Some(modes) = &problem.modes else { return Ok(()) };
-    if let Some([re, im]) = rung.pass.missed {
+    if let Some([re, im]) = pass.solution.missed {
         let name = &modes.name.value;
         let name = if modes.power > 1.0 { format!("{name}^{}", modes.power) } else { name.clone() };
         let [value, imaginary] = [re, im].map(|part| rounded(part, 4));
@@ -53,20 +53,22 @@ pub fn check(model: &Model, rung: &Rung) -> Result<(), Doubt> {
             ),
         });
     }
-    if rung.estimate.is_none() && rung.pass.ending == Ending::Stalled && rung.pass.worst.is_finite()
+    if pass.estimate.is_none()
+        && pass.solution.ending == Ending::Stalled
+        && pass.solution.worst.is_finite()
     {
         return Err((
             "the modes did not settle on finer tiles".into(),
             "ask for fewer: some may lie in a continuous spectrum, or have eigenvalues that are not real".into(),
         ));
-    } else if rung.is_free() && may_be_unsymmetric(problem) {
+    } else if pass.is_free() && may_be_unsymmetric(problem) {
         return Err((
             "the operator is so far from symmetric that it amplifies rounding until that decides the eigenvalues".into(),
             "take the drift out of the unknown: with `u = exp(b*x/2)*v`, `-u_xx + b*u_x` becomes `-v_xx + b^2/4*v`, which has the same eigenvalues".into(),
         ));
     }
     // An eigenvalue that stands as its square has no real value where that is negative.
-    let found = &rung.pass.eigenvalues;
+    let found = &pass.solution.eigenvalues;
     let largest = found.iter().fold(0.0, |largest, own| own.abs().max(largest));
     if modes.power > 1.0 && found.iter().any(|&own| own < -1e-6 * largest) {
         let (name, power) = (&modes.name.value, modes.power);

@@ -57,14 +57,14 @@ struct Search<'a> {
 }
 
 impl Run<'_> {
-    /// From where the ladder stands. If the misfit there is only noise, it tries nothing but the signs.
+    /// From where the refinement stands. If the misfit there is only noise, it tries nothing but the signs.
     pub(super) fn search_elsewhere(&self) -> Outcome {
         if !self.problem.functions.is_empty() || self.objection.is_some() {
             return Outcome::default();
         }
         let first = self.minimum();
 
-        let work = (SHARES * self.ladder.work.spent()).clamp(WORK[0], WORK[1]);
+        let work = (SHARES * self.refinement.work.spent()).clamp(WORK[0], WORK[1]);
         let mut search = Search {
             run: self,
             guesses: self.problem.fitted_values(),
@@ -96,7 +96,7 @@ impl Run<'_> {
             Field::values(&&model, model.problem.graph().unknown(measured.unknown), &points)
         };
         Minimum {
-            values: self.ladder.fitted.clone(),
+            values: self.refinement.fitted.clone(),
             cost: if cost.is_nan() { f64::INFINITY } else { cost },
             is_suspect: cost.is_nan() || patterns.iter().any(Pattern::is_suspect),
             solution: self.measurements.iter().map(of_unknown).collect(),
@@ -187,10 +187,10 @@ impl Search<'_> {
         }
         let mut run = Run::new(problem, statement, measurements, watcher.0);
         run.start_from(values.to_vec());
-        run.ladder.patience = hcpinn_tiles::patience_for(self.work_a_solve);
+        run.refinement.effort = hcpinn_tiles::effort_for(self.work_a_solve);
         run.step();
         let result = run.has_reached(1e-2).then(|| use_them(&run)).flatten();
-        self.work_left -= run.ladder.work.spent().max(LEAST_WORK);
+        self.work_left -= run.refinement.work.spent().max(LEAST_WORK);
         result
     }
 

@@ -158,7 +158,7 @@ fn narrow_parts(problem: &Problem) -> Vec<(Points, f64)> {
     if axes.len() > 4 {
         Vec::new()
     } else {
-        hcpinn_tiles::revealing_boxes(problem).into_iter().filter_map(of_box).collect()
+        hcpinn_tiles::resolving_boxes(problem).into_iter().filter_map(of_box).collect()
     }
 }
 

@@ -1,0 +1,8 @@
+//! Finds what a tile's points would miss, such as a source that is narrower than their spacing.
+
+mod given;
+mod moving;
+mod search;
+
+pub use given::{Features, MOST_PIECES, resolving_boxes};
+pub use moving::{Candidate, Missed, MovingFeatures, Residual, SLIVER};

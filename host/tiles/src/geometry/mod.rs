@@ -1,0 +1,15 @@
+//! Where the tiles lie. Nothing here depends on how an equation is discretised.
+
+mod cloud;
+mod components;
+mod curves;
+mod dissection;
+mod layout;
+mod mesh;
+
+pub use cloud::{Cloud, Rules};
+pub use components::separate_components;
+pub use curves::{Crossings, Curve, Geometry};
+pub use dissection::{Front, Parts};
+pub use layout::{Layout, Tile, share};
+pub use mesh::{FINEST, Mesh, OFF_CENTRE, can_halve, halves_of};

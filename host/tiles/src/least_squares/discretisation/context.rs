@@ -1,0 +1,32 @@
+//! What every step of a pass needs.
+
+use super::basis::Basis;
+use crate::ranges::Instance;
+use crate::statement::Statement;
+use crate::work::{Ending, Watcher, Work};
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub statement: &'a Statement,
+    pub basis: &'a Basis,
+    pub instances: &'a [Instance],
+    pub tolerance: f64,
+    pub work: &'a Work,
+    /// It ends when the work reaches this.
+    pub most_work: f64,
+    /// What one system may take.
+    pub most_bytes: f64,
+    /// The ratio of the error to the worst tile's, where an earlier pass has shown it.
+    pub error_ratio: Option<f64>,
+    pub watcher: &'a dyn Watcher,
+}
+
+impl Context<'_> {
+    pub fn check(self) -> Result<(), Ending> {
+        match () {
+            _ if self.watcher.is_interrupted() => Err(Ending::Interrupted),
+            _ if self.work.spent() > self.most_work => Err(Ending::OutOfWork),
+            _ => Ok(()),
+        }
+    }
+}

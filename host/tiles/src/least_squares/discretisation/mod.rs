@@ -1,0 +1,22 @@
+//! The rows of the least-squares problem on one layout, and their factorisation.
+
+mod basis;
+mod blocks;
+mod context;
+mod frontal_qr;
+mod linearisation;
+mod nonlocal;
+mod rows;
+mod sample;
+mod sizes;
+mod system;
+mod transfer;
+
+pub use basis::Basis;
+pub use blocks::{Block, Kind, locate};
+pub use context::Context;
+pub use linearisation::{Case, Linearisation};
+pub use nonlocal::Past;
+pub use rows::{Evaluated, Scaling, size_of_terms};
+pub use system::{ByBlock, System};
+pub use transfer::{Interpolant, guess};

@@ -1,0 +1,96 @@
+//! What a solution fails to conserve. Where sources and fluxes do not add up, least squares loses the
+//! difference in a few tiny tiles, whose rows are then met well beside their large terms.
+
+use hcpinn_problem::expr::{Derivative, Interval};
+
+use super::residuals::Solved;
+use crate::geometry::share;
+use crate::least_squares::discretisation::{Block, ByBlock, Case, Evaluated, Kind, System};
+use crate::weights::{Sizes, relative};
+
+/// A block's mean is rounding under this share of its terms, for waves of so many radians across its patch.
+const ROUNDING: f64 = 100.0 * f64::EPSILON;
+const RADIANS: f64 = 20.0;
+
+/// The mean size of a relation's slope by each of its terms, times the size of that term's unknown.
+struct Gains(Vec<(Derivative, f64)>);
+
+impl Gains {
+    fn of(block: &Block, found: &Evaluated, relation: usize, sizes: &Sizes) -> Self {
+        let terms = block.relations.held[relation].iter().zip(&found.relations[relation].slopes);
+        let gain = |(&term, slopes): (&usize, &Vec<f64>)| {
+            let (unknown, derivative) = block.relations.terms[term];
+            (derivative, sizes[unknown] * block.mean(slopes.iter().map(|slope| slope.abs())))
+        };
+        Self(terms.map(gain).collect())
+    }
+
+    /// Each term's order, and its size if the unknowns change by their sizes across a box.
+    fn across(&self, bounds: &[Interval]) -> impl Iterator<Item = (usize, f64)> {
+        self.0.iter().map(move |&(derivative, gain)| {
+            let length: f64 = derivative.axes().map(|axis| bounds[axis].width()).product();
+            (derivative.order(), gain / length)
+        })
+    }
+
+    /// The weakest term of each order, as a long, thin part passes a leak on along its length.
+    fn strength(&self, whole: &[Interval]) -> f64 {
+        let weakest = |order: usize| {
+            let terms = self.across(whole).filter(|term| term.0 == order && term.1 > 0.0);
+            terms.map(|term| term.1).reduce(f64::min)
+        };
+        (0..=Derivative::HIGHEST).filter_map(weakest).sum()
+    }
+}
+
+/// For each patch, the net of its worst block, beside what the unknowns' sizes would move through the whole domain.
+pub fn leaks(
+    system: &System,
+    case: &Case,
+    solved: &Solved,
+    evaluated: &ByBlock<Evaluated>,
+) -> Vec<f64> {
+    let Solved { weights, sizes, .. } = solved;
+    let norms = system.norms(weights);
+    let left = system.left_over(case, evaluated, &system.scale(evaluated, sizes));
+    let whole = system.statement.bounds();
+    // Where a coefficient peaks, the tiles there would make any leak look small.
+    let largest =
+        (0..evaluated.len()).max_by(|&a, &b| system.volume(a).total_cmp(&system.volume(b)));
+    let usual = |relation: usize| {
+        largest.map_or(0.0, |patch| {
+            Gains::of(&system.blocks.each[patch][0], &evaluated[patch][0], relation, sizes)
+                .strength(&whole)
+        })
+    };
+    let usual = Vec::from_iter((0..system.statement.equations.count()).map(usual));
+    let offset = relative(&norms, sizes).fold(1.0, f64::max);
+    system.each_patch(|patch| {
+        let bounds = &system.layout.patches()[patch].bounds;
+        let width = |axis: usize| bounds[axis].width() / whole[axis].width();
+        let of_block = |((block, found), left): ((&Block, &Evaluated), &Vec<f64>)| {
+            let depth = match (block.kind, block.flat_axes()) {
+                (Kind::Inside, _) => 1.0,
+                (_, flat) if flat.is_empty() => (0..bounds.len()).map(width).fold(0.0, f64::max),
+                (_, flat) => flat.into_iter().map(width).product(),
+            };
+            let net = |(relation, left): (usize, &[f64])| {
+                let gains = Gains::of(block, found, relation, sizes);
+                let terms = gains
+                    .across(bounds)
+                    .map(|(order, term)| term * libm::pow(RADIANS, order as f64));
+                let rounding = ROUNDING * offset * terms.sum::<f64>();
+                let most = if block.kind == Kind::Inside { usual[relation] } else { f64::INFINITY };
+                (block.mean(left.iter().copied()).abs() - rounding)
+                    / gains.strength(&whole).min(most)
+            };
+            let nets = left.chunks(block.sample.count()).enumerate().map(net);
+            nets.filter(|net| net.is_finite()).fold(0.0, f64::max)
+                * block.share
+                * share(bounds, &whole)
+                / depth
+        };
+        let blocks = system.blocks.each[patch].iter().zip(&evaluated[patch]).zip(&left[patch]);
+        blocks.map(of_block).fold(0.0, f64::max)
+    })
+}

@@ -1,0 +1,154 @@
+//! Reads a patch's solution between its points, to find the moving features that those have missed.
+
+use hcpinn_model::tiled::Contraction;
+use hcpinn_problem::expr::{Derivative, Interval, Leaf};
+use hcpinn_problem::ids::UnknownId;
+
+use super::residuals::Solved;
+use crate::features::{Candidate, Missed, Residual, SLIVER};
+use crate::geometry::Cloud;
+use crate::least_squares::discretisation::{Block, Kind, System, locate};
+use crate::ranges::Instance;
+use crate::statement::rate;
+
+/// The radians across a patch of the waves that rounding makes.
+const SHORTEST_WAVES: f64 = 40.0;
+
+/// A higher degree gains next to nothing across a kink, so a second solution hides this many times the mismatch there.
+const ACROSS_A_KINK: f64 = 10.0;
+/// The multiply-adds that these count as.
+const WORK_A_READING: usize = 40_000;
+const WORK_A_POINT: usize = 1500;
+
+/// Fills in what each patch has missed.
+pub fn examine(system: &System, instance: &Instance, solved: &mut Solved) {
+    if system.statement.moving_features().next().is_none() {
+        return;
+    }
+    let found = system.each_patch(|patch| {
+        let reader = Reader { system, instance, solved, patch };
+        let each = system.blocks.each[patch].iter().filter_map(|block| reader.missed(block));
+        each.max_by(|a, b| a.imbalance.total_cmp(&b.imbalance)).unwrap_or_default()
+    });
+    for ((residual, missed), patch) in
+        solved.residuals.iter_mut().zip(found).zip(system.layout.patches())
+    {
+        let is_seen = |&at: &f64| patch.place_of(missed.axes[0], at).abs() < 1.0 - 2.0 * SLIVER;
+        let is_kinked = patch.bounds.len() == 1 && missed.events.iter().any(is_seen);
+        let least =
+            if is_kinked { ACROSS_A_KINK * (residual.mismatch - residual.rounding) } else { 0.0 };
+        residual.missed = Missed { imbalance: missed.imbalance.max(least), ..missed };
+    }
+}
+
+struct Reader<'a> {
+    system: &'a System<'a>,
+    instance: &'a Instance,
+    solved: &'a Solved,
+    patch: usize,
+}
+
+impl Reader<'_> {
+    fn missed(&self, block: &Block) -> Option<Missed> {
+        let moving = block.relations.moving.as_ref()?;
+        let patch = &self.system.layout.patches()[self.patch];
+        let mut region = patch.bounds.clone();
+        for axis in block.flat_axes() {
+            region[axis] = Interval::of([block.located.points[axis][0]]);
+        }
+        // A condition on a curve fills no box.
+        (block.kind == Kind::Inside || region != patch.bounds).then_some(())?;
+        region.extend(self.instance.ranged.iter().map(|&value| Interval::of([value])));
+        let terms = |points: &Cloud| {
+            let held = moving.leaves.iter().filter_map(|&leaf| match leaf {
+                Leaf::Unknown(unknown, derivative) => Some((unknown, derivative)),
+                _ => None,
+            });
+            let mut columns = self.terms(&Vec::from_iter(held), points).into_iter();
+            Vec::from_iter(moving.leaves.iter().map(|&leaf| match leaf {
+                Leaf::Fitted(index) => vec![self.instance.fitted[index]; points.count()],
+                _ => columns.next().unwrap_or_default(),
+            }))
+        };
+        Some(moving.missed_by(Candidate {
+            region: &region,
+            whole: &self.system.statement.bounds(),
+            terms: &terms,
+            residuals: &|points| self.residuals(block, points),
+        }))
+    }
+
+    fn places(&self, points: &Cloud) -> Cloud {
+        let patch = &self.system.layout.patches()[self.patch];
+        let axes = points.axes[..patch.bounds.len()].to_vec();
+        Cloud { axes, weights: points.weights.clone() }.map(|axis, at| patch.place_of(axis, at))
+    }
+
+    fn terms(&self, terms: &[(UnknownId, Derivative)], points: &Cloud) -> Vec<Vec<f64>> {
+        let System { basis, layout, work, .. } = self.system;
+        let bounds = &layout.patches()[self.patch].bounds;
+        work.add(
+            (WORK_A_READING + points.count() * (WORK_A_POINT + 4 * terms.len() * basis.functions()))
+                as f64,
+        );
+        let table = |(axis, places): (usize, &Vec<f64>)| {
+            let order = terms.iter().map(|term| term.1.order_along(axis)).max();
+            order.map(|order| basis.lines[axis].family.at(places, order))
+        };
+        let tables = Vec::from_iter(self.places(points).axes.iter().enumerate().filter_map(table));
+        let counts = basis.counts();
+        let mut contraction = Contraction::default();
+        let column = |&(unknown, derivative): &(UnknownId, Derivative)| {
+            let weights = basis.of_unknown(&self.solved.weights[self.patch], unknown);
+            let at = |point: usize| {
+                let factor = |axis: usize, function: usize| {
+                    tables[axis].row(derivative.order_along(axis) * counts[axis] + function)[point]
+                };
+                rate(bounds, derivative) * contraction.sum(weights, &counts, 0, factor)
+            };
+            (0..points.count()).map(at).collect()
+        };
+        terms.iter().map(column).collect()
+    }
+
+    fn residuals(&self, block: &Block, points: &Cloud) -> Vec<Residual> {
+        let System { statement, layout, .. } = self.system;
+        let relations = block.relations;
+        let patch = &layout.patches()[self.patch];
+        let mut located = locate(patch, &self.places(points));
+        located.points = points.axes[..patch.bounds.len()].to_vec();
+        // A switch that moves may lie nearer to a face than the margin that keeps fixed ones off it.
+        let flat = block.flat_axes();
+        for axis in (0..patch.bounds.len()).filter(|axis| !flat.contains(axis)) {
+            located.sides[axis].clone_from(&located.points[axis]);
+        }
+        let mut terms = self.terms(&relations.terms, points);
+        // Integrals are smooth, so without them a residual still jumps as much at a switch.
+        terms.extend(relations.nonlocal.iter().map(|_| vec![0.0; points.count()]));
+        let classes =
+            statement.geometry.classes(points.count(), |at, axis| located.sides[axis][at]);
+        let is_cut = layout.tile_of(self.patch).is_cut;
+        let whole = statement.bounds();
+        let found = relations.at(&located, self.instance, &terms).into_iter().zip(&relations.held);
+        let of_relation = found.map(|(found, held)| {
+            let strength = |point: usize, bounds: &[Interval], radians: f64| {
+                let each = found.slopes.iter().zip(held).map(|(slopes, &term)| {
+                    let (unknown, derivative) = relations.terms[term];
+                    let waves: f64 =
+                        derivative.axes().map(|axis| radians / bounds[axis].width()).product();
+                    slopes[point].abs() * self.solved.sizes[unknown] * waves
+                });
+                each.sum::<f64>()
+            };
+            let within = |(&value, &class): (&f64, &Option<u32>)| {
+                if is_cut && class != Some(patch.material) { 0.0 } else { value }
+            };
+            Residual {
+                values: found.values.iter().zip(&classes).map(within).collect(),
+                strengths: (0..points.count()).map(|point| strength(point, &whole, 1.0)).collect(),
+                rounding: f64::EPSILON * strength(0, &patch.bounds, SHORTEST_WAVES),
+            }
+        });
+        of_relation.collect()
+    }
+}

@@ -1,0 +1,167 @@
+//! Gauss–Newton on one system. A factorisation serves for as long as its steps contract fast.
+
+use hcpinn_problem::expr::Interval;
+
+use super::gcr::Gcr;
+use super::residuals::{Solved, residuals};
+use crate::least_squares::discretisation::{ByBlock, Case, Evaluated, Linearisation, System};
+use crate::policy::newton::{self as policy, Damping, MOST_DRIFT, Outcome};
+use crate::weights::{Sizes, Weights, add_weights, relative, worse};
+
+/// The share of a step over which the slope of the mismatch is taken.
+const PROBE: f64 = 1e-2;
+/// After so many factorisations, a solution stands even if its sizes still drift.
+const MOST_RESCALINGS: usize = 2;
+
+#[derive(Clone, Copy)]
+pub struct Stopping {
+    pub most_factorisations: usize,
+    pub finds_gain: bool,
+}
+
+/// Weights, with the relations' values there.
+struct Iterate {
+    weights: Weights,
+    evaluated: ByBlock<Evaluated>,
+}
+
+impl Iterate {
+    fn new(system: &System, case: &Case, weights: Weights) -> Self {
+        Self { evaluated: system.evaluate(case, &weights), weights }
+    }
+
+    fn sizes(&self, system: &System, case: &Case) -> Sizes {
+        system.sizes(case, &self.weights, &self.evaluated)
+    }
+
+    fn solved(self, system: &System, case: &Case, sizes: Sizes, gain: Option<f64>) -> Solved {
+        let residuals = residuals(system, case, &self.evaluated, &sizes);
+        let Self { weights, .. } = self;
+        Solved { residuals, weights, has_settled: gain.is_some(), sizes, gain: gain.unwrap_or(0.0) }
+    }
+}
+
+/// With the factors that it settled on.
+pub fn solve(
+    system: &System,
+    case: &Case,
+    guess: Weights,
+    stopping: Stopping,
+) -> (Solved, Option<Linearisation>) {
+    let mut iterate = Iterate::new(system, case, guess);
+    let mut sizes = iterate.sizes(system, case);
+    for round in (1..=stopping.most_factorisations).take_while(|_| !system.watcher.is_interrupted())
+    {
+        let at = system.linearise(&iterate.evaluated, sizes);
+        let gcr = Gcr::new(system, case, &at, &iterate.weights);
+        let outcome = Descent { system, case, at: &at, gcr: &gcr }.run(&mut iterate);
+        sizes = iterate.sizes(system, case);
+        if outcome == Outcome::Settled && (is_scaled_for(&at, &sizes) || round > MOST_RESCALINGS) {
+            let gain = || system.gain(&at, |change| gcr.completed(change));
+            let gain = if stopping.finds_gain { gain() } else { 0.0 };
+            drop(gcr);
+            return (iterate.solved(system, case, sizes, Some(gain)), Some(at));
+        } else if outcome == Outcome::Stuck {
+            break;
+        }
+    }
+    (iterate.solved(system, case, sizes, None), None)
+}
+
+/// With the factors and the gain of a case that differs only in its sources, if those serve.
+pub fn solve_with(
+    system: &System,
+    case: &Case,
+    guess: Weights,
+    at: &Linearisation,
+    gain: f64,
+) -> Option<Solved> {
+    let mut iterate = Iterate::new(system, case, guess);
+    let gcr = &Gcr::new(system, case, at, &iterate.weights);
+    let outcome = Descent { system, case, at, gcr }.run(&mut iterate);
+    let sizes = iterate.sizes(system, case);
+    (outcome == Outcome::Settled && is_scaled_for(at, &sizes))
+        .then(|| iterate.solved(system, case, sizes, Some(gain)))
+}
+
+fn is_scaled_for(at: &Linearisation, sizes: &Sizes) -> bool {
+    let changes = Interval::of(relative(sizes, &at.sizes));
+    changes.high < MOST_DRIFT * changes.low
+}
+
+struct Step {
+    change: Weights,
+    /// Beside the unknowns' sizes.
+    length: f64,
+    /// The size of the rows that it starts from.
+    mismatch: f64,
+}
+
+/// The steps that one factorisation takes.
+struct Descent<'a> {
+    system: &'a System<'a>,
+    case: &'a Case<'a>,
+    at: &'a Linearisation,
+    gcr: &'a Gcr<'a>,
+}
+
+impl Descent<'_> {
+    fn run(&self, iterate: &mut Iterate) -> Outcome {
+        let Self { system, case, at, .. } = *self;
+        let aim = policy::aim(system.tolerance);
+        let is_local = !system.statement.is_nonlocal();
+        let is_linear =
+            system.statement.is_linear() || (case.instance.nonlinearity == 0.0 && is_local);
+        let rounding = policy::rounding(
+            relative(&system.norms(&iterate.weights), &at.sizes).fold(0.0, f64::max),
+        );
+        let mut step = self.step_from(iterate);
+        let mut is_last = policy::is_last_step(step.length, step.mismatch, aim);
+        let mut damping = Damping::UNDAMPED;
+        while step.length.is_finite() {
+            let moved = self.moved(iterate, &step, damping.share);
+            if is_last || (is_linear && is_local && policy::is_exact_enough(step.length, aim)) {
+                *iterate = moved;
+                return Outcome::Settled;
+            }
+            let next = self.step_from(&moved);
+            let contraction = next.length / step.length;
+            let is_rounding = (is_linear || step.length < rounding) && contraction.is_finite();
+            let (is_taken, outcome) =
+                damping.judge(contraction, is_rounding, || self.is_at_a_minimum(iterate, &step));
+            if is_taken {
+                is_last = policy::is_last_step(next.length, next.mismatch, aim)
+                    || next.length * contraction < aim;
+                (*iterate, step) = (moved, next);
+            }
+            if let Some(outcome) = outcome {
+                return outcome;
+            }
+        }
+        Outcome::Stuck
+    }
+
+    fn step_from(&self, iterate: &Iterate) -> Step {
+        let Self { system, case, at, gcr } = *self;
+        let (rows, mismatch) = system.rows(case, &iterate.weights, &iterate.evaluated, at);
+        let change = gcr.completed(system.solve(at, &rows));
+        let length = relative(&system.norms(&change), &at.sizes).fold(0.0, worse);
+        Step { change, length, mismatch }
+    }
+
+    fn moved(&self, iterate: &Iterate, step: &Step, share: f64) -> Iterate {
+        let mut weights = iterate.weights.clone();
+        add_weights(&mut weights, -share, &step.change);
+        Iterate::new(self.system, self.case, weights)
+    }
+
+    /// A short step that fails may only show that the rows cannot be met. But a coefficient that changes
+    /// sharply with an unknown makes it fail too, and then the rows still fall steeply along it.
+    fn is_at_a_minimum(&self, iterate: &Iterate, step: &Step) -> bool {
+        policy::may_be_at_a_minimum(step.length, step.mismatch) && {
+            let Iterate { weights, evaluated } = self.moved(iterate, step, PROBE);
+            let (_, mismatch) = self.system.rows(self.case, &weights, &evaluated, self.at);
+            mismatch > (1.0 - PROBE / 2.0) * step.mismatch
+        }
+    }
+}

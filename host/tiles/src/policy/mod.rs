@@ -1,0 +1,12 @@
+//! Every decision on accuracy and work. Each is a function of plain numbers, so it is tested without a solve.
+
+pub mod budget;
+pub mod degrees;
+pub mod estimate;
+pub mod marking;
+pub mod newton;
+pub mod passes;
+pub mod ranges;
+pub mod rounds;
+pub mod shifts;
+pub mod steps;

@@ -1,0 +1,100 @@
+//! What the passes ask of a discretisation, and what each comes to.
+
+use hcpinn_problem::Budget;
+
+use super::estimate::Estimate;
+use super::solution::Solution;
+use crate::policy::budget;
+use crate::policy::passes::{FREE_GAIN, Summary, is_growing};
+use crate::ranges::Instances;
+use crate::weights::Sizes;
+use crate::work::{Ending, Watcher, Work};
+
+/// One solve of every instance.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub instances: &'a Instances,
+    pub tolerance: f64,
+    pub work: &'a Work,
+    /// It ends when the work reaches this.
+    pub most_work: f64,
+    pub watcher: &'a dyn Watcher,
+}
+
+pub trait Discretisation: Sync {
+    /// Along each coordinate.
+    fn degrees(&self) -> &[usize];
+
+    /// The weights that are solved for on a patch, and the points at which the equations are tested there.
+    fn weights_and_points(&self) -> (usize, usize);
+
+    /// Solves a steady problem, from the guess or from an earlier pass.
+    fn solve(&self, task: Task, earlier: Option<&Pass>) -> Solution;
+
+    /// Solves a steady problem from the tiles of one that differs only in its coefficients.
+    fn solve_like(&self, task: Task, other: &Solution) -> Solution;
+
+    /// Solves an initial-value problem. The unknowns count as at least `least_sizes`, however small
+    /// they are at some time, and the errors in space are planned to be `margin` times under the tolerance.
+    fn march(&self, task: Task, least_sizes: &Sizes, margin: f64) -> Solution;
+
+    /// Solves for other instances, and changes no tile.
+    fn on_same_tiles(&self, task: Task, solution: &Solution) -> Result<Solution, Ending>;
+
+    fn estimate(&self, task: Task, solution: &Solution) -> Result<Estimate, Ending>;
+
+    /// As in `Pass`.
+    fn resonance(&self, task: Task, solution: &Solution) -> Option<(usize, f64)>;
+}
+
+/// A solution to one tolerance, and what is known of it.
+pub struct Pass {
+    pub solution: Solution,
+    pub instances: Instances,
+    pub tolerance: f64,
+    pub points: usize,
+    pub estimate: Option<Estimate>,
+    /// A ranged parameter, by its place among those, and a value of it at which the solution is not unique.
+    pub resonance: Option<(usize, f64)>,
+}
+
+impl Pass {
+    pub fn error(&self) -> f64 {
+        self.estimate.as_ref().map_or(f64::INFINITY, |estimate| estimate.error)
+    }
+
+    /// Whether the gain may be on its way to infinity.
+    pub fn is_doubtful(&self) -> bool {
+        self.estimate
+            .as_ref()
+            .is_some_and(|estimate| is_growing(estimate.gain, self.solution.gain()))
+    }
+
+    /// Whether some function can be added to the solution at no cost.
+    pub fn is_free(&self) -> bool {
+        self.resonance.is_some()
+            || self.estimate.as_ref().is_some_and(|estimate| estimate.gain > FREE_GAIN)
+    }
+
+    /// How many solves like it fit in the memory at once.
+    pub fn side_by_side(&self, limits: Budget) -> usize {
+        budget::side_by_side(limits.bytes, self.solution.bytes)
+    }
+
+    pub(super) fn summary(&self, work: f64) -> Summary {
+        let Self { solution, tolerance, .. } = self;
+        let has_estimate = self.estimate.is_some();
+        Summary {
+            tolerance: *tolerance,
+            reached: if has_estimate { tolerance.min(solution.worst_error()) } else { *tolerance },
+            ending: solution.ending,
+            ended_at: solution.ended_at,
+            has_estimate,
+            error: self.error(),
+            is_doubtful: self.is_doubtful(),
+            is_free: self.is_free(),
+            instances: self.instances.all.len(),
+            work,
+        }
+    }
+}

@@ -1,0 +1,322 @@
+//! A problem as the tiles need it: compiled, and with no graph, so that threads can share it.
+
+mod nonlocal;
+mod relations;
+mod sites;
+mod spectrum;
+mod start;
+
+pub use nonlocal::NonlocalTerm;
+pub use relations::{Linearised, Located, Relations, rate};
+pub use sites::Place;
+pub use spectrum::SpectralBounds;
+pub use start::{Evolution, evolution, guess};
+
+use hcpinn_model::tiled::Materials;
+use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf, Line, Program};
+use hcpinn_problem::ids::{Id, UnknownId};
+use hcpinn_problem::{
+    Budget, Condition, Domain, Form, Kirchhoff, Lowering, Pieces, Problem, Site, sampling,
+};
+
+use crate::features::{Features, MOST_PIECES, MovingFeatures};
+use crate::geometry::Geometry;
+use crate::policy;
+use crate::ranges::Division;
+use crate::weights::Sizes;
+use sites::Sites;
+
+pub struct Statement {
+    /// As the tiles cover it, and as the user wrote it.
+    pub domain: Domain,
+    pub written: Domain,
+    pub unknowns: usize,
+    pub equations: Relations,
+    pub conditions: Vec<(Place, Relations)>,
+    /// What is continuous across a plane, by its axis; and across each curved interface.
+    pub joins: Vec<Relations>,
+    pub interfaces: Vec<Relations>,
+    /// The unknowns themselves.
+    pub values: Relations,
+    /// The highest derivative along each coordinate.
+    pub orders: Vec<usize>,
+    /// For each coordinate, the places where tiles must meet.
+    pub planes: Vec<Vec<f64>>,
+    /// For each ranged parameter, how the first pass solves it.
+    pub divisions: Vec<Division>,
+    /// The places at which the outputs read the solution: some coordinates, each with its value.
+    pub output_places: Vec<Vec<(usize, f64)>>,
+    /// Whether it is one nonlinear equation in space, which may be the steady state of a diffusion.
+    pub may_be_unstable: bool,
+    /// Whether an equation or a condition jumps where an unknown passes some level.
+    pub jumps_with_an_unknown: bool,
+    /// Whether a condition stands at a point, where it can fix a level but carry no flux.
+    pub has_point_condition: bool,
+    /// Whether the user has given `trial.a`.
+    pub has_a_chosen_start: bool,
+    /// The same problem for Kirchhoff's unknown, and the way back from that.
+    pub kirchhoff: Option<(Box<Statement>, Program)>,
+    pub budget: Budget,
+    /// How large the values that are set make each unknown.
+    pub sizes_of_data: Sizes,
+    pub has_pieces: bool,
+    pub geometry: Geometry,
+    pub features: Features,
+    pub evolution: Option<Evolution>,
+    pub modes: Option<SpectralBounds>,
+    /// Whether any output is a plain number.
+    pub has_outputs: bool,
+    /// For each ranged parameter, whether the solution is linear in it.
+    pub superposes: Vec<bool>,
+}
+
+impl Statement {
+    pub fn new(written: &Problem) -> Result<Self> {
+        let mut statement = Self::as_written(written)?;
+        if statement.may_be_unstable && statement.equations.moving.is_some() {
+            let transformed = written.kirchhoff(guess(written, UnknownId::FIRST, None));
+            statement.kirchhoff = transformed.and_then(|Kirchhoff { problem, inverse }| {
+                let mut transformed = Self::as_written(&problem).ok()?;
+                // It serves only for a start, and its tables have nothing to hide.
+                transformed.equations.moving = None;
+                transformed.conditions.iter_mut().for_each(|set| set.1.moving = None);
+                Some((Box::new(transformed), inverse))
+            });
+        }
+        Ok(statement)
+    }
+
+    fn as_written(written: &Problem) -> Result<Self> {
+        let problem = &*written.lowered()?;
+        problem.check_interfaces()?;
+        check_fixed_shape(written)?;
+        let graph = problem.graph();
+        let domain = &problem.domain;
+        let pieces = Pieces::of(problem)?;
+        let evolution = evolution(problem);
+        let guess =
+            problem.unknowns().ids().map(|unknown| guess(problem, unknown, evolution)).collect();
+        let compiled = |roots: &[Expr]| {
+            Relations::new(
+                problem,
+                roots,
+                &guess,
+                NonlocalTerm::all_in(written, problem, roots, evolution),
+            )
+        };
+
+        let watched = |roots: &[Expr]| compiled(roots).watching(problem, roots);
+        let Sites { conditions, planes, curves } = Sites::of(problem, &pieces, watched)?;
+        let across = |normal: &[(usize, Expr)]| compiled(&problem.continuous_across(normal));
+        let joins = Vec::from_iter(
+            (0..domain.coordinates()).map(|axis| across(&[(axis, graph.constant(1.0))])),
+        );
+        let interfaces =
+            Vec::from_iter(pieces.curves.iter().map(|&level| across(&unit_normal(problem, level))));
+        let equations = watched(&problem.residuals);
+        check_nonlocal(written, evolution.map(|time| &joins[time.axis]))?;
+        let all = || {
+            joins
+                .iter()
+                .chain(&interfaces)
+                .chain(conditions.iter().map(|set| &set.1))
+                .chain([&equations])
+        };
+        let order = |axis| {
+            all()
+                .flat_map(|relations| &relations.terms)
+                .map(|term| term.1.order_along(axis))
+                .max()
+                .unwrap_or(0)
+        };
+        let features = Features::new(problem, curves.iter().map(|curve| curve.0));
+        let superposes = superposes(problem);
+        let divisions = first_divisions(domain, &features, &pieces, &superposes);
+        Ok(Self {
+            output_places: output_places(written, &planes),
+            may_be_unstable: problem.unknowns().len() == 1
+                && !equations.is_linear
+                && equations.nonlocal.is_empty()
+                && domain.time().is_none()
+                && !written.is_unbounded(),
+            jumps_with_an_unknown: graph
+                .jumps_in(&problem.relations())
+                .into_iter()
+                .any(|level| !graph.is_given(level)),
+            has_point_condition: problem
+                .conditions
+                .iter()
+                .any(|set| matches!(set.site, Site::Point(_))),
+            has_a_chosen_start: written.trial.iter().any(|trial| trial.a.is_some()),
+            kirchhoff: None,
+            budget: written.training.budget,
+            domain: domain.clone(),
+            written: written.domain.clone(),
+            modes: SpectralBounds::of(problem),
+            has_outputs: written.scalar_outputs().next().is_some(),
+            superposes,
+            unknowns: problem.unknowns().len(),
+            orders: (0..domain.coordinates()).map(order).collect(),
+            values: compiled(&Vec::from_iter(
+                problem.unknowns().ids().map(|unknown| graph.unknown(unknown)),
+            )),
+            geometry: Geometry::new(
+                problem,
+                &curves,
+                Materials(graph.compile(&pieces.curves, &graph.coordinates(domain.dimension()))),
+            ),
+            sizes_of_data: problem
+                .unknowns()
+                .ids()
+                .map(|unknown| size_of_data(problem, unknown))
+                .collect(),
+            has_pieces: !pieces.is_empty() || divisions.iter().any(|of| !of.breaks.is_empty()),
+            features,
+            divisions,
+            equations,
+            conditions,
+            joins,
+            interfaces,
+            planes,
+            evolution,
+        })
+    }
+
+    /// The range of each coordinate.
+    pub fn bounds(&self) -> Vec<Interval> {
+        self.domain.bounds()
+    }
+
+    pub fn all_relations(&self) -> impl Iterator<Item = &Relations> {
+        let conditions = self.conditions.iter().map(|set| &set.1);
+        [&self.equations].into_iter().chain(conditions).chain(&self.joins).chain(&self.interfaces)
+    }
+
+    pub(crate) fn moving_features(&self) -> impl Iterator<Item = &MovingFeatures> {
+        self.all_relations().flat_map(|relations| &relations.moving)
+    }
+
+    pub fn is_a_line(&self) -> bool {
+        self.orders.len() == 1
+    }
+
+    /// Whether any of them holds a nonlocal term.
+    pub fn is_nonlocal(&self) -> bool {
+        self.all_relations().any(|relations| !relations.nonlocal.is_empty())
+    }
+
+    pub fn is_linear(&self) -> bool {
+        self.equations.is_linear && self.conditions.iter().all(|set| set.1.is_linear)
+    }
+}
+
+/// Each range is cut where something switches along it, and round its narrow features.
+fn first_divisions(
+    domain: &Domain,
+    features: &Features,
+    pieces: &Pieces,
+    superposes: &[bool],
+) -> Vec<Division> {
+    let curved = superposes.iter().filter(|&&is_linear| !is_linear).count();
+    let division = |(axis, (switches, &is_linear)): (usize, (&Vec<f64>, &bool))| {
+        // With more, the estimate shows what one piece misses.
+        let mut breaks = if switches.len() < MOST_PIECES { switches.clone() } else { Vec::new() };
+        let before = breaks.len();
+        features.resolve_along(axis, &mut breaks);
+        let degree = policy::ranges::first_degree(is_linear, breaks.len() > before, curved);
+        Division { degree, breaks }
+    };
+    let ranges = (domain.coordinates()..).zip(pieces.breaks.iter().zip(superposes));
+    policy::ranges::affordable(ranges.map(division).collect())
+}
+
+/// All the members of a family share one mesh, which cannot follow a border that moves.
+fn check_fixed_shape(problem: &Problem) -> Result<()> {
+    let domain = &problem.domain;
+    let Some(axis) =
+        (domain.coordinates()..domain.dimension()).find(|&axis| domain.is_shaped(axis))
+    else {
+        return Ok(());
+    };
+    let name = &domain.axes[axis].name;
+    let error = Error::input(format!("the shape cannot depend on `{name}`, which is a range"));
+    let error = domain.shape.iter().fold(error, |error, shape| error.at(&shape.place));
+    Err(error.help(format!(
+        "give `{name}` one value, and solve for several with `hcpinn sweep --vary parameters.{name}=...`"
+    )))
+}
+
+/// Where the outputs are taken, but for corners. No tiles can resolve a singularity at one of those.
+fn output_places(problem: &Problem, planes: &[Vec<f64>]) -> Vec<Vec<(usize, f64)>> {
+    let graph = problem.graph();
+    let axes = &problem.domain.axes;
+    let anywhere = |_: &Line| vec![graph.leaf(Leaf::Channel(0))];
+    let reads =
+        problem.outputs.iter().flat_map(|output| graph.reads(output.1, planes.len(), &anywhere));
+    let held = reads.map(|read| {
+        let constant = |(axis, place): (usize, Expr)| {
+            Some((axis, axes[axis].to_tiles(graph.as_constant(place)?)))
+        };
+        Vec::from_iter(read.into_iter().enumerate().filter_map(constant))
+    });
+    let is_on_an_edge = |&(axis, place): &(usize, f64)| {
+        planes[axis].contains(&place) || place == axes[axis].low || place == axes[axis].high
+    };
+    held.filter(|held| !held.iter().all(is_on_an_edge)).collect()
+}
+
+/// Those that are only sources, each in separate terms.
+fn superposes(problem: &Problem) -> Vec<bool> {
+    let domain = &problem.domain;
+    let mut sources = Vec::new();
+    let mut joins_them = |axis: usize| {
+        sources.push(axis);
+        let is_linear = |root| problem.graph().is_affine(root, &sources);
+        let is_source = !domain.is_shaped(axis) && problem.relations().into_iter().all(is_linear);
+        sources.truncate(sources.len() - usize::from(!is_source));
+        is_source
+    };
+    (domain.coordinates()..domain.dimension()).map(&mut joins_them).collect()
+}
+
+/// Refuses the two places that nonlocal terms do not reach.
+fn check_nonlocal(written: &Problem, across_time: Option<&Relations>) -> Result<()> {
+    let graph = written.graph();
+    if across_time.is_some_and(|relations| !relations.nonlocal.is_empty()) {
+        let error =
+            Error::input("a derivative in time is taken of an integral times something that jumps");
+        return Err(error.help("write that derivative out"));
+    } else if !graph.nonlocals_in(&written.relations()).is_empty()
+        && Lowering::of(written).growth.iter().any(|&growth| !graph.is_known(growth))
+    {
+        let error = Error::input(
+            "an integral in an equation cannot go with a growth at infinity that is fitted",
+        );
+        return Err(error.help("subtract that growth from the unknown, so that it stays bounded"));
+    }
+    Ok(())
+}
+
+fn size_of_data(problem: &Problem, unknown: UnknownId) -> f64 {
+    let values = |set: &Condition| {
+        let Ok(Form { slope: None, data }) = set.form else { return None };
+        let values = problem.graph().values(data, &sampling::on_site(&problem.domain, &set.site));
+        let size = hcpinn_algebra::root_mean_square(values.iter().copied());
+        size.is_finite().then(|| (size, Interval::of(values)))
+    };
+    let each = problem.conditions.iter().filter(|set| set.unknown == unknown).filter_map(values);
+    let (size, span) = each.fold((0.0, Interval::of([])), |(size, span), found| {
+        (found.0.max(size), span.hull(found.1))
+    });
+    size.min(span.width().max(0.0))
+}
+
+fn unit_normal(problem: &Problem, level: Expr) -> Vec<(usize, Expr)> {
+    let graph = problem.graph();
+    let axes = (0..problem.domain.coordinates()).filter(|&axis| graph.varies_along(level, axis));
+    let slopes =
+        Vec::from_iter(axes.map(|axis| (axis, graph.derivative(level, Derivative::First(axis)))));
+    let length = graph.sqrt(graph.sum_of_squares(slopes.iter().map(|slope| slope.1)));
+    slopes.into_iter().map(|(axis, slope)| (axis, graph.div(slope, length))).collect()
+}
