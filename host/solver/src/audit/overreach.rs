@@ -11,6 +11,8 @@ use crate::train::judge::determined::Doubt;
 /// A search for a peak between the samples starts with steps of this share of each axis.
 const FIRST_STEP: f64 = 1.0 / 32.0;
 const SEARCH_ROUNDS: usize = 24;
+/// It stands in for an unknown, and keeps roots, logarithms and quotients finite.
+const ANY_VALUE: f64 = 0.61;
 
 /// The solution may be off by `error`, as a share of the smaller of its size and its range.
 pub fn check(field: &dyn Field, error: f64) -> Result<(), Doubt> {
@@ -141,9 +143,9 @@ fn check_reads_of(field: &dyn Field, root: Expr, points: &Points) -> Result<(), 
     let graph = problem.graph();
     let coordinates = problem.domain.coordinates();
     for (leaf, _) in graph.nonlocals_in(&[root]) {
-        let [with, without] = [f64::NAN, 0.61].map(|own| {
+        let [with, without] = [f64::NAN, ANY_VALUE].map(|of_the_leaf| {
             let stand_in = |other| {
-                let value = if graph.leaf(other) == leaf { own } else { 0.61 };
+                let value = if graph.leaf(other) == leaf { of_the_leaf } else { ANY_VALUE };
                 matches!(other, Leaf::Unknown(..) | Leaf::Nonlocal(_))
                     .then(|| graph.constant(value))
             };

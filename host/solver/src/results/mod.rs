@@ -111,7 +111,7 @@ pub fn outputs(model: &Model, second: Option<&Model>, unseen: f64) -> Results {
     );
     let [mean_error, largest_error] = model
         .assessment
-        .map_or([f64::INFINITY; 2], |own| [own.estimated_error, own.estimated_max_error]);
+        .map_or([f64::INFINITY; 2], |found| [found.estimated_error, found.estimated_max_error]);
     let centre = sampling::centre(&model.problem.domain);
     let margin = if model.tiled.is_some() { MARGIN_IN_A_FAMILY } else { 1.0 };
     let as_waves = if second.is_some() { unseen } else { margin * largest_error };
@@ -123,7 +123,7 @@ pub fn outputs(model: &Model, second: Option<&Model>, unseen: f64) -> Results {
     let largest_errors =
         Vec::from_iter(extents.iter().map(|(_, scale)| margin * scale * largest_error));
     let has_an_offset = extents.iter().any(|(largest, scale)| *largest > 2.0 * scale);
-    let has_converged = model.assessment.is_some_and(|own| own.verdict == Verdict::Converged);
+    let has_converged = model.assessment.is_some_and(|found| found.verdict == Verdict::Converged);
     let mut results = Results::default();
     for (index, (name, root)) in model.problem.scalar_outputs().enumerate() {
         let value = found[index];
@@ -222,7 +222,7 @@ fn responses_to_waves(model: &Model, outputs: &[Expr], points: &Points, radians:
 fn disturbed(model: &Model, root: Expr, unknown: UnknownId, change: Expr) -> Expr {
     let graph = model.problem.graph();
     graph.substitute_throughout(root, &|leaf| match leaf {
-        Leaf::Unknown(own, derivative) if own == unknown => {
+        Leaf::Unknown(held, derivative) if held == unknown => {
             Some(graph.add(graph.leaf(leaf), graph.derivative(change, derivative)))
         }
         _ => None,

@@ -62,7 +62,7 @@ impl<'a> Evidence<'a> {
         sensitivities
             .iter()
             .zip(values)
-            .for_each(|(own, &value)| add_scaled(&mut target, value, own));
+            .for_each(|(column, &value)| add_scaled(&mut target, value, column));
         target.resize(height, 0.0);
         let matrix = Matrix::from_fn(count, height, |index, row| {
             sensitivities[index].get(row).copied().unwrap_or(0.0)
@@ -81,7 +81,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Each amount's scatter, for a function whose own is 1.
+    /// Each amount's scatter, for a function whose scatter is 1.
     fn scatters(&self, order: f64, length: f64) -> Vec<f64> {
         let power = |wavenumbers: &[f64]| {
             libm::pow(
@@ -91,7 +91,7 @@ impl<'a> Evidence<'a> {
         };
         let total = |function: usize| {
             let each = self.priors.iter().map(|prior| match prior {
-                Prior::Wave(wavenumbers, own) if *own == function => {
+                Prior::Wave(wavenumbers, index) if *index == function => {
                     libm::ldexp(power(wavenumbers), -(wavenumbers.len() as i32))
                 }
                 _ => 0.0,
@@ -100,7 +100,11 @@ impl<'a> Evidence<'a> {
         };
         let scatter = |prior: &Prior| match prior {
             Prior::Free => f64::INFINITY,
-            Prior::Wave(wavenumbers, _) if wavenumbers.iter().all(|&own| own == 0.0) => LOOSE_MEAN,
+            Prior::Wave(wavenumbers, _)
+                if wavenumbers.iter().all(|&wavenumber| wavenumber == 0.0) =>
+            {
+                LOOSE_MEAN
+            }
             Prior::Wave(wavenumbers, function) => (power(wavenumbers) / total(*function)).sqrt(),
         };
         self.priors.iter().map(scatter).collect()
@@ -162,7 +166,7 @@ impl<'a> Evidence<'a> {
             choices.sort_by(|a, b| a.cost.total_cmp(&b.cost));
             let least = choices[0].cost;
             choices.truncate(
-                1 + choices[1..].iter().take_while(|own| own.cost < least + 14.0).count(),
+                1 + choices[1..].iter().take_while(|choice| choice.cost < least + 14.0).count(),
             );
         }
         choices
@@ -177,8 +181,9 @@ impl<'a> Evidence<'a> {
     pub fn standard_errors(&self, values: &[f64], gradients: &[Vec<f64>]) -> Vec<f64> {
         let count = self.priors.len();
         let choices = self.choices();
-        let shares =
-            Vec::from_iter(choices.iter().map(|own| libm::exp((choices[0].cost - own.cost) / 2.0)));
+        let shares = Vec::from_iter(
+            choices.iter().map(|choice| libm::exp((choices[0].cost - choice.cost) / 2.0)),
+        );
         let mut variances = vec![0.0; gradients.len()];
         for (choice, share) in choices.iter().zip(&shares) {
             let offset =

@@ -43,7 +43,7 @@ impl Run<'_> {
         fits.is_doubtful |= fit.rival.is_some();
         warnings.extend(fit.rival.clone());
         for band in fit.bands.iter().filter(|band| {
-            !self.was_interrupted && !band.values.iter().all(|own| own.error.is_finite())
+            !self.was_interrupted && !band.values.iter().all(|value| value.error.is_finite())
         }) {
             warnings.push(format!(
                 "the data cannot determine `{}`: the problem could not be solved near its guess",

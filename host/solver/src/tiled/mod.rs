@@ -255,7 +255,7 @@ impl<'a> Run<'a> {
         });
         let mut results = results::outputs(
             model,
-            second.map(|own| modes::normalised(own.mode(0).unwrap_or(own))).as_ref(),
+            second.map(|second| modes::normalised(second.mode(0).unwrap_or(second))).as_ref(),
             unseen.unwrap_or(0.0),
         );
         for ((_, output), scatter) in results.outputs.iter_mut().zip(fit.scatter_of_outputs) {

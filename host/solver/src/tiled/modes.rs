@@ -69,8 +69,8 @@ pub fn check(model: &Model, pass: &Pass) -> Result<(), Doubt> {
     }
     // An eigenvalue that stands as its square has no real value where that is negative.
     let found = &pass.solution.eigenvalues;
-    let largest = found.iter().fold(0.0, |largest, own| own.abs().max(largest));
-    if modes.power > 1.0 && found.iter().any(|&own| own < -1e-6 * largest) {
+    let largest = found.iter().fold(0.0, |largest, value| value.abs().max(largest));
+    if modes.power > 1.0 && found.iter().any(|&value| value < -1e-6 * largest) {
         let (name, power) = (&modes.name.value, modes.power);
         return Err((
             format!("`{name}^{power}` is negative for some mode, so `{name}` is not real"),
@@ -113,7 +113,7 @@ pub fn normalised(model: Model) -> Model {
 /// A second, finer solution shows their errors.
 pub fn eigenvalues(model: &Model, second: Option<&Model>) -> Vec<Measure> {
     let largest = model.modes.iter().fold(0.0, |largest, mode| mode.eigenvalue.abs().max(largest));
-    let of_modes = model.assessment.map_or(f64::INFINITY, |own| own.estimated_error);
+    let of_modes = model.assessment.map_or(f64::INFINITY, |found| found.estimated_error);
     // Only in a symmetric problem is an eigenvalue far more accurate than its mode.
     let share = if may_be_unsymmetric(&model.problem) { 3.0 } else { 1e-3 };
     let order = model.problem.derivatives().iter().map(|term| term.1.order()).max();

@@ -27,7 +27,7 @@ pub fn settle(model: &mut Model, measurements: &[Measured], error: f64) {
         );
         let modes = Vec::from_iter((1..model.modes.len()).filter_map(|mode| model.mode(mode)));
         let tails = Vec::from_iter(
-            modes.iter().chain([&*model]).flat_map(|own| tails(own, face, open, &distances)),
+            modes.iter().chain([&*model]).flat_map(|mode| tails(mode, face, open, &distances)),
         );
         let last_above = |tail: &Tail, share: f64| {
             tail.iter().rposition(|&left| left > share).map_or(0.0, |last| distances[last])
@@ -40,7 +40,7 @@ pub fn settle(model: &mut Model, measurements: &[Measured], error: f64) {
         };
         let measured = measurements
             .iter()
-            .flat_map(|own| own.points.iter())
+            .flat_map(|measured| measured.points.iter())
             .map(|point| face.outward() * (point[face.axis] - open.origin));
         let shown = tails.iter().map(shown).chain(measured).fold(0.0, f64::max);
         if shown == 0.0 {

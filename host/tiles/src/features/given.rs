@@ -140,7 +140,7 @@ impl Features {
                 continue;
             };
             let mut cuts =
-                [-FLANKS, FLANKS].map(|way| feature.middle() + way * feature.width()).to_vec();
+                [-FLANKS, FLANKS].map(|side| feature.middle() + side * feature.width()).to_vec();
             cuts.retain(|&cut| {
                 (cut - ends[piece]).min(ends[piece + 1] - cut) > feature.width() / 2.0
             });

@@ -209,8 +209,8 @@ impl Search<'_> {
     pub fn narrow_axes(self, Outlier { part, point, .. }: &Outlier) -> Vec<usize> {
         let change = |&axis: &usize| {
             let span = self.region[axis];
-            let places = [-1.0, 1.0, 0.0].map(|way| {
-                (point[axis] + way * span.width() / SAMPLES[0] as f64).clamp(span.low, span.high)
+            let places = [-1.0, 1.0, 0.0].map(|side| {
+                (point[axis] + side * span.width() / SAMPLES[0] as f64).clamp(span.low, span.high)
             });
             Interval::of(self.along(*part, point, axis, &places)).width()
         };

@@ -60,7 +60,7 @@ pub struct Crossings {
 }
 
 impl Geometry {
-    pub fn new(problem: &Problem, curves: &[(Expr, Curve)], materials: Materials) -> Self {
+    pub fn new(problem: &Problem, curves: &[(Expr, Curve)]) -> Self {
         let graph = problem.graph();
         let domain = &problem.domain;
         let jet = |&(level, _): &(Expr, Curve)| {
@@ -68,14 +68,15 @@ impl Geometry {
                 .map(move |axis| graph.derivative(level, Derivative::First(axis)));
             [level].into_iter().chain(slopes)
         };
+        let inputs = graph.coordinates(domain.dimension());
+        let interfaces = curves.iter().filter(|(_, kind)| *kind == Curve::Interface);
         Self {
             domain: domain.clone(),
-            materials,
-            curves: curves.iter().map(|curve| curve.1).collect(),
-            levels: graph.compile(
-                &Vec::from_iter(curves.iter().flat_map(jet)),
-                &graph.coordinates(domain.dimension()),
+            materials: Materials(
+                graph.compile(&Vec::from_iter(interfaces.map(|curve| curve.0)), &inputs),
             ),
+            curves: curves.iter().map(|curve| curve.1).collect(),
+            levels: graph.compile(&Vec::from_iter(curves.iter().flat_map(jet)), &inputs),
             axes: (0..domain.coordinates())
                 .filter(|&axis| curves.iter().any(|curve| graph.varies_along(curve.0, axis)))
                 .collect(),
@@ -400,7 +401,7 @@ struct Crossing {
     weight: f64,
     /// The normal's part along the line.
     normal_part: f64,
-    /// The way from the lesser class to the greater.
+    /// The sign of the direction from the lesser class to the greater.
     direction: f64,
 }
 

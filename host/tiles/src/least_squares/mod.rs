@@ -94,3 +94,6 @@ impl Discretisation for LeastSquares<'_> {
         steady::resonance::find(self.context(task), task.instances, solution)
     }
 }
+
+#[cfg(test)]
+mod tests;

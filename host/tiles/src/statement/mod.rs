@@ -12,7 +12,6 @@ pub use sites::Place;
 pub use spectrum::SpectralBounds;
 pub use start::{Evolution, evolution, guess};
 
-use hcpinn_model::tiled::Materials;
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf, Line, Program};
 use hcpinn_problem::ids::{Id, UnknownId};
@@ -98,14 +97,9 @@ impl Statement {
         let guess =
             problem.unknowns().ids().map(|unknown| guess(problem, unknown, evolution)).collect();
         let compiled = |roots: &[Expr]| {
-            Relations::new(
-                problem,
-                roots,
-                &guess,
-                NonlocalTerm::all_in(written, problem, roots, evolution),
-            )
+            let nonlocal = NonlocalTerm::all_in(written, problem, roots, evolution);
+            Relations::new(problem, roots, &guess, nonlocal)
         };
-
         let watched = |roots: &[Expr]| compiled(roots).watching(problem, roots);
         let Sites { conditions, planes, curves } = Sites::of(problem, &pieces, watched)?;
         let across = |normal: &[(usize, Expr)]| compiled(&problem.continuous_across(normal));
@@ -116,20 +110,13 @@ impl Statement {
             Vec::from_iter(pieces.curves.iter().map(|&level| across(&unit_normal(problem, level))));
         let equations = watched(&problem.residuals);
         check_nonlocal(written, evolution.map(|time| &joins[time.axis]))?;
-        let all = || {
-            joins
-                .iter()
-                .chain(&interfaces)
-                .chain(conditions.iter().map(|set| &set.1))
-                .chain([&equations])
-        };
-        let order = |axis| {
-            all()
-                .flat_map(|relations| &relations.terms)
-                .map(|term| term.1.order_along(axis))
-                .max()
-                .unwrap_or(0)
-        };
+        let on_sites = conditions.iter().map(|(_, relations)| relations);
+        let all = joins.iter().chain(&interfaces).chain(on_sites).chain([&equations]);
+        let terms = Vec::from_iter(all.flat_map(|relations| &relations.terms));
+        let order = |axis| terms.iter().map(|term| term.1.order_along(axis)).max().unwrap_or(0);
+        let unknowns = || problem.unknowns().ids();
+        let jumps = graph.jumps_in(&problem.relations());
+        let is_at_a_point = |set: &Condition| matches!(set.site, Site::Point(_));
         let features = Features::new(problem, curves.iter().map(|curve| curve.0));
         let superposes = superposes(problem);
         let divisions = first_divisions(domain, &features, &pieces, &superposes);
@@ -140,14 +127,8 @@ impl Statement {
                 && equations.nonlocal.is_empty()
                 && domain.time().is_none()
                 && !written.is_unbounded(),
-            jumps_with_an_unknown: graph
-                .jumps_in(&problem.relations())
-                .into_iter()
-                .any(|level| !graph.is_given(level)),
-            has_point_condition: problem
-                .conditions
-                .iter()
-                .any(|set| matches!(set.site, Site::Point(_))),
+            jumps_with_an_unknown: jumps.into_iter().any(|level| !graph.is_given(level)),
+            has_point_condition: problem.conditions.iter().any(is_at_a_point),
             has_a_chosen_start: written.trial.iter().any(|trial| trial.a.is_some()),
             kirchhoff: None,
             budget: written.training.budget,
@@ -158,19 +139,9 @@ impl Statement {
             superposes,
             unknowns: problem.unknowns().len(),
             orders: (0..domain.coordinates()).map(order).collect(),
-            values: compiled(&Vec::from_iter(
-                problem.unknowns().ids().map(|unknown| graph.unknown(unknown)),
-            )),
-            geometry: Geometry::new(
-                problem,
-                &curves,
-                Materials(graph.compile(&pieces.curves, &graph.coordinates(domain.dimension()))),
-            ),
-            sizes_of_data: problem
-                .unknowns()
-                .ids()
-                .map(|unknown| size_of_data(problem, unknown))
-                .collect(),
+            values: compiled(&Vec::from_iter(unknowns().map(|unknown| graph.unknown(unknown)))),
+            geometry: Geometry::new(problem, &curves),
+            sizes_of_data: unknowns().map(|unknown| size_of_data(problem, unknown)).collect(),
             has_pieces: !pieces.is_empty() || divisions.iter().any(|of| !of.breaks.is_empty()),
             features,
             divisions,

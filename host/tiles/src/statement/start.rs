@@ -29,8 +29,8 @@ fn is_causal(problem: &Problem, Evolution { axis, origin }: Evolution) -> bool {
     times_read(problem, axis).into_iter().all(|time| {
         let points = sampling::spanning(&problem.domain);
         problem.graph().values(time, &points).into_iter().zip(points.iter()).all(|(time, point)| {
-            let way = Interval::of([origin, point[axis]]);
-            (way.low - range.slack()..=way.high + range.slack())
+            let past = Interval::of([origin, point[axis]]);
+            (past.low - range.slack()..=past.high + range.slack())
                 .contains(&time.clamp(range.low, range.high))
         })
     })
