@@ -46,7 +46,7 @@ impl<'a> Function<'a> {
         } else {
             let precision = if is_wide { Precision::F64 } else { Precision::F32 };
             let fitted = stored::network_for_tiles(model, precision)?;
-            (fitted.as_ref().unwrap_or(model).unknowns.to_vec(), Vec::<Found>::new(), fitted)
+            (fitted.as_ref().unwrap_or(model).networks().to_vec(), Vec::<Found>::new(), fitted)
         };
         let error = |(root, network): (usize, &Unknown)| {
             let (of_export, place) = match found.get(root) {

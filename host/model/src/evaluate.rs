@@ -9,10 +9,10 @@ use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Problem};
 
-use crate::Model;
 use crate::formula::{Formula, Setting, Terms};
 use crate::network_columns::{NetworkColumns, Smooth};
 use crate::tiled::{Jets, OnTiles, TileReader, Tiled};
+use crate::{Kind, Model};
 
 /// They are ready to evaluate in one precision.
 pub struct Columns<T> {
@@ -60,22 +60,24 @@ impl<T: Real> Columns<T> {
     pub fn compile(model: &Model, graph: &Graph, roots: &[Expr], math: Math) -> Self {
         let problem = &model.problem;
         let mut domain = problem.domain.clone();
-        let compiled = match &model.tiled {
-            Some(tiled) => {
-                let lowered = problem.lowered().expect("a problem is checked when it is read");
-                let reader = |terms| TileReader::new(problem, &lowered, terms, Jets::new);
-                Compiled::Tiles(Formula::new(graph, &domain, roots, &reader), tiled.clone())
+        let on_tiles = |tiled: &Arc<Tiled>| {
+            let lowered = problem.lowered().expect("a problem is checked when it is read");
+            let reader = |terms| TileReader::new(problem, &lowered, terms, Jets::new);
+            Compiled::Tiles(Formula::new(graph, &problem.domain, roots, &reader), tiled.clone())
+        };
+        let compiled = match &model.kind {
+            Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => on_tiles(tiled),
+            Kind::Modes(modes) => on_tiles(&modes[0].tiled),
+            Kind::Networks { unknowns, .. } if graph.nonlocals_in(roots).is_empty() => {
+                Compiled::Networks(NetworkColumns::new(unknowns, graph, roots, math))
             }
-            None if graph.nonlocals_in(roots).is_empty() => {
-                Compiled::Networks(NetworkColumns::new(&model.unknowns, graph, roots, math))
-            }
-            None => {
+            Kind::Networks { unknowns, .. } => {
                 domain.axes.iter_mut().for_each(|axis| axis.open = None);
                 let reader = |terms: Terms| {
                     let leaves = terms.into_iter().map(|(unknown, derivative)| {
                         graph.leaf(Leaf::Unknown(unknown, derivative))
                     });
-                    NetworkColumns::new(&model.unknowns, graph, &Vec::from_iter(leaves), math)
+                    NetworkColumns::new(unknowns, graph, &Vec::from_iter(leaves), math)
                 };
                 Compiled::WholeNetworks(Formula::new(graph, &domain, roots, &reader))
             }
@@ -122,7 +124,7 @@ pub fn column_parts(
     column: Expr,
 ) -> Result<Vec<(String, Expr)>> {
     let parts = scope.named_parts(&text.value, column, &text.place)?;
-    if model.tiled.is_none() && parts.iter().any(|part| scope.graph.highest_order(part.1) > 2) {
+    if model.tiled().is_none() && parts.iter().any(|part| scope.graph.highest_order(part.1) > 2) {
         let error = text
             .place
             .error("this model is one network, which has derivatives up to the second order");

@@ -28,28 +28,37 @@ use hcpinn_problem::expr::{Interval, Program};
 use hcpinn_problem::ids::{Each, EquationId, UnknownId};
 use hcpinn_problem::{Precision, Problem, sampling};
 
+use dynamics::Dynamics;
 use metadata::Metadata;
 use tensors::Tensors;
-use tiled::Tiled;
+use tiled::{Patch, Tiled};
 
 const METADATA_KEY: &str = "hcpinn";
 
 pub struct Model {
     /// Its fitted parameters have their fitted values.
     pub problem: Problem,
-    /// A model has either a network for each unknown, or tiles.
-    pub unknowns: Each<UnknownId, Unknown>,
-    pub tiled: Option<Arc<Tiled>>,
-    /// Those of an eigenproblem, in ascending order. `tiled` is one of them.
-    pub modes: Vec<Mode>,
-    /// With signals. The tiles then hold where the solution settles.
-    pub dynamics: Option<dynamics::Dynamics>,
-    /// The power of two by which training divided each equation.
-    pub residual_units: Each<EquationId, f64>,
+    pub kind: Kind,
     /// `None` in a model that was stored without one.
     pub assessment: Option<Assessment>,
     /// Those of its solve.
     pub warnings: Vec<String>,
+}
+
+/// What holds the solution.
+pub enum Kind {
+    /// A hard-constrained network for each unknown.
+    Networks {
+        unknowns: Each<UnknownId, Unknown>,
+        /// The power of two by which training divided each equation.
+        residual_units: Each<EquationId, f64>,
+    },
+    /// One solution, on tiles.
+    Tiles(Arc<Tiled>),
+    /// The modes of an eigenproblem, at least one, in ascending order. The model's values are the first one's.
+    Modes(Vec<Mode>),
+    /// A problem with signals: the state that it settles in, and how its outputs get there.
+    Signals { settled: Arc<Tiled>, dynamics: Box<Dynamics> },
 }
 
 #[derive(Clone)]
@@ -77,36 +86,58 @@ impl Unknown {
 }
 
 impl Model {
+    /// It has no assessment yet.
+    pub fn new(problem: Problem, kind: Kind) -> Self {
+        Self { problem, kind, assessment: None, warnings: Vec::new() }
+    }
+
     pub fn on_tiles(problem: Problem, tiled: Tiled) -> Self {
-        Self {
-            problem,
-            unknowns: Each::default(),
-            tiled: Some(Arc::new(tiled)),
-            modes: Vec::new(),
-            dynamics: None,
-            residual_units: Each::default(),
-            assessment: None,
-            warnings: Vec::new(),
+        Self::new(problem, Kind::Tiles(tiled.into()))
+    }
+
+    pub fn of_modes(mut problem: Problem, modes: Vec<Mode>) -> Self {
+        problem.scope.graph.set_fitted(vec![modes[0].eigenvalue]);
+        Self::new(problem, Kind::Modes(modes))
+    }
+
+    /// Each unknown's network. A model on tiles has none.
+    pub fn networks(&self) -> &[Unknown] {
+        if let Kind::Networks { unknowns, .. } = &self.kind { unknowns } else { &[] }
+    }
+
+    /// The tiles that give its values, unless networks do.
+    pub fn tiled(&self) -> Option<&Tiled> {
+        match &self.kind {
+            Kind::Networks { .. } => None,
+            Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => Some(tiled),
+            Kind::Modes(modes) => Some(&modes[0].tiled),
         }
     }
 
-    /// It stands at the first of them.
-    pub fn of_modes(mut problem: Problem, modes: Vec<Mode>) -> Self {
-        problem.scope.graph.set_fitted(vec![modes[0].eigenvalue]);
-        let first = Self::on_tiles(problem, Tiled::clone(&modes[0].tiled));
-        Self { modes, ..first }
+    pub fn patches(&self) -> &[Patch] {
+        self.tiled().map_or(&[], |tiled| &tiled.tiling.patches)
+    }
+
+    /// Networks count as one tile.
+    pub fn tile_count(&self) -> usize {
+        self.tiled().map_or(1, |tiled| tiled.tiling.tiles())
+    }
+
+    /// Only an eigenproblem has any.
+    pub fn modes(&self) -> &[Mode] {
+        if let Kind::Modes(modes) = &self.kind { modes } else { &[] }
     }
 
     /// One mode alone, counted from 0.
     pub fn mode(&self, index: usize) -> Option<Self> {
-        let alone = Self::of_modes(self.problem.clone(), vec![self.modes.get(index)?.clone()]);
+        let alone = Self::of_modes(self.problem.clone(), vec![self.modes().get(index)?.clone()]);
         Some(Self { assessment: self.assessment, warnings: self.warnings.clone(), ..alone })
     }
 
     /// The same, counted from 1 as users do.
     pub fn numbered_mode(&self, number: usize) -> Result<Self> {
         number.checked_sub(1).and_then(|index| self.mode(index)).ok_or_else(|| {
-            Error::input(format!("the model has no mode {number}")).help(match self.modes.len() {
+            Error::input(format!("the model has no mode {number}")).help(match self.modes().len() {
                 0 => "only a problem with `{ eigenvalues = N }` has modes".into(),
                 count => format!("choose one from 1 to {count}"),
             })
@@ -126,18 +157,22 @@ impl Model {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let metadata = HashMap::from([(METADATA_KEY.to_owned(), Metadata::of(self).to_json())]);
-        if let Some(tiled) = &self.tiled {
-            let later = self.modes.iter().skip(1).map(|mode| &*mode.tiled);
-            let each = Vec::from_iter([&**tiled].into_iter().chain(later));
-            return tiled::stored::write(&each, self.problem.unknowns().len(), metadata);
-        }
-        let networks = prefixes(&self.problem)
-            .zip(&self.unknowns)
-            .map(|(prefix, own)| (prefix, &own.architecture, &own.weights[..]));
-        match self.problem.training.precision {
-            Precision::F32 => tensors::write(networks, metadata, |w| (w as f32).to_le_bytes()),
-            Precision::F64 => tensors::write(networks, metadata, f64::to_le_bytes),
-        }
+        let solutions = match &self.kind {
+            Kind::Networks { unknowns, .. } => {
+                let networks = prefixes(&self.problem)
+                    .zip(unknowns)
+                    .map(|(prefix, unknown)| (prefix, &unknown.architecture, &unknown.weights[..]));
+                return match self.problem.training.precision {
+                    Precision::F32 => {
+                        tensors::write(networks, metadata, |w| (w as f32).to_le_bytes())
+                    }
+                    Precision::F64 => tensors::write(networks, metadata, f64::to_le_bytes),
+                };
+            }
+            Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => vec![&**tiled],
+            Kind::Modes(modes) => modes.iter().map(|mode| &*mode.tiled).collect(),
+        };
+        tiled::stored::write(&solutions, self.problem.unknowns().len(), metadata)
     }
 
     /// `name` is what errors call the file.
@@ -154,7 +189,7 @@ impl Model {
         let metadata = Metadata::from_json(json, name)?;
         let has_errors_over_sizes = metadata.has_errors_over_sizes();
         let mut model = metadata.into_model(tensors)?;
-        for own in &model.unknowns {
+        for own in model.networks() {
             let network =
                 Mlp::new(&own.architecture.sizes, &own.weights, own.architecture.activation);
             network
@@ -211,7 +246,7 @@ impl Weights {
         let tensors = Tensors::read(bytes, name)?;
         let is_model = tensors.metadata.contains_key(METADATA_KEY);
         let model = is_model.then(|| Model::from_tensors(&tensors)).transpose()?;
-        let is_tiled = model.as_ref().is_some_and(|model| model.tiled.is_some());
+        let is_tiled = model.as_ref().is_some_and(|model| model.tiled().is_some());
         Ok(Self {
             networks: if is_tiled { Vec::new() } else { tensors.networks(prefixes(problem))? },
             model,

@@ -1,18 +1,21 @@
 //! The JSON that a model keeps beside its weights. `docs/files.md` describes the format.
 
+use std::sync::Arc;
+
 use hcpinn_core::{Lookup, Op};
 use hcpinn_problem::error::{Error, Result};
-use hcpinn_problem::expr::{BINARY_NAMES, UNARY_NAMES};
+use hcpinn_problem::expr::{BINARY_NAMES, Program, UNARY_NAMES};
 use hcpinn_problem::format::{name_of, named};
 use hcpinn_problem::{ACTIVATIONS, Axis, Problem, Value};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::tensors::Tensors;
-use super::{Mode, Model, damaged, prefixes};
 use crate::dynamics::Dynamics;
+use crate::tensors::{Chain, Tensors};
 use crate::tiled::{Materials, stored};
-use crate::{Architecture, Assessment, Verdict, VerdictWords};
+use crate::{
+    Architecture, Assessment, Kind, Mode, Model, Unknown, Verdict, VerdictWords, damaged, prefixes,
+};
 
 /// The one that is written. Every earlier one is read too.
 const FORMAT: u64 = 4;
@@ -27,7 +30,7 @@ pub(super) struct Metadata {
     problem: Json,
     inputs: Vec<Input>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    unknowns: Vec<Unknown>,
+    unknowns: Vec<Network>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     tiles: Option<Tiles>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -38,7 +41,7 @@ pub(super) struct Metadata {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     eigenvalues: Vec<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    dynamics: Option<Dynamics>,
+    dynamics: Option<Box<Dynamics>>,
     #[serde(flatten)]
     judged: Option<Judged>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -103,7 +106,7 @@ struct Input {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Unknown {
+struct Network {
     name: String,
     activation: String,
     scale: f64,
@@ -113,6 +116,40 @@ struct Unknown {
     a: u32,
     b: u32,
     features: Vec<u32>,
+}
+
+impl Network {
+    fn of(name: &str, unknown: &Unknown, residual_unit: f64) -> Self {
+        let Program { ops, outputs, .. } = &unknown.trial;
+        Self {
+            name: name.into(),
+            activation: name_of(unknown.architecture.activation, ACTIVATIONS).into(),
+            scale: unknown.scale,
+            residual_unit,
+            tape: ops.iter().map(write_op).collect(),
+            a: outputs[0],
+            b: outputs[1],
+            features: outputs[2..].to_vec(),
+        }
+    }
+
+    fn into_unknown(
+        self,
+        (sizes, weights): Chain,
+        problem: &Problem,
+        name: &str,
+    ) -> Result<Unknown> {
+        let activation = named(&self.activation, ACTIVATIONS)
+            .ok_or_else(|| damaged(name, "its activation is unknown"))?;
+        let trial = read_tape(&self.tape, [vec![self.a, self.b], self.features].concat(), problem)
+            .ok_or_else(|| damaged(name, "its tape is damaged"))?;
+        Ok(Unknown {
+            trial,
+            scale: self.scale,
+            architecture: Architecture { sizes, activation },
+            weights,
+        })
+    }
 }
 
 impl Metadata {
@@ -127,19 +164,13 @@ impl Metadata {
                 [open.horizons.low, open.horizons.high].map(|end| end.is_finite().then_some(end))
             }),
         });
-        let unknowns =
-            problem.unknowns().iter().zip(&model.unknowns).zip(&model.residual_units).map(
-                |((name, own), &residual_unit)| Unknown {
-                    name: name.clone(),
-                    activation: name_of(own.architecture.activation, ACTIVATIONS).into(),
-                    scale: own.scale,
-                    residual_unit,
-                    tape: own.trial.ops.iter().map(write_op).collect(),
-                    a: own.trial.outputs[0],
-                    b: own.trial.outputs[1],
-                    features: own.trial.outputs[2..].to_vec(),
-                },
-            );
+        let unknowns = match &model.kind {
+            Kind::Networks { unknowns, residual_units } => {
+                let each = problem.unknowns().iter().zip(unknowns).zip(residual_units);
+                each.map(|((name, unknown), &unit)| Network::of(name, unknown, unit)).collect()
+            }
+            _ => Vec::new(),
+        };
         let fitted = problem
             .fitted
             .iter()
@@ -148,15 +179,18 @@ impl Metadata {
         Self {
             format: FORMAT,
             functions: problem.fitted_values()[problem.fitted.len()..amounts_end(problem)].to_vec(),
-            eigenvalues: model.modes.iter().map(|mode| mode.eigenvalue).collect(),
-            dynamics: model.dynamics.clone(),
-            tiles: model.tiled.as_ref().map(|tiled| Tiles {
+            eigenvalues: model.modes().iter().map(|mode| mode.eigenvalue).collect(),
+            dynamics: match &model.kind {
+                Kind::Signals { dynamics, .. } => Some(dynamics.clone()),
+                _ => None,
+            },
+            tiles: model.tiled().map(|tiled| Tiles {
                 tape: tiled.materials.0.ops.iter().map(write_op).collect(),
                 interfaces: tiled.materials.0.outputs.clone(),
             }),
             problem: problem.document.to_json(),
             inputs: inputs.collect(),
-            unknowns: unknowns.collect(),
+            unknowns,
             fitted: fitted.collect(),
             judged: model.assessment.map(Judged::of),
             warnings: model.warnings.clone(),
@@ -186,46 +220,52 @@ impl Metadata {
 
     pub fn into_model(self, tensors: &Tensors) -> Result<Model> {
         let name = tensors.name;
+        let problem = self.problem(name)?;
+        let model = match self.tiles {
+            None => {
+                let residual_units =
+                    self.unknowns.iter().map(|network| network.residual_unit).collect();
+                let each = self.unknowns.into_iter().zip(tensors.networks(prefixes(&problem))?);
+                let unknowns = each
+                    .map(|(network, chain)| network.into_unknown(chain, &problem, name))
+                    .collect::<Result<_>>()?;
+                Model::new(problem, Kind::Networks { unknowns, residual_units })
+            }
+            Some(Tiles { tape, interfaces }) => {
+                let levels = read_tape(&tape, interfaces, &problem)
+                    .filter(|levels| levels.tape().is_ok())
+                    .ok_or_else(|| damaged(name, "its tape is damaged"))?;
+                let read = |mode: usize| {
+                    let tiled = stored::read(tensors, &problem, Materials(levels.clone()), mode);
+                    tiled.map(Arc::new).ok_or_else(|| damaged(name, "its tiles are damaged"))
+                };
+                if problem.modes.is_some() {
+                    let modes = self.eigenvalues.into_iter().enumerate();
+                    let modes = modes
+                        .map(|(mode, eigenvalue)| Ok(Mode { eigenvalue, tiled: read(mode)? }))
+                        .collect::<Result<_>>()?;
+                    Model::of_modes(problem, modes)
+                } else {
+                    let kind = match self.dynamics {
+                        Some(dynamics) => Kind::Signals { settled: read(0)?, dynamics },
+                        None => Kind::Tiles(read(0)?),
+                    };
+                    Model::new(problem, kind)
+                }
+            }
+        };
+        // Each is printed as one line.
+        let warnings =
+            self.warnings.iter().map(|text| text.replace(char::is_control, " ")).collect();
+        Ok(Model { assessment: self.judged.and_then(Judged::into_assessment), warnings, ..model })
+    }
+
+    /// The stored problem, with the fitted values and the unbounded axes' scales that its solve found.
+    fn problem(&self, name: &str) -> Result<Problem> {
         let mut problem = Problem::from_document(Value::from_json(&self.problem, name))?;
-        let counts = [
-            self.inputs.len(),
-            if self.tiles.is_some() { problem.unknowns().len() } else { self.unknowns.len() },
-            self.fitted.len(),
-            self.fitted.len() + self.functions.len(),
-            self.eigenvalues.len().min(1),
-        ];
-        let modes = usize::from(problem.modes.is_some());
-        let is_sound = |(axis, input): (&Axis, &Input)| {
-            axis.open.is_none()
-                || (input.low < input.high && input.scale.is_some_and(|scale| scale > 0.0))
-        };
-        if counts
-            != [
-                problem.domain.dimension(),
-                problem.unknowns().len(),
-                problem.fitted.len(),
-                amounts_end(&problem),
-                modes,
-            ]
-            || !problem.domain.axes.iter().zip(&self.inputs).all(is_sound)
-            || (self.tiles.is_none() && problem.beyond_one_network().is_some())
-        {
-            return Err(damaged(
-                name,
-                "its inputs, unknowns or fitted values are not those of its problem",
-            ));
-        }
-        let signals = problem.domain.dimension() - problem.domain.coordinates();
-        let moves_as_it_should = match (&problem.signals, &self.dynamics) {
-            (Some(own), Some(dynamics)) => dynamics.is_sound(signals, own.followed.len()),
-            (own, dynamics) => own.is_none() && dynamics.is_none(),
-        };
-        if !moves_as_it_should {
-            return Err(damaged(name, "its dynamics are not those of its problem"));
-        }
-        problem.scope.graph.set_fitted(
-            self.fitted.iter().map(|fitted| fitted.value).chain(self.functions).collect(),
-        );
+        self.check_against(&problem, name)?;
+        let numbers = self.fitted.iter().map(|fitted| &fitted.value);
+        problem.scope.graph.set_fitted(numbers.chain(&self.functions).copied().collect());
         for (axis, input) in problem.domain.axes.iter_mut().zip(&self.inputs) {
             if let Some((open, scale)) = axis.open.as_mut().zip(input.scale) {
                 let [low, high] = input.horizons.unwrap_or_default();
@@ -236,75 +276,47 @@ impl Metadata {
             }
         }
         problem.lowered()?;
-        let assessment = self.judged.and_then(Judged::into_assessment);
-        // Each is printed as one line.
-        let warnings =
-            self.warnings.iter().map(|text| text.replace(char::is_control, " ")).collect();
-        if let Some(Tiles { tape, interfaces }) = self.tiles {
-            let levels = tape
-                .iter()
-                .map(read_op)
-                .collect::<Option<_>>()
-                .map(|ops| problem.graph().program(counts[0], ops, interfaces));
-            let levels = levels
-                .filter(|levels| levels.tape().is_ok())
-                .ok_or_else(|| damaged(name, "its tape is damaged"))?;
-            let read = |mode: usize| {
-                stored::read(tensors, &problem, Materials(levels.clone()), mode)
-                    .ok_or_else(|| damaged(name, "its tiles are damaged"))
-            };
-            let tiled = read(0)?;
-            let mode = |(mode, &eigenvalue): (usize, &f64)| {
-                Ok(Mode { eigenvalue, tiled: read(mode)?.into() })
-            };
-            let modes =
-                self.eigenvalues.iter().enumerate().map(mode).collect::<Result<Vec<_>>>()?;
-            let model = if modes.is_empty() {
-                Model::on_tiles(problem, tiled)
-            } else {
-                Model::of_modes(problem, modes)
-            };
-            return Ok(Model { assessment, warnings, dynamics: self.dynamics, ..model });
-        }
-        let residual_units = self.unknowns.iter().map(|own| own.residual_unit).collect();
-        let read = |(own, (sizes, weights)): (Unknown, _)| {
-            let activation = named(&own.activation, ACTIVATIONS)
-                .ok_or_else(|| damaged(name, "its activation is unknown"))?;
-            let ops = own
-                .tape
-                .iter()
-                .map(read_op)
-                .collect::<Option<_>>()
-                .ok_or_else(|| damaged(name, "its tape is damaged"))?;
-            let trial = problem.graph().program(
-                counts[0],
-                ops,
-                [vec![own.a, own.b], own.features].concat(),
-            );
-            Ok(super::Unknown {
-                trial,
-                scale: own.scale,
-                architecture: Architecture { sizes, activation },
-                weights,
-            })
-        };
-        let unknowns = self
-            .unknowns
-            .into_iter()
-            .zip(tensors.networks(prefixes(&problem))?)
-            .map(read)
-            .collect::<Result<_>>()?;
-        Ok(Model {
-            problem,
-            unknowns,
-            residual_units,
-            assessment,
-            warnings,
-            tiled: None,
-            modes: Vec::new(),
-            dynamics: None,
-        })
+        Ok(problem)
     }
+
+    fn check_against(&self, problem: &Problem, name: &str) -> Result<()> {
+        let domain = &problem.domain;
+        let is_sound = |(axis, input): (&Axis, &Input)| {
+            axis.open.is_none()
+                || (input.low < input.high && input.scale.is_some_and(|scale| scale > 0.0))
+        };
+        let networks_suit = || {
+            self.unknowns.len() == problem.unknowns().len()
+                && problem.beyond_one_network().is_none()
+        };
+        let suits = self.inputs.len() == domain.dimension()
+            && domain.axes.iter().zip(&self.inputs).all(is_sound)
+            && self.fitted.len() == problem.fitted.len()
+            && self.fitted.len() + self.functions.len() == amounts_end(problem)
+            && self.eigenvalues.is_empty() == problem.modes.is_none()
+            && (self.tiles.is_some() || networks_suit());
+        if !suits {
+            return Err(damaged(
+                name,
+                "its inputs, unknowns or fitted values are not those of its problem",
+            ));
+        }
+        let ranged = domain.dimension() - domain.coordinates();
+        match (&problem.signals, &self.dynamics) {
+            (None, None) => Ok(()),
+            (Some(signals), Some(dynamics))
+                if dynamics.is_sound(ranged, signals.followed.len()) =>
+            {
+                Ok(())
+            }
+            _ => Err(damaged(name, "its dynamics are not those of its problem")),
+        }
+    }
+}
+
+fn read_tape(tape: &[Json], outputs: Vec<u32>, problem: &Problem) -> Option<Program> {
+    let ops = tape.iter().map(read_op).collect::<Option<_>>()?;
+    Some(problem.graph().program(problem.domain.dimension(), ops, outputs))
 }
 
 /// Among the graph's fitted values.

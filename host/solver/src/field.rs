@@ -77,6 +77,6 @@ impl Field for &Model {
     }
 
     fn tiled(&self) -> Option<&Tiled> {
-        self.tiled.as_deref()
+        Model::tiled(self)
     }
 }

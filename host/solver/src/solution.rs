@@ -82,7 +82,7 @@ impl Solution {
 
     /// One network counts as one tile.
     pub fn tiles(&self) -> usize {
-        self.model.tiled.as_ref().map_or(1, |tiled| tiled.tiling.tiles())
+        self.model.tile_count()
     }
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
         self.course.warnings.iter().chain(&self.judgement.warnings).map(String::as_str)

@@ -1,6 +1,6 @@
 //! From training to a stored model, and back.
 
-use hcpinn_model::{Architecture, Assessment, Model, Networks, Unknown, Weighted, Weights};
+use hcpinn_model::{Architecture, Assessment, Kind, Model, Networks, Unknown, Weighted, Weights};
 use hcpinn_problem::error::{Error, Result, Text};
 use hcpinn_problem::format::name_of;
 use hcpinn_problem::ids::Each;
@@ -26,16 +26,8 @@ pub fn to_model(
         architecture: networks.each[part.network].clone(),
         weights: weights[networks.weights_of(part.network)].to_vec(),
     });
-    Model {
-        unknowns: unknowns.collect(),
-        residual_units: trial.units.clone(),
-        problem,
-        assessment: None,
-        warnings: Vec::new(),
-        tiled: None,
-        modes: Vec::new(),
-        dynamics: None,
-    }
+    let kind = Kind::Networks { unknowns: unknowns.collect(), residual_units: trial.units.clone() };
+    Model::new(problem, kind)
 }
 
 /// A model's own assessment, or else a new one.
@@ -70,19 +62,22 @@ pub fn reopen(model: &Model, overrides: &[String]) -> Result<(Problem, Trial, We
         let error = path.place.error("a model has no folder for this path to start from");
         return Err(error.help("give the points with `--at`"));
     }
-    let found = model.unknowns.map(|own| problem.graph().decompile(&own.trial));
+    let Kind::Networks { unknowns, residual_units } = &model.kind else {
+        unreachable!("networks were fitted to any tiles")
+    };
+    let found = unknowns.map(|own| problem.graph().decompile(&own.trial));
     let mut trial = Trial::without_parts(&problem)?;
-    for (own, found) in model.unknowns.iter().zip(&found) {
+    for (own, found) in unknowns.iter().zip(&found) {
         let network = trial.features.push(found[2..].to_vec());
         trial.parts.push(Part { a: found[0], b: found[1], network, scale: own.scale });
     }
-    trial.units = model.residual_units.clone();
+    trial.units = residual_units.clone();
     Ok((problem, trial, weighted(model)))
 }
 
 fn weighted(model: &Model) -> Weighted {
-    let each = model.unknowns.iter().map(|own| own.architecture.clone()).collect();
-    let weights = model.unknowns.iter().flat_map(|own| &own.weights).copied();
+    let each = model.networks().iter().map(|own| own.architecture.clone()).collect();
+    let weights = model.networks().iter().flat_map(|own| &own.weights).copied();
     let networks = Networks { each, fitted: model.problem.fitted.len() };
     (networks, weights.chain(model.problem.fitted_weights()).collect())
 }
@@ -142,7 +137,7 @@ pub fn read_start(
         );
     }
     // Other parameters may have changed the scale; B·N stays what it was.
-    for (stored, part) in model.unknowns.iter().zip(&trial.parts) {
+    for (stored, part) in model.networks().iter().zip(&trial.parts) {
         networks.scale_output(&mut weights, part.network, stored.scale / part.scale);
     }
     for (weight, fitted) in weights[networks.fitted_weights()].iter_mut().zip(&problem.fitted) {

@@ -85,7 +85,7 @@ impl Opened {
                 "verdict": assessment.verdict.name(),
                 "estimated_error": assessment.estimated_error,
                 "estimated_max_error": assessment.estimated_max_error,
-                "tiles": model.tiled.as_ref().map_or(1, |tiled| tiled.tiling.tiles()),
+                "tiles": model.tile_count(),
                 "warnings": model.warnings,
                 "fitted": Map::from_iter(fitted),
                 "model_sha256": sha256(&self.file.bytes),
@@ -96,8 +96,8 @@ impl Opened {
                 let values = outputs.evaluate(&sampling::centre(&problem.domain));
                 summary["outputs"] = names.into_iter().zip(values).collect();
             }
-            if !model.modes.is_empty() {
-                summary["eigenvalues"] = model.modes.iter().map(|mode| mode.eigenvalue).collect();
+            if !model.modes().is_empty() {
+                summary["eigenvalues"] = model.modes().iter().map(|mode| mode.eigenvalue).collect();
             }
             Ok(summary.to_string())
         })

@@ -45,7 +45,7 @@ struct Layout {
 
 pub fn write(model: &Model, request: &Request) -> Result<Written> {
     let layout = Layout::new(&model.problem.domain, &request.counts)?;
-    let modes = Vec::from_iter((0..model.modes.len()).filter_map(|index| model.mode(index)));
+    let modes = Vec::from_iter((0..model.modes().len()).filter_map(|index| model.mode(index)));
     let models = if modes.is_empty() { vec![model] } else { modes.iter().collect() };
     let steps = layout.steps(models.len())?;
     let destination = Destination::claim(request.out, models.len() * steps.len())?;
@@ -161,7 +161,7 @@ impl Layout {
         let problem = &model.problem;
         let inputs =
             self.stepped.iter().map(|line| (&problem.domain.axes[line.axis].name, held[line.axis]));
-        let modes = problem.modes.iter().zip(&model.modes);
+        let modes = problem.modes.iter().zip(model.modes());
         let eigenvalue = modes.map(|(modes, mode)| (&modes.name.value, mode.eigenvalue));
         inputs.chain(eigenvalue).map(|(name, value)| Array::of_numbers(name, vec![value]))
     }

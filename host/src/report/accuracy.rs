@@ -47,10 +47,6 @@ pub fn figures(model: &Model, field: &dyn Field) -> Vec<Figure> {
     }
 }
 
-fn patches(model: &Model) -> &[Patch] {
-    model.tiled.as_ref().map_or(&[], |tiled| &tiled.tiling.patches)
-}
-
 fn evaluate(field: &dyn Field, misses: &[Miss], points: &Points) -> Vec<Vec<f64>> {
     let columns = field.columns(&Vec::from_iter(misses.iter().map(|own| own.root)), points);
     columns.into_iter().map(|own| field.problem().domain.blank_outside(points, own)).collect()
@@ -59,7 +55,7 @@ fn evaluate(field: &dyn Field, misses: &[Miss], points: &Points) -> Vec<Vec<f64>
 fn line_plots(solution: &Quantity, field: &dyn Field, misses: &[Miss]) -> Vec<Figure> {
     let along = solution.inputs.first().copied().unwrap_or(0);
     let axis = &solution.domain().axes[along];
-    let patches = patches(solution.model);
+    let patches = solution.model.patches();
     let joins = patches.iter().skip(1).filter(|_| patches.len() <= MOST_JOINS);
     let joins = joins.filter_map(|patch| Some(axis.of_tiles(patch.bounds.get(along)?.low)));
     let joins = Vec::from_iter(
@@ -120,7 +116,7 @@ fn outlines(solution: &Quantity, shown: [usize; 2]) -> Vec<[[f64; 2]; 2]> {
             (low..=high).contains(&solution.held[axis])
         })
     };
-    let cut = patches(solution.model).iter().filter(is_cut);
+    let cut = solution.model.patches().iter().filter(is_cut);
     let outlines = Vec::from_iter(cut.map(|patch| shown.map(|axis| span(patch, axis))));
     if outlines.len() > MOST_OUTLINES { Vec::new() } else { outlines }
 }

@@ -34,8 +34,8 @@ pub fn leading_picture(model: &Model) -> Option<String> {
 /// The most telling come first. They are drawn only as far as they are taken.
 pub fn solution(model: &Model) -> Box<dyn Iterator<Item = Figure> + '_> {
     let problem = &model.problem;
-    if !model.modes.is_empty() {
-        return Box::new((0..model.modes.len()).flat_map(|index| mode(model, index)));
+    if !model.modes().is_empty() {
+        return Box::new((0..model.modes().len()).flat_map(|index| mode(model, index)));
     }
     let unknowns = unknowns(model);
     if problem.signals.is_none() && !problem.domain.axes.iter().any(Axis::is_spatial) {
@@ -114,7 +114,7 @@ fn mode(model: &Model, index: usize) -> Vec<Figure> {
     let Some((mode, modes)) = model.mode(index).zip(model.problem.modes.as_ref()) else {
         return Vec::new();
     };
-    let eigenvalue = rounded(mode.modes[0].eigenvalue, 6);
+    let eigenvalue = rounded(mode.modes()[0].eigenvalue, 6);
     let draw = |mut quantity: Quantity, vector: Option<&SystemVector>| {
         quantity.name =
             format!("mode {}, {} = {eigenvalue}: {}", index + 1, modes.name.value, quantity.name);

@@ -41,7 +41,7 @@ impl Detail {
 
     fn line(self, model: &Model, axis: usize) -> GridLine {
         let range = &model.problem.domain.axes[axis];
-        let patches = model.tiled.iter().flat_map(|tiled| &tiled.tiling.patches);
+        let patches = model.patches().iter();
         let joins = patches.filter_map(|patch| Some(range.of_tiles(patch.bounds.get(axis)?.low)));
         // Closer ones could not be told apart.
         let gap = range.length() / (4 * self.most) as f64;

@@ -1,7 +1,7 @@
 //! How the outputs of a problem with signals answer a step of each.
 
-use hcpinn_model::Model;
 use hcpinn_model::dynamics::{Dynamics, Response};
+use hcpinn_model::{Kind, Model};
 use hcpinn_problem::format::exact;
 use hcpinn_problem::{Role, sampling};
 
@@ -15,7 +15,8 @@ const SETTLED: f64 = 3e-3;
 
 /// A step of each signal across its range, and then the way from the start with all held at their middles.
 pub fn responses(model: &Model) -> Vec<Figure> {
-    let (Some(signals), Some(dynamics)) = (&model.problem.signals, &model.dynamics) else {
+    let (Some(signals), Kind::Signals { dynamics, .. }) = (&model.problem.signals, &model.kind)
+    else {
         return Vec::new();
     };
     let domain = &model.problem.domain;

@@ -54,7 +54,7 @@ pub fn solve_report(title: &str, solution: &Solution, trial: &Trial) -> String {
         page.figures(own.chain(outputs));
     } else {
         page.section("Outputs", outputs);
-        page.section(if model.modes.is_empty() { "Solution" } else { "Modes" }, own.collect());
+        page.section(if model.modes().is_empty() { "Solution" } else { "Modes" }, own.collect());
     }
     page.heading("Problem");
     page.code(&statement(&model.problem));

@@ -1,8 +1,8 @@
 //! Follows a log of signals, each row held until the next.
 
 use hcpinn_chip::{Arithmetic, Beyond, Origin, Request, Stepper, chosen, errors_of_dynamics};
-use hcpinn_model::Model;
 use hcpinn_model::dynamics::{Course, shares};
+use hcpinn_model::{Kind, Model};
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::format::{exact, rounded};
 use hcpinn_problem::points::Points;
@@ -36,7 +36,8 @@ pub fn columns(model: &Model) -> Result<Vec<&str>> {
 
 /// The first row is the problem's start. In `f64` with no step or bound, it is the whole model; else, the export of that request.
 pub fn follow(model: &Model, log: &Points, request: Request) -> Result<Followed> {
-    let (Some(signals), Some(dynamics)) = (&model.problem.signals, &model.dynamics) else {
+    let (Some(signals), Kind::Signals { dynamics, .. }) = (&model.problem.signals, &model.kind)
+    else {
         return columns(model).and(Err(Error::input("this model has not been solved")));
     };
     let axes = &model.problem.domain.axes[model.problem.domain.coordinates()..];

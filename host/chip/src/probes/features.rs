@@ -21,7 +21,7 @@ pub fn boxes(model: &Model, roots: &[Expr], inputs: &[usize]) -> Vec<Vec<Interva
     let problem = &model.problem;
     let graph = problem.graph();
     let whole = whole_box(&problem.domain);
-    let trials = model.unknowns.iter().flat_map(|unknown| graph.decompile(&unknown.trial));
+    let trials = model.networks().iter().flat_map(|unknown| graph.decompile(&unknown.trial));
     let all = Vec::from_iter(roots.iter().copied().chain(problem.relations()).chain(trials));
     let of_function = |function: Expr| {
         let mut axes = Vec::new();

@@ -224,7 +224,7 @@ fn whole_box(domain: &Domain) -> Vec<Interval> {
 fn tiles(model: &Model, inputs: &[usize]) -> Vec<Vec<Interval>> {
     let domain = &model.problem.domain;
     let mut boxes = vec![whole_box(domain)];
-    for patch in model.tiled.iter().flat_map(|tiled| &tiled.tiling.patches) {
+    for patch in model.patches() {
         let mut spans = whole_box(domain);
         for &input in inputs.iter().filter(|&&input| input < patch.bounds.len()) {
             let (axis, Interval { low, high }) = (&domain.axes[input], patch.bounds[input]);
@@ -235,7 +235,7 @@ fn tiles(model: &Model, inputs: &[usize]) -> Vec<Vec<Interval>> {
         }
         boxes.extend(Some(spans).filter(|spans| spans.iter().all(|span| span.width() > 0.0)));
     }
-    if let Some(tiled) = &model.tiled {
+    if let Some(tiled) = model.tiled() {
         for &input in inputs.iter().filter(|&&input| domain.axes[input].role == Role::Parameter) {
             let mut cuts = OnTiles { tiled, axes: &domain.axes }.cuts(input, &whole_box(domain));
             cuts.sort_by(f64::total_cmp);

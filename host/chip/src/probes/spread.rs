@@ -23,7 +23,7 @@ pub fn spread(model: &Model, count: usize, round: usize) -> Points {
     }
     let mut others = Points::new(domain.dimension(), Vec::new());
     model
-        .tiled
+        .tiled()
         .iter()
         .for_each(|tiled| others.append(&points_on_tiles(&model.problem, tiled, count / 8)));
     let borders = Vec::from_iter(domain.sites().filter(|site| matches!(site, Site::Border(_))));

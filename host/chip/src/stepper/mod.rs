@@ -5,7 +5,7 @@ mod rows;
 
 use hcpinn_core::{Real, step_integers};
 use hcpinn_model::dynamics::{Dynamics, Response, worst_share};
-use hcpinn_model::{Model, error_scale};
+use hcpinn_model::{Kind, Model, error_scale};
 use hcpinn_problem::Axis;
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::expr::{Interval, Program};
@@ -48,8 +48,8 @@ pub type Holds<'a> = &'a [(Vec<f64>, u64)];
 impl Stepper {
     pub fn new(model: &Model, request: &Request, origin: Origin) -> Result<Self> {
         request.check(model)?;
-        let (Some(signals), Some(dynamics), Some(step)) =
-            (&model.problem.signals, &model.dynamics, request.step)
+        let (Some(signals), Kind::Signals { dynamics, .. }, Some(step)) =
+            (&model.problem.signals, &model.kind, request.step)
         else {
             return Err(Error::input("there is nothing to step")
                 .help("give a model with signals, and `--step DT`"));

@@ -100,7 +100,7 @@ impl PointValue {
     ) -> LocalError {
         let field: &dyn Field = &model;
         let whole = Vec::from_iter(model.problem.domain.axes.iter().map(|axis| axis.length()));
-        if model.tiled.is_none() {
+        if model.tiled().is_none() {
             return LocalError { error: self.by_residual(model, &whole), has_a_limit: true };
         }
         // The smallest of the tiles that meet there.
@@ -139,7 +139,7 @@ impl PointValue {
     /// Elsewhere, tiles that have not converged may only be too coarse for a singularity nearby.
     fn is_at_a_corner(&self, model: &Model) -> bool {
         let is_an_end = |(span, at): (&Interval, &f64)| [span.low, span.high].contains(at);
-        let mut patches = model.tiled.iter().flat_map(|tiled| &tiled.tiling.patches);
+        let mut patches = model.patches().iter();
         patches.any(|patch| patch.bounds.iter().zip(&self.place).all(is_an_end))
     }
 

@@ -113,7 +113,7 @@ pub fn outputs(model: &Model, second: Option<&Model>, unseen: f64) -> Results {
         .assessment
         .map_or([f64::INFINITY; 2], |own| [own.estimated_error, own.estimated_max_error]);
     let centre = sampling::centre(&model.problem.domain);
-    let margin = if model.tiled.is_some() { MARGIN_IN_A_FAMILY } else { 1.0 };
+    let margin = if model.tiled().is_some() { MARGIN_IN_A_FAMILY } else { 1.0 };
     let as_waves = if second.is_some() { unseen } else { margin * largest_error };
     let responses =
         if as_waves > 0.0 { responses(model, &roots, &centre) } else { vec![0.0; roots.len()] };

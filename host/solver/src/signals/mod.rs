@@ -5,8 +5,8 @@ mod sample;
 mod survey;
 mod transient;
 
-use hcpinn_model::Verdict;
 use hcpinn_model::dynamics::{Dynamics, Response};
+use hcpinn_model::{Kind, Verdict};
 use hcpinn_problem::Problem;
 use hcpinn_problem::format::rounded;
 
@@ -103,7 +103,8 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
     judgement.estimated_error = judgement.estimated_error.max(error);
     judgement.estimated_max_error = error;
     model.assessment = Some(judgement.assessment());
-    model.dynamics = Some(dynamics);
+    let Kind::Tiles(settled) = &model.kind else { unreachable!("only tiles solve for signals") };
+    model.kind = Kind::Signals { settled: settled.clone(), dynamics: dynamics.into() };
 }
 
 /// A solve in time that contradicts the modes. A rough one can be wrong itself, so a finer one must bear it out.

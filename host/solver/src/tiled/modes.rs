@@ -104,13 +104,14 @@ pub fn normalised(model: Model) -> Model {
         let weights = mode.tiled.weights.iter().map(|weight| factor * weight).collect();
         Mode { tiled: Tiled { weights, ..Tiled::clone(&mode.tiled) }.into(), ..*mode }
     };
-    let modes = Vec::from_iter(model.modes.iter().enumerate().map(scaled));
+    let modes = Vec::from_iter(model.modes().iter().enumerate().map(scaled));
     if modes.is_empty() { model } else { Model::of_modes(model.problem, modes) }
 }
 
 /// A second, finer solution shows their errors.
 pub fn eigenvalues(model: &Model, second: Option<&Model>) -> Vec<Measure> {
-    let largest = model.modes.iter().fold(0.0, |largest, mode| mode.eigenvalue.abs().max(largest));
+    let largest =
+        model.modes().iter().fold(0.0, |largest, mode| mode.eigenvalue.abs().max(largest));
     let of_modes = model.assessment.map_or(f64::INFINITY, |own| own.estimated_error);
     // Only in a symmetric problem is an eigenvalue far more accurate than its mode.
     let share = if may_be_unsymmetric(&model.problem) { 3.0 } else { 1e-3 };
@@ -118,7 +119,7 @@ pub fn eigenvalues(model: &Model, second: Option<&Model>) -> Vec<Measure> {
     let rounding = if order > Some(2) { 2e-12 } else { 5e-14 };
     let measure = |(index, mode): (usize, &Mode)| {
         let change = second.map_or(f64::INFINITY, |second| {
-            (second.modes[index].eigenvalue - mode.eigenvalue).abs()
+            (second.modes()[index].eigenvalue - mode.eigenvalue).abs()
         });
         // Both solutions can agree by chance, and both have rounding.
         Measure {
@@ -128,5 +129,5 @@ pub fn eigenvalues(model: &Model, second: Option<&Model>) -> Vec<Measure> {
                 + (1e-14 + share * of_modes) * largest.max(f64::MIN_POSITIVE),
         }
     };
-    model.modes.iter().enumerate().map(measure).collect()
+    model.modes().iter().enumerate().map(measure).collect()
 }

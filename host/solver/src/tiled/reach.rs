@@ -25,7 +25,7 @@ pub fn settle(model: &mut Model, measurements: &[Measured], error: f64) {
         let distances = Vec::from_iter(
             EIGHTHS.map(|eighths| open.scale * libm::exp2(f64::from(eighths) / 8.0)),
         );
-        let modes = Vec::from_iter((1..model.modes.len()).filter_map(|mode| model.mode(mode)));
+        let modes = Vec::from_iter((1..model.modes().len()).filter_map(|mode| model.mode(mode)));
         let tails = Vec::from_iter(
             modes.iter().chain([&*model]).flat_map(|own| tails(own, face, open, &distances)),
         );
