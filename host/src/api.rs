@@ -86,9 +86,13 @@ impl Problem {
             outputs: results
                 .outputs
                 .into_iter()
-                .map(|(name, own)| (name, own.value, own.error))
+                .map(|(name, output)| (name, output.value, output.error))
                 .collect(),
-            eigenvalues: results.eigenvalues.iter().map(|own| (own.value, own.error)).collect(),
+            eigenvalues: results
+                .eigenvalues
+                .iter()
+                .map(|eigenvalue| (eigenvalue.value, eigenvalue.error))
+                .collect(),
             warnings,
             advice: judgement.advice,
         })

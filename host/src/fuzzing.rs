@@ -41,11 +41,14 @@ fn expression(bytes: &[u8]) {
     let scope = &problem.scope;
     let graph = &scope.graph;
     let text = Text::standalone("fuzz", &String::from_utf8_lossy(bytes));
-    let sides =
-        [shown(scope.location(&text)).map(|own| own.relations), shown(scope.comparisons(&text))];
+    let sides = [
+        shown(scope.location(&text)).map(|location| location.relations),
+        shown(scope.comparisons(&text)),
+    ];
     let sides = sides.into_iter().flatten().flatten().map(|(left, right)| graph.sub(left, right));
-    let whole =
-        shown(scope.any_expression(&text).and_then(|own| scope.named_parts("", own, &text.place)));
+    let whole = shown(
+        scope.any_expression(&text).and_then(|expr| scope.named_parts("", expr, &text.place)),
+    );
     let whole = Vec::from_iter(whole.into_iter().flatten().map(|part| part.1));
     Formula::new(graph, &problem.domain, &whole, &drop);
     for root in sides.chain(shown(scope.relation(&text)).into_iter().flatten()).chain(whole) {

@@ -12,7 +12,7 @@ use rayon::Yield;
 const STACK_BYTES: usize = 16 << 20;
 
 /// How long an idle thread looks for tasks before it is left to sleep between them.
-const PATIENCE: Duration = Duration::from_millis(50);
+const POLLING_TIME: Duration = Duration::from_millis(50);
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get)
@@ -47,7 +47,7 @@ pub fn with_threads<R: Send>(threads: usize, work: impl FnOnce() -> Result<R> + 
 /// and a small network's tasks are over before it has woken again.
 fn stay_awake(is_done: &AtomicBool) {
     let mut last_task = Instant::now();
-    while !is_done.load(Ordering::Relaxed) && last_task.elapsed() < PATIENCE {
+    while !is_done.load(Ordering::Relaxed) && last_task.elapsed() < POLLING_TIME {
         match rayon::yield_now() {
             Some(Yield::Executed) => last_task = Instant::now(),
             _ => std::thread::yield_now(),

@@ -109,8 +109,10 @@ impl Networks {
 
     /// The same networks with other hidden layers.
     pub fn with_hidden(&self, hidden: &[usize]) -> Self {
-        let each =
-            self.each.iter().map(|own| Architecture::new(own.sizes[0], hidden, own.activation));
+        let each = self
+            .each
+            .iter()
+            .map(|network| Architecture::new(network.sizes[0], hidden, network.activation));
         Self { each: each.collect(), ..*self }
     }
 

@@ -81,11 +81,11 @@ impl Response {
         let s = Complex64::new(0.0, radians);
         let mut entries = vec![Complex64::ZERO; self.settled.len()];
         for Decay { pole, amounts } in &self.modes {
-            let [own, mirrored] = [*pole, pole.conj()].map(|pole| s / (s - pole) / 2.0);
+            let [direct, mirrored] = [*pole, pole.conj()].map(|pole| s / (s - pole) / 2.0);
             entries
                 .iter_mut()
                 .zip(amounts)
-                .for_each(|(entry, amount)| *entry += amount * own + amount.conj() * mirrored);
+                .for_each(|(entry, amount)| *entry += amount * direct + amount.conj() * mirrored);
         }
         entries
     }
@@ -115,7 +115,7 @@ impl Response {
                 .settled
                 .iter()
                 .zip(&other.settled)
-                .map(|(own, other)| own - other)
+                .map(|(value, other)| value - other)
                 .collect(),
             modes: self.modes.iter().cloned().chain(negated).collect(),
         }
@@ -209,14 +209,14 @@ impl Dynamics {
     }
 
     pub(crate) fn is_sound(&self, signals: usize, outputs: usize) -> bool {
-        [&self.response, &self.doubt].iter().all(|own| own.is_sound(1 + signals, outputs))
+        [&self.response, &self.doubt].iter().all(|response| response.is_sound(1 + signals, outputs))
             && self.start.len() == self.response.settled.len()
             && self.noise >= 0.0
     }
 
     /// The outputs before the first step.
     pub fn outputs_at_the_start(&self, shares: &[f64]) -> Vec<f64> {
-        self.start.chunks(shares.len()).map(|own| weighed(own, shares)).collect()
+        self.start.chunks(shares.len()).map(|entries| weighed(entries, shares)).collect()
     }
 }
 
@@ -241,7 +241,8 @@ impl<'a> Course<'a> {
     /// The outputs after these `shares` have been held for a time.
     pub fn hold(&mut self, shares: Vec<f64>, time: f64) -> Vec<f64> {
         let Response { columns, settled, modes } = self.response;
-        let mut outputs = Vec::from_iter(settled.chunks(*columns).map(|own| weighed(own, &shares)));
+        let mut outputs =
+            Vec::from_iter(settled.chunks(*columns).map(|entries| weighed(entries, &shares)));
         for (mode, left) in modes.iter().zip(self.left.chunks_mut(outputs.len())) {
             let change = exp_less_one(mode.pole * time);
             for ((left, amounts), output) in

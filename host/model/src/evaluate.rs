@@ -25,8 +25,8 @@ pub struct Columns<T> {
 
 enum Compiled<T> {
     Networks(NetworkColumns<T>),
-    /// With integrals, or values from elsewhere.
-    WholeNetworks(Formula<NetworkColumns<f64>>),
+    /// With nonlocal terms.
+    NonlocalNetworks(Formula<NetworkColumns<f64>>),
     Tiles(Formula<TileReader>, Arc<Tiled>),
 }
 
@@ -79,7 +79,7 @@ impl<T: Real> Columns<T> {
                     });
                     NetworkColumns::new(unknowns, graph, &Vec::from_iter(leaves), math)
                 };
-                Compiled::WholeNetworks(Formula::new(graph, &domain, roots, &reader))
+                Compiled::NonlocalNetworks(Formula::new(graph, &domain, roots, &reader))
             }
         };
         Self { compiled, domain, fitted: graph.fitted_values(), is_check: false }
@@ -95,7 +95,7 @@ impl<T: Real> Columns<T> {
         };
         let values = match &self.compiled {
             Compiled::Networks(columns) => return columns.evaluate(points),
-            Compiled::WholeNetworks(formula) => formula.evaluate(&Smooth, setting, points),
+            Compiled::NonlocalNetworks(formula) => formula.evaluate(&Smooth, setting, points),
             Compiled::Tiles(formula, tiled) => {
                 formula.evaluate(&OnTiles { tiled, axes: &self.domain.axes }, setting, points)
             }

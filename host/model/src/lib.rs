@@ -189,11 +189,14 @@ impl Model {
         let metadata = Metadata::from_json(json, name)?;
         let has_errors_over_sizes = metadata.has_errors_over_sizes();
         let mut model = metadata.into_model(tensors)?;
-        for own in model.networks() {
-            let network =
-                Mlp::new(&own.architecture.sizes, &own.weights, own.architecture.activation);
+        for unknown in model.networks() {
+            let network = Mlp::new(
+                &unknown.architecture.sizes,
+                &unknown.weights,
+                unknown.architecture.activation,
+            );
             network
-                .and_then(|network| hcpinn_core::Trial::new(own.trial.tape()?, network))
+                .and_then(|network| hcpinn_core::Trial::new(unknown.trial.tape()?, network))
                 .map_err(|cause| damaged(name, cause))?;
         }
         if let Some(stored) = model.assessment.filter(|_| has_errors_over_sizes) {

@@ -38,9 +38,9 @@ impl<T: Real> NetworkColumns<T> {
             held.iter()
                 .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative))),
         );
-        let unknowns = held.chunk_by(|a, b| a.0 == b.0).map(|own| Wanted {
-            parts: networks[own[0].0.position()].parts(),
-            derivatives: own.iter().map(|found| found.1).collect(),
+        let unknowns = held.chunk_by(|a, b| a.0 == b.0).map(|terms| Wanted {
+            parts: networks[terms[0].0.position()].parts(),
+            derivatives: terms.iter().map(|found| found.1).collect(),
         });
         Self { unknowns: unknowns.collect(), math, columns: graph.compile(roots, &inputs).cast() }
     }
@@ -57,7 +57,7 @@ impl<T: Real> NetworkColumns<T> {
     }
 
     pub fn evaluate(&self, points: &Points) -> Vec<T> {
-        if self.unknowns.iter().all(|own| own.derivatives == [Derivative::Value]) {
+        if self.unknowns.iter().all(|wanted| wanted.derivatives == [Derivative::Value]) {
             return self.run_values(points);
         }
         match points.dimension() {
@@ -71,7 +71,7 @@ impl<T: Real> NetworkColumns<T> {
 
     fn run_values(&self, points: &Points) -> Vec<T> {
         let dimension = points.dimension();
-        let tapes = Vec::from_iter(self.unknowns.iter().map(|own| self.tape(own)));
+        let tapes = Vec::from_iter(self.unknowns.iter().map(|wanted| self.tape(wanted)));
         self.run(points, |rows| {
             let mut layer = Vec::new();
             let mut next = Vec::new();
@@ -102,10 +102,10 @@ impl<T: Real> NetworkColumns<T> {
     /// `D` may exceed the dimension: a derivative's bits do not depend on the others.
     fn run_with_derivatives<const D: usize>(&self, points: &Points) -> Vec<T> {
         let trials = Vec::from_iter(self.unknowns.iter().map(
-            |own @ Wanted { parts: (_, architecture, weights), .. }| {
+            |wanted @ Wanted { parts: (_, architecture, weights), .. }| {
                 let network =
                     Mlp::new(&architecture.sizes, weights, architecture.activation).expect(CHECKED);
-                Trial::new(self.tape(own), network).expect(CHECKED)
+                Trial::new(self.tape(wanted), network).expect(CHECKED)
             },
         ));
         let scratch_len = trials.iter().map(Trial::scratch_len).max().unwrap_or(0);
@@ -117,9 +117,9 @@ impl<T: Real> NetworkColumns<T> {
                     point.get(axis).copied().unwrap_or(T::ZERO)
                 }));
                 let mut jets = jets.iter_mut();
-                for (trial, own) in trials.iter().zip(&self.unknowns) {
+                for (trial, wanted) in trials.iter().zip(&self.unknowns) {
                     let u = trial.eval(&variables[..point.len()], &mut scratch).expect(CHECKED);
-                    for (&derivative, cell) in own.derivatives.iter().zip(&mut jets) {
+                    for (&derivative, cell) in wanted.derivatives.iter().zip(&mut jets) {
                         *cell = match derivative {
                             Derivative::Value => u.value,
                             Derivative::First(i) => u.gradient[i],

@@ -101,6 +101,6 @@ impl Admitted {
 
 /// How far a value may pass an end and still mean it: it may have been through `f32`, or through a table of eight digits.
 fn rounding(axis: &Axis) -> f64 {
-    let size = axis.low.abs().max(axis.high.abs());
+    let size = axis.span().magnitude();
     (f64::from(f32::EPSILON) * size).min(1e-5 * axis.length()).max(axis.slack())
 }

@@ -5,7 +5,7 @@ use hcpinn_problem::expr::Interval;
 /// What the errors of a quantity with these values count against: the smaller of its size and its range, so that an
 /// offset hides nothing. For a constant it is its size, and for zero it is 1.
 pub fn error_scale(values: Interval) -> f64 {
-    let size = values.low.abs().max(values.high.abs());
+    let size = values.magnitude();
     if size.is_normal() { values.error_scale(size) } else { 1.0 }
 }
 
@@ -46,7 +46,7 @@ impl VerdictWords for Verdict {
     fn named(name: &str) -> Option<Self> {
         [Self::Failed, Self::Approximate, Self::Converged]
             .into_iter()
-            .find(|own| own.name() == name)
+            .find(|verdict| verdict.name() == name)
     }
 
     fn name(self) -> &'static str {

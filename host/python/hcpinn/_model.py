@@ -179,8 +179,8 @@ class Model:
             names = list(self.inputs)
             points = Points(names, by_name(names, in_order, inputs), [None] * len(names))
             table = "<points>", named_csv(dict(zip(names, points.columns, strict=True)), "points")
-        entries = [np.frombuffer(own) for own in self._opened.kernels(table, self._threads)]
-        return Kernels(*(own.reshape(math.isqrt(own.size), -1).copy() for own in entries))
+        entries = [np.frombuffer(buffer) for buffer in self._opened.kernels(table, self._threads)]
+        return Kernels(*(kernel.reshape(math.isqrt(kernel.size), -1).copy() for kernel in entries))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the `model.safetensors` that `load` and the command read."""
@@ -258,7 +258,7 @@ class Model:
         results = [*self.outputs.items(), *self.fitted.items()]
         lines = [repr(self), *(f"{name} = {value:.8g}" for name, value in results)]
         if self.eigenvalues.size:
-            lines.append("eigenvalues = " + ", ".join(f"{own:.8g}" for own in self.eigenvalues))
+            lines.append("eigenvalues = " + ", ".join(f"{value:.8g}" for value in self.eigenvalues))
         text = html.escape("\n".join(lines))
         return f"<pre>{text}</pre>{self._opened.picture(self._threads) or ''}"
 

@@ -81,7 +81,7 @@ def _numbers(name: str, value: Any) -> NDArray[np.float64]:
     except ValueError:
         fix = "make its rows equally long"
         raise refusal(f"`{name}` is not shaped like an array", fix) from None
-    holds_reals = array.dtype.kind == "O" and all(isinstance(own, Real) for own in array.flat)
+    holds_reals = array.dtype.kind == "O" and all(isinstance(item, Real) for item in array.flat)
     if array.dtype.kind not in "fiu" and not holds_reals:
         fix = "give real numbers, in the problem's units"
         if array.dtype.kind in "mM":

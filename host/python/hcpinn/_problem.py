@@ -55,7 +55,7 @@ class Writer:
             return _string(stand_in)
         if isinstance(value, Mapping):
             entries = (((*keys, _text(key)), item) for key, item in value.items())
-            each = (f"{_dotted(own[-1:])} = {self._value(own, item)}" for own, item in entries)
+            each = (f"{_dotted(path[-1:])} = {self._value(path, item)}" for path, item in entries)
             return f"{{ {', '.join(each)} }}"
         if isinstance(value, np.ndarray) and value.dtype.kind not in "mM":
             return self._value(keys, value.tolist())

@@ -78,7 +78,7 @@ def solve(
     run = Run(json.loads(summary), report, was_interrupted)
     model = Model(Opened(("model.safetensors", file)), run, threads)
     # The command's word for an interrupt says that the model was saved, and here it was not.
-    warn(own for own in model.summary["warnings"] if not own.startswith("interrupted"))
+    warn(text for text in model.summary["warnings"] if not text.startswith("interrupted"))
     if was_interrupted:
         warn([f"interrupted; this is the best model so far, and its verdict is `{model.verdict}`"])
     elif model.verdict == "failed":

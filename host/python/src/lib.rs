@@ -75,7 +75,8 @@ impl Solving {
 
     fn wait(&self, py: Python, milliseconds: u64) -> PyResult<Option<Solved>> {
         let solved = detached(py, || self.0.wait(Duration::from_millis(milliseconds)))?;
-        Ok(solved.map(|own| (own.model, own.summary, own.report, own.was_interrupted)))
+        Ok(solved
+            .map(|solved| (solved.model, solved.summary, solved.report, solved.was_interrupted)))
     }
 
     fn progress(&self) -> String {

@@ -78,7 +78,7 @@ def test_the_summarys_warnings_and_a_failed_verdict_are_warnings():
     imposed = ROD | {"conditions": {"x = 0": "u = 0", "x = 1": "u_x = u^2"}}
     with pytest.warns(hcpinn.ResultWarning) as caught:
         model = hcpinn.solve(imposed, set={"training.stages": []})
-    *warned, verdict = (str(own.message) for own in caught)
+    *warned, verdict = (str(warning.message) for warning in caught)
     assert warned == model.summary["warnings"] and "least squares" in warned[0]
     assert verdict == f"the verdict is `failed`; {model.summary['advice']}"
-    assert {own.filename for own in caught} == {__file__}
+    assert {warning.filename for warning in caught} == {__file__}

@@ -30,7 +30,7 @@ def test_every_layout_of_the_same_numbers_gives_the_same_bits(fin):
         x.astype(">f8"),
         x.astype(np.float16),
         x.tolist(),
-        [[Fraction(own) for own in row] for row in x],
+        [[Fraction(value) for value in row] for row in x],
         pd.DataFrame(x),
     ]
     for layout in layouts:
@@ -83,10 +83,10 @@ def test_an_input_that_does_not_matter_may_be_left_out(fin):
 def test_each_warning_comes_once_at_the_callers_line(fin):
     with pytest.warns(hcpinn.ResultWarning) as caught:
         fin.eval("sqrt(1 - x)", x=np.linspace(2, 3, 70_000), m=1, outside="extrapolate")
-    outside, not_finite = (str(own.message) for own in caught)
+    outside, not_finite = (str(warning.message) for warning in caught)
     assert "extrapolates: x = 2 is outside [0, 1]" in outside
     assert "`sqrt(1 - x)` is not finite at x = 2" in not_finite
-    assert {own.filename for own in caught} == {__file__}
+    assert {warning.filename for warning in caught} == {__file__}
 
 
 def test_outside_the_domain_is_nan_with_one_warning(fin):
@@ -169,6 +169,6 @@ def test_threads_and_forked_processes_share_a_model():
     grids = [np.linspace(-3, 3, count) for count in range(3000, 3004)]
     expected = [model(x).tolist() for x in grids]
     with ThreadPoolExecutor(4) as threads:
-        assert [own.tolist() for own in threads.map(model, grids)] == expected
+        assert [values.tolist() for values in threads.map(model, grids)] == expected
     with multiprocessing.get_context("fork").Pool(2) as processes:
-        assert [own.tolist() for own in processes.map_async(model, grids).get(60)] == expected
+        assert [values.tolist() for values in processes.map_async(model, grids).get(60)] == expected

@@ -40,7 +40,7 @@ def shock_slope():
 
 
 def test_hcpinns_side_of_the_page_on_deepxde():
-    names = run(own for own in programs("from-deepxde.md") if "import hcpinn" in own)
+    names = run(program for program in programs("from-deepxde.md") if "import hcpinn" in program)
     assert names["centre"] == pytest.approx(1, abs=1e-12)
     assert names["slope"] == pytest.approx(shock_slope(), rel=1e-8)
     assert abs(names["diffusivity"] - 0.23) < 2 * names["standard_error"] < 0.002
@@ -50,7 +50,7 @@ def test_the_notebook_shows_a_verdict_and_a_plot():
     notebook = nbformat.read(ROOT / "host/python/fin.ipynb", as_version=4)
     nbclient.execute(notebook, timeout=300)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    first, *_, last = (own["data"] for own in outputs if own["output_type"] == "execute_result")
+    first, *_, last = (output["data"] for output in outputs if output["output_type"] == "execute_result")
     assert "converged" in first["text/plain"] and "<svg" in first["text/html"]
     assert last["text/plain"] == "['fin.h', 'fin.c']"
 

@@ -93,7 +93,7 @@ impl Eval {
         };
         let counts = inline::grid(grid, &model.problem.domain)?;
         let columns =
-            self.columns.iter().map(|own| Text::standalone("--column", own.trim())).collect();
+            self.columns.iter().map(|column| Text::standalone("--column", column.trim())).collect();
         if self.chip.request(self.precision).is_searched() {
             return Err(Error::input("ParaView gets the model itself, and no export of it")
                 .help("leave out `--precision fixed`, `--smallest` and `--output`; an output can be a `--column`"));

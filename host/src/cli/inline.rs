@@ -43,7 +43,7 @@ fn for_each_input<T: Copy>(
 
 pub fn point(text: &str, domain: &Domain) -> Result<Vec<f64>> {
     for_each_input(&Text::standalone("--at", text), domain, "0.5", |value| {
-        value.parse().ok().filter(|own: &f64| own.is_finite())
+        value.parse().ok().filter(|number: &f64| number.is_finite())
     })
 }
 
@@ -61,7 +61,7 @@ pub fn grid(text: &str, domain: &Domain) -> Result<Vec<usize>> {
                 .help("write `--grid 11`, or a count for each axis"));
         }
     };
-    if counts.iter().fold(1, |all: usize, &own| all.saturating_mul(own)) > MOST_GRID_POINTS {
+    if counts.iter().fold(1, |all: usize, &count| all.saturating_mul(count)) > MOST_GRID_POINTS {
         let error = text
             .place
             .error(format!("`--grid {}` makes more than {MOST_GRID_POINTS} points", text.value));

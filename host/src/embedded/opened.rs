@@ -79,8 +79,9 @@ impl Opened {
             let problem = &model.problem;
             let assessment = stored::assessment(model)?;
             let fitted = problem.fitted.iter().zip(problem.fitted_values());
-            let fitted =
-                fitted.map(|(own, value)| (own.name.value.clone(), json!({ "value": value })));
+            let fitted = fitted.map(|(parameter, value)| {
+                (parameter.name.value.clone(), json!({ "value": value }))
+            });
             let mut summary = json!({
                 "verdict": assessment.verdict.name(),
                 "estimated_error": assessment.estimated_error,

@@ -17,7 +17,7 @@ use super::{Input, Manifest, sha256};
 
 /// Inputs up to this size are copied beside the results.
 const LARGEST_COPY: usize = 8 << 20;
-const ELSEWHERE: &str = "choose another folder with `--out`";
+const ANOTHER_FOLDER: &str = "choose another folder with `--out`";
 
 pub struct Folder {
     path: PathBuf,
@@ -48,17 +48,17 @@ impl Folder {
     fn open(path: &Path, command: &str, names: &[&str], access: Access) -> Result<Self> {
         let shown = path.display();
         if path.as_os_str().is_empty() || (path.exists() && !path.is_dir()) {
-            return Err(Error::input(format!("`{shown}` is not a folder")).help(ELSEWHERE));
+            return Err(Error::input(format!("`{shown}` is not a folder")).help(ANOTHER_FOLDER));
         }
         let lock = fs::create_dir_all(path).and_then(|()| Lock::take(path, access));
         let Some(lock) = lock.map_err(|cause| unwritable(path, cause))? else {
             return Err(Error::surroundings(format!("another run is writing to `{shown}`"))
-                .help(format!("wait for it, or {ELSEWHERE}")));
+                .help(format!("wait for it, or {ANOTHER_FOLDER}")));
         };
-        let earlier = Manifest::read(path).map_err(|error| error.help(ELSEWHERE))?;
+        let earlier = Manifest::read(path).map_err(|error| error.help(ANOTHER_FOLDER))?;
         if let Some(other) = earlier.as_ref().filter(|earlier| earlier.command != command) {
             let message = format!("`{shown}` holds the results of `hcpinn {}`", other.command);
-            return Err(Error::input(message).help(ELSEWHERE));
+            return Err(Error::input(message).help(ANOTHER_FOLDER));
         }
         let folder = Self {
             path: path.to_owned(),
@@ -75,7 +75,7 @@ impl Folder {
 
     fn check_ours(&self, name: &str) -> Result<()> {
         self.objection(name).map_or(Ok(()), |objection| {
-            Err(Error::input(objection).help(format!("move it, or {ELSEWHERE}")))
+            Err(Error::input(objection).help(format!("move it, or {ANOTHER_FOLDER}")))
         })
     }
 
@@ -253,5 +253,5 @@ pub fn write_whole(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
 
 fn unwritable(path: &Path, cause: io::Error) -> Error {
     Error::surroundings(format!("cannot write to `{}`: {cause}", path.display()))
-        .help(format!("check its permissions and free space, or {ELSEWHERE}"))
+        .help(format!("check its permissions and free space, or {ANOTHER_FOLDER}"))
 }

@@ -77,7 +77,7 @@ impl<Cell> Numerals<Cell> {
             _ if text.contains(UNREADABLE) => NOT_UTF_8,
             _ if text.starts_with('#') => Refusal {
                 cause: "holds a spreadsheet's error",
-                help: "mend its formula, or for `####` widen its column, and save again; or remove the row",
+                help: "correct its formula, or for `####` widen its column, and save again; or remove the row",
             },
             _ if as_boolean(text).is_some() => Refusal {
                 cause: "is not a finite number",

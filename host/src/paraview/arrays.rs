@@ -56,10 +56,9 @@ impl<'a> Arrays<'a> {
         }
         if request.columns.is_empty() {
             let unknowns = problem.unknowns().entries();
-            at_points.extend(
-                unknowns
-                    .map(|(own, name)| Column::number(&(name.clone(), scope.graph.unknown(own)))),
-            );
+            at_points.extend(unknowns.map(|(unknown, name)| {
+                Column::number(&(name.clone(), scope.graph.unknown(unknown)))
+            }));
             for output in &problem.outputs {
                 let inputs = problem.inputs_of(output.1);
                 let varies = lines.iter().any(|line| inputs.contains(&line.axis));
@@ -67,7 +66,8 @@ impl<'a> Arrays<'a> {
             }
         }
         for SystemVector { mut name, components, .. } in SystemVector::all_in(model) {
-            let roots = Vec::from_iter(components.iter().map(|own| scope.graph.unknown(own.1)));
+            let roots =
+                Vec::from_iter(components.iter().map(|component| scope.graph.unknown(component.1)));
             if at_points.iter().any(|column| column.name == name) {
                 name += " vector";
             }
@@ -102,11 +102,11 @@ impl<'a> Arrays<'a> {
         let array = |column: &Column| {
             let first = next;
             next += column.roots.len();
-            let own = rows.chunks(roots.len()).map(|row| &row[first..next]);
+            let cells = rows.chunks(roots.len()).map(|row| &row[first..next]);
             if !column.is_vector {
-                return Array::of_numbers(&column.name, own.map(|own| own[0]).collect());
+                return Array::of_numbers(&column.name, cells.map(|cell| cell[0]).collect());
             }
-            let vectors = points.iter().zip(own).flat_map(|(point, parts)| {
+            let vectors = points.iter().zip(cells).flat_map(|(point, parts)| {
                 placement.vector(point, space.clone().zip(parts.iter().copied()))
             });
             Array { name: column.name.clone(), components: 3, values: vectors.collect() }
@@ -124,12 +124,13 @@ impl<'a> Arrays<'a> {
 fn read(model: &Model, scope: &Scope, text: &Text) -> Result<Vec<Column>> {
     let whole = scope.any_expression(text)?;
     let components = scope.components(whole, &text.place)?.into_iter();
-    let parts =
-        components.map(|own| column_parts(model, scope, text, own)).collect::<Result<Vec<_>>>()?;
+    let parts = components
+        .map(|component| column_parts(model, scope, text, component))
+        .collect::<Result<Vec<_>>>()?;
     let names = parts.iter().max_by_key(|parts| parts.len()).into_iter().flatten();
     let column = |(part, (name, _)): (usize, &(String, Expr))| {
-        let root = |own: &Vec<(String, Expr)>| {
-            own.get(part).map_or(scope.graph.constant(0.0), |own| own.1)
+        let root = |component: &Vec<(String, Expr)>| {
+            component.get(part).map_or(scope.graph.constant(0.0), |named| named.1)
         };
         Column {
             name: name.clone(),

@@ -115,9 +115,9 @@ impl Layout {
         } else if product(&stepped) > MOST_STEPS {
             return Err(too_many_steps());
         }
-        let [lines, stepped] = [shown, stepped].map(|own| {
+        let [lines, stepped] = [shown, stepped].map(|chosen| {
             let line = |axis: usize| GridLine { axis, places: places(&axes[axis], counts[axis]) };
-            Vec::from_iter(own.into_iter().map(line))
+            Vec::from_iter(chosen.into_iter().map(line))
         });
         Ok(Self { lines, stepped, placement })
     }

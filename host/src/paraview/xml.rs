@@ -90,7 +90,7 @@ fn data_array(attributes: &str, bytes: &[u8]) -> String {
     let block = encoder.write_all(bytes).and_then(|()| encoder.finish());
     let block = block.expect("memory takes any bytes");
     // The count of blocks, the size of each and of the last, and each one's compressed size.
-    let header = [1, bytes.len(), bytes.len(), block.len()].map(|own| (own as u64).to_le_bytes());
-    let [header, block] = [header.concat(), block].map(|own| BASE64_STANDARD.encode(own));
+    let header = [1, bytes.len(), bytes.len(), block.len()].map(|size| (size as u64).to_le_bytes());
+    let [header, block] = [header.concat(), block].map(|bytes| BASE64_STANDARD.encode(bytes));
     format!("<DataArray {attributes} format=\"binary\">{header}{block}</DataArray>\n")
 }

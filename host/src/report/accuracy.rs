@@ -48,8 +48,8 @@ pub fn figures(model: &Model, field: &dyn Field) -> Vec<Figure> {
 }
 
 fn evaluate(field: &dyn Field, misses: &[Miss], points: &Points) -> Vec<Vec<f64>> {
-    let columns = field.columns(&Vec::from_iter(misses.iter().map(|own| own.root)), points);
-    columns.into_iter().map(|own| field.problem().domain.blank_outside(points, own)).collect()
+    let columns = field.columns(&Vec::from_iter(misses.iter().map(|miss| miss.root)), points);
+    columns.into_iter().map(|column| field.problem().domain.blank_outside(points, column)).collect()
 }
 
 fn line_plots(solution: &Quantity, field: &dyn Field, misses: &[Miss]) -> Vec<Figure> {
@@ -59,7 +59,7 @@ fn line_plots(solution: &Quantity, field: &dyn Field, misses: &[Miss]) -> Vec<Fi
     let joins = patches.iter().skip(1).filter(|_| patches.len() <= MOST_JOINS);
     let joins = joins.filter_map(|patch| Some(axis.of_tiles(patch.bounds.get(along)?.low)));
     let joins = Vec::from_iter(
-        joins.filter(|&own| axis.low < own && own < axis.high).map(|own| (own, 0.0)),
+        joins.filter(|&join| axis.low < join && join < axis.high).map(|join| (join, 0.0)),
     );
     let line = solution.line_along(along);
     let plot = |(miss, values): (&Miss, Vec<f64>)| {
@@ -105,9 +105,9 @@ fn heat_maps(
 fn outlines(solution: &Quantity, shown: [usize; 2]) -> Vec<[[f64; 2]; 2]> {
     let axes = &solution.domain().axes;
     let span = |patch: &Patch, axis: usize| {
-        let own = &axes[axis];
-        patch.bounds.get(axis).map_or([own.low, own.high], |span| {
-            [span.low, span.high].map(|end| own.of_tiles(end).clamp(own.low, own.high))
+        let range = &axes[axis];
+        patch.bounds.get(axis).map_or([range.low, range.high], |span| {
+            [span.low, span.high].map(|end| range.of_tiles(end).clamp(range.low, range.high))
         })
     };
     let is_cut = |patch: &&Patch| {

@@ -16,7 +16,7 @@ pub fn band(band: &Band) -> Vec<Figure> {
             points
                 .iter()
                 .zip(values)
-                .map(move |(point, own)| (point[0], own.value + errors * own.error))
+                .map(move |(point, estimate)| (point[0], estimate.value + errors * estimate.error))
         };
         let plot =
             Plot::new(format!("{name}, with two standard errors on either side"), argument, "");
@@ -38,7 +38,10 @@ pub fn band(band: &Band) -> Vec<Figure> {
         .draw(caption)
     };
     vec![
-        map(name.clone(), values.iter().map(|own| own.value).collect()),
-        map(format!("standard error of {name}"), values.iter().map(|own| own.error).collect()),
+        map(name.clone(), values.iter().map(|estimate| estimate.value).collect()),
+        map(
+            format!("standard error of {name}"),
+            values.iter().map(|estimate| estimate.error).collect(),
+        ),
     ]
 }

@@ -80,7 +80,7 @@ fn joined(segments: impl Iterator<Item = [Node; 2]>, pixel: impl Fn(Node) -> Pix
     }
     // An open line must be started at one of its ends.
     let mut starts =
-        Vec::from_iter(neighbours.iter().map(|(&node, own)| (own.len() % 2 == 0, node)));
+        Vec::from_iter(neighbours.iter().map(|(&node, adjacent)| (adjacent.len() % 2 == 0, node)));
     starts.sort_unstable();
     let mut path = String::new();
     for (_, mut node) in starts {
@@ -134,14 +134,15 @@ mod tests {
 
     fn loops(function: fn(f64, f64) -> f64, level: f64) -> Vec<Vec<[f64; 2]>> {
         let (mesh, pixels) = square(40);
-        let values = Vec::from_iter(mesh.points.iter().map(|own| function(own[0], own[1])));
+        let values = Vec::from_iter(mesh.points.iter().map(|point| function(point[0], point[1])));
         lines(&Contour { pixels: &pixels, values: &values, level }.region(&mesh, &rim(&mesh)))
     }
 
     fn areas(loops: &[Vec<[f64; 2]>]) -> Vec<f64> {
         let area = |line: &Vec<[f64; 2]>| {
             assert_eq!(line.first(), line.last());
-            let twice = line.windows(2).map(|own| own[0][0] * own[1][1] - own[0][1] * own[1][0]);
+            let twice =
+                line.windows(2).map(|ends| ends[0][0] * ends[1][1] - ends[0][1] * ends[1][0]);
             twice.sum::<f64>().abs() / 2.0
         };
         let mut areas = Vec::from_iter(loops.iter().map(area));

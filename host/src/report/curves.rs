@@ -55,9 +55,9 @@ pub fn family(quantity: &Quantity, axis: usize, varied: usize) -> Figure {
     let domain = quantity.domain();
     let line = quantity.line_along(axis);
     let caption = match &domain.axes[varied] {
-        own if own.is_time() => format!("{} at several times", quantity.name),
-        own if own.is_spatial() => format!("{} at several places", quantity.name),
-        own => format!("{} for several {}", quantity.name, own.name),
+        range if range.is_time() => format!("{} at several times", quantity.name),
+        range if range.is_spatial() => format!("{} at several places", quantity.name),
+        range => format!("{} for several {}", quantity.name, range.name),
     };
     let values = quantity.telling_values(varied, &MEMBERS).into_iter();
     let lines = Vec::from_iter(values.map(|value| line.clone().with_coordinate(varied, value)));
@@ -65,15 +65,15 @@ pub fn family(quantity: &Quantity, axis: usize, varied: usize) -> Figure {
     let gap = HIDDEN * height(&traces);
     let mut members = Vec::<(String, Curve)>::new();
     // A line may miss the shape.
-    for (line, own) in
-        lines.iter().zip(traces).filter(|(_, own)| own.iter().any(|point| point.1.is_finite()))
+    for (line, curve) in
+        lines.iter().zip(traces).filter(|(_, curve)| curve.iter().any(|point| point.1.is_finite()))
     {
-        let name = domain.describe_along(line.point(0), |own| own == varied);
+        let name = domain.describe_along(line.point(0), |input| input == varied);
         let hides =
-            |other: &[(f64, f64)]| own.iter().zip(other).all(|(a, b)| (a.1 - b.1).abs() <= gap);
+            |other: &[(f64, f64)]| curve.iter().zip(other).all(|(a, b)| (a.1 - b.1).abs() <= gap);
         match members.iter_mut().find(|member| hides(&member.1)) {
             Some(member) => member.0 += &format!(", {name}"),
-            None => members.push((name, own)),
+            None => members.push((name, curve)),
         }
     }
     empty_plot(quantity, &caption, &lines, &[axis, varied]).family(members).draw()
@@ -86,19 +86,25 @@ fn height(traces: &[Curve]) -> f64 {
 
 /// Whether one plot would flatten none of them.
 pub fn are_alike(traces: &[Curve]) -> bool {
-    traces.chunks(1).all(|own| MOST_UNLIKE * height(own) >= height(traces))
+    traces.chunks(1).all(|curve| MOST_UNLIKE * height(curve) >= height(traces))
 }
 
 /// All in one plot, unless that would flatten some of them.
 pub fn together(quantities: &[Quantity], axis: usize) -> Option<Figure> {
     let line = quantities[0].line_along(axis);
-    let traces = Vec::from_iter(quantities.iter().map(|own| trace(own, &line, axis)));
+    let traces = Vec::from_iter(quantities.iter().map(|quantity| trace(quantity, &line, axis)));
     if !are_alike(&traces) {
         return None;
     }
-    let names = Vec::from_iter(quantities.iter().map(|own| own.name.as_str()));
+    let names = Vec::from_iter(quantities.iter().map(|quantity| quantity.name.as_str()));
     let plot = empty_plot(&quantities[0], &names.join(", "), &[line], &[axis]);
-    Some(names.into_iter().zip(traces).fold(plot, |plot, (name, own)| plot.line(name, own)).draw())
+    Some(
+        names
+            .into_iter()
+            .zip(traces)
+            .fold(plot, |plot, (name, curve)| plot.line(name, curve))
+            .draw(),
+    )
 }
 
 pub fn phase_portrait(across: &Quantity, up: &Quantity, time: usize) -> Figure {

@@ -36,17 +36,17 @@ pub fn plots(model: &Model, Measured { unknown, points }: &Measured) -> [Figure;
         }));
     let axis = abscissa(points, domain.time());
     let axis_name = &domain.axes[axis].name;
-    let misfit = |own: &&Reading| (own.point[axis], own.found - own.measured);
-    let zero =
-        <[f64; 2]>::from(extent(readings.iter().map(|own| own.point[axis]))).map(|end| (end, 0.0));
+    let misfit = |reading: &&Reading| (reading.point[axis], reading.found - reading.measured);
+    let zero = <[f64; 2]>::from(extent(readings.iter().map(|reading| reading.point[axis])))
+        .map(|end| (end, 0.0));
     let mut misfits = Plot::new(format!("residuals, {name} − measured"), axis_name, "");
 
     let all = series(&readings, axis);
     if all.len() > 1 && readings.len() < SHORTEST_SERIES * all.len() {
         let shown = thinned(readings.iter().collect(), MOST_DOTS);
-        let (low, high) = extent(shown.iter().map(|own| own.measured));
+        let (low, high) = extent(shown.iter().map(|reading| reading.measured));
         let fit = Plot::new(format!("{name}, model against data"), "measured", "")
-            .dots("", shown.iter().map(|own| (own.measured, own.found)))
+            .dots("", shown.iter().map(|reading| (reading.measured, reading.found)))
             .guide([(low, low), (high, high)]);
         return [fit, misfits.dots("", shown.iter().map(misfit)).guide(zero)].map(Plot::draw);
     }
@@ -59,13 +59,13 @@ pub fn plots(model: &Model, Measured { unknown, points }: &Measured) -> [Figure;
     };
     let mut fit = Plot::new(format!("{name}, the data and the fit{part}"), axis_name, "");
     let dots = MOST_DOTS / shown.len().max(1);
-    for own in shown.into_iter().map(|own| thinned(own, dots)) {
-        let label = domain.describe_along(own[0].point, |other| other != axis);
-        let line = Quantity { held: own[0].point.to_vec(), ..quantity.clone() }.line_along(axis);
+    for series in shown.into_iter().map(|series| thinned(series, dots)) {
+        let label = domain.describe_along(series[0].point, |other| other != axis);
+        let line = Quantity { held: series[0].point.to_vec(), ..quantity.clone() }.line_along(axis);
         fit = fit
             .line(&label, trace(&quantity, &line, axis))
-            .beads(own.iter().map(|own| (own.point[axis], own.measured)));
-        misfits = misfits.dots(&label, own.iter().map(misfit));
+            .beads(series.iter().map(|reading| (reading.point[axis], reading.measured)));
+        misfits = misfits.dots(&label, series.iter().map(misfit));
     }
     [fit, misfits.guide(zero)].map(Plot::draw)
 }
@@ -83,7 +83,8 @@ fn series<'a>(readings: &'a [Reading], axis: usize) -> Vec<Vec<&'a Reading<'a>>>
     let mut places = BTreeMap::new();
     let mut all = Vec::<Vec<_>>::new();
     for reading in readings {
-        let mut key = Vec::from_iter(reading.point.iter().map(|own| (own + 0.0).to_bits()));
+        let mut key =
+            Vec::from_iter(reading.point.iter().map(|coordinate| (coordinate + 0.0).to_bits()));
         key.remove(axis);
         let place = *places.entry(key).or_insert(all.len());
         all.resize_with(all.len().max(place + 1), Vec::new);

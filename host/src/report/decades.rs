@@ -5,10 +5,10 @@ use super::quantity::Quantity;
 const MOST_DECADES: f64 = 16.0;
 /// About a pixel of an even axis.
 const EARLY: f64 = 1.0 / 300.0;
-/// An even axis must not hide this share of any quantity's way. A logarithmic one may leave out the second.
+/// An even axis must not hide this share of any quantity's change. A logarithmic one may leave out the second.
 const MUCH: f64 = 0.3;
 const LITTLE: f64 = 0.01;
-/// A way that is shorter than this, beside the values, may be only their error.
+/// A change that is smaller than this, beside the values, may be only their error.
 const LEVEL: f64 = 1e-6;
 
 /// The power of ten at which such an axis starts, if an even one will not do.
@@ -21,7 +21,8 @@ pub fn first_decade(quantities: &[Quantity], time: usize) -> Option<f64> {
     let first_decade = Some(libm::log10(range.high).floor() - MOST_DECADES);
     let line = Quantity { first_decade, ..quantities[0].clone() }.line_along(time);
     let time_to_make = |share: f64| {
-        let each = quantities.iter().filter_map(|own| place_of_share(&own.values(&line), share));
+        let each =
+            quantities.iter().filter_map(|quantity| place_of_share(&quantity.values(&line), share));
         each.min().map(|place| line.point(place)[time])
     };
     time_to_make(MUCH).filter(|&when| when < early)?;

@@ -17,7 +17,7 @@ const MOST_DOTS: usize = 1500;
 pub struct DepthResults<'a> {
     pub fits: &'a [Fit],
     pub spectra: &'a [Spectrum],
-    pub truth: &'a [f64],
+    pub test_targets: &'a [f64],
     pub training_targets: &'a [f64],
     pub classes: Option<&'a [String]>,
     pub only_feature: Option<&'a (String, Vec<f64>)>,
@@ -30,7 +30,8 @@ pub fn depth_report(
     warnings: &[String],
     results: DepthResults,
 ) -> String {
-    let DepthResults { fits, spectra, truth, training_targets, classes, only_feature } = results;
+    let DepthResults { fits, spectra, test_targets, training_targets, classes, only_feature } =
+        results;
     let mut page = Page::new(&format!("{title}: depth and width"));
     let named = || NAMES.into_iter().zip(fits);
     warnings.iter().for_each(|warning| page.paragraph("note", &format!("Warning: {warning}.")));
@@ -49,16 +50,19 @@ pub fn depth_report(
     page.heading("The test rows");
     match (classes, only_feature) {
         (Some(classes), _) => {
-            page.figures(named().map(|(name, fit)| confusion(name, fit, truth, classes)))
+            page.figures(named().map(|(name, fit)| confusion(name, fit, test_targets, classes)))
         }
         (None, feature) => {
             page.paragraph("plain", "A band is a Gaussian process's deviation, scaled so that it covers 95% of the leave-one-out errors.");
-            let (axis, places) = feature
-                .map_or((target, truth), |(name, values)| (name.as_str(), values.as_slice()));
+            let (axis, places) = feature.map_or((target, test_targets), |(name, values)| {
+                (name.as_str(), values.as_slice())
+            });
             page.figures(named().map(|(name, fit)| {
-                predictions(name, fit, truth, feature.is_some().then_some(places), axis)
+                predictions(name, fit, test_targets, feature.is_some().then_some(places), axis)
             }));
-            page.figures(named().map(|(name, fit)| errors_in_band(name, fit, truth, places, axis)));
+            page.figures(
+                named().map(|(name, fit)| errors_in_band(name, fit, test_targets, places, axis)),
+            );
         }
     }
     page.heading("The kernels, on the training rows");
@@ -94,31 +98,37 @@ fn shown(places: &[f64]) -> Vec<usize> {
 pub fn predictions(
     name: &str,
     fit: &Fit,
-    truth: &[f64],
+    test_targets: &[f64],
     feature: Option<&[f64]>,
     axis: &str,
 ) -> Figure {
     let plot = Plot::new(format!("{name}: predictions"), axis, "");
-    let rows = shown(feature.unwrap_or(truth));
+    let rows = shown(feature.unwrap_or(test_targets));
     let along = |places: &[f64], values: &[f64]| {
         Vec::from_iter(rows.iter().map(|&row| (places[row], values[row])))
     };
-    let (low, high) = extent(truth.iter().copied());
+    let (low, high) = extent(test_targets.iter().copied());
     match feature {
         Some(places) => plot
-            .dots("target", along(places, truth))
+            .dots("target", along(places, test_targets))
             .line("prediction", along(places, &fit.predictions)),
         None => plot
-            .dots("prediction", along(truth, &fit.predictions))
+            .dots("prediction", along(test_targets, &fit.predictions))
             .dashed("target", [(low, low), (high, high)]),
     }
     .draw()
 }
 
-pub fn errors_in_band(name: &str, fit: &Fit, truth: &[f64], places: &[f64], axis: &str) -> Figure {
+pub fn errors_in_band(
+    name: &str,
+    fit: &Fit,
+    test_targets: &[f64],
+    places: &[f64],
+    axis: &str,
+) -> Figure {
     let rows = shown(places);
     let edge = |side: f64| rows.iter().map(move |&row| (places[row], side * fit.half_widths[row]));
-    let errors = rows.iter().map(|&row| (places[row], truth[row] - fit.predictions[row]));
+    let errors = rows.iter().map(|&row| (places[row], test_targets[row] - fit.predictions[row]));
     Plot::new(format!("{name}: errors"), axis, "")
         .dashed("95% band", edge(1.0))
         .echo(edge(-1.0))
@@ -126,9 +136,9 @@ pub fn errors_in_band(name: &str, fit: &Fit, truth: &[f64], places: &[f64], axis
         .draw()
 }
 
-fn confusion(name: &str, fit: &Fit, truth: &[f64], classes: &[String]) -> Figure {
+fn confusion(name: &str, fit: &Fit, test_targets: &[f64], classes: &[String]) -> Figure {
     let mut counts = Matrix::zeros(classes.len(), classes.len());
-    truth
+    test_targets
         .iter()
         .zip(&fit.predictions)
         .for_each(|(&class, &predicted)| counts.row_mut(class as usize)[predicted as usize] += 1.0);

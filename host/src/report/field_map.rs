@@ -44,27 +44,28 @@ struct Shared {
 pub fn maps(each: &[Quantity], axes: [usize; 2], vector: Option<&SystemVector>) -> Vec<Figure> {
     let sampled = each.iter().filter_map(|quantity| Sampled::new(quantity, axes, vector));
     let sampled = Vec::from_iter(sampled);
-    let values = sampled.iter().flat_map(|own| &own.values).copied();
+    let values = sampled.iter().flat_map(|map| &map.values).copied();
     let bulk =
         range_without_spikes(sampled.iter().flat_map(Sampled::cells).collect(), values.clone());
     let colours =
         Colours::new(bulk.unwrap_or(extent(values).into()).into_iter(), each[0].is_signed, BANDS);
     let is_solid = vector.is_some_and(|vector| vector.meaning == Meaning::Displacement);
     let magnification = is_solid.then(|| magnification(&sampled));
-    let positions = sampled.iter().flat_map(|own| own.positions(magnification)).flatten();
+    let positions = sampled.iter().flat_map(|map| map.positions(magnification)).flatten();
     let positions = Vec::from_iter(positions);
-    let scales = [0, 1].map(|k| Scale::around(positions.iter().map(|own| own[k]), false));
+    let scales = [0, 1].map(|k| Scale::around(positions.iter().map(|position| position[k]), false));
     let shared = Shared { colours, has_spikes: bulk.is_some(), magnification, scales };
-    sampled.iter().map(|own| own.draw(&shared)).collect()
+    sampled.iter().map(|map| map.draw(&shared)).collect()
 }
 
 fn magnification(sampled: &[Sampled]) -> f64 {
-    let positions = Vec::from_iter(sampled.iter().flat_map(|own| own.sheet.positions()));
-    let size =
-        [0, 1].map(|k| extent(positions.iter().map(|own| own[k]))).map(|(low, high)| high - low);
-    let (low, high) = extent(sampled.iter().flat_map(|own| &own.arrows).flatten().copied());
+    let positions = Vec::from_iter(sampled.iter().flat_map(|map| map.sheet.positions()));
+    let size = [0, 1]
+        .map(|k| extent(positions.iter().map(|position| position[k])))
+        .map(|(low, high)| high - low);
+    let (low, high) = extent(sampled.iter().flat_map(|map| &map.arrows).flatten().copied());
     let factor = DEFORMATION * size[0].max(size[1]) / high.max(-low);
-    rounded(factor, 1).parse().ok().filter(|own: &f64| own.is_normal()).unwrap_or(1.0)
+    rounded(factor, 1).parse().ok().filter(|factor: &f64| factor.is_normal()).unwrap_or(1.0)
 }
 
 impl<'a> Sampled<'a> {
@@ -77,8 +78,8 @@ impl<'a> Sampled<'a> {
         let points = Some(&sheet.mesh.points).filter(|points| points.count() > 0)?;
         let graph = quantity.model.problem.graph();
         let components = axes.iter().filter_map(|&axis| {
-            let own = vector?.components.iter().find(|own| own.0 == axis)?;
-            Some(graph.unknown(own.1))
+            let component = vector?.components.iter().find(|component| component.0 == axis)?;
+            Some(graph.unknown(component.1))
         });
         let roots = Vec::from_iter(components.chain([quantity.root]));
         let mut columns = quantity.model.columns(&roots, points);
@@ -126,9 +127,9 @@ impl<'a> Sampled<'a> {
             frame.draw_to_scale();
         }
         frame.draw_ticks();
-        let [at_rest, pixels] = self
-            .positions(magnification)
-            .map(|own| Vec::from_iter(own.into_iter().map(|[x, y]| frame.locate(x, y))));
+        let [at_rest, pixels] = self.positions(magnification).map(|positions| {
+            Vec::from_iter(positions.into_iter().map(|[x, y]| frame.locate(x, y)))
+        });
 
         frame.drawing += &self.bands(colours, &pixels);
         frame.path("outline", &outline(sheet.borders(), &pixels));
@@ -177,7 +178,7 @@ impl<'a> Sampled<'a> {
                 crossed[index].0.iter().map(|&point| mesh.points.point(point)[axis] / 3.0).sum()
             });
             let each = crossed.iter().zip(interface.is_real_at(&middles));
-            contour.path(each.filter(|(_, is_real)| *is_real).map(|(own, _)| own.1))
+            contour.path(each.filter(|(_, is_real)| *is_real).map(|(crossing, _)| crossing.1))
         };
         let problem = &self.quantity.model.problem;
         Interface::all_across(problem, &self.sheet.axes, &[]).into_iter().map(path).collect()

@@ -20,7 +20,8 @@ impl<'a> Interface<'a> {
     /// Those that a picture along these axes can show, when it has several values of those in `varied`.
     pub fn all_across(problem: &'a Problem, axes: &[usize], varied: &[usize]) -> Vec<Self> {
         let graph = problem.graph();
-        let equations = Vec::from_iter(problem.residuals.iter().map(|&own| graph.settled(own)));
+        let equations =
+            Vec::from_iter(problem.residuals.iter().map(|&residual| graph.settled(residual)));
         let coefficients = graph.known_parts(&equations);
         let mut levels = graph.jumps_in(&coefficients);
         levels.retain(|&level| {
@@ -34,8 +35,11 @@ impl<'a> Interface<'a> {
                         .then(|| graph.constant(sign))
                 })
             };
-            let jumps = coefficients.iter().map(|&own| {
-                graph.unary(Unary::Abs, graph.sub(on_side(own, 1.0), on_side(own, -1.0)))
+            let jumps = coefficients.iter().map(|&coefficient| {
+                graph.unary(
+                    Unary::Abs,
+                    graph.sub(on_side(coefficient, 1.0), on_side(coefficient, -1.0)),
+                )
             });
             Self { graph, level, jump: graph.sum(jumps) }
         };
@@ -56,7 +60,9 @@ pub fn crossings(problem: &Problem, lines: &[Points], axis: usize, varied: &[usi
     let range = &problem.domain.axes[axis];
     let mut found = Vec::new();
     let all = Interface::all_across(problem, &[axis], varied);
-    for (interface, line) in all.iter().flat_map(|own| lines.iter().map(move |line| (own, line))) {
+    for (interface, line) in
+        all.iter().flat_map(|interface| lines.iter().map(move |line| (interface, line)))
+    {
         let levels = interface.levels(line);
         for (index, pair) in levels.windows(2).enumerate() {
             if (pair[0] > 0.0) == (pair[1] > 0.0) {

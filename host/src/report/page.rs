@@ -11,7 +11,7 @@ const STATUSES: [&str; 5] = ["converged", "approximate", "failed", "reproduced",
 
 pub fn escape(text: &str) -> String {
     // XML has no way to write these.
-    let text = text.replace(|own: char| own < ' ' && !"\t\n\r".contains(own), "\u{fffd}");
+    let text = text.replace(|letter: char| letter < ' ' && !"\t\n\r".contains(letter), "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 

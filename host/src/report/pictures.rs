@@ -46,7 +46,7 @@ pub fn solution(model: &Model) -> Box<dyn Iterator<Item = Figure> + '_> {
     Box::new(
         vectors
             .flat_map(|vector| views(&length(model, &vector), Some(&vector)))
-            .chain(numbers.flat_map(|own| views(&own, None))),
+            .chain(numbers.flat_map(|quantity| views(&quantity, None))),
     )
 }
 
@@ -65,8 +65,8 @@ fn views(quantity: &Quantity, vector: Option<&SystemVector>) -> Vec<Figure> {
         [first, second] if axes[second].is_spatial() => map([first, second]),
         [first, second, third, ..] if axes[second].is_spatial() => {
             let values = match &axes[third] {
-                own if own.is_spatial() => SLICES.map(|fraction| own.at(fraction)).into(),
-                own if own.is_time() => quantity.telling_values(third, &SNAPSHOTS),
+                range if range.is_spatial() => SLICES.map(|fraction| range.at(fraction)).into(),
+                range if range.is_time() => quantity.telling_values(third, &SNAPSHOTS),
                 _ => quantity.telling_values(third, &RANGE),
             };
             let each = Vec::from_iter(values.into_iter().map(|value| quantity.with(third, value)));
@@ -93,11 +93,11 @@ fn in_time(mut unknowns: Vec<Quantity>) -> Vec<Figure> {
     let time = unknowns[0].inputs[0];
     let has_ranges = unknowns[0].inputs.len() > 1;
     let first_decade = if has_ranges { None } else { first_decade(&unknowns, time) };
-    unknowns.iter_mut().for_each(|own| own.first_decade = first_decade);
+    unknowns.iter_mut().for_each(|unknown| unknown.first_decade = first_decade);
     let is_plain_system = unknowns.len() > 1 && !has_ranges;
     let mut figures = match is_plain_system.then(|| curves::together(&unknowns, time)).flatten() {
         Some(together) => vec![together],
-        None => unknowns.iter().flat_map(|own| views(own, None)).collect(),
+        None => unknowns.iter().flat_map(|unknown| views(unknown, None)).collect(),
     };
     let mut states = unknowns;
     if states.len() == 1 && model.problem.order_along(UnknownId::FIRST, time) > 1 {
@@ -127,7 +127,7 @@ fn mode(model: &Model, index: usize) -> Vec<Figure> {
     };
     match SystemVector::all_in(&mode).first() {
         Some(vector) => draw(length(&mode, vector), Some(vector)),
-        None => unknowns(&mode).into_iter().flat_map(|own| draw(own, None)).collect(),
+        None => unknowns(&mode).into_iter().flat_map(|unknown| draw(unknown, None)).collect(),
     }
 }
 
@@ -146,7 +146,7 @@ fn root_sum_of_squares<'a>(
     parts: impl IntoIterator<Item = UnknownId>,
 ) -> Quantity<'a> {
     let graph = model.problem.graph();
-    let square = graph.sum_of_squares(parts.into_iter().map(|own| graph.unknown(own)));
+    let square = graph.sum_of_squares(parts.into_iter().map(|part| graph.unknown(part)));
     Quantity::new(model, name, graph.sqrt(square))
 }
 
@@ -156,7 +156,7 @@ fn length<'a>(model: &'a Model, vector: &SystemVector) -> Quantity<'a> {
         Meaning::Displacement => "displacement".into(),
         Meaning::Unknown => format!("abs({})", vector.name),
     };
-    root_sum_of_squares(model, &name, vector.components.iter().map(|own| own.1))
+    root_sum_of_squares(model, &name, vector.components.iter().map(|component| component.1))
 }
 
 /// Of complex unknowns.
@@ -185,7 +185,7 @@ fn slope(model: &Model, unknown: UnknownId, axis: usize) -> Quantity<'_> {
 /// Where a slope is what settles far away, as a boundary layer's does, the unknown itself is mostly a ramp.
 fn far_slopes(model: &Model) -> impl Iterator<Item = Quantity<'_>> {
     let problem = &model.problem;
-    let conditions = Vec::from_iter(problem.at_infinity.iter().map(|own| own.mismatch));
+    let conditions = Vec::from_iter(problem.at_infinity.iter().map(|condition| condition.mismatch));
     problem.graph().derivatives_in(&conditions).into_iter().filter_map(|found| match found {
         (unknown, Derivative::First(axis)) => Some(slope(model, unknown, axis)),
         _ => None,

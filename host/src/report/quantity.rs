@@ -83,12 +83,12 @@ impl<'a> Quantity<'a> {
         // With signals, the model is of where the solution settles.
         inputs.retain(|&axis| model.problem.signals.is_none() || !domain.axes[axis].is_time());
         inputs.sort_by_key(|&axis| {
-            let own = &domain.axes[axis];
-            let is_angle = domain.geometry.is_angle(&own.name);
-            let is_polar = is_angle && Geometry::is_polar(&own.name);
+            let range = &domain.axes[axis];
+            let is_angle = domain.geometry.is_angle(&range.name);
+            let is_polar = is_angle && Geometry::is_polar(&range.name);
             (
-                own.role == Role::Parameter,
-                own.is_time(),
+                range.role == Role::Parameter,
+                range.is_time(),
                 Some(axis) != domain.radius(),
                 !is_angle,
                 !is_polar,
@@ -136,8 +136,9 @@ impl<'a> Quantity<'a> {
         if let Some(first) = self.first_decade {
             let range = &self.domain().axes[axis];
             let places = (0..).map(|step| libm::exp10(first + f64::from(step) / STEPS_IN_A_DECADE));
-            line.places
-                .extend(places.take_while(|&own| own < range.high).filter(|&own| own > range.low));
+            line.places.extend(
+                places.take_while(|&place| place < range.high).filter(|&place| place > range.low),
+            );
             line.places.sort_by(f64::total_cmp);
         }
         Mesh::grid(&[line], &self.held)
@@ -197,7 +198,7 @@ impl<'a> Quantity<'a> {
         {
             let steps = before.iter().zip(after).map(|(before, after)| (after - before).abs());
             changes.push(
-                changes[changes.len() - 1] + steps.filter(|own| own.is_finite()).sum::<f64>(),
+                changes[changes.len() - 1] + steps.filter(|step| step.is_finite()).sum::<f64>(),
             );
         }
         let whole = changes[PROBED_VALUES];

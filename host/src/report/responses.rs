@@ -13,7 +13,7 @@ const TIMES: u32 = 2000;
 /// A plot ends when every curve is this near to where it settles, beside the farthest that it has been.
 const SETTLED: f64 = 3e-3;
 
-/// A step of each signal across its range, and then the way from the start with all held at their middles.
+/// A step of each signal across its range, and then the course from the start with all held at their middles.
 pub fn responses(model: &Model) -> Vec<Figure> {
     let (Some(signals), Kind::Signals { dynamics, .. }) = (&model.problem.signals, &model.kind)
     else {
@@ -23,8 +23,10 @@ pub fn responses(model: &Model) -> Vec<Figure> {
     let time = &signals.time;
     let draw = |column: usize, (origin, factor): (f64, f64), when: &str, up: &str| {
         let traces =
-            Vec::from_iter(courses(dynamics, column, time.length()).into_iter().map(|own| {
-                Vec::from_iter(own.into_iter().map(|(time, value)| (origin + time, factor * value)))
+            Vec::from_iter(courses(dynamics, column, time.length()).into_iter().map(|curve| {
+                Vec::from_iter(
+                    curve.into_iter().map(|(time, value)| (origin + time, factor * value)),
+                )
             }));
         let in_each = if are_alike(&traces) { traces.len() } else { 1 };
         let plot = |(names, traces): (&[String], &[Curve])| {
@@ -32,7 +34,7 @@ pub fn responses(model: &Model) -> Vec<Figure> {
             names
                 .iter()
                 .zip(traces)
-                .fold(plot, |plot, (name, own)| plot.line(name, own.clone()))
+                .fold(plot, |plot, (name, curve)| plot.line(name, curve.clone()))
                 .draw()
         };
         Vec::from_iter(signals.followed.chunks(in_each).zip(traces.chunks(in_each)).map(plot))
@@ -58,9 +60,9 @@ fn courses(dynamics: &Dynamics, column: usize, longest: f64) -> Vec<Curve> {
     let entries = (column..response.settled.len()).step_by(response.columns);
     let whole = sampled(response, longest);
     let settling = |entry: usize| {
-        let left = |own: &(f64, Vec<f64>)| (own.1[entry] - response.settled[entry]).abs();
+        let left = |sample: &(f64, Vec<f64>)| (sample.1[entry] - response.settled[entry]).abs();
         let farthest = whole.iter().map(left).fold(0.0, f64::max);
-        whole.iter().rfind(|own| left(own) > SETTLED * farthest).map(|own| own.0)
+        whole.iter().rfind(|sample| left(sample) > SETTLED * farthest).map(|sample| sample.0)
     };
     let shown =
         sampled(response, entries.clone().filter_map(settling).reduce(f64::max).unwrap_or(longest));

@@ -41,8 +41,8 @@ impl<'a> Sheet<'a> {
     /// Whether both of those are lengths.
     pub fn is_space(&self) -> bool {
         let is_length = |&axis: &usize| {
-            let own = &self.domain.axes[axis];
-            own.is_spatial() && !self.domain.geometry.is_angle(&own.name)
+            let range = &self.domain.axes[axis];
+            range.is_spatial() && !self.domain.geometry.is_angle(&range.name)
         };
         self.round.is_some() || self.axes.iter().all(is_length)
     }

@@ -46,15 +46,18 @@ pub fn solve_report(title: &str, solution: &Solution, trial: &Trial) -> String {
         solution.course.measurements.iter().flat_map(|measured| data::plots(model, measured));
     page.section("Fit", functions.chain(data).collect());
     let outputs = pictures::outputs(model);
-    let own = pictures::solution(model);
+    let of_solution = pictures::solution(model);
     if model.problem.signals.is_some() {
         page.section("Response to the signals", responses(model));
         page.heading("Settled state");
         page.paragraph("plain", SETTLED);
-        page.figures(own.chain(outputs));
+        page.figures(of_solution.chain(outputs));
     } else {
         page.section("Outputs", outputs);
-        page.section(if model.modes().is_empty() { "Solution" } else { "Modes" }, own.collect());
+        page.section(
+            if model.modes().is_empty() { "Solution" } else { "Modes" },
+            of_solution.collect(),
+        );
     }
     page.heading("Problem");
     page.code(&statement(&model.problem));

@@ -22,8 +22,8 @@ pub fn range_without_spikes(
                 area += cell.1;
                 (cell.0, area)
             })
-            .find(|own| own.1 > speck)
-            .map(|own| own.0)
+            .find(|cell| cell.1 > speck)
+            .map(|cell| cell.0)
     };
     let ends = [past_the_speck(&mut cells.iter())?, past_the_speck(&mut cells.iter().rev())?];
     let (low, high) = extent(values);

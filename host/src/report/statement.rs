@@ -28,7 +28,7 @@ fn entries(table: &Json) -> impl Iterator<Item = (&String, &Json)> {
 }
 
 fn assignment((key, value): (&String, &Json)) -> String {
-    let is_bare = key.chars().all(|own| own.is_ascii_alphanumeric() || own == '_');
+    let is_bare = key.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     let key = if is_bare { key.clone() } else { Json::from(key.as_str()).to_string() };
     format!("{key} = {}", written(value))
 }

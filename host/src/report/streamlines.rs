@@ -30,15 +30,15 @@ struct Raster<T> {
 impl<T: Clone> Raster<T> {
     fn new(pixels: &[Pixel], empty: T) -> Self {
         let count = |high: f64| (high / SQUARE) as usize + 2;
-        let columns = count(extent(pixels.iter().map(|own| own.0)).1);
-        let rows = count(extent(pixels.iter().map(|own| own.1)).1);
+        let columns = count(extent(pixels.iter().map(|pixel| pixel.0)).1);
+        let rows = count(extent(pixels.iter().map(|pixel| pixel.1)).1);
         Self { columns, cells: vec![empty; columns * rows] }
     }
 
     fn index(&self, column: isize, row: isize) -> Option<usize> {
-        let column = usize::try_from(column).ok().filter(|&own| own < self.columns)?;
+        let column = usize::try_from(column).ok().filter(|&column| column < self.columns)?;
         Some(usize::try_from(row).ok()? * self.columns + column)
-            .filter(|&own| own < self.cells.len())
+            .filter(|&index| index < self.cells.len())
     }
 
     fn around(&self, pixel: Pixel, reach: isize) -> impl Iterator<Item = &T> {
@@ -70,12 +70,13 @@ pub fn path(mesh: &Mesh, pixels: &[Pixel], velocities: &[Pixel]) -> String {
         is_taken: Raster::new(pixels, false),
     };
     let columns = tracer.velocities.columns;
-    let mut seeds =
-        Vec::from_iter(tracer.velocities.cells.iter().enumerate().filter_map(|(index, own)| {
+    let mut seeds = Vec::from_iter(tracer.velocities.cells.iter().enumerate().filter_map(
+        |(index, velocity)| {
             let (column, row) = (index % columns, index / columns);
             let seed = (column as f64 * SQUARE, row as f64 * SQUARE);
-            (column % 2 + row % 2 == 0).then_some((length((*own)?), seed))
-        }));
+            (column % 2 + row % 2 == 0).then_some((length((*velocity)?), seed))
+        },
+    ));
     // The lines through the fastest places are the ones to draw whole.
     seeds.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut path = String::new();
@@ -95,15 +96,16 @@ pub fn path(mesh: &Mesh, pixels: &[Pixel], velocities: &[Pixel]) -> String {
 
 /// From the corners of the triangles to the nodes of a raster.
 fn spread(mesh: &Mesh, pixels: &[Pixel], velocities: &[Pixel]) -> Raster<Option<Pixel>> {
-    let (low, high) = extent(velocities.iter().flat_map(|own| [own.0, own.1]));
+    let (low, high) = extent(velocities.iter().flat_map(|velocity| [velocity.0, velocity.1]));
     let fastest = high.max(-low);
     let mut raster = Raster::new(pixels, None);
     for cell in mesh.cells() {
         let corners = [0, 1, 2].map(|corner| pixels[cell[corner]]);
-        let [columns, rows] = [corners.map(|own| own.0), corners.map(|own| own.1)].map(|own| {
-            let (low, high) = extent(own);
-            (low / SQUARE).ceil() as isize..=(high / SQUARE).floor() as isize
-        });
+        let [columns, rows] =
+            [corners.map(|corner| corner.0), corners.map(|corner| corner.1)].map(|ends| {
+                let (low, high) = extent(ends);
+                (low / SQUARE).ceil() as isize..=(high / SQUARE).floor() as isize
+            });
         for (column, row) in columns.flat_map(|column| rows.clone().map(move |row| (column, row))) {
             let offsets =
                 corners.map(|(x, y)| (x - column as f64 * SQUARE, y - row as f64 * SQUARE));
@@ -125,7 +127,9 @@ fn spread(mesh: &Mesh, pixels: &[Pixel], velocities: &[Pixel]) -> Raster<Option<
 }
 
 fn weighted_sum(each: impl Iterator<Item = (Pixel, f64)>) -> Pixel {
-    each.fold((0.0, 0.0), |sum, (own, weight)| (sum.0 + weight * own.0, sum.1 + weight * own.1))
+    each.fold((0.0, 0.0), |sum, (vector, weight)| {
+        (sum.0 + weight * vector.0, sum.1 + weight * vector.1)
+    })
 }
 
 impl Tracer {
@@ -146,7 +150,9 @@ impl Tracer {
 
     /// By the midpoint rule. There is none where the flow turns back.
     fn step(&self, from: Pixel, size: f64) -> Option<Pixel> {
-        let moved = |way: Pixel, size: f64| (from.0 + size * way.0, from.1 + size * way.1);
+        let moved = |direction: Pixel, size: f64| {
+            (from.0 + size * direction.0, from.1 + size * direction.1)
+        };
         let first = self.direction(from)?;
         let second = self.direction(moved(first, size / 2.0))?;
         let to = moved(second, size);
@@ -161,7 +167,7 @@ impl Tracer {
             line.reverse();
             while let Some(next) = self.step(line[line.len() - 1], size) {
                 let earlier = line[..line.len().saturating_sub(LAP)].iter();
-                let mut gaps = earlier.map(|own| length((own.0 - next.0, own.1 - next.1)));
+                let mut gaps = earlier.map(|point| length((point.0 - next.0, point.1 - next.1)));
                 if line.len() == MOST_STEPS
                     || self.is_taken.around(next, END_GAP).any(|&is_taken| is_taken)
                     || gaps.any(|gap| gap < END_GAP as f64 * SQUARE)
@@ -197,7 +203,7 @@ mod tests {
     /// Each line, and then its arrowhead.
     fn traced(flow: impl Fn(f64, f64) -> Pixel) -> Vec<Vec<[f64; 2]>> {
         let (mesh, pixels) = square(24);
-        let velocities = Vec::from_iter(mesh.points.iter().map(|own| flow(own[0], own[1])));
+        let velocities = Vec::from_iter(mesh.points.iter().map(|point| flow(point[0], point[1])));
         lines(&path(&mesh, &pixels, &velocities))
     }
 
@@ -208,9 +214,12 @@ mod tests {
         for [line, head] in found.as_chunks().0 {
             let (low, high) = extent(line.iter().map(|&[x, y]| stream(x, y)));
             assert!(UNIT * (high - low) < 0.3, "{line:?}");
-            let way = [0, 1].map(|k| head[1][k] - (head[0][k] + head[2][k]) / 2.0);
+            let direction = [0, 1].map(|k| head[1][k] - (head[0][k] + head[2][k]) / 2.0);
             let (u, v) = flow(head[1][0], head[1][1]);
-            assert!(way[0] * u + way[1] * v > 0.98 * length(way.into()) * length((u, v)));
+            assert!(
+                direction[0] * u + direction[1] * v
+                    > 0.98 * length(direction.into()) * length((u, v))
+            );
         }
     }
 
@@ -230,7 +239,7 @@ mod tests {
             "{heights:?}"
         );
         assert!(
-            heights.windows(2).all(|own| (12.0..20.0).contains(&(own[1] - own[0]))),
+            heights.windows(2).all(|pair| (12.0..20.0).contains(&(pair[1] - pair[0]))),
             "{heights:?}"
         );
         assert!(traced(|_, _| (0.0, 0.0)).is_empty());

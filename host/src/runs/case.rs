@@ -186,9 +186,10 @@ impl Case {
     }
 
     /// The settings for run.json, with those that only this command has.
-    pub fn settings(&self, own: Json) -> Json {
+    pub fn settings(&self, of_command: Json) -> Json {
         let mut settings = json!({ "name": self.name, "set": self.overrides });
-        own.as_object()
+        of_command
+            .as_object()
             .into_iter()
             .flatten()
             .for_each(|(key, value)| settings[key] = value.clone());

@@ -87,18 +87,20 @@ pub fn run(
         fits.push(fit);
     }
 
-    let truth = data.test.targets.numbers();
+    let test_targets = data.test.targets.numbers();
     let mut warnings = data.warnings.clone();
     let mut summary = json!({
         "task": if data.classes.is_some() { "classification" } else { "regression" },
         "train_rows": data.train.points.count(),
-        "test_rows": truth.len(),
+        "test_rows": test_targets.len(),
         "features": data.features,
     });
     for ((name, fit), spectrum) in NAMES.into_iter().zip(&fits).zip(&spectra) {
         let mut own = match data.classes {
-            Some(_) => json!({ "accuracy": fit.accuracy(&truth) }),
-            None => json!({ "rmse": fit.rmse(&truth), "coverage": fit.coverage(&truth) }),
+            Some(_) => json!({ "accuracy": fit.accuracy(&test_targets) }),
+            None => {
+                json!({ "rmse": fit.rmse(&test_targets), "coverage": fit.coverage(&test_targets) })
+            }
         };
         let rest = [
             json!({ "ridge": fit.ridge, "leave_one_out_error": fit.leave_one_out_error, "collapsed": fit.is_collapsed }),
@@ -134,7 +136,7 @@ pub fn run(
     let results = DepthResults {
         fits: &fits,
         spectra: &spectra,
-        truth: &truth,
+        test_targets: &test_targets,
         training_targets: &data.training_targets,
         classes: data.classes.as_deref(),
         only_feature: data.only_feature.as_ref(),
@@ -213,10 +215,10 @@ fn add_tables(folder: &mut Folder, data: &Data, fits: &[Fit], spectra: &[Spectru
             .as_ref()
             .map_or(value.into(), |classes| Cell::from(classes[value as usize].as_str()))
     };
-    let truth = data.test.targets.numbers();
+    let test_targets = data.test.targets.numbers();
     let ranks = Vec::from_iter(0..data.train.points.count());
-    let rows = Vec::from_iter(0..truth.len());
-    let mut predictions = Table::of(&rows).column("target", |&row| cell(truth[row]));
+    let rows = Vec::from_iter(0..test_targets.len());
+    let mut predictions = Table::of(&rows).column("target", |&row| cell(test_targets[row]));
     let mut eigenvalues = Table::of(&ranks).count("index", 0);
     for ((name, fit), spectrum) in NAMES.into_iter().zip(fits).zip(spectra) {
         predictions = predictions.column(name, |&row| cell(fit.predictions[row]));

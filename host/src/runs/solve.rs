@@ -104,7 +104,7 @@ pub fn summary(solution: &Solution, model_sha256: &str) -> Json {
 
 fn add_results(summary: &mut Json, results: &Results) {
     let split = |all: &[Measure]| -> (Vec<_>, Vec<_>) {
-        all.iter().map(|own| (own.value, own.error)).unzip()
+        all.iter().map(|measure| (measure.value, measure.error)).unzip()
     };
     for (name, output) in &results.outputs {
         summary["outputs"][name] = json!(output.value);

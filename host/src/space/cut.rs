@@ -108,8 +108,9 @@ impl Cutting<'_> {
     fn crossings(&self, level: Expr) -> Vec<(Edge, f64)> {
         let graph = self.problem.graph();
         let program = graph.compile(&[level], &graph.coordinates(self.mesh.points.dimension()));
-        let sides =
-            |points: &Points| Vec::from_iter(program.evaluate(points).iter().map(|&own| own > 0.0));
+        let sides = |points: &Points| {
+            Vec::from_iter(program.evaluate(points).iter().map(|&level| level > 0.0))
+        };
         let at_points = sides(&self.mesh.points);
         let edges =
             self.mesh.cells().flat_map(|cell| pairs(cell.len()).map(|pair| edge(cell, pair)));
@@ -137,7 +138,8 @@ impl Cutting<'_> {
     /// If the edge is a chord of an earlier curve: where that curve itself meets the level.
     fn corner(&self, [a, b]: Edge, level: Expr, on_chord: &Points) -> Option<Points> {
         let domain = &self.problem.domain;
-        let earlier = self.curves[a].filter(|&own| own != level && self.curves[b] == Some(own))?;
+        let earlier =
+            self.curves[a].filter(|&curve| curve != level && self.curves[b] == Some(curve))?;
         let met = Shape::meeting(self.problem.graph(), domain, [earlier, level], on_chord.clone());
         let found = met.iter().next()?;
         let distance = |from: &[f64], to: &[f64]| -> f64 {

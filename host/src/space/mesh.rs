@@ -36,8 +36,10 @@ impl Mesh {
         let strides = strides(lines);
         let count = lines.iter().map(|line| line.places.len()).product();
         Points::from_fn(held.len(), count, |point, axis| {
-            let own = lines.iter().zip(&strides).find(|(line, _)| line.axis == axis);
-            own.map_or(held[axis], |(line, stride)| line.places[point / stride % line.places.len()])
+            let along_axis = lines.iter().zip(&strides).find(|(line, _)| line.axis == axis);
+            along_axis.map_or(held[axis], |(line, stride)| {
+                line.places[point / stride % line.places.len()]
+            })
         })
     }
 

@@ -54,7 +54,7 @@ impl Placement {
         [self.radius, self.polar, self.azimuth]
             .iter()
             .chain(&self.straight)
-            .any(|&own| own == Some(axis))
+            .any(|&known| known == Some(axis))
     }
 
     pub fn position(&self, point: &[f64]) -> [f64; 3] {
@@ -73,7 +73,7 @@ impl Placement {
             _ if axis == self.radius => [out * cos, out * sin, up],
             _ if axis == self.polar => [up * cos, up * sin, -out],
             _ if axis == self.azimuth => [-sin, cos, 0.0],
-            _ => self.straight.map(|own| f64::from(own == axis)),
+            _ => self.straight.map(|known| f64::from(known == axis)),
         }
     }
 

@@ -40,7 +40,8 @@ impl SystemVector {
             .or_else(|| equations().find_map(|equation| carrying(problem, &space, equation)));
         let found = match velocity {
             Some(components) => Some(("velocity", Meaning::Velocity, components)),
-            None => elastic(model, &space).map(|own| ("displacement", Meaning::Displacement, own)),
+            None => elastic(model, &space)
+                .map(|components| ("displacement", Meaning::Displacement, components)),
         };
         let mut all = Vec::from_iter(found.map(|(name, meaning, components)| Self {
             name: name.into(),
@@ -48,7 +49,7 @@ impl SystemVector {
             components,
         }));
         for vector in named_alike(problem, &space) {
-            match all.iter_mut().find(|own| own.components == vector.components) {
+            match all.iter_mut().find(|known| known.components == vector.components) {
                 Some(known) => known.name = vector.name,
                 None => all.push(vector),
             }
@@ -59,9 +60,10 @@ impl SystemVector {
 
 /// If `along` names exactly one unknown for each axis, and none twice.
 fn one_for_each(space: &[usize], along: impl Fn(usize) -> Vec<UnknownId>) -> Option<Components> {
-    let only = |&axis: &usize| <[_; 1]>::try_from(along(axis)).ok().map(|[own]| (axis, own));
+    let only =
+        |&axis: &usize| <[_; 1]>::try_from(along(axis)).ok().map(|[unknown]| (axis, unknown));
     let components: Components = space.iter().map(only).collect::<Option<_>>()?;
-    let distinct = BTreeSet::from_iter(components.iter().map(|own| own.1));
+    let distinct = BTreeSet::from_iter(components.iter().map(|component| component.1));
     (distinct.len() == space.len()).then_some(components)
 }
 
@@ -74,13 +76,13 @@ fn diverging(problem: &Problem, space: &[usize], equation: Expr) -> Option<Compo
     let graph = problem.graph();
     let held = graph.derivatives_in(&[equation]);
     let components = one_for_each(space, |axis| {
-        let is_own = |&unknown: &UnknownId| {
-            let slopes = held.iter().filter(|(own, by)| {
-                *own == unknown && by.axes().any(|other| space.contains(&other))
-            });
+        let is_component = |&unknown: &UnknownId| {
+            let slopes = held
+                .iter()
+                .filter(|(of, by)| *of == unknown && by.axes().any(|other| space.contains(&other)));
             slopes.map(|found| found.1).eq([Derivative::First(axis)])
         };
-        problem.unknowns().ids().filter(is_own).collect()
+        problem.unknowns().ids().filter(is_component).collect()
     })?;
     // With opposite signs it is a curl.
     let signs = components.iter().filter_map(|&(axis, unknown)| {
@@ -108,9 +110,9 @@ fn elastic(model: &Model, space: &[usize]) -> Option<Components> {
     let is_coupled = |&unknown: &UnknownId| {
         problem.residuals.iter().any(|&equation| {
             let held = graph.derivatives_in(&[equation]).into_iter();
-            let second = held.filter_map(|(own, by)| match by {
+            let second = held.filter_map(|(of, by)| match by {
                 Derivative::Second(i, j) if space.contains(&i) && space.contains(&j) => {
-                    Some((own == unknown, i != j))
+                    Some((of == unknown, i != j))
                 }
                 _ => None,
             });
@@ -127,12 +129,16 @@ fn elastic(model: &Model, space: &[usize]) -> Option<Components> {
             graph.mul(graph.sum_of_squares(each), graph.power(problem.scope.step_length(axis), 4.0))
         });
         let found = model.columns(&Vec::from_iter(stiffnesses), &point).concat();
-        space.iter().zip(found).max_by(|a, b| a.1.total_cmp(&b.1)).map(|own| *own.0)
+        space.iter().zip(found).max_by(|a, b| a.1.total_cmp(&b.1)).map(|stiffest| *stiffest.0)
     };
     let coupled = problem.unknowns().ids().filter(is_coupled);
     let coupled = Vec::from_iter(coupled.map(|unknown| (stiffest(unknown), unknown)));
     one_for_each(space, |axis| {
-        coupled.iter().filter(|own| own.0 == Some(axis)).map(|own| own.1).collect()
+        coupled
+            .iter()
+            .filter(|component| component.0 == Some(axis))
+            .map(|component| component.1)
+            .collect()
     })
 }
 
@@ -142,8 +148,13 @@ fn named_alike(problem: &Problem, space: &[usize]) -> Vec<SystemVector> {
     let stems = problem.unknowns().iter().filter_map(|name| name.strip_suffix(axis_name(space[0])));
     let vector = |stem: &str| {
         let components = one_for_each(space, |axis| {
-            let is_own = |name: &str| name.strip_suffix(axis_name(axis)) == Some(stem);
-            problem.unknowns().entries().filter(|own| is_own(own.1)).map(|own| own.0).collect()
+            let is_along_axis = |name: &str| name.strip_suffix(axis_name(axis)) == Some(stem);
+            problem
+                .unknowns()
+                .entries()
+                .filter(|entry| is_along_axis(entry.1))
+                .map(|entry| entry.0)
+                .collect()
         })?;
         let name = stem.trim_end_matches('_').into();
         Some(SystemVector { name, meaning: Meaning::Unknown, components })

@@ -78,9 +78,9 @@ pub fn files(name: &str, example: Option<&str>) -> Result<Vec<(&'static str, Str
         };
         comment.map_or(format!("{line}\n"), |(_, comment)| format!("# {comment}\n{line}\n"))
     };
-    let own = files_in(EXAMPLES)
+    let files = files_in(EXAMPLES)
         .filter_map(|(file, text)| Some((file.strip_prefix(example)?.strip_prefix('.')?, text)));
-    Ok(own
+    Ok(files
         .map(|(extension, text)| match extension {
             "toml" => (extension, text.lines().map(commented).collect::<String>() + SETTINGS),
             _ => (extension, text.into()),

@@ -4,8 +4,6 @@ use hcpinn_core::{Binary, Lookup, Unary};
 use hcpinn_model::Model;
 use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf, Node, Program};
 
-use super::whole_box;
-
 /// For each function.
 const MOST_SPLITS: usize = 400;
 /// A box is resolved when the bounds on it are within this share of all that the function has been seen to span.
@@ -20,7 +18,7 @@ const MOST_HALVINGS: u32 = 40;
 pub fn boxes(model: &Model, roots: &[Expr], inputs: &[usize]) -> Vec<Vec<Interval>> {
     let problem = &model.problem;
     let graph = problem.graph();
-    let whole = whole_box(&problem.domain);
+    let whole = problem.domain.spans();
     let trials = model.networks().iter().flat_map(|unknown| graph.decompile(&unknown.trial));
     let all = Vec::from_iter(roots.iter().copied().chain(problem.relations()).chain(trials));
     let of_function = |function: Expr| {

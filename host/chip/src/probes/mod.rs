@@ -216,16 +216,12 @@ impl Climber {
     }
 }
 
-fn whole_box(domain: &Domain) -> Vec<Interval> {
-    domain.axes.iter().map(|axis| Interval::of([axis.low, axis.high])).collect()
-}
-
 /// The model's tiles as these inputs see them, as far as they lie in an export's ranges, and the pieces of each range. A network counts as one tile.
 fn tiles(model: &Model, inputs: &[usize]) -> Vec<Vec<Interval>> {
     let domain = &model.problem.domain;
-    let mut boxes = vec![whole_box(domain)];
+    let mut boxes = vec![domain.spans()];
     for patch in model.patches() {
-        let mut spans = whole_box(domain);
+        let mut spans = domain.spans();
         for &input in inputs.iter().filter(|&&input| input < patch.bounds.len()) {
             let (axis, Interval { low, high }) = (&domain.axes[input], patch.bounds[input]);
             spans[input] = Interval {
@@ -237,10 +233,10 @@ fn tiles(model: &Model, inputs: &[usize]) -> Vec<Vec<Interval>> {
     }
     if let Some(tiled) = model.tiled() {
         for &input in inputs.iter().filter(|&&input| domain.axes[input].role == Role::Parameter) {
-            let mut cuts = OnTiles { tiled, axes: &domain.axes }.cuts(input, &whole_box(domain));
+            let mut cuts = OnTiles { tiled, axes: &domain.axes }.cuts(input, &domain.spans());
             cuts.sort_by(f64::total_cmp);
             for ends in cuts.windows(2).filter(|ends| ends[0] < ends[1]) {
-                let mut spans = whole_box(domain);
+                let mut spans = domain.spans();
                 spans[input] = Interval::of([ends[0], ends[1]]);
                 boxes.push(spans);
             }

@@ -13,7 +13,7 @@ use super::variables;
 const STEPS: usize = 24;
 const HALVINGS: usize = 52;
 /// e to minus this is rounding.
-const DEAD: f64 = 36.0;
+const NEGLIGIBLE_EXPONENT: f64 = 36.0;
 /// Stands for the variable of an inner line.
 const INNER: Leaf = Leaf::Channel(0);
 
@@ -43,9 +43,9 @@ pub struct Change {
 /// points' spacing then gets a piece of its own.
 fn flanks(graph: &Graph, root: Expr) -> Vec<Expr> {
     let of_part = |part| match graph.node(part) {
-        Node::Unary(Unary::Exp, a) => vec![graph.shift(DEAD, a)],
+        Node::Unary(Unary::Exp, a) => vec![graph.shift(NEGLIGIBLE_EXPONENT, a)],
         Node::Unary(Unary::Cosh | Unary::Tanh | Unary::Erf | Unary::Erfc, a) => {
-            vec![graph.shift(DEAD, a), graph.shift(-DEAD, a)]
+            vec![graph.shift(NEGLIGIBLE_EXPONENT, a), graph.shift(-NEGLIGIBLE_EXPONENT, a)]
         }
         _ => Vec::new(),
     };
@@ -91,7 +91,7 @@ impl Breaks {
         let inner = |_: &Line| vec![graph.leaf(INNER)];
 
         let shape = domain.shape.as_ref().filter(|_| column < inputs && domain.is_shaped(column));
-        let own = |root: Expr| {
+        let levels_in = |root: Expr| {
             let borders =
                 shape.iter().flat_map(|shape| &shape.borders).map(|border| border.level());
             graph
@@ -102,7 +102,7 @@ impl Breaks {
                 .map(|level| vec![level])
                 .collect()
         };
-        let switches = graph.gathered(nonlocal.body, &own, &inner).into_iter().flatten();
+        let switches = graph.gathered(nonlocal.body, &levels_in, &inner).into_iter().flatten();
         let levels = line.level.into_iter().chain(switches.filter(|_| line.level.is_none()));
         // A level that turns round may cross twice within one step.
         let levels = levels.flat_map(|level| [level, graph.partial(level, line.variable)]);
@@ -157,20 +157,20 @@ impl Breaks {
         segments: &[Segment],
     ) -> Vec<Change> {
         let classes = |places: &[(usize, f64)]| {
-            let own = |index: usize, column: usize| match places[index] {
+            let coordinate = |index: usize, column: usize| match places[index] {
                 (line, fraction) if column == self.column => segments[line].at(fraction).0,
                 (line, _) => points.point(line)[column],
             };
-            let values = of(&Points::from_fn(points.dimension(), places.len(), own));
+            let values = of(&Points::from_fn(points.dimension(), places.len(), coordinate));
             Vec::from_iter(
                 values
                     .chunks((values.len() / places.len().max(1)).max(1))
-                    .map(|own| Vec::from_iter(own.iter().map(|&class| class as u32))),
+                    .map(|classes| Vec::from_iter(classes.iter().map(|&class| class as u32))),
             )
         };
         let step = |step: usize| (step as f64 / STEPS as f64).clamp(1e-14, 1.0 - 1e-14);
         let samples = Vec::from_iter(
-            (0..points.count()).flat_map(|line| (0..=STEPS).map(move |own| (line, step(own)))),
+            (0..points.count()).flat_map(|line| (0..=STEPS).map(move |index| (line, step(index)))),
         );
         let found = classes(&samples);
         let mut brackets = Vec::from_iter((1..samples.len()).filter_map(|after| {
@@ -180,9 +180,8 @@ impl Breaks {
             })
         }));
         for _ in 0..if brackets.is_empty() { 0 } else { HALVINGS } {
-            let middles = Vec::from_iter(
-                brackets.iter().map(|(line, span, _)| (*line, span.low + span.width() / 2.0)),
-            );
+            let middles =
+                Vec::from_iter(brackets.iter().map(|(line, span, _)| (*line, span.middle())));
             let mut halves = Vec::with_capacity(brackets.len());
             for ((line, span, [low, high]), (class, (_, middle))) in
                 brackets.into_iter().zip(classes(&middles).into_iter().zip(middles))
@@ -227,7 +226,7 @@ impl Breaks {
                 };
                 let region = Vec::from_iter(read.iter().map(reach));
                 for (axis, [start, slope]) in
-                    read.iter().enumerate().filter(|own| own.1[1].abs() > 0.0)
+                    read.iter().enumerate().filter(|read| read.1[1].abs() > 0.0)
                 {
                     places.extend(cuts(axis, &region).into_iter().map(|cut| (cut - start) / slope));
                 }

@@ -1,4 +1,5 @@
-//! Integrates along many lines at once. Each is cut at its breaks, and its pieces are halved until they agree.
+//! Adaptive Gauss quadrature along many lines at once. Each line is cut at its breaks, and the pieces
+//! with the largest errors are halved until the total error is small, or is only rounding.
 
 use hcpinn_problem::Domain;
 use hcpinn_problem::expr::{Graph, Interval, Line, Nonlocal};
@@ -64,7 +65,7 @@ impl Segment {
     /// The place, and its derivative by the fraction.
     pub fn at(&self, fraction: f64) -> (f64, f64) {
         let Interval { low, high } = self.span;
-        let graded = |own: f64| if self.is_graded { own * own * (3.0 - 2.0 * own) } else { own };
+        let graded = |s: f64| if self.is_graded { s * s * (3.0 - 2.0 * s) } else { s };
         let [done, left] = [fraction, 1.0 - fraction].map(graded);
         let rate = if self.is_graded { 6.0 * fraction * (1.0 - fraction) } else { 1.0 };
         let scale = |end: f64| self.scale.max(end.abs());
@@ -109,21 +110,21 @@ impl Piece {
             let span = Interval::of([low, high].map(|end| self.segment.at(end).0));
             self = Self::whole(self.line, Segment { span, is_graded: true, ..self.segment });
         }
-        let middle = self.fractions.low + self.fractions.width() / 2.0;
+        let middle = self.fractions.middle();
         [Interval { high: middle, ..self.fractions }, Interval { low: middle, ..self.fractions }]
             .map(|fractions| Self { fractions, ..self })
     }
 }
 
-/// How one line's integral stands.
+/// One line's integral so far.
 #[derive(Clone)]
-struct Standing {
+struct PartialIntegral {
     pieces: Vec<Piece>,
     least_error: f64,
     idle_rounds: usize,
 }
 
-impl Standing {
+impl PartialIntegral {
     fn total(&self, of: fn(&Sum) -> f64) -> f64 {
         self.pieces.iter().fold(0.0, |total, piece| total + of(&piece.sum))
     }
@@ -327,7 +328,7 @@ impl LinePlan {
         let margin = if setting.is_check { CHECK_MARGIN } else { 0.0 };
         let mut lines =
             vec![
-                Standing { pieces: Vec::new(), least_error: f64::INFINITY, idle_rounds: 0 };
+                PartialIntegral { pieces: Vec::new(), least_error: f64::INFINITY, idle_rounds: 0 };
                 points.count()
             ];
         for round in 1.. {

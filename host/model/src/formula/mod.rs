@@ -1,4 +1,4 @@
-//! Expressions in a solution, with their integrals and their values from elsewhere.
+//! Expressions in a solution, with their nonlocal terms: integrals, and values at other points.
 
 mod breaks;
 mod line;
@@ -23,7 +23,7 @@ const FARTHEST: f64 = 1e100;
 /// Some derivatives of the unknowns.
 pub type Terms = Vec<(UnknownId, Derivative)>;
 
-/// A solution, of whatever make.
+/// A solution that a formula reads: networks, or tiles.
 pub trait Source: Sync {
     /// What reads some terms.
     type Reader: Sync;
@@ -56,7 +56,7 @@ pub struct Formula<R> {
     parts: Vec<Part<R>>,
 }
 
-/// An integral, or a value from elsewhere.
+/// A nonlocal term.
 pub struct Part<R> {
     body: Formula<R>,
     /// As `classes_of_solution` gives them, if there are any.
@@ -161,20 +161,20 @@ impl<R: Sync> Formula<R> {
             self.parts.iter().map(|part| part.evaluate(source, setting, points, Interval::ANY)),
         );
         let task = |first: usize| {
-            let own = points.part(first..points.count().min(first + POINTS_PER_TASK));
-            let is_body = own.dimension() > inputs;
-            let held = if is_body { brought_inside(setting.domain, &own) } else { own.clone() };
+            let batch = points.part(first..points.count().min(first + POINTS_PER_TASK));
+            let is_body = batch.dimension() > inputs;
+            let held = if is_body { brought_inside(setting.domain, &batch) } else { batch.clone() };
             let rows = match &self.reader {
                 Some(reader) => source.rows(reader, &held),
-                None => Points::from_fn(2 * inputs, own.count(), |index, column| {
-                    own.point(index)[column % inputs]
+                None => Points::from_fn(2 * inputs, batch.count(), |index, column| {
+                    batch.point(index)[column % inputs]
                 }),
             };
             if !is_body && parts.is_empty() && self.extras.is_empty() {
                 return self.program.evaluate(&rows);
             }
-            let mut columns = Vec::with_capacity(own.count() * self.program.inputs);
-            for (index, (point, row)) in own.iter().zip(rows.iter()).enumerate() {
+            let mut columns = Vec::with_capacity(batch.count() * self.program.inputs);
+            for (index, (point, row)) in batch.iter().zip(rows.iter()).enumerate() {
                 columns.extend(point[..inputs].iter().chain(&row[inputs..]));
                 columns.extend(self.extras.iter().map(|&extra| setting.variable(point, extra)));
                 columns.extend(parts.iter().map(|values| values[first + index]));
@@ -227,7 +227,7 @@ impl<R: Sync> Part<R> {
             passed: graph
                 .passed_into(nonlocal, inputs)
                 .into_iter()
-                .filter_map(|own| column_of(own, inputs))
+                .filter_map(|leaf| column_of(leaf, inputs))
                 .collect(),
             taken: match &nonlocal.over {
                 Over::Point(held) => Taken::At(held.iter().map(|held| held.0).collect()),
@@ -258,27 +258,27 @@ impl<R: Sync> Part<R> {
         let mut distinct = Points::new(whole.dimension(), Vec::new());
         let mut places = Vec::new();
         let mut seen = HashMap::new();
-        let of_point = |(point, own): (&[f64], &[f64])| {
+        let of_point = |(point, place): (&[f64], &[f64])| {
             let key = Vec::from_iter(
                 self.passed
                     .iter()
                     .map(|&column| &point[column])
-                    .chain(own)
+                    .chain(place)
                     .map(|value| value.to_bits()),
             );
             *seen.entry(key).or_insert_with(|| {
                 distinct.extend(point);
-                places.extend(own);
+                places.extend(place);
                 distinct.count() - 1
             })
         };
-        let owners = Vec::from_iter(
+        let distinct_indices = Vec::from_iter(
             whole.iter().zip(all_places.chunks(self.places.outputs.len())).map(of_point),
         );
         let values = match &self.taken {
             Taken::At(axes) => {
-                for (point, own) in distinct.iter_mut().zip(places.chunks(axes.len())) {
-                    axes.iter().zip(own).for_each(|(&axis, value): (_, &f64)| {
+                for (point, place) in distinct.iter_mut().zip(places.chunks(axes.len())) {
+                    axes.iter().zip(place).for_each(|(&axis, value): (_, &f64)| {
                         point[axis] = value.clamp(-FARTHEST, FARTHEST)
                     });
                 }
@@ -299,6 +299,6 @@ impl<R: Sync> Part<R> {
                 )
             }
         };
-        owners.into_iter().map(|owner| values[owner]).collect()
+        distinct_indices.into_iter().map(|index| values[index]).collect()
     }
 }

@@ -30,7 +30,7 @@ fn legendre(place: f64) -> impl Iterator<Item = f64> {
             ((2.0 * degree + 1.0) * place * now - degree * before) / (degree + 1.0),
         ))
     };
-    std::iter::successors(Some((0.0, 0.0, 1.0)), next).map(|found| found.2)
+    std::iter::successors(Some((0.0, 0.0, 1.0)), next).map(|(_, _, value)| value)
 }
 
 impl Rule {
@@ -61,17 +61,17 @@ impl Rule {
         let tail = pair(count);
         // The rule is exact to twice that degree, and the coefficients go on falling as they have.
         let fall = (2.0 * tail / pair(count / 2 + 1)).min(1.0);
-        let surprises = probed.iter().zip(&self.places[count..]).map(|(value, place)| {
-            let foreseen: f64 = legendre(2.0 * place - 1.0)
+        let probe_errors = probed.iter().zip(&self.places[count..]).map(|(value, place)| {
+            let interpolated: f64 = legendre(2.0 * place - 1.0)
                 .zip(&coefficients)
-                .map(|(own, coefficient)| own * coefficient)
+                .map(|(polynomial, coefficient)| polynomial * coefficient)
                 .sum();
-            ((value - foreseen).abs() - 10.0 * tail).max(0.0) * self.places[0]
+            ((value - interpolated).abs() - 10.0 * tail).max(0.0) * self.places[0]
         });
         Sum {
             value: dot(&self.weights, values),
             size: self.weights.iter().zip(values).map(|(weight, value)| weight * value.abs()).sum(),
-            error: tail * fall * fall / count as f64 + surprises.sum::<f64>(),
+            error: tail * fall * fall / count as f64 + probe_errors.sum::<f64>(),
         }
     }
 }

@@ -106,8 +106,13 @@ pub(super) fn stages(problem: &Problem) -> Vec<Vec<Correction>> {
             }
         }
     }
-    let stage = |own: &Correction| {
-        (axes[own.plane.axis].is_time(), own.other_end.is_some(), own.plane.axis, own.order)
+    let stage = |correction: &Correction| {
+        (
+            axes[correction.plane.axis].is_time(),
+            correction.other_end.is_some(),
+            correction.plane.axis,
+            correction.order,
+        )
     };
     all.sort_by_key(stage);
     all.chunk_by(|a, b| stage(a) == stage(b)).map(<[_]>::to_vec).collect()

@@ -63,7 +63,7 @@ impl Plan {
         };
         let steps = last
             .iter()
-            .filter(|own| wanted.iter().any(|found| found.0 == own.unknown))
+            .filter(|correction| wanted.iter().any(|found| found.0 == correction.unknown))
             .map(step)
             .collect();
         Self {
@@ -164,8 +164,9 @@ impl Reader<'_> {
         let on_plane = points
             .filter(|index| side(index).is_some())
             .with_coordinate(plane.axis, plane.position);
-        let own = Vec::from_iter(touching.iter().map(|&(index, _)| patches[index]));
-        let mut mismatches = step.mismatches.evaluate(&self.rows(&step.needed, &on_plane, &own));
+        let touched = Vec::from_iter(touching.iter().map(|&(index, _)| patches[index]));
+        let mut mismatches =
+            step.mismatches.evaluate(&self.rows(&step.needed, &on_plane, &touched));
         if let &Some(position) = other_end {
             let far = on_plane.with_coordinate(plane.axis, position);
             let there =

@@ -46,7 +46,7 @@ impl TileReader {
                 .iter()
                 .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative))),
         );
-        columns.extend(beyond.iter().map(|own| own.1));
+        columns.extend(beyond.iter().map(|held| held.1));
         Self { restored: Some(graph.compile(&roots, &columns)), jets: jets(lowered, needed) }
     }
 }

@@ -47,8 +47,8 @@ pub fn write(each: &[&Tiled], unknowns: usize, metadata: HashMap<String, String>
     let breaks = breaks.map(|(range, breaks)| {
         (breaks_name(range), vec![breaks.len()], bytes(&mut breaks.iter().copied()))
     });
-    let weights = each.iter().enumerate().map(|(mode, own)| {
-        (weights_name(mode), shape.clone(), bytes(&mut own.weights.iter().copied()))
+    let weights = each.iter().enumerate().map(|(mode, solution)| {
+        (weights_name(mode), shape.clone(), bytes(&mut solution.weights.iter().copied()))
     });
     let tensors = Vec::from_iter(
         tensors

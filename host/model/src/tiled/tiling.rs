@@ -90,9 +90,9 @@ impl Tiling {
                     node = if point[axis] < at { node + 1 } else { high }
                 }
                 Node::Tile(ref patches) => {
-                    let own =
+                    let found =
                         patches.clone().find(|&patch| self.patches[patch].material == material);
-                    return own.unwrap_or_else(|| self.nearest(point, material));
+                    return found.unwrap_or_else(|| self.nearest(point, material));
                 }
             }
         }

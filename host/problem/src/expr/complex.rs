@@ -50,7 +50,7 @@ impl Graph {
         use Unary::{Abs, Cos, Cosh, Exp, Log, Negate, Sin, Sinh, Sqrt, Tan, Tanh};
         let both = |of_a, of_b| self.mul(self.unary(of_a, a), self.unary(of_b, b));
         let ratio = |above, below| {
-            let [above, below] = [above, below].map(|own| self.complex_unary(own, z));
+            let [above, below] = [above, below].map(|function| self.complex_unary(function, z));
             self.complex_binary(Binary::Divide, above?, below?)
         };
         Some(match function {
@@ -68,7 +68,7 @@ impl Graph {
                 self.binary(Binary::Atan2, b, a),
             ],
             Sqrt => {
-                self.complex_binary(Binary::Power, z, [0.5, 0.0].map(|own| self.constant(own)))?
+                self.complex_binary(Binary::Power, z, [0.5, 0.0].map(|part| self.constant(part)))?
             }
             _ => return None,
         })

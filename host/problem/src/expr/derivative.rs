@@ -63,9 +63,9 @@ impl Derivative {
         let order = self.order();
         (0..1usize << order).map(move |choice| {
             let share = |side: usize| {
-                let own =
+                let chosen =
                     self.axes().enumerate().filter(|(i, _)| choice >> (order - 1 - i) & 1 == side);
-                Self::of(own.map(|(_, axis)| axis))
+                Self::of(chosen.map(|(_, axis)| axis))
             };
             (share(0), share(1))
         })

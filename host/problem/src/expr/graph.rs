@@ -32,7 +32,7 @@ pub enum Leaf {
     Channel(usize),
     /// The outward normal's component along an axis, on the boundary.
     Outward(usize),
-    /// A value from elsewhere, or an integral.
+    /// A value at another point, or an integral.
     Nonlocal(usize),
     /// The variable of an integral with a kernel, by how many such integrals are round it.
     Dummy(usize),
@@ -173,7 +173,7 @@ impl Graph {
         self.leaf(Leaf::Nonlocal(index))
     }
 
-    /// Each value from elsewhere and each integral that the roots hold, with its leaf.
+    /// Each nonlocal term that the roots hold, with its leaf.
     pub fn nonlocals_in(&self, roots: &[Expr]) -> Vec<(Expr, Nonlocal)> {
         let found = self.leaves(roots).into_iter().filter_map(|leaf| {
             let Leaf::Nonlocal(index) = leaf else { return None };

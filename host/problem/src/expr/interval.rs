@@ -47,6 +47,11 @@ impl Interval {
         self.low + self.width() / 2.0
     }
 
+    /// The largest absolute value in it.
+    pub fn magnitude(self) -> f64 {
+        self.low.abs().max(self.high.abs())
+    }
+
     /// What an error counts against, in values of this size that span this interval: the smaller of
     /// their size and their range, so that 300 K cannot hide a rise of 1 K. A constant has only its size.
     pub fn error_scale(self, size: f64) -> f64 {

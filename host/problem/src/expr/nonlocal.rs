@@ -1,4 +1,4 @@
-//! What an expression takes from other points: a value elsewhere, an integral along a line, or a sum
+//! Nonlocal terms: a value at another point, an integral along a line, or a sum
 //! over the places where a line crosses a surface. Every integral is a nest of those three.
 
 use std::collections::{BTreeSet, HashMap};
@@ -88,9 +88,9 @@ impl Graph {
         replacement: &dyn Fn(Leaf) -> Option<Expr>,
     ) -> Expr {
         self.substitute(root, |leaf| match self.nonlocals_in(&[self.leaf(leaf)]).pop() {
-            Some((_, own)) => Some(self.intern_nonlocal(Nonlocal {
-                body: self.substitute_throughout(own.body, replacement),
-                ..own
+            Some((_, nonlocal)) => Some(self.intern_nonlocal(Nonlocal {
+                body: self.substitute_throughout(nonlocal.body, replacement),
+                ..nonlocal
             })),
             None => replacement(leaf),
         })
@@ -109,7 +109,7 @@ impl Graph {
         for (_, nonlocal) in self.nonlocals_in(&[root]) {
             found.extend(self.passed_into(&nonlocal, inputs));
             found.extend(
-                nonlocal.places().into_iter().flat_map(|own| self.variables_of(own, inputs)),
+                nonlocal.places().into_iter().flat_map(|place| self.variables_of(place, inputs)),
             );
         }
         found
@@ -126,12 +126,12 @@ impl Graph {
         inner
     }
 
-    /// `root` with zero for each integral and each value from elsewhere.
+    /// `root` with zero for each nonlocal term.
     pub fn local_part(&self, root: Expr) -> Expr {
         self.without(root, |leaf| matches!(leaf, Leaf::Nonlocal(_)))
     }
 
-    /// The roots, and all that their integrals and values from elsewhere are made of.
+    /// The roots, and all that their nonlocal terms are made of.
     pub fn with_bodies(&self, roots: &[Expr]) -> Vec<Expr> {
         let inner = self.nonlocals_in(roots).into_iter().flat_map(|(_, nonlocal)| {
             [self.with_bodies(&[nonlocal.body]), nonlocal.places()].concat()
@@ -153,10 +153,10 @@ impl Graph {
                 let each =
                     |change: &dyn Fn(Expr) -> Expr| found.iter().copied().map(change).collect();
                 match &over {
-                    Over::Point(held) => all.extend([each(&|own| self.placed(own, held))]),
+                    Over::Point(held) => all.extend([each(&|expr| self.placed(expr, held))]),
                     Over::Line(line) => all.extend(inner(line).into_iter().map(|value| {
-                        each(&|own| {
-                            self.substitute(own, |leaf| (leaf == line.variable).then_some(value))
+                        each(&|expr| {
+                            self.substitute(expr, |leaf| (leaf == line.variable).then_some(value))
                         })
                     })),
                 }
@@ -180,7 +180,7 @@ impl Graph {
         self.gathered(root, &here, inner)
     }
 
-    /// Whether the roots are linear in the unknowns, here and elsewhere.
+    /// Whether the roots are linear in the unknowns, within their nonlocal terms too.
     pub fn is_linear(&self, roots: &[Expr]) -> bool {
         self.with_bodies(roots).into_iter().all(|root| {
             // An integral of what is given, such as the measure that a mean divides by, is given too.
@@ -210,11 +210,11 @@ impl Graph {
                 Node::Leaf(Leaf::Unknown(..) | Leaf::Normal(_)) => 1,
                 Node::Leaf(Leaf::Input(axis)) => u8::from(inputs.contains(&axis)),
                 Node::Leaf(Leaf::Nonlocal(_)) => {
-                    let own = self.nonlocals_in(&[part]).swap_remove(0).1;
+                    let nonlocal = self.nonlocals_in(&[part]).swap_remove(0).1;
                     let moves =
-                        own.places().into_iter().any(|place| self.degree(place, inputs) > 0);
-                    let is_over_one = inputs.iter().any(|&axis| own.binds(Leaf::Input(axis)));
-                    if moves || is_over_one { 2 } else { self.degree(own.body, inputs) }
+                        nonlocal.places().into_iter().any(|place| self.degree(place, inputs) > 0);
+                    let is_over_one = inputs.iter().any(|&axis| nonlocal.binds(Leaf::Input(axis)));
+                    if moves || is_over_one { 2 } else { self.degree(nonlocal.body, inputs) }
                 }
                 Node::Unary(Unary::Negate, a) => of(a),
                 Node::Binary(Binary::Add | Binary::Subtract, a, b) => of(a).max(of(b)),
@@ -240,8 +240,8 @@ impl Graph {
 
     /// How many lines lie within each other, at most.
     pub fn nesting(&self, root: Expr) -> usize {
-        let each = self.nonlocals_in(&[root]).into_iter().map(|(_, own)| {
-            self.nesting(own.body) + usize::from(matches!(own.over, Over::Line(_)))
+        let each = self.nonlocals_in(&[root]).into_iter().map(|(_, nonlocal)| {
+            self.nesting(nonlocal.body) + usize::from(matches!(nonlocal.over, Over::Line(_)))
         });
         each.max().unwrap_or(0)
     }
@@ -255,13 +255,12 @@ impl Graph {
         match &nonlocal.over {
             _ if !moves(leaf) => Some(self.constant(0.0)),
             Over::Point(held) => {
-                let moved =
-                    held.iter().filter(|own| moves(own.1)).map(|&(own, place)| {
-                        Some(self.mul(
-                            self.at(self.along(nonlocal.body, own)?, held.clone()),
-                            slope(place)?,
-                        ))
-                    });
+                let moved = held.iter().filter(|held| moves(held.1)).map(|&(input, place)| {
+                    Some(self.mul(
+                        self.at(self.along(nonlocal.body, input)?, held.clone()),
+                        slope(place)?,
+                    ))
+                });
                 let direct = (!nonlocal.binds(input))
                     .then(|| Some(self.at(slope(nonlocal.body)?, held.clone())));
                 Some(self.sum(moved.chain(direct).collect::<Option<Vec<_>>>()?))
@@ -270,7 +269,7 @@ impl Graph {
             Over::Line(line) => {
                 let bodies = self.with_bodies(&[nonlocal.body]);
                 let has_moving_jump = self.jumps_in(&bodies).into_iter().any(moves);
-                let is_fixed = !line.limits.iter().chain(&line.level).any(|&own| moves(own))
+                let is_fixed = !line.limits.iter().chain(&line.level).any(|&place| moves(place))
                     && (line.variable == input || !line.clipped_by.contains(&axis));
                 (is_fixed && !has_moving_jump).then_some(())?;
                 Some(self.over_line(slope(nonlocal.body)?, line.clone()))

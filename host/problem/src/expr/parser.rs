@@ -210,7 +210,11 @@ impl<'a> Parser<'a> {
             }
             Kind::Name if self.peek().kind == Kind::Symbol('(') => self.call(bytes),
             Kind::Name => {
-                match self.dummies.iter().rposition(|&own| own == &self.text.value[bytes.clone()]) {
+                match self
+                    .dummies
+                    .iter()
+                    .rposition(|&dummy| dummy == &self.text.value[bytes.clone()])
+                {
                     Some(dummy) => Ok(self.scope.graph.leaf(Leaf::Dummy(dummy))),
                     None => self.scope.resolve(self.text, bytes, self.depth),
                 }

@@ -74,8 +74,8 @@ impl Tabulated {
 
     /// What the roots take it of.
     pub fn arguments_in(&self, graph: &Graph, roots: &[Expr]) -> Vec<Expr> {
-        let own = graph.searches_in(roots).into_iter().filter(|found| found.0 == self.origins);
-        own.map(|found| found.1).collect()
+        let searches = graph.searches_in(roots).into_iter().filter(|found| found.0 == self.origins);
+        searches.map(|found| found.1).collect()
     }
 
     /// How far a value is past the ends, if that is positive.

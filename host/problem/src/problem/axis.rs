@@ -86,12 +86,17 @@ impl Axis {
 
     /// How far a coordinate that was typed or computed may miss a bound and still mean it.
     pub fn slack(&self) -> f64 {
-        1e-12 * self.length() + 4.0 * f64::EPSILON * self.low.abs().max(self.high.abs())
+        1e-12 * self.length() + 4.0 * f64::EPSILON * self.span().magnitude()
     }
 
     pub fn contains(&self, value: f64) -> bool {
         let Interval { low, high } = self.whole();
         (low - self.slack()..=high + self.slack()).contains(&value)
+    }
+
+    /// From `low` to `high`, so finite.
+    pub fn span(&self) -> Interval {
+        Interval::of([self.low, self.high])
     }
 
     /// With its infinite ends.

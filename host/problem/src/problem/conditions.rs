@@ -6,7 +6,7 @@ use crate::error::{Result, Text};
 use crate::expr::{Derivative, Expr, Graph, Leaf, Node, Scope};
 use crate::ids::UnknownId;
 
-pub const NONLOCAL: &str = "it holds an integral or a value from elsewhere";
+pub const NONLOCAL: &str = "it holds a nonlocal term (`integral`, `mean` or `at`)";
 const BOUNDARY: &str = "boundary";
 const PERIODIC: &str = "periodic";
 /// How many points look at the parts of a site.
@@ -57,8 +57,8 @@ impl Problem {
     /// The fewest conditions that hold at any point of a site.
     pub fn fewest_conditions_on(&self, site: &Site) -> usize {
         let graph = self.graph();
-        let own = self.conditions.iter().filter(|set| set.site == *site);
-        let count = graph.sum(own.map(|set| set.part.unwrap_or(graph.constant(1.0))));
+        let on_site = self.conditions.iter().filter(|set| set.site == *site);
+        let count = graph.sum(on_site.map(|set| set.part.unwrap_or(graph.constant(1.0))));
         let counts =
             || graph.values(count, &sampling::held_out_on(&self.domain, site, PART_POINTS));
         graph
@@ -139,12 +139,12 @@ pub(super) fn read(
             conditions.extend(found);
         }
     }
-    for (index, own) in parts.iter().enumerate() {
+    for (index, on_part) in parts.iter().enumerate() {
         parts[..index]
             .iter()
-            .try_for_each(|earlier| refuse_overlap(earlier, own, graph, domain))?;
-        let Some(part) = own.first().and_then(|set| set.part) else { continue };
-        for set in conditions.iter_mut().filter(|set| replaces(own, set, graph)) {
+            .try_for_each(|earlier| refuse_overlap(earlier, on_part, graph, domain))?;
+        let Some(part) = on_part.first().and_then(|set| set.part) else { continue };
+        for set in conditions.iter_mut().filter(|set| replaces(on_part, set, graph)) {
             *set = set.clone().only_on(graph.not(part), graph);
         }
     }

@@ -185,10 +185,12 @@ impl Domain {
 
     /// The range of each coordinate.
     pub fn bounds(&self) -> Vec<Interval> {
-        self.axes[..self.coordinates()]
-            .iter()
-            .map(|axis| Interval::of([axis.low, axis.high]))
-            .collect()
+        self.axes[..self.coordinates()].iter().map(Axis::span).collect()
+    }
+
+    /// The range of each input: the coordinates, and then the ranged parameters.
+    pub fn spans(&self) -> Vec<Interval> {
+        self.axes.iter().map(Axis::span).collect()
     }
 
     /// Every piece of the boundary.

@@ -60,7 +60,7 @@ pub(super) fn read_equations(
 fn no_unknown(text: &Text, residual: Expr, scope: &Scope) -> Error {
     let graph = &scope.graph;
     if !graph.derivatives_in(&graph.with_bodies(&[residual])).is_empty() {
-        let error = text.place.error("an equation of the first kind, with the unknown only inside an integral or elsewhere, is ill-posed");
+        let error = text.place.error("an equation of the first kind, with the unknown only inside `integral`, `mean` or `at`, is ill-posed");
         return error.help("differentiate it until the unknown stands outside too, or fit the unknown as a function: `f = { guess = 1, of = [\"x\"] }`");
     }
     let names = quoted_list(scope.written_unknowns().iter().map(String::as_str));

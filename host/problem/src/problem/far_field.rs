@@ -17,8 +17,9 @@ pub(super) fn check(problem: &Problem) -> Result<()> {
     {
         return Ok(());
     }
-    for (face, (equation, &residual)) in
-        domain.open_faces().flat_map(|face| problem.residuals.entries().map(move |own| (face, own)))
+    for (face, (equation, &residual)) in domain
+        .open_faces()
+        .flat_map(|face| problem.residuals.entries().map(move |equation| (face, equation)))
     {
         let distance = FAR * domain.axes[face.axis].length();
         let far =
@@ -27,21 +28,21 @@ pub(super) fn check(problem: &Problem) -> Result<()> {
             let slope = graph.partial(residual, Leaf::Unknown(unknown, derivative));
             if graph.is_given(slope) { graph.values(slope, &far)[0] } else { f64::NAN }
         };
-        let own = [Derivative::Value, Derivative::Second(face.axis, face.axis)]
+        let wave_terms = [Derivative::Value, Derivative::Second(face.axis, face.axis)]
             .map(|order| (UnknownId::at(equation.position()), order));
-        let wavenumber = (slope(own[0]) / slope(own[1])).sqrt();
+        let wavenumber = (slope(wave_terms[0]) / slope(wave_terms[1])).sqrt();
         let rate = |axis: usize| match domain.axes[axis].open {
             _ if axis == face.axis => wavenumber,
             Some(_) => 0.0,
             None => 1.0 / domain.axes[axis].length(),
         };
         let others =
-            graph.derivatives_in(&[residual]).into_iter().filter(|term| !own.contains(term));
+            graph.derivatives_in(&[residual]).into_iter().filter(|term| !wave_terms.contains(term));
         let others: f64 =
             others.map(|term| slope(term).abs() * term.1.axes().map(rate).product::<f64>()).sum();
         if wavenumber.is_finite()
             && wavenumber * distance > RADIANS
-            && others < NEGLIGIBLE * slope(own[0]).abs()
+            && others < NEGLIGIBLE * slope(wave_terms[0]).abs()
         {
             let place = &problem.equations[equation].place;
             let error = place

@@ -38,8 +38,8 @@ impl Problem {
 impl Scope {
     fn domain_for(&self, place: &Place) -> Result<&Domain> {
         self.domain.get().ok_or_else(|| {
-            let error =
-                place.error("the domain cannot rest on an integral or a value from elsewhere");
+            let error = place
+                .error("the domain cannot depend on a nonlocal term (`integral`, `mean` or `at`)");
             error.help("write it out")
         })
     }
@@ -83,7 +83,7 @@ impl Scope {
             self.check_place(Some(axis), value, place)?;
             held.push((axis, value));
         }
-        let fixed = |axis: usize| graph.as_constant(held.iter().find(|own| own.0 == axis)?.1);
+        let fixed = |axis: usize| graph.as_constant(held.iter().find(|held| held.0 == axis)?.1);
         if let Some(shape) = domain
             .shape
             .as_ref()
@@ -174,7 +174,7 @@ impl Scope {
             }));
         let setting = Location::setting(graph, relation).filter(|&(axis, value)| {
             graph.is_given(value)
-                && self.space().chain([axis]).all(|own| !graph.varies_along(value, own))
+                && self.space().chain([axis]).all(|other| !graph.varies_along(value, other))
         });
         let level = graph.sub(relation.1, relation.0);
         let integral = match setting {

@@ -88,15 +88,17 @@ impl Problem {
 /// Rows of u and w, both ways from where k is 1. Bounds on k set their spacing, so no peak is stepped over.
 /// Bounds on a table are close only between two of its `knots`.
 fn tabulated(k: &Program, origin: f64, knots: &[f64]) -> Option<Vec<[f64; 2]>> {
-    let [mut below, above] = [-1.0, 1.0].map(|way: f64| {
+    let [mut below, above] = [-1.0, 1.0].map(|direction: f64| {
         let mut rows = vec![[origin, origin]];
-        let mut step = way * origin.abs().max(1.0);
+        let mut step = direction * origin.abs().max(1.0);
         while rows.len() < MOST_ROWS_EACH_WAY && step.abs() < 1e100 {
             let [u, w] = rows[rows.len() - 1];
             let margin = 1e-13 * u.abs();
-            let ahead =
-                knots.iter().map(|knot| way * (knot - u)).filter(|&ahead| ahead > 4.0 * margin);
-            step = way * ahead.fold(step.abs(), f64::min);
+            let ahead = knots
+                .iter()
+                .map(|knot| direction * (knot - u))
+                .filter(|&ahead| ahead > 4.0 * margin);
+            step = direction * ahead.fold(step.abs(), f64::min);
             let within = Interval::of([u + 1e-3 * step, u + 0.999 * step]);
             let bounds = k.bounds(&[within])[k.outputs[0] as usize];
             if bounds.low > 1.0 / FARTHEST && bounds.high < FARTHEST.min(RATIO * bounds.low) {

@@ -62,9 +62,10 @@ fn ratios(problem: &Problem, lengths: impl Iterator<Item = f64>) -> Vec<f64> {
         }));
     let at = |length: f64| {
         let size = |unknown| {
-            let own = set.iter().filter(|own| own.0 == unknown);
+            let boundary_data = set.iter().filter(|given| given.0 == unknown);
             Some(largest(
-                own.map(|&(_, size, is_slope)| if is_slope { size * length } else { size }),
+                boundary_data
+                    .map(|&(_, size, is_slope)| if is_slope { size * length } else { size }),
             ))
             .filter(|&size| size > 0.0)
             .unwrap_or(1.0)

@@ -27,8 +27,8 @@ impl Lowering {
     pub fn of(problem: &Problem) -> Self {
         let graph = problem.graph();
         let growth = |unknown| {
-            let own = problem.at_infinity.iter().filter(|set| set.unknown == unknown);
-            graph.sum(own.filter_map(|set| growth(problem, set)))
+            let conditions = problem.at_infinity.iter().filter(|set| set.unknown == unknown);
+            graph.sum(conditions.filter_map(|set| growth(problem, set)))
         };
         Self {
             opens: problem.domain.axes.iter().map(|axis| axis.open).collect(),
@@ -45,7 +45,7 @@ impl Lowering {
         })
     }
 
-    /// What an integral or a value from elsewhere holds stays in the user's terms.
+    /// What a nonlocal term holds stays in the user's terms.
     fn lowered(&self, graph: &Graph, root: Expr) -> Expr {
         graph.substitute(root, |leaf| match leaf {
             Leaf::Input(axis) => Some(self.opens[axis]?.value(graph, graph.input(axis))),
@@ -67,9 +67,12 @@ impl Problem {
     pub fn lowered(&self) -> Result<Cow<'_, Self>> {
         let mut lowered = Cow::Borrowed(self);
         if let Some(modes) = self.modes.as_ref().filter(|modes| modes.power != 1.0) {
-            let own = lowered.to_mut();
-            own.rewrite(&|graph, root| modes.linearised(graph, root));
-            own.scope.graph.set_fitted(vec![libm::pow(self.graph().fitted_value(0), modes.power)]);
+            let linear = lowered.to_mut();
+            linear.rewrite(&|graph, root| modes.linearised(graph, root));
+            linear
+                .scope
+                .graph
+                .set_fitted(vec![libm::pow(self.graph().fitted_value(0), modes.power)]);
         }
         if self.is_unbounded() {
             lowered.to_mut().bound()?;
@@ -81,7 +84,7 @@ impl Problem {
         let graph = &self.scope.graph;
         let change = |root: &mut Expr| *root = rewritten(graph, *root);
         self.residuals.iter_mut().for_each(change);
-        self.trial.iter_mut().flat_map(|own| &mut own.a).for_each(|given| change(&mut given.0));
+        self.trial.iter_mut().flat_map(|trial| &mut trial.a).for_each(|given| change(&mut given.0));
         for set in &mut self.conditions {
             [&mut set.mismatch, &mut set.relation]
                 .into_iter()
@@ -96,8 +99,8 @@ impl Problem {
         let graph = &self.scope.graph;
         let far = self.at_infinity.iter().map(|set| Ok((set.clone(), at_infinity(self, set)?)));
         let far = far.collect::<Result<Vec<_>>>()?;
-        for (own, &growth) in self.trial.iter_mut().zip(&lowering.growth) {
-            own.a.iter_mut().for_each(|given| given.0 = graph.sub(given.0, growth));
+        for (trial, &growth) in self.trial.iter_mut().zip(&lowering.growth) {
+            trial.a.iter_mut().for_each(|given| given.0 = graph.sub(given.0, growth));
         }
         self.rewrite(&|graph, root| lowering.lowered(graph, root));
 
@@ -147,7 +150,7 @@ impl Problem {
         Ok(())
     }
 
-    /// A start for Newton's method. Their mean would be wrong all the way to infinity, where no step could mend it.
+    /// A start for Newton's method. Their mean would be wrong all the way to infinity, where no step could correct it.
     fn between_the_ends(&self, unknown: UnknownId, axis: usize) -> Option<(Expr, Place)> {
         let graph = self.graph();
         let [low, high] = [false, true].map(|is_high| {
@@ -180,10 +183,7 @@ fn limit(problem: &Problem, set: &Condition, root: Expr) -> Option<Expr> {
     let at = |scales: f64| {
         graph.restrict(root, face.axis, open.origin + face.outward() * scales * open.scale)
     };
-    let size = |root: Expr| {
-        let values = Interval::of(graph.values(root, &points));
-        values.low.abs().max(values.high.abs())
-    };
+    let size = |root: Expr| Interval::of(graph.values(root, &points)).magnitude();
     let far = FAR.into_iter().find(|&far| size(at(far)).is_finite())?;
     (size(graph.sub(at(far), at(far / 10.0))) <= 1e-3 * size(at(far)).max(size(at(1.0))))
         .then(|| at(far))

@@ -192,8 +192,11 @@ impl Problem {
             .fitted
             .iter()
             .enumerate()
-            .map(|(index, own)| (&own.name, used.contains(&Leaf::Fitted(index))));
-        let functions = self.functions.iter().map(|own| (&own.name, own.is_in(graph, &relations)));
+            .map(|(index, number)| (&number.name, used.contains(&Leaf::Fitted(index))));
+        let functions = self
+            .functions
+            .iter()
+            .map(|function| (&function.name, function.is_in(graph, &relations)));
         for (name, is_used) in numbers.chain(functions) {
             let refuse = |why: &str, help: &str| {
                 Err(name
@@ -249,7 +252,7 @@ impl Problem {
             ),
             (
                 !self.graph().nonlocals_in(&self.relations()).is_empty(),
-                "an integral or a value from elsewhere in an equation or a condition",
+                "a nonlocal term (`integral`, `mean` or `at`) in an equation or a condition",
             ),
         ];
         reasons.into_iter().find(|reason| reason.0).map(|reason| reason.1)
@@ -289,8 +292,8 @@ impl Problem {
 
     /// How many times the equations differentiate an unknown along an axis.
     pub fn order_along(&self, unknown: UnknownId, axis: usize) -> usize {
-        let own = self.derivatives().into_iter().filter(|found| found.0 == unknown);
-        own.map(|(_, derivative)| derivative.order_along(axis)).max().unwrap_or(0)
+        let terms = self.derivatives().into_iter().filter(|found| found.0 == unknown);
+        terms.map(|(_, derivative)| derivative.order_along(axis)).max().unwrap_or(0)
     }
 
     /// An unknown to which any constant could be added, as nothing holds its value, not even being `measured`.

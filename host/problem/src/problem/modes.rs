@@ -58,7 +58,7 @@ pub(super) fn check(problem: &Problem, modes: &Modes) -> Result<f64> {
         );
     } else if !graph.nonlocals_in(&problem.relations()).is_empty() {
         return refuse(
-            "an integral or a value from elsewhere",
+            "a nonlocal term (`integral`, `mean` or `at`)",
             "make the integral an unknown, with an equation of its own",
         );
     } else if problem.derivatives().iter().all(|term| term.1.order() == 0) {

@@ -161,12 +161,12 @@ fn changes(graph: &Graph, level: Expr, axis: usize, domain: &Domain) -> Result<V
     let program = graph.compile(&[level], &[graph.input(axis)]);
     let range = &domain.axes[axis];
     let value = |x: f64| program.evaluate(&Points::new(1, vec![x]))[0];
-    let mut pending = vec![Interval::of([range.low, range.high])];
+    let mut pending = vec![range.span()];
     let mut found = Vec::new();
     for _ in 0..MOST_STRETCHES {
         let Some(stretch @ Interval { low, high }) = pending.pop() else { return Ok(found) };
         let bounds = program.bounds(&[stretch])[program.outputs[0] as usize];
-        let middle = low + (high - low) / 2.0;
+        let middle = stretch.middle();
         if bounds.low > 0.0 || bounds.high < 0.0 || bounds.width() == 0.0 {
             continue;
         } else if stretch.width() > 1e-7 * range.length() && low < middle && middle < high {
@@ -197,7 +197,7 @@ fn root_within(mut stretch: Interval, value: impl Fn(f64) -> f64) -> Option<f64>
         return None;
     }
     for _ in 0..100 {
-        let middle = stretch.low + stretch.width() / 2.0;
+        let middle = stretch.middle();
         *(if sign(middle) == first { &mut stretch.low } else { &mut stretch.high }) = middle;
     }
     Some(if value(stretch.low).abs() < value(stretch.high).abs() {

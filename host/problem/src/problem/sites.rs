@@ -192,8 +192,8 @@ pub(super) fn with_normal(scope: &Scope, root: Expr, normal: Option<&Normal>) ->
             graph.mul(part, graph.leaf(Leaf::Unknown(unknown, Derivative::First(axis))))
         }))),
         Leaf::Outward(axis) => {
-            let own = normal?.iter().filter(|part| part.0 == axis);
-            Some(graph.sum(own.map(|part| graph.mul(part.1, scope.step_length(axis)))))
+            let along_axis = normal?.iter().filter(|part| part.0 == axis);
+            Some(graph.sum(along_axis.map(|part| graph.mul(part.1, scope.step_length(axis)))))
         }
         _ => None,
     })

@@ -60,7 +60,8 @@ pub(super) fn read(value: &Value, graph: &Graph) -> Result<Tabulated> {
     let table = value.table()?;
     table.allow_only(&KEYS, "a table")?;
     let options = [("linear", Interpolation::Linear), ("cubic", Interpolation::Cubic)];
-    let interpolation = table.read("interpolation", |own| own.choice("interpolation", &options))?;
+    let interpolation =
+        table.read("interpolation", |word| word.choice("interpolation", &options))?;
     let holds = table.read("beyond", |word| word.choice("value of `beyond`", &[("hold", ())]))?;
     let given = table
         .get("rows")

@@ -35,11 +35,13 @@ impl TrialSettings {
     /// For each unknown: its own `[trial.NAME]`, or else the family that `[trial]` gives to all.
     pub(super) fn read_all(table: Table, scope: &Scope) -> Result<Vec<Self>> {
         let is_table = |(_, value): &(Text, Value)| matches!(value.kind, Kind::Table(_));
-        let (own, common): (Vec<_>, Vec<_>) = table.0.iter().cloned().partition(is_table);
+        let (by_unknown, common): (Vec<_>, Vec<_>) = table.0.iter().cloned().partition(is_table);
         let names = Vec::from_iter(scope.unknowns().iter().map(String::as_str));
-        Table(&own).allow_only(&names, "[trial], whose tables are named after the unknowns")?;
+        Table(&by_unknown)
+            .allow_only(&names, "[trial], whose tables are named after the unknowns")?;
         let is_misplaced = |key: &&Text| {
-            own.len() == names.len() || (names.len() > 1 && KEYS[..2].contains(&key.value.as_str()))
+            by_unknown.len() == names.len()
+                || (names.len() > 1 && KEYS[..2].contains(&key.value.as_str()))
         };
         if let Some(key) = common.iter().map(|(key, _)| key).find(is_misplaced) {
             let error =
@@ -47,7 +49,7 @@ impl TrialSettings {
             return Err(error.help(format!("put it under `[trial.{}]`", names[0])));
         }
         let read = |name: &&str| {
-            let table = Table(&own).read(name, Value::table)?;
+            let table = Table(&by_unknown).read(name, Value::table)?;
             Self::read(table.unwrap_or(Table(&common)), names.len() > 1 && table.is_none(), scope)
         };
         names.iter().map(read).collect()

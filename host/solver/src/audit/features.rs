@@ -86,7 +86,6 @@ fn missed_in(
 /// The boxes to search, in the user's coordinates.
 fn regions(field: &dyn Field, relation: Expr) -> Vec<Vec<Interval>> {
     let Problem { domain, .. } = field.problem();
-    let whole = Vec::from_iter(domain.axes.iter().map(|axis| Interval::of([axis.low, axis.high])));
     match field.tiled() {
         Some(tiled) if tiled.breaks.is_empty() => {
             let is_local = field.problem().graph().nonlocals_in(&[relation]).is_empty();
@@ -100,6 +99,6 @@ fn regions(field: &dyn Field, relation: Expr) -> Vec<Vec<Interval>> {
                 .map(|patch| patch.bounds.iter().zip(&domain.axes).map(shown).collect())
                 .collect()
         }
-        _ => vec![whole],
+        _ => vec![domain.spans()],
     }
 }

@@ -37,8 +37,9 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     let settings: [Setting; 3] = [(Some(deepest), seeds), (Some(10), seeds), (None, seeds)];
     let scores = lab.measure_all(&settings, |&(shortcuts, seeds), observer| {
         for_seeds(seeds, observer, |seed| {
-            fit(shortcuts, seed, &Unobserved)
-                .map(|(fit, _, truth)| [fit.rmse(&truth), fit.coverage(&truth)])
+            fit(shortcuts, seed, &Unobserved).map(|(fit, _, test_targets)| {
+                [fit.rmse(&test_targets), fit.coverage(&test_targets)]
+            })
         })
     })?;
     let names = settings.map(|(shortcuts, _)| {
@@ -102,11 +103,14 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     let named = || names.iter().zip(&first);
     findings.figures(
         "The test points, for seed 0",
-        named().map(|(name, (fit, x, truth))| predictions(name, fit, truth, Some(x), "x")),
+        named().map(|(name, (fit, x, test_targets))| {
+            predictions(name, fit, test_targets, Some(x), "x")
+        }),
     );
     findings.figures(
         "Their errors",
-        named().map(|(name, (fit, x, truth))| errors_in_band(name, fit, truth, x, "x")),
+        named()
+            .map(|(name, (fit, x, test_targets))| errors_in_band(name, fit, test_targets, x, "x")),
     );
     Ok(findings)
 }
@@ -120,7 +124,7 @@ fn fit(
     let mut random = Random::new(seed ^ 0x5eed_da7a);
     let [x, test] = [TRAINING_POINTS, TEST_POINTS]
         .map(|count| Vec::from_iter((0..count).map(|_| FRAC_PI_2 + random.within(FRAC_PI_2))));
-    let [y, truth] =
+    let [y, test_targets] =
         [&x, &test].map(|places| Vec::from_iter(places.iter().copied().map(libm::sin)));
     let mut network = match shortcuts {
         Some(count) => Network::deep(1, shape(DEEP_WIDTH, count), Tanh, Draw::PAPER_DEEP, seed),
@@ -134,5 +138,5 @@ fn fit(
         &Points::new(1, test.clone()),
         observer,
     )?;
-    Ok((fit, test, truth))
+    Ok((fit, test, test_targets))
 }

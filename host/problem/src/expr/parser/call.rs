@@ -22,7 +22,7 @@ impl Parser<'_> {
         let opening = self.peek().bytes;
         self.next += 1;
         let result = match function {
-            Some(Function::At) => self.value_elsewhere(start, opening)?,
+            Some(Function::At) => self.value_at_point(start, opening)?,
             Some(Function::Integral) => self.integral(start, opening, false)?,
             Some(Function::Mean) => self.integral(start, opening, true)?,
             _ => {
@@ -56,7 +56,7 @@ impl Parser<'_> {
         let names = || functions().map(|(name, _)| name);
         match (self.scope.resolve(self.text, bytes, self.depth), hint_for(name)) {
             (Ok(value), _) if !self.scope.graph.is_given(value) => error.help(format!(
-                "`{name}` takes no arguments; for its value elsewhere, write `at({name}, {} = ...)`, and for a product `{name}*(...)`",
+                "`{name}` takes no arguments; for its value at another point, write `at({name}, {} = ...)`, and for a product `{name}*(...)`",
                 self.scope.input_name(0)
             )),
             (Ok(_), _) => {
@@ -123,7 +123,7 @@ impl Parser<'_> {
         })
     }
 
-    fn value_elsewhere(&mut self, start: usize, opening: Range<usize>) -> Result<Expr> {
+    fn value_at_point(&mut self, start: usize, opening: Range<usize>) -> Result<Expr> {
         let body = self.expression(0)?;
         if !(self.accept(',') && self.is_relation_next()) {
             let form = format!("EXPRESSION, {} = 0", self.scope.input_name(0));

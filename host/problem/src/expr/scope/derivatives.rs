@@ -52,8 +52,8 @@ impl Scope {
                 .error(format!("`{name}` can be read as two different derivatives"))
                 .help("write it with `diff`, or rename a coordinate")),
             [axes, ..] if axes.len() > Derivative::HIGHEST => Err(too_high(place)),
-            [axes, ..] => Ok(self.of_unknown(unknown, |own| {
-                Leaf::Unknown(own, Derivative::of(axes.iter().copied()))
+            [axes, ..] => Ok(self.of_unknown(unknown, |part| {
+                Leaf::Unknown(part, Derivative::of(axes.iter().copied()))
             })),
         }
     }
@@ -80,7 +80,7 @@ impl Scope {
                     error.help("write the derivative out, by Leibniz's rule")
                 }
             })?;
-            if self.frequency.as_ref().is_some_and(|own| own.axis == axis) {
+            if self.frequency.as_ref().is_some_and(|frequency| frequency.axis == axis) {
                 return Ok(result);
             }
             let arguments = self.solved_parts(argument, place)?;

@@ -112,8 +112,11 @@ impl Scope {
 
     /// `one_or_both_parts`, as the solver takes them.
     pub(crate) fn solved_parts(&self, expr: Expr, place: &Place) -> Result<Vec<Expr>> {
-        let transformed =
-            |part| self.frequency.as_ref().map_or(part, |own| own.transformed(&self.graph, part));
+        let transformed = |part| {
+            self.frequency
+                .as_ref()
+                .map_or(part, |frequency| frequency.transformed(&self.graph, part))
+        };
         Ok(self.one_or_both_parts(expr, place)?.into_iter().map(transformed).collect())
     }
 
@@ -155,14 +158,15 @@ impl Scope {
     }
 
     pub(super) fn takes_arguments(&self, name: &str) -> bool {
-        let definition = self.parameters.get(name).map(|own| &own.definition);
+        let definition = self.parameters.get(name).map(|parameter| &parameter.definition);
         matches!(definition, Some(Definition::Table(_) | Definition::Function { .. }))
     }
 
     /// A declared function of these arguments.
     pub(super) fn call(&self, name: &str, given: &[Expr], place: &Place) -> Result<Expr> {
-        let given = given.iter().map(|&own| self.real(own, place)).collect::<Result<Vec<_>>>()?;
-        match (self.parameters.get(name).map(|own| &own.definition), &given[..]) {
+        let given =
+            given.iter().map(|&argument| self.real(argument, place)).collect::<Result<Vec<_>>>()?;
+        match (self.parameters.get(name).map(|parameter| &parameter.definition), &given[..]) {
             (Some(Definition::Table(table)), &[argument]) => {
                 // A constant is folded away, so the later check of the ranges would miss it.
                 match self.graph.as_constant(argument) {
@@ -185,8 +189,8 @@ impl Scope {
     }
 
     pub fn tables(&self) -> impl Iterator<Item = (&str, &Tabulated)> {
-        self.parameters.iter().filter_map(|(name, own)| {
-            let Definition::Table(table) = &own.definition else { return None };
+        self.parameters.iter().filter_map(|(name, parameter)| {
+            let Definition::Table(table) = &parameter.definition else { return None };
             Some((name.as_str(), table))
         })
     }

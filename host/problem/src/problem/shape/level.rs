@@ -1,4 +1,4 @@
-//! A function whose zeros are a curve or a surface: how far points are from it, and the way there.
+//! A function whose zeros are a curve or a surface: how far points are from it, and their projection onto it.
 
 use crate::expr::{Derivative, Expr, Graph, Program};
 use crate::points::Points;
@@ -50,15 +50,15 @@ impl Level {
     }
 
     pub fn step_onto(&self, points: &mut Points) {
-        self.climb(points, |distance| (-distance).clamp(-LONGEST_STEP, LONGEST_STEP));
+        self.step_along_gradient(points, |distance| (-distance).clamp(-LONGEST_STEP, LONGEST_STEP));
     }
 
     pub fn step_in(&self, points: &mut Points, length: f64) {
-        self.climb(points, |_| length);
+        self.step_along_gradient(points, |_| length);
     }
 
     /// Moves each point up the slope, by a length that depends on its distance.
-    fn climb(&self, points: &mut Points, length: impl Fn(f64) -> f64) {
+    fn step_along_gradient(&self, points: &mut Points, length: impl Fn(f64) -> f64) {
         let jets = self.program.evaluate(points);
         for (point, jet) in points.iter_mut().zip(jets.chunks(1 + self.axes.len())) {
             let slope = steepness(jet);

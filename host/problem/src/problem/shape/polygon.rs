@@ -104,9 +104,9 @@ impl Polygon {
     /// Drops a vertex that repeats the one before, or that an edge runs straight through.
     fn drop_needless_vertices(&mut self) {
         let is_needless = |polygon: &Self, index: usize| {
-            let [before, own] = polygon.edge(index + polygon.vertices.len() - 1);
+            let [before, vertex] = polygon.edge(index + polygon.vertices.len() - 1);
             let [_, after] = polygon.edge(index);
-            length(from_to(before, own)).min(distance_to([before, after], own))
+            length(from_to(before, vertex)).min(distance_to([before, after], vertex))
                 <= ON_LINE * polygon.size
         };
         while let Some(index) =
@@ -120,10 +120,10 @@ impl Polygon {
         let straddles = |line, edge| {
             self.edge(edge).map(|end| self.side(line, end)).iter().product::<f64>() < 0.0
         };
-        let touches = |own, other| {
+        let touches = |edge, other| {
             self.edge(other)
                 .iter()
-                .any(|&end| distance_to(self.edge(own), end) <= ON_LINE * self.size)
+                .any(|&end| distance_to(self.edge(edge), end) <= ON_LINE * self.size)
         };
         (straddles(i, j) && straddles(j, i)) || touches(i, j) || touches(j, i)
     }
@@ -161,7 +161,7 @@ impl Polygon {
         graph.sub(graph.scale(dx, y), graph.scale(dy, x))
     }
 
-    /// The way from a point to the coordinates, beside the size.
+    /// The vector from a point to the coordinates, beside the size.
     pub fn offset(&self, graph: &Graph, point: Vertex) -> [Expr; 2] {
         [0, 1]
             .map(|axis| graph.scale(1.0 / self.size, graph.shift(-point[axis], graph.input(axis))))
@@ -200,12 +200,12 @@ impl Polygon {
     pub fn drawn_out(&self, edge: usize) -> [Vertex; 2] {
         [0, 1].map(|end| {
             let start = self.edge(edge)[end];
-            let way = self.direction(edge).map(|part| if end == 0 { -part } else { part });
+            let direction = self.direction(edge).map(|part| if end == 0 { -part } else { part });
             let hit = |other: usize| {
                 let [a, b] = self.edge(other);
                 let [from, to] = [a, b].map(|vertex| self.side(edge, vertex));
                 let crossing = self.along(other, from / (from - to));
-                let reach = dot(way, from_to(start, crossing));
+                let reach = dot(direction, from_to(start, crossing));
                 (from.min(to) <= ON_LINE
                     && from.max(to) >= -ON_LINE
                     && reach > 1e3 * ON_LINE * self.size)
@@ -213,7 +213,7 @@ impl Polygon {
             };
             let room = (0..self.vertices.len()).filter_map(hit).fold(self.size, f64::min);
             let room = if self.angle(edge + end) > PI { 0.0 } else { room };
-            [0, 1].map(|axis| start[axis] + room * way[axis])
+            [0, 1].map(|axis| start[axis] + room * direction[axis])
         })
     }
 }

@@ -179,10 +179,10 @@ pub fn starts(problem: &Problem, time: usize) -> Result<Vec<Vec<Expr>>> {
     let mut starts = vec![Vec::new(); problem.unknowns().len()];
     // A value comes before a slope.
     for set in problem.conditions.iter().filter(|set| is_at_the_start(set, time)) {
-        let own = &mut starts[set.unknown.position()];
+        let given = &mut starts[set.unknown.position()];
         let data = match set.form {
-            Ok(Form { slope: None, data }) if own.is_empty() => data,
-            Ok(Form { slope: Some((_, h)), data }) if own.len() == 1 && graph.is_zero(h) => data,
+            Ok(Form { slope: None, data }) if given.is_empty() => data,
+            Ok(Form { slope: Some((_, h)), data }) if given.len() == 1 && graph.is_zero(h) => data,
             _ => {
                 let error = set.text.place.error(
                     "with signals, a condition at the start gives a value, or beside that a rate",
@@ -196,7 +196,7 @@ pub fn starts(problem: &Problem, time: usize) -> Result<Vec<Vec<Expr>>> {
                 error.help("give it a constant; a device can then step until it has settled")
             );
         }
-        own.push(graph.restrict(data, time, origin));
+        given.push(graph.restrict(data, time, origin));
     }
     let sets = problem.conditions.iter().filter(|set| !is_at_the_start(set, time));
     let relations = problem.equations.iter().zip(problem.residuals.iter().copied());

@@ -45,7 +45,7 @@ impl Signals {
             time: written.domain.axes[time].clone(),
             followed,
             steady: without_time(written, time)?,
-            starts: starts.iter().map(|own| graph.compile(own, &inputs)).collect(),
+            starts: starts.iter().map(|start| graph.compile(start, &inputs)).collect(),
         }))
     }
 
