@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use hcpinn_core::{Math, Real};
 use hcpinn_problem::error::{Result, Text};
-use hcpinn_problem::expr::{Definition, Derivative, Expr, Graph, Leaf, Scope};
+use hcpinn_problem::expr::{Derivative, Expr, Graph, Leaf};
 use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
-use hcpinn_problem::{Domain, Problem};
+use hcpinn_problem::{Definition, Domain, Problem, Scope};
 
 use crate::formula::{Formula, Setting, Terms};
 use crate::network_columns::{NetworkColumns, Smooth};

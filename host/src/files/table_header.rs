@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use hcpinn_problem::Scope;
 use hcpinn_problem::error::{Error, Place, Result, SAVE_AS_UTF_8, Source, UNREADABLE, quoted_list};
-use hcpinn_problem::expr::Scope;
 
 use super::table_layout::{DELIMITERS, Record, Records, SPACES, line_at};
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use hcpinn_problem::Scope;
 use hcpinn_problem::error::{Error, Place, Result, Source, quoted_list};
-use hcpinn_problem::expr::Scope;
 use hcpinn_problem::points::Points;
 
 use super::clock::{Clock, TimeColumn};

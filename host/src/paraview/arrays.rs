@@ -3,8 +3,9 @@
 use hcpinn_core::{Math, Real};
 use hcpinn_model::{Columns, Model, column_parts, scope_of_columns};
 use hcpinn_problem::Precision;
+use hcpinn_problem::Scope;
 use hcpinn_problem::error::{Result, Text};
-use hcpinn_problem::expr::{Expr, Graph, Scope};
+use hcpinn_problem::expr::{Expr, Graph};
 use hcpinn_problem::points::Points;
 
 use super::Request;

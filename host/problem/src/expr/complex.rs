@@ -10,7 +10,7 @@ use super::{Expr, Graph, Leaf, Node};
 pub type Complex = [Expr; 2];
 
 impl Graph {
-    pub(super) fn is_complex(&self, root: Expr) -> bool {
+    pub(crate) fn is_complex(&self, root: Expr) -> bool {
         self.leaves(&[root]).contains(&Leaf::Imaginary)
     }
 
@@ -19,7 +19,7 @@ impl Graph {
     }
 
     /// `None` if it takes a function that is only real of something complex.
-    pub(super) fn split(&self, root: Expr) -> Option<Complex> {
+    pub(crate) fn split(&self, root: Expr) -> Option<Complex> {
         let zero = self.constant(0.0);
         let mut made = HashMap::<Expr, Complex>::new();
         for part in self.walk(&[root]) {

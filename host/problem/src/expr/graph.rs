@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use hcpinn_core::{Binary, Lookup, Unary};
 
-use super::{Derivative, Nonlocal};
+use super::Derivative;
 use crate::ids::{NetworkId, UnknownId};
 
 /// A node of a [`Graph`].
@@ -62,6 +62,31 @@ impl Node {
         };
         operands.into_iter().flatten()
     }
+}
+
+/// What a `Leaf::Nonlocal` stands for.
+#[derive(Clone, PartialEq)]
+pub struct Nonlocal {
+    pub body: Expr,
+    pub over: Over,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Over {
+    /// With these inputs at these values.
+    Point(Vec<(usize, Expr)>),
+    Line(Line),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Line {
+    /// An input or a dummy.
+    pub variable: Leaf,
+    pub limits: [Expr; 2],
+    /// The inputs that the domain's shape varies along, if it keeps to that.
+    pub clipped_by: Vec<usize>,
+    /// Where there is one, the body is summed over its zeros, and not integrated.
+    pub level: Option<Expr>,
 }
 
 #[derive(Clone, Default)]

@@ -1,4 +1,4 @@
-//! Expressions: reading, differentiating, simplifying and evaluating them.
+//! Expressions as a graph: differentiating, simplifying, bounding and compiling them.
 
 mod calculus;
 mod complex;
@@ -7,30 +7,23 @@ mod frequency;
 mod geometry;
 mod graph;
 mod interval;
-mod lexer;
 mod names;
 mod nonlocal;
-mod parser;
 mod print;
 mod program;
-mod scalars;
-mod scope;
 mod simplify;
 mod switches;
 mod table;
-#[cfg(test)]
-mod tests;
 
+pub(crate) use complex::Complex;
 pub use derivative::Derivative;
 pub use frequency::Frequency;
 pub use geometry::Geometry;
-pub use graph::{Expr, Graph, Leaf, Node};
+pub(crate) use geometry::{AZIMUTHS, POLAR_ANGLES};
+pub use graph::{Expr, Graph, Leaf, Line, Node, Nonlocal, Over};
 pub use interval::Interval;
-pub use lexer::is_name;
-pub use names::{BINARY_NAMES, UNARY_NAMES};
-pub use nonlocal::{Line, MOST_DUMMIES, Nonlocal, Over};
-pub use parser::Location;
+pub(crate) use names::continues_name;
+pub use names::{BINARY_NAMES, UNARY_NAMES, is_name};
+pub use nonlocal::MOST_DUMMIES;
 pub use program::Program;
-pub(crate) use scope::Differentiation;
-pub use scope::{Definition, Scope};
 pub use table::{Interpolation, Tabulated};

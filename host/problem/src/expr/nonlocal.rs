@@ -5,34 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use hcpinn_core::{Binary, Unary};
 
-use super::{Expr, Graph, Leaf, Node};
+use super::{Expr, Graph, Leaf, Line, Node, Nonlocal, Over};
 
 /// How many integrals with kernels may lie within each other.
 pub const MOST_DUMMIES: usize = 3;
-
-#[derive(Clone, PartialEq)]
-pub struct Nonlocal {
-    pub body: Expr,
-    pub over: Over,
-}
-
-#[derive(Clone, PartialEq)]
-pub enum Over {
-    /// With these inputs at these values.
-    Point(Vec<(usize, Expr)>),
-    Line(Line),
-}
-
-#[derive(Clone, PartialEq)]
-pub struct Line {
-    /// An input or a dummy.
-    pub variable: Leaf,
-    pub limits: [Expr; 2],
-    /// The inputs that the domain's shape varies along, if it keeps to that.
-    pub clipped_by: Vec<usize>,
-    /// Where there is one, the body is summed over its zeros, and not integrated.
-    pub level: Option<Expr>,
-}
 
 impl Nonlocal {
     /// The expressions that say where the body is taken.

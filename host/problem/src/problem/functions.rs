@@ -6,10 +6,11 @@ use std::f64::consts::PI;
 
 use hcpinn_core::Unary;
 
-use super::document::Value;
-use super::{Problem, sampling};
+use super::Problem;
+use crate::document::Value;
 use crate::error::{Result, Text};
-use crate::expr::{Expr, Graph, Interval, Leaf, Scope};
+use crate::expr::{Expr, Graph, Interval, Leaf};
+use crate::scope::Scope;
 
 /// Along each argument, by the number of those.
 const WAVES: [usize; 2] = [32, 8];
@@ -31,7 +32,7 @@ pub struct UnknownFunction {
 
 impl UnknownFunction {
     /// One that `keeps_its_sign` is the guess times the exponential of the sum.
-    pub(super) fn read(
+    pub(crate) fn read(
         name: &Text,
         of: &Value,
         guess: f64,
@@ -107,7 +108,7 @@ impl UnknownFunction {
     }
 
     /// Whether it multiplies a highest derivative, which could not then pass through zero.
-    pub(super) fn is_a_leading_coefficient(&self, problem: &Problem) -> bool {
+    pub(crate) fn is_a_leading_coefficient(&self, problem: &Problem) -> bool {
         let graph = problem.graph();
         problem.residuals.iter().any(|&residual| {
             let held = graph.derivatives_in(&[residual]);
@@ -124,24 +125,7 @@ impl UnknownFunction {
         })
     }
 
-    pub(super) fn is_in(&self, graph: &Graph, roots: &[Expr]) -> bool {
+    pub(crate) fn is_in(&self, graph: &Graph, roots: &[Expr]) -> bool {
         graph.leaves(roots).contains(&Leaf::Fitted(self.amounts().start))
     }
-}
-
-/// Gives each argument its range over the domain. That of an unknown is left to the fit.
-pub(super) fn set_ranges(problem: &mut Problem) {
-    let graph = problem.graph();
-    let mut fitted = graph.fitted_values();
-    for function in &problem.functions {
-        for (index, &(_, argument)) in function.arguments.iter().enumerate() {
-            function.set_range(index, Interval::of([0.0, 1.0]), &mut fitted);
-            if graph.is_known(argument) {
-                let range =
-                    Interval::of(graph.values(argument, &sampling::spanning(&problem.domain)));
-                function.set_range(index, range, &mut fitted);
-            }
-        }
-    }
-    problem.scope.graph.set_fitted(fitted);
 }

@@ -1,72 +1,39 @@
-//! A problem file, read and checked.
+//! A problem that has been read and checked, and what can be asked of it.
 
-mod ambiguity;
-mod axis;
-mod budget;
-mod conditions;
-mod continuity;
-mod declarations;
-mod document;
-mod domain;
-mod epoch;
-mod equations;
-mod far_field;
 mod functions;
-mod integrals;
-mod jumps;
-mod kirchhoff;
-mod length_scale;
-mod lowering;
-mod modes;
-mod overrides;
-mod pieces;
-pub mod sampling;
-mod sequences;
-mod settings;
-mod shape;
 mod signals;
-mod sites;
-mod stages;
-mod tables;
-mod trial_settings;
 
-pub use axis::{Axis, Face, Open, Role};
-pub use budget::Budget;
-pub use conditions::{Condition, Form, NONLOCAL};
-pub use continuity::Normal;
-pub use declarations::{Fitted, MOST_UNKNOWNS};
-pub use document::{Value, choose};
-pub use domain::{Domain, MOST_INPUTS, Site};
 pub use functions::UnknownFunction;
-pub use jumps::{find_jump, scan_lines};
-pub use kirchhoff::Kirchhoff;
-pub use lowering::Lowering;
-pub use modes::{EIGENVALUE, Modes};
-pub use overrides::split_assignment;
-pub use pieces::Pieces;
-pub use settings::{
-    ACTIVATIONS, Init, Inputs, Network, PointSource, Precision, Training, check_size,
-};
-pub use shape::{Kind as BorderKind, Polygon, Shape};
 pub use signals::Signals;
-pub use sites::normal;
-pub use stages::{Method, Stage};
-pub use tables::TableFile;
-pub use trial_settings::{Boundary, TrialSettings};
 
-use std::sync::Arc;
-
-use crate::error::{Error, Result, Source, Text};
-use crate::expr::{Derivative, Expr, Graph, Leaf, Scope};
+use crate::conditions::{Condition, SITE_POINTS};
+use crate::document::Value;
+use crate::domain::{Domain, Face, Site, sampling};
+use crate::error::Text;
+use crate::expr::{Derivative, Expr, Graph, Leaf};
 use crate::ids::{Each, EquationId, UnknownId};
-use equations::{read_equations, read_exact, read_outputs};
+use crate::scope::Scope;
+use crate::settings::{Boundary, Network, Training, TrialSettings};
 
-/// The keys that must stand above the first table.
-const PLAIN_KEYS: [&str; 5] = ["equation", "unknowns", "exact", "data", "complex"];
-const TABLES: [&str; 7] =
-    ["domain", "conditions", "parameters", "outputs", "trial", "network", "training"];
-/// An unbounded axis is sampled as far as this many times its scale, until a solution shows how far it reaches.
-const SAMPLED_SCALES: f64 = 4.0;
+pub const MOST_UNKNOWNS: usize = 8;
+/// An eigenproblem has no other fitted value.
+pub const EIGENVALUE: Leaf = Leaf::Fitted(0);
+
+#[derive(Clone)]
+pub struct Modes {
+    pub name: Text,
+    pub count: usize,
+    /// 2 for a frequency that stands as its square.
+    pub power: f64,
+}
+
+/// A parameter that is fitted to data.
+#[derive(Clone)]
+pub struct Fitted {
+    pub name: Text,
+    /// The power of two in which training measures it.
+    pub unit: f64,
+}
 
 #[derive(Clone)]
 pub struct Problem {
@@ -96,127 +63,6 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// Reads a TOML file, with `KEY=VALUE` overrides.
-    pub fn parse(source: &Arc<Source>, overrides: &[String]) -> Result<Self> {
-        Self::from_document(Value::read(source, overrides)?)
-    }
-
-    /// Its tables must have their rows.
-    pub fn from_document(document: Value) -> Result<Self> {
-        let problem = Self::read(document, &[], None)?;
-        if let Some(signals) = Signals::of(&problem)? {
-            return signals
-                .problem_at(0.0)
-                .map(|steady| Self { document: problem.document, ..steady });
-        }
-        let leading =
-            problem.functions.iter().filter(|function| function.is_a_leading_coefficient(&problem));
-        let names = Vec::from_iter(leading.map(|function| function.name.value.clone()));
-        if names.is_empty() { Ok(problem) } else { Self::read(problem.document, &names, None) }
-    }
-
-    fn read(
-        document: Value,
-        keeping_signs: &[String],
-        frequency: Option<(&Signals, f64)>,
-    ) -> Result<Self> {
-        let top = document.table()?;
-        top.allow_only(&[PLAIN_KEYS.as_slice(), &TABLES].concat(), "the problem file")?;
-        for name in TABLES {
-            // A parameter could always have that name.
-            top.table(name)?
-                .refuse_strays(&PLAIN_KEYS[..if name == "parameters" { 4 } else { 5 }], name)?;
-        }
-        let (mut scope, sought) = declarations::read(top, keeping_signs)?;
-        if let Some((signals, radians)) = frequency {
-            scope.transform_time(radians, signals.starts_in(&scope.graph));
-        }
-        let domain = Domain::read(top, &scope)?;
-        scope.domain.get_or_init(|| domain.clone());
-        // A mistake in a parameter counts even where nothing uses it.
-        top.table("parameters")?.0.iter().try_for_each(|(name, _)| scope.check(name))?;
-        let (equations, residuals) = read_equations(top, &scope, &domain)?;
-        let exact = read_exact(top.get("exact"), &scope)?.into();
-        let (at_infinity, conditions) =
-            conditions::read(top.table("conditions")?, &scope, &domain, &residuals)?
-                .into_iter()
-                .partition(|set| matches!(set.site, Site::Face(face) if domain.is_open(face)));
-        let mut problem = Self {
-            exact,
-            conditions,
-            at_infinity,
-            data: top.read("data", Value::text)?,
-            trial: TrialSettings::read_all(top.table("trial")?, &scope)?.into(),
-            network: Network::read(top.table("network")?, domain.dimension())?,
-            training: Training::read(top.table("training")?)?,
-            outputs: read_outputs(top.table("outputs")?, &scope)?,
-            scope,
-            domain,
-            equations: equations.into(),
-            residuals: residuals.into(),
-            fitted: sought.fitted,
-            functions: sought.functions,
-            modes: sought.modes,
-            signals: frequency.map(|found| found.0.clone()),
-            document,
-        };
-        problem.scope.keep_inputs(problem.domain.dimension());
-        problem.settle().map(|()| problem)
-    }
-
-    /// Works out and checks what rests on the whole of it.
-    fn settle(&mut self) -> Result<()> {
-        if let Some(modes) = self.modes.clone() {
-            self.modes = Some(Modes { power: modes::check(self, &modes)?, ..modes });
-        }
-        self.check_fitted()?;
-        functions::set_ranges(self);
-        if self.is_unbounded() {
-            let scale = length_scale::find(self);
-            for axis in &mut self.domain.axes {
-                axis.open.iter_mut().for_each(|open| open.scale = scale.unwrap_or(open.scale));
-                axis.show(SAMPLED_SCALES);
-            }
-            functions::set_ranges(self);
-            far_field::check(self)?;
-        }
-        tables::check_ranges(self)?;
-        self.lowered().map(drop)
-    }
-
-    fn check_fitted(&self) -> Result<()> {
-        let graph = self.graph();
-        let relations = graph.with_bodies(&self.relations());
-        let used = graph.leaves(&relations);
-        let numbers = self
-            .fitted
-            .iter()
-            .enumerate()
-            .map(|(index, number)| (&number.name, used.contains(&Leaf::Fitted(index))));
-        let functions = self
-            .functions
-            .iter()
-            .map(|function| (&function.name, function.is_in(graph, &relations)));
-        for (name, is_used) in numbers.chain(functions) {
-            let refuse = |why: &str, help: &str| {
-                Err(name
-                    .place
-                    .error(format!("`{}` cannot be fitted: {why}", name.value))
-                    .help(help))
-            };
-            if self.data.is_none() {
-                let help = format!(
-                    "add `data = \"measurements.csv\"` at the top, or give it a value; for an eigenvalue, write `{} = {{ eigenvalues = 6 }}`",
-                    name.value
-                );
-                return refuse("there is no `data`", &help);
-            } else if !is_used {
-                return refuse("no equation or condition uses it", "use it, or remove it");
-            }
-        }
-        Ok(())
-    }
-
     /// Whether anything is fitted to data.
     pub fn has_a_fit(&self) -> bool {
         !self.fitted.is_empty() || !self.functions.is_empty()
@@ -345,30 +191,33 @@ impl Problem {
         (is_set(false) && !is_set(true)).then_some(axis)
     }
 
-    /// Refuses what would train to a wrong answer with a small loss.
-    pub fn check_trainable(&self) -> Result<()> {
-        self.check_jumps()?;
-        self.network.check_smoothness(&self.derivatives())
+    /// Over space, or over time where that is the only coordinate.
+    pub fn integral(&self, body: Expr) -> Expr {
+        self.scope.over_domain(body, &self.domain)
     }
 
-    /// Refuses what one network cannot stand for: a derivative above the second, or one across a jump.
-    pub fn check_jumps(&self) -> Result<()> {
-        if let Some(what) = self.beyond_one_network() {
-            return Err(Error::input(format!("one network cannot take {what}")).help(
-                "`solve` uses tiles for this, in up to three coordinates, unless a key under [network] or [training] says how to train, or `data` has nothing to fit",
-            ));
-        }
-        let texts = self.equations.iter().chain(self.conditions.iter().map(|set| &set.text));
-        let is_high = |relation| {
-            self.graph().derivatives_in(&[relation]).iter().any(|found| found.1.order() > 2)
-        };
-        if let Some((text, _)) =
-            texts.zip(self.relations()).find(|&(_, relation)| is_high(relation))
-        {
-            let error = text.place.error("one network takes derivatives up to the second order");
-            return Err(error.help("`solve` uses tiles for this, unless a key under [network] or [training] says how to train; \
-                or write it as a system, as in `[\"u_xx = w\", \"w_xx = f\"]`"));
-        }
-        jumps::check(self)
+    /// The inputs that an expression depends on.
+    pub fn inputs_of(&self, root: Expr) -> Vec<usize> {
+        let variables = self.graph().variables_of(root, self.domain.dimension());
+        (0..self.domain.dimension())
+            .filter(|&axis| variables.contains(&Leaf::Input(axis)))
+            .collect()
+    }
+
+    /// The outputs that depend on none.
+    pub fn scalar_outputs(&self) -> impl Iterator<Item = &(String, Expr)> {
+        self.outputs.iter().filter(|output| self.inputs_of(output.1).is_empty())
+    }
+
+    /// The fewest conditions that hold at any point of a site.
+    pub fn fewest_conditions_on(&self, site: &Site) -> usize {
+        let graph = self.graph();
+        let on_site = self.conditions.iter().filter(|set| set.site == *site);
+        let count = graph.sum(on_site.map(|set| set.part.unwrap_or(graph.constant(1.0))));
+        let counts =
+            || graph.values(count, &sampling::held_out_on(&self.domain, site, SITE_POINTS));
+        graph
+            .as_constant(count)
+            .unwrap_or_else(|| counts().into_iter().fold(f64::INFINITY, f64::min)) as usize
     }
 }

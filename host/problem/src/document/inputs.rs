@@ -1,0 +1,52 @@
+//! Which entries of a document declare inputs: the coordinates, and the ranged parameters and signals.
+
+use super::{Kind, Table, Value};
+use crate::domain::{MOST_COORDINATES, MOST_RANGED};
+use crate::error::{Error, Result, Text};
+
+pub(crate) const SIGNAL: &str = "signal";
+pub(super) const EPOCH: &str = "epoch";
+/// The keys of `[domain]` that name no coordinate.
+pub(crate) const RESERVED: [&str; 4] = ["geometry", "inside", "polygon", EPOCH];
+
+/// The entries of `[domain]` that declare a coordinate.
+pub(crate) fn coordinates(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
+    let is_coordinate = |entry: &&(Text, Value)| match entry.0.value.as_str() {
+        EPOCH => !is_epoch(entry),
+        key => !RESERVED.contains(&key),
+    };
+    let found: Vec<_> = table.0.iter().filter(is_coordinate).collect();
+    if let Some((extra, _)) = found.get(MOST_COORDINATES) {
+        let error =
+            extra.place.error(format!("a domain has at most {MOST_COORDINATES} coordinates"));
+        return Err(error.help("make the others constants under [parameters]"));
+    }
+    if found.is_empty() {
+        return Err(Error::input("the problem has no coordinates")
+            .help("add `[domain]`, and below it `x = [0, 1]`"));
+    }
+    Ok(found)
+}
+
+/// The entries of `[parameters]` that declare a range, or a signal.
+pub(crate) fn ranged(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
+    let has_range =
+        |value: &Value| matches!(value.kind, Kind::List(_)) || signal_range(value).is_some();
+    let found: Vec<_> = table.0.iter().filter(|(_, value)| has_range(value)).collect();
+    match found.get(MOST_RANGED) {
+        Some((extra, _)) => Err(extra
+            .place
+            .error(format!("a problem has at most {MOST_RANGED} ranged parameters or signals"))
+            .help("give the others one value each")),
+        None => Ok(found),
+    }
+}
+
+pub(crate) fn signal_range(parameter: &Value) -> Option<&Value> {
+    parameter.table().ok()?.get(SIGNAL)
+}
+
+/// With a range, it is a coordinate of that name.
+pub(super) fn is_epoch((key, value): &(Text, Value)) -> bool {
+    key.value == EPOCH && !matches!(value.kind, Kind::List(_))
+}

@@ -1,0 +1,76 @@
+//! A function whose zeros are a curve or a surface: how far points are from it, and their projection onto it.
+
+use super::{Domain, Role};
+use crate::expr::{Derivative, Expr, Graph, Program};
+use crate::points::Points;
+
+const NEWTON_STEPS: usize = 40;
+/// The longest such step, beside the box.
+const LONGEST_STEP: f64 = 0.25;
+
+/// Lengths are measured in the box's own, along each axis.
+#[derive(Clone)]
+pub(crate) struct Level {
+    pub expr: Expr,
+    /// The value, and then its slope along each axis that points may move on.
+    program: Program,
+    /// Each such axis, with its length.
+    axes: Vec<(usize, f64)>,
+}
+
+impl Level {
+    pub fn new(graph: &Graph, expr: Expr, domain: &Domain) -> Self {
+        let axes = domain.axes.iter().enumerate().filter(|(_, axis)| axis.role != Role::Parameter);
+        let axes = Vec::from_iter(axes.map(|(index, axis)| (index, axis.length())));
+        let slopes = axes.iter().map(|&(axis, length)| {
+            graph.scale(length, graph.derivative(expr, Derivative::First(axis)))
+        });
+        let outputs = Vec::from_iter([expr].into_iter().chain(slopes));
+        Self {
+            expr,
+            program: graph.compile(&outputs, &graph.coordinates(domain.dimension())),
+            axes,
+        }
+    }
+
+    /// Each point's signed distance, to first order. Where the function has no value is outside.
+    pub fn distances(&self, points: &Points) -> Vec<f64> {
+        let jets = self.program.evaluate(points);
+        let distance = |jet: &[f64]| match (jet[0], steepness(jet)) {
+            (value, _) if value.is_nan() => f64::NEG_INFINITY,
+            (value, slope) if slope > 0.0 && slope.is_finite() => value / slope,
+            (value, _) => value,
+        };
+        jets.chunks(1 + self.axes.len()).map(distance).collect()
+    }
+
+    /// Moves each point to a zero nearby, if Newton's method finds one.
+    pub fn project(&self, points: &mut Points) {
+        (0..NEWTON_STEPS).for_each(|_| self.step_onto(points));
+    }
+
+    pub fn step_onto(&self, points: &mut Points) {
+        self.step_along_gradient(points, |distance| (-distance).clamp(-LONGEST_STEP, LONGEST_STEP));
+    }
+
+    pub fn step_in(&self, points: &mut Points, length: f64) {
+        self.step_along_gradient(points, |_| length);
+    }
+
+    /// Moves each point up the slope, by a length that depends on its distance.
+    fn step_along_gradient(&self, points: &mut Points, length: impl Fn(f64) -> f64) {
+        let jets = self.program.evaluate(points);
+        for (point, jet) in points.iter_mut().zip(jets.chunks(1 + self.axes.len())) {
+            let slope = steepness(jet);
+            let step = length(jet[0] / slope) / slope;
+            self.axes
+                .iter()
+                .zip(&jet[1..])
+                .for_each(|(&(axis, unit), along)| point[axis] += step * along * unit);
+        }
+    }
+}
+
+fn steepness(jet: &[f64]) -> f64 {
+    jet[1..].iter().fold(0.0, |length, &slope| libm::hypot(length, slope))
+}

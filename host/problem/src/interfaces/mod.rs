@@ -1,0 +1,9 @@
+//! Where a problem's coefficients jump or kink, and what stays continuous there.
+
+mod ambiguity;
+mod continuity;
+mod jumps;
+mod pieces;
+
+pub use jumps::{find_jump, scan_lines};
+pub use pieces::Pieces;

@@ -1,0 +1,200 @@
+//! Where a problem's expressions change from one piece to the next.
+
+use hcpinn_core::{Binary, Unary};
+
+use crate::domain::{BorderKind, Domain, sampling};
+use crate::error::{Error, Result};
+use crate::expr::{Derivative, Expr, Graph, Interval, Leaf, Node};
+use crate::points::Points;
+use crate::problem::Problem;
+
+const MOST_PLANES: usize = 2000;
+const MOST_CURVES: usize = 32;
+/// How many smooth functions a level is taken apart into.
+const MOST_BRANCHES: usize = 64;
+/// How many stretches of an axis are searched for one switch's changes.
+const MOST_STRETCHES: usize = 200 * MOST_PLANES;
+
+#[derive(Clone, Default)]
+pub struct Pieces {
+    /// For each coordinate, the places strictly inside its range where something switches, in order.
+    pub planes: Vec<Vec<f64>>,
+    /// The switches of the equations that depend on several coordinates, as levels that change their sign.
+    pub curves: Vec<Expr>,
+    /// For each ranged parameter, the first value of each piece but the first.
+    pub breaks: Vec<Vec<f64>>,
+}
+
+impl Pieces {
+    pub fn of(problem: &Problem) -> Result<Self> {
+        let graph = problem.graph();
+        let domain = &problem.domain;
+        let mut pieces = Self { planes: vec![Vec::new(); domain.dimension()], ..Self::default() };
+        let in_equations = graph.switches(&problem.residuals);
+        let on_sites = problem.conditions_on_their_sites();
+        for (origins, argument) in
+            graph.searches_in(&[problem.residuals.to_vec(), on_sites.clone()].concat())
+        {
+            if let Some(axis) = only_input(graph, argument) {
+                pieces.planes[axis].extend(rows_along(graph, origins, argument, axis, domain)?);
+            }
+        }
+        for &switch in in_equations.union(&graph.switches(&on_sites)) {
+            for level in flat_parts(graph, switch) {
+                match (only_input(graph, level), domain.fixed_axes(graph, level).as_deref()) {
+                    (Some(axis), _) => {
+                        pieces.planes[axis].extend(changes(graph, level, axis, domain)?)
+                    }
+                    (_, Some([_, _, ..])) if in_equations.contains(&switch) => {
+                        pieces.add_curve(graph, level, domain)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        for (planes, axis) in pieces.planes.iter_mut().zip(&domain.axes) {
+            planes.sort_by(f64::total_cmp);
+            planes.dedup_by(|a, b| *a - *b <= axis.slack());
+            planes.retain(|&plane| {
+                axis.low + axis.slack() < plane && plane < axis.high - axis.slack()
+            });
+        }
+        pieces.breaks = pieces.planes.split_off(domain.coordinates());
+        if pieces.curves.len() > MOST_CURVES {
+            let error =
+                Error::input(format!("the equations switch across more than {MOST_CURVES} curves"));
+            return Err(error.help("use fewer; a switch in one coordinate alone does not count"));
+        }
+        Ok(pieces)
+    }
+
+    /// The axis and the place of each plane that an inequality of the shape has a side in.
+    pub fn flat_borders(domain: &Domain, graph: &Graph) -> Result<Vec<(usize, f64)>> {
+        let borders = domain.shape.iter().flat_map(|shape| &shape.borders);
+        let curves = borders.filter(|border| matches!(border.kind, BorderKind::Curve(_)));
+        let mut planes = Vec::new();
+        for level in curves.flat_map(|border| flat_parts(graph, border.level())) {
+            let Some(axis) = only_input(graph, level) else { continue };
+            planes.extend(changes(graph, level, axis, domain)?.into_iter().map(|at| (axis, at)));
+        }
+        Ok(planes)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.curves.is_empty() && self.planes.iter().chain(&self.breaks).all(Vec::is_empty)
+    }
+
+    /// Unless it is a multiple of one that is there, as when `r < 1` is also written `r > 1`.
+    fn add_curve(&mut self, graph: &Graph, level: Expr, domain: &Domain) {
+        let points = sampling::held_out(domain, 16);
+        let is_multiple = |&other: &Expr| {
+            let ratios = Interval::of(graph.values(graph.div(level, other), &points));
+            ratios.width() < 1e-9 * ratios.low.abs()
+        };
+        if !self.curves.iter().any(is_multiple) {
+            self.curves.push(level);
+        }
+    }
+}
+
+fn only_input(graph: &Graph, root: Expr) -> Option<usize> {
+    match Vec::from_iter(graph.leaves(&[root]))[..] {
+        [Leaf::Input(axis)] => Some(axis),
+        _ => None,
+    }
+}
+
+/// Levels whose zeros hold those of one. `min(x, y) - a` becomes two planes, which tiles can follow exactly.
+fn flat_parts(graph: &Graph, level: Expr) -> Vec<Expr> {
+    let choices = |part| match graph.node(part) {
+        Node::Binary(Binary::Min | Binary::Max, a, b) => Some((part, [a, b])),
+        Node::Unary(Unary::Abs, a) => Some((part, [a, graph.neg(a)])),
+        _ => None,
+    };
+    let (mut pending, mut branches) = (vec![level], Vec::new());
+    while let Some(root) = pending.pop() {
+        let kink = graph.walk(&[root]).into_iter().rev().find_map(choices);
+        match kink.filter(|_| only_input(graph, root).is_none()) {
+            Some((kink, both)) => pending.extend(
+                both.map(|choice| graph.replace(root, |part| (part == kink).then_some(choice))),
+            ),
+            None => branches.push(root),
+        }
+        if pending.len() + branches.len() > MOST_BRANCHES {
+            return vec![level];
+        }
+    }
+    let has_a_plane = branches.iter().any(|&branch| only_input(graph, branch).is_some());
+    if has_a_plane { branches } else { vec![level] }
+}
+
+/// Where the argument of a table passes its rows.
+fn rows_along(
+    graph: &Graph,
+    origins: u32,
+    argument: Expr,
+    axis: usize,
+    domain: &Domain,
+) -> Result<Vec<f64>> {
+    let knots = graph.knots(origins);
+    let slope = graph.as_constant(graph.derivative(argument, Derivative::First(axis)));
+    if let Some((slope, start)) = slope.zip(graph.as_constant(graph.restrict(argument, axis, 0.0)))
+    {
+        return Ok(knots.into_iter().map(|knot| (knot - start) / slope).collect());
+    }
+    // Beyond that many, the tiles close in on the rows that matter.
+    let searched = knots.iter().filter(|_| knots.len() <= MOST_PLANES);
+    let each = searched.map(|&knot| changes(graph, graph.shift(-knot, argument), axis, domain));
+    Ok(each.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Where a level of one coordinate changes its sign. Bounds on it rule out whole stretches, so a piece of any width is found.
+fn changes(graph: &Graph, level: Expr, axis: usize, domain: &Domain) -> Result<Vec<f64>> {
+    let program = graph.compile(&[level], &[graph.input(axis)]);
+    let range = &domain.axes[axis];
+    let value = |x: f64| program.evaluate(&Points::new(1, vec![x]))[0];
+    let mut pending = vec![range.span()];
+    let mut found = Vec::new();
+    for _ in 0..MOST_STRETCHES {
+        let Some(stretch @ Interval { low, high }) = pending.pop() else { return Ok(found) };
+        let bounds = program.bounds(&[stretch])[program.outputs[0] as usize];
+        let middle = stretch.middle();
+        if bounds.low > 0.0 || bounds.high < 0.0 || bounds.width() == 0.0 {
+            continue;
+        } else if stretch.width() > 1e-7 * range.length() && low < middle && middle < high {
+            pending.extend([Interval::of([middle, high]), Interval::of([low, middle])]);
+        } else if let Some(root) = root_within(stretch, value) {
+            // `a > 1` is false at 1, so that value of a parameter belongs to the piece below.
+            let is_below =
+                axis >= domain.coordinates() && value(root) == 0.0 && value(root.next_up()) > 0.0;
+            found.push(if is_below { root.next_up() } else { root });
+        }
+        if found.len() > 2 * MOST_PLANES {
+            break;
+        }
+    }
+    let switch = graph.label(level).unwrap_or("a switch".into());
+    let error = Error::input(format!(
+        "{switch} changes more than {MOST_PLANES} times along `{}`",
+        range.name
+    ));
+    Err(error.help("shorten the range, or put the mean in place of what switches so fast"))
+}
+
+/// By bisection, to the last bit.
+fn root_within(mut stretch: Interval, value: impl Fn(f64) -> f64) -> Option<f64> {
+    let sign = |x: f64| Unary::Sign.apply(value(x));
+    let first = sign(stretch.low);
+    if first == sign(stretch.high) || first.is_nan() {
+        return None;
+    }
+    for _ in 0..100 {
+        let middle = stretch.middle();
+        *(if sign(middle) == first { &mut stretch.low } else { &mut stretch.high }) = middle;
+    }
+    Some(if value(stretch.low).abs() < value(stretch.high).abs() {
+        stretch.low
+    } else {
+        stretch.high
+    })
+}

@@ -1,0 +1,391 @@
+//! The names that a problem declares, and what they mean in an expression.
+
+mod derivatives;
+mod integrals;
+mod operators;
+mod parser;
+mod scalars;
+mod sites;
+#[cfg(test)]
+mod tests;
+
+pub use parser::Location;
+pub use sites::normal;
+pub(crate) use sites::{named_by, with_normal};
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::f64::consts::{E, PI};
+use std::ops::Range;
+
+use crate::domain::{Domain, TIME};
+use crate::error::{Place, Result, Text};
+use crate::expr::{Derivative, Expr, Frequency, Geometry, Graph, Leaf, Tabulated};
+use crate::ids::{Each, Id, UnknownId};
+use parser::{Parser, function_named, misuse};
+
+/// What a parameter stands for.
+#[derive(Clone)]
+pub enum Definition {
+    Number(f64),
+    Expression(Text),
+    /// One that is already in the graph.
+    Built(Expr),
+    Table(Tabulated),
+    /// An expression in dummies, and what those stand for where it is given no arguments.
+    Function {
+        body: Expr,
+        arguments: Vec<Expr>,
+    },
+}
+
+#[derive(Clone)]
+struct Parameter {
+    definition: Definition,
+    state: Cell<State>,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Unread,
+    Reading,
+    Read(Expr),
+}
+
+/// One use of `diff` or `laplacian`, kept because its argument is a flux where it jumps.
+#[derive(Clone)]
+pub struct Differentiation {
+    pub argument: Expr,
+    pub axis: usize,
+    pub result: Expr,
+    pub place: Place,
+}
+
+#[derive(Clone)]
+pub struct Scope {
+    pub graph: Graph,
+    /// The coordinates, and then the ranged parameters.
+    inputs: Vec<String>,
+    coordinates: usize,
+    geometry: Geometry,
+    /// As the file names them.
+    written: Vec<String>,
+    /// The same, or the two parts of each if they are complex.
+    unknowns: Each<UnknownId, String>,
+    /// What an integral ranges over. It is set as soon as it has been read.
+    pub(crate) domain: OnceCell<Domain>,
+    /// Each `abs` of a vector or of something complex.
+    lengths: RefCell<Vec<Expr>>,
+    parameters: BTreeMap<String, Parameter>,
+    differentiations: RefCell<Vec<Differentiation>>,
+    has_laplacian: Cell<bool>,
+    /// For a problem with signals.
+    pub(crate) frequency: Option<Frequency>,
+}
+
+impl Scope {
+    /// The names must differ from each other.
+    pub fn new(
+        coordinates: Vec<String>,
+        ranged: Vec<String>,
+        unknowns: Vec<String>,
+        geometry: Geometry,
+    ) -> Self {
+        Self {
+            graph: Graph::default(),
+            coordinates: coordinates.len(),
+            inputs: [coordinates, ranged].concat(),
+            geometry,
+            unknowns: unknowns.clone().into(),
+            written: unknowns,
+            domain: OnceCell::new(),
+            lengths: RefCell::default(),
+            parameters: BTreeMap::new(),
+            differentiations: RefCell::default(),
+            has_laplacian: Cell::new(false),
+            frequency: None,
+        }
+    }
+
+    /// From here on, relations and named results are read at this frequency.
+    pub(crate) fn transform_time(&mut self, radians: f64, starts: Vec<Vec<Expr>>) {
+        self.inputs.extend(self.input_named(TIME).is_none().then(|| TIME.into()));
+        self.frequency = self.input_named(TIME).map(|axis| Frequency { axis, radians, starts });
+    }
+
+    /// Once the file is read, no name may stand for more than the domain's inputs.
+    pub(crate) fn keep_inputs(&mut self, count: usize) {
+        self.inputs.truncate(count);
+    }
+
+    /// `one_or_both_parts`, as the solver takes them.
+    pub(crate) fn solved_parts(&self, expr: Expr, place: &Place) -> Result<Vec<Expr>> {
+        let transformed = |part| {
+            self.frequency
+                .as_ref()
+                .map_or(part, |frequency| frequency.transformed(&self.graph, part))
+        };
+        Ok(self.one_or_both_parts(expr, place)?.into_iter().map(transformed).collect())
+    }
+
+    /// Makes each unknown two.
+    pub fn make_complex(&mut self) {
+        self.unknowns = self.written.iter().flat_map(|name| Self::names_of_parts(name)).collect();
+    }
+
+    pub fn is_complex(&self) -> bool {
+        self.unknowns.len() > self.written.len()
+    }
+
+    pub fn written_unknowns(&self) -> &[String] {
+        &self.written
+    }
+
+    /// Adds a parameter, unless the name is taken. Its expression is read at its first use, so
+    /// order does not matter.
+    pub fn declare(&mut self, name: &str, definition: Definition) {
+        self.parameters
+            .entry(name.into())
+            .or_insert(Parameter { definition, state: Cell::new(State::Unread) });
+    }
+
+    pub fn unknowns(&self) -> &Each<UnknownId, String> {
+        &self.unknowns
+    }
+
+    pub(crate) fn declares(&self, name: &str) -> bool {
+        self.inputs
+            .iter()
+            .chain(self.parameters.keys())
+            .chain(&self.written)
+            .any(|known| known == name)
+    }
+
+    fn input_named(&self, name: &str) -> Option<usize> {
+        self.inputs.iter().position(|input| input == name)
+    }
+
+    fn takes_arguments(&self, name: &str) -> bool {
+        let definition = self.parameters.get(name).map(|parameter| &parameter.definition);
+        matches!(definition, Some(Definition::Table(_) | Definition::Function { .. }))
+    }
+
+    /// A declared function of these arguments.
+    fn call(&self, name: &str, given: &[Expr], place: &Place) -> Result<Expr> {
+        let given =
+            given.iter().map(|&argument| self.real(argument, place)).collect::<Result<Vec<_>>>()?;
+        match (self.parameters.get(name).map(|parameter| &parameter.definition), &given[..]) {
+            (Some(Definition::Table(table)), &[argument]) => {
+                // A constant is folded away, so the later check of the ranges would miss it.
+                match self.graph.as_constant(argument) {
+                    Some(value) if !table.may_be_exceeded && table.excess(value) > 0.0 => {
+                        Err(table.not_covered(name, value, place))
+                    }
+                    _ => Ok(table.at(&self.graph, argument)),
+                }
+            }
+            (Some(Definition::Function { body, arguments }), _)
+                if arguments.len() == given.len() =>
+            {
+                Ok(self.graph.with_dummies(*body, &given))
+            }
+            (Some(Definition::Function { arguments, .. }), _) if arguments.len() > 1 => {
+                Err(misuse(name, "a, b", place))
+            }
+            _ => Err(misuse(name, "a", place)),
+        }
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = (&str, &Tabulated)> {
+        self.parameters.iter().filter_map(|(name, parameter)| {
+            let Definition::Table(table) = &parameter.definition else { return None };
+            Some((name.as_str(), table))
+        })
+    }
+
+    pub(crate) fn input_name(&self, axis: usize) -> &str {
+        &self.inputs[axis]
+    }
+
+    /// Whether it reads as a derivative by the coordinates.
+    pub fn is_derivative(&self, name: &str) -> bool {
+        let is_by_coordinates =
+            |axes: &Vec<usize>| axes.iter().all(|&axis| axis < self.coordinates);
+        self.suffixes_of(name)
+            .any(|(_, suffix)| suffix == "n" || self.readings(suffix).iter().any(is_by_coordinates))
+    }
+
+    pub fn differentiations(&self) -> Vec<Differentiation> {
+        self.differentiations.borrow().clone()
+    }
+
+    /// Follows a rewriting of the equations.
+    pub fn rewrite_differentiations(&mut self, rewritten: impl Fn(&Graph, Expr) -> Expr) {
+        for used in self.differentiations.get_mut() {
+            used.argument = rewritten(&self.graph, used.argument);
+            used.result = rewritten(&self.graph, used.result);
+        }
+    }
+
+    pub fn has_laplacian(&self) -> bool {
+        self.has_laplacian.get()
+    }
+
+    /// A real one.
+    pub fn expression(&self, text: &Text) -> Result<Expr> {
+        self.real(self.any_expression(text)?, &text.place)
+    }
+
+    /// It may be complex, or a vector.
+    pub fn any_expression(&self, text: &Text) -> Result<Expr> {
+        Parser::new(self, text, 0)?.whole_expression()
+    }
+
+    /// The left side less the right: its two parts if the unknowns are complex.
+    pub fn relation(&self, text: &Text) -> Result<Vec<Expr>> {
+        let (left, right) = Parser::new(self, text, 0)?.whole_relation()?;
+        self.solved_parts(self.graph.sub(left, right), &text.place)
+    }
+
+    pub fn location(&self, text: &Text) -> Result<Location> {
+        Parser::new(self, text, 0)?.whole_location()
+    }
+
+    /// Reads a parameter, for its mistakes.
+    pub fn check(&self, name: &Text) -> Result<()> {
+        if self.takes_arguments(&name.value) { Ok(()) } else { self.any_expression(name).map(drop) }
+    }
+
+    /// The smaller and the larger side of each comparison in a chain like `1 < r < 2`.
+    pub fn comparisons(&self, text: &Text) -> Result<Vec<(Expr, Expr)>> {
+        Parser::new(self, text, 0)?.whole_comparisons()
+    }
+
+    /// Passes on an expression that is for the inside of the domain.
+    pub fn refuse_normal(&self, expr: Expr, place: &Place) -> Result<Expr> {
+        let leaves = self.graph.leaves(&self.graph.with_bodies(&[expr]));
+        if leaves.iter().any(|leaf| matches!(leaf, Leaf::Normal(_))) {
+            let error =
+                place.error("an outward derivative has a meaning only on a face or a border");
+            return Err(error.help("name a coordinate after the `_`"));
+        } else if leaves.iter().any(|leaf| matches!(leaf, Leaf::Outward(_))) {
+            let error = place.error("the normal has a meaning only on a face or a border");
+            return Err(error.help(
+                "use it in a condition, or in an integral such as `integral(n_x*u, x = 1)`",
+            ));
+        }
+        Ok(expr)
+    }
+
+    /// The meaning of the name at `bytes` of `text`.
+    fn resolve(&self, text: &Text, bytes: Range<usize>, depth: usize) -> Result<Expr> {
+        let graph = &self.graph;
+        let name = &text.value[bytes.clone()];
+        let error = |message: String| text.place_of(bytes.clone()).error(message);
+        if let Some(axis) = self.input_named(name) {
+            return Ok(graph.input(axis));
+        }
+        if let Some(index) = self.written.iter().position(|unknown| unknown == name) {
+            return Ok(self.of_unknown(index, |unknown| Leaf::Unknown(unknown, Derivative::Value)));
+        }
+        if let Some(parameter) = self.parameters.get(name) {
+            return self.value_of(name, parameter, &text.place_of(bytes.clone()), depth);
+        }
+        let outward = |axis| graph.leaf(Leaf::Outward(axis));
+        let component =
+            self.space().find(|&axis| name.strip_prefix("n_") == Some(&self.inputs[axis]));
+        // Of `T` and `T_wall`, the longer one owns `T_wall_x`.
+        match (name, self.suffixes_of(name).min_by_key(|(_, suffix)| suffix.len()), component) {
+            ("pi" | "π", ..) => Ok(graph.constant(PI)),
+            ("e", ..) => Ok(graph.constant(E)),
+            ("i", ..) if self.is_complex() => Ok(graph.leaf(Leaf::Imaginary)),
+            (_, Some((unknown, suffix)), _) => {
+                self.derivative_named(unknown, suffix, &text.place_of(bytes.clone()))
+            }
+            (.., Some(axis)) => Ok(outward(axis)),
+            // Anywhere else, it is far more likely a parameter that was forgotten.
+            ("n", ..) if text.value.contains("dot") => {
+                Ok(graph.sum(self.space().map(|axis| graph.mul(graph.leaf(Leaf::Unit(axis)), outward(axis)))))
+            }
+            ("inf" | "∞", ..) => Err(error(format!("`{name}` is not a finite number"))
+                .help("it may stand alone as the end of a coordinate's range, as a face, or as a limit of an integral")),
+            _ if function_named(name).is_some() => {
+                Err(error(format!("`{name}` needs an argument"))
+                    .help(format!("write `{name}(...)`")))
+            }
+            _ => {
+                let declared =
+                    self.inputs.iter().chain(self.parameters.keys()).chain(&self.written);
+                let known = declared.map(String::as_str).chain(["pi"]);
+                Err(error(format!("unknown name `{name}`"))
+                    .label("not a coordinate, an unknown or a parameter")
+                    .suggest(name, known, self.how_to_declare(name)))
+            }
+        }
+    }
+
+    /// Some leaf of the unknown that the file names in this place.
+    fn of_unknown(&self, index: usize, leaf: impl Fn(UnknownId) -> Leaf) -> Expr {
+        let part = |position| self.graph.leaf(leaf(UnknownId::at(position)));
+        if self.is_complex() {
+            self.graph.joined([2 * index, 2 * index + 1].map(part))
+        } else {
+            part(index)
+        }
+    }
+
+    fn how_to_declare(&self, name: &str) -> String {
+        let mut splits =
+            self.written.iter().filter_map(|unknown| Some((unknown, name.strip_prefix(unknown)?)));
+        match splits.find(|(_, suffix)| !self.readings(suffix).is_empty()) {
+            Some((unknown, suffix)) => format!("for the derivative, write `{unknown}_{suffix}`"),
+            None if [TIME, "x", "y", "z"].contains(&name) => {
+                format!("add `{name} = [0, 1]` under [domain]")
+            }
+            None if name == "i" => "for the imaginary unit, add `complex = true` at the top; or add `i = 1.0` under [parameters]".into(),
+            None if name == "j" && self.is_complex() => "the imaginary unit is `i`".into(),
+            None => match name.rsplit_once('_').filter(|found| !self.readings(found.1).is_empty()) {
+                Some((stem, _)) => format!("if it is a derivative, list `{stem}` in `unknowns = [...]`; or add `{name} = 1.0` under [parameters]"),
+                None => format!("add `{name} = 1.0` under [parameters]"),
+            },
+        }
+    }
+
+    fn value_of(
+        &self,
+        name: &str,
+        parameter: &Parameter,
+        place: &Place,
+        depth: usize,
+    ) -> Result<Expr> {
+        let expr = match (parameter.state.get(), &parameter.definition) {
+            (State::Reading, _) => {
+                return Err(place
+                    .error(format!("`{name}` is defined in a circle"))
+                    .label("its own definition needs this")
+                    .help("give one of the parameters in the circle a value"));
+            }
+            (State::Read(expr), _) | (_, &Definition::Built(expr)) => expr,
+            (_, Definition::Table(_)) => {
+                let error = place.error(format!("the table `{name}` needs an argument"));
+                return Err(
+                    error.help(format!("write `{name}({})`", self.inputs[self.coordinates - 1]))
+                );
+            }
+            (_, Definition::Function { body, arguments }) => {
+                self.graph.with_dummies(*body, arguments)
+            }
+            (_, Definition::Number(value)) => self.graph.constant(*value),
+            (_, Definition::Expression(text)) => {
+                parameter.state.set(State::Reading);
+                Parser::new(self, text, depth)?.whole_expression()?
+            }
+        };
+        parameter.state.set(State::Read(expr));
+        Ok(expr)
+    }
+
+    pub fn is_time(coordinate: &str) -> bool {
+        coordinate == TIME
+    }
+}
