@@ -4,17 +4,16 @@ use std::sync::Arc;
 
 use hcpinn_core::{Math, Real};
 use hcpinn_problem::error::{Result, Text};
-use hcpinn_problem::expr::{Derivative, Expr, Graph, Leaf};
-use hcpinn_problem::ids::{Id, UnknownId};
+use hcpinn_problem::expr::{Expr, Graph, Leaf};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Definition, Domain, Problem, Scope};
 
 use crate::formula::{Formula, Setting, Terms};
-use crate::network_columns::{NetworkColumns, Smooth};
+use crate::network_columns::{NetworkColumns, Smooth, jets};
 use crate::tiled::{Jets, OnTiles, TileReader, Tiled};
 use crate::{Kind, Model};
 
-/// They are ready to evaluate in one precision.
+/// Expressions, compiled for one model and one precision.
 pub struct Columns<T> {
     compiled: Compiled<T>,
     domain: Domain,
@@ -102,18 +101,6 @@ impl<T: Real> Columns<T> {
         };
         values.into_iter().map(T::from_f64).collect()
     }
-}
-
-pub(crate) fn jets(graph: &Graph, inputs: usize, unknowns: usize, order: usize) -> Vec<Expr> {
-    let second =
-        (0..inputs).flat_map(|i| (0..inputs).map(move |j| Derivative::Second(i.min(j), i.max(j))));
-    let all =
-        [Derivative::Value].into_iter().chain((0..inputs).map(Derivative::First)).chain(second);
-    let wanted = all.filter(|derivative| derivative.order() <= order);
-    let of_unknown = |unknown| {
-        wanted.clone().map(move |derivative| graph.leaf(Leaf::Unknown(unknown, derivative)))
-    };
-    UnknownId::all(unknowns).flat_map(of_unknown).collect()
 }
 
 /// What a column that is written as `text` comes to: itself, or the two parts of one that is complex.

@@ -11,11 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::dynamics::Dynamics;
-use crate::tensors::{Chain, Tensors};
+use crate::tensors::{Chain, Tensors, damaged, prefixes};
 use crate::tiled::{Materials, stored};
-use crate::{
-    Architecture, Assessment, Kind, Mode, Model, Unknown, Verdict, VerdictWords, damaged, prefixes,
-};
+use crate::{Architecture, Assessment, Kind, Mode, Model, Unknown, Verdict, VerdictWords};
 
 /// The one that is written. Every earlier one is read too.
 const FORMAT: u64 = 4;

@@ -5,11 +5,10 @@ use std::array;
 use hcpinn_core::{Dual, Math, Mlp, Number, Real, Tape, Trial};
 use hcpinn_problem::MOST_INPUTS;
 use hcpinn_problem::expr::{Derivative, Expr, Graph, Interval, Leaf, Program};
-use hcpinn_problem::ids::Id;
+use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
 use rayon::prelude::*;
 
-use crate::evaluate::jets;
 use crate::formula::Source;
 use crate::{Architecture, Unknown, batch};
 
@@ -158,6 +157,19 @@ impl<T: Real> NetworkColumns<T> {
         );
         values
     }
+}
+
+/// For each unknown: its value, and up to this order its gradient and then its whole Hessian.
+pub(crate) fn jets(graph: &Graph, inputs: usize, unknowns: usize, order: usize) -> Vec<Expr> {
+    let second =
+        (0..inputs).flat_map(|i| (0..inputs).map(move |j| Derivative::Second(i.min(j), i.max(j))));
+    let all =
+        [Derivative::Value].into_iter().chain((0..inputs).map(Derivative::First)).chain(second);
+    let wanted = all.filter(|derivative| derivative.order() <= order);
+    let of_unknown = |unknown| {
+        wanted.clone().map(move |derivative| graph.leaf(Leaf::Unknown(unknown, derivative)))
+    };
+    UnknownId::all(unknowns).flat_map(of_unknown).collect()
 }
 
 /// Networks as a solution to integrate. Its readers hold them.

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use hcpinn_problem::check_size;
 use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::{Problem, check_size};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
-use super::damaged;
 use crate::Architecture;
 
 pub(super) struct Tensors<'a> {
@@ -19,6 +18,17 @@ pub(super) struct Tensors<'a> {
 
 /// A network's sizes and its weights.
 pub(super) type Chain = (Vec<usize>, Vec<f64>);
+
+/// What the names of each unknown's tensors start with.
+pub(crate) fn prefixes(problem: &Problem) -> impl Iterator<Item = String> {
+    let names = problem.unknowns();
+    names.iter().map(|name| if names.len() > 1 { format!("{name}.") } else { String::new() })
+}
+
+pub(crate) fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
+    Error::input(format!("`{name}` is not a whole model: {cause}"))
+        .help("give a `model.safetensors` that `hcpinn solve` wrote; if this is one, it was cut off or changed, so copy it again")
+}
 
 /// Each network comes with what its tensors' names start with.
 pub fn write<'a, const BYTES: usize>(

@@ -90,7 +90,10 @@ fn describe(solution: &Solution, out: &Path, started: Instant) -> String {
     let verdict = solution.judgement.verdict;
     let mut rows = solution.facts();
     rows.push(("time", format!("{:.2} s", started.elapsed().as_secs_f64())));
-    rows.extend([location("model", out, solve::MODEL), location("report", out, "report.html")]);
+    rows.extend([
+        location("model", out, crate::files::MODEL),
+        location("report", out, "report.html"),
+    ]);
     rows.extend(solution.judgement.advice.clone().map(|advice| ("what to try", advice)));
     format!("{}: {}\n{}", verdict.name(), verdict.meaning(), listing(&rows))
 }

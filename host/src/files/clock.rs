@@ -8,7 +8,7 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
 use super::dates::{ZONES, as_date, as_duration};
 use super::numerals::Refusal;
-use super::table_in::Row;
+use super::table_row::Row;
 
 const SPELLINGS: &str = "write dates in ISO 8601, like `2024-03-31T14:30:00` or `2024-03-31 14:30`, or like `31.03.2024 14:30`; \
     an offset such as `+02:00`, or `UTC`, or a zone such as `[Europe/Berlin]` may follow";

@@ -17,6 +17,7 @@ mod table_header;
 mod table_in;
 mod table_layout;
 mod table_out;
+mod table_row;
 mod table_stream;
 mod text;
 
@@ -31,3 +32,6 @@ pub use staging::write_new;
 pub use table_in::{read_dates, read_measured, read_points};
 pub use table_out::{bare_matrix, header, rows, to_csv};
 pub use table_stream::stream_points;
+
+/// The name of the model in a solve's folder.
+pub const MODEL: &str = "model.safetensors";

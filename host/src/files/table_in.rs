@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use hcpinn_problem::Scope;
-use hcpinn_problem::error::{Error, Place, Result, Source, quoted_list};
+use hcpinn_problem::error::{Place, Result, Source, quoted_list};
 use hcpinn_problem::points::Points;
 
 use super::clock::{Clock, TimeColumn};
 use super::dates::as_date;
-use super::numerals::{Numerals, Refusal, as_boolean, is_missing};
+use super::numerals::{Numerals, is_missing};
 use super::table_header::Header;
 use super::table_layout::{Record, Records, SPACES, line_at};
+use super::table_row::{Cell, Row, refuse};
 
 /// The named columns as points. `check` may refuse a point, given its row.
 pub fn read_points(
@@ -79,43 +80,6 @@ pub fn read_dates(source: &Arc<Source>, coordinates: &[&str], clock: &mut Clock)
             clock.seconds(&date).ok();
         }
     }
-}
-
-/// A cell's row, and its column's name.
-type Cell<'a> = (Place, &'a str);
-
-/// A row, whose cells go by the index of their names.
-pub(super) struct Row<'a, 'b> {
-    /// Its first byte.
-    pub start: usize,
-    source: &'b Arc<Source>,
-    names: &'b [&'a str],
-    columns: &'b [usize],
-    record: &'b Record,
-    numerals: &'b mut Numerals<Cell<'a>>,
-}
-
-impl<'b> Row<'_, 'b> {
-    pub fn text(&self, index: usize) -> &'b str {
-        self.record.cell(self.columns[index])
-    }
-
-    pub fn number(&mut self, index: usize) -> Result<f64> {
-        let cell = || (line_at(self.source, self.start), self.names[index]);
-        self.numerals.read(self.text(index), cell).map_err(|refusal| refuse(cell(), refusal))
-    }
-
-    pub fn number_or_boolean(&mut self, index: usize) -> Result<f64> {
-        as_boolean(self.text(index)).map_or_else(|| self.number(index), Ok)
-    }
-
-    pub fn refuse(&self, index: usize, refusal: Refusal) -> Error {
-        refuse((line_at(self.source, self.start), self.names[index]), refusal)
-    }
-}
-
-fn refuse((row, name): Cell, Refusal { cause, help }: Refusal) -> Error {
-    row.error(format!("the cell in column `{name}` {cause}")).help(help)
 }
 
 impl Header {

@@ -5,7 +5,6 @@ use super::scale::Scale;
 
 const HEIGHT: f64 = 320.0;
 pub const NARROW: f64 = 400.0;
-pub const WIDE: f64 = 1200.0;
 pub const TOP: f64 = 12.0;
 /// The room for the labels along x.
 const BELOW: f64 = 44.0;

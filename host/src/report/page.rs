@@ -2,8 +2,8 @@
 
 use hcpinn_problem::table::{Cell, Table};
 
-use super::frame::WIDE;
-
+/// The width of a figure that takes a whole row.
+pub const WIDE: f64 = 1200.0;
 /// Every rule is under the class `hcpinn`, so that it can stand in another's page.
 pub const STYLE: &str = include_str!("style.css");
 /// The words that the style sheet colours.

@@ -2,8 +2,8 @@
 
 use hcpinn_algebra::statistics::extent;
 
-use super::frame::{DIGIT, Frame, NARROW, PlotAxis, TOP, WIDE};
-use super::page::Figure;
+use super::frame::{DIGIT, Frame, NARROW, PlotAxis, TOP};
+use super::page::{Figure, WIDE};
 use super::scale::Scale;
 
 /// Within one pixel's width, a line keeps only its lowest and its highest point.

@@ -4,7 +4,6 @@ pub mod advise;
 mod case;
 mod copies;
 pub mod depth;
-mod depth_data;
 pub mod export;
 pub mod kernel;
 mod loaded;

@@ -8,8 +8,7 @@ use hcpinn_problem::error::Result;
 use hcpinn_solver::Solution;
 use serde_json::Value as Json;
 
-use super::solve::MODEL;
-use crate::files::Folder;
+use crate::files::{Folder, MODEL};
 
 /// Where a run's files went.
 pub struct Placed {

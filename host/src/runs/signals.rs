@@ -3,6 +3,7 @@
 use hcpinn_chip::{Arithmetic, Beyond, Origin, Request, Stepper, chosen, errors_of_dynamics};
 use hcpinn_model::dynamics::{Course, shares};
 use hcpinn_model::{Kind, Model};
+use hcpinn_problem::Axis;
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::format::{exact, rounded};
 use hcpinn_problem::points::Points;
@@ -71,16 +72,7 @@ pub fn follow(model: &Model, log: &Points, request: Request) -> Result<Followed>
         Some(shortest) => {
             let step =
                 request.step.unwrap_or_else(|| rounded(shortest, 8).parse().unwrap_or(shortest));
-            let counted = holds()
-                .zip(log.iter())
-                .map(|((signals, time), row)| Ok((signals.to_vec(), steps(time, step, row[0])?)));
-            let counted = counted.collect::<Result<Vec<_>>>()?;
-            if counted.iter().map(|hold| hold.1 as f64).sum::<f64>() > MOST_STEPS {
-                return Err(Error::input(format!(
-                    "the log is more than {MOST_STEPS:e} steps long"
-                ))
-                .help("take a longer `--step`, or leave that and `--precision` out"));
-            }
+            let counted = count_steps(&used, step)?;
             let origin = Origin { assessment, sha256: String::new(), name: String::new() };
             let request = Request { step: Some(step), ..request };
             let stepper = Stepper::new(model, &request, origin)?;
@@ -93,19 +85,38 @@ pub fn follow(model: &Model, log: &Points, request: Request) -> Result<Followed>
     if error > ROUGH {
         warnings.push(format!("with rows this close, an output may be off by {} of its range; shorten the range of `t`, and solve again", rounded(error, 1)));
     }
-    let outside = log.iter().find_map(|row| {
-        Some((row[0], axes.iter().zip(&row[1..]).find(|(axis, value)| !axis.contains(**value))?))
-    });
-    warnings.extend(outside.map(|(time, (axis, &value))| {
-        let [time, value, low, high] = [time, value, axis.low, axis.high].map(exact);
-        let consequence = if clamps { "each is held at the end of its range" } else { "the model is linear, so it goes on, and its error grows in proportion" };
-        format!("{} = {value} at t = {time} is outside [{low}, {high}], and perhaps more are; {consequence}", axis.name)
-    }));
+    warnings.extend(first_outside(axes, log, clamps));
     Ok(Followed {
         names: outputs.iter().map(|&output| signals.followed[output].clone()).collect(),
         values,
         warnings,
     })
+}
+
+/// A warning of the first signal that leaves its range.
+fn first_outside(axes: &[Axis], log: &Points, clamps: bool) -> Option<String> {
+    let outside = log.iter().find_map(|row| {
+        Some((row[0], axes.iter().zip(&row[1..]).find(|(axis, value)| !axis.contains(**value))?))
+    });
+    outside.map(|(time, (axis, &value))| {
+        let [time, value, low, high] = [time, value, axis.low, axis.high].map(exact);
+        let consequence = if clamps { "each is held at the end of its range" } else { "the model is linear, so it goes on, and its error grows in proportion" };
+        format!("{} = {value} at t = {time} is outside [{low}, {high}], and perhaps more are; {consequence}", axis.name)
+    })
+}
+
+/// Each row's signals, with the number of steps for which they are held.
+fn count_steps(log: &Points, step: f64) -> Result<Vec<(Vec<f64>, u64)>> {
+    let counted = log
+        .iter()
+        .zip(log.iter().skip(1))
+        .map(|(row, next)| Ok((row[1..].to_vec(), steps(next[0] - row[0], step, row[0])?)));
+    let counted = counted.collect::<Result<Vec<_>>>()?;
+    if counted.iter().map(|hold| hold.1 as f64).sum::<f64>() > MOST_STEPS {
+        return Err(Error::input(format!("the log is more than {MOST_STEPS:e} steps long"))
+            .help("take a longer `--step`, or leave that and `--precision` out"));
+    }
+    Ok(counted)
 }
 
 /// How many make up the time from one row to the next.

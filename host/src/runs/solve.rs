@@ -15,10 +15,9 @@ use serde_json::{Map, Value as Json, json};
 
 use super::Case;
 use super::rerun::{self, Placed};
-use crate::files::{self, Folder, sha256};
+use crate::files::{self, Folder, MODEL, sha256};
 use crate::report::solve_report;
 
-pub const MODEL: &str = "model.safetensors";
 pub const OUTPUTS: [&str; 5] =
     [MODEL, "solution.csv", "history.csv", "summary.json", "report.html"];
 /// The points along each axis of solution.csv, by the number of inputs.

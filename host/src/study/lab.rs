@@ -9,12 +9,13 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::batch::{Batch, Halt, Job};
+use super::images::Images;
 use crate::files::{sha256, write_whole};
 
 pub struct Lab<'a> {
     pub batch: Batch<'a>,
     pub is_quick: bool,
-    pub images: Option<super::depth::images::Images>,
+    pub images: Option<Images>,
 }
 
 impl Lab<'_> {

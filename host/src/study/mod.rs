@@ -5,6 +5,7 @@ mod claims;
 mod depth;
 mod findings;
 mod hard_constraint;
+mod images;
 mod lab;
 mod solved;
 mod sweep;
@@ -86,7 +87,7 @@ impl Study {
     ) -> Result<Outcome> {
         let started = Instant::now();
         let images = match self.name == depth::images::STUDY.name {
-            true => Some(depth::images::Images::read(data, is_quick)?),
+            true => Some(images::Images::read(data, is_quick)?),
             false if data.is_some() => {
                 return Err(Error::input(format!("`{}` reads no data", self.name))
                     .help("leave out `--data`"));

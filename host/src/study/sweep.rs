@@ -12,17 +12,15 @@ use serde_json::json;
 
 use super::batch::Batch;
 use super::solved::{self, Run, Solved};
+use super::sweep_plots::{self, Row};
 use super::vary::{self, Varied};
-use super::{Outcome, Shard, sweep_plots};
+use super::{Outcome, Shard};
 use crate::report::Page;
 use crate::runs::Case;
 
 const OUTPUTS: [&str; 3] = ["runs.csv", "summary.json", "report.html"];
 /// The most runs that the report lists.
 const LISTED_RUNS: usize = 500;
-
-/// The index of each varied key's value, and how that run went.
-pub(super) type Row = (Vec<usize>, Solved);
 
 pub fn sweep(
     case: &Case,
@@ -46,29 +44,16 @@ pub fn sweep(
     let mut batch = Batch::open(out, "sweep", &OUTPUTS, shard, observer)?;
     runs.iter().try_for_each(|run| run.case.copy_to(&mut batch.folder))?;
     let rows: Vec<Row> = match solved::solve_all(&batch, &mut runs) {
-        Ok(results) => combinations.into_iter().zip(results).collect(),
+        Ok(results) => {
+            combinations.into_iter().zip(results).map(|(choice, run)| Row { choice, run }).collect()
+        }
         Err(halt) => return batch.halted(halt),
     };
     let tally = batch.tally();
     let mut folder = batch.folder;
 
-    let keys =
-        varied.iter().enumerate().fold(
-            Table::of(&rows).column("run", |row| row.1.name.as_str()),
-            |table, (index, key)| table.column(&key.key, |row| key.values[row.0[index]].as_str()),
-        );
-    let mut results: Vec<String> = Vec::new();
-    for (column, _) in rows.iter().flat_map(|row| row.1.results()) {
-        results.extend((!results.contains(&column)).then_some(column));
-    }
-    let mut table = Solved::columns(keys, |row| &row.1);
-    for column in &results {
-        table = table.column(column, |row| {
-            row.1.results().into_iter().find(|own| own.0 == *column).map_or(f64::NAN, |own| own.1)
-        });
-    }
-    let table = table.finish();
-    let has_exact = rows.iter().any(|row| !row.1.number("relative_l2_error").is_nan());
+    let table = tabulate(&varied, &rows);
+    let has_exact = rows.iter().any(|row| !row.run.number("relative_l2_error").is_nan());
     let error = if has_exact { "relative_l2_error" } else { "estimated_error" };
     let is_shown = |column: &str| {
         ["verdict", error, "kr_effective_rank"].contains(&column)
@@ -77,10 +62,10 @@ pub fn sweep(
     };
 
     let count =
-        |verdict: Verdict| rows.iter().filter(|row| row.1.verdict() == verdict.name()).count();
+        |verdict: Verdict| rows.iter().filter(|row| row.run.verdict() == verdict.name()).count();
     let counts = [Verdict::Converged, Verdict::Approximate, Verdict::Failed]
         .map(|verdict| (verdict.name(), count(verdict)));
-    let judged = rows.iter().map(|row| &row.1).filter(|run| !run.number(error).is_nan());
+    let judged = rows.iter().map(|row| &row.run).filter(|run| !run.number(error).is_nan());
     let best =
         judged.min_by(|a, b| a.number(error).total_cmp(&b.number(error))).map(|run| &run.name);
     let mut summary = json!({ "runs": rows.len() });
@@ -112,6 +97,31 @@ pub fn sweep(
     })
 }
 
+/// A row for each run: its values of the keys, how it went, and its results.
+fn tabulate(varied: &[Varied], rows: &[Row]) -> Table {
+    let keys = varied
+        .iter()
+        .enumerate()
+        .fold(Table::of(rows).column("run", |row| row.run.name.as_str()), |table, (index, key)| {
+            table.column(&key.key, |row| key.values[row.choice[index]].as_str())
+        });
+    let mut results: Vec<String> = Vec::new();
+    for (column, _) in rows.iter().flat_map(|row| row.run.results()) {
+        results.extend((!results.contains(&column)).then_some(column));
+    }
+    let mut table = Solved::columns(keys, |row| &row.run);
+    for column in &results {
+        table = table.column(column, |row| {
+            row.run
+                .results()
+                .into_iter()
+                .find(|(name, _)| name == column)
+                .map_or(f64::NAN, |(_, value)| value)
+        });
+    }
+    table.finish()
+}
+
 fn plan(case: &Case, varied: &[Varied], choice: &[usize]) -> Result<Run> {
     let values: Vec<&str> =
         varied.iter().zip(choice).map(|(key, &index)| key.values[index].as_str()).collect();
@@ -123,13 +133,13 @@ fn plan(case: &Case, varied: &[Varied], choice: &[usize]) -> Result<Run> {
 
 /// Tells of the finished runs in the folder that this sweep has no use for.
 fn other_runs(out: &Path, rows: &[Row]) -> Option<String> {
-    let ours: BTreeSet<&str> = rows.iter().map(|row| row.1.name.as_str()).collect();
+    let ours: BTreeSet<&str> = rows.iter().map(|row| row.run.name.as_str()).collect();
     let count = solved::runs_in(out).iter().filter(|name| !ours.contains(name.as_str())).count();
     (count > 0).then(|| format!("the settings have changed: {count} earlier runs in `{}` are kept, but left out of the results", out.display()))
 }
 
 fn other_version(rows: &[Row]) -> Option<String> {
-    let (_, run) = rows.iter().find(|row| row.1.version != env!("CARGO_PKG_VERSION"))?;
+    let Row { run, .. } = rows.iter().find(|row| row.run.version != env!("CARGO_PKG_VERSION"))?;
     Some(format!(
         "some runs are from version {}, such as `{}`; to repeat them, choose a new `--out`",
         run.version, run.name

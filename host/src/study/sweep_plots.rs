@@ -3,7 +3,7 @@
 use hcpinn_algebra::statistics::{extent, spearman};
 use hcpinn_problem::format::rounded;
 
-use super::sweep::Row;
+use super::solved::Solved;
 use super::vary::Varied;
 use crate::report::{Figure, Page, Plot};
 
@@ -17,6 +17,13 @@ pub const PREDICTORS: [(&str, bool); 4] = [
 /// A key with more values than this does not colour the dots.
 const MOST_COLOURS: usize = 8;
 
+/// One run of a sweep.
+pub struct Row {
+    /// The index of each varied key's value.
+    pub choice: Vec<usize>,
+    pub run: Solved,
+}
+
 pub fn draw(page: &mut Page, varied: &[Varied], rows: &[Row], error: &str) {
     page.heading("The error against each key");
     page.figures((0..varied.len()).map(|index| against_key(varied, index, rows, error)));
@@ -24,7 +31,7 @@ pub fn draw(page: &mut Page, varied: &[Varied], rows: &[Row], error: &str) {
     page.heading("The error against the untrained Kr");
     let groups = groups(varied, None, rows);
     page.figures(PREDICTORS.map(|predictor| {
-        let point = |row: &&Row| (row.1.kr(predictor.0), row.1.number(error));
+        let point = |row: &&Row| (row.run.kr(predictor.0), row.run.number(error));
         let series =
             groups.iter().map(|(name, rows)| (name.as_str(), rows.iter().map(point).collect()));
         against_predictor(predictor, series.collect(), error)
@@ -64,7 +71,7 @@ fn against_key(varied: &[Varied], index: usize, rows: &[Row], error: &str) -> Fi
             (0..key.values.len()).map(|place| place as f64).collect()
         }
     };
-    let point = |row: &&Row| (places[row.0[index]], row.1.number(error));
+    let point = |row: &&Row| (places[row.choice[index]], row.run.number(error));
     groups(varied, Some(index), rows)
         .iter()
         .fold(plot, |plot, (name, rows)| plot.dots(name, rows.iter().map(point)))
@@ -88,7 +95,7 @@ fn groups<'a>(
     let group = |value: usize| {
         (
             format!("{short} = {}", values[value]),
-            rows.iter().filter(|row| row.0[index] == value).collect(),
+            rows.iter().filter(|row| row.choice[index] == value).collect(),
         )
     };
     (0..values.len()).map(group).collect()

@@ -2,11 +2,11 @@
 //! and where the solution's pieces meet.
 
 use hcpinn_core::{Binary, Lookup, Unary};
-use hcpinn_problem::Domain;
 use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf, Line, Node, Nonlocal, Over, Program};
 use hcpinn_problem::points::Points;
+use hcpinn_problem::{Domain, Shape};
 
-use super::line::Segment;
+use super::segment::Segment;
 use super::variables;
 
 /// A line is looked at in this many steps, and each change is then closed in on by this many halvings.
@@ -70,6 +70,41 @@ pub fn classes_of_solution(graph: &Graph, nonlocal: &Nonlocal) -> Vec<Expr> {
     classes.filter(|&class| !graph.is_given(class) && graph.nesting(class) == 0).collect()
 }
 
+/// What changes where a body switches, passes a row of a table or leaves the shape, as far as that `moves` along the line.
+fn classes_of_body(
+    graph: &Graph,
+    shape: Option<&Shape>,
+    body: Expr,
+    line: &Line,
+    moves: &dyn Fn(Expr) -> bool,
+) -> Vec<Expr> {
+    let inner = |_: &Line| vec![graph.leaf(INNER)];
+    let levels_in = |root: Expr| {
+        let borders = shape.iter().flat_map(|shape| &shape.borders).map(|border| border.level());
+        graph
+            .switches(&[root])
+            .into_iter()
+            .chain(flanks(graph, root))
+            .chain(borders)
+            .map(|level| vec![level])
+            .collect()
+    };
+    let switches = graph.gathered(body, &levels_in, &inner).into_iter().flatten();
+    let levels = line.level.into_iter().chain(switches.filter(|_| line.level.is_none()));
+    // A level that turns round may cross twice within one step.
+    let levels = levels.flat_map(|level| [level, graph.partial(level, line.variable)]);
+    let mut classes =
+        Vec::from_iter(levels.filter(|&level| moves(level)).map(|level| graph.is_positive(level)));
+    let rows = |root: Expr| {
+        let each = graph.searches_in(&[root]).into_iter();
+        each.map(|(origins, argument)| vec![graph.lookup(Lookup::Find, origins, argument)])
+            .collect()
+    };
+    let rows = graph.gathered(body, &rows, &inner).into_iter().flatten();
+    classes.extend(rows.filter(|&row| line.level.is_none() && moves(row)));
+    classes
+}
+
 impl Breaks {
     pub fn new(
         graph: &Graph,
@@ -90,32 +125,8 @@ impl Breaks {
         let moves = |root: Expr| is_known(root) && graph.leaves(&[root]).contains(&line.variable);
         let inner = |_: &Line| vec![graph.leaf(INNER)];
 
-        let shape = domain.shape.as_ref().filter(|_| column < inputs && domain.is_shaped(column));
-        let levels_in = |root: Expr| {
-            let borders =
-                shape.iter().flat_map(|shape| &shape.borders).map(|border| border.level());
-            graph
-                .switches(&[root])
-                .into_iter()
-                .chain(flanks(graph, root))
-                .chain(borders)
-                .map(|level| vec![level])
-                .collect()
-        };
-        let switches = graph.gathered(nonlocal.body, &levels_in, &inner).into_iter().flatten();
-        let levels = line.level.into_iter().chain(switches.filter(|_| line.level.is_none()));
-        // A level that turns round may cross twice within one step.
-        let levels = levels.flat_map(|level| [level, graph.partial(level, line.variable)]);
-        let mut classes = Vec::from_iter(
-            levels.filter(|&level| moves(level)).map(|level| graph.is_positive(level)),
-        );
-        let rows = |root: Expr| {
-            let each = graph.searches_in(&[root]).into_iter();
-            each.map(|(origins, argument)| vec![graph.lookup(Lookup::Find, origins, argument)])
-                .collect()
-        };
-        let rows = graph.gathered(nonlocal.body, &rows, &inner).into_iter().flatten();
-        classes.extend(rows.filter(|&row| line.level.is_none() && moves(row)));
+        let shape = domain.shape.as_deref().filter(|_| column < inputs && domain.is_shaped(column));
+        let classes = classes_of_body(graph, shape, nonlocal.body, line, &moves);
 
         let start_and_slope = |place: Expr| {
             let slope = graph.partial(place, line.variable);

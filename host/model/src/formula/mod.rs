@@ -3,6 +3,7 @@
 mod breaks;
 mod line;
 mod rule;
+mod segment;
 
 use std::collections::HashMap;
 

@@ -2,7 +2,7 @@
 //!
 //! A condition that fixes an unknown's m-th derivative across a plane is missed there by some ρ.
 //! With d the distance from the plane and h the tile's width, the tile subtracts ρ·dᵐ/m!·(1 − d/h)⁴.
-//! The data in ρ is the tile's A. What is left of N meets the condition with zero data, as B·N does.
+//! That profile has an m-th derivative of 1 at the plane, and vanishes to the fourth order at the far face.
 
 use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf};
 use hcpinn_problem::ids::UnknownId;

@@ -1,9 +1,9 @@
-//! A tile's functions along one axis: all that one layer of tanh neurons can make of ξ in [−1, 1].
+//! A tile's basis functions along one axis, for ξ in [−1, 1]: Chebyshev's polynomials, to four digits or more.
 //!
-//! The neurons are tanh(wξ + bⱼ), with fixed w and bⱼ, so only the output's weights are solved for.
-//! Those weights would be huge and cancel. But with T = tanh(wξ) and tⱼ = tanh bⱼ, a neuron is
-//! (T + tⱼ)/(1 + tⱼT). So n neurons and a bias make exactly the polynomials of degree n in T over
-//! Q = Π(1 + tⱼT), and Chebyshev's polynomials over Q are a basis in which nothing cancels.
+//! The basis of degree n spans a constant and the n functions tanh(wξ + bⱼ), with fixed, small w and bⱼ.
+//! With T = tanh(wξ) and tⱼ = tanh bⱼ, such a function is (T + tⱼ)/(1 + tⱼT). So they span exactly the
+//! polynomials of degree n in T over Q = Π(1 + tⱼT). Their own coefficients would be huge and cancel;
+//! those of Chebyshev's polynomials in T over Q do not.
 
 use hcpinn_algebra::Matrix;
 use hcpinn_problem::Axis;
@@ -15,7 +15,7 @@ pub const WIDE_RANGE: f64 = 20.0;
 
 #[derive(Clone)]
 pub struct Family {
-    neurons: usize,
+    degree: usize,
     steepness: f64,
     /// tⱼ², for each pair of biases ±bⱼ.
     squares: Vec<f64>,
@@ -25,19 +25,19 @@ pub struct Family {
 type Series = Vec<Vec<f64>>;
 
 impl Family {
-    pub fn new(neurons: usize) -> Self {
-        // The steepest power of two with which the neurons still make a straight line to rounding.
-        // What they miss of it goes as the first even power of that which is no less than their number.
-        let power = neurons.next_multiple_of(2).max(2);
+    pub fn new(degree: usize) -> Self {
+        // The steepest power of two with which the basis still holds a straight line to rounding.
+        // What it misses of that goes as the first even power of the steepness which is no less than the degree.
+        let power = degree.next_multiple_of(2).max(2);
         let steepness = libm::ldexp(1.0, -(52usize.div_ceil(power).max(3) as i32));
         let squares =
-            (0..neurons / 2).map(|pair| libm::tanh(bias(pair, neurons))).map(|t| t * t).collect();
-        Self { neurons, steepness, squares }
+            (0..degree / 2).map(|pair| libm::tanh(bias(pair, degree))).map(|t| t * t).collect();
+        Self { degree, steepness, squares }
     }
 
     /// The first is the constant 1, and the k-th is close to Chebyshev's k-th polynomial.
     pub fn functions(&self) -> usize {
-        self.neurons + 1
+        self.degree + 1
     }
 
     /// A column for each ξ. A row for each function, and then the same for each derivative up to `order`.
@@ -92,8 +92,8 @@ impl Family {
     }
 }
 
-fn bias(neuron: usize, neurons: usize) -> f64 {
-    BIAS * ((2 * neuron + 1) as f64 / neurons as f64 - 1.0)
+fn bias(index: usize, degree: usize) -> f64 {
+    BIAS * ((2 * index + 1) as f64 / degree as f64 - 1.0)
 }
 
 fn add_product(sums: &mut [f64], factor: f64, a: &[f64], b: &[f64]) {
@@ -120,10 +120,10 @@ pub struct Scale {
 }
 
 impl Scale {
-    /// For each piece. One neuron is a straight line, for a parameter that the solution is linear in.
-    pub fn of_pieces(axis: &Axis, breaks: &[f64], neurons: usize) -> Vec<Self> {
+    /// For each piece. Degree 1 is a straight line, for a parameter that the solution is linear in.
+    pub fn of_pieces(axis: &Axis, breaks: &[f64], degree: usize) -> Vec<Self> {
         let of_piece = |ends: &[f64]| {
-            let is_logarithmic = neurons > 1 && ends[0] > 0.0 && ends[1] >= WIDE_RANGE * ends[0];
+            let is_logarithmic = degree > 1 && ends[0] > 0.0 && ends[1] >= WIDE_RANGE * ends[0];
             let [low, high] =
                 [ends[0], ends[1]].map(|end| if is_logarithmic { libm::log(end) } else { end });
             Self { is_logarithmic, middle: low + (high - low) / 2.0, half: (high - low) / 2.0 }
@@ -186,17 +186,17 @@ mod tests {
     }
 
     #[test]
-    fn it_spans_its_neurons_and_a_straight_line() {
-        for neurons in [1, 2, 5, 12, 23] {
-            // Steep neurons are far from polynomials, so here only the right span can pass.
-            let steep = Family { steepness: 3.0, ..Family::new(neurons) };
-            for neuron in 0..neurons {
+    fn it_spans_its_tanh_functions_and_a_straight_line() {
+        for degree in [1, 2, 5, 12, 23] {
+            // Steep tanh functions are far from polynomials, so here only the right span can pass.
+            let steep = Family { steepness: 3.0, ..Family::new(degree) };
+            for index in 0..degree {
                 let distance =
-                    distance_from_span(&steep, |x| libm::tanh(3.0 * x + bias(neuron, neurons)));
-                assert!(distance < 1e-12, "neuron {neuron} of {neurons}: {distance}");
+                    distance_from_span(&steep, |x| libm::tanh(3.0 * x + bias(index, degree)));
+                assert!(distance < 1e-12, "function {index} of {degree}: {distance}");
             }
             assert!(distance_from_span(&steep, |x| x) > 1e-4);
-            assert!(distance_from_span(&Family::new(neurons), |x| x) < 1e-13);
+            assert!(distance_from_span(&Family::new(degree), |x| x) < 1e-13);
         }
     }
 

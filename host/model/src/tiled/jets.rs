@@ -84,7 +84,7 @@ impl Jets {
         }
     }
 
-    /// Of N alone, on tiles that hold one value of each ranged parameter.
+    /// Without the corrections, on tiles that hold one value of each ranged parameter.
     pub fn uncorrected(problem: &Problem, wanted: Wanted) -> Self {
         Self {
             plan: Plan { wanted, last: None },
@@ -98,7 +98,7 @@ impl Jets {
         let reader = Reader {
             jets: self,
             tiled,
-            families: tiled.neurons.iter().map(|&neurons| Family::new(neurons)).collect(),
+            families: tiled.neurons.iter().map(|&degree| Family::new(degree)).collect(),
         };
         reader.rows(&self.plan, points, &reader.locate(points))
     }
@@ -179,7 +179,7 @@ impl Reader<'_> {
             for ((value, &(_, derivative)), mismatch) in
                 values[index * wanted.len()..].iter_mut().zip(wanted).zip(mismatches)
             {
-                // The data may have no slope at a singular point, where N's own serves.
+                // The data may have no slope at a singular point, where the uncorrected slope serves.
                 if mismatch.is_finite() && *mismatch != 0.0 {
                     *value -= mismatch
                         * step.correction.profile(

@@ -1,4 +1,5 @@
-//! A piecewise N: the domain is cut into tiles, and each has small tanh networks of its own.
+//! A solution on spectral elements: the domain is cut into tiles, and on each an unknown is a sum of products
+//! of basis functions, one along each input. `corrections` then makes its conditions hold exactly.
 
 mod corrections;
 mod family;
@@ -18,9 +19,9 @@ pub use tiling::{Materials, Node, Patch, Tiling};
 pub struct Tiled {
     pub tiling: Tiling,
     pub materials: Materials,
-    /// How many neurons a patch has along each input.
+    /// The degree of the basis along each input.
     pub neurons: Vec<usize>,
-    /// For each ranged parameter, the first value of each piece but the first. Each piece has those neurons.
+    /// For each ranged parameter, the first value of each piece but the first. Each piece has that degree.
     pub breaks: Vec<Vec<f64>>,
     /// By patch, then by unknown, and then by piece and function along each input, the last one fastest.
     pub weights: Vec<f64>,
@@ -37,7 +38,7 @@ impl Tiled {
         let coordinates = self.neurons.len() - self.breaks.len();
         let pieces = std::iter::repeat_n(1, coordinates)
             .chain(self.breaks.iter().map(|breaks| breaks.len() + 1));
-        self.neurons.iter().zip(pieces).map(|(neurons, pieces)| (neurons + 1) * pieces).collect()
+        self.neurons.iter().zip(pieces).map(|(degree, pieces)| (degree + 1) * pieces).collect()
     }
 
     pub fn has_breaks(&self) -> bool {

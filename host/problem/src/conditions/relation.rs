@@ -5,6 +5,7 @@ use crate::document::Value;
 use crate::domain::{Domain, Face, Role, Site};
 use crate::error::{Result, Text};
 use crate::expr::{Derivative, Expr, Graph, Leaf, Node};
+use crate::ids::UnknownId;
 use crate::scope::{Scope, normal, with_normal};
 
 pub const NONLOCAL: &str = "it holds a nonlocal term (`integral`, `mean` or `at`)";
@@ -73,10 +74,33 @@ pub(crate) fn read_relation(
         let error = text.place.error("a condition takes derivatives up to the third order");
         return Err(error.help("use the equation to write it in lower ones"));
     }
+    let form = plain_form(graph, domain, site, mismatch, unknown, &held);
+    Ok(Condition {
+        site: site.clone(),
+        unknown,
+        mismatch,
+        relation: mismatch,
+        part: None,
+        form,
+        text,
+        is_implied: false,
+    })
+}
+
+/// A relation as u = data or u_x + h·u = data, or why it is neither. `held` are its terms that do not vanish on the site.
+fn plain_form(
+    graph: &Graph,
+    domain: &Domain,
+    site: &Site,
+    mismatch: Expr,
+    unknown: UnknownId,
+    held: &[(UnknownId, Derivative)],
+) -> std::result::Result<Form, &'static str> {
+    let on_site = |expr| site.restricted(graph, domain, expr);
     let coefficient = |order| graph.partial(mismatch, Leaf::Unknown(unknown, order));
     let rest = graph.without(mismatch, |leaf| matches!(leaf, Leaf::Unknown(..)));
     let data = |order| graph.div(graph.neg(rest), coefficient(order));
-    let form = match (site, &held[..]) {
+    match (site, held) {
         (Site::Point(_), _) => Err("it holds at a point only"),
         _ if !graph.nonlocals_in(&[mismatch]).is_empty() => Err(NONLOCAL),
         _ if held.iter().any(|found| found.0 != unknown) => Err("it couples several unknowns"),
@@ -99,17 +123,7 @@ pub(crate) fn read_relation(
         }
         (Site::Face(_), _) => Err("it holds a derivative other than the slope across the face"),
         (Site::Border(_), _) => Err("it is a flux through the border of a shape"),
-    };
-    Ok(Condition {
-        site: site.clone(),
-        unknown,
-        mismatch,
-        relation: mismatch,
-        part: None,
-        form,
-        text,
-        is_implied: false,
-    })
+    }
 }
 
 /// A total such as `integral(u) = 1`, plus a multiple of u − at(u, its place). That is zero there, and

@@ -2,7 +2,7 @@
 
 use super::relation::read_all;
 use super::{Condition, Form, SITE_POINTS, sites};
-use crate::document::Table;
+use crate::document::{Table, Value};
 use crate::domain::{Domain, Site, sampling};
 use crate::error::{Result, Text};
 use crate::expr::{Derivative, Expr, Graph, Leaf};
@@ -42,19 +42,7 @@ pub(crate) fn read(
         }
     }
     if let Some(relations) = table.get(BOUNDARY) {
-        let is_outer = |site: &Site| match *site {
-            Site::Face(face) => !domain.axes[face.axis].is_time() && !domain.is_within(face),
-            _ => true,
-        };
-        let outer = Vec::from_iter(
-            domain.sites().chain(domain.open_faces().map(Site::Face)).filter(is_outer),
-        );
-        if outer.is_empty() {
-            let error =
-                relations.place.error("`boundary` is nowhere, as the domain has no faces in space");
-            return Err(error.help(sites::listed(domain)));
-        }
-        for site in outer {
+        for site in outer_sites(relations, domain)? {
             let mut found = read_all(relations, &site, scope, domain)?;
             found.retain(|new| !replaces(&conditions, new, graph));
             conditions.extend(found);
@@ -82,6 +70,22 @@ pub(crate) fn read(
     (0..conditions.len())
         .try_for_each(|index| check_count(index, &conditions, scope, domain, residuals))?;
     Ok(conditions)
+}
+
+/// What `boundary` stands for.
+fn outer_sites(relations: &Value, domain: &Domain) -> Result<Vec<Site>> {
+    let is_outer = |site: &Site| match *site {
+        Site::Face(face) => !domain.axes[face.axis].is_time() && !domain.is_within(face),
+        _ => true,
+    };
+    let outer =
+        Vec::from_iter(domain.sites().chain(domain.open_faces().map(Site::Face)).filter(is_outer));
+    if outer.is_empty() {
+        let error =
+            relations.place.error("`boundary` is nowhere, as the domain has no faces in space");
+        return Err(error.help(sites::listed(domain)));
+    }
+    Ok(outer)
 }
 
 /// Whether those of some conditions that stand on another's site are about its unknown. Two that couple

@@ -25,33 +25,11 @@ pub(super) struct Sought {
 
 /// The unknown functions that are named keep the signs of their guesses.
 pub(super) fn read(top: Table, keeping_signs: &[String]) -> Result<(Scope, Sought)> {
-    let coordinates = coordinates(top.table("domain")?)?;
-    let is_complex = top.read("complex", Value::boolean)?.unwrap_or(false);
-    let unknowns = top
-        .read("unknowns", |value| read_unknowns(value, is_complex))?
-        .unwrap_or_else(|| vec![Text::standalone("unknowns", "u")]);
-    let parameters = top.table("parameters")?;
-    let outputs = top.table("outputs")?;
-    let names = |entries: &[&(Text, Value)]| {
-        Vec::from_iter(entries.iter().map(|(name, _)| name.value.clone()))
-    };
-    let mut scope = Scope::new(
-        names(&coordinates),
-        names(&ranged(parameters)?),
-        unknowns.iter().map(|name| name.value.clone()).collect(),
-        domain::geometry(top.table("domain")?)?,
-    );
-    if is_complex {
-        scope.make_complex();
-    }
-    let declared =
-        coordinates.into_iter().chain(parameters.0).chain(outputs.0).map(|(name, _)| name);
-    check_names(unknowns.iter().chain(declared), &scope)?;
-
+    let mut scope = new_scope(top)?;
     let mut sought = Sought::default();
     let mut guesses = Vec::new();
     let mut functions = Vec::new();
-    for (name, value) in parameters.0 {
+    for (name, value) in top.table("parameters")?.0 {
         let definition = match (&value.kind, value.number()) {
             (_, Some(number)) => Definition::Number(number),
             (Kind::Text(_), _) => Definition::Expression(value.text()?),
@@ -80,7 +58,7 @@ pub(super) fn read(top: Table, keeping_signs: &[String]) -> Result<(Scope, Sough
         };
         scope.declare(&name.value, definition);
     }
-    for (name, value) in outputs.0 {
+    for (name, value) in top.table("outputs")?.0 {
         scope.declare(&name.value, Definition::Expression(value.text()?));
     }
 
@@ -114,6 +92,33 @@ pub(super) fn read(top: Table, keeping_signs: &[String]) -> Result<(Scope, Sough
     values.extend(sought.modes.as_ref().map(|_| 0.0));
     scope.graph.set_fitted(values);
     Ok((scope, sought))
+}
+
+/// With the inputs and the unknowns, and every name checked.
+fn new_scope(top: Table) -> Result<Scope> {
+    let coordinates = coordinates(top.table("domain")?)?;
+    let is_complex = top.read("complex", Value::boolean)?.unwrap_or(false);
+    let unknowns = top
+        .read("unknowns", |value| read_unknowns(value, is_complex))?
+        .unwrap_or_else(|| vec![Text::standalone("unknowns", "u")]);
+    let parameters = top.table("parameters")?;
+    let outputs = top.table("outputs")?;
+    let names = |entries: &[&(Text, Value)]| {
+        Vec::from_iter(entries.iter().map(|(name, _)| name.value.clone()))
+    };
+    let mut scope = Scope::new(
+        names(&coordinates),
+        names(&ranged(parameters)?),
+        unknowns.iter().map(|name| name.value.clone()).collect(),
+        domain::geometry(top.table("domain")?)?,
+    );
+    if is_complex {
+        scope.make_complex();
+    }
+    let declared =
+        coordinates.into_iter().chain(parameters.0).chain(outputs.0).map(|(name, _)| name);
+    check_names(unknowns.iter().chain(declared), &scope)?;
+    Ok(scope)
 }
 
 fn read_modes(name: &Text, value: &Value, is_second: bool) -> Result<Modes> {

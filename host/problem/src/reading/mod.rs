@@ -102,7 +102,8 @@ impl Problem {
     /// Works out and checks what rests on the whole of it.
     fn settle(&mut self) -> Result<()> {
         if let Some(modes) = self.modes.clone() {
-            self.modes = Some(Modes { power: modes::check(self, &modes)?, ..modes });
+            modes::check(self, &modes)?;
+            self.modes = Some(Modes { power: modes::power(self, &modes)?, ..modes });
         }
         self.check_fitted()?;
         set_function_ranges(self);

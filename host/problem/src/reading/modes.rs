@@ -8,8 +8,8 @@ use crate::points::Points;
 use crate::problem::{EIGENVALUE, Modes, Problem};
 
 pub const MOST_MODES: usize = 50;
-/// Refuses what is no such problem, and finds the power.
-pub(super) fn check(problem: &Problem, modes: &Modes) -> Result<f64> {
+/// Refuses what an eigenproblem cannot have.
+pub(super) fn check(problem: &Problem, modes: &Modes) -> Result<()> {
     let graph = problem.graph();
     let domain = &problem.domain;
     let name = &modes.name.value;
@@ -44,7 +44,14 @@ pub(super) fn check(problem: &Problem, modes: &Modes) -> Result<f64> {
             "use it, as in `-u_xx = lambda*u`, or remove it",
         );
     }
+    Ok(())
+}
 
+/// The power of the eigenvalue in which every relation is linear.
+pub(super) fn power(problem: &Problem, modes: &Modes) -> Result<f64> {
+    let graph = problem.graph();
+    let domain = &problem.domain;
+    let name = &modes.name.value;
     let inside = sampling::held_out(domain, 64);
     let equations = problem
         .equations

@@ -50,14 +50,37 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
             })
         })?;
     let shapes: Vec<Normality> = samples.iter().map(|values| Normality::of(values)).collect();
-    let skew_error = (6.0 / seeds as f64).sqrt();
-    let kurtosis_error = (24.0 / seeds as f64).sqrt();
+    let errors @ [skew_error, kurtosis_error] =
+        [6.0, 24.0].map(|variance| (variance / seeds as f64).sqrt());
     let setting = format!(
         "NTK_d between one pair of inputs, for {seeds} seeds. The network is ours: tanh, width {WIDTH}, ħ = 2. W has a deviation of 0.45, \
          which puts C_φ‖Ŵ‖ near 0.9, or of 3; b has one of 0.3, or is zero. ± is the standard error for a Gaussian, and p is Jarque and Bera's."
     );
     let mut findings = Findings::new(setting, !lab.is_quick);
 
+    judge(&mut findings, counts, &shapes, errors);
+
+    let rows = Vec::from_iter(settings.iter().zip(&shapes));
+    let table = Table::of(&rows)
+        .column("draw", |(setting, _)| setting.0.0)
+        .column("shortcuts", |(setting, _)| setting.1)
+        .column("skew", |(_, shape)| shape.skew)
+        .column("skew_error", |_| skew_error)
+        .column("excess_kurtosis", |(_, shape)| shape.excess_kurtosis)
+        .column("kurtosis_error", |_| kurtosis_error)
+        .column("p_value", |(_, shape)| shape.p_value);
+    findings.table("normality.csv", table.finish());
+
+    draw(&mut findings, counts, &shapes, &samples);
+    Ok(findings)
+}
+
+fn judge(
+    findings: &mut Findings,
+    counts: &[usize],
+    shapes: &[Normality],
+    [skew_error, kurtosis_error]: [f64; 2],
+) {
     for (&(name, _, _, is_covered), shapes) in DRAWS.iter().zip(shapes.chunks(counts.len())) {
         let first = shapes[0];
         let last = shapes[shapes.len() - 1];
@@ -83,18 +106,9 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
         )
         .differs_because(if name.contains("no biases") { cause } else { "" })]);
     }
+}
 
-    let rows = Vec::from_iter(settings.iter().zip(&shapes));
-    let table = Table::of(&rows)
-        .column("draw", |(setting, _)| setting.0.0)
-        .column("shortcuts", |(setting, _)| setting.1)
-        .column("skew", |(_, shape)| shape.skew)
-        .column("skew_error", |_| skew_error)
-        .column("excess_kurtosis", |(_, shape)| shape.excess_kurtosis)
-        .column("kurtosis_error", |_| kurtosis_error)
-        .column("p_value", |(_, shape)| shape.p_value);
-    findings.table("normality.csv", table.finish());
-
+fn draw(findings: &mut Findings, counts: &[usize], shapes: &[Normality], samples: &[Vec<f64>]) {
     let along = |caption: &str, value: fn(&Normality) -> f64| {
         let series = DRAWS.iter().zip(shapes.chunks(counts.len()));
         let points = |shapes: &[Normality]| {
@@ -122,7 +136,6 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
             .zip(samples.chunks(counts.len()))
             .map(|(draw, samples)| quantiles(draw.0, counts, samples)),
     );
-    Ok(findings)
 }
 
 fn quantiles(name: &str, counts: &[usize], samples: &[Vec<f64>]) -> Figure {

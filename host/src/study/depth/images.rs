@@ -1,20 +1,18 @@
 //! Classifies Fashion-MNIST with NTK_d, beside other kernels.
 
-use std::path::Path;
-
 use hcpinn_algebra::{Matrix, Update, View, dot, gemm};
-use hcpinn_analysis::depth::{Draw, Fit, Network, Samples, Scaling, Shortcuts, Targets};
+use hcpinn_analysis::depth::{Draw, Fit, Network, Scaling, Shortcuts};
 use hcpinn_core::Activation::Tanh;
-use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::error::Result;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::table::Table;
 use hcpinn_solver::train::{Observer, Unobserved};
 use serde::Serialize;
 
 use super::over_seeds::{Estimate, with_spread};
-use crate::files::{read_images, sha256};
-use crate::report::Plot;
+use crate::report::{Figure, Plot};
 use crate::study::claims::Claim;
+use crate::study::images::Images;
 use crate::study::{Findings, Halt, Lab, Study};
 
 pub const STUDY: Study = Study {
@@ -23,15 +21,8 @@ pub const STUDY: Study = Study {
     conduct,
 };
 
-/// Where Debian's `dataset-fashion-mnist` puts the files.
-const DEFAULT_FOLDER: &str = "/usr/share/datasets/fashion-mnist";
 const DEEP_WIDTH: usize = 30;
 const WIDE_WIDTH: usize = 200;
-
-pub struct Images {
-    train: Samples,
-    test: Samples,
-}
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 enum Contender {
@@ -42,32 +33,10 @@ enum Contender {
     Rbf,
 }
 
+const BASELINES: [(Contender, &str); 3] =
+    [(Contender::Width, "NTK_w"), (Contender::Linear, "linear"), (Contender::Rbf, "RBF")];
+
 impl Images {
-    pub fn read(folder: Option<&Path>, is_quick: bool) -> Result<Self> {
-        let read = |set| {
-            let (points, classes) = read_images(
-                folder.unwrap_or(Path::new(DEFAULT_FOLDER)),
-                set,
-                if is_quick { 100 } else { 1000 },
-            )?;
-            Ok::<_, Error>(Samples { points, targets: Targets::Classes(classes) })
-        };
-        let train = read("train")?;
-        let test = read("t10k")?;
-        if train.points.dimension() != test.points.dimension() {
-            return Err(Error::input("the training and the test images differ in size")
-                .help("give `--data` a folder with one set"));
-        }
-        Ok(Self { train, test })
-    }
-
-    fn hash(&self) -> String {
-        let numbers = [&self.train, &self.test]
-            .into_iter()
-            .flat_map(|set| set.points.iter().flatten().copied().chain(set.targets.numbers()));
-        sha256(&Vec::from_iter(numbers.flat_map(f64::to_le_bytes)))
-    }
-
     /// The accuracy, and whether the kernel has collapsed.
     fn classify(
         &self,
@@ -138,15 +107,13 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     let by_spacing: Vec<Contender> =
         spacings.iter().map(|&spacing| Contender::Depth(depth / spacing, spacing)).collect();
     let by_count: Vec<Contender> = counts.iter().map(|&count| Contender::Depth(count, 2)).collect();
-    let others =
-        [(Contender::Width, "NTK_w"), (Contender::Linear, "linear"), (Contender::Rbf, "RBF")];
     let mut kernels = by_spacing.clone();
     kernels.extend(
         by_count
             .iter()
             .copied()
             .filter(|kernel| !by_spacing.contains(kernel))
-            .chain(others.map(|other| other.0)),
+            .chain(BASELINES.map(|other| other.0)),
     );
     let hash = images.hash();
     let settings: Vec<_> = kernels
@@ -190,7 +157,21 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     findings.claims([Claim::statement("accuracy at depth 400 and ħ = 2", "NTK_d is comparable to NTK_w, on the sine", measured, "within 0.03", (deep.mean - wide.mean).abs() <= 0.03)
         .differs_because("the first layer squeezes each image into 30 numbers, and for ħ above 1 NTK_d sees only those")]);
 
-    let rows = Vec::from_iter(kernels.iter().zip(&results));
+    findings.table("accuracy.csv", tabulate(&kernels, &results));
+
+    findings.figures(
+        "Accuracy on the test images",
+        [
+            plot(format!("against ħ, at depth {depth}"), "ħ", spacings, &by_spacing, &accuracies),
+            plot("against K, at ħ = 2".into(), "K", counts, &by_count, &accuracies),
+        ],
+    );
+    Ok(findings)
+}
+
+/// `results` has each seed's accuracy, and whether its kernel collapsed.
+fn tabulate(kernels: &[Contender], results: &[Vec<(f64, bool)>]) -> Table {
+    let rows = Vec::from_iter(kernels.iter().zip(results));
     let part = |kernel: &Contender, which: usize| {
         if let Contender::Depth(count, spacing) = *kernel {
             [count, spacing][which] as f64
@@ -198,36 +179,36 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
             f64::NAN
         }
     };
-    let table = Table::of(&rows)
+    let accuracy =
+        |seeds: &[(f64, bool)]| Estimate::of(&Vec::from_iter(seeds.iter().map(|seed| seed.0)));
+    Table::of(&rows)
         .column("kernel", |row| {
-            others.iter().find(|other| other.0 == *row.0).map_or("NTK_d", |other| other.1)
+            BASELINES.iter().find(|other| other.0 == *row.0).map_or("NTK_d", |other| other.1)
         })
         .column("shortcuts", |row| part(row.0, 0))
         .column("spacing", |row| part(row.0, 1))
-        .column("accuracy", |row| Estimate::of(&accuracies(*row.0)).mean)
-        .column("accuracy_error", |row| Estimate::of(&accuracies(*row.0)).standard_error)
-        .column("collapsed_seeds", |row| row.1.iter().filter(|seed| seed.1).count());
-    findings.table("accuracy.csv", table.finish());
+        .column("accuracy", |row| accuracy(row.1).mean)
+        .column("accuracy_error", |row| accuracy(row.1).standard_error)
+        .column("collapsed_seeds", |row| row.1.iter().filter(|seed| seed.1).count())
+        .finish()
+}
 
-    let plot = |caption: String, axis: &str, places: &[usize], series: &[Contender]| {
-        let plot = with_spread(
-            Plot::new(caption, axis, "accuracy").log_x(true),
-            "NTK_d",
-            places,
-            &Vec::from_iter(series.iter().map(|&kernel| accuracies(kernel))),
-        );
-        let level = |kernel| {
-            [places[0], places[places.len() - 1]]
-                .map(|place| (place as f64, Estimate::of(&accuracies(kernel)).mean))
-        };
-        others.iter().fold(plot, |plot, &(kernel, name)| plot.line(name, level(kernel))).draw()
-    };
-    findings.figures(
-        "Accuracy on the test images",
-        [
-            plot(format!("against ħ, at depth {depth}"), "ħ", spacings, &by_spacing),
-            plot("against K, at ħ = 2".into(), "K", counts, &by_count),
-        ],
+fn plot(
+    caption: String,
+    axis: &str,
+    places: &[usize],
+    series: &[Contender],
+    accuracies: &dyn Fn(Contender) -> Vec<f64>,
+) -> Figure {
+    let plot = with_spread(
+        Plot::new(caption, axis, "accuracy").log_x(true),
+        "NTK_d",
+        places,
+        &Vec::from_iter(series.iter().map(|&kernel| accuracies(kernel))),
     );
-    Ok(findings)
+    let level = |kernel| {
+        [places[0], places[places.len() - 1]]
+            .map(|place| (place as f64, Estimate::of(&accuracies(kernel)).mean))
+    };
+    BASELINES.iter().fold(plot, |plot, &(kernel, name)| plot.line(name, level(kernel))).draw()
 }

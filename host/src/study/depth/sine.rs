@@ -55,6 +55,38 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     );
     let mut findings = Findings::new(setting, !lab.is_quick);
 
+    judge(&mut findings, &names, &scores);
+
+    let rows: Vec<(usize, usize)> =
+        (0..names.len()).flat_map(|kernel| (0..seeds).map(move |seed| (kernel, seed))).collect();
+    let table = Table::of(&rows)
+        .column("kernel", |row| names[row.0].as_str())
+        .column("seed", |row| row.1)
+        .column("rmse", |row| scores[row.0][row.1][0])
+        .column("coverage", |row| scores[row.0][row.1][1]);
+    findings.table("scores.csv", table.finish());
+
+    let first = settings
+        .iter()
+        .map(|setting| fit(setting.0, 0, &Unobserved))
+        .collect::<Result<Vec<_>>>()?;
+    let named = || names.iter().zip(&first);
+    findings.figures(
+        "The test points, for seed 0",
+        named().map(|(name, (fit, x, test_targets))| {
+            predictions(name, fit, test_targets, Some(x), "x")
+        }),
+    );
+    findings.figures(
+        "Their errors",
+        named()
+            .map(|(name, (fit, x, test_targets))| errors_in_band(name, fit, test_targets, x, "x")),
+    );
+    Ok(findings)
+}
+
+/// `scores` are by kernel and seed: the RMSE and the coverage.
+fn judge(findings: &mut Findings, names: &[String], scores: &[Vec<[f64; 2]>]) {
     let column = |kernel: usize, score: usize| {
         Vec::from_iter(scores[kernel].iter().map(|scores| scores[score]))
     };
@@ -86,33 +118,6 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     findings.claims([Claim::statement(format!("log₁₀ of the RMSE of {}, over NTK_w's", names[0]), "comparable", ratio.to_string(), "within 1 of 0", ratio.mean.abs() <= 1.0)
         .differs_because("with no noise, the error is set by how many eigenvalues lie above rounding; under the paper's \
              draw the deep network's first layer is nearly linear, so NTK_d has fewer")]);
-
-    let rows: Vec<(usize, usize)> =
-        (0..names.len()).flat_map(|kernel| (0..seeds).map(move |seed| (kernel, seed))).collect();
-    let table = Table::of(&rows)
-        .column("kernel", |row| names[row.0].as_str())
-        .column("seed", |row| row.1)
-        .column("rmse", |row| scores[row.0][row.1][0])
-        .column("coverage", |row| scores[row.0][row.1][1]);
-    findings.table("scores.csv", table.finish());
-
-    let first = settings
-        .iter()
-        .map(|setting| fit(setting.0, 0, &Unobserved))
-        .collect::<Result<Vec<_>>>()?;
-    let named = || names.iter().zip(&first);
-    findings.figures(
-        "The test points, for seed 0",
-        named().map(|(name, (fit, x, test_targets))| {
-            predictions(name, fit, test_targets, Some(x), "x")
-        }),
-    );
-    findings.figures(
-        "Their errors",
-        named()
-            .map(|(name, (fit, x, test_targets))| errors_in_band(name, fit, test_targets, x, "x")),
-    );
-    Ok(findings)
 }
 
 /// The fit, with the test points and their sines.

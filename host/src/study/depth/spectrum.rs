@@ -76,32 +76,7 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     );
     let mut findings = Findings::new(setting, !lab.is_quick);
 
-    let exponent = |index: usize, quantity: usize| {
-        Estimate::of_exponent(all[index].places, &measured[index][quantity])
-    };
-    for index in [0, 1] {
-        let name = all[index].name;
-        let by_d = exponent(index, 0);
-        let by_k = exponent(index + 2, 0);
-        findings.claims([
-            Claim::statement(format!("{name}: exponent of λ_min in d"), "λ_min is bounded below by d", by_d.to_string(), "not clearly under 1", by_d.high() >= 1.0),
-            Claim::statement(format!("{name}: exponent of λ_min in K"), "the bound holds for any depth", by_k.to_string(), "not clearly under 0", by_k.high() >= 0.0)
-                .differs_because("the output's scale s² falls as 1/K, and layers that have forgotten the input add nothing to λ_min to make up for it"),
-        ]);
-    }
-    for (index, (quantity, words)) in [4, 5]
-        .into_iter()
-        .flat_map(|index| [(2, "one pair"), (1, "the Gram matrix")].map(|part| (index, part)))
-    {
-        let growth = exponent(index, quantity);
-        findings.claims([Claim::statement(
-            format!("{}: exponent of σ_max in K, for {words}", all[index].name),
-            "at most 2",
-            growth.to_string(),
-            "not clearly over 2",
-            growth.low() <= 2.0,
-        )]);
-    }
+    judge(&mut findings, &all, &measured);
 
     let rows: Vec<(usize, usize)> = all
         .iter()
@@ -137,6 +112,35 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
         [plot("for one pair of inputs", 4, 2), plot("for the Gram matrix", 4, 1)],
     );
     Ok(findings)
+}
+
+fn judge(findings: &mut Findings, all: &[Series], measured: &[Measured]) {
+    let exponent = |index: usize, quantity: usize| {
+        Estimate::of_exponent(all[index].places, &measured[index][quantity])
+    };
+    for index in [0, 1] {
+        let name = all[index].name;
+        let by_d = exponent(index, 0);
+        let by_k = exponent(index + 2, 0);
+        findings.claims([
+            Claim::statement(format!("{name}: exponent of λ_min in d"), "λ_min is bounded below by d", by_d.to_string(), "not clearly under 1", by_d.high() >= 1.0),
+            Claim::statement(format!("{name}: exponent of λ_min in K"), "the bound holds for any depth", by_k.to_string(), "not clearly under 0", by_k.high() >= 0.0)
+                .differs_because("the output's scale s² falls as 1/K, and layers that have forgotten the input add nothing to λ_min to make up for it"),
+        ]);
+    }
+    for (index, (quantity, words)) in [4, 5]
+        .into_iter()
+        .flat_map(|index| [(2, "one pair"), (1, "the Gram matrix")].map(|part| (index, part)))
+    {
+        let growth = exponent(index, quantity);
+        findings.claims([Claim::statement(
+            format!("{}: exponent of σ_max in K, for {words}", all[index].name),
+            "at most 2",
+            growth.to_string(),
+            "not clearly over 2",
+            growth.low() <= 2.0,
+        )]);
+    }
 }
 
 fn measure(series: &Series, observer: &dyn Observer) -> Result<Measured> {

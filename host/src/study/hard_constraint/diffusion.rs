@@ -10,8 +10,9 @@ use hcpinn_problem::sampling;
 use hcpinn_problem::table::Table;
 
 use super::setting::{DIFFUSION, LINE_POINTS, WIDTH};
+use crate::files::MODEL;
 use crate::report::Plot;
-use crate::runs::{Case, solve};
+use crate::runs::Case;
 use crate::study::claims::{Claim, Rule};
 use crate::study::solved::{self, Run, Solved};
 use crate::study::sweep_plots::{PREDICTORS, against_predictor};
@@ -166,7 +167,7 @@ fn conduct(
 }
 
 fn error_on_grid(run: &Path, per_axis: usize) -> Result<f64> {
-    let loaded = Case::read_problem_or_model(&run.join(solve::MODEL), Vec::new())?.load()?;
+    let loaded = Case::read_problem_or_model(&run.join(MODEL), Vec::new())?.load()?;
     let problem = &loaded.problem;
     let mut sums = [0.0; 2];
     let graph = problem.graph();

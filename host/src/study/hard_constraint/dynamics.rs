@@ -33,7 +33,7 @@ struct Course {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Journey {
+struct Trajectory {
     losses: Vec<f64>,
     snapshots: Vec<Snapshot>,
     /// The residual's coordinates along the first Kr's eigenvectors, at some steps.
@@ -56,19 +56,21 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
             "[{{optimizer='adam',steps={adam},rate=1e-3}},{{optimizer='lbfgs',steps={lbfgs}}}]"
         ),
     ];
-    let journeys =
-        lab.measure_all(&stages.map(|stages| Course { width, stages }), Journey::take)?;
-    let named = [("SGD", &journeys[0]), ("Adam + L-BFGS", &journeys[1])];
+    let trajectories =
+        lab.measure_all(&stages.map(|stages| Course { width, stages }), Trajectory::take)?;
+    let named = [("SGD", &trajectories[0]), ("Adam + L-BFGS", &trajectories[1])];
     let setting = format!(
         "Poisson's equation with B = x(1 − x) on {LINE_POINTS} points. Two tanh layers of {width} train in f32 from seed 0: \
          SGD for {sgd} steps at {RATE:e}, or Adam for {adam} at 1e-3 and then L-BFGS for up to {lbfgs}. Kernels are taken in f64."
     );
     let mut findings = Findings::new(setting, !lab.is_quick);
-    judge(&mut findings, &journeys[0], &journeys[1]);
+    judge(&mut findings, &trajectories[0], &trajectories[1]);
 
     let snapshots: Vec<_> = named
         .iter()
-        .flat_map(|&(name, journey)| journey.snapshots.iter().map(move |snapshot| (name, snapshot)))
+        .flat_map(|&(name, trajectory)| {
+            trajectory.snapshots.iter().map(move |snapshot| (name, snapshot))
+        })
         .collect();
     let table =
         Table::of(&snapshots).column("optimizer", |row| row.0).column("step", |row| row.1.step);
@@ -80,7 +82,7 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     findings.table("kernels.csv", table.finish());
     let losses: Vec<_> = named
         .iter()
-        .flat_map(|&(name, journey)| journey.curve().map(move |point| (name, point)))
+        .flat_map(|&(name, trajectory)| trajectory.curve().map(move |point| (name, point)))
         .collect();
     let table = Table::of(&losses)
         .column("optimizer", |row| row.0)
@@ -90,41 +92,41 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
 
     let curves = named
         .iter()
-        .fold(Plot::new("loss", "step", "").log_x(true).log_y(true), |plot, (name, journey)| {
-            plot.line(name, journey.curve())
+        .fold(Plot::new("loss", "step", "").log_x(true).log_y(true), |plot, (name, trajectory)| {
+            plot.line(name, trajectory.curve())
         });
-    let [predicted, modes] = compare_with_prediction(&mut findings, &journeys[0], RATE);
+    let [predicted, modes] = compare_with_prediction(&mut findings, &trajectories[0], RATE);
     findings.figures("Training, and what the first Kr predicts", [curves.draw(), predicted, modes]);
-    for (name, journey) in named {
-        let along = |caption: &str, value: &dyn Fn(&Snapshot, Kind) -> f64| {
-            let points = |kind| {
-                journey
-                    .snapshots
-                    .iter()
-                    .map(move |snapshot| (snapshot.step as f64, value(snapshot, kind)))
-            };
-            Kind::ALL
-                .into_iter()
-                .fold(Plot::new(caption, "step", ""), |plot, kind| {
-                    plot.line(kind.name(), points(kind))
-                })
-                .draw()
-        };
-        let rank = along("effective rank", &|snapshot, kind| snapshot.summary(kind).effective_rank);
-        let change = along("relative change from the start", &|snapshot, kind| {
-            snapshot.change_from(&journey.snapshots[0], kind)
-        });
-        findings.figures(&format!("The kernels under {name}"), [rank, change]);
-        let shown = [0, journey.snapshots.len() / 4, journey.snapshots.len() - 1]
-            .map(|index| &journey.snapshots[index]);
-        let maps = Kind::ALL.map(|kind| shown.map(|snapshot| snapshot.map(kind)));
-        findings.figures(&format!("Their elements under {name}"), maps.into_iter().flatten());
-    }
+    named.into_iter().for_each(|(name, trajectory)| draw_kernels(&mut findings, name, trajectory));
     Ok(findings)
 }
 
-fn judge(findings: &mut Findings, sgd: &Journey, adam: &Journey) {
-    let last = |journey: &Journey| journey.losses[journey.losses.len() - 1];
+fn draw_kernels(findings: &mut Findings, name: &str, trajectory: &Trajectory) {
+    let along = |caption: &str, value: &dyn Fn(&Snapshot, Kind) -> f64| {
+        let points = |kind| {
+            trajectory
+                .snapshots
+                .iter()
+                .map(move |snapshot| (snapshot.step as f64, value(snapshot, kind)))
+        };
+        Kind::ALL
+            .into_iter()
+            .fold(Plot::new(caption, "step", ""), |plot, kind| plot.line(kind.name(), points(kind)))
+            .draw()
+    };
+    let rank = along("effective rank", &|snapshot, kind| snapshot.summary(kind).effective_rank);
+    let change = along("relative change from the start", &|snapshot, kind| {
+        snapshot.change_from(&trajectory.snapshots[0], kind)
+    });
+    findings.figures(&format!("The kernels under {name}"), [rank, change]);
+    let shown = [0, trajectory.snapshots.len() / 4, trajectory.snapshots.len() - 1]
+        .map(|index| &trajectory.snapshots[index]);
+    let maps = Kind::ALL.map(|kind| shown.map(|snapshot| snapshot.map(kind)));
+    findings.figures(&format!("Their elements under {name}"), maps.into_iter().flatten());
+}
+
+fn judge(findings: &mut Findings, sgd: &Trajectory, adam: &Trajectory) {
+    let last = |trajectory: &Trajectory| trajectory.losses[trajectory.losses.len() - 1];
     let late = &sgd.snapshots[sgd.snapshots.len() * 3 / 4];
     let end = &sgd.snapshots[sgd.snapshots.len() - 1];
     let drift = Kind::ALL.map(|kind| end.change_from(late, kind)).into_iter().fold(0.0, f64::max);
@@ -151,7 +153,7 @@ fn judge(findings: &mut Findings, sgd: &Journey, adam: &Journey) {
 }
 
 /// Adds the table, and returns the plots of the loss and of the modes.
-fn compare_with_prediction(findings: &mut Findings, sgd: &Journey, rate: f64) -> [Figure; 2] {
+fn compare_with_prediction(findings: &mut Findings, sgd: &Trajectory, rate: f64) -> [Figure; 2] {
     let prediction = Prediction::new(
         &sgd.snapshots[0].kernels[Kind::Residual as usize].1,
         &sgd.modes[0].1,
@@ -185,7 +187,7 @@ fn compare_with_prediction(findings: &mut Findings, sgd: &Journey, rate: f64) ->
     ]
 }
 
-impl Journey {
+impl Trajectory {
     fn take(course: &Course, observer: &dyn Observer) -> Result<Self> {
         let loaded = POISSON
             .case(

@@ -57,6 +57,11 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
         .columns("", &Summary::KEYS, |&seed, key| ensemble.summaries[seed].get(key));
     findings.table("seeds.csv", table.finish());
 
+    draw(&mut findings, ensemble);
+    Ok(findings)
+}
+
+fn draw(findings: &mut Findings, ensemble: &Ensemble) {
     let spread = |name, key, shown: fn(f64) -> f64| {
         histogram(name, &Vec::from_iter(ensemble.by_seed(key).into_iter().map(shown)))
     };
@@ -84,5 +89,4 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
         "Element by element",
         maps.map(|(name, values)| matrix_map(name, View::new(values, POINTS), "point", None)),
     );
-    Ok(findings)
 }

@@ -14,12 +14,13 @@ const MOST_WITH_SIGNALS: usize = MOST_UNKNOWNS / 2;
 const AS_A_TABLE: &str =
     "for one known course of the signal, make it a table: `{ table = \"log.csv\" }`";
 
+fn refuse<T>(place: &Place, what: &str, help: &str) -> Result<T> {
+    Err(place.error(format!("a problem with signals cannot have {what}")).help(help))
+}
+
 /// Returns the axis of time. `first` is a signal's name.
-pub fn whole(problem: &Problem, first: &Text) -> Result<usize> {
+pub fn declarations(problem: &Problem, first: &Text) -> Result<usize> {
     let domain = &problem.domain;
-    let refuse = |place: &Place, what: &str, help: &str| {
-        Err(place.error(format!("a problem with signals cannot have {what}")).help(help))
-    };
     let top = problem.document.table()?;
     let parameters = top.table("parameters")?.0;
     let Some(time) = domain.time() else {
@@ -72,7 +73,11 @@ pub fn whole(problem: &Problem, first: &Text) -> Result<usize> {
             "give that one value",
         );
     }
+    Ok(time)
+}
 
+/// Refuses equations and conditions that are nonlinear, change with time or never settle.
+pub fn relations(problem: &Problem, first: &Text, time: usize) -> Result<()> {
     let sets = problem
         .conditions
         .iter()
@@ -129,7 +134,7 @@ pub fn whole(problem: &Problem, first: &Text) -> Result<usize> {
                 "add the loss that the real thing has; if it has none, leave `{name}` out and sum its rate on the device; or, {AS_A_TABLE}"
             ),
         )),
-        None => Ok(time),
+        None => Ok(()),
     }
 }
 

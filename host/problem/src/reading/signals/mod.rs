@@ -18,7 +18,8 @@ impl Signals {
         else {
             return Ok(None);
         };
-        let time = checks::whole(written, first)?;
+        let time = checks::declarations(written, first)?;
+        checks::relations(written, first, time)?;
         let starts = checks::starts(written, time)?;
         let followed = checks::followed(written, first, time, &starts)?;
         let graph = written.graph();

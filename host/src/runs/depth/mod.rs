@@ -1,22 +1,26 @@
 //! Runs `depth`.
 
+mod data;
+mod settings;
+
+pub use settings::Settings;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Instant;
 
 use hcpinn_analysis::Spectrum;
-use hcpinn_analysis::depth::{Draw, Fit, Lessons, Network, Scaling, Shortcuts, train};
+use hcpinn_analysis::depth::{Draw, Fit, Network, Shortcuts, train};
 use hcpinn_model::read_layers;
 use hcpinn_problem::error::{Error, Result, Text};
 use hcpinn_problem::table::{Cell, Table};
 use hcpinn_problem::{ACTIVATIONS, choose};
 use hcpinn_solver::train::Observer;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::depth_data::Data;
 use crate::files::{self, Folder, Input};
 use crate::report::{DepthResults, depth_report};
+use data::Data;
 
 /// The names of the inputs' copies.
 pub const TRAIN: &str = "input-train.csv";
@@ -36,23 +40,6 @@ const DEFAULT_WIDTH: usize = 30;
 const DEFAULT_SHORTCUTS: usize = 10;
 const MOST_LAYERS: usize = 100_000;
 const MOST_WEIGHTS: f64 = 4e7;
-
-#[derive(Serialize, Deserialize)]
-pub struct Settings {
-    pub name: String,
-    pub target: String,
-    pub classify: bool,
-    pub raw: bool,
-    pub width: Option<usize>,
-    pub shortcuts: Option<usize>,
-    pub spacing: usize,
-    pub scaling: Scaling,
-    pub wide: usize,
-    pub activation: String,
-    pub paper_init: bool,
-    pub lessons: Lessons,
-    pub seed: u64,
-}
 
 /// `inputs` are by the names of their copies. Returns the summary, and the main figures as a table.
 pub fn run(
@@ -88,38 +75,7 @@ pub fn run(
     }
 
     let test_targets = data.test.targets.numbers();
-    let mut warnings = data.warnings.clone();
-    let mut summary = json!({
-        "task": if data.classes.is_some() { "classification" } else { "regression" },
-        "train_rows": data.train.points.count(),
-        "test_rows": test_targets.len(),
-        "features": data.features,
-    });
-    for ((name, fit), spectrum) in NAMES.into_iter().zip(&fits).zip(&spectra) {
-        let mut own = match data.classes {
-            Some(_) => json!({ "accuracy": fit.accuracy(&test_targets) }),
-            None => {
-                json!({ "rmse": fit.rmse(&test_targets), "coverage": fit.coverage(&test_targets) })
-            }
-        };
-        let rest = [
-            json!({ "ridge": fit.ridge, "leave_one_out_error": fit.leave_one_out_error, "collapsed": fit.is_collapsed }),
-            json!(spectrum.summary),
-        ];
-        rest.iter()
-            .filter_map(Json::as_object)
-            .flatten()
-            .for_each(|(key, value)| own[key] = value.clone());
-        summary[name] = own;
-        if fit.is_collapsed {
-            warnings.push(format!(
-                "the {name} kernel has collapsed to a constant, so it predicts the same everywhere: \
-                 the inputs do not vary, or the network forgets them; try a smaller `--spacing`, or another `--activation`"
-            ));
-        }
-    }
-    summary["cka"] = fits[0].alignment(&fits[1]).into();
-    summary["warnings"] = json!(warnings);
+    let (summary, warnings) = summarise(&data, &test_targets, &fits, &spectra);
     let shown: &[&str] = if data.classes.is_some() { &["accuracy"] } else { &["rmse", "coverage"] };
     let table = Table::of(&NAMES)
         .column("kernel", |&name| name)
@@ -148,6 +104,48 @@ pub fn run(
     let summary = folder.add_summary(summary, started)?;
     folder.commit(json!(settings))?;
     Ok((summary, table))
+}
+
+/// What goes into summary.json, and its warnings.
+fn summarise(
+    data: &Data,
+    test_targets: &[f64],
+    fits: &[Fit],
+    spectra: &[Spectrum],
+) -> (Json, Vec<String>) {
+    let mut warnings = data.warnings.clone();
+    let mut summary = json!({
+        "task": if data.classes.is_some() { "classification" } else { "regression" },
+        "train_rows": data.train.points.count(),
+        "test_rows": test_targets.len(),
+        "features": data.features,
+    });
+    for ((name, fit), spectrum) in NAMES.into_iter().zip(fits).zip(spectra) {
+        let mut of_kernel = match data.classes {
+            Some(_) => json!({ "accuracy": fit.accuracy(test_targets) }),
+            None => {
+                json!({ "rmse": fit.rmse(test_targets), "coverage": fit.coverage(test_targets) })
+            }
+        };
+        let rest = [
+            json!({ "ridge": fit.ridge, "leave_one_out_error": fit.leave_one_out_error, "collapsed": fit.is_collapsed }),
+            json!(spectrum.summary),
+        ];
+        rest.iter()
+            .filter_map(Json::as_object)
+            .flatten()
+            .for_each(|(key, value)| of_kernel[key] = value.clone());
+        summary[name] = of_kernel;
+        if fit.is_collapsed {
+            warnings.push(format!(
+                "the {name} kernel has collapsed to a constant, so it predicts the same everywhere: \
+                 the inputs do not vary, or the network forgets them; try a smaller `--spacing`, or another `--activation`"
+            ));
+        }
+    }
+    summary["cka"] = fits[0].alignment(&fits[1]).into();
+    summary["warnings"] = json!(warnings);
+    (summary, warnings)
 }
 
 /// The deep one, and the wide one.

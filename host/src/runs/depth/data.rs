@@ -7,7 +7,7 @@ use hcpinn_analysis::depth::{Samples, Targets};
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::points::Points;
 
-use super::depth::Settings;
+use super::settings::Settings;
 use crate::files::{Dataset, Input};
 
 const MOST_TRAINING_ROWS: usize = 4000;
