@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hcpinn_core::{Math, Real};
 use hcpinn_problem::error::{Result, Text};
-use hcpinn_problem::expr::{Expr, Graph, Leaf};
+use hcpinn_problem::expr::{Expr, Graph};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Definition, Domain, Problem, Scope};
 
@@ -73,10 +73,7 @@ impl<T: Real> Columns<T> {
             Kind::Networks { unknowns, .. } => {
                 domain.axes.iter_mut().for_each(|axis| axis.open = None);
                 let reader = |terms: Terms| {
-                    let leaves = terms.into_iter().map(|(unknown, derivative)| {
-                        graph.leaf(Leaf::Unknown(unknown, derivative))
-                    });
-                    NetworkColumns::new(unknowns, graph, &Vec::from_iter(leaves), math)
+                    NetworkColumns::new(unknowns, graph, &graph.coordinates_and(0, &terms), math)
                 };
                 Compiled::NonlocalNetworks(Formula::new(graph, &domain, roots, &reader))
             }
@@ -112,9 +109,8 @@ pub fn column_parts(
 ) -> Result<Vec<(String, Expr)>> {
     let parts = scope.named_parts(&text.value, column, &text.place)?;
     if model.tiled().is_none() && parts.iter().any(|part| scope.graph.highest_order(part.1) > 2) {
-        let error = text
-            .place
-            .error("this model is one network, which has derivatives up to the second order");
+        let error =
+            text.error("this model is one network, which has derivatives up to the second order");
         return Err(error.help("use the equation to write this in lower ones"));
     }
     Ok(parts)

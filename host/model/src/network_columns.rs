@@ -32,11 +32,7 @@ struct Wanted<T> {
 impl<T: Real> NetworkColumns<T> {
     pub(crate) fn new(networks: &[Unknown], graph: &Graph, roots: &[Expr], math: Math) -> Self {
         let held = graph.derivatives_in(roots);
-        let mut inputs = graph.coordinates(networks[0].trial.inputs);
-        inputs.extend(
-            held.iter()
-                .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative))),
-        );
+        let inputs = graph.coordinates_and(networks[0].trial.inputs, &held);
         let unknowns = held.chunk_by(|a, b| a.0 == b.0).map(|terms| Wanted {
             parts: networks[terms[0].0.position()].parts(),
             derivatives: terms.iter().map(|found| found.1).collect(),

@@ -49,16 +49,32 @@ pub fn write<'a, const BYTES: usize>(
             }
         }
     }
-    let dtype = if BYTES == 4 { Dtype::F32 } else { Dtype::F64 };
+    serialize(&tensors, if BYTES == 4 { Dtype::F32 } else { Dtype::F64 }, metadata)
+}
+
+/// Each tensor is a name, a shape and its bytes.
+pub(crate) fn serialize(
+    tensors: &[(String, Vec<usize>, Vec<u8>)],
+    dtype: Dtype,
+    metadata: HashMap<String, String>,
+) -> Vec<u8> {
     let views = tensors.iter().map(|(name, shape, bytes)| {
-        (
-            name,
-            TensorView::new(dtype, shape.clone(), bytes)
-                .expect("a layer's shape matches its range"),
-        )
+        let view = TensorView::new(dtype, shape.clone(), bytes);
+        (name, view.expect("each shape counts its numbers"))
     });
     safetensors::serialize(views, Some(metadata))
         .expect("the limits on a problem keep the header small")
+}
+
+/// `None` unless they are in F32 or F64.
+pub(crate) fn numbers(tensor: &TensorView) -> Option<Vec<f64>> {
+    let single = |&bytes: &[u8; 4]| f64::from(f32::from_le_bytes(bytes));
+    let double = |&bytes: &[u8; 8]| f64::from_le_bytes(bytes);
+    match tensor.dtype() {
+        Dtype::F32 => Some(tensor.data().as_chunks().0.iter().map(single).collect()),
+        Dtype::F64 => Some(tensor.data().as_chunks().0.iter().map(double).collect()),
+        _ => None,
+    }
 }
 
 impl<'a> Tensors<'a> {
@@ -140,20 +156,8 @@ impl<'a> Tensors<'a> {
             }
 
             for tensor in [matrix, biases] {
-                match tensor.dtype() {
-                    Dtype::F32 => weights.extend(
-                        tensor
-                            .data()
-                            .as_chunks()
-                            .0
-                            .iter()
-                            .map(|&bytes| f64::from(f32::from_le_bytes(bytes))),
-                    ),
-                    Dtype::F64 => weights.extend(
-                        tensor.data().as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)),
-                    ),
-                    other => return Err(misfit(format!("layer {number} is in {other}"))),
-                }
+                let wrong_type = || misfit(format!("layer {number} is in {}", tensor.dtype()));
+                weights.extend(numbers(tensor).ok_or_else(wrong_type)?);
             }
         }
         if sizes.is_empty() {

@@ -70,6 +70,10 @@ impl Text {
         Self { value: value.into(), place: Source::new(name, value).place(0..value.len()) }
     }
 
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        self.place.error(message)
+    }
+
     /// Where these bytes of the value were written; the whole string where escapes hide that.
     pub fn place_of(&self, bytes: Range<usize>) -> Place {
         let Some(offset) = self.place.text().find(&self.value) else { return self.place.clone() };

@@ -17,7 +17,7 @@ fn for_each_input<T: Copy>(
         "write `{}`",
         Vec::from_iter(names.iter().map(|name| format!("{name}={example}"))).join(",")
     );
-    let refuse = |message: String| text.place.error(message).help(&form);
+    let refuse = |message: String| text.error(message).help(&form);
     let mut values = vec![None; names.len()];
     for entry in text.value.split(',') {
         let (name, value) = entry
@@ -56,14 +56,12 @@ pub fn grid(text: &str, domain: &Domain) -> Result<Vec<usize>> {
         None if text.value.contains('=') => for_each_input(&text, domain, "11", count)?,
         None => {
             return Err(text
-                .place
                 .error("expected a whole number above zero")
                 .help("write `--grid 11`, or a count for each axis"));
         }
     };
     if counts.iter().fold(1, |all: usize, &count| all.saturating_mul(count)) > MOST_GRID_POINTS {
         let error = text
-            .place
             .error(format!("`--grid {}` makes more than {MOST_GRID_POINTS} points", text.value));
         return Err(error.help("N counts the points along each axis; choose a smaller one"));
     }

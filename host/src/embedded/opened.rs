@@ -117,10 +117,7 @@ impl Opened {
             let loaded = case.load()?;
             loaded.problem.check_jumps()?;
             let kernels = Kernels { probe: loaded.probe(), points: &loaded.setup.points };
-            let entries = |kind| {
-                let matrix = kernels.matrix(kind)?.0;
-                Ok((0..matrix.rows()).flat_map(|row| matrix.row(row)).copied().collect())
-            };
+            let entries = |kind| Ok(kernels.matrix(kind)?.0.entries());
             Kind::ALL.into_iter().map(entries).collect()
         })
     }

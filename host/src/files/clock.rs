@@ -36,8 +36,7 @@ impl Clock {
     /// From a problem's `epoch`, if it has one.
     pub fn of(document: &Value) -> Result<Self> {
         let Some(text) = document.epoch()? else { return Ok(Self::default()) };
-        let refuse =
-            |Refusal { cause, help }| text.place.error(format!("the epoch {cause}")).help(help);
+        let refuse = |Refusal { cause, help }| text.error(format!("the epoch {cause}")).help(help);
         let date =
             as_date(text.value.trim()).ok_or(Refusal { cause: "is not a date", help: SPELLINGS });
         let date = date.map_err(refuse)?;

@@ -98,13 +98,7 @@ pub fn together(quantities: &[Quantity], axis: usize) -> Option<Figure> {
     }
     let names = Vec::from_iter(quantities.iter().map(|quantity| quantity.name.as_str()));
     let plot = empty_plot(&quantities[0], &names.join(", "), &[line], &[axis]);
-    Some(
-        names
-            .into_iter()
-            .zip(traces)
-            .fold(plot, |plot, (name, curve)| plot.line(name, curve))
-            .draw(),
-    )
+    Some(plot.each(Plot::line, names.into_iter().zip(traces)).draw())
 }
 
 pub fn phase_portrait(across: &Quantity, up: &Quantity, time: usize) -> Figure {

@@ -133,6 +133,15 @@ impl Plot {
         self.with(name, Style::Linked, 1, points)
     }
 
+    /// Adds named series in one style, such as `Plot::line`.
+    pub fn each<T: Trace>(
+        self,
+        add: fn(Self, &str, T) -> Self,
+        series: impl IntoIterator<Item = (impl AsRef<str>, T)>,
+    ) -> Self {
+        series.into_iter().fold(self, |plot, (name, points)| add(plot, name.as_ref(), points))
+    }
+
     fn with(mut self, name: &str, style: Style, colour_step: usize, points: impl Trace) -> Self {
         let colour = self.series.last().map_or(0, |last| (last.colour + colour_step) % COLOURS);
         self.series.push(Series {

@@ -31,11 +31,7 @@ pub fn responses(model: &Model) -> Vec<Figure> {
         let in_each = if are_alike(&traces) { traces.len() } else { 1 };
         let plot = |(names, traces): (&[String], &[Curve])| {
             let plot = Plot::new(format!("{} {when}", names.join(", ")), &time.name, up);
-            names
-                .iter()
-                .zip(traces)
-                .fold(plot, |plot, (name, curve)| plot.line(name, curve.clone()))
-                .draw()
+            plot.each(Plot::line, names.iter().zip(traces.to_vec())).draw()
         };
         Vec::from_iter(signals.followed.chunks(in_each).zip(traces.chunks(in_each)).map(plot))
     };

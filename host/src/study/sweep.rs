@@ -21,6 +21,8 @@ use crate::runs::Case;
 const OUTPUTS: [&str; 3] = ["runs.csv", "summary.json", "report.html"];
 /// The most runs that the report lists.
 const LISTED_RUNS: usize = 500;
+/// Those that it has beside the console's.
+const LISTED_COLUMNS: [&str; 3] = ["run", "iterations", "reason"];
 
 pub fn sweep(
     case: &Case,
@@ -75,15 +77,10 @@ pub fn sweep(
     let mut page = Page::new(&format!("{}: sweep", case.name));
     page.facts(&counts.map(|(verdict, count)| (verdict, count.to_string())));
     sweep_plots::draw(&mut page, &varied, &rows, error);
-    let mut listed = table
-        .select(|column| is_shown(column) || ["run", "iterations", "reason"].contains(&column));
-    listed.rows.truncate(LISTED_RUNS);
-    page.heading(&if rows.len() > LISTED_RUNS {
-        format!("The first {LISTED_RUNS} runs")
-    } else {
-        "Runs".into()
-    });
-    page.table(&listed);
+    list_runs(
+        &mut page,
+        table.select(|column| is_shown(column) || LISTED_COLUMNS.contains(&column)),
+    );
 
     folder.add("runs.csv", crate::files::to_csv(&table))?;
     folder.add("report.html", page.finish())?;
@@ -95,6 +92,13 @@ pub fn sweep(
         tally,
         warnings: other_runs(out, &rows).into_iter().chain(other_version(&rows)).collect(),
     })
+}
+
+fn list_runs(page: &mut Page, mut runs: Table) {
+    let is_cut = runs.rows.len() > LISTED_RUNS;
+    runs.rows.truncate(LISTED_RUNS);
+    page.heading(&if is_cut { format!("The first {LISTED_RUNS} runs") } else { "Runs".into() });
+    page.table(&runs);
 }
 
 /// A row for each run: its values of the keys, how it went, and its results.

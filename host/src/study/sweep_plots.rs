@@ -52,7 +52,7 @@ pub fn against_predictor(
         format!("{name}: Spearman's ρ = {}", rounded(rho, 2))
     };
     let plot = Plot::new(caption, &name, &error.replace('_', " ")).log_x(spans_decades).log_y(true);
-    series.into_iter().fold(plot, |plot, (name, points)| plot.dots(name, points)).draw()
+    plot.each(Plot::dots, series).draw()
 }
 
 fn against_key(varied: &[Varied], index: usize, rows: &[Row], error: &str) -> Figure {
@@ -72,10 +72,8 @@ fn against_key(varied: &[Varied], index: usize, rows: &[Row], error: &str) -> Fi
         }
     };
     let point = |row: &&Row| (places[row.choice[index]], row.run.number(error));
-    groups(varied, Some(index), rows)
-        .iter()
-        .fold(plot, |plot, (name, rows)| plot.dots(name, rows.iter().map(point)))
-        .draw()
+    let groups = groups(varied, Some(index), rows);
+    plot.each(Plot::dots, groups.iter().map(|(name, rows)| (name, rows.iter().map(point)))).draw()
 }
 
 /// The rows by the value of the first key that has few, leaving one key aside.

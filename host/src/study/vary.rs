@@ -22,7 +22,6 @@ pub fn read_all(arguments: &[String]) -> Result<Vec<Varied>> {
             return Err(too_many(&text));
         } else if all.iter().any(|earlier| earlier.key == varied.key) {
             return Err(text
-                .place
                 .error(format!("`{}` is varied twice", varied.key))
                 .help("put all its values in one `--vary`"));
         }
@@ -43,15 +42,14 @@ pub fn combinations(varied: &[Varied]) -> Vec<Vec<usize>> {
 }
 
 fn too_many(text: &Text) -> hcpinn_problem::error::Error {
-    text.place
-        .error(format!("a sweep has at most {MOST_RUNS} runs"))
+    text.error(format!("a sweep has at most {MOST_RUNS} runs"))
         .help("vary fewer values, or split it into several sweeps")
 }
 
 fn read(text: &Text) -> Result<Varied> {
     let example =
         "for example, `--vary training.seed=0..4` or `--vary 'network.hidden=[16,16],[32,32]'`";
-    let refuse = |why: &str| text.place.error(why).help(example);
+    let refuse = |why: &str| text.error(why).help(example);
     let (key, list) = split_assignment(&text.value).ok_or_else(|| refuse("expected KEY=V1,V2"))?;
     let mut values = Vec::new();
     for item in split_items(list).ok_or_else(|| refuse("a bracket or a quote is not closed"))? {

@@ -151,6 +151,14 @@ impl Breaks {
         }
     }
 
+    /// Each of these places on the line through a point.
+    pub fn on_lines(&self, points: &Points, places: &[(usize, f64)]) -> Points {
+        Points::from_fn(points.dimension(), places.len(), |index, column| match places[index] {
+            (_, place) if column == self.column => place,
+            (line, _) => points.point(line)[column],
+        })
+    }
+
     /// Along the line through each point.
     pub fn changes(&self, points: &Points, segments: &[Segment]) -> Vec<Change> {
         if self.classes.outputs.is_empty() {
@@ -168,11 +176,8 @@ impl Breaks {
         segments: &[Segment],
     ) -> Vec<Change> {
         let classes = |places: &[(usize, f64)]| {
-            let coordinate = |index: usize, column: usize| match places[index] {
-                (line, fraction) if column == self.column => segments[line].at(fraction).0,
-                (line, _) => points.point(line)[column],
-            };
-            let values = of(&Points::from_fn(points.dimension(), places.len(), coordinate));
+            let place = |&(line, fraction): &(usize, f64)| (line, segments[line].at(fraction).0);
+            let values = of(&self.on_lines(points, &Vec::from_iter(places.iter().map(place))));
             Vec::from_iter(
                 values
                     .chunks((values.len() / places.len().max(1)).max(1))

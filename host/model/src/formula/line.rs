@@ -210,17 +210,6 @@ impl LinePlan {
         limits.par_chunks(together).enumerate().flat_map_iter(task).collect()
     }
 
-    /// Each of these places on its line.
-    fn on_lines(&self, points: &Points, places: &[(usize, f64)]) -> Points {
-        Points::from_fn(points.dimension(), places.len(), |index, column| {
-            if column == self.column {
-                places[index].1
-            } else {
-                points.point(places[index].0)[column]
-            }
-        })
-    }
-
     fn are_kept(&self, domain: &Domain, points: &Points) -> Vec<bool> {
         if self.is_clipped { domain.in_shape(points) } else { vec![true; points.count()] }
     }
@@ -238,7 +227,7 @@ impl LinePlan {
                 .filter(|change| change.crosses_the_level)
                 .map(|change| (change.line, change.place)),
         );
-        let crossings = self.on_lines(points, &places);
+        let crossings = self.breaks.on_lines(points, &places);
         let is_kept = self.are_kept(domain, &crossings);
         let kept = places.iter().zip(&is_kept).filter(|found| *found.1);
         let mut sums = vec![0.0; points.count()];
@@ -278,7 +267,7 @@ impl LinePlan {
         }
         let middles =
             Vec::from_iter(pieces.iter().map(|piece| (piece.line, piece.segment.at(0.5).0)));
-        let is_kept = self.are_kept(domain, &self.on_lines(points, &middles));
+        let is_kept = self.are_kept(domain, &self.breaks.on_lines(points, &middles));
         pieces
             .into_iter()
             .zip(is_kept)
@@ -314,7 +303,7 @@ impl LinePlan {
                     })
                 })
                 .unzip();
-            let values = body(&self.on_lines(points, &places)).into_iter().zip(rates);
+            let values = body(&self.breaks.on_lines(points, &places)).into_iter().zip(rates);
             let values =
                 Vec::from_iter(values.map(|(value, rate)| rate.map_or(0.0, |rate| rate * value)));
             for (piece, values) in fresh.iter().zip(values.chunks(rule.places.len())) {

@@ -135,9 +135,8 @@ impl<R: Sync> Formula<R> {
                 .filter(|leaf| matches!(leaf, Leaf::Dummy(_) | Leaf::Fitted(_))),
         );
         let nonlocals = graph.nonlocals_in(roots);
-        let leaves = terms.iter().map(|&(unknown, derivative)| Leaf::Unknown(unknown, derivative));
-        let mut columns = graph.coordinates(2 * inputs);
-        columns.extend(leaves.chain(extras.iter().copied()).map(|leaf| graph.leaf(leaf)));
+        let mut columns = graph.coordinates_and(2 * inputs, &terms);
+        columns.extend(extras.iter().map(|&leaf| graph.leaf(leaf)));
         columns.extend(nonlocals.iter().map(|found| found.0));
         Self {
             program: graph.compile(&sided, &columns),

@@ -1,7 +1,7 @@
 //! The unknowns and their derivatives, anywhere on the tiles.
 
 use hcpinn_algebra::{Matrix, add_scaled};
-use hcpinn_problem::expr::{Derivative, Graph, Leaf, Program};
+use hcpinn_problem::expr::{Derivative, Graph, Program};
 use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Axis, Problem};
@@ -9,8 +9,7 @@ use hcpinn_problem::{Axis, Problem};
 use super::Tiled;
 use super::corrections::{Correction, stages};
 use super::family::{Contraction, Family, Scale, piece_of};
-
-type Wanted = crate::formula::Terms;
+use crate::formula::Terms;
 
 /// Some derivatives of a problem's unknowns, ready to be read off any tiles of that problem.
 pub struct Jets {
@@ -22,7 +21,7 @@ pub struct Jets {
 
 /// The derivatives after some stages of corrections.
 struct Plan {
-    wanted: Wanted,
+    wanted: Terms,
     /// The same before the last of those stages, and what that stage adds.
     last: Option<(Box<Plan>, Vec<Step>)>,
 }
@@ -35,7 +34,7 @@ struct Step {
 }
 
 impl Plan {
-    fn new(graph: &Graph, inputs: usize, stages: &[Vec<Correction>], wanted: Wanted) -> Self {
+    fn new(graph: &Graph, inputs: usize, stages: &[Vec<Correction>], wanted: Terms) -> Self {
         let Some((last, earlier)) = stages.split_last() else { return Self { wanted, last: None } };
         let step = |correction: &Correction| {
             let along_plane = |&(unknown, derivative): &(UnknownId, Derivative)| {
@@ -48,13 +47,7 @@ impl Plan {
             };
             let roots = Vec::from_iter(wanted.iter().map(along_plane));
             let needed = graph.derivatives_in(&roots);
-            let leaves = needed
-                .iter()
-                .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative)));
-            let mismatches = graph.compile(
-                &roots,
-                &Vec::from_iter(graph.coordinates(2 * inputs).into_iter().chain(leaves)),
-            );
+            let mismatches = graph.compile(&roots, &graph.coordinates_and(2 * inputs, &needed));
             Step {
                 correction: correction.clone(),
                 mismatches,
@@ -74,7 +67,7 @@ impl Plan {
 }
 
 impl Jets {
-    pub fn new(problem: &Problem, wanted: Wanted) -> Self {
+    pub fn new(problem: &Problem, wanted: Terms) -> Self {
         let domain = &problem.domain;
         let stages = stages(problem);
         Self {
@@ -85,7 +78,7 @@ impl Jets {
     }
 
     /// Without the corrections, on tiles that hold one value of each ranged parameter.
-    pub fn uncorrected(problem: &Problem, wanted: Wanted) -> Self {
+    pub fn uncorrected(problem: &Problem, wanted: Terms) -> Self {
         Self {
             plan: Plan { wanted, last: None },
             unknowns: problem.unknowns().len(),
@@ -148,7 +141,7 @@ impl Reader<'_> {
     fn correct(
         &self,
         step: &Step,
-        wanted: &Wanted,
+        wanted: &Terms,
         points: &Points,
         patches: &[usize],
         values: &mut [f64],
@@ -192,7 +185,7 @@ impl Reader<'_> {
         }
     }
 
-    fn uncorrected(&self, wanted: &Wanted, points: &Points, patches: &[usize]) -> Vec<f64> {
+    fn uncorrected(&self, wanted: &Terms, points: &Points, patches: &[usize]) -> Vec<f64> {
         let tables = Vec::from_iter((0..self.families.len()).map(|axis| {
             let order = wanted.iter().map(|found| found.1.order_along(axis)).max().unwrap_or(0);
             self.table(axis, order, points, patches)

@@ -40,8 +40,4 @@ impl Tiled {
             .chain(self.breaks.iter().map(|breaks| breaks.len() + 1));
         self.neurons.iter().zip(pieces).map(|(degree, pieces)| (degree + 1) * pieces).collect()
     }
-
-    pub fn has_breaks(&self) -> bool {
-        self.breaks.iter().any(|breaks| !breaks.is_empty())
-    }
 }

@@ -1,6 +1,6 @@
 //! Tiles as a solution in the user's own coordinates, which differ from theirs along an unbounded axis.
 
-use hcpinn_problem::expr::{Interval, Leaf, Program};
+use hcpinn_problem::expr::{Interval, Program};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Axis, Lowering, Problem};
 
@@ -40,12 +40,7 @@ impl TileReader {
             graph.add(growth, lowering.remainder(graph, unknown, derivative))
         }));
         let needed = graph.derivatives_in(&roots);
-        let mut columns = graph.coordinates(2 * inputs);
-        columns.extend(
-            needed
-                .iter()
-                .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative))),
-        );
+        let mut columns = graph.coordinates_and(2 * inputs, &needed);
         columns.extend(beyond.iter().map(|held| held.1));
         Self { restored: Some(graph.compile(&roots, &columns)), jets: jets(lowered, needed) }
     }

@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use hcpinn_problem::expr::Interval;
 use hcpinn_problem::{Axis, Problem};
 use safetensors::Dtype;
-use safetensors::tensor::TensorView;
 
 use super::{Materials, Node, Patch, Tiled, Tiling};
-use crate::tensors::Tensors;
+use crate::tensors::{self, Tensors};
 
 const MOST_FUNCTIONS: usize = 100;
 
@@ -29,43 +28,26 @@ pub fn write(each: &[&Tiled], unknowns: usize, metadata: HashMap<String, String>
         Node::Cut { axis, at, high } => [axis as f64, at, high as f64],
         Node::Tile(ref patches) => [-1.0, patches.start as f64, patches.end as f64],
     };
-    let bytes =
-        |values: &mut dyn Iterator<Item = f64>| Vec::from_iter(values.flat_map(f64::to_le_bytes));
+    let mut tensors = Vec::new();
+    let mut add = |name: &str, shape: &[usize], values: &[f64]| {
+        let bytes = values.iter().copied().flat_map(f64::to_le_bytes);
+        tensors.push((name.to_owned(), shape.to_vec(), bytes.collect()));
+    };
+    add("nodes", &[nodes.len(), 3], &Vec::from_iter(nodes.iter().flat_map(node)));
     let ends =
         patches.iter().flat_map(|patch| &patch.bounds).flat_map(|bounds| [bounds.low, bounds.high]);
-    let tensors = [
-        ("nodes", vec![nodes.len(), 3], bytes(&mut nodes.iter().flat_map(node))),
-        ("bounds", vec![patches.len(), patches[0].bounds.len(), 2], bytes(&mut { ends })),
-        (
-            "materials",
-            vec![patches.len()],
-            bytes(&mut patches.iter().map(|patch| f64::from(patch.material))),
-        ),
-    ];
-    let shape = Vec::from_iter([patches.len(), unknowns].into_iter().chain(tiled.counts()));
-    let breaks = tiled.breaks.iter().enumerate().filter(|(_, breaks)| !breaks.is_empty());
-    let breaks = breaks.map(|(range, breaks)| {
-        (breaks_name(range), vec![breaks.len()], bytes(&mut breaks.iter().copied()))
-    });
-    let weights = each.iter().enumerate().map(|(mode, solution)| {
-        (weights_name(mode), shape.clone(), bytes(&mut solution.weights.iter().copied()))
-    });
-    let tensors = Vec::from_iter(
-        tensors
-            .map(|(name, shape, bytes)| (name.to_owned(), shape, bytes))
-            .into_iter()
-            .chain(weights)
-            .chain(breaks),
-    );
-    let views = tensors.iter().map(|(name, shape, bytes)| {
-        (
-            name,
-            TensorView::new(Dtype::F64, shape.clone(), bytes)
-                .expect("each shape counts its numbers"),
-        )
-    });
-    safetensors::serialize(views, Some(metadata))
-        .expect("the limits on a problem keep the header small")
+    add("bounds", &[patches.len(), patches[0].bounds.len(), 2], &Vec::from_iter(ends));
+    let materials = patches.iter().map(|patch| f64::from(patch.material));
+    add("materials", &[patches.len()], &Vec::from_iter(materials));
+    let shape = [vec![patches.len(), unknowns], tiled.counts()].concat();
+    for (mode, solution) in each.iter().enumerate() {
+        add(&weights_name(mode), &shape, &solution.weights);
+    }
+    for (range, breaks) in tiled.breaks.iter().enumerate().filter(|(_, breaks)| !breaks.is_empty())
+    {
+        add(&breaks_name(range), &[breaks.len()], breaks);
+    }
+    tensors::serialize(&tensors, Dtype::F64, metadata)
 }
 
 /// `None` unless every number is finite, and every index is of something that is there.
@@ -77,9 +59,7 @@ pub fn read(
 ) -> Option<Tiled> {
     let tensor = |name: &str| {
         let tensor = tensors.tensors.get(name).filter(|tensor| tensor.dtype() == Dtype::F64)?;
-        let values = Vec::from_iter(
-            tensor.data().as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)),
-        );
+        let values = tensors::numbers(tensor)?;
         values.iter().all(|value| value.is_finite()).then_some((tensor.shape(), values))
     };
     let coordinates = problem.domain.coordinates();

@@ -60,7 +60,7 @@ pub(crate) fn read_relation(
     });
     let Some(&(unknown, _)) = held.iter().rev().max_by_key(|(_, order)| order.axes().count())
     else {
-        let error = text.place.error("this condition says nothing about an unknown");
+        let error = text.error("this condition says nothing about an unknown");
         let example = format!("for example, `{} = 0`", scope.written_unknowns()[0]);
         let is_nonlocal = !graph.nonlocals_in(&[mismatch]).is_empty();
         return Err(error.help(if is_nonlocal {
@@ -71,7 +71,7 @@ pub(crate) fn read_relation(
     };
 
     if held.iter().any(|found| found.1.order() >= Derivative::HIGHEST) {
-        let error = text.place.error("a condition takes derivatives up to the third order");
+        let error = text.error("a condition takes derivatives up to the third order");
         return Err(error.help("use the equation to write it in lower ones"));
     }
     let form = plain_form(graph, domain, site, mismatch, unknown, &held);
@@ -163,8 +163,7 @@ pub(crate) fn refuse_parameter_derivatives(
     let Some(axis) = axes.find(|&axis| domain.axes[axis].role == Role::Parameter) else {
         return Ok(());
     };
-    let error = text
-        .place
-        .error(format!("this differentiates by the parameter `{}`", domain.axes[axis].name));
+    let error =
+        text.error(format!("this differentiates by the parameter `{}`", domain.axes[axis].name));
     Err(error.help("if it is a coordinate, move its range to [domain]"))
 }

@@ -16,7 +16,7 @@ pub(crate) fn read(
     let sites = whole_sites(key, &relations, graph, domain)?;
     let Some(part) = part else { return Ok((sites, None)) };
     let refuse =
-        |why: &str, help: &str| Err(key.place.error(format!("`{}` {why}", key.value)).help(help));
+        |why: &str, help: &str| Err(key.error(format!("`{}` {why}", key.value)).help(help));
     let is_whole_only = |site: &Site| match *site {
         Site::Face(face) => domain.is_open(face),
         Site::Border(_) => false,
@@ -61,8 +61,7 @@ fn whole_sites(
     };
     let position = as_position(&relation);
     if position.is_some_and(|(axis, _)| domain.axes[axis].role == Role::Periodic) {
-        let error =
-            key.place.error(format!("`{}` is on a periodic axis, which has no faces", key.value));
+        let error = key.error(format!("`{}` is on a periodic axis, which has no faces", key.value));
         return Err(error.help("remove this condition, or that axis from `periodic`"));
     }
     let sites = named_by(relation, graph, domain);
@@ -86,22 +85,20 @@ fn read_point(key: &Text, held: Option<Vec<(usize, f64)>>, domain: &Domain) -> R
     site.filter(|site| sampling::on_site(domain, site).count() > 0)
         .map(|site| vec![site])
         .ok_or_else(|| {
-            key.place
-                .error(format!("`{}` is not a point of the domain", key.value))
+            key.error(format!("`{}` is not a point of the domain", key.value))
                 .help("give each coordinate one value within its range, as in `\"x = 0, y = 0\"`")
         })
 }
 
 fn no_site(key: &Text, is_plane: bool, domain: &Domain) -> Error {
     if is_plane {
-        key.place.error(format!("`{}` is not a face of the domain", key.value)).help(listed(domain))
+        key.error(format!("`{}` is not a face of the domain", key.value)).help(listed(domain))
     } else {
-        key.place
-            .error(format!(
-                "`{}` is not a curve of `domain.inside`, nor a face or an edge",
-                key.value
-            ))
-            .help(format!("add it to `inside` as an inequality; {}", listed(domain)))
+        key.error(format!(
+            "`{}` is not a curve of `domain.inside`, nor a face or an edge",
+            key.value
+        ))
+        .help(format!("add it to `inside` as an inequality; {}", listed(domain)))
     }
 }
 

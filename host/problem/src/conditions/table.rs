@@ -25,7 +25,6 @@ pub(crate) fn read(
     {
         if !key.value.contains('=') {
             let error = key
-                .place
                 .error(format!("unknown key `{}`", key.value))
                 .label("neither a face nor `boundary`");
             return Err(error.suggest(&key.value, [BOUNDARY, PERIODIC], sites::listed(domain)));
@@ -81,8 +80,7 @@ fn outer_sites(relations: &Value, domain: &Domain) -> Result<Vec<Site>> {
     let outer =
         Vec::from_iter(domain.sites().chain(domain.open_faces().map(Site::Face)).filter(is_outer));
     if outer.is_empty() {
-        let error =
-            relations.place.error("`boundary` is nowhere, as the domain has no faces in space");
+        let error = relations.error("`boundary` is nowhere, as the domain has no faces in space");
         return Err(error.help(sites::listed(domain)));
     }
     Ok(outer)
@@ -119,8 +117,7 @@ fn refuse_overlap(
     let Some(index) = graph.values(both, &points).iter().position(|&both| both > 0.0) else {
         return Ok(());
     };
-    let error =
-        new.text.place.error(format!("two parts of {} overlap", domain.describe_site(&new.site)));
+    let error = new.text.error(format!("two parts of {} overlap", domain.describe_site(&new.site)));
     Err(error
         .label(format!(
             "`{}` is set too at {}",

@@ -17,7 +17,7 @@ impl Value {
     /// For a document that has none yet.
     pub fn with_epoch(self, date: &str) -> Result<Self> {
         if let Some(range) = self.table()?.table("domain")?.get(EPOCH) {
-            let error = range.place.error("with dated rows, `epoch` cannot be a coordinate");
+            let error = range.error("with dated rows, `epoch` cannot be a coordinate");
             return Err(error.help("give the coordinate another name"));
         }
         self.with(&[format!("domain.{EPOCH}='{date}'")])

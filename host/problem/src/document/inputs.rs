@@ -17,8 +17,7 @@ pub(crate) fn coordinates(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
     };
     let found: Vec<_> = table.0.iter().filter(is_coordinate).collect();
     if let Some((extra, _)) = found.get(MOST_COORDINATES) {
-        let error =
-            extra.place.error(format!("a domain has at most {MOST_COORDINATES} coordinates"));
+        let error = extra.error(format!("a domain has at most {MOST_COORDINATES} coordinates"));
         return Err(error.help("make the others constants under [parameters]"));
     }
     if found.is_empty() {
@@ -35,7 +34,6 @@ pub(crate) fn ranged(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
     let found: Vec<_> = table.0.iter().filter(|(_, value)| has_range(value)).collect();
     match found.get(MOST_RANGED) {
         Some((extra, _)) => Err(extra
-            .place
             .error(format!("a problem has at most {MOST_RANGED} ranged parameters or signals"))
             .help("give the others one value each")),
         None => Ok(found),

@@ -154,15 +154,18 @@ impl Value {
         Self { kind, place: text(json.as_str().unwrap_or_default()).place }
     }
 
+    pub(crate) fn error(&self, message: impl Into<String>) -> Error {
+        self.place.error(message)
+    }
+
     pub(crate) fn expected(&self, what: &str, example: &str) -> Error {
-        self.place.error(format!("expected {what}")).help(format!("for example, `{example}`"))
+        self.error(format!("expected {what}")).help(format!("for example, `{example}`"))
     }
 
     pub(crate) fn table(&self) -> Result<Table<'_>> {
         match &self.kind {
             Kind::Table(entries) => Ok(Table(entries)),
             _ => Err(self
-                .place
                 .error("expected a table")
                 .help("write its [name] on one line, and its keys below")),
         }
@@ -179,7 +182,7 @@ impl Value {
     pub(crate) fn text(&self) -> Result<Text> {
         match &self.kind {
             Kind::Text(text) => Ok(Text { value: text.clone(), place: self.place.clone() }),
-            _ => Err(self.place.error("expected a string").help("put it in double quotes")),
+            _ => Err(self.error("expected a string").help("put it in double quotes")),
         }
     }
 
@@ -207,7 +210,7 @@ impl Value {
         };
         whole.filter(|whole| range.contains(whole)).ok_or_else(|| {
             let help = format!("use one from {} to {}, without quotes", range.start(), range.end());
-            self.place.error("expected a whole number within the limits").help(help)
+            self.error("expected a whole number within the limits").help(help)
         })
     }
 
@@ -238,9 +241,8 @@ impl Value {
             None => scope.any_expression(&self.text()?)?,
         };
         if !scope.graph.is_given(expr) {
-            let error = self
-                .place
-                .error("this expression cannot depend on an unknown, or hold an integral");
+            let error =
+                self.error("this expression cannot depend on an unknown, or hold an integral");
             return Err(error.help("use only coordinates and parameters here"));
         }
         Ok(expr)
@@ -261,7 +263,7 @@ pub fn choose<T: Copy>(word: &Text, what: &str, options: &[(&str, T)]) -> Result
     let names = || options.iter().map(|option| option.0);
     let found = options.iter().find(|option| option.0.eq_ignore_ascii_case(word.value.trim()));
     found.map(|option| option.1).ok_or_else(|| {
-        let error = word.place.error(format!("unknown {what} `{}`", word.value));
+        let error = word.error(format!("unknown {what} `{}`", word.value));
         error.suggest(&word.value, names(), format!("choose from {}", quoted_list(names())))
     })
 }
@@ -280,6 +282,16 @@ impl<'a> Table<'a> {
         self.get(key).map(read).transpose()
     }
 
+    /// The option that a key names, if the key is there.
+    pub fn choice<T: Copy>(
+        self,
+        key: &str,
+        what: &str,
+        options: &[(&str, T)],
+    ) -> Result<Option<T>> {
+        self.read(key, |value| value.choice(what, options))
+    }
+
     /// The table under `key`, which is empty if the key is absent.
     pub fn table(self, key: &str) -> Result<Self> {
         Ok(self.read(key, Value::table)?.unwrap_or(Self(&[])))
@@ -292,7 +304,6 @@ impl<'a> Table<'a> {
         };
         let known = || keys.iter().copied();
         let error = key
-            .place
             .error(format!("unknown key `{}`", key.value))
             .label(format!("not a key of {owner}"));
         Err(error.suggest(&key.value, known(), format!("its keys are {}", quoted_list(known()))))
@@ -304,9 +315,8 @@ impl<'a> Table<'a> {
         else {
             return Ok(());
         };
-        let error = key
-            .place
-            .error(format!("`{}` is a top-level key, but stands under [{name}]", key.value));
+        let error =
+            key.error(format!("`{}` is a top-level key, but stands under [{name}]", key.value));
         Err(error.help("move this line above the first [table]"))
     }
 }

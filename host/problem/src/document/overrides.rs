@@ -40,7 +40,7 @@ fn apply(document: &mut Value, assignment: &str) -> Result<()> {
     match path.as_slice() {
         [table, name, ..] if table.value == "parameters" => check_declared(parameters, name)?,
         [name] if parameters.get(&name.value).is_some() => {
-            let error = name.place.error(format!("unknown key `{}`", name.value));
+            let error = name.error(format!("unknown key `{}`", name.value));
             return Err(error
                 .help(format!("for the parameter, write `--set parameters.{}=...`", name.value)));
         }
@@ -49,9 +49,8 @@ fn apply(document: &mut Value, assignment: &str) -> Result<()> {
     let mut target = document;
     for key in path {
         let Kind::Table(entries) = &mut target.kind else {
-            let error = key
-                .place
-                .error(format!("`{}` cannot be set, as what holds it is no table", key.value));
+            let error =
+                key.error(format!("`{}` cannot be set, as what holds it is no table", key.value));
             return Err(error.help("set the whole value instead"));
         };
         let position =
@@ -75,7 +74,7 @@ fn check_declared(parameters: Table, name: &Text) -> Result<()> {
         Some(_) => format!("it declares {}", quoted_list(declared())),
         None => "add it under [parameters] first".to_owned(),
     };
-    let error = name.place.error(format!("the problem declares no parameter `{}`", name.value));
+    let error = name.error(format!("the problem declares no parameter `{}`", name.value));
     Err(error.suggest(&name.value, declared(), fallback))
 }
 

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use hcpinn_core::{Binary, Op, Real, Tape, Unary};
 use rayon::prelude::*;
 
-use super::{Expr, Graph, Leaf, Node};
+use super::{Derivative, Expr, Graph, Leaf, Node};
+use crate::ids::UnknownId;
 use crate::points::Points;
 
 /// Points that one pass over the operations serves, in `Program::evaluate`.
@@ -73,6 +74,16 @@ impl Graph {
 
     pub fn coordinates(&self, dimension: usize) -> Vec<Expr> {
         (0..dimension).map(|axis| self.input(axis)).collect()
+    }
+
+    /// So many coordinates, and then these derivatives of the unknowns.
+    pub fn coordinates_and(
+        &self,
+        dimension: usize,
+        terms: &[(UnknownId, Derivative)],
+    ) -> Vec<Expr> {
+        let terms = terms.iter().map(|&(unknown, derivative)| Leaf::Unknown(unknown, derivative));
+        (0..dimension).map(Leaf::Input).chain(terms).map(|leaf| self.leaf(leaf)).collect()
     }
 
     /// The values of an expression in the coordinates alone.

@@ -15,7 +15,7 @@ const POINTS: usize = 32;
 impl Problem {
     pub fn check_meaning(&self) -> Result<()> {
         self.check_radius()?;
-        self.equations.iter().zip(&self.residuals).try_for_each(|(text, &residual)| {
+        self.written_equations().try_for_each(|(text, residual)| {
             self.check_leading_coefficients(text, self.outside_fluxes(residual))
         })
     }
@@ -24,7 +24,7 @@ impl Problem {
         let table = self.document.table()?.table("domain")?;
         match table.get(Geometry::RADIUS) {
             Some(range) if table.get("geometry").is_none() && self.scope.has_laplacian() => {
-                let error = range.place.error("`laplacian` cannot tell whether `r` is a radius");
+                let error = range.error("`laplacian` cannot tell whether `r` is a radius");
                 Err(error.help(
                     "add `geometry = \"cylindrical\"` or `\"spherical\"` under [domain], or `\"cartesian\"` if it is none",
                 ))
@@ -61,9 +61,7 @@ impl Problem {
                 _ => format!("diff({k}*{}, {x}, 2)", by_x(2)),
             };
             let (left, right) = equation.value.split_once('=').unwrap_or((&equation.value, "0"));
-            return Err(equation
-                .place
-                .error(format!("`{k}*{term}` has two meanings, as its coefficient jumps along `{x}`"))
+            return Err(equation.error(format!("`{k}*{term}` has two meanings, as its coefficient jumps along `{x}`"))
                 .help(format!(
                     "between two materials the flux is continuous: write `{flux}` in its place. If the derivatives of `{u}` are continuous instead, divide the equation: `({})/{k} = ({})/{k}`",
                     left.trim(),

@@ -33,13 +33,11 @@ impl Problem {
             ));
         }
         let texts = self.equations.iter().chain(self.conditions.iter().map(|set| &set.text));
-        let is_high = |relation| {
-            self.graph().derivatives_in(&[relation]).iter().any(|found| found.1.order() > 2)
-        };
+        let is_high = |relation| self.graph().highest_order(relation) > 2;
         if let Some((text, _)) =
             texts.zip(self.relations()).find(|&(_, relation)| is_high(relation))
         {
-            let error = text.place.error("one network takes derivatives up to the second order");
+            let error = text.error("one network takes derivatives up to the second order");
             return Err(error.help("`solve` uses tiles for this, unless a key under [network] or [training] says how to train; \
                 or write it as a system, as in `[\"u_xx = w\", \"w_xx = f\"]`"));
         }

@@ -265,7 +265,7 @@ fn at_infinity(problem: &Problem, set: &Condition) -> Result<Option<Expr>> {
         Some(relation) if !graph.is_given(relation) => Ok(Some(relation)),
         Some(relation) if is_met(relation) => Ok(None),
         _ => {
-            let error = set.text.place.error("this condition at infinity makes the solution grow in a way that it does not spell out");
+            let error = set.text.error("this condition at infinity makes the solution grow in a way that it does not spell out");
             Err(error.help("give the value that it tends to or grows as, such as `u = x^2/2`, or a constant slope"))
         }
     }

@@ -120,14 +120,22 @@ impl Problem {
         self.scope.unknowns()
     }
 
+    /// Each equation's text and its residual.
+    pub(crate) fn written_equations(&self) -> impl Iterator<Item = (&Text, Expr)> {
+        self.equations.iter().zip(self.residuals.iter().copied())
+    }
+
+    /// Those at infinity too.
+    pub(crate) fn all_conditions(&self) -> impl Iterator<Item = &Condition> + Clone {
+        self.conditions.iter().chain(&self.at_infinity)
+    }
+
     /// What must vanish: each equation's residual, and then each condition's mismatch.
     pub fn relations(&self) -> Vec<Expr> {
         self.residuals
             .iter()
             .copied()
-            .chain(
-                self.conditions.iter().chain(&self.at_infinity).map(|condition| condition.mismatch),
-            )
+            .chain(self.all_conditions().map(|condition| condition.mismatch))
             .collect()
     }
 

@@ -70,9 +70,8 @@ pub(super) fn read(top: Table, keeping_signs: &[String]) -> Result<(Scope, Sough
     }));
     for (name, of, guess) in functions {
         if sought.functions.len() == MOST_FUNCTIONS {
-            let error = name
-                .place
-                .error(format!("a problem has at most {MOST_FUNCTIONS} unknown functions"));
+            let error =
+                name.error(format!("a problem has at most {MOST_FUNCTIONS} unknown functions"));
             return Err(error.help("give the others as tables or expressions"));
         }
         let keeps_its_sign = keeping_signs.contains(&name.value);
@@ -125,7 +124,6 @@ fn read_modes(name: &Text, value: &Value, is_second: bool) -> Result<Modes> {
     value.table()?.allow_only(&[EIGENVALUES], "an eigenvalue")?;
     if is_second {
         return Err(name
-            .place
             .error("a problem has one eigenvalue at most")
             .help("give this one a value"));
     }
@@ -138,7 +136,7 @@ fn check_names<'a>(names: impl Iterator<Item = &'a Text>, scope: &Scope) -> Resu
     let mut taken = HashSet::new();
     for name in names {
         let refuse =
-            |why: &str, help| Err(name.place.error(format!("`{}` {why}", name.value)).help(help));
+            |why: &str, help| Err(name.error(format!("`{}` {why}", name.value)).help(help));
         if !is_name(&name.value) {
             return refuse(
                 "cannot be a name",
@@ -160,7 +158,6 @@ fn read_unknowns(value: &Value, is_complex: bool) -> Result<Vec<Text>> {
     match value.one_or_many() {
         [] => Err(value.expected("the names of the unknowns", "[\"u\", \"v\"]")),
         names if names.len() * (1 + usize::from(is_complex)) > MOST_UNKNOWNS => Err(value
-            .place
             .error(format!(
                 "a system has at most {MOST_UNKNOWNS} unknowns, of which a complex one is two"
             ))
@@ -172,7 +169,6 @@ fn read_unknowns(value: &Value, is_complex: bool) -> Result<Vec<Text>> {
 fn read_guess(value: &Value, earlier: usize) -> Result<&Value> {
     if earlier == MOST_FITTED {
         return Err(value
-            .place
             .error(format!("a problem has at most {MOST_FITTED} fitted parameters"))
             .help("give the others one value each"));
     }

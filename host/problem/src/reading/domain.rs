@@ -31,16 +31,13 @@ impl Domain {
         if let Some(range) = table.get(Geometry::RADIUS)
             && domain.radius().is_some_and(|radius| domain.axes[radius].low < 0.0)
         {
-            return Err(range
-                .place
-                .error("a radius cannot be negative")
-                .help("start its range at 0"));
+            return Err(range.error("a radius cannot be negative").help("start its range at 0"));
         }
         domain.shape = Shape::read(table, scope, &domain)?.map(Arc::new);
         if let Some(face) = domain.open_faces().find(|face| domain.is_shaped(face.axis))
             && let Some(range) = table.get(&domain.axes[face.axis].name)
         {
-            let error = range.place.error("a shape cannot be cut from an unbounded axis");
+            let error = range.error("a shape cannot be cut from an unbounded axis");
             return Err(error.help("for the outside of a circle or a sphere, use a `geometry` with `r = [1, inf]`; or give this axis finite ends"));
         }
         Ok(domain)
@@ -54,13 +51,12 @@ impl Domain {
                 .map(|axis| axis.name.as_str())
         };
         let axis = coordinates().position(|known| known == name.value.trim()).ok_or_else(|| {
-            let error = name.place.error(format!("`{}` is not a coordinate", name.value));
+            let error = name.error(format!("`{}` is not a coordinate", name.value));
             error.help(format!("list the periodic ones among {}", quoted_list(coordinates())))
         })?;
         if self.axes[axis].open.is_some() {
-            let error = name
-                .place
-                .error(format!("`{}` is unbounded, so it cannot be periodic", name.value));
+            let error =
+                name.error(format!("`{}` is unbounded, so it cannot be periodic", name.value));
             return Err(error.help("give it the range of one period"));
         }
         self.axes[axis].role = Role::Periodic;
@@ -72,7 +68,7 @@ pub(super) fn geometry(table: Table) -> Result<Geometry> {
     let Some(value) = table.get("geometry") else { return Ok(Geometry::Cartesian) };
     let geometry = value.choice("geometry", Geometry::NAMES)?;
     if geometry != Geometry::Cartesian && table.get(Geometry::RADIUS).is_none() {
-        let error = value.place.error("this geometry needs a coordinate `r`");
+        let error = value.error("this geometry needs a coordinate `r`");
         return Err(error.help("name the radius `r`, as in `r = [0, 1]`"));
     }
     Ok(geometry)
@@ -80,7 +76,7 @@ pub(super) fn geometry(table: Table) -> Result<Geometry> {
 
 fn read_axis(name: &Text, range: &Value, role: Role, scope: &Scope) -> Result<Axis> {
     let (Kind::List(_), [low, high]) = (&range.kind, range.one_or_many()) else {
-        let error = range.place.error(format!("expected the range of `{}`", name.value));
+        let error = range.error(format!("expected the range of `{}`", name.value));
         let fallback = format!(
             "write `{} = [low, high]`, with points in decimals; a constant is one number under [parameters]",
             name.value
@@ -110,7 +106,7 @@ fn read_axis(name: &Text, range: &Value, role: Role, scope: &Scope) -> Result<Ax
         axis.show(1.0);
     }
     let refuse = |why: &str, help: &str| {
-        Err(range.place.error(format!("the range of `{}` is {why}", axis.name)).help(help))
+        Err(range.error(format!("the range of `{}` is {why}", axis.name)).help(help))
     };
     if axis.low > axis.high {
         refuse(

@@ -23,7 +23,7 @@ pub(super) fn read_equations(
         let plural = |count: usize, what: &str| {
             format!("{count} {what}{}", if count == 1 { "" } else { "s" })
         };
-        return Err(value.place.error(format!("{} for {}", plural(count, "equation"), plural(unknowns.len(), "unknown")))
+        return Err(value.error(format!("{} for {}", plural(count, "equation"), plural(unknowns.len(), "unknown")))
             .label(format!("`unknowns` has {}", quoted_list(unknowns.iter().map(String::as_str))))
             .help("give one equation for each unknown, and name them all: `unknowns = [\"u\", \"v\"]`"));
     }
@@ -52,7 +52,6 @@ pub(super) fn read_equations(
         .find(|&(unknown, _)| held.iter().all(|found| found.0 != unknown))
     {
         Some((_, absent)) => Err(value
-            .place
             .error(format!("no equation depends on `{absent}`"))
             .help("check the equations, or remove it from `unknowns`")),
         None => Ok((texts, residuals)),
@@ -62,7 +61,7 @@ pub(super) fn read_equations(
 fn no_unknown(text: &Text, residual: Expr, scope: &Scope) -> Error {
     let graph = &scope.graph;
     if !graph.derivatives_in(&graph.with_bodies(&[residual])).is_empty() {
-        let error = text.place.error("an equation of the first kind, with the unknown only inside `integral`, `mean` or `at`, is ill-posed");
+        let error = text.error("an equation of the first kind, with the unknown only inside `integral`, `mean` or `at`, is ill-posed");
         return error.help("differentiate it until the unknown stands outside too, or fit the unknown as a function: `f = { guess = 1, of = [\"x\"] }`");
     }
     let names = quoted_list(scope.written_unknowns().iter().map(String::as_str));
@@ -71,7 +70,7 @@ fn no_unknown(text: &Text, residual: Expr, scope: &Scope) -> Error {
     } else {
         "the equation"
     };
-    let error = text.place.error(format!("{what} does not depend on {names}"));
+    let error = text.error(format!("{what} does not depend on {names}"));
     error.help("check its coefficients for a zero, or name another unknown in `unknowns`")
 }
 

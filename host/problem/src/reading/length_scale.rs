@@ -42,11 +42,7 @@ fn ratios(problem: &Problem, lengths: impl Iterator<Item = f64>) -> Vec<f64> {
     let terms = problem.derivatives();
     let leaf =
         |&(unknown, derivative): &(UnknownId, Derivative)| Leaf::Unknown(unknown, derivative);
-    let inputs = [
-        graph.coordinates(domain.dimension()),
-        terms.iter().map(|term| graph.leaf(leaf(term))).collect(),
-    ]
-    .concat();
+    let inputs = graph.coordinates_and(domain.dimension(), &terms);
     let programs = problem.residuals.map(|&residual| {
         let local = graph.local_part(residual);
         graph.compile(
@@ -56,12 +52,11 @@ fn ratios(problem: &Problem, lengths: impl Iterator<Item = f64>) -> Vec<f64> {
     });
     let order =
         |term: usize| terms[term].1.axes().filter(|&axis| domain.axes[axis].open.is_some()).count();
-    let set =
-        Vec::from_iter(problem.conditions.iter().chain(&problem.at_infinity).filter_map(|set| {
-            let Form { slope, data } = set.form.ok()?;
-            let size = largest(graph.values(data, &sampling::on_site(domain, &set.site)));
-            Some((set.unknown, size, slope.is_some()))
-        }));
+    let set = Vec::from_iter(problem.all_conditions().filter_map(|set| {
+        let Form { slope, data } = set.form.ok()?;
+        let size = largest(graph.values(data, &sampling::on_site(domain, &set.site)));
+        Some((set.unknown, size, slope.is_some()))
+    }));
     let at = |length: f64| {
         let size = |unknown| {
             let boundary_data = set.iter().filter(|given| given.0 == unknown);

@@ -135,10 +135,7 @@ impl Problem {
             .map(|function| (&function.name, function.is_in(graph, &relations)));
         for (name, is_used) in numbers.chain(functions) {
             let refuse = |why: &str, help: &str| {
-                Err(name
-                    .place
-                    .error(format!("`{}` cannot be fitted: {why}", name.value))
-                    .help(help))
+                Err(name.error(format!("`{}` cannot be fitted: {why}", name.value)).help(help))
             };
             if self.data.is_none() {
                 let help = format!(

@@ -14,7 +14,7 @@ pub(super) fn check(problem: &Problem, modes: &Modes) -> Result<()> {
     let domain = &problem.domain;
     let name = &modes.name.value;
     let refuse = |what: &str, help: &str| {
-        Err(modes.name.place.error(format!("an eigenproblem cannot have {what}")).help(help))
+        Err(modes.name.error(format!("an eigenproblem cannot have {what}")).help(help))
     };
     if domain.axes.iter().any(|axis| axis.role == Role::Parameter) {
         return refuse(
@@ -53,18 +53,14 @@ pub(super) fn power(problem: &Problem, modes: &Modes) -> Result<f64> {
     let domain = &problem.domain;
     let name = &modes.name.value;
     let inside = sampling::held_out(domain, 64);
-    let equations = problem
-        .equations
-        .iter()
-        .zip(&problem.residuals)
-        .map(|(text, &root)| (text, root, inside.clone()));
-    let conditions = problem.conditions.iter().chain(&problem.at_infinity);
+    let equations = problem.written_equations().map(|(text, root)| (text, root, inside.clone()));
+    let conditions = problem.all_conditions();
     let conditions =
         conditions.map(|set| (&set.text, set.mismatch, sampling::on_site(domain, &set.site)));
     let mut powers = vec![1.0, 2.0, 4.0];
     for (text, root, points) in equations.chain(conditions) {
         let refuse = |why: String, help: &str| {
-            Err(text.place.error(format!("with the eigenvalue `{name}`, {why}")).help(help))
+            Err(text.error(format!("with the eigenvalue `{name}`, {why}")).help(help))
         };
         let terms = graph.derivatives_in(&[root]).into_iter();
         let slopes = Vec::from_iter(

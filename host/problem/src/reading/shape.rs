@@ -57,7 +57,7 @@ impl Shape {
         let probes = sampling::in_box(the_box, PROBES);
         let found = shape.depths(&probes).into_iter().filter(|&depth| depth > TOUCHING).count();
         if found < FEWEST_INSIDE {
-            let error = key.place.error(if found == 0 {
+            let error = key.error(if found == 0 {
                 "the shape is empty"
             } else {
                 "the shape is almost empty"
@@ -77,7 +77,7 @@ fn read_polygon(value: &Value, scope: &Scope, the_box: &Domain) -> Result<Polygo
         return Err(needs_two(value));
     }
     if value.one_or_many().len() > MOST_VERTICES {
-        let error = value.place.error(format!("a polygon has at most {MOST_VERTICES} vertices"));
+        let error = value.error(format!("a polygon has at most {MOST_VERTICES} vertices"));
         return Err(error.help("give a curved side as an inequality in `inside`"));
     }
     let read_vertex = |vertex: &Value| {
@@ -89,7 +89,6 @@ fn read_polygon(value: &Value, scope: &Scope, the_box: &Domain) -> Result<Polygo
         let found = [x.constant(scope)?, y.constant(scope)?];
         match the_box.describe_outside(&found) {
             Some(how) => Err(vertex
-                .place
                 .error("this vertex lies outside the box")
                 .label(how)
                 .help("widen that range")),
@@ -102,7 +101,6 @@ fn read_polygon(value: &Value, scope: &Scope, the_box: &Domain) -> Result<Polygo
 
 fn needs_two(value: &Value) -> Error {
     value
-        .place
         .error("a polygon lies in the first two coordinates, which must be spatial")
         .help("list `x` and `y` first under [domain]")
 }
@@ -118,14 +116,13 @@ fn read_curves(value: &Value, scope: &Scope, the_box: &Domain) -> Result<Vec<(St
                 the_box.axes[axis].role != Role::Parameter && graph.varies_along(level, axis)
             };
             if !graph.is_known(level) || !(0..the_box.dimension()).any(is_placed) {
-                let error = text.place.error("this inequality does not describe a part of the box");
+                let error = text.error("this inequality does not describe a part of the box");
                 return Err(
                     error.help("it must hold a coordinate, and no unknown or fitted parameter")
                 );
             }
             if curves.len() == MOST_CURVES {
                 return Err(text
-                    .place
                     .error(format!("a shape has at most {MOST_CURVES} inequalities"))
                     .help("give straight sides as a `polygon`"));
             }

@@ -61,9 +61,8 @@ pub(super) fn read(value: &Value, graph: &Graph) -> Result<Tabulated> {
     let table = value.table()?;
     table.allow_only(&KEYS, "a table")?;
     let options = [("linear", Interpolation::Linear), ("cubic", Interpolation::Cubic)];
-    let interpolation =
-        table.read("interpolation", |word| word.choice("interpolation", &options))?;
-    let holds = table.read("beyond", |word| word.choice("value of `beyond`", &[("hold", ())]))?;
+    let interpolation = table.choice("interpolation", "interpolation", &options)?;
+    let holds = table.choice("beyond", "value of `beyond`", &[("hold", ())])?;
     let given = table
         .get("rows")
         .ok_or_else(|| value.expected("the table's file", "{ table = \"log.csv\" }"))?;
@@ -95,11 +94,7 @@ pub(super) fn check_ranges(problem: &Problem) -> Result<()> {
         }
         points
     });
-    let equations = problem
-        .equations
-        .iter()
-        .zip(problem.residuals.iter())
-        .map(|(text, &root)| (text, root, None));
+    let equations = problem.written_equations().map(|(text, root)| (text, root, None));
     let conditions =
         problem.conditions.iter().map(|set| (&set.text, set.mismatch, Some(&set.site)));
     for (text, root, site) in equations.chain(conditions) {

@@ -52,7 +52,7 @@ impl Budget {
 fn read_bytes(value: &Value) -> Result<f64> {
     let text = value.text().map_err(|_| value.expected("a size", "\"6G\""))?;
     Budget::parse_bytes(&text.value)
-        .map_err(|fix| value.place.error("this is not a size of memory to solve in").help(fix))
+        .map_err(|fix| value.error("this is not a size of memory to solve in").help(fix))
 }
 
 #[cfg(test)]

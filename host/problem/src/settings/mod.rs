@@ -78,15 +78,13 @@ impl Network {
         Ok(Self {
             hidden: table.read("hidden", |value| read_hidden(value, inputs))?,
             activation: table
-                .read("activation", |value| value.choice("activation", ACTIVATIONS))?
+                .choice("activation", "activation", ACTIVATIONS)?
                 .unwrap_or(Activation::Tanh),
             activation_place: table.get("activation").map(|value| value.place.clone()),
             inputs: table
-                .read("inputs", |value| value.choice("kind of inputs", Inputs::NAMES))?
+                .choice("inputs", "kind of inputs", Inputs::NAMES)?
                 .unwrap_or(Inputs::Scaled),
-            init: table
-                .read("init", |value| value.choice("initialisation", Init::NAMES))?
-                .unwrap_or(Init::Auto),
+            init: table.choice("init", "initialisation", Init::NAMES)?.unwrap_or(Init::Auto),
         })
     }
 
@@ -111,9 +109,7 @@ fn read_hidden(value: &Value, inputs: usize) -> Result<Vec<usize>> {
     };
     let hidden = widths.iter().map(|width| Ok(width.whole_number(1..=WIDEST as u64)? as usize));
     let hidden = hidden.collect::<Result<Vec<_>>>()?;
-    check_size(&[&[inputs], hidden.as_slice(), &[1]].concat(), |message| {
-        value.place.error(message)
-    })?;
+    check_size(&[&[inputs], hidden.as_slice(), &[1]].concat(), |message| value.error(message))?;
     Ok(hidden)
 }
 
@@ -183,11 +179,11 @@ impl Training {
         Ok(Self {
             seed: table.read("seed", |value| value.whole_number(0..=i64::MAX as u64))?.unwrap_or(0),
             precision: table
-                .read("precision", |value| value.choice("precision", Precision::NAMES))?
+                .choice("precision", "precision", Precision::NAMES)?
                 .unwrap_or(Precision::F64),
             points: table.read("points", PointSource::read)?.unwrap_or(PointSource::Auto),
             sampling: table
-                .read("sampling", |value| value.choice("sampling", Sampling::NAMES))?
+                .choice("sampling", "sampling", Sampling::NAMES)?
                 .unwrap_or(Sampling::Auto),
             tolerance: table.read("tolerance", Value::positive_number)?,
             adapt: table.read("adapt", Value::boolean)?.unwrap_or(true),

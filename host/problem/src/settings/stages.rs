@@ -58,8 +58,7 @@ pub(super) fn read(value: &Value) -> Result<Vec<Stage>> {
     if stages.len() > 100
         || stages.iter().filter_map(|stage| stage.steps).sum::<usize>() > MOST_STEPS
     {
-        let error =
-            value.place.error(format!("a run takes at most 100 stages and {MOST_STEPS} steps"));
+        let error = value.error(format!("a run takes at most 100 stages and {MOST_STEPS} steps"));
         return Err(error.help("go on from a finished run with `--weights`"));
     }
     Ok(stages)
@@ -71,11 +70,10 @@ fn read_stage(value: &Value) -> Result<Stage> {
     };
     let table = value.table()?;
     table.allow_only(&["optimizer", "steps", "rate"], "a stage")?;
-    let method = table.read("optimizer", |name| name.choice("optimizer", Method::NAMES))?;
+    let method = table.choice("optimizer", "optimizer", Method::NAMES)?;
     let method = method.ok_or_else(|| value.expected("an `optimizer` in this stage", EXAMPLE))?;
     if let Some(rate) = table.get("rate").filter(|_| !method.takes_rate()) {
         return Err(rate
-            .place
             .error("this optimizer finds its own step length")
             .help("remove `rate`; only `adam` and `sgd` take one"));
     }

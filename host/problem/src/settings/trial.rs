@@ -45,8 +45,7 @@ impl TrialSettings {
                 || (names.len() > 1 && KEYS[..2].contains(&key.value.as_str()))
         };
         if let Some(key) = common.iter().map(|(key, _)| key).find(is_misplaced) {
-            let error =
-                key.place.error(format!("`{}` does not say which unknown it is for", key.value));
+            let error = key.error(format!("`{}` does not say which unknown it is for", key.value));
             return Err(error.help(format!("put it under `[trial.{}]`", names[0])));
         }
         let read = |name: &&str| {

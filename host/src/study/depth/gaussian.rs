@@ -116,11 +116,8 @@ fn draw(findings: &mut Findings, counts: &[usize], shapes: &[Normality], samples
                 counts.iter().zip(shapes).map(|(&count, shape)| (count as f64, value(shape).abs())),
             )
         };
-        series
-            .fold(Plot::new(caption, "K", "").log_x(true).log_y(true), |plot, (draw, shapes)| {
-                plot.linked(draw.0, points(shapes))
-            })
-            .draw()
+        let plot = Plot::new(caption, "K", "").log_x(true).log_y(true);
+        plot.each(Plot::linked, series.map(|(draw, shapes)| (draw.0, points(shapes)))).draw()
     };
     findings.figures(
         "Against K",

@@ -4,7 +4,7 @@ use hcpinn_problem::ACTIVATIONS;
 
 use super::ensemble::{Comparison, Ensemble, Network, POINTS};
 use super::setting::WIDTH;
-use crate::study::claims::{Claim, Rule};
+use crate::study::claims::Rule;
 use crate::study::{Findings, Halt, Lab, Study};
 
 pub const STUDY: Study =
@@ -38,25 +38,16 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
             continue;
         };
         findings.claims([
-            Claim::number(
-                format!("trace with {label}"),
-                trace,
-                ensemble.mean_of("trace"),
-                Rule::SMALL_SAMPLE_MEAN,
-            )
-            .differs_because(OTHER_SCALE),
-            Claim::number(
+            ensemble
+                .claim(format!("trace with {label}"), "trace", trace, Rule::SMALL_SAMPLE_MEAN)
+                .differs_because(OTHER_SCALE),
+            ensemble.claim(
                 format!("effective rank with {label}"),
+                "effective_rank",
                 rank,
-                ensemble.mean_of("effective_rank"),
                 Rule::MEAN,
             ),
-            Claim::number(
-                format!("CV with {label}"),
-                variation,
-                ensemble.mean_of("cv"),
-                Rule::SPREAD,
-            ),
+            ensemble.claim(format!("CV with {label}"), "cv", variation, Rule::SPREAD),
         ]);
     }
     Comparison { name: "activation", labels, ensembles: &ensembles }.report(&mut findings);

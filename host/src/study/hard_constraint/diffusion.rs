@@ -99,12 +99,13 @@ fn square(lab: &Lab) -> std::result::Result<Findings, Halt> {
 }
 
 fn cube(lab: &Lab) -> std::result::Result<Findings, Halt> {
+    let (name, family, powers) = POWER;
     let uneven: Group = (
         "uneven",
         "power",
         &[&[1.0, 1.0, 2.0], &[1.0, 2.0, 2.0], &[2.0, 1.0, 1.0], &[0.5, 1.0, 2.0]],
     );
-    let (mut findings, rows) = conduct(lab, 3, &[(POWER.0, POWER.1, &POWER.2[..4]), TANH, uneven])?;
+    let (mut findings, rows) = conduct(lab, 3, &[(name, family, &powers[..4]), TANH, uneven])?;
     findings.claims([
         best_is_tanh(&rows),
         mean_error(&rows, "tanh", 1.61e-2),

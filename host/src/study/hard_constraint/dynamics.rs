@@ -90,11 +90,8 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
         .column("loss", |row| row.1.1);
     findings.table("losses.csv", table.finish());
 
-    let curves = named
-        .iter()
-        .fold(Plot::new("loss", "step", "").log_x(true).log_y(true), |plot, (name, trajectory)| {
-            plot.line(name, trajectory.curve())
-        });
+    let curves = named.map(|(name, trajectory)| (name, trajectory.curve()));
+    let curves = Plot::new("loss", "step", "").log_x(true).log_y(true).each(Plot::line, curves);
     let [predicted, modes] = compare_with_prediction(&mut findings, &trajectories[0], RATE);
     findings.figures("Training, and what the first Kr predicts", [curves.draw(), predicted, modes]);
     named.into_iter().for_each(|(name, trajectory)| draw_kernels(&mut findings, name, trajectory));
@@ -109,10 +106,8 @@ fn draw_kernels(findings: &mut Findings, name: &str, trajectory: &Trajectory) {
                 .iter()
                 .map(move |snapshot| (snapshot.step as f64, value(snapshot, kind)))
         };
-        Kind::ALL
-            .into_iter()
-            .fold(Plot::new(caption, "step", ""), |plot, kind| plot.line(kind.name(), points(kind)))
-            .draw()
+        let series = Kind::ALL.map(|kind| (kind.name(), points(kind)));
+        Plot::new(caption, "step", "").each(Plot::line, series).draw()
     };
     let rank = along("effective rank", &|snapshot, kind| snapshot.summary(kind).effective_rank);
     let change = along("relative change from the start", &|snapshot, kind| {

@@ -14,6 +14,7 @@ use super::setting::POISSON;
 use crate::report::{Figure, Plot, matrix_map};
 use crate::runs::Case;
 use crate::study::Findings;
+use crate::study::claims::{Claim, Rule};
 
 /// Evenly spaced on [0, 1], with both ends.
 pub const POINTS: usize = 100;
@@ -83,6 +84,11 @@ impl Ensemble {
     /// Each element's deviation over its mean.
     pub fn variation(&self) -> Vec<f64> {
         self.deviation.iter().zip(&self.mean).map(|(deviation, mean)| deviation / mean).collect()
+    }
+
+    /// That a mean over the seeds is the published one.
+    pub fn claim(&self, claim: impl Into<String>, key: &str, published: f64, rule: Rule) -> Claim {
+        Claim::number(claim, published, self.mean_of(key), rule)
     }
 
     /// The mean over the seeds; for `cv`, over the elements.

@@ -95,20 +95,14 @@ pub fn table(all: &[Measured]) -> Table {
 
 /// B, or one of its first two derivatives.
 pub fn shapes(caption: &str, all: &[Measured], order: usize) -> Figure {
-    all.iter()
-        .fold(Plot::new(caption, "x", ""), |plot, one| {
-            plot.line(&one.name, one.curves[order].iter().copied())
-        })
-        .draw()
+    let series = all.iter().map(|one| (&one.name, one.curves[order].iter().copied()));
+    Plot::new(caption, "x", "").each(Plot::line, series).draw()
 }
 
 pub fn spectra(caption: &str, all: &[Measured]) -> Figure {
     let plot = Plot::new(caption, "index", "eigenvalue").log_y(true);
-    all.iter()
-        .fold(plot, |plot, one| {
-            plot.linked(&one.name, one.spectrum.resolved().take(SHOWN_EIGENVALUES))
-        })
-        .draw()
+    let series = all.iter().map(|one| (&one.name, one.spectrum.resolved().take(SHOWN_EIGENVALUES)));
+    plot.each(Plot::linked, series).draw()
 }
 
 /// One quantity against another, with a line for each named series.
@@ -117,12 +111,8 @@ pub fn against(x: &str, y: &str, series: &[(&str, &[Measured])]) -> Figure {
         |key| !["exponent", "effective_rank", "numerical_rank", "gini"].contains(&key);
     let [x_name, y_name] = [x, y].map(|key| key.replace('_', " "));
     let plot = Plot::new(y_name, &x_name, "").log_x(spans_decades(x)).log_y(spans_decades(y));
-    series
-        .iter()
-        .fold(plot, |plot, (name, all)| {
-            plot.linked(name, all.iter().map(|one| (one.get(x), one.get(y))))
-        })
-        .draw()
+    let point = |one: &Measured| (one.get(x), one.get(y));
+    plot.each(Plot::linked, series.iter().map(|(name, all)| (name, all.iter().map(point)))).draw()
 }
 
 pub fn correlation(all: &[Measured], a: &str, b: &str) -> f64 {

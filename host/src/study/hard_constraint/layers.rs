@@ -2,7 +2,7 @@
 
 use super::ensemble::{Comparison, Ensemble, Network, POINTS};
 use super::setting::WIDTH;
-use crate::study::claims::{Claim, Rule};
+use crate::study::claims::Rule;
 use crate::study::{Findings, Halt, Lab, Study};
 
 pub const STUDY: Study = Study { name: "layers", about: "Kn for 1 to 8 hidden layers", conduct };
@@ -25,25 +25,10 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
     let shallow = &ensembles[0];
     let deep = &ensembles[DEEPEST - 1];
     findings.claims([
-        Claim::number(
-            "trace with 1 layer",
-            13_600.0,
-            shallow.mean_of("trace"),
-            Rule::SMALL_SAMPLE_MEAN,
-        ),
-        Claim::number("trace with 8 layers", 265.0, deep.mean_of("trace"), Rule::SMALL_SAMPLE_MEAN),
-        Claim::number(
-            "effective rank with 1 layer",
-            1.117,
-            shallow.mean_of("effective_rank"),
-            Rule::MEAN,
-        ),
-        Claim::number(
-            "effective rank with 8 layers",
-            1.018,
-            deep.mean_of("effective_rank"),
-            Rule::MEAN,
-        ),
+        shallow.claim("trace with 1 layer", "trace", 13_600.0, Rule::SMALL_SAMPLE_MEAN),
+        deep.claim("trace with 8 layers", "trace", 265.0, Rule::SMALL_SAMPLE_MEAN),
+        shallow.claim("effective rank with 1 layer", "effective_rank", 1.117, Rule::MEAN),
+        deep.claim("effective rank with 8 layers", "effective_rank", 1.018, Rule::MEAN),
     ]);
     let labels = (1..=DEEPEST).map(|layers| layers.to_string()).collect();
     Comparison { name: "layers", labels, ensembles: &ensembles }.report(&mut findings);

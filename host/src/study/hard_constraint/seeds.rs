@@ -25,7 +25,7 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
     let mut findings = Findings::new(setting, !lab.is_quick);
 
     let mean = |name: &str, key, published, rule| {
-        Claim::number(format!("mean {name}"), published, ensemble.mean_of(key), rule)
+        ensemble.claim(format!("mean {name}"), key, published, rule)
     };
     let spread = |name: &str, key, published| {
         Claim::number(

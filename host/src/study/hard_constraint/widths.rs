@@ -21,12 +21,7 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
     let narrow = &ensembles[0];
     let wide = &ensembles[ensembles.len() - 1];
     findings.claims([
-        Claim::number(
-            "CKA between seeds at width 5",
-            0.9966,
-            narrow.mean_of("cka"),
-            Rule::ALIGNMENT,
-        ),
+        narrow.claim("CKA between seeds at width 5", "cka", 0.9966, Rule::ALIGNMENT),
         Claim::statement(
             "CKA between seeds at width 5,000",
             "0.9999",
@@ -34,20 +29,10 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
             "at least that",
             wide.mean_of("cka") >= 0.9999,
         ),
-        Claim::number(
-            "effective rank at width 5",
-            1.03,
-            narrow.mean_of("effective_rank"),
-            Rule::MEAN,
-        ),
-        Claim::number(
-            "effective rank at width 5,000",
-            1.12,
-            wide.mean_of("effective_rank"),
-            Rule::MEAN,
-        ),
-        Claim::number("CV at width 5", 0.171, narrow.mean_of("cv"), Rule::SPREAD),
-        Claim::number("CV at width 5,000", 0.015, wide.mean_of("cv"), Rule::SPREAD),
+        narrow.claim("effective rank at width 5", "effective_rank", 1.03, Rule::MEAN),
+        wide.claim("effective rank at width 5,000", "effective_rank", 1.12, Rule::MEAN),
+        narrow.claim("CV at width 5", "cv", 0.171, Rule::SPREAD),
+        wide.claim("CV at width 5,000", "cv", 0.015, Rule::SPREAD),
     ]);
     Comparison {
         name: "width",

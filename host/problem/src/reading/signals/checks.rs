@@ -24,7 +24,7 @@ pub fn declarations(problem: &Problem, first: &Text) -> Result<usize> {
     let top = problem.document.table()?;
     let parameters = top.table("parameters")?.0;
     let Some(time) = domain.time() else {
-        return Err(first.place.error(format!("`{}` is a signal, but the problem has no time", first.value))
+        return Err(first.error(format!("`{}` is a signal, but the problem has no time", first.value))
             .help("add `t` under [domain]; for a value that differs between uses, write a range: `[0, 5]`"));
     };
     let ranged = parameters
@@ -78,17 +78,9 @@ pub fn declarations(problem: &Problem, first: &Text) -> Result<usize> {
 
 /// Refuses equations and conditions that are nonlinear, change with time or never settle.
 pub fn relations(problem: &Problem, first: &Text, time: usize) -> Result<()> {
-    let sets = problem
-        .conditions
-        .iter()
-        .chain(&problem.at_infinity)
-        .filter(|set| !is_at_the_start(set, time));
+    let sets = problem.all_conditions().filter(|set| !is_at_the_start(set, time));
     let relations = Vec::from_iter(
-        problem
-            .equations
-            .iter()
-            .zip(problem.residuals.iter().copied())
-            .chain(sets.clone().map(|set| (&set.text, set.mismatch))),
+        problem.written_equations().chain(sets.clone().map(|set| (&set.text, set.mismatch))),
     );
     relations
         .iter()
@@ -191,14 +183,14 @@ pub fn starts(problem: &Problem, time: usize) -> Result<Vec<Vec<Expr>>> {
             Ok(Form { slope: None, data }) if given.is_empty() => data,
             Ok(Form { slope: Some((_, h)), data }) if given.len() == 1 && graph.is_zero(h) => data,
             _ => {
-                let error = set.text.place.error(
+                let error = set.text.error(
                     "with signals, a condition at the start gives a value, or beside that a rate",
                 );
                 return Err(error.help("write it like `u = 20` or `u_t = 0`; for a higher order in time, write a system"));
             }
         };
         if let Some(name) = signal_in(problem, data) {
-            let error = set.text.place.error(format!("the start cannot depend on the signal `{name}`, which has no value before the first step"));
+            let error = set.text.error(format!("the start cannot depend on the signal `{name}`, which has no value before the first step"));
             return Err(
                 error.help("give it a constant; a device can then step until it has settled")
             );
@@ -206,7 +198,7 @@ pub fn starts(problem: &Problem, time: usize) -> Result<Vec<Vec<Expr>>> {
         given.push(graph.restrict(data, time, origin));
     }
     let sets = problem.conditions.iter().filter(|set| !is_at_the_start(set, time));
-    let relations = problem.equations.iter().zip(problem.residuals.iter().copied());
+    let relations = problem.written_equations();
     for (text, root) in relations.chain(sets.map(|set| (&set.text, set.mismatch))) {
         has_its_starts(problem, time, &starts, root, &text.place)?;
     }
@@ -278,9 +270,8 @@ pub fn followed(
                     .filter(|axis| axis.is_spatial())
                     .map(|axis| format!("{} = {}", axis.name, crate::format::exact(axis.low))),
             );
-            let error = first
-                .place
-                .error("a problem with signals needs an output that depends on no place");
+            let error =
+                first.error("a problem with signals needs an output that depends on no place");
             Err(error.help(format!("under [outputs], add one such as `probe = \"at({name}, {})\"` or `average = \"mean({name})\"`", place.join(", "))))
         }
     }
