@@ -50,7 +50,9 @@ def test_the_notebook_shows_a_verdict_and_a_plot():
     notebook = nbformat.read(ROOT / "host/python/fin.ipynb", as_version=4)
     nbclient.execute(notebook, timeout=300)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    first, *_, last = (output["data"] for output in outputs if output["output_type"] == "execute_result")
+    first, *_, last = (
+        output["data"] for output in outputs if output["output_type"] == "execute_result"
+    )
     assert "converged" in first["text/plain"] and "<svg" in first["text/html"]
     assert last["text/plain"] == "['fin.h', 'fin.c']"
 
