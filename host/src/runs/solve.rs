@@ -163,8 +163,8 @@ fn history_table(history: &[Record]) -> Vec<u8> {
 fn resolved_settings(solution: &Solution) -> Json {
     let problem = &solution.model.problem;
     let Some((networks, _)) = &solution.networks else {
-        let neurons = solution.model.tiled().map(|tiled| &tiled.neurons);
-        return json!({ "tiles": solution.tiles(), "neurons": neurons, "points": solution.course.points, "tolerance": problem.training.tolerance });
+        let degrees = solution.model.tiled().map(|tiled| &tiled.degrees);
+        return json!({ "tiles": solution.tiles(), "neurons": degrees, "points": solution.course.points, "tolerance": problem.training.tolerance });
     };
     let network = &problem.network;
     let training = &problem.training;

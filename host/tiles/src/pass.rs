@@ -291,7 +291,7 @@ impl Pass {
             let slabs = self.slabs.iter().map(|slab| (&slab.layout, weights(slab))).collect();
             let mut tiled = assemble(statement, slabs, basis.neurons.clone());
             for Division { neurons, breaks } in instances.divisions() {
-                tiled.neurons.push(neurons);
+                tiled.degrees.push(neurons);
                 tiled.breaks.push(breaks);
             }
             tiled
@@ -318,7 +318,7 @@ pub fn assemble(
     Tiled {
         tiling,
         materials: statement.geometry.materials.clone(),
-        neurons,
+        degrees: neurons,
         breaks: Vec::new(),
         weights: weights.concat(),
     }

@@ -91,7 +91,7 @@ impl Jets {
         let reader = Reader {
             jets: self,
             tiled,
-            families: tiled.neurons.iter().map(|&degree| Family::new(degree)).collect(),
+            families: tiled.degrees.iter().map(|&degree| Family::new(degree)).collect(),
         };
         reader.rows(&self.plan, points, &reader.locate(points))
     }
@@ -247,7 +247,7 @@ impl Reader<'_> {
         let scales = range.map_or(Vec::new(), |range| {
             let breaks = &self.tiled.breaks[range];
             let pieces =
-                Scale::of_pieces(&self.jets.ranged[range], breaks, self.tiled.neurons[axis]);
+                Scale::of_pieces(&self.jets.ranged[range], breaks, self.tiled.degrees[axis]);
             points.iter().map(|point| pieces[piece_of(breaks, point[axis])]).collect()
         });
         let (places, rates): (Vec<_>, Vec<_>) = points

@@ -20,7 +20,7 @@ pub struct Tiled {
     pub tiling: Tiling,
     pub materials: Materials,
     /// The degree of the basis along each input.
-    pub neurons: Vec<usize>,
+    pub degrees: Vec<usize>,
     /// For each ranged parameter, the first value of each piece but the first. Each piece has that degree.
     pub breaks: Vec<Vec<f64>>,
     /// By patch, then by unknown, and then by piece and function along each input, the last one fastest.
@@ -35,9 +35,9 @@ impl Tiled {
 
     /// How many functions there are along each input.
     pub fn counts(&self) -> Vec<usize> {
-        let coordinates = self.neurons.len() - self.breaks.len();
+        let coordinates = self.degrees.len() - self.breaks.len();
         let pieces = std::iter::repeat_n(1, coordinates)
             .chain(self.breaks.iter().map(|breaks| breaks.len() + 1));
-        self.neurons.iter().zip(pieces).map(|(degree, pieces)| (degree + 1) * pieces).collect()
+        self.degrees.iter().zip(pieces).map(|(degree, pieces)| (degree + 1) * pieces).collect()
     }
 }

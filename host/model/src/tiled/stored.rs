@@ -75,11 +75,11 @@ pub fn read(
             .map(|range| tensor(&breaks_name(range)).map_or(Vec::new(), |read| read.1)),
     );
     let pieces = std::iter::repeat_n(1, coordinates).chain(breaks.iter().map(|of| of.len() + 1));
-    let neurons = functions.iter().zip(pieces).map(|(&count, pieces)| {
+    let degrees = functions.iter().zip(pieces).map(|(&count, pieces)| {
         let fits = count.is_multiple_of(pieces) && (2..=MOST_FUNCTIONS).contains(&(count / pieces));
         fits.then(|| count / pieces - 1)
     });
-    let neurons = neurons.collect::<Option<_>>()?;
+    let degrees = degrees.collect::<Option<_>>()?;
     let ascends = |(axis, breaks): (&Axis, &Vec<f64>)| {
         [&[axis.low], &breaks[..], &[axis.high]].concat().is_sorted_by(|a, b| a < b)
     };
@@ -106,5 +106,5 @@ pub fn read(
         nodes: nodes.as_chunks().0.iter().enumerate().map(node).collect::<Option<_>>()?,
         patches: ends.chunks(2 * coordinates).zip(numbers).map(patch).collect(),
     };
-    Some(Tiled { tiling, materials, neurons, breaks, weights })
+    Some(Tiled { tiling, materials, degrees, breaks, weights })
 }
