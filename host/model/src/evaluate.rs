@@ -4,17 +4,16 @@ use std::sync::Arc;
 
 use hcpinn_core::{Math, Real};
 use hcpinn_problem::error::{Result, Text};
-use hcpinn_problem::expr::{Definition, Derivative, Expr, Graph, Leaf, Scope};
-use hcpinn_problem::ids::{Id, UnknownId};
+use hcpinn_problem::expr::{Expr, Graph};
 use hcpinn_problem::points::Points;
-use hcpinn_problem::{Domain, Problem};
+use hcpinn_problem::{Definition, Domain, Problem, Scope};
 
-use crate::Model;
 use crate::formula::{Formula, Setting, Terms};
-use crate::network_columns::{NetworkColumns, Smooth};
+use crate::network_columns::{NetworkColumns, Smooth, jets};
 use crate::tiled::{Jets, OnTiles, TileReader, Tiled};
+use crate::{Kind, Model};
 
-/// They are ready to evaluate in one precision.
+/// Expressions, compiled for one model and one precision.
 pub struct Columns<T> {
     compiled: Compiled<T>,
     domain: Domain,
@@ -25,8 +24,8 @@ pub struct Columns<T> {
 
 enum Compiled<T> {
     Networks(NetworkColumns<T>),
-    /// With integrals, or values from elsewhere.
-    WholeNetworks(Formula<NetworkColumns<f64>>),
+    /// With nonlocal terms.
+    NonlocalNetworks(Formula<NetworkColumns<f64>>),
     Tiles(Formula<TileReader>, Arc<Tiled>),
 }
 
@@ -60,24 +59,23 @@ impl<T: Real> Columns<T> {
     pub fn compile(model: &Model, graph: &Graph, roots: &[Expr], math: Math) -> Self {
         let problem = &model.problem;
         let mut domain = problem.domain.clone();
-        let compiled = match &model.tiled {
-            Some(tiled) => {
-                let lowered = problem.lowered().expect("a problem is checked when it is read");
-                let reader = |terms| TileReader::new(problem, &lowered, terms, Jets::new);
-                Compiled::Tiles(Formula::new(graph, &domain, roots, &reader), tiled.clone())
+        let on_tiles = |tiled: &Arc<Tiled>| {
+            let lowered = problem.lowered().expect("a problem is checked when it is read");
+            let reader = |terms| TileReader::new(problem, &lowered, terms, Jets::new);
+            Compiled::Tiles(Formula::new(graph, &problem.domain, roots, &reader), tiled.clone())
+        };
+        let compiled = match &model.kind {
+            Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => on_tiles(tiled),
+            Kind::Modes(modes) => on_tiles(&modes[0].tiled),
+            Kind::Networks { unknowns, .. } if graph.nonlocals_in(roots).is_empty() => {
+                Compiled::Networks(NetworkColumns::new(unknowns, graph, roots, math))
             }
-            None if graph.nonlocals_in(roots).is_empty() => {
-                Compiled::Networks(NetworkColumns::new(&model.unknowns, graph, roots, math))
-            }
-            None => {
+            Kind::Networks { unknowns, .. } => {
                 domain.axes.iter_mut().for_each(|axis| axis.open = None);
                 let reader = |terms: Terms| {
-                    let leaves = terms.into_iter().map(|(unknown, derivative)| {
-                        graph.leaf(Leaf::Unknown(unknown, derivative))
-                    });
-                    NetworkColumns::new(&model.unknowns, graph, &Vec::from_iter(leaves), math)
+                    NetworkColumns::new(unknowns, graph, &graph.coordinates_and(0, &terms), math)
                 };
-                Compiled::WholeNetworks(Formula::new(graph, &domain, roots, &reader))
+                Compiled::NonlocalNetworks(Formula::new(graph, &domain, roots, &reader))
             }
         };
         Self { compiled, domain, fitted: graph.fitted_values(), is_check: false }
@@ -93,25 +91,13 @@ impl<T: Real> Columns<T> {
         };
         let values = match &self.compiled {
             Compiled::Networks(columns) => return columns.evaluate(points),
-            Compiled::WholeNetworks(formula) => formula.evaluate(&Smooth, setting, points),
+            Compiled::NonlocalNetworks(formula) => formula.evaluate(&Smooth, setting, points),
             Compiled::Tiles(formula, tiled) => {
                 formula.evaluate(&OnTiles { tiled, axes: &self.domain.axes }, setting, points)
             }
         };
         values.into_iter().map(T::from_f64).collect()
     }
-}
-
-pub(crate) fn jets(graph: &Graph, inputs: usize, unknowns: usize, order: usize) -> Vec<Expr> {
-    let second =
-        (0..inputs).flat_map(|i| (0..inputs).map(move |j| Derivative::Second(i.min(j), i.max(j))));
-    let all =
-        [Derivative::Value].into_iter().chain((0..inputs).map(Derivative::First)).chain(second);
-    let wanted = all.filter(|derivative| derivative.order() <= order);
-    let of_unknown = |unknown| {
-        wanted.clone().map(move |derivative| graph.leaf(Leaf::Unknown(unknown, derivative)))
-    };
-    UnknownId::all(unknowns).flat_map(of_unknown).collect()
 }
 
 /// What a column that is written as `text` comes to: itself, or the two parts of one that is complex.
@@ -122,10 +108,9 @@ pub fn column_parts(
     column: Expr,
 ) -> Result<Vec<(String, Expr)>> {
     let parts = scope.named_parts(&text.value, column, &text.place)?;
-    if model.tiled.is_none() && parts.iter().any(|part| scope.graph.highest_order(part.1) > 2) {
-        let error = text
-            .place
-            .error("this model is one network, which has derivatives up to the second order");
+    if model.tiled().is_none() && parts.iter().any(|part| scope.graph.highest_order(part.1) > 2) {
+        let error =
+            text.error("this model is one network, which has derivatives up to the second order");
         return Err(error.help("use the equation to write this in lower ones"));
     }
     Ok(parts)

@@ -5,11 +5,10 @@ use std::array;
 use hcpinn_core::{Dual, Math, Mlp, Number, Real, Tape, Trial};
 use hcpinn_problem::MOST_INPUTS;
 use hcpinn_problem::expr::{Derivative, Expr, Graph, Interval, Leaf, Program};
-use hcpinn_problem::ids::Id;
+use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
 use rayon::prelude::*;
 
-use crate::evaluate::jets;
 use crate::formula::Source;
 use crate::{Architecture, Unknown, batch};
 
@@ -33,14 +32,10 @@ struct Wanted<T> {
 impl<T: Real> NetworkColumns<T> {
     pub(crate) fn new(networks: &[Unknown], graph: &Graph, roots: &[Expr], math: Math) -> Self {
         let held = graph.derivatives_in(roots);
-        let mut inputs = graph.coordinates(networks[0].trial.inputs);
-        inputs.extend(
-            held.iter()
-                .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative))),
-        );
-        let unknowns = held.chunk_by(|a, b| a.0 == b.0).map(|own| Wanted {
-            parts: networks[own[0].0.position()].parts(),
-            derivatives: own.iter().map(|found| found.1).collect(),
+        let inputs = graph.coordinates_and(networks[0].trial.inputs, &held);
+        let unknowns = held.chunk_by(|a, b| a.0 == b.0).map(|terms| Wanted {
+            parts: networks[terms[0].0.position()].parts(),
+            derivatives: terms.iter().map(|found| found.1).collect(),
         });
         Self { unknowns: unknowns.collect(), math, columns: graph.compile(roots, &inputs).cast() }
     }
@@ -57,7 +52,7 @@ impl<T: Real> NetworkColumns<T> {
     }
 
     pub fn evaluate(&self, points: &Points) -> Vec<T> {
-        if self.unknowns.iter().all(|own| own.derivatives == [Derivative::Value]) {
+        if self.unknowns.iter().all(|wanted| wanted.derivatives == [Derivative::Value]) {
             return self.run_values(points);
         }
         match points.dimension() {
@@ -71,7 +66,7 @@ impl<T: Real> NetworkColumns<T> {
 
     fn run_values(&self, points: &Points) -> Vec<T> {
         let dimension = points.dimension();
-        let tapes = Vec::from_iter(self.unknowns.iter().map(|own| self.tape(own)));
+        let tapes = Vec::from_iter(self.unknowns.iter().map(|wanted| self.tape(wanted)));
         self.run(points, |rows| {
             let mut layer = Vec::new();
             let mut next = Vec::new();
@@ -102,10 +97,10 @@ impl<T: Real> NetworkColumns<T> {
     /// `D` may exceed the dimension: a derivative's bits do not depend on the others.
     fn run_with_derivatives<const D: usize>(&self, points: &Points) -> Vec<T> {
         let trials = Vec::from_iter(self.unknowns.iter().map(
-            |own @ Wanted { parts: (_, architecture, weights), .. }| {
+            |wanted @ Wanted { parts: (_, architecture, weights), .. }| {
                 let network =
                     Mlp::new(&architecture.sizes, weights, architecture.activation).expect(CHECKED);
-                Trial::new(self.tape(own), network).expect(CHECKED)
+                Trial::new(self.tape(wanted), network).expect(CHECKED)
             },
         ));
         let scratch_len = trials.iter().map(Trial::scratch_len).max().unwrap_or(0);
@@ -117,9 +112,9 @@ impl<T: Real> NetworkColumns<T> {
                     point.get(axis).copied().unwrap_or(T::ZERO)
                 }));
                 let mut jets = jets.iter_mut();
-                for (trial, own) in trials.iter().zip(&self.unknowns) {
+                for (trial, wanted) in trials.iter().zip(&self.unknowns) {
                     let u = trial.eval(&variables[..point.len()], &mut scratch).expect(CHECKED);
-                    for (&derivative, cell) in own.derivatives.iter().zip(&mut jets) {
+                    for (&derivative, cell) in wanted.derivatives.iter().zip(&mut jets) {
                         *cell = match derivative {
                             Derivative::Value => u.value,
                             Derivative::First(i) => u.gradient[i],
@@ -158,6 +153,19 @@ impl<T: Real> NetworkColumns<T> {
         );
         values
     }
+}
+
+/// For each unknown: its value, and up to this order its gradient and then its whole Hessian.
+pub(crate) fn jets(graph: &Graph, inputs: usize, unknowns: usize, order: usize) -> Vec<Expr> {
+    let second =
+        (0..inputs).flat_map(|i| (0..inputs).map(move |j| Derivative::Second(i.min(j), i.max(j))));
+    let all =
+        [Derivative::Value].into_iter().chain((0..inputs).map(Derivative::First)).chain(second);
+    let wanted = all.filter(|derivative| derivative.order() <= order);
+    let of_unknown = |unknown| {
+        wanted.clone().map(move |derivative| graph.leaf(Leaf::Unknown(unknown, derivative)))
+    };
+    UnknownId::all(unknowns).flat_map(of_unknown).collect()
 }
 
 /// Networks as a solution to integrate. Its readers hold them.

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use hcpinn_problem::check_size;
 use hcpinn_problem::error::{Error, Result};
+use hcpinn_problem::{Problem, check_size};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
-use super::damaged;
 use crate::Architecture;
 
 pub(super) struct Tensors<'a> {
@@ -19,6 +18,17 @@ pub(super) struct Tensors<'a> {
 
 /// A network's sizes and its weights.
 pub(super) type Chain = (Vec<usize>, Vec<f64>);
+
+/// What the names of each unknown's tensors start with.
+pub(crate) fn prefixes(problem: &Problem) -> impl Iterator<Item = String> {
+    let names = problem.unknowns();
+    names.iter().map(|name| if names.len() > 1 { format!("{name}.") } else { String::new() })
+}
+
+pub(crate) fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
+    Error::input(format!("`{name}` is not a whole model: {cause}"))
+        .help("give a `model.safetensors` that `hcpinn solve` wrote; if this is one, it was cut off or changed, so copy it again")
+}
 
 /// Each network comes with what its tensors' names start with.
 pub fn write<'a, const BYTES: usize>(
@@ -39,16 +49,32 @@ pub fn write<'a, const BYTES: usize>(
             }
         }
     }
-    let dtype = if BYTES == 4 { Dtype::F32 } else { Dtype::F64 };
+    serialize(&tensors, if BYTES == 4 { Dtype::F32 } else { Dtype::F64 }, metadata)
+}
+
+/// Each tensor is a name, a shape and its bytes.
+pub(crate) fn serialize(
+    tensors: &[(String, Vec<usize>, Vec<u8>)],
+    dtype: Dtype,
+    metadata: HashMap<String, String>,
+) -> Vec<u8> {
     let views = tensors.iter().map(|(name, shape, bytes)| {
-        (
-            name,
-            TensorView::new(dtype, shape.clone(), bytes)
-                .expect("a layer's shape matches its range"),
-        )
+        let view = TensorView::new(dtype, shape.clone(), bytes);
+        (name, view.expect("each shape counts its numbers"))
     });
     safetensors::serialize(views, Some(metadata))
         .expect("the limits on a problem keep the header small")
+}
+
+/// `None` unless they are in F32 or F64.
+pub(crate) fn numbers(tensor: &TensorView) -> Option<Vec<f64>> {
+    let single = |&bytes: &[u8; 4]| f64::from(f32::from_le_bytes(bytes));
+    let double = |&bytes: &[u8; 8]| f64::from_le_bytes(bytes);
+    match tensor.dtype() {
+        Dtype::F32 => Some(tensor.data().as_chunks().0.iter().map(single).collect()),
+        Dtype::F64 => Some(tensor.data().as_chunks().0.iter().map(double).collect()),
+        _ => None,
+    }
 }
 
 impl<'a> Tensors<'a> {
@@ -130,20 +156,8 @@ impl<'a> Tensors<'a> {
             }
 
             for tensor in [matrix, biases] {
-                match tensor.dtype() {
-                    Dtype::F32 => weights.extend(
-                        tensor
-                            .data()
-                            .as_chunks()
-                            .0
-                            .iter()
-                            .map(|&bytes| f64::from(f32::from_le_bytes(bytes))),
-                    ),
-                    Dtype::F64 => weights.extend(
-                        tensor.data().as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)),
-                    ),
-                    other => return Err(misfit(format!("layer {number} is in {other}"))),
-                }
+                let wrong_type = || misfit(format!("layer {number} is in {}", tensor.dtype()));
+                weights.extend(numbers(tensor).ok_or_else(wrong_type)?);
             }
         }
         if sizes.is_empty() {

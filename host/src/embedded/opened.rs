@@ -79,13 +79,14 @@ impl Opened {
             let problem = &model.problem;
             let assessment = stored::assessment(model)?;
             let fitted = problem.fitted.iter().zip(problem.fitted_values());
-            let fitted =
-                fitted.map(|(own, value)| (own.name.value.clone(), json!({ "value": value })));
+            let fitted = fitted.map(|(parameter, value)| {
+                (parameter.name.value.clone(), json!({ "value": value }))
+            });
             let mut summary = json!({
                 "verdict": assessment.verdict.name(),
                 "estimated_error": assessment.estimated_error,
                 "estimated_max_error": assessment.estimated_max_error,
-                "tiles": model.tiled.as_ref().map_or(1, |tiled| tiled.tiling.tiles()),
+                "tiles": model.tile_count(),
                 "warnings": model.warnings,
                 "fitted": Map::from_iter(fitted),
                 "model_sha256": sha256(&self.file.bytes),
@@ -96,8 +97,8 @@ impl Opened {
                 let values = outputs.evaluate(&sampling::centre(&problem.domain));
                 summary["outputs"] = names.into_iter().zip(values).collect();
             }
-            if !model.modes.is_empty() {
-                summary["eigenvalues"] = model.modes.iter().map(|mode| mode.eigenvalue).collect();
+            if !model.modes().is_empty() {
+                summary["eigenvalues"] = model.modes().iter().map(|mode| mode.eigenvalue).collect();
             }
             Ok(summary.to_string())
         })
@@ -116,10 +117,7 @@ impl Opened {
             let loaded = case.load()?;
             loaded.problem.check_jumps()?;
             let kernels = Kernels { probe: loaded.probe(), points: &loaded.setup.points };
-            let entries = |kind| {
-                let matrix = kernels.matrix(kind)?.0;
-                Ok((0..matrix.rows()).flat_map(|row| matrix.row(row)).copied().collect())
-            };
+            let entries = |kind| Ok(kernels.matrix(kind)?.0.entries());
             Kind::ALL.into_iter().map(entries).collect()
         })
     }

@@ -8,7 +8,7 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
 use super::dates::{ZONES, as_date, as_duration};
 use super::numerals::Refusal;
-use super::table_in::Row;
+use super::table_row::Row;
 
 const SPELLINGS: &str = "write dates in ISO 8601, like `2024-03-31T14:30:00` or `2024-03-31 14:30`, or like `31.03.2024 14:30`; \
     an offset such as `+02:00`, or `UTC`, or a zone such as `[Europe/Berlin]` may follow";
@@ -36,8 +36,7 @@ impl Clock {
     /// From a problem's `epoch`, if it has one.
     pub fn of(document: &Value) -> Result<Self> {
         let Some(text) = document.epoch()? else { return Ok(Self::default()) };
-        let refuse =
-            |Refusal { cause, help }| text.place.error(format!("the epoch {cause}")).help(help);
+        let refuse = |Refusal { cause, help }| text.error(format!("the epoch {cause}")).help(help);
         let date =
             as_date(text.value.trim()).ok_or(Refusal { cause: "is not a date", help: SPELLINGS });
         let date = date.map_err(refuse)?;

@@ -47,23 +47,19 @@ pub fn figures(model: &Model, field: &dyn Field) -> Vec<Figure> {
     }
 }
 
-fn patches(model: &Model) -> &[Patch] {
-    model.tiled.as_ref().map_or(&[], |tiled| &tiled.tiling.patches)
-}
-
 fn evaluate(field: &dyn Field, misses: &[Miss], points: &Points) -> Vec<Vec<f64>> {
-    let columns = field.columns(&Vec::from_iter(misses.iter().map(|own| own.root)), points);
-    columns.into_iter().map(|own| field.problem().domain.blank_outside(points, own)).collect()
+    let columns = field.columns(&Vec::from_iter(misses.iter().map(|miss| miss.root)), points);
+    columns.into_iter().map(|column| field.problem().domain.blank_outside(points, column)).collect()
 }
 
 fn line_plots(solution: &Quantity, field: &dyn Field, misses: &[Miss]) -> Vec<Figure> {
     let along = solution.inputs.first().copied().unwrap_or(0);
     let axis = &solution.domain().axes[along];
-    let patches = patches(solution.model);
+    let patches = solution.model.patches();
     let joins = patches.iter().skip(1).filter(|_| patches.len() <= MOST_JOINS);
     let joins = joins.filter_map(|patch| Some(axis.of_tiles(patch.bounds.get(along)?.low)));
     let joins = Vec::from_iter(
-        joins.filter(|&own| axis.low < own && own < axis.high).map(|own| (own, 0.0)),
+        joins.filter(|&join| axis.low < join && join < axis.high).map(|join| (join, 0.0)),
     );
     let line = solution.line_along(along);
     let plot = |(miss, values): (&Miss, Vec<f64>)| {
@@ -109,9 +105,9 @@ fn heat_maps(
 fn outlines(solution: &Quantity, shown: [usize; 2]) -> Vec<[[f64; 2]; 2]> {
     let axes = &solution.domain().axes;
     let span = |patch: &Patch, axis: usize| {
-        let own = &axes[axis];
-        patch.bounds.get(axis).map_or([own.low, own.high], |span| {
-            [span.low, span.high].map(|end| own.of_tiles(end).clamp(own.low, own.high))
+        let range = &axes[axis];
+        patch.bounds.get(axis).map_or([range.low, range.high], |span| {
+            [span.low, span.high].map(|end| range.of_tiles(end).clamp(range.low, range.high))
         })
     };
     let is_cut = |patch: &&Patch| {
@@ -120,7 +116,7 @@ fn outlines(solution: &Quantity, shown: [usize; 2]) -> Vec<[[f64; 2]; 2]> {
             (low..=high).contains(&solution.held[axis])
         })
     };
-    let cut = patches(solution.model).iter().filter(is_cut);
+    let cut = solution.model.patches().iter().filter(is_cut);
     let outlines = Vec::from_iter(cut.map(|patch| shown.map(|axis| span(patch, axis))));
     if outlines.len() > MOST_OUTLINES { Vec::new() } else { outlines }
 }

@@ -2,8 +2,8 @@
 
 use hcpinn_problem::table::{Cell, Table};
 
-use super::frame::WIDE;
-
+/// The width of a figure that takes a whole row.
+pub const WIDE: f64 = 1200.0;
 /// Every rule is under the class `hcpinn`, so that it can stand in another's page.
 pub const STYLE: &str = include_str!("style.css");
 /// The words that the style sheet colours.
@@ -11,7 +11,7 @@ const STATUSES: [&str; 5] = ["converged", "approximate", "failed", "reproduced",
 
 pub fn escape(text: &str) -> String {
     // XML has no way to write these.
-    let text = text.replace(|own: char| own < ' ' && !"\t\n\r".contains(own), "\u{fffd}");
+    let text = text.replace(|letter: char| letter < ' ' && !"\t\n\r".contains(letter), "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 

@@ -2,8 +2,8 @@
 
 use hcpinn_algebra::statistics::extent;
 
-use super::frame::{DIGIT, Frame, NARROW, PlotAxis, TOP, WIDE};
-use super::page::Figure;
+use super::frame::{DIGIT, Frame, NARROW, PlotAxis, TOP};
+use super::page::{Figure, WIDE};
 use super::scale::Scale;
 
 /// Within one pixel's width, a line keeps only its lowest and its highest point.
@@ -131,6 +131,15 @@ impl Plot {
 
     pub fn linked(self, name: &str, points: impl Trace) -> Self {
         self.with(name, Style::Linked, 1, points)
+    }
+
+    /// Adds named series in one style, such as `Plot::line`.
+    pub fn each<T: Trace>(
+        self,
+        add: fn(Self, &str, T) -> Self,
+        series: impl IntoIterator<Item = (impl AsRef<str>, T)>,
+    ) -> Self {
+        series.into_iter().fold(self, |plot, (name, points)| add(plot, name.as_ref(), points))
     }
 
     fn with(mut self, name: &str, style: Style, colour_step: usize, points: impl Trace) -> Self {

@@ -1,7 +1,7 @@
 //! How the outputs of a problem with signals answer a step of each.
 
-use hcpinn_model::Model;
 use hcpinn_model::dynamics::{Dynamics, Response};
+use hcpinn_model::{Kind, Model};
 use hcpinn_problem::format::exact;
 use hcpinn_problem::{Role, sampling};
 
@@ -13,26 +13,25 @@ const TIMES: u32 = 2000;
 /// A plot ends when every curve is this near to where it settles, beside the farthest that it has been.
 const SETTLED: f64 = 3e-3;
 
-/// A step of each signal across its range, and then the way from the start with all held at their middles.
+/// A step of each signal across its range, and then the course from the start with all held at their middles.
 pub fn responses(model: &Model) -> Vec<Figure> {
-    let (Some(signals), Some(dynamics)) = (&model.problem.signals, &model.dynamics) else {
+    let (Some(signals), Kind::Signals { dynamics, .. }) = (&model.problem.signals, &model.kind)
+    else {
         return Vec::new();
     };
     let domain = &model.problem.domain;
     let time = &signals.time;
     let draw = |column: usize, (origin, factor): (f64, f64), when: &str, up: &str| {
         let traces =
-            Vec::from_iter(courses(dynamics, column, time.length()).into_iter().map(|own| {
-                Vec::from_iter(own.into_iter().map(|(time, value)| (origin + time, factor * value)))
+            Vec::from_iter(courses(dynamics, column, time.length()).into_iter().map(|curve| {
+                Vec::from_iter(
+                    curve.into_iter().map(|(time, value)| (origin + time, factor * value)),
+                )
             }));
         let in_each = if are_alike(&traces) { traces.len() } else { 1 };
         let plot = |(names, traces): (&[String], &[Curve])| {
             let plot = Plot::new(format!("{} {when}", names.join(", ")), &time.name, up);
-            names
-                .iter()
-                .zip(traces)
-                .fold(plot, |plot, (name, own)| plot.line(name, own.clone()))
-                .draw()
+            plot.each(Plot::line, names.iter().zip(traces.to_vec())).draw()
         };
         Vec::from_iter(signals.followed.chunks(in_each).zip(traces.chunks(in_each)).map(plot))
     };
@@ -57,9 +56,9 @@ fn courses(dynamics: &Dynamics, column: usize, longest: f64) -> Vec<Curve> {
     let entries = (column..response.settled.len()).step_by(response.columns);
     let whole = sampled(response, longest);
     let settling = |entry: usize| {
-        let left = |own: &(f64, Vec<f64>)| (own.1[entry] - response.settled[entry]).abs();
+        let left = |sample: &(f64, Vec<f64>)| (sample.1[entry] - response.settled[entry]).abs();
         let farthest = whole.iter().map(left).fold(0.0, f64::max);
-        whole.iter().rfind(|own| left(own) > SETTLED * farthest).map(|own| own.0)
+        whole.iter().rfind(|sample| left(sample) > SETTLED * farthest).map(|sample| sample.0)
     };
     let shown =
         sampled(response, entries.clone().filter_map(settling).reduce(f64::max).unwrap_or(longest));

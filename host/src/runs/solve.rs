@@ -15,10 +15,9 @@ use serde_json::{Map, Value as Json, json};
 
 use super::Case;
 use super::rerun::{self, Placed};
-use crate::files::{self, Folder, sha256};
+use crate::files::{self, Folder, MODEL, sha256};
 use crate::report::solve_report;
 
-pub const MODEL: &str = "model.safetensors";
 pub const OUTPUTS: [&str; 5] =
     [MODEL, "solution.csv", "history.csv", "summary.json", "report.html"];
 /// The points along each axis of solution.csv, by the number of inputs.
@@ -104,7 +103,7 @@ pub fn summary(solution: &Solution, model_sha256: &str) -> Json {
 
 fn add_results(summary: &mut Json, results: &Results) {
     let split = |all: &[Measure]| -> (Vec<_>, Vec<_>) {
-        all.iter().map(|own| (own.value, own.error)).unzip()
+        all.iter().map(|measure| (measure.value, measure.error)).unzip()
     };
     for (name, output) in &results.outputs {
         summary["outputs"][name] = json!(output.value);
@@ -164,8 +163,8 @@ fn history_table(history: &[Record]) -> Vec<u8> {
 fn resolved_settings(solution: &Solution) -> Json {
     let problem = &solution.model.problem;
     let Some((networks, _)) = &solution.networks else {
-        let neurons = solution.model.tiled.as_ref().map(|tiled| &tiled.neurons);
-        return json!({ "tiles": solution.tiles(), "neurons": neurons, "points": solution.course.points, "tolerance": problem.training.tolerance });
+        let degrees = solution.model.tiled().map(|tiled| &tiled.degrees);
+        return json!({ "tiles": solution.tiles(), "neurons": degrees, "points": solution.course.points, "tolerance": problem.training.tolerance });
     };
     let network = &problem.network;
     let training = &problem.training;

@@ -2,18 +2,18 @@
 //! and where the solution's pieces meet.
 
 use hcpinn_core::{Binary, Lookup, Unary};
-use hcpinn_problem::Domain;
 use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf, Line, Node, Nonlocal, Over, Program};
 use hcpinn_problem::points::Points;
+use hcpinn_problem::{Domain, Shape};
 
-use super::line::Segment;
+use super::segment::Segment;
 use super::variables;
 
 /// A line is looked at in this many steps, and each change is then closed in on by this many halvings.
 const STEPS: usize = 24;
 const HALVINGS: usize = 52;
 /// e to minus this is rounding.
-const DEAD: f64 = 36.0;
+const NEGLIGIBLE_EXPONENT: f64 = 36.0;
 /// Stands for the variable of an inner line.
 const INNER: Leaf = Leaf::Channel(0);
 
@@ -43,9 +43,9 @@ pub struct Change {
 /// points' spacing then gets a piece of its own.
 fn flanks(graph: &Graph, root: Expr) -> Vec<Expr> {
     let of_part = |part| match graph.node(part) {
-        Node::Unary(Unary::Exp, a) => vec![graph.shift(DEAD, a)],
+        Node::Unary(Unary::Exp, a) => vec![graph.shift(NEGLIGIBLE_EXPONENT, a)],
         Node::Unary(Unary::Cosh | Unary::Tanh | Unary::Erf | Unary::Erfc, a) => {
-            vec![graph.shift(DEAD, a), graph.shift(-DEAD, a)]
+            vec![graph.shift(NEGLIGIBLE_EXPONENT, a), graph.shift(-NEGLIGIBLE_EXPONENT, a)]
         }
         _ => Vec::new(),
     };
@@ -70,6 +70,41 @@ pub fn classes_of_solution(graph: &Graph, nonlocal: &Nonlocal) -> Vec<Expr> {
     classes.filter(|&class| !graph.is_given(class) && graph.nesting(class) == 0).collect()
 }
 
+/// What changes where a body switches, passes a row of a table or leaves the shape, as far as that `moves` along the line.
+fn classes_of_body(
+    graph: &Graph,
+    shape: Option<&Shape>,
+    body: Expr,
+    line: &Line,
+    moves: &dyn Fn(Expr) -> bool,
+) -> Vec<Expr> {
+    let inner = |_: &Line| vec![graph.leaf(INNER)];
+    let levels_in = |root: Expr| {
+        let borders = shape.iter().flat_map(|shape| &shape.borders).map(|border| border.level());
+        graph
+            .switches(&[root])
+            .into_iter()
+            .chain(flanks(graph, root))
+            .chain(borders)
+            .map(|level| vec![level])
+            .collect()
+    };
+    let switches = graph.gathered(body, &levels_in, &inner).into_iter().flatten();
+    let levels = line.level.into_iter().chain(switches.filter(|_| line.level.is_none()));
+    // A level that turns round may cross twice within one step.
+    let levels = levels.flat_map(|level| [level, graph.partial(level, line.variable)]);
+    let mut classes =
+        Vec::from_iter(levels.filter(|&level| moves(level)).map(|level| graph.is_positive(level)));
+    let rows = |root: Expr| {
+        let each = graph.searches_in(&[root]).into_iter();
+        each.map(|(origins, argument)| vec![graph.lookup(Lookup::Find, origins, argument)])
+            .collect()
+    };
+    let rows = graph.gathered(body, &rows, &inner).into_iter().flatten();
+    classes.extend(rows.filter(|&row| line.level.is_none() && moves(row)));
+    classes
+}
+
 impl Breaks {
     pub fn new(
         graph: &Graph,
@@ -90,32 +125,8 @@ impl Breaks {
         let moves = |root: Expr| is_known(root) && graph.leaves(&[root]).contains(&line.variable);
         let inner = |_: &Line| vec![graph.leaf(INNER)];
 
-        let shape = domain.shape.as_ref().filter(|_| column < inputs && domain.is_shaped(column));
-        let own = |root: Expr| {
-            let borders =
-                shape.iter().flat_map(|shape| &shape.borders).map(|border| border.level());
-            graph
-                .switches(&[root])
-                .into_iter()
-                .chain(flanks(graph, root))
-                .chain(borders)
-                .map(|level| vec![level])
-                .collect()
-        };
-        let switches = graph.gathered(nonlocal.body, &own, &inner).into_iter().flatten();
-        let levels = line.level.into_iter().chain(switches.filter(|_| line.level.is_none()));
-        // A level that turns round may cross twice within one step.
-        let levels = levels.flat_map(|level| [level, graph.partial(level, line.variable)]);
-        let mut classes = Vec::from_iter(
-            levels.filter(|&level| moves(level)).map(|level| graph.is_positive(level)),
-        );
-        let rows = |root: Expr| {
-            let each = graph.searches_in(&[root]).into_iter();
-            each.map(|(origins, argument)| vec![graph.lookup(Lookup::Find, origins, argument)])
-                .collect()
-        };
-        let rows = graph.gathered(nonlocal.body, &rows, &inner).into_iter().flatten();
-        classes.extend(rows.filter(|&row| line.level.is_none() && moves(row)));
+        let shape = domain.shape.as_deref().filter(|_| column < inputs && domain.is_shaped(column));
+        let classes = classes_of_body(graph, shape, nonlocal.body, line, &moves);
 
         let start_and_slope = |place: Expr| {
             let slope = graph.partial(place, line.variable);
@@ -140,6 +151,14 @@ impl Breaks {
         }
     }
 
+    /// Each of these places on the line through a point.
+    pub fn on_lines(&self, points: &Points, places: &[(usize, f64)]) -> Points {
+        Points::from_fn(points.dimension(), places.len(), |index, column| match places[index] {
+            (_, place) if column == self.column => place,
+            (line, _) => points.point(line)[column],
+        })
+    }
+
     /// Along the line through each point.
     pub fn changes(&self, points: &Points, segments: &[Segment]) -> Vec<Change> {
         if self.classes.outputs.is_empty() {
@@ -157,20 +176,17 @@ impl Breaks {
         segments: &[Segment],
     ) -> Vec<Change> {
         let classes = |places: &[(usize, f64)]| {
-            let own = |index: usize, column: usize| match places[index] {
-                (line, fraction) if column == self.column => segments[line].at(fraction).0,
-                (line, _) => points.point(line)[column],
-            };
-            let values = of(&Points::from_fn(points.dimension(), places.len(), own));
+            let place = |&(line, fraction): &(usize, f64)| (line, segments[line].at(fraction).0);
+            let values = of(&self.on_lines(points, &Vec::from_iter(places.iter().map(place))));
             Vec::from_iter(
                 values
                     .chunks((values.len() / places.len().max(1)).max(1))
-                    .map(|own| Vec::from_iter(own.iter().map(|&class| class as u32))),
+                    .map(|classes| Vec::from_iter(classes.iter().map(|&class| class as u32))),
             )
         };
         let step = |step: usize| (step as f64 / STEPS as f64).clamp(1e-14, 1.0 - 1e-14);
         let samples = Vec::from_iter(
-            (0..points.count()).flat_map(|line| (0..=STEPS).map(move |own| (line, step(own)))),
+            (0..points.count()).flat_map(|line| (0..=STEPS).map(move |index| (line, step(index)))),
         );
         let found = classes(&samples);
         let mut brackets = Vec::from_iter((1..samples.len()).filter_map(|after| {
@@ -180,9 +196,8 @@ impl Breaks {
             })
         }));
         for _ in 0..if brackets.is_empty() { 0 } else { HALVINGS } {
-            let middles = Vec::from_iter(
-                brackets.iter().map(|(line, span, _)| (*line, span.low + span.width() / 2.0)),
-            );
+            let middles =
+                Vec::from_iter(brackets.iter().map(|(line, span, _)| (*line, span.middle())));
             let mut halves = Vec::with_capacity(brackets.len());
             for ((line, span, [low, high]), (class, (_, middle))) in
                 brackets.into_iter().zip(classes(&middles).into_iter().zip(middles))
@@ -227,7 +242,7 @@ impl Breaks {
                 };
                 let region = Vec::from_iter(read.iter().map(reach));
                 for (axis, [start, slope]) in
-                    read.iter().enumerate().filter(|own| own.1[1].abs() > 0.0)
+                    read.iter().enumerate().filter(|read| read.1[1].abs() > 0.0)
                 {
                     places.extend(cuts(axis, &region).into_iter().map(|cut| (cut - start) / slope));
                 }

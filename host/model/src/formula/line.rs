@@ -1,4 +1,5 @@
-//! Integrates along many lines at once. Each is cut at its breaks, and its pieces are halved until they agree.
+//! Adaptive Gauss quadrature along many lines at once. Each line is cut at its breaks, and the pieces
+//! with the largest errors are halved until the total error is small, or is only rounding.
 
 use hcpinn_problem::Domain;
 use hcpinn_problem::expr::{Graph, Interval, Line, Nonlocal};
@@ -7,6 +8,7 @@ use rayon::prelude::*;
 
 use super::breaks::{Breaks, Classes, Cuts};
 use super::rule::{Rule, Sum};
+use super::segment::Segment;
 use super::{Setting, column_of};
 
 struct Effort {
@@ -50,38 +52,6 @@ pub struct LinePlan {
     rules: [Rule; 2],
 }
 
-/// A stretch of a line, as a function of a fraction in [0, 1].
-#[derive(Clone, Copy)]
-pub struct Segment {
-    pub span: Interval,
-    /// Where it is unbounded, the length that the first half or so of the fractions covers.
-    scale: f64,
-    /// Whether the fractions crowd towards its ends, which makes a root's singularity there smooth.
-    is_graded: bool,
-}
-
-impl Segment {
-    /// The place, and its derivative by the fraction.
-    pub fn at(&self, fraction: f64) -> (f64, f64) {
-        let Interval { low, high } = self.span;
-        let graded = |own: f64| if self.is_graded { own * own * (3.0 - 2.0 * own) } else { own };
-        let [done, left] = [fraction, 1.0 - fraction].map(graded);
-        let rate = if self.is_graded { 6.0 * fraction * (1.0 - fraction) } else { 1.0 };
-        let scale = |end: f64| self.scale.max(end.abs());
-        let (place, length) = match (low.is_finite(), high.is_finite()) {
-            (true, true) if done < left => (low + done * (high - low), high - low),
-            (true, true) => (high - left * (high - low), high - low),
-            (true, false) => (low + scale(low) * done / left, scale(low) / (left * left)),
-            (false, true) => (high - scale(high) * left / done, scale(high) / (done * done)),
-            (false, false) => (
-                self.scale * (1.0 / left - 1.0 / done),
-                self.scale * (1.0 / (left * left) + 1.0 / (done * done)),
-            ),
-        };
-        (place, rate * length)
-    }
-}
-
 #[derive(Clone, Copy)]
 struct Piece {
     line: usize,
@@ -109,21 +79,21 @@ impl Piece {
             let span = Interval::of([low, high].map(|end| self.segment.at(end).0));
             self = Self::whole(self.line, Segment { span, is_graded: true, ..self.segment });
         }
-        let middle = self.fractions.low + self.fractions.width() / 2.0;
+        let middle = self.fractions.middle();
         [Interval { high: middle, ..self.fractions }, Interval { low: middle, ..self.fractions }]
             .map(|fractions| Self { fractions, ..self })
     }
 }
 
-/// How one line's integral stands.
+/// One line's integral so far.
 #[derive(Clone)]
-struct Standing {
+struct PartialIntegral {
     pieces: Vec<Piece>,
     least_error: f64,
     idle_rounds: usize,
 }
 
-impl Standing {
+impl PartialIntegral {
     fn total(&self, of: fn(&Sum) -> f64) -> f64 {
         self.pieces.iter().fold(0.0, |total, piece| total + of(&piece.sum))
     }
@@ -240,17 +210,6 @@ impl LinePlan {
         limits.par_chunks(together).enumerate().flat_map_iter(task).collect()
     }
 
-    /// Each of these places on its line.
-    fn on_lines(&self, points: &Points, places: &[(usize, f64)]) -> Points {
-        Points::from_fn(points.dimension(), places.len(), |index, column| {
-            if column == self.column {
-                places[index].1
-            } else {
-                points.point(places[index].0)[column]
-            }
-        })
-    }
-
     fn are_kept(&self, domain: &Domain, points: &Points) -> Vec<bool> {
         if self.is_clipped { domain.in_shape(points) } else { vec![true; points.count()] }
     }
@@ -268,7 +227,7 @@ impl LinePlan {
                 .filter(|change| change.crosses_the_level)
                 .map(|change| (change.line, change.place)),
         );
-        let crossings = self.on_lines(points, &places);
+        let crossings = self.breaks.on_lines(points, &places);
         let is_kept = self.are_kept(domain, &crossings);
         let kept = places.iter().zip(&is_kept).filter(|found| *found.1);
         let mut sums = vec![0.0; points.count()];
@@ -308,7 +267,7 @@ impl LinePlan {
         }
         let middles =
             Vec::from_iter(pieces.iter().map(|piece| (piece.line, piece.segment.at(0.5).0)));
-        let is_kept = self.are_kept(domain, &self.on_lines(points, &middles));
+        let is_kept = self.are_kept(domain, &self.breaks.on_lines(points, &middles));
         pieces
             .into_iter()
             .zip(is_kept)
@@ -327,7 +286,7 @@ impl LinePlan {
         let margin = if setting.is_check { CHECK_MARGIN } else { 0.0 };
         let mut lines =
             vec![
-                Standing { pieces: Vec::new(), least_error: f64::INFINITY, idle_rounds: 0 };
+                PartialIntegral { pieces: Vec::new(), least_error: f64::INFINITY, idle_rounds: 0 };
                 points.count()
             ];
         for round in 1.. {
@@ -344,7 +303,7 @@ impl LinePlan {
                     })
                 })
                 .unzip();
-            let values = body(&self.on_lines(points, &places)).into_iter().zip(rates);
+            let values = body(&self.breaks.on_lines(points, &places)).into_iter().zip(rates);
             let values =
                 Vec::from_iter(values.map(|(value, rate)| rate.map_or(0.0, |rate| rate * value)));
             for (piece, values) in fresh.iter().zip(values.chunks(rule.places.len())) {

@@ -2,7 +2,7 @@
 //!
 //! A condition that fixes an unknown's m-th derivative across a plane is missed there by some ρ.
 //! With d the distance from the plane and h the tile's width, the tile subtracts ρ·dᵐ/m!·(1 − d/h)⁴.
-//! The data in ρ is the tile's A. What is left of N meets the condition with zero data, as B·N does.
+//! That profile has an m-th derivative of 1 at the plane, and vanishes to the fourth order at the far face.
 
 use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf};
 use hcpinn_problem::ids::UnknownId;
@@ -106,8 +106,13 @@ pub(super) fn stages(problem: &Problem) -> Vec<Vec<Correction>> {
             }
         }
     }
-    let stage = |own: &Correction| {
-        (axes[own.plane.axis].is_time(), own.other_end.is_some(), own.plane.axis, own.order)
+    let stage = |correction: &Correction| {
+        (
+            axes[correction.plane.axis].is_time(),
+            correction.other_end.is_some(),
+            correction.plane.axis,
+            correction.order,
+        )
     };
     all.sort_by_key(stage);
     all.chunk_by(|a, b| stage(a) == stage(b)).map(<[_]>::to_vec).collect()

@@ -1,7 +1,7 @@
 //! The unknowns and their derivatives, anywhere on the tiles.
 
 use hcpinn_algebra::{Matrix, add_scaled};
-use hcpinn_problem::expr::{Derivative, Graph, Leaf, Program};
+use hcpinn_problem::expr::{Derivative, Graph, Program};
 use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Axis, Problem};
@@ -9,8 +9,7 @@ use hcpinn_problem::{Axis, Problem};
 use super::Tiled;
 use super::corrections::{Correction, stages};
 use super::family::{Contraction, Family, Scale, piece_of};
-
-type Wanted = crate::formula::Terms;
+use crate::formula::Terms;
 
 /// Some derivatives of a problem's unknowns, ready to be read off any tiles of that problem.
 pub struct Jets {
@@ -22,7 +21,7 @@ pub struct Jets {
 
 /// The derivatives after some stages of corrections.
 struct Plan {
-    wanted: Wanted,
+    wanted: Terms,
     /// The same before the last of those stages, and what that stage adds.
     last: Option<(Box<Plan>, Vec<Step>)>,
 }
@@ -35,7 +34,7 @@ struct Step {
 }
 
 impl Plan {
-    fn new(graph: &Graph, inputs: usize, stages: &[Vec<Correction>], wanted: Wanted) -> Self {
+    fn new(graph: &Graph, inputs: usize, stages: &[Vec<Correction>], wanted: Terms) -> Self {
         let Some((last, earlier)) = stages.split_last() else { return Self { wanted, last: None } };
         let step = |correction: &Correction| {
             let along_plane = |&(unknown, derivative): &(UnknownId, Derivative)| {
@@ -48,13 +47,7 @@ impl Plan {
             };
             let roots = Vec::from_iter(wanted.iter().map(along_plane));
             let needed = graph.derivatives_in(&roots);
-            let leaves = needed
-                .iter()
-                .map(|&(unknown, derivative)| graph.leaf(Leaf::Unknown(unknown, derivative)));
-            let mismatches = graph.compile(
-                &roots,
-                &Vec::from_iter(graph.coordinates(2 * inputs).into_iter().chain(leaves)),
-            );
+            let mismatches = graph.compile(&roots, &graph.coordinates_and(2 * inputs, &needed));
             Step {
                 correction: correction.clone(),
                 mismatches,
@@ -63,7 +56,7 @@ impl Plan {
         };
         let steps = last
             .iter()
-            .filter(|own| wanted.iter().any(|found| found.0 == own.unknown))
+            .filter(|correction| wanted.iter().any(|found| found.0 == correction.unknown))
             .map(step)
             .collect();
         Self {
@@ -74,7 +67,7 @@ impl Plan {
 }
 
 impl Jets {
-    pub fn new(problem: &Problem, wanted: Wanted) -> Self {
+    pub fn new(problem: &Problem, wanted: Terms) -> Self {
         let domain = &problem.domain;
         let stages = stages(problem);
         Self {
@@ -84,8 +77,8 @@ impl Jets {
         }
     }
 
-    /// Of N alone, on tiles that hold one value of each ranged parameter.
-    pub fn uncorrected(problem: &Problem, wanted: Wanted) -> Self {
+    /// Without the corrections, on tiles that hold one value of each ranged parameter.
+    pub fn uncorrected(problem: &Problem, wanted: Terms) -> Self {
         Self {
             plan: Plan { wanted, last: None },
             unknowns: problem.unknowns().len(),
@@ -98,7 +91,7 @@ impl Jets {
         let reader = Reader {
             jets: self,
             tiled,
-            families: tiled.neurons.iter().map(|&neurons| Family::new(neurons)).collect(),
+            families: tiled.degrees.iter().map(|&degree| Family::new(degree)).collect(),
         };
         reader.rows(&self.plan, points, &reader.locate(points))
     }
@@ -148,7 +141,7 @@ impl Reader<'_> {
     fn correct(
         &self,
         step: &Step,
-        wanted: &Wanted,
+        wanted: &Terms,
         points: &Points,
         patches: &[usize],
         values: &mut [f64],
@@ -164,8 +157,9 @@ impl Reader<'_> {
         let on_plane = points
             .filter(|index| side(index).is_some())
             .with_coordinate(plane.axis, plane.position);
-        let own = Vec::from_iter(touching.iter().map(|&(index, _)| patches[index]));
-        let mut mismatches = step.mismatches.evaluate(&self.rows(&step.needed, &on_plane, &own));
+        let touched = Vec::from_iter(touching.iter().map(|&(index, _)| patches[index]));
+        let mut mismatches =
+            step.mismatches.evaluate(&self.rows(&step.needed, &on_plane, &touched));
         if let &Some(position) = other_end {
             let far = on_plane.with_coordinate(plane.axis, position);
             let there =
@@ -178,7 +172,7 @@ impl Reader<'_> {
             for ((value, &(_, derivative)), mismatch) in
                 values[index * wanted.len()..].iter_mut().zip(wanted).zip(mismatches)
             {
-                // The data may have no slope at a singular point, where N's own serves.
+                // The data may have no slope at a singular point, where the uncorrected slope serves.
                 if mismatch.is_finite() && *mismatch != 0.0 {
                     *value -= mismatch
                         * step.correction.profile(
@@ -191,7 +185,7 @@ impl Reader<'_> {
         }
     }
 
-    fn uncorrected(&self, wanted: &Wanted, points: &Points, patches: &[usize]) -> Vec<f64> {
+    fn uncorrected(&self, wanted: &Terms, points: &Points, patches: &[usize]) -> Vec<f64> {
         let tables = Vec::from_iter((0..self.families.len()).map(|axis| {
             let order = wanted.iter().map(|found| found.1.order_along(axis)).max().unwrap_or(0);
             self.table(axis, order, points, patches)
@@ -253,7 +247,7 @@ impl Reader<'_> {
         let scales = range.map_or(Vec::new(), |range| {
             let breaks = &self.tiled.breaks[range];
             let pieces =
-                Scale::of_pieces(&self.jets.ranged[range], breaks, self.tiled.neurons[axis]);
+                Scale::of_pieces(&self.jets.ranged[range], breaks, self.tiled.degrees[axis]);
             points.iter().map(|point| pieces[piece_of(breaks, point[axis])]).collect()
         });
         let (places, rates): (Vec<_>, Vec<_>) = points

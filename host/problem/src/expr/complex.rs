@@ -10,7 +10,7 @@ use super::{Expr, Graph, Leaf, Node};
 pub type Complex = [Expr; 2];
 
 impl Graph {
-    pub(super) fn is_complex(&self, root: Expr) -> bool {
+    pub(crate) fn is_complex(&self, root: Expr) -> bool {
         self.leaves(&[root]).contains(&Leaf::Imaginary)
     }
 
@@ -19,7 +19,7 @@ impl Graph {
     }
 
     /// `None` if it takes a function that is only real of something complex.
-    pub(super) fn split(&self, root: Expr) -> Option<Complex> {
+    pub(crate) fn split(&self, root: Expr) -> Option<Complex> {
         let zero = self.constant(0.0);
         let mut made = HashMap::<Expr, Complex>::new();
         for part in self.walk(&[root]) {
@@ -50,7 +50,7 @@ impl Graph {
         use Unary::{Abs, Cos, Cosh, Exp, Log, Negate, Sin, Sinh, Sqrt, Tan, Tanh};
         let both = |of_a, of_b| self.mul(self.unary(of_a, a), self.unary(of_b, b));
         let ratio = |above, below| {
-            let [above, below] = [above, below].map(|own| self.complex_unary(own, z));
+            let [above, below] = [above, below].map(|function| self.complex_unary(function, z));
             self.complex_binary(Binary::Divide, above?, below?)
         };
         Some(match function {
@@ -68,7 +68,7 @@ impl Graph {
                 self.binary(Binary::Atan2, b, a),
             ],
             Sqrt => {
-                self.complex_binary(Binary::Power, z, [0.5, 0.0].map(|own| self.constant(own)))?
+                self.complex_binary(Binary::Power, z, [0.5, 0.0].map(|part| self.constant(part)))?
             }
             _ => return None,
         })

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use hcpinn_core::{Binary, Lookup, Unary};
 
-use super::{Derivative, Nonlocal};
+use super::Derivative;
 use crate::ids::{NetworkId, UnknownId};
 
 /// A node of a [`Graph`].
@@ -32,7 +32,7 @@ pub enum Leaf {
     Channel(usize),
     /// The outward normal's component along an axis, on the boundary.
     Outward(usize),
-    /// A value from elsewhere, or an integral.
+    /// A value at another point, or an integral.
     Nonlocal(usize),
     /// The variable of an integral with a kernel, by how many such integrals are round it.
     Dummy(usize),
@@ -62,6 +62,31 @@ impl Node {
         };
         operands.into_iter().flatten()
     }
+}
+
+/// What a `Leaf::Nonlocal` stands for.
+#[derive(Clone, PartialEq)]
+pub struct Nonlocal {
+    pub body: Expr,
+    pub over: Over,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Over {
+    /// With these inputs at these values.
+    Point(Vec<(usize, Expr)>),
+    Line(Line),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Line {
+    /// An input or a dummy.
+    pub variable: Leaf,
+    pub limits: [Expr; 2],
+    /// The inputs that the domain's shape varies along, if it keeps to that.
+    pub clipped_by: Vec<usize>,
+    /// Where there is one, the body is summed over its zeros, and not integrated.
+    pub level: Option<Expr>,
 }
 
 #[derive(Clone, Default)]
@@ -173,7 +198,7 @@ impl Graph {
         self.leaf(Leaf::Nonlocal(index))
     }
 
-    /// Each value from elsewhere and each integral that the roots hold, with its leaf.
+    /// Each nonlocal term that the roots hold, with its leaf.
     pub fn nonlocals_in(&self, roots: &[Expr]) -> Vec<(Expr, Nonlocal)> {
         let found = self.leaves(roots).into_iter().filter_map(|leaf| {
             let Leaf::Nonlocal(index) = leaf else { return None };

@@ -26,7 +26,7 @@ fn check_tables(field: &dyn Field, error: f64) -> Result<(), Doubt> {
     for (name, table) in problem.scope.tables().filter(|(_, table)| !table.may_be_exceeded) {
         let each = roots(problem).flat_map(|(root, site)| needed(field, table, root, site));
         let span = Interval::of(each);
-        let allowed = error * span.width().min(span.low.abs().max(span.high.abs()));
+        let allowed = error * span.width().min(span.magnitude());
         let worst =
             if table.excess(span.low) > table.excess(span.high) { span.low } else { span.high };
         if span.low <= span.high && table.excess(worst) > allowed.max(0.0) {

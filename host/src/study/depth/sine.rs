@@ -37,8 +37,9 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     let settings: [Setting; 3] = [(Some(deepest), seeds), (Some(10), seeds), (None, seeds)];
     let scores = lab.measure_all(&settings, |&(shortcuts, seeds), observer| {
         for_seeds(seeds, observer, |seed| {
-            fit(shortcuts, seed, &Unobserved)
-                .map(|(fit, _, truth)| [fit.rmse(&truth), fit.coverage(&truth)])
+            fit(shortcuts, seed, &Unobserved).map(|(fit, _, test_targets)| {
+                [fit.rmse(&test_targets), fit.coverage(&test_targets)]
+            })
         })
     })?;
     let names = settings.map(|(shortcuts, _)| {
@@ -54,6 +55,38 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     );
     let mut findings = Findings::new(setting, !lab.is_quick);
 
+    judge(&mut findings, &names, &scores);
+
+    let rows: Vec<(usize, usize)> =
+        (0..names.len()).flat_map(|kernel| (0..seeds).map(move |seed| (kernel, seed))).collect();
+    let table = Table::of(&rows)
+        .column("kernel", |row| names[row.0].as_str())
+        .column("seed", |row| row.1)
+        .column("rmse", |row| scores[row.0][row.1][0])
+        .column("coverage", |row| scores[row.0][row.1][1]);
+    findings.table("scores.csv", table.finish());
+
+    let first = settings
+        .iter()
+        .map(|setting| fit(setting.0, 0, &Unobserved))
+        .collect::<Result<Vec<_>>>()?;
+    let named = || names.iter().zip(&first);
+    findings.figures(
+        "The test points, for seed 0",
+        named().map(|(name, (fit, x, test_targets))| {
+            predictions(name, fit, test_targets, Some(x), "x")
+        }),
+    );
+    findings.figures(
+        "Their errors",
+        named()
+            .map(|(name, (fit, x, test_targets))| errors_in_band(name, fit, test_targets, x, "x")),
+    );
+    Ok(findings)
+}
+
+/// `scores` are by kernel and seed: the RMSE and the coverage.
+fn judge(findings: &mut Findings, names: &[String], scores: &[Vec<[f64; 2]>]) {
     let column = |kernel: usize, score: usize| {
         Vec::from_iter(scores[kernel].iter().map(|scores| scores[score]))
     };
@@ -85,30 +118,6 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     findings.claims([Claim::statement(format!("log₁₀ of the RMSE of {}, over NTK_w's", names[0]), "comparable", ratio.to_string(), "within 1 of 0", ratio.mean.abs() <= 1.0)
         .differs_because("with no noise, the error is set by how many eigenvalues lie above rounding; under the paper's \
              draw the deep network's first layer is nearly linear, so NTK_d has fewer")]);
-
-    let rows: Vec<(usize, usize)> =
-        (0..names.len()).flat_map(|kernel| (0..seeds).map(move |seed| (kernel, seed))).collect();
-    let table = Table::of(&rows)
-        .column("kernel", |row| names[row.0].as_str())
-        .column("seed", |row| row.1)
-        .column("rmse", |row| scores[row.0][row.1][0])
-        .column("coverage", |row| scores[row.0][row.1][1]);
-    findings.table("scores.csv", table.finish());
-
-    let first = settings
-        .iter()
-        .map(|setting| fit(setting.0, 0, &Unobserved))
-        .collect::<Result<Vec<_>>>()?;
-    let named = || names.iter().zip(&first);
-    findings.figures(
-        "The test points, for seed 0",
-        named().map(|(name, (fit, x, truth))| predictions(name, fit, truth, Some(x), "x")),
-    );
-    findings.figures(
-        "Their errors",
-        named().map(|(name, (fit, x, truth))| errors_in_band(name, fit, truth, x, "x")),
-    );
-    Ok(findings)
 }
 
 /// The fit, with the test points and their sines.
@@ -120,7 +129,7 @@ fn fit(
     let mut random = Random::new(seed ^ 0x5eed_da7a);
     let [x, test] = [TRAINING_POINTS, TEST_POINTS]
         .map(|count| Vec::from_iter((0..count).map(|_| FRAC_PI_2 + random.within(FRAC_PI_2))));
-    let [y, truth] =
+    let [y, test_targets] =
         [&x, &test].map(|places| Vec::from_iter(places.iter().copied().map(libm::sin)));
     let mut network = match shortcuts {
         Some(count) => Network::deep(1, shape(DEEP_WIDTH, count), Tanh, Draw::PAPER_DEEP, seed),
@@ -134,5 +143,5 @@ fn fit(
         &Points::new(1, test.clone()),
         observer,
     )?;
-    Ok((fit, test, truth))
+    Ok((fit, test, test_targets))
 }

@@ -10,8 +10,9 @@ use hcpinn_problem::sampling;
 use hcpinn_problem::table::Table;
 
 use super::setting::{DIFFUSION, LINE_POINTS, WIDTH};
+use crate::files::MODEL;
 use crate::report::Plot;
-use crate::runs::{Case, solve};
+use crate::runs::Case;
 use crate::study::claims::{Claim, Rule};
 use crate::study::solved::{self, Run, Solved};
 use crate::study::sweep_plots::{PREDICTORS, against_predictor};
@@ -98,12 +99,13 @@ fn square(lab: &Lab) -> std::result::Result<Findings, Halt> {
 }
 
 fn cube(lab: &Lab) -> std::result::Result<Findings, Halt> {
+    let (name, family, powers) = POWER;
     let uneven: Group = (
         "uneven",
         "power",
         &[&[1.0, 1.0, 2.0], &[1.0, 2.0, 2.0], &[2.0, 1.0, 1.0], &[0.5, 1.0, 2.0]],
     );
-    let (mut findings, rows) = conduct(lab, 3, &[(POWER.0, POWER.1, &POWER.2[..4]), TANH, uneven])?;
+    let (mut findings, rows) = conduct(lab, 3, &[(name, family, &powers[..4]), TANH, uneven])?;
     findings.claims([
         best_is_tanh(&rows),
         mean_error(&rows, "tanh", 1.61e-2),
@@ -166,7 +168,7 @@ fn conduct(
 }
 
 fn error_on_grid(run: &Path, per_axis: usize) -> Result<f64> {
-    let loaded = Case::read_problem_or_model(&run.join(solve::MODEL), Vec::new())?.load()?;
+    let loaded = Case::read_problem_or_model(&run.join(MODEL), Vec::new())?.load()?;
     let problem = &loaded.problem;
     let mut sums = [0.0; 2];
     let graph = problem.graph();

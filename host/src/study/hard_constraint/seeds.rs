@@ -25,7 +25,7 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
     let mut findings = Findings::new(setting, !lab.is_quick);
 
     let mean = |name: &str, key, published, rule| {
-        Claim::number(format!("mean {name}"), published, ensemble.mean_of(key), rule)
+        ensemble.claim(format!("mean {name}"), key, published, rule)
     };
     let spread = |name: &str, key, published| {
         Claim::number(
@@ -57,6 +57,11 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
         .columns("", &Summary::KEYS, |&seed, key| ensemble.summaries[seed].get(key));
     findings.table("seeds.csv", table.finish());
 
+    draw(&mut findings, ensemble);
+    Ok(findings)
+}
+
+fn draw(findings: &mut Findings, ensemble: &Ensemble) {
     let spread = |name, key, shown: fn(f64) -> f64| {
         histogram(name, &Vec::from_iter(ensemble.by_seed(key).into_iter().map(shown)))
     };
@@ -84,5 +89,4 @@ fn conduct(lab: &Lab) -> Result<Findings, Halt> {
         "Element by element",
         maps.map(|(name, values)| matrix_map(name, View::new(values, POINTS), "point", None)),
     );
-    Ok(findings)
 }

@@ -35,8 +35,7 @@ impl Features {
         let curves = Vec::from_iter(curves.map(|level| graph.unary(Unary::Sign, level)));
         parts.extend(&curves);
         let program = graph.compile(&parts, &graph.coordinates(domain.dimension()));
-        let whole =
-            Vec::from_iter(domain.axes.iter().map(|axis| Interval::of([axis.low, axis.high])));
+        let whole = domain.spans();
         let bounds = program.bounds(&whole);
 
         // A sum or a product of plain parts is plain. Tiles already meet wherever one coordinate switches.
@@ -65,7 +64,7 @@ impl Features {
             );
         }
         let size = |(bounds, can_hide): (&Interval, bool)| {
-            if can_hide { bounds.low.abs().max(bounds.high.abs()).min(1.0) } else { 0.0 }
+            if can_hide { bounds.magnitude().min(1.0) } else { 0.0 }
         };
         let curves = (0..all.len()).filter(|&index| curves.contains(&all[index])).collect();
         let sizes = bounds.iter().zip(can_hide).map(size).collect();

@@ -24,9 +24,7 @@ pub enum Mesh {
 
 pub fn can_halve(domain: &Domain, tile: &[Interval], axis: usize) -> bool {
     let span = tile[axis];
-    span.width()
-        > (FINEST * span.low.abs().max(span.high.abs()))
-            .max(FINEST_AT_ZERO * domain.axes[axis].length())
+    span.width() > (FINEST * span.magnitude()).max(FINEST_AT_ZERO * domain.axes[axis].length())
 }
 
 pub fn halves_of(bounds: &[Interval], axis: usize, at: f64) -> [Vec<Interval>; 2] {

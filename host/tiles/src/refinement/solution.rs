@@ -126,7 +126,7 @@ impl Solution {
             let slabs = self.slabs.iter().map(|slab| (&slab.layout, weights(slab))).collect();
             let mut tiled = assemble(statement, slabs, degrees);
             for Division { degree, breaks } in instances.divisions() {
-                tiled.neurons.push(degree);
+                tiled.degrees.push(degree);
                 tiled.breaks.push(breaks);
             }
             tiled
@@ -153,7 +153,7 @@ pub fn assemble(
     Tiled {
         tiling,
         materials: statement.geometry.materials.clone(),
-        neurons: degrees.to_vec(),
+        degrees: degrees.to_vec(),
         breaks: Vec::new(),
         weights: weights.concat(),
     }

@@ -45,7 +45,7 @@ impl Block<'_> {
     /// How many times its width a patch lies from zero, along the axes on which the relations vary. A point's rounding grows with that.
     pub fn remoteness(&self, bounds: &[Interval]) -> f64 {
         let spans = self.relations.varies_along.iter().map(|&axis| bounds[axis]);
-        spans.map(|span| span.low.abs().max(span.high.abs()) / span.width()).sum()
+        spans.map(|span| span.magnitude() / span.width()).sum()
     }
 
     /// Those along which its points do not spread.
