@@ -16,8 +16,9 @@ use crate::runs::{Case, export};
 
 pub use hcpinn_core::Outside;
 pub use hcpinn_model::Verdict;
+use hcpinn_solver::Unobserved;
 use hcpinn_solver::stored;
-use hcpinn_solver::train::{Probe, Unobserved};
+use hcpinn_solver::train::Probe;
 
 type Result<T> = std::result::Result<T, Error>;
 

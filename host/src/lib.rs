@@ -41,8 +41,9 @@ pub mod internals {
     pub use hcpinn_problem::ids::{EquationId, Id};
     pub use hcpinn_problem::points::Points;
     pub use hcpinn_problem::{Method, Problem, Stage};
+    pub use hcpinn_solver::Unobserved;
     pub use hcpinn_solver::engine::{Engine, Plan};
     pub use hcpinn_solver::solve::prepare;
-    pub use hcpinn_solver::train::{Probe, Setup, Unobserved, start_optimizer};
+    pub use hcpinn_solver::train::{Probe, Setup, start_optimizer};
     pub use hcpinn_solver::trial::Trial;
 }

@@ -9,7 +9,8 @@ use hcpinn_problem::format::rounded;
 use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Boundary, Problem, sampling};
-use hcpinn_solver::train::{Observer, Probe, Setup, pilot};
+use hcpinn_solver::Observer;
+use hcpinn_solver::train::{Probe, Setup, pilot};
 use hcpinn_solver::trial::{End, Part, Trial};
 
 use super::{Kernels, Kind, Summary, thinned};

@@ -1,9 +1,14 @@
-//! Solves a problem: builds its trial function, trains the networks in it, and judges the result.
+//! Solves a problem: chooses a method (`solve`), trains a network (`train`) or refines tiles
+//! (`tiled`), and judges the result (`verdict`, `audit`).
 
 mod audit;
+mod doubt;
 pub mod engine;
+mod facts;
 mod field;
-mod refit;
+mod measured;
+mod method;
+mod observer;
 mod results;
 mod signals;
 mod solution;
@@ -16,8 +21,12 @@ mod testing;
 mod tiled;
 pub mod train;
 pub mod trial;
+mod verdict;
 
+use doubt::Doubt;
 pub use field::Field;
 pub use hcpinn_tiles::Progress as TileProgress;
+pub use measured::Measured;
+pub use observer::{Observer, Record, Unobserved};
 pub use results::{Band, Measure, Results, responses};
 pub use solution::{Course, Solution};

@@ -35,8 +35,8 @@ pub fn keep_function(
     for (unknown, part) in trial.parts.entries() {
         networks.scale_output(weights, part.network, 1.0 / part.scale);
         let first = networks.each[part.network].layer(0);
-        let own = &mut weights[networks.weights_of(part.network)][first.all()];
-        let (matrix, biases) = own.split_at_mut(first.matrix().len());
+        let layer = &mut weights[networks.weights_of(part.network)][first.all()];
+        let (matrix, biases) = layer.split_at_mut(first.matrix().len());
         let features = &trial.features[part.network];
         let mut others = Vec::new();
         for (input, &feature) in features.iter().enumerate() {

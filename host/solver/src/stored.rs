@@ -1,6 +1,6 @@
-//! From training to a stored model, and back.
+//! From a stored model back to networks that the engine can work on.
 
-use hcpinn_model::{Architecture, Assessment, Model, Networks, Unknown, Weighted, Weights};
+use hcpinn_model::{Architecture, Assessment, Model, Networks, Weighted, Weights};
 use hcpinn_problem::error::{Error, Result, Text};
 use hcpinn_problem::format::name_of;
 use hcpinn_problem::ids::Each;
@@ -11,34 +11,7 @@ use crate::trial::{Part, Trial};
 pub use crate::surrogate::{for_tiles as network_for_tiles, on_tiles as points_on_tiles};
 use crate::{state_dict, surrogate, train};
 
-/// The model has no assessment yet.
-pub fn to_model(
-    mut problem: Problem,
-    trial: &Trial,
-    networks: &Networks,
-    weights: &[f64],
-) -> Model {
-    let fitted = problem.fitted_from(&weights[networks.fitted_weights()]);
-    problem.scope.graph.set_fitted(fitted);
-    let unknowns = trial.parts.entries().map(|(unknown, part)| Unknown {
-        trial: trial.program(problem.graph(), unknown),
-        scale: part.scale,
-        architecture: networks.each[part.network].clone(),
-        weights: weights[networks.weights_of(part.network)].to_vec(),
-    });
-    Model {
-        unknowns: unknowns.collect(),
-        residual_units: trial.units.clone(),
-        problem,
-        assessment: None,
-        warnings: Vec::new(),
-        tiled: None,
-        modes: Vec::new(),
-        dynamics: None,
-    }
-}
-
-/// A model's own assessment, or else a new one.
+/// The assessment that a model has stored, or else a new one.
 pub fn assessment(model: &Model) -> Result<Assessment> {
     if let Some(stored) = model.assessment {
         return Ok(stored);
@@ -70,19 +43,19 @@ pub fn reopen(model: &Model, overrides: &[String]) -> Result<(Problem, Trial, We
         let error = path.place.error("a model has no folder for this path to start from");
         return Err(error.help("give the points with `--at`"));
     }
-    let found = model.unknowns.map(|own| problem.graph().decompile(&own.trial));
+    let found = model.unknowns.map(|unknown| problem.graph().decompile(&unknown.trial));
     let mut trial = Trial::without_parts(&problem)?;
-    for (own, found) in model.unknowns.iter().zip(&found) {
+    for (unknown, found) in model.unknowns.iter().zip(&found) {
         let network = trial.features.push(found[2..].to_vec());
-        trial.parts.push(Part { a: found[0], b: found[1], network, scale: own.scale });
+        trial.parts.push(Part { a: found[0], b: found[1], network, scale: unknown.scale });
     }
     trial.units = model.residual_units.clone();
     Ok((problem, trial, weighted(model)))
 }
 
 fn weighted(model: &Model) -> Weighted {
-    let each = model.unknowns.iter().map(|own| own.architecture.clone()).collect();
-    let weights = model.unknowns.iter().flat_map(|own| &own.weights).copied();
+    let each = model.unknowns.iter().map(|unknown| unknown.architecture.clone()).collect();
+    let weights = model.unknowns.iter().flat_map(|unknown| &unknown.weights).copied();
     let networks = Networks { each, fitted: model.problem.fitted.len() };
     (networks, weights.chain(model.problem.fitted_weights()).collect())
 }
@@ -107,7 +80,7 @@ pub fn read_start(
     };
     let mut networks = Networks { each: Each::default(), fitted: problem.fitted.len() };
     let mut weights = Vec::new();
-    for ((sizes, own), features) in file.networks.into_iter().zip(&trial.features) {
+    for ((sizes, stored), features) in file.networks.into_iter().zip(&trial.features) {
         let found = Architecture { sizes, activation: problem.network.activation };
         networks.each.push(found.clone());
         if found.sizes[0] != features.len() {
@@ -120,7 +93,7 @@ pub fn read_start(
         if found.hidden() != problem.network.hidden.as_deref().unwrap_or(networks.hidden()) {
             return mismatch(format!("has hidden layers {:?}", found.hidden()), "remove `network.hidden`, or make it the same; a system's networks all have the same layers".into());
         }
-        weights.extend(own);
+        weights.extend(stored);
     }
     weights.extend(problem.fitted_weights());
     let Some(model) = file.model else {
@@ -141,9 +114,20 @@ pub fn read_start(
             format!("add `--set network.{key}={stored}`"),
         );
     }
-    // Other parameters may have changed the scale; B·N stays what it was.
+    carry_over(&model, problem, trial, &networks, &mut weights);
+    Ok(Some((networks, weights)))
+}
+
+/// Gives the weights the model's B·N and its fitted values, as other parameters may have changed their units.
+fn carry_over(
+    model: &Model,
+    problem: &Problem,
+    trial: &Trial,
+    networks: &Networks,
+    weights: &mut [f64],
+) {
     for (stored, part) in model.unknowns.iter().zip(&trial.parts) {
-        networks.scale_output(&mut weights, part.network, stored.scale / part.scale);
+        networks.scale_output(weights, part.network, stored.scale / part.scale);
     }
     for (weight, fitted) in weights[networks.fitted_weights()].iter_mut().zip(&problem.fitted) {
         let stored =
@@ -151,5 +135,4 @@ pub fn read_start(
         *weight =
             stored.map_or(*weight, |index| model.problem.graph().fitted_value(index) / fitted.unit);
     }
-    Ok(Some((networks, weights)))
 }

@@ -13,9 +13,8 @@ use hcpinn_problem::{Method, Precision, Problem, Stage, Training, sampling};
 
 use crate::Field;
 use crate::engine::{Engine, Plan};
-use crate::stored::to_model;
 use crate::train::{Setup, drawn, start_optimizer};
-use crate::trial::Trial;
+use crate::trial::{Trial, to_model};
 
 /// How many times training's default points it is fitted on. As many again follow the tiles.
 const POINTS: usize = 2;

@@ -4,8 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use hcpinn_problem::format::rounded;
-use hcpinn_solver::TileProgress;
-use hcpinn_solver::train::{Observer, Record};
+use hcpinn_solver::{Observer, Record, TileProgress};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{console, interrupt};

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use hcpinn_problem::error::{Error, Result};
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 
 use super::guarded;
 use crate::cli::Progress;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hcpinn_algebra::statistics::extent;
 use hcpinn_model::Model;
 use hcpinn_problem::points::Points;
-use hcpinn_solver::train::Measured;
+use hcpinn_solver::Measured;
 
 use super::curves::trace;
 use super::page::Figure;

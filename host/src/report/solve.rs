@@ -1,9 +1,8 @@
 //! The report of `solve`.
 
 use hcpinn_model::VerdictWords;
-use hcpinn_solver::Solution;
-use hcpinn_solver::train::Record;
 use hcpinn_solver::trial::Trial;
+use hcpinn_solver::{Record, Solution};
 
 use super::page::{Figure, Page};
 use super::plot::Plot;

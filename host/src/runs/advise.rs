@@ -6,7 +6,7 @@ use std::time::Instant;
 use hcpinn_analysis::{Advice, Summary, advise};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::table::Table;
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 use serde_json::{Value as Json, json};
 
 use super::Case;

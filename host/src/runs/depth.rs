@@ -10,7 +10,7 @@ use hcpinn_model::read_layers;
 use hcpinn_problem::error::{Error, Result, Text};
 use hcpinn_problem::table::{Cell, Table};
 use hcpinn_problem::{ACTIVATIONS, choose};
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 

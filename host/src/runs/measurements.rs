@@ -2,7 +2,7 @@
 
 use hcpinn_problem::Problem;
 use hcpinn_problem::error::{Error, Place, Result};
-use hcpinn_solver::train::Measured;
+use hcpinn_solver::Measured;
 
 use crate::files::{self, Clock, Input};
 

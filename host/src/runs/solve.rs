@@ -8,9 +8,8 @@ use hcpinn_model::{Columns, VerdictWords};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::format::{exact, name_of};
 use hcpinn_problem::{ACTIVATIONS, Domain, Init, Inputs, MOST_INPUTS, Precision, sampling};
-use hcpinn_solver::train::{Observer, Record};
 use hcpinn_solver::trial::Trial;
-use hcpinn_solver::{Measure, Results, Solution};
+use hcpinn_solver::{Measure, Observer, Record, Results, Solution};
 use serde_json::{Map, Value as Json, json};
 
 use super::Case;

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use hcpinn_problem::error::{Error, Fault, Result};
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 use serde_json::json;
 
 use super::Outcome;

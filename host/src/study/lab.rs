@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hcpinn_problem::error::Result;
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;

@@ -20,7 +20,7 @@ use std::time::Instant;
 
 use hcpinn_problem::error::{Error, Result, quoted_list};
 use hcpinn_problem::table::Table;
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 use serde_json::{Value as Json, json};
 
 use batch::{Batch, Halt};

@@ -10,7 +10,7 @@ use hcpinn_model::{Verdict, VerdictWords};
 use hcpinn_problem::Value;
 use hcpinn_problem::error::{Error, Fault, Result};
 use hcpinn_problem::table::{Cell, Columns};
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 use hcpinn_model::{Verdict, VerdictWords};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::table::Table;
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 use serde_json::json;
 
 use super::batch::Batch;

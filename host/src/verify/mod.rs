@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use hcpinn_problem::error::{Error, Fault, Result};
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use hcpinn_algebra::{Matrix, root_mean_square};
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::points::Points;
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 
 use super::ridge::Ridge;
 use super::{Factors, Network};

@@ -3,7 +3,7 @@
 use hcpinn_algebra::{Matrix, dot, eigenvalues};
 use hcpinn_problem::ACTIVATIONS;
 use hcpinn_problem::points::Points;
-use hcpinn_solver::train::Unobserved;
+use hcpinn_solver::Unobserved;
 use hcpinn_testing::{assert_close, random_vector, seeded};
 use proptest::prelude::*;
 

@@ -4,7 +4,8 @@ use hcpinn_algebra::random::Random;
 use hcpinn_algebra::{Update, ViewMut, add_scaled, gemm};
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::points::Points;
-use hcpinn_solver::train::{Moments, Observer};
+use hcpinn_solver::Observer;
+use hcpinn_solver::train::Moments;
 use serde::{Deserialize, Serialize};
 
 use super::Network;

@@ -14,8 +14,7 @@ use hcpinn_problem::expr::{Derivative, Expr, Leaf};
 use hcpinn_problem::ids::{Each, UnknownId};
 use hcpinn_problem::points::Points;
 
-use crate::Field;
-use crate::train::judge::determined::Doubt;
+use crate::{Doubt, Field};
 pub use solvability::unbalanced;
 
 /// What each unknown's errors count against.

@@ -5,8 +5,7 @@ use hcpinn_problem::format::rounded;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, Role, Site, sampling};
 
-use crate::Field;
-use crate::train::judge::determined::Doubt;
+use crate::{Doubt, Field};
 
 /// A search for a peak between the samples starts with steps of this share of each axis.
 const FIRST_STEP: f64 = 1.0 / 32.0;

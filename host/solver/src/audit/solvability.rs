@@ -6,8 +6,7 @@ use hcpinn_problem::format::rounded;
 use hcpinn_problem::{Problem, Site, sampling};
 
 use super::{Finding, Gauge, Scales};
-use crate::Field;
-use crate::train::judge::determined::Doubt;
+use crate::{Doubt, Field};
 
 const POINTS: usize = 1024;
 /// A residual whose mean is this share of its size has one sign, which training would else have removed.

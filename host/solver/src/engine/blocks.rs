@@ -84,8 +84,8 @@ impl<T: Float> Record<T> {
                     {
                         let block = first + column / span + offset;
                         let end = offset + outputs.len().div_ceil(T::LINE);
-                        let own = tile.reborrow().part(0..rows, offset * span..end * span);
-                        let mut pass = Pass::new(route, weights, block, own, scratch);
+                        let record = tile.reborrow().part(0..rows, offset * span..end * span);
+                        let mut pass = Pass::new(route, weights, block, record, scratch);
                         pass.forward(outputs);
                         pass.reverse(|point, _| cotangent(block * T::LINE + point, outputs[point]));
                     }

@@ -89,11 +89,16 @@ fn add_network<T: Float>(kernel: &mut Matrix<T>, left: Recorded<T>, right: Recor
     let layers = || right.0.architecture.layers().enumerate();
     for (layer, _) in layers().filter(|(_, layer)| layer.is_thin()) {
         let target = kernel.view_mut().part(rows.clone(), columns.clone());
-        let own = jacobian_part(right, layer);
+        let jacobian = jacobian_part(right, layer);
         if is_diagonal {
-            syrk(target, Update::Add, own.view().transposed());
+            syrk(target, Update::Add, jacobian.view().transposed());
         } else {
-            gemm(target, Update::Add, jacobian_part(left, layer).view().transposed(), own.view());
+            gemm(
+                target,
+                Update::Add,
+                jacobian_part(left, layer).view().transposed(),
+                jacobian.view(),
+            );
         }
     }
 

@@ -29,11 +29,11 @@ const fn along(first: usize, channel: usize) -> Pair {
 
 impl<'a> Layout<'a> {
     pub fn of(branch: &'a Branch) -> Self {
-        let own = fixed(branch.first_order, branch.second_order, &branch.pairs);
+        let layout = fixed(branch.first_order, branch.second_order, &branch.pairs);
         let is_same = |other: &Layout| {
             (other.first_order, other.channels, other.pairs)
-                == (own.first_order, own.channels, own.pairs)
+                == (layout.first_order, layout.channels, layout.pairs)
         };
-        Self { common: COMMON.iter().position(is_same), ..own }
+        Self { common: COMMON.iter().position(is_same), ..layout }
     }
 }

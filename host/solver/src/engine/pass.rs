@@ -9,7 +9,8 @@ use super::record::{Factors, Rows, Scratch};
 use super::section::Route;
 
 pub(super) struct Pass<'a, T> {
-    own: Layers<'a, T>,
+    /// Of the network that it differentiates by.
+    layers: Layers<'a, T>,
     scratch: &'a mut Scratch<T>,
 }
 
@@ -26,24 +27,21 @@ impl<'a, T: Float> Pass<'a, T> {
         let blocks = first..first + record.columns() / route.span();
         scratch.channels.resize(blocks.len() * plan.channels() * T::LINE, 0.0);
         scratch.slots.resize(plan.values.ops.len().max(plan.seeds.ops.len()) * T::LINE, 0.0);
-        Self { own: Layers { route, weights, record, blocks }, scratch }
+        Self { layers: Layers { route, weights, record, blocks }, scratch }
     }
 
     /// Writes the plan's outputs, point by point, as far as `outputs` reaches.
     pub fn forward<U: Real>(&mut self, outputs: &mut [U]) {
-        let Layers { route: own, weights, .. } = &self.own;
-        let blocks = self.own.blocks.clone();
-        let own = *own;
-        let weights = *weights;
-        self.own.forward(&mut self.scratch.channels);
-        for route in own.section.routes().filter(|other| other.branch.network != own.branch.network)
-        {
+        let Layers { route: Route { section, branch, .. }, weights, .. } = self.layers;
+        let blocks = self.layers.blocks.clone();
+        self.layers.forward(&mut self.scratch.channels);
+        for route in section.routes().filter(|other| other.branch.network != branch.network) {
             let record = route.room(&mut self.scratch.others, blocks.len());
             Layers { route, weights, record, blocks: blocks.clone() }
                 .forward(&mut self.scratch.channels);
         }
-        let values = &own.section.plan.values;
-        let count = own.section.plan.outputs();
+        let values = &section.plan.values;
+        let count = section.plan.outputs();
         for (block, outputs) in blocks.zip(outputs.chunks_mut(count * T::LINE)) {
             self.run(values, block);
             for index in 0..count {
@@ -57,24 +55,24 @@ impl<'a, T: Float> Pass<'a, T> {
 
     /// After `forward`: finds the output's derivative by each channel and fitted parameter, in one block.
     pub fn seed(&mut self, block: usize) {
-        self.run(&self.own.route.section.plan.seeds, block);
+        self.run(&self.layers.route.section.plan.seeds, block);
     }
 
     /// After `seed`: a line of one of those.
     pub fn seeds(&self, variable: usize) -> &[f64] {
-        self.own.route.section.plan.seeds.output(variable, T::LINE, &self.scratch.slots)
+        self.layers.route.section.plan.seeds.output(variable, T::LINE, &self.scratch.slots)
     }
 
     /// After `forward`: carries the output's derivative back, times `cotangent(point, channel)`,
     /// where the points count from this pass's first.
     pub fn reverse(&mut self, cotangent: impl Fn(usize, usize) -> f64) {
-        let Route { section, branch, architecture, .. } = self.own.route;
+        let Route { section, branch, architecture, .. } = self.layers.route;
         let row = Rows::of(architecture, architecture.layers().len() - 1).adjoints.start;
-        for (index, (block, columns)) in self.own.by_block().enumerate() {
+        for (index, (block, columns)) in self.layers.by_block().enumerate() {
             self.seed(block);
-            let lanes = self.own.lanes(block);
+            let lanes = self.layers.lanes(block);
             for (channel, line) in
-                self.own.record.row(row)[columns].chunks_exact_mut(T::LINE).enumerate()
+                self.layers.record.row(row)[columns].chunks_exact_mut(T::LINE).enumerate()
             {
                 let seeds = section.plan.seeds.output(
                     branch.first_channel + channel,
@@ -90,27 +88,27 @@ impl<'a, T: Float> Pass<'a, T> {
                 }
             }
         }
-        self.own.reverse();
+        self.layers.reverse();
     }
 
     /// A layer's inputs and adjoints in each block, after `reverse`.
     pub fn factors(&self, layer: usize) -> impl Iterator<Item = Factors<'_, T>> {
-        let Layers { record, route, .. } = &self.own;
-        self.own.by_block().map(move |(_, columns)| {
+        let Layers { record, route, .. } = &self.layers;
+        self.layers.by_block().map(move |(_, columns)| {
             Factors::of(record.view().part(0..record.rows(), columns), route.architecture, layer)
         })
     }
 
     /// Runs a program of a block's channels, the fitted parameters and its coefficients.
     fn run(&mut self, program: &Program, block: usize) {
-        let section = self.own.route.section;
+        let section = self.layers.route.section;
         let Scratch { channels, slots, .. } = &mut *self.scratch;
         let coefficients =
             &section.sample.coefficients[block * section.plan.coefficients() * T::LINE..];
         let first_fitted = section.plan.channels();
         let first_coefficient = first_fitted + section.fitted.len();
-        let channels = &channels[(block - self.own.blocks.start) * first_fitted * T::LINE..];
-        let weights = self.own.weights;
+        let channels = &channels[(block - self.layers.blocks.start) * first_fitted * T::LINE..];
+        let weights = self.layers.weights;
         vectorised(
             #[inline(always)]
             || {

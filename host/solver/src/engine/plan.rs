@@ -54,18 +54,16 @@ impl Branch {
 }
 
 impl Plan {
-    /// A point may have this many columns of its own after the inputs, such as a measured value.
+    /// A point may have this many more columns after the inputs, such as a measured value.
     const SPARE_COLUMNS: usize = 2;
 
     /// Evaluates any expressions.
     pub fn for_values(graph: &Graph, trial: &Trial, outputs: &[Expr]) -> Self {
         let all =
             Channels::for_each_network(graph, outputs, |_, seconds| separately(graph, seconds));
-        let outputs = Vec::from_iter(
-            outputs
-                .iter()
-                .map(|&output| all.iter().fold(output, |output, own| own.rewrite(graph, output))),
-        );
+        let outputs = Vec::from_iter(outputs.iter().map(|&output| {
+            all.iter().fold(output, |output, channels| channels.rewrite(graph, output))
+        }));
         Self::compile(graph, trial, &all, &outputs, &[])
     }
 
@@ -81,7 +79,7 @@ impl Plan {
                 !terms.is_empty() && terms.iter().all(|&(_, weight)| graph.is_known(weight));
             if is_sum { (vec![terms], true) } else { separately(graph, seconds) }
         });
-        let output = all.iter().fold(output, |output, own| own.rewrite(graph, output));
+        let output = all.iter().fold(output, |output, channels| channels.rewrite(graph, output));
         let variables = variables(graph, &all, &[output]);
         let seeds =
             Vec::from_iter(variables.iter().map(|&variable| graph.partial(output, variable)));
@@ -99,7 +97,8 @@ impl Plan {
         seeds: &[Expr],
     ) -> Self {
         let mut per_point = Vec::new();
-        let branches = all.iter().map(|own| own.branch(graph, trial, &mut per_point)).collect();
+        let branches =
+            all.iter().map(|channels| channels.branch(graph, trial, &mut per_point)).collect();
         let roots = [outputs, seeds].concat();
         let variables = variables(graph, all, outputs);
         let coefficients = graph.known_parts(&roots);
@@ -144,7 +143,10 @@ impl Plan {
 /// Every channel, and then the fitted parameters that the roots hold.
 fn variables(graph: &Graph, all: &[Channels], roots: &[Expr]) -> Vec<Leaf> {
     let fitted = graph.leaves(roots).into_iter().filter(|leaf| matches!(leaf, Leaf::Fitted(_)));
-    (0..all.iter().map(|own| own.sums.len()).sum()).map(Leaf::Channel).chain(fitted).collect()
+    (0..all.iter().map(|channels| channels.sums.len()).sum())
+        .map(Leaf::Channel)
+        .chain(fitted)
+        .collect()
 }
 
 /// A linear output as r₀ + Σ seed·channel, so that all its known parts are added up just once.

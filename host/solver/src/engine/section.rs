@@ -43,13 +43,13 @@ pub(super) struct Route<'a, T> {
 
 impl<T: Float> Section<T> {
     pub fn new(networks: &Networks, plan: Plan, points: &Points, first_row: usize) -> Self {
-        let own = |branch: &Branch| {
+        let network = |branch: &Branch| {
             (networks.each[branch.network].clone(), networks.weights_of(branch.network))
         };
         Self {
             sample: Sample::new(&plan, points),
             rows: first_row..first_row + points.count(),
-            networks: plan.branches.iter().map(own).collect(),
+            networks: plan.branches.iter().map(network).collect(),
             fitted: plan
                 .fitted
                 .iter()
@@ -81,9 +81,10 @@ impl<T: Float> Section<T> {
 
     /// Runs `work`, which must not use other threads, in this thread's workspace.
     pub fn with_workspace(&self, work: impl FnOnce(&mut Record<T>, &mut Scratch<T>)) {
-        let own =
+        let workspace =
             &self.workspaces[rayon::current_thread_index().unwrap_or(0) % self.workspaces.len()];
-        let (record, scratch) = &mut *own.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let (record, scratch) =
+            &mut *workspace.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         work(record, scratch);
     }
 }

@@ -25,8 +25,8 @@ fn by_block<T: Float>(route: Route<T>, weights: &[T]) -> Vec<[[f64; 3]; 3]> {
         let rows = 0..record.rows();
         route.section.with_workspace(|_, scratch| {
             for order in 0..3 {
-                let own = record.reborrow().part(rows.clone(), order * span..(order + 1) * span);
-                let mut pass = Pass::new(route, weights, block, own, scratch);
+                let part = record.reborrow().part(rows.clone(), order * span..(order + 1) * span);
+                let mut pass = Pass::new(route, weights, block, part, scratch);
                 pass.forward::<T>(&mut []);
                 pass.reverse(|_, channel| f64::from(route.branch.order_of(channel) == order));
             }
@@ -34,8 +34,8 @@ fn by_block<T: Float>(route: Route<T>, weights: &[T]) -> Vec<[[f64; 3]; 3]> {
         let mut traces = [[0.0; 3]; 3];
         for layer in 0..route.architecture.layers().len() {
             let [first, others @ ..] = [0, 1, 2].map(|order| {
-                let own = record.view().part(rows.clone(), order * span..(order + 1) * span);
-                Factors::of(own, route.architecture, layer)
+                let part = record.view().part(rows.clone(), order * span..(order + 1) * span);
+                Factors::of(part, route.architecture, layer)
             });
             let inputs = by_lane(first.inputs, first.inputs);
             let adjoints = [first, others[0], others[1]];

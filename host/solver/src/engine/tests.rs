@@ -104,7 +104,7 @@ proptest! {
         let found = Engine::new(&case.networks, plan, &points).outputs(&weights);
         let residuals = case.engine::<f64>().0.outputs(&weights);
 
-        let model = crate::stored::to_model(problem, &trial, &case.networks, &weights);
+        let model = crate::trial::to_model(problem, &trial, &case.networks, &weights);
         let core = |columns: &[Text]| Columns::<f64>::new(&model, columns).unwrap().1.evaluate(&points);
         assert_close(&found, &core(&columns), 1e-12);
         columns = vec![Text::standalone("test", &format!("residual_1 / {}", trial.units[EquationId::FIRST]))];
@@ -118,7 +118,7 @@ proptest! {
             assert!(values.iter().eq(jets.iter().step_by(1 + points.dimension())));
         }
         let (problem, trial, points, weights) = case.build();
-        let model = crate::stored::to_model(problem, &trial, &case.networks, &weights);
+        let model = crate::trial::to_model(problem, &trial, &case.networks, &weights);
         check::<f32>(&model, &points);
         check::<f64>(&model, &points);
     }

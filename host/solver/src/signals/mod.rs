@@ -1,8 +1,9 @@
-//! How a problem's outputs answer its signals: steady solves at some frequencies, and the modes that pass through them.
+//! The transfer function from a problem's signals to its outputs: steady solves at some frequencies,
+//! and a rational function, a sum of decaying modes, that is fitted to them.
 
 mod poles;
 mod sample;
-mod survey;
+mod sweep;
 mod transient;
 
 use hcpinn_model::Verdict;
@@ -10,25 +11,26 @@ use hcpinn_model::dynamics::{Dynamics, Response};
 use hcpinn_problem::Problem;
 use hcpinn_problem::format::rounded;
 
-use crate::Solution;
-use crate::train::Observer;
-use crate::train::judge::rule::Evidence;
+use crate::observer::INTERRUPTED;
+use crate::verdict::rule::Evidence;
+use crate::{Observer, Solution};
 use sample::Sampler;
-use survey::Survey;
+use sweep::FrequencySweep;
 use transient::{Miss, Transient};
 
 /// In multiply-adds: about forty seconds on two cores.
 const MOST_WORK: f64 = 5e11;
-/// With this error, further digits must come cheap.
+/// With this error, the sweep goes on only while it has used an eighth of that.
 const GOOD_ENOUGH: f64 = 3e-5;
-/// No stable modes fit a response that grows.
-const HOPELESS_MISFIT: f64 = 1e-2;
+/// A larger misfit shows a response that grows, which no stable modes fit.
+const UNSTABLE_MISFIT: f64 = 1e-2;
 /// The solve in time may take this share of the frequencies' work, or that much if it is more.
-const WORK_IN_TIME: (f64, f64) = (0.08, 2e9);
+const TRANSIENT_SHARE: f64 = 0.08;
+const LEAST_TRANSIENT_WORK: f64 = 2e9;
 /// With a larger residual, its second solution may share its error.
 const TRUSTED_RESIDUAL: f64 = 1e-3;
 /// So many times are frequencies added where the modes miss that solve.
-const MOST_AMENDMENTS: usize = 3;
+const MOST_CORRECTIONS: usize = 3;
 
 /// `solution` is that of where the problem settles. Its verdict becomes that of the whole.
 pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
@@ -54,50 +56,38 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
     });
     let continuous = continuous.collect();
     let mut sampler = Sampler::new(signals, &steady, observer);
-    let mut survey =
-        Survey::new(steady, continuous, signals.time.length(), judgement.estimated_error);
+    let mut sweep =
+        FrequencySweep::new(steady, continuous, signals.time.length(), judgement.estimated_error);
     if judgement.verdict != Verdict::Failed && settled.concat().into_iter().all(f64::is_finite) {
-        complete(&mut survey, &mut sampler, observer);
+        complete(&mut sweep, &mut sampler, observer);
     }
 
-    let in_time = second_route(&model.problem, &survey, sampler.work, observer);
-    let missed =
-        |survey: &Survey| in_time.as_ref()?.miss(&survey.dynamics(), survey.shortest_step());
-    let mut miss = missed(&survey);
-    for amendment in 0..MOST_AMENDMENTS {
-        let Some(Miss { time, .. }) = miss else { break };
-        survey.attend_to(time / 10.0);
-        let frequencies = [0.4, 1.3, 4.0].map(|radians| (radians + 0.1 * amendment as f64) / time);
-        survey.take(frequencies.into_iter().zip(sampler.at(&frequencies)));
-        complete(&mut survey, &mut sampler, observer);
-        miss = missed(&survey);
-    }
-
-    let after_no_time = survey.best.at(0.0);
-    let start = given.into_iter().zip(after_no_time.chunks(survey.best.columns));
+    let miss = check_in_time(&model.problem, &mut sweep, &mut sampler, observer);
+    let after_no_time = sweep.best.at(0.0);
+    let start = given.into_iter().zip(after_no_time.chunks(sweep.best.columns));
     let start = start.flat_map(|(given, fitted)| given.unwrap_or(fitted.to_vec()));
-    let step = survey.shortest_step();
-    let mut dynamics = Dynamics { start: start.collect(), ..survey.dynamics() };
+    let step = sweep.shortest_step();
+    let mut dynamics = Dynamics { start: start.collect(), ..sweep.dynamics() };
     // One course shows only part of what the worst would.
     dynamics.noise += miss.as_ref().map_or(0.0, |miss| 3.0 * miss.share);
-    let error = if survey.count() == 0 { f64::INFINITY } else { dynamics.error(step) };
+    let error = if sweep.count() == 0 { f64::INFINITY } else { dynamics.error(step) };
     let verdict =
         Evidence { estimated_error: error, holdout_residual: 0.0, has_reservation: false }
             .verdict();
     if observer.is_interrupted() && !std::mem::replace(&mut course.was_interrupted, true) {
-        course.warnings.push("interrupted; the best model so far was saved".into());
+        course.warnings.push(INTERRUPTED.into());
     }
     if verdict < judgement.verdict {
         judgement.verdict = verdict;
         judgement.advice = Some(match miss {
             _ if course.was_interrupted => "run it again with more time".into(),
             Some(Miss { output, time, share }) => format!(
-                "a solve in time differs from the modes by {} of `{}`, {} after a jump, and more frequencies did not mend that; look for a delay, or for ringing that is hardly damped",
+                "a solve in time differs from the modes by {} of `{}`, {} after a jump, and more frequencies did not help; look for a delay, or for ringing that is hardly damped",
                 rounded(share, 1),
                 signals.followed[output],
                 rounded(time, 2)
             ),
-            None => advice(&survey, sampler.work),
+            None => advice(&sweep, sampler.work),
         });
     }
     judgement.estimated_error = judgement.estimated_error.max(error);
@@ -106,38 +96,56 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
     model.dynamics = Some(dynamics);
 }
 
-/// A solve in time that contradicts the modes. A rough one can be wrong itself, so a finer one must bear it out.
-fn second_route(
+/// Adds frequencies where the modes miss a solve in time. Returns the miss that remains.
+fn check_in_time(
     problem: &Problem,
-    survey: &Survey,
+    sweep: &mut FrequencySweep,
+    sampler: &mut Sampler,
+    observer: &dyn Observer,
+) -> Option<Miss> {
+    let transient = contradicting_transient(problem, sweep, sampler.work, observer)?;
+    for correction in 0..MOST_CORRECTIONS {
+        let time = transient.miss(&sweep.dynamics(), sweep.shortest_step())?.time;
+        sweep.resolve_step(time / 10.0);
+        let frequencies = [0.4, 1.3, 4.0].map(|radians| (radians + 0.1 * correction as f64) / time);
+        sweep.take(frequencies.into_iter().zip(sampler.at(&frequencies)));
+        complete(sweep, sampler, observer);
+    }
+    transient.miss(&sweep.dynamics(), sweep.shortest_step())
+}
+
+/// A solve in time that contradicts the modes. A rough one can be wrong itself, so a finer one must bear it out.
+fn contradicting_transient(
+    problem: &Problem,
+    sweep: &FrequencySweep,
     work: f64,
     observer: &dyn Observer,
 ) -> Option<Transient> {
-    let (step, dynamics) = (survey.shortest_step(), survey.dynamics());
-    let work = (WORK_IN_TIME.0 * work).max(WORK_IN_TIME.1);
+    let (step, dynamics) = (sweep.shortest_step(), sweep.dynamics());
+    let work = (TRANSIENT_SHARE * work).max(LEAST_TRANSIENT_WORK);
     let contradiction = |residual: f64, work: f64| {
-        Transient::solve(problem, survey.duration(), step, residual, work, observer)
+        Transient::solve(problem, sweep.duration(), step, residual, work, observer)
             .filter(|transient| transient.miss(&dynamics, step).is_some())
     };
-    (survey.count() > 0 && survey.misfit < HOPELESS_MISFIT)
+    (sweep.count() > 0 && sweep.misfit < UNSTABLE_MISFIT)
         .then(|| contradiction(f64::INFINITY, work))??;
     contradiction(TRUSTED_RESIDUAL, 10.0 * work)
 }
 
 /// By what most of the error comes from.
-fn advice(survey: &Survey, work: f64) -> String {
-    let count = survey.count();
-    if count == 0 || survey.misfit > HOPELESS_MISFIT {
+fn advice(sweep: &FrequencySweep, work: f64) -> String {
+    let count = sweep.count();
+    if count == 0 || sweep.misfit > UNSTABLE_MISFIT {
         "no stable modes follow the outputs, so the solution seems to grow or to ring for ever, \
         or an output is zero but for rounding; check the signs, and add the damping that the real thing has".into()
     } else if work >= MOST_WORK {
         format!(
             "it reached the limit of its work after {count} frequencies; use the problem's symmetry, or smooth its sharpest features"
         )
-    } else if 2.0 * survey.error_beyond_the_top() > survey.error() {
+    } else if 2.0 * sweep.error_beyond_the_top() > sweep.error() {
         format!(
             "the outputs are not known well over steps as short as {}; `export --step` gives the error for yours, which is less for a longer one",
-            rounded(survey.shortest_step(), 2)
+            rounded(sweep.shortest_step(), 2)
         )
     } else {
         format!(
@@ -147,16 +155,16 @@ fn advice(survey: &Survey, work: f64) -> String {
     }
 }
 
-/// Takes the frequencies that the survey asks for, while they are worth their work.
-fn complete(survey: &mut Survey, sampler: &mut Sampler, observer: &dyn Observer) {
-    let is_worth_more = |survey: &Survey, work: f64| {
-        work < MOST_WORK / 8.0 || (work < MOST_WORK && survey.error() >= GOOD_ENOUGH)
+/// Takes the frequencies that the sweep asks for, while they are worth their work.
+fn complete(sweep: &mut FrequencySweep, sampler: &mut Sampler, observer: &dyn Observer) {
+    let is_worth_more = |sweep: &FrequencySweep, work: f64| {
+        work < MOST_WORK / 8.0 || (work < MOST_WORK && sweep.error() >= GOOD_ENOUGH)
     };
-    while is_worth_more(survey, sampler.work) && !observer.is_interrupted() {
-        let frequencies = survey.next();
+    while is_worth_more(sweep, sampler.work) && !observer.is_interrupted() {
+        let frequencies = sweep.next();
         if frequencies.is_empty() {
             break;
         }
-        survey.take(frequencies.iter().copied().zip(sampler.at(&frequencies)));
+        sweep.take(frequencies.iter().copied().zip(sampler.at(&frequencies)));
     }
 }

@@ -11,13 +11,12 @@ use hcpinn_tiles::{Ladder, Rung, Statement};
 use num_complex::Complex64;
 use rayon::prelude::*;
 
-use crate::Field;
 use crate::tiled::Watching;
-use crate::train::Observer;
+use crate::{Field, Observer};
 
 /// By the number of coordinates: the error that is enough, and the share of a whole solve's work that one frequency may take.
 const EFFORTS: [(f64, f64); 3] = [(1e-10, 0.01), (1e-5, 0.07), (1e-3, 0.1)];
-/// A solve that takes more multiply-adds than this lends its tiles and its estimate to the frequencies near it.
+/// A solve that takes more multiply-adds than this is kept, and the frequencies near it reuse its mesh and its estimate.
 const COSTLY: f64 = 2e9;
 /// So many are solved side by side, whatever the threads.
 const TOGETHER: usize = 2;
@@ -35,26 +34,27 @@ pub struct Sampler<'a> {
     observer: &'a dyn Observer,
     /// The least of the outputs' scales over their sizes. The solves' errors must be that much smaller.
     offset: f64,
-    lenders: Vec<Lender>,
+    meshes: Vec<AdaptedMesh>,
     /// How many frequencies fit in the memory at once.
     side_by_side: usize,
     /// In multiply-adds.
     pub work: f64,
 }
 
-struct Lender {
+/// A costly solve, whose mesh other frequencies start from.
+struct AdaptedMesh {
     radians: f64,
     rung: Rung,
     budget: Budget,
-    /// What was estimated, for it or for a lender of its own, and the `roughness` there.
+    /// The last estimate that was made on this mesh, and the `error_indicator` of that solve.
     unknowns: Vec<[f64; 2]>,
-    roughness: f64,
+    error_indicator: f64,
 }
 
 #[derive(Default)]
 struct Solved {
     sample: Option<Sample>,
-    lender: Option<Lender>,
+    mesh: Option<AdaptedMesh>,
     work: f64,
 }
 
@@ -62,7 +62,7 @@ impl<'a> Sampler<'a> {
     pub fn new(signals: &'a Signals, steady: &Response, observer: &'a dyn Observer) -> Self {
         let [sizes, scales] = steady.sizes_and_scales(1.0);
         let offset = 1.0 / worst_share(&sizes, &scales).clamp(1.0, 1e3);
-        Self { signals, observer, offset, lenders: Vec::new(), side_by_side: 1, work: 0.0 }
+        Self { signals, observer, offset, meshes: Vec::new(), side_by_side: 1, work: 0.0 }
     }
 
     /// `None` where the solve failed, or was interrupted.
@@ -74,13 +74,13 @@ impl<'a> Sampler<'a> {
             let solved = Vec::from_iter(
                 each.flat_map(|at_once| at_once.par_iter().map(solve).collect::<Vec<_>>()),
             );
-            for Solved { sample, lender, work } in solved {
+            for Solved { sample, mesh, work } in solved {
                 samples.push(sample);
-                self.lenders.extend(lender);
+                self.meshes.extend(mesh);
                 self.work += work;
             }
-            let fit = |lender: &Lender| lender.rung.side_by_side(lender.budget);
-            self.side_by_side = self.lenders.iter().map(fit).min().unwrap_or(TOGETHER);
+            let fit = |mesh: &AdaptedMesh| mesh.rung.side_by_side(mesh.budget);
+            self.side_by_side = self.meshes.iter().map(fit).min().unwrap_or(TOGETHER);
         }
         samples
     }
@@ -89,27 +89,27 @@ impl<'a> Sampler<'a> {
         self.observer.check().ok()?;
         let problem = self.signals.problem_at(radians).ok()?;
         let statement = Statement::new(&problem).ok()?;
-        let (enough, patience) = EFFORTS[problem.domain.coordinates() - 1];
+        let (enough, share) = EFFORTS[problem.domain.coordinates() - 1];
         let enough = (self.offset * enough).max(problem.training.tolerance.unwrap_or(0.0));
         let mut ladder = Ladder::new(&statement, Vec::new(), enough);
-        ladder.patience *= patience;
+        ladder.patience *= share;
         let watcher = Watching(self.observer);
 
-        let distance = |lender: &Lender| (lender.radians / radians).max(radians / lender.radians);
-        let nearest = self.lenders.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        if let Some(lender) = nearest
-            && let Some(rung) = ladder.like(&lender.rung, &watcher)
+        let distance = |mesh: &AdaptedMesh| (mesh.radians / radians).max(radians / mesh.radians);
+        let nearest = self.meshes.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        if let Some(mesh) = nearest
+            && let Some(rung) = ladder.like(&mesh.rung, &watcher)
         {
-            let more = (roughness(&rung) / lender.roughness).max(1.0);
+            let more = (error_indicator(&rung) / mesh.error_indicator).max(1.0);
             let model = Model::on_tiles(problem, ladder.tiled(&rung).swap_remove(0));
             let unknowns =
-                (lender.unknowns.iter().zip(sizes(&model))).map(|(&[size, error], own)| {
-                    [own, if size > 0.0 { more * error * own / size } else { error }]
+                (mesh.unknowns.iter().zip(sizes(&model))).map(|(&[size, error], new_size)| {
+                    [new_size, if size > 0.0 { more * error * new_size / size } else { error }]
                 });
             let sample = sample(&model, unknowns.collect());
-            let lender =
-                Some(Lender { radians, rung, unknowns: lender.unknowns.clone(), ..*lender });
-            return Some(Solved { sample, lender, work: ladder.work.spent() });
+            let mesh =
+                Some(AdaptedMesh { radians, rung, unknowns: mesh.unknowns.clone(), ..*mesh });
+            return Some(Solved { sample, mesh, work: ladder.work.spent() });
         }
 
         let is_enough = |rung: &Rung| {
@@ -125,24 +125,24 @@ impl<'a> Sampler<'a> {
             sample(&Model::on_tiles(problem, ladder.tiled(rung).swap_remove(0)), unknowns(rung)?)
         });
         let work = ladder.work.spent();
-        let lender = ladder.into_best().zip(sample.as_ref()).filter(|_| work > COSTLY);
-        let lender = lender.map(|(rung, sample)| Lender {
+        let mesh = ladder.into_best().zip(sample.as_ref()).filter(|_| work > COSTLY);
+        let mesh = mesh.map(|(rung, sample)| AdaptedMesh {
             radians,
             budget: statement.budget,
-            roughness: roughness(&rung),
-            // Its borrowers are to do about as well as it did.
+            error_indicator: error_indicator(&rung),
+            // The solves that reuse it are to do about as well as it did.
             rung: Rung {
                 tolerance: (1.5 * rung.pass.worst).clamp(rung.tolerance / 10.0, rung.tolerance),
                 ..rung
             },
             unknowns: sample.unknowns.clone(),
         });
-        Some(Solved { sample, lender, work })
+        Some(Solved { sample, mesh, work })
     }
 }
 
-/// What a pass's error goes by.
-fn roughness(rung: &Rung) -> f64 {
+/// A pass's worst residual times its gain, to which its error is about proportional.
+fn error_indicator(rung: &Rung) -> f64 {
     rung.pass.worst.max(f64::EPSILON) * rung.pass.gain()
 }
 

@@ -1,4 +1,4 @@
-//! A second route to the outputs: one rough solve in time, under signals that jump. It shares no frequency with the modes.
+//! An independent check of the modes: one rough solve in time, under signals that jump.
 
 use hcpinn_model::Model;
 use hcpinn_model::dynamics::{Course, Dynamics, shares};
@@ -6,9 +6,9 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, sampling};
 use hcpinn_tiles::{Ending, Ladder, Statement};
 
-use crate::Field;
+use crate::method::MOST_TILED_COORDINATES;
 use crate::tiled::Watching;
-use crate::train::Observer;
+use crate::{Field, Observer};
 
 /// The signals jump at the start, and again after this share of the time.
 const JUMP: f64 = 0.6;
@@ -61,7 +61,7 @@ impl Transient {
         let (problem, roots) = settled.in_time(&levels, jump, duration).ok()?;
         let mut statement = Statement::new(&problem)
             .ok()
-            .filter(|_| problem.domain.coordinates() <= crate::solve::MOST_COORDINATES)?;
+            .filter(|_| problem.domain.coordinates() <= MOST_TILED_COORDINATES)?;
         // That keeps the second solution.
         statement.has_outputs = true;
         let mut ladder = Ladder::new(&statement, Vec::new(), 0.0);
@@ -76,13 +76,7 @@ impl Transient {
         let rung = ladder.best()?;
         let estimate = rung.estimate.as_ref()?;
 
-        let since = |first: f64, last: f64| {
-            std::iter::successors(Some(first), |time| Some(time * RATIO))
-                .take_while(move |&time| time < last)
-        };
-        let before = since(EARLIEST * shortest_step, jump).map(|time| (false, time));
-        let after = since(1e-3 * duration, duration - jump).map(|time| (true, time));
-        let times = Vec::from_iter(before.chain(after));
+        let times = times(duration, shortest_step);
         let (axis, centre) = (problem.domain.time()?, sampling::centre(&problem.domain));
         let points = Points::from_fn(centre.dimension(), times.len(), |index, other| {
             let (is_after, time) = times[index];
@@ -96,15 +90,8 @@ impl Transient {
                 &points,
             )
         });
-        let of_output = |(first, second): (&Vec<f64>, &Vec<f64>)| {
-            // The two can cross at any one time.
-            let apart = |index: usize| {
-                let near = index.saturating_sub(4)..(index + 5).min(times.len());
-                near.map(|index| (first[index] - second[index]).abs()).fold(0.0, f64::max)
-            };
-            (0..times.len()).map(|index| [second[index], MARGIN * apart(index)]).collect()
-        };
-        let outputs = first.iter().zip(&second).map(of_output).collect();
+        let outputs =
+            first.iter().zip(&second).map(|(first, second)| with_errors(first, second)).collect();
         Some(Self { shares: levels.map(|levels| shares(axes, &levels)), jump, times, outputs })
     }
 
@@ -136,4 +123,25 @@ impl Transient {
         }
         misses.into_iter().max_by(|a, b| a.share.total_cmp(&b.share))
     }
+}
+
+/// Where the outputs are compared, as `Transient::times` has them.
+fn times(duration: f64, shortest_step: f64) -> Vec<(bool, f64)> {
+    let since = |first: f64, last: f64| {
+        std::iter::successors(Some(first), |time| Some(time * RATIO))
+            .take_while(move |&time| time < last)
+    };
+    let jump = JUMP * duration;
+    let before = since(EARLIEST * shortest_step, jump).map(|time| (false, time));
+    let after = since(1e-3 * duration, duration - jump).map(|time| (true, time));
+    before.chain(after).collect()
+}
+
+/// Each value of the second solution with its error, from the times near it, as the two can cross at any one.
+fn with_errors(first: &[f64], second: &[f64]) -> Vec<[f64; 2]> {
+    let apart = |index: usize| {
+        let near = index.saturating_sub(4)..(index + 5).min(first.len());
+        near.map(|index| (first[index] - second[index]).abs()).fold(0.0, f64::max)
+    };
+    (0..first.len()).map(|index| [second[index], MARGIN * apart(index)]).collect()
 }

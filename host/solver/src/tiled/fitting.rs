@@ -10,8 +10,8 @@ use rayon::prelude::*;
 
 use super::evidence::{Evidence, Prior};
 use super::{Run, functions};
-use crate::train::judge::fit::from_sensitivities;
-use crate::train::judge::pattern::{self, Pattern};
+use crate::verdict::fit::from_sensitivities;
+use crate::verdict::pattern::{self, Pattern};
 use crate::{Band, results};
 
 const MOST_MESHES: usize = 6;

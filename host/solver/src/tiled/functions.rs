@@ -5,8 +5,7 @@ use hcpinn_problem::expr::{Interval, Leaf};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{UnknownFunction, sampling};
 
-use crate::train::Measured;
-use crate::{Band, Field, Measure};
+use crate::{Band, Field, Measure, Measured};
 
 /// Along each argument, by the number of those.
 const GRID: [usize; 2] = [101, 21];

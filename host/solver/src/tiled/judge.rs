@@ -9,10 +9,9 @@ use hcpinn_problem::{Face, NONLOCAL, Problem, Role, Site, sampling};
 use hcpinn_tiles::{Ending, Estimate, Limit, Rung};
 
 use super::{Fit, Guess, Run};
-use crate::train::Judgement;
-use crate::train::judge::determined::{self, Doubt, KEEP_FINITE};
-use crate::train::judge::{Findings, fit};
-use crate::{Field, audit};
+use crate::verdict::determined::{self, KEEP_FINITE};
+use crate::verdict::{Findings, Judgement, fit};
+use crate::{Doubt, Field, audit};
 
 /// A slab's error is worth naming from here on.
 const NOTABLE_ERROR: f64 = 3e-5;

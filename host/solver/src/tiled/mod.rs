@@ -17,10 +17,8 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, sampling};
 use hcpinn_tiles::{Ending, Ladder, Progress, Rung, Stability, Statement, Step, Watcher};
 
-use crate::train::judge::determined::{self, Doubt};
-use crate::train::judge::ill_posed;
-use crate::train::{Measured, Observer, Record};
-use crate::{Course, Field, Results, Solution, results};
+use crate::verdict::{determined, ill_posed};
+use crate::{Course, Doubt, Field, Measured, Observer, Record, Results, Solution, results};
 use fitting::Fit;
 
 /// A problem that has no answer gets this share of the usual work, for a picture of what goes wrong.

@@ -7,8 +7,7 @@ use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::{Problem, sampling};
 use hcpinn_tiles::{Ending, Rung};
 
-use crate::train::judge::determined::Doubt;
-use crate::{Field, Measure};
+use crate::{Doubt, Field, Measure};
 
 /// `found` are of the eigenvalue's power.
 pub fn model(problem: Problem, each: Vec<Tiled>, found: &[f64]) -> Model {

@@ -4,8 +4,7 @@ use hcpinn_model::Model;
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::{Face, Lowering, Open, sampling};
 
-use crate::Field;
-use crate::train::Measured;
+use crate::{Field, Measured};
 
 /// The distances that are tried are the scale times 2 to these eighths.
 const EIGHTHS: std::ops::RangeInclusive<i32> = -80..=160;

@@ -10,9 +10,8 @@ use hcpinn_problem::sampling;
 
 use super::Run;
 use super::fitting::{Fitting, NEAR};
-use crate::Field;
-use crate::train::Measured;
-use crate::train::judge::pattern::Pattern;
+use crate::verdict::pattern::Pattern;
+use crate::{Field, Measured};
 
 /// The scan reaches this many times each guess, and as small a share of it.
 const REACH: f64 = 8.0;

@@ -8,12 +8,12 @@ use hcpinn_problem::ids::{EquationId, Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Problem, sampling};
 
-use super::objective::{IMPOSED_WEIGHT, Objective};
+use super::objective::{IMPOSED_WEIGHT, Objective, Rows};
 use crate::engine::{Engine, Plan};
 use crate::trial::Trial;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Measure {
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HoldoutResidual {
     /// The root of the loss. Iterates are compared by this, as dividing by the size of the terms
     /// would reward a solution for blowing up.
     pub absolute: f64,
@@ -33,11 +33,11 @@ pub fn plan(problem: &Problem, trial: &Trial) -> Plan {
     for (equation, &residual) in problem.residuals.entries() {
         // What the terms would come to if an unknown varied by 1 across the domain.
         let gain = |unknown: UnknownId| -> Expr {
-            let own = graph
+            let derivatives = graph
                 .derivatives_in(&[residual])
                 .into_iter()
                 .filter(|&found| found.0 == unknown && found.1 != Derivative::Value);
-            graph.sum(own.map(|(_, derivative)| {
+            graph.sum(derivatives.map(|(_, derivative)| {
                 let coefficient = graph.partial(residual, Leaf::Unknown(unknown, derivative));
                 graph.scale(1.0 / trial.stretch(derivative), graph.size_of_terms(coefficient))
             }))
@@ -82,7 +82,7 @@ impl<T: Float> Holdout<T> {
     ) -> Self {
         let unknowns = objective.unknowns;
         let equations = objective.equations.len();
-        let engines = |rows: Vec<(Plan, Points)>| {
+        let engines = |rows: Vec<Rows>| {
             rows.into_iter().map(|(plan, points)| Engine::new(networks, plan, &points)).collect()
         };
         Self {
@@ -98,23 +98,26 @@ impl<T: Float> Holdout<T> {
         }
     }
 
-    pub fn measure(&mut self, weights: &[T]) -> Measure {
+    pub fn measure(&mut self, weights: &[T]) -> HoldoutResidual {
         self.engine.evaluate(weights, &mut self.outputs);
-        let mut parts = Vec::from_iter(
-            EquationId::all(self.equations).map(|equation| self.of_equation(equation)),
-        );
         let size = |engine: &Engine<T>| norm(&engine.outputs(weights));
-        parts.extend(self.imposed.iter().map(size).map(|size| (size, size / IMPOSED_WEIGHT)));
-        parts.extend(self.data.iter().map(|engine| (size(engine), 0.0)));
+        let equations = EquationId::all(self.equations).map(|equation| self.of_equation(equation));
+        let imposed = self
+            .imposed
+            .iter()
+            .map(size)
+            .map(|absolute| HoldoutResidual { absolute, relative: absolute / IMPOSED_WEIGHT });
+        let data =
+            self.data.iter().map(size).map(|absolute| HoldoutResidual { absolute, relative: 0.0 });
         let worse = |a: f64, b: f64| if b > a || b.is_nan() { b } else { a };
-        let (absolute, relative) = parts
-            .into_iter()
-            .reduce(|a, b| (libm::hypot(a.0, b.0), worse(a.1, b.1)))
-            .unwrap_or_default();
-        Measure { absolute, relative }
+        let both = |a: HoldoutResidual, b: HoldoutResidual| HoldoutResidual {
+            absolute: libm::hypot(a.absolute, b.absolute),
+            relative: worse(a.relative, b.relative),
+        };
+        equations.chain(imposed).chain(data).reduce(both).unwrap_or_default()
     }
 
-    fn of_equation(&self, equation: EquationId) -> (f64, f64) {
+    fn of_equation(&self, equation: EquationId) -> HoldoutResidual {
         let rows =
             self.outputs.chunks_exact(self.unknowns + self.equations * (3 + 2 * self.unknowns));
         let column = |index: usize| rows.clone().map(move |outputs| outputs[index]);
@@ -132,7 +135,7 @@ impl<T: Float> Holdout<T> {
             });
             terms = terms.min(2.0 * (root_mean_square(column(first + 2)) + values.sum::<f64>()));
         }
-        // In `u_xx = 0` the one term is the residual itself. Then u's own variation sets the size.
+        // In `u_xx = 0` the one term is the residual itself. Then u's variation sets the size.
         let by_variation = |unknown: usize| {
             spread(column(unknown)) * root_mean_square(column(first + 3 + 2 * unknown))
         };
@@ -145,6 +148,6 @@ impl<T: Float> Holdout<T> {
         if self.unknowns > 1 {
             size = size.max(1e-3);
         }
-        (absolute, if absolute == 0.0 { 0.0 } else { absolute / size })
+        HoldoutResidual { absolute, relative: if absolute == 0.0 { 0.0 } else { absolute / size } }
     }
 }

@@ -24,7 +24,7 @@ fn draw_one(architecture: &Architecture, init: Init, random: &mut Random) -> Vec
             // One input alone must spread the neurons' bends over the whole range.
             Init::Auto if index == 0 && layer.inputs == 1 => (4.0, 3.0),
             Init::Auto if index == 0 => (1.5 * by_fan_in, 1.0),
-            // A quiet start leaves u near A.
+            // A small last layer leaves u near A.
             Init::Auto if index == last => (0.3 * by_fan_in, 0.0),
             Init::Auto => (1.5 * by_fan_in, 0.3),
         };
@@ -35,7 +35,7 @@ fn draw_one(architecture: &Architecture, init: Init, random: &mut Random) -> Vec
 }
 
 /// Weights for a wider network that computes the same function: the new neurons have fresh
-/// weights, and nothing listens to them yet.
+/// weights, and the weights that lead out of them are zero.
 pub fn widen(
     narrow: &Networks,
     weights: &[f64],

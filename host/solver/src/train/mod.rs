@@ -1,24 +1,22 @@
 //! Trains a network on a problem, and judges the result.
 
-mod history;
 mod holdout;
 mod init;
-pub(crate) mod judge;
+mod judge;
 mod objective;
 mod optimizers;
 mod pilot;
 mod policy;
+mod probe;
 mod refine;
 mod schedule;
 mod session;
 mod setup;
 
-pub use history::{Observer, Record, Unobserved};
 pub use init::draw;
-pub use judge::{Judgement, Probe};
-pub use objective::Measured;
 pub use optimizers::{Moments, start_optimizer};
 pub use pilot::pilot;
+pub use probe::Probe;
 pub use setup::Setup;
 pub(crate) use setup::drawn;
 
@@ -27,6 +25,8 @@ use hcpinn_problem::error::Result;
 use hcpinn_problem::{Precision, Problem, sampling};
 
 use crate::trial::Trial;
+use crate::verdict::Judgement;
+use crate::{Measured, Observer, Record};
 use objective::Objective;
 use schedule::Schedule;
 use session::{Ending, Session};

@@ -1,13 +1,12 @@
 //! What training makes small: the residuals, what is left of each imposed condition, and the misfit to the data.
 
-use hcpinn_algebra::{Float, spread};
+use hcpinn_algebra::Float;
 use hcpinn_model::Networks;
-use hcpinn_problem::expr::{Expr, Graph};
-use hcpinn_problem::ids::{Each, EquationId, UnknownId};
+use hcpinn_problem::ids::{Each, EquationId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Problem, Site, sampling};
 
-use crate::Field;
+use crate::Measured;
 use crate::engine::{Engine, Plan};
 use crate::trial::Trial;
 
@@ -15,37 +14,6 @@ use crate::trial::Trial;
 pub const IMPOSED_WEIGHT: f64 = 3.0;
 /// A site gets this many times as many points as lie on one face of a grid.
 const SITE_DENSITY: f64 = 3.0;
-
-/// The measurements of one unknown.
-#[derive(Clone)]
-pub struct Measured {
-    pub unknown: UnknownId,
-    /// Each with its value as one more coordinate.
-    pub points: Points,
-}
-
-impl Measured {
-    pub fn values(&self) -> impl Iterator<Item = f64> + Clone {
-        self.points.iter().map(|point| point[point.len() - 1])
-    }
-
-    /// The unknown less the measured value, at `points`.
-    pub fn misfit(&self, graph: &Graph) -> Expr {
-        graph.sub(graph.unknown(self.unknown), graph.input(self.points.dimension() - 1))
-    }
-
-    /// The same as numbers.
-    pub fn misfits(&self, field: &dyn Field) -> Vec<f64> {
-        let found = field.values(field.problem().graph().unknown(self.unknown), &self.points);
-        found.into_iter().zip(self.values()).map(|(found, measured)| found - measured).collect()
-    }
-
-    /// How much the values vary, or else how large they are.
-    pub fn spread(&self) -> f64 {
-        let spread = spread(self.values());
-        if spread > 0.0 { spread } else { 1.0 }
-    }
-}
 
 /// A plan and its points.
 pub type Rows = (Plan, Points);

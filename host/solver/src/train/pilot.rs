@@ -3,8 +3,9 @@
 use hcpinn_problem::Problem;
 use hcpinn_problem::error::Result;
 
+use super::Setup;
 use super::schedule::Schedule;
-use super::{Observer, Setup};
+use crate::Observer;
 use crate::trial::Trial;
 
 /// About a second's multiply-adds.

@@ -132,9 +132,9 @@ pub enum Rule {
     LastDigits,
 }
 
-/// Where a stage stands after a step.
+/// The residuals after a step.
 #[derive(Clone, Copy)]
-pub struct Standing {
+pub struct Residuals {
     /// Root mean squares, in training's units.
     pub training: f64,
     pub held_out: f64,
@@ -148,7 +148,7 @@ pub struct Stop {
     may_add_points: bool,
     goal: f64,
     watched: Halving,
-    /// In `LastDigits`, the training residual first climbs and then falls.
+    /// In `LastDigits`, the training residual first rises and then falls.
     training: Halving,
 }
 
@@ -164,23 +164,23 @@ impl Stop {
         }
     }
 
-    pub fn is_due(&mut self, standing: Standing) -> bool {
+    pub fn is_due(&mut self, residuals: Residuals) -> bool {
         let needs_points =
-            self.may_add_points && standing.held_out > TUNING.clear_overfit * standing.training;
+            self.may_add_points && residuals.held_out > TUNING.clear_overfit * residuals.training;
         self.watched = self.watched.after(if self.rule == Rule::LastDigits {
-            standing.best
+            residuals.best
         } else {
-            standing.training
+            residuals.training
         });
-        if self.rule == Rule::LastDigits && !needs_points && standing.best >= self.goal {
-            self.training = self.training.after(standing.training);
+        if self.rule == Rule::LastDigits && !needs_points && residuals.best >= self.goal {
+            self.training = self.training.after(residuals.training);
             self.watched.idle *= usize::from(self.training.idle > 0);
         }
-        self.watched.idle >= self.patience(standing.best, needs_points)
+        self.watched.idle >= self.most_idle_steps(residuals.best, needs_points)
     }
 
-    /// Cheap steps are allowed in greater number, so a share of that is patience in kind.
-    fn patience(&self, best: f64, needs_points: bool) -> usize {
+    /// The steps without a halving that end the stage. A share of `most_steps` is a share of the work.
+    fn most_idle_steps(&self, best: f64, needs_points: bool) -> usize {
         match self.rule {
             Rule::Fixed => usize::MAX,
             Rule::Approach if best > TUNING.plateau && !needs_points => 40,
@@ -235,7 +235,7 @@ mod tests {
         let mut stop = Stop::new(rule, 300, false, f64::EPSILON);
         (1..=300).find(|&step| {
             let residual = residual(step as f64);
-            stop.is_due(Standing { training: residual, held_out: residual, best: residual })
+            stop.is_due(Residuals { training: residual, held_out: residual, best: residual })
         })
     }
 

@@ -6,19 +6,19 @@ use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Method, Problem, Stage, sampling};
 
-use super::history::{Observer, Record};
-use super::holdout::{self, Holdout, Measure};
-use super::judge::Probe;
-use super::objective::{Measured, Objective};
+use super::holdout::{self, Holdout, HoldoutResidual};
+use super::objective::Objective;
 use super::optimizers::start_optimizer;
-use super::policy::{Standing, Stop, floor};
-use super::{Setup, Trained};
+use super::policy::{Residuals, Stop, floor};
+use super::{Probe, Setup, Trained};
 use crate::engine::{Engine, Plan};
+use crate::observer::INTERRUPTED;
 use crate::trial::Trial;
+use crate::{Measured, Observer, Record};
 
 const HELD_OUT_POINTS: usize = 1024;
-/// A first-order step costs less than a look at the held-out points, so those are rarer.
-const STEPS_BETWEEN_LOOKS: usize = 100;
+/// A first-order step costs less than the held-out residual does, so that is taken less often.
+const STEPS_BETWEEN_VALIDATIONS: usize = 100;
 /// The most numbers that all the points together may need.
 const MOST_NUMBERS: usize = 100_000_000;
 
@@ -53,7 +53,8 @@ pub struct Session<'a, T> {
     pub engine: Engine<T>,
     holdout: Holdout<T>,
     weights: Vec<T>,
-    best: (Measure, Vec<T>),
+    best: HoldoutResidual,
+    best_weights: Vec<T>,
     history: Vec<Record>,
     pub warnings: Vec<String>,
 }
@@ -98,9 +99,6 @@ impl<'a, T: Float> Session<'a, T> {
         let task = Task { networks, points, held_out_points: HELD_OUT_POINTS, data_weight };
         let (engine, mut holdout) = task.engines(&problem.domain, &objective, &holdout_plan);
         let weights = convert(&weights);
-        let best = (holdout.measure(&weights), weights.clone());
-        let history = Vec::new();
-        let warnings = trial.warnings();
         Ok(Self {
             problem,
             trial,
@@ -109,11 +107,12 @@ impl<'a, T: Float> Session<'a, T> {
             holdout_plan,
             task,
             engine,
+            best: holdout.measure(&weights),
+            best_weights: weights.clone(),
             holdout,
             weights,
-            best,
-            history,
-            warnings,
+            history: Vec::new(),
+            warnings: trial.warnings(),
         })
     }
 
@@ -126,58 +125,59 @@ impl<'a, T: Float> Session<'a, T> {
         (self.engine, self.holdout) =
             task.engines(&self.problem.domain, &self.objective, &self.holdout_plan);
         (self.task, self.weights) = (task, convert(weights));
-        self.best = (self.holdout.measure(&self.weights), self.weights.clone());
+        (self.best, self.best_weights) =
+            (self.holdout.measure(&self.weights), self.weights.clone());
     }
 
-    /// Silences the networks if A alone solves the problem, which training would only creep up on.
+    /// Sets the networks' outputs to zero if A alone solves the problem, as training would approach that only slowly.
     pub fn try_a_alone(&mut self) {
-        let mut silent = self.weights.clone();
+        let mut zeroed = self.weights.clone();
         let networks = &self.task.networks;
         networks
             .each
             .ids()
-            .for_each(|network| networks.scale_output(&mut silent, network, T::ZERO));
-        let measure = self.holdout.measure(&silent);
-        if measure.relative <= floor(f64::EPSILON) && !self.objective.has_data() {
-            (self.best, self.weights) = ((measure, silent.clone()), silent);
+            .for_each(|network| networks.scale_output(&mut zeroed, network, T::ZERO));
+        let residual = self.holdout.measure(&zeroed);
+        if residual.relative <= floor(f64::EPSILON) && !self.objective.has_data() {
+            (self.best, self.best_weights, self.weights) = (residual, zeroed.clone(), zeroed);
         }
     }
 
     /// Records the start, and says whether there is nothing to go on with.
     pub fn begin(&mut self, method: Option<Method>) -> Ending {
         let loss = self.loss();
-        self.record(method, loss, Some(self.best.0));
-        self.ending(loss, self.best.0).unwrap_or(Ending::Spent)
+        self.record(method, loss, Some(self.best));
+        self.ending(loss, self.best).unwrap_or(Ending::Spent)
     }
 
     pub fn run(&mut self, stage: &Stage, mut stop: Stop, observer: &dyn Observer) -> Ending {
-        let between_looks = match (stage.method.is_gauss_newton(), self.problem.training.tolerance)
-        {
-            (true, _) => 1,
-            (false, Some(_)) => STEPS_BETWEEN_LOOKS / 10,
-            (false, None) => STEPS_BETWEEN_LOOKS,
-        };
+        let between_validations =
+            match (stage.method.is_gauss_newton(), self.problem.training.tolerance) {
+                (true, _) => 1,
+                (false, Some(_)) => STEPS_BETWEEN_VALIDATIONS / 10,
+                (false, None) => STEPS_BETWEEN_VALIDATIONS,
+            };
         let mut optimizer = start_optimizer(stage, &mut self.engine, &self.weights);
         self.history.reserve(stop.most_steps);
         for step in 1..=stop.most_steps {
             let Some(loss) = optimizer.step(&mut self.engine, &mut self.weights) else { break };
             let is_last = step == stop.most_steps || !loss.is_finite() || observer.is_interrupted();
-            let measure = (is_last || step % between_looks == 0).then(|| self.look());
-            let record = self.record(Some(stage.method), loss, measure);
+            let residual = (is_last || step % between_validations == 0).then(|| self.validate());
+            let record = self.record(Some(stage.method), loss, residual);
             observer.progress(&record, step, stop.most_steps);
-            let Some(measure) = measure else { continue };
-            if let Some(ending) = self.ending(loss, measure) {
+            let Some(residual) = residual else { continue };
+            if let Some(ending) = self.ending(loss, residual) {
                 return ending;
             }
             if observer.is_interrupted() {
                 self.restore_best();
-                self.warnings.push("interrupted; the best model so far was saved".into());
+                self.warnings.push(INTERRUPTED.into());
                 return Ending::Interrupted;
             }
-            if stop.is_due(Standing {
+            if stop.is_due(Residuals {
                 training: loss.sqrt(),
-                held_out: measure.absolute,
-                best: self.best.0.relative,
+                held_out: residual.absolute,
+                best: self.best.relative,
             }) {
                 break;
             }
@@ -186,18 +186,18 @@ impl<'a, T: Float> Session<'a, T> {
     }
 
     /// Measures the present weights, and keeps them if they are the best so far.
-    fn look(&mut self) -> Measure {
-        let measure = self.holdout.measure(&self.weights);
-        if measure.absolute < self.best.0.absolute
-            || (self.best.0.absolute.is_nan() && measure.absolute.is_finite())
+    fn validate(&mut self) -> HoldoutResidual {
+        let residual = self.holdout.measure(&self.weights);
+        if residual.absolute < self.best.absolute
+            || (self.best.absolute.is_nan() && residual.absolute.is_finite())
         {
-            self.best.0 = measure;
-            self.best.1.copy_from_slice(&self.weights);
+            self.best = residual;
+            self.best_weights.copy_from_slice(&self.weights);
         }
-        measure
+        residual
     }
 
-    fn ending(&mut self, loss: f64, measure: Measure) -> Option<Ending> {
+    fn ending(&mut self, loss: f64, residual: HoldoutResidual) -> Option<Ending> {
         if !loss.is_finite() {
             let cause = self
                 .probe(&self.weights())
@@ -208,18 +208,23 @@ impl<'a, T: Float> Session<'a, T> {
             return Some(Ending::NotFinite);
         }
         // A small residual says nothing of the fit to the data.
-        let is_met = measure.relative
+        let is_met = residual.relative
             <= self.problem.training.tolerance.unwrap_or(0.0).max(floor(T::EPSILON));
         (is_met && !self.objective.has_data()).then_some(Ending::Reached)
     }
 
-    fn record(&mut self, method: Option<Method>, loss: f64, measure: Option<Measure>) -> Record {
+    fn record(
+        &mut self,
+        method: Option<Method>,
+        loss: f64,
+        residual: Option<HoldoutResidual>,
+    ) -> Record {
         let domain = &self.problem.domain;
         let record = Record {
             is_tiled: false,
             method,
             loss,
-            holdout_residual: measure.map(|measure| measure.relative),
+            holdout_residual: residual.map(|residual| residual.relative),
             points: self.task.points.count(),
             weights: self.weights.len(),
             time_window: domain.time().map(|axis| domain.axes[axis].high),
@@ -238,17 +243,17 @@ impl<'a, T: Float> Session<'a, T> {
         self.history.len() - 1
     }
 
-    pub fn best(&self) -> Measure {
-        self.best.0
+    pub fn best(&self) -> HoldoutResidual {
+        self.best
     }
 
     /// The held-out residual of the present weights over their training residual.
     pub fn overfit(&mut self) -> f64 {
-        self.look().absolute / self.loss().sqrt()
+        self.validate().absolute / self.loss().sqrt()
     }
 
     pub fn restore_best(&mut self) {
-        self.weights.copy_from_slice(&self.best.1);
+        self.weights.copy_from_slice(&self.best_weights);
     }
 
     pub fn weights(&self) -> Vec<f64> {
@@ -261,13 +266,13 @@ impl<'a, T: Float> Session<'a, T> {
 
     pub fn finish(mut self, ending: Ending) -> (Trained, Objective) {
         let loss = self.loss();
-        let measure = self.look();
+        let residual = self.validate();
         let trained = Trained {
             weights: self.weights(),
             points: self.task.points.count(),
             loss,
-            overfit: measure.absolute / loss.sqrt(),
-            holdout_residual: measure.relative,
+            overfit: residual.absolute / loss.sqrt(),
+            holdout_residual: residual.relative,
             was_interrupted: ending == Ending::Interrupted,
             networks: self.task.networks,
             measurements: self.measurements,

@@ -5,7 +5,7 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{PointSource, Problem, Training};
 
 use super::init;
-use super::objective::Measured;
+use crate::Measured;
 use crate::trial::Trial;
 
 /// The width of the two hidden layers, and the number of points, by the number of inputs. The last serves for more.

@@ -20,13 +20,13 @@ use super::tolerance::first_nonzero;
 const TINY: f64 = 1e-15;
 const MOST_FEATURES: usize = 12;
 
-/// Blends the conditions on the shape, and notes in `own` where they disagree.
-pub(super) fn build(problem: &Problem, own: &mut Constraints) -> Blend {
+/// Blends the conditions on the shape, and notes in `constraints` where they disagree.
+pub(super) fn build(problem: &Problem, constraints: &mut Constraints) -> Blend {
     let graph = problem.graph();
     let mut blend = Blend::empty(problem);
     let Some(shape) = &problem.domain.shape else { return blend };
     let mut pieces = Vec::from_iter(
-        own.built.iter().filter(|built| built.whole_face(problem).is_none()).cloned(),
+        constraints.built.iter().filter(|built| built.whole_face(problem).is_none()).cloned(),
     );
     let held =
         Vec::from_iter(pieces.iter().filter_map(|built| Some(edge_of(problem, &built.site)?.1)));
@@ -50,7 +50,7 @@ pub(super) fn build(problem: &Problem, own: &mut Constraints) -> Blend {
         };
     }
 
-    let size = own.size(problem);
+    let size = constraints.size(problem);
     for (i, j) in (0..pieces.len()).flat_map(|j| (0..j).map(move |i| (i, j))) {
         let Some(place) =
             clash(problem, [&pieces[i], &pieces[j]], [distances[i], distances[j]], size)
@@ -58,7 +58,7 @@ pub(super) fn build(problem: &Problem, own: &mut Constraints) -> Blend {
             continue;
         };
         let [first, second] = [i, j].map(|piece| pieces[piece].describe(problem));
-        own.warnings.push(format!("{first} and {second} disagree at the corner {place}; A carries the jump there, and both hold everywhere else"));
+        constraints.warnings.push(format!("{first} and {second} disagree at the corner {place}; A carries the jump there, and both hold everywhere else"));
         // There u depends on the direction alone, so B must not vanish, and N must see that direction.
         let both = graph.shift(TINY, graph.add(distances[i], distances[j]));
         blend.b = graph.mul(blend.b, graph.div(graph.shift(0.25, both), both));
@@ -71,7 +71,7 @@ pub(super) fn build(problem: &Problem, own: &mut Constraints) -> Blend {
         .extend(shape.polygon.iter().flat_map(|polygon| vertex_features(graph, polygon, &is_held)));
     blend.features.truncate(MOST_FEATURES);
     if pieces.len() > 1 {
-        own.taper.extend(away_from_bends(problem, blend.b));
+        constraints.taper.extend(away_from_bends(problem, blend.b));
     }
     blend
 }

@@ -52,8 +52,9 @@ impl Trial {
         let constraints =
             problem.unknowns().ids().map(|unknown| sorting::sort(problem, unknown, purpose));
         let constraints = constraints.collect::<Result<Each<_, _>>>()?;
-        let mut factors =
-            BTreeSet::from_iter(constraints.iter().flat_map(|own| own.taper.iter().copied()));
+        let mut factors = BTreeSet::from_iter(
+            constraints.iter().flat_map(|unknown| unknown.taper.iter().copied()),
+        );
         // With an angle, the Laplacian grows as 1/r² towards the centre.
         let centre = problem.domain.centre().filter(|_| problem.domain.has_angle());
         factors.extend(centre.map(|face| problem.graph().power(away_from(problem, face), 2.0)));
@@ -61,7 +62,11 @@ impl Trial {
             parts: Each::default(),
             features: Each::default(),
             units: problem.residuals.map(|_| 1.0),
-            imposed_units: constraints.iter().flat_map(|own| &own.imposed).map(|_| 1.0).collect(),
+            imposed_units: constraints
+                .iter()
+                .flat_map(|unknown| &unknown.imposed)
+                .map(|_| 1.0)
+                .collect(),
             constraints,
             taper: problem.graph().product(factors),
             half_lengths: problem.domain.half_lengths(),

@@ -15,25 +15,26 @@ use super::tolerance::{first_nonzero, largest, least};
 const REACH: f64 = 0.1;
 
 /// Gives each disagreement a singular part of A, or else leaves one of its conditions to least squares.
-pub(super) fn settle(problem: &Problem, own: &mut Constraints) -> Result<()> {
-    let size = own.size(problem);
+pub(super) fn settle(problem: &Problem, constraints: &mut Constraints) -> Result<()> {
+    let size = constraints.size(problem);
     let mut clashes = Vec::new();
-    for (first, second, face) in meetings(problem, own) {
+    for (first, second, face) in meetings(problem, constraints) {
         if let Some(place) = disagreement(problem, &first, &second, face, size)? {
             clashes.push((first, second, face, place));
         }
     }
-    let is_given = problem.trial[own.unknown].a.is_some();
-    let is_built =
-        |own: &Constraints, built: &Built| own.built.iter().any(|kept| kept.index == built.index);
+    let is_given = problem.trial[constraints.unknown].a.is_some();
+    let is_built = |constraints: &Constraints, built: &Built| {
+        constraints.built.iter().any(|kept| kept.index == built.index)
+    };
     for (first, second, face, place) in &clashes {
-        if !(is_built(own, first) && is_built(own, second)) {
+        if !(is_built(constraints, first) && is_built(constraints, second)) {
             continue;
         }
         let is_implied = |built: &Built| problem.conditions[built.index].is_implied;
         if is_implied(first)
             || is_implied(second)
-            || !(is_given || treatment(problem, own, first, second, *face).is_some())
+            || !(is_given || treatment(problem, constraints, first, second, *face).is_some())
         {
             // A flux gives way to a value, a side to the start, and any other value to zero.
             let yielding = |built: &Built| {
@@ -47,37 +48,39 @@ pub(super) fn settle(problem: &Problem, own: &mut Constraints) -> Result<()> {
             };
             let (loser, winner) =
                 if yielding(first) > yielding(second) { (first, second) } else { (second, first) };
-            own.impose(
+            constraints.impose(
                 problem,
                 loser.index,
                 &format!("it and {} disagree at the corner {place}", winner.describe(problem)),
             );
-            own.taper.extend(taper(problem, first, *face));
+            constraints.taper.extend(taper(problem, first, *face));
         }
     }
     for (first, second, face, place) in clashes {
-        if !(is_built(own, &first) && is_built(own, &second)) {
+        if !(is_built(constraints, &first) && is_built(constraints, &second)) {
             continue;
         }
         let how = if is_given { "the given A must carry" } else { "A carries" };
-        own.warnings.push(format!("{} and {} disagree at the corner {place}; {how} the singularity there, and both hold everywhere else", first.describe(problem), second.describe(problem)));
-        own.taper.extend(taper(problem, &first, face));
-        own.corners.extend(treatment(problem, own, &first, &second, face));
+        constraints.warnings.push(format!("{} and {} disagree at the corner {place}; {how} the singularity there, and both hold everywhere else", first.describe(problem), second.describe(problem)));
+        constraints.taper.extend(taper(problem, &first, face));
+        constraints.corners.extend(treatment(problem, constraints, &first, &second, face));
     }
-    let rates = meetings(problem, own)
+    let rates = meetings(problem, constraints)
         .into_iter()
-        .filter_map(|(first, second, face)| rate(problem, own, first, second, face));
-    own.corners.extend(Vec::from_iter(rates));
+        .filter_map(|(first, second, face)| rate(problem, constraints, first, second, face));
+    constraints.corners.extend(Vec::from_iter(rates));
     Ok(())
 }
 
 /// Each pair of built conditions that meet, with the second on a whole face, and on time if either is.
-fn meetings(problem: &Problem, own: &Constraints) -> Vec<(Built, Built, Face)> {
+fn meetings(problem: &Problem, constraints: &Constraints) -> Vec<(Built, Built, Face)> {
     let rank = |built: &Built| {
         built.whole_face(problem).map(|face| (problem.domain.axes[face.axis].is_time(), face.axis))
     };
-    let pairs =
-        own.built.iter().flat_map(|second| own.built.iter().map(move |first| (first, second)));
+    let pairs = constraints
+        .built
+        .iter()
+        .flat_map(|second| constraints.built.iter().map(move |first| (first, second)));
     let pairs = pairs.filter(|(first, second)| rank(first) < rank(second));
     pairs
         .filter_map(|(first, second)| {
@@ -137,17 +140,18 @@ fn taper(problem: &Problem, first: &Built, face: Face) -> Option<Expr> {
 
 fn treatment(
     problem: &Problem,
-    own: &Constraints,
+    constraints: &Constraints,
     first: &Built,
     second: &Built,
     face: Face,
 ) -> Option<Corner> {
-    let is_alone =
-        |built: &Built| own.built.iter().filter(|other| other.site == built.site).count() == 1;
+    let is_alone = |built: &Built| {
+        constraints.built.iter().filter(|other| other.site == built.site).count() == 1
+    };
     if !(is_alone(first) && is_alone(second)) {
         return None;
     }
-    if let Some((k, drift)) = diffusion(problem, own, first, second, face) {
+    if let Some((k, drift)) = diffusion(problem, constraints, first, second, face) {
         return Some(Corner {
             first: first.clone(),
             second: second.clone(),
@@ -161,13 +165,13 @@ fn treatment(
     let face = second.whole_face(problem)?;
     // Along a third axis, the singular part would disagree with the conditions there.
     let is_of_the_two = |built: &Built| {
-        built.whole_face(problem).is_some_and(|own| [held.axis, face.axis].contains(&own.axis))
+        built.whole_face(problem).is_some_and(|side| [held.axis, face.axis].contains(&side.axis))
     };
-    if first.form.slope.is_some() || !own.built.iter().all(is_of_the_two) {
+    if first.form.slope.is_some() || !constraints.built.iter().all(is_of_the_two) {
         return None;
     }
     let orders = [held.axis, face.axis].map(|axis| Derivative::Second(axis, axis));
-    let [across_held, across_other] = coefficients(problem, own, orders, first.form.data)?
+    let [across_held, across_other] = coefficients(problem, constraints, orders, first.form.data)?
         .map(|c| on_face(problem, on_face(problem, c, held), face));
     let ratio = problem.graph().div(across_other, across_held);
     let kind = Singularity::Steady { stretch: problem.graph().sqrt(ratio) };
@@ -179,7 +183,7 @@ fn treatment(
 /// k and the drift, if the second condition is the start of a diffusion across the first.
 fn diffusion(
     problem: &Problem,
-    own: &Constraints,
+    constraints: &Constraints,
     first: &Built,
     second: &Built,
     start: Face,
@@ -187,7 +191,7 @@ fn diffusion(
     let graph = problem.graph();
     let domain = &problem.domain;
     let is_start = problem.evolution_axis() == Some(start.axis)
-        && problem.order_along(own.unknown, start.axis) == 1;
+        && problem.order_along(constraints.unknown, start.axis) == 1;
     if !is_start || second.form.slope.is_some() {
         return None;
     }
@@ -206,7 +210,7 @@ fn diffusion(
         [Derivative::First(start.axis), Derivative::Second(axis, axis), Derivative::First(axis)];
     let at_corner =
         |c| side.into_iter().chain([start]).fold(c, |c, face| on_face(problem, c, face));
-    let [rate, spread, flow] = coefficients(problem, own, orders, typical)?.map(at_corner);
+    let [rate, spread, flow] = coefficients(problem, constraints, orders, typical)?.map(at_corner);
     let k = graph.neg(graph.div(spread, rate));
     let drift = graph.scale(side.map_or(0.0, Face::outward), graph.div(flow, rate));
     let is_finite = least(problem, drift).is_finite();
@@ -217,14 +221,14 @@ fn diffusion(
 /// The coefficients of some derivatives in the first equation that has the first two, where the unknown is `typical`.
 fn coefficients<const N: usize>(
     problem: &Problem,
-    own: &Constraints,
+    constraints: &Constraints,
     orders: [Derivative; N],
     typical: Expr,
 ) -> Option<[Expr; N]> {
     let graph = problem.graph();
     let in_equation = |&residual: &Expr| {
         orders.map(|order| {
-            graph.partial(graph.local_part(residual), Leaf::Unknown(own.unknown, order))
+            graph.partial(graph.local_part(residual), Leaf::Unknown(constraints.unknown, order))
         })
     };
     let found = problem
@@ -234,7 +238,9 @@ fn coefficients<const N: usize>(
         .find(|found| !found[..2].iter().any(|&c| graph.is_zero(c)))?;
     Some(found.map(|coefficient| {
         graph.substitute(coefficient, |leaf| match leaf {
-            Leaf::Unknown(unknown, Derivative::Value) if unknown == own.unknown => Some(typical),
+            Leaf::Unknown(unknown, Derivative::Value) if unknown == constraints.unknown => {
+                Some(typical)
+            }
             Leaf::Unknown(..) => Some(graph.constant(0.0)),
             _ => None,
         })
@@ -244,7 +250,7 @@ fn coefficients<const N: usize>(
 /// The corner of a bar whose end is held at its initial value, while the equation moves the rest.
 fn rate(
     problem: &Problem,
-    own: &Constraints,
+    constraints: &Constraints,
     first: Built,
     second: Built,
     face: Face,
@@ -257,11 +263,11 @@ fn rate(
         && domain.axes.iter().filter(|axis| axis.is_spatial()).count() == 1;
     if !is_bar
         || first.form.slope.is_some()
-        || own.corners.iter().any(|corner| corner.first.index == first.index)
+        || constraints.corners.iter().any(|corner| corner.first.index == first.index)
     {
         return None;
     }
-    let (k, _) = diffusion(problem, own, &first, &second, face)?;
+    let (k, _) = diffusion(problem, constraints, &first, &second, face)?;
     let at_corner = |expr| {
         let filled = graph.substitute(expr, |leaf| {
             let Leaf::Unknown(_, order) = leaf else { return None };
@@ -279,7 +285,7 @@ fn rate(
     let excess = graph.neg(graph.div(at_corner(problem.residuals[EquationId::FIRST]), coefficient));
     let edge = edge(problem, &first, face);
     let length = domain.axes[side.axis].length();
-    let usual = own.size(problem)
+    let usual = constraints.size(problem)
         * (1.0 / domain.axes[face.axis].length() + largest(problem, k, &edge) / (length * length));
     let is_sudden =
         least(problem, excess).is_finite() && largest(problem, excess, &edge) > DATA_SLACK * usual;

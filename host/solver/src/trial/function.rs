@@ -40,18 +40,19 @@ pub struct Part {
 impl Trial {
     /// The conditions that are left to least squares, by their places in the problem.
     pub fn imposed(&self) -> impl Iterator<Item = usize> {
-        self.constraints.iter().flat_map(|own| own.imposed.iter().copied())
+        self.constraints.iter().flat_map(|constraints| constraints.imposed.iter().copied())
     }
 
-    /// Whether A carries a singular corner, which tiles would have to close in on.
+    /// Whether A carries a singular corner, towards which tiles would have to be refined.
     pub fn carries_a_corner(&self) -> bool {
-        self.constraints.iter().any(|own| !own.corners.is_empty())
+        self.constraints.iter().any(|constraints| !constraints.corners.is_empty())
     }
 
     /// How the conditions are met, where that is not plain.
     pub fn warnings(&self) -> Vec<String> {
-        let own = self.constraints.iter().flat_map(|own| own.warnings.iter().cloned());
-        own.chain(self.start_warnings.clone()).collect()
+        let warnings =
+            self.constraints.iter().flat_map(|constraints| constraints.warnings.iter().cloned());
+        warnings.chain(self.start_warnings.clone()).collect()
     }
 
     /// An unknown's A, B and φ, as the core runs them.

@@ -28,11 +28,11 @@ pub(super) fn build(problem: &Problem, constraints: &Constraints) -> Expr {
         let added = on_face(problem, graph.sub(initial, sides), start);
         let (added, roundings) = singular::diffused(problem, constraints, added);
         for (built, _) in &mut faces {
-            let own = roundings
+            let of_condition = roundings
                 .iter()
                 .filter(|rounding| rounding.0 == built.index)
                 .map(|rounding| rounding.1);
-            built.form.data = graph.sub(built.form.data, graph.sum(own));
+            built.form.data = graph.sub(built.form.data, graph.sum(of_condition));
         }
         return sum(graph.add(sides, added), &faces);
     }

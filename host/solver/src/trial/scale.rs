@@ -38,10 +38,32 @@ pub(super) fn choose(problem: &Problem, trial: &Trial) -> Units {
     let equations = Vec::from_iter(equations);
     let imposed = Vec::from_iter(imposed);
 
+    let scales = network_scales(problem, trial, &inside, &equations, &imposed);
+    let unit = |relation: &Response| {
+        let unit = scales
+            .entries()
+            .map(|(network, &scale)| relation.to(network, scale))
+            .fold(relation.left, f64::max);
+        if unit > 0.0 { libm::ldexp(1.0, exponent(unit)) } else { 1.0 }
+    };
+    Units {
+        equations: equations.iter().map(unit).collect(),
+        imposed: imposed.iter().map(unit).collect(),
+        networks: scales,
+    }
+}
+
+fn network_scales(
+    problem: &Problem,
+    trial: &Trial,
+    inside: &Points,
+    equations: &[Response],
+    imposed: &[Response],
+) -> Each<NetworkId, f64> {
     let mut sizes = trial.features.map(|_| [0.0; 2]);
     let mut has_conditions = trial.features.map(|_| false);
     for (unknown, part) in trial.parts.entries() {
-        sizes[part.network] = [part.a, part.b].map(|function| largest(problem, function, &inside));
+        sizes[part.network] = [part.a, part.b].map(|function| largest(problem, function, inside));
         has_conditions[part.network] = !trial.constraints[unknown].built.is_empty();
     }
     // A network far smaller than A would be lost in A's rounding.
@@ -54,7 +76,7 @@ pub(super) fn choose(problem: &Problem, trial: &Trial) -> Units {
             };
             let limits = equations.iter().filter_map(fitting);
             // The first rounds find something for every unknown, and the others tighten that. An unknown
-            // with no conditions of its own may be far larger than one equation shows.
+            // with no conditions may be far larger than one equation shows.
             let limit = match found[network] {
                 Some(_) if round < found.len() => continue,
                 Some(_) if has_conditions[network] => limits.min(),
@@ -71,24 +93,13 @@ pub(super) fn choose(problem: &Problem, trial: &Trial) -> Units {
     let unmoved = |network: NetworkId| {
         if sizes[network][0] > 0.0 { least(network) } else { exponent(1.0 / sizes[network][1]) }
     };
-    let scales = Each::from_iter(
-        found.entries().map(|(network, found)| libm::ldexp(1.0, found.unwrap_or(unmoved(network)))),
-    );
-    let unit = |relation: &Response| {
-        let unit = scales
-            .entries()
-            .map(|(network, &scale)| relation.to(network, scale))
-            .fold(relation.left, f64::max);
-        if unit > 0.0 { libm::ldexp(1.0, exponent(unit)) } else { 1.0 }
-    };
-    Units {
-        equations: equations.iter().map(unit).collect(),
-        imposed: imposed.iter().map(unit).collect(),
-        networks: scales,
-    }
+    found
+        .entries()
+        .map(|(network, found)| libm::ldexp(1.0, found.unwrap_or(unmoved(network))))
+        .collect()
 }
 
-/// How a relation answers to the networks.
+/// How a relation responds to the networks.
 struct Response {
     /// From its known parts, and then each of the networks' derivatives.
     program: Program,
@@ -143,16 +154,17 @@ impl Response {
 
     /// The change that one network of this size makes.
     fn to(&self, network: NetworkId, size: f64) -> f64 {
-        let own = Vec::from_iter(
+        let derivatives = Vec::from_iter(
             (0..self.owners.len()).filter(|&derivative| self.owners[derivative] == network),
         );
-        let changes =
-            own.iter().flat_map(|&probed| self.values(probed, size).into_iter().zip(&self.at_rest));
+        let changes = derivatives
+            .iter()
+            .flat_map(|&probed| self.values(probed, size).into_iter().zip(&self.at_rest));
         let changes: Vec<f64> = changes
             .filter(|(_, rest)| rest.is_finite())
             .map(|(moved, rest)| moved - rest)
             .collect();
-        root_mean_square(changes.into_iter()) * (own.len() as f64).sqrt()
+        root_mean_square(changes.into_iter()) * (derivatives.len() as f64).sqrt()
     }
 
     /// What A and all the networks but one come to.

@@ -60,19 +60,10 @@ pub(super) fn diffused(
     (function, roundings)
 }
 
-/// What one side takes away from a function as time goes on.
-fn layer(
-    problem: &Problem,
-    corner: &Corner,
-    function: Expr,
-    roundings: &mut Vec<(usize, Expr)>,
-) -> Expr {
+/// √(4kt), which starts at `FIRST_DEPTH` of the box.
+fn diffusion_length(problem: &Problem, corner: &Corner, k: Expr, time: Expr) -> Expr {
     let graph = problem.graph();
-    let (Singularity::Quench { k, .. } | Singularity::Rate { k, .. }) = corner.kind else {
-        return graph.constant(0.0);
-    };
     let axes = &problem.domain.axes;
-    let time = distance(problem, corner.face);
     let across = |&axis: &usize| {
         corner
             .first
@@ -84,7 +75,22 @@ fn layer(
             .filter(across)
             .map(|axis| axes[axis].length())
             .fold(f64::INFINITY, f64::min);
-    let depth = graph.sqrt(graph.shift(first * first, graph.scale(4.0, graph.mul(k, time))));
+    graph.sqrt(graph.shift(first * first, graph.scale(4.0, graph.mul(k, time))))
+}
+
+/// What one side takes away from a function as time goes on.
+fn layer(
+    problem: &Problem,
+    corner: &Corner,
+    function: Expr,
+    roundings: &mut Vec<(usize, Expr)>,
+) -> Expr {
+    let graph = problem.graph();
+    let (Singularity::Quench { k, .. } | Singularity::Rate { k, .. }) = corner.kind else {
+        return graph.constant(0.0);
+    };
+    let time = distance(problem, corner.face);
+    let depth = diffusion_length(problem, corner, k, time);
     let Some(side) = corner.first.whole_face(problem) else {
         let level = blend::distance(problem, &corner.first, &|_| true);
         return graph.mul(

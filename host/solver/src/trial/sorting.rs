@@ -18,7 +18,7 @@ pub(super) enum Purpose {
 }
 
 pub(super) fn sort(problem: &Problem, unknown: UnknownId, purpose: Purpose) -> Result<Constraints> {
-    let mut own = Constraints {
+    let mut constraints = Constraints {
         unknown,
         built: Vec::new(),
         imposed: Vec::new(),
@@ -38,21 +38,21 @@ pub(super) fn sort(problem: &Problem, unknown: UnknownId, purpose: Purpose) -> R
                 &sampling::on_site(&problem.domain, &condition.site),
             )?;
         }
-        match admit(problem, &own, index, condition, purpose) {
-            Ok(built) => own.built.push(built),
-            Err(reason) => own.impose(problem, index, &reason),
+        match admit(problem, &constraints, index, condition, purpose) {
+            Ok(built) => constraints.built.push(built),
+            Err(reason) => constraints.impose(problem, index, &reason),
         }
     }
-    corners::settle(problem, &mut own)?;
-    own.blend = blend::build(problem, &mut own);
-    own.imposed.sort_unstable();
-    Ok(own)
+    corners::settle(problem, &mut constraints)?;
+    constraints.blend = blend::build(problem, &mut constraints);
+    constraints.imposed.sort_unstable();
+    Ok(constraints)
 }
 
 /// The condition as it can be built in, or why it cannot.
 fn admit(
     problem: &Problem,
-    own: &Constraints,
+    constraints: &Constraints,
     index: usize,
     condition: &Condition,
     purpose: Purpose,
@@ -61,7 +61,7 @@ fn admit(
     let domain = &problem.domain;
     let mut built = Built { index, site: condition.site.clone(), form: condition.form? };
     let beside = Vec::from_iter(
-        own.built.iter().filter(|other| other.site == built.site).map(|other| other.form),
+        constraints.built.iter().filter(|other| other.site == built.site).map(|other| other.form),
     );
     match (built.form.slope, &beside[..]) {
         (Some(_), _) if built.whole_face(problem).is_none() => {
@@ -82,12 +82,12 @@ fn admit(
     }
     let data = match built.whole_face(problem) {
         Some(face) => on_face(problem, built.form.data, face),
-        None => blend::data_of(problem, &built, own.unknown)?,
+        None => blend::data_of(problem, &built, constraints.unknown)?,
     };
     let is_a_table = purpose == Purpose::Fit && !graph.searches_in(&[data]).is_empty();
-    if problem.trial[own.unknown].a.is_none()
+    if problem.trial[constraints.unknown].a.is_none()
         && !is_a_table
-        && let Some(flaw) = roughness(problem, own.unknown, data)
+        && let Some(flaw) = roughness(problem, constraints.unknown, data)
     {
         return Err(format!("its data has {flaw}"));
     }

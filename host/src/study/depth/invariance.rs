@@ -8,7 +8,7 @@ use hcpinn_core::Activation::Tanh;
 use hcpinn_problem::error::Result;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::table::Table;
-use hcpinn_solver::train::{Observer, Unobserved};
+use hcpinn_solver::{Observer, Unobserved};
 
 use super::over_seeds::{Estimate, for_seeds, with_spread};
 use super::shape;

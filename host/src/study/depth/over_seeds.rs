@@ -5,7 +5,7 @@ use std::fmt;
 use hcpinn_algebra::statistics::{deviation, mean, slope};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::format::rounded;
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 use rayon::prelude::*;
 
 use crate::report::Plot;

@@ -9,7 +9,7 @@ use hcpinn_problem::error::Result;
 use hcpinn_problem::format::named;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::table::Table;
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 use serde::Serialize;
 
 use super::over_seeds::{Estimate, for_seeds, with_spread};

@@ -6,8 +6,9 @@ use hcpinn_problem::error::Result;
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::ids::{EquationId, Id};
 use hcpinn_problem::table::Table;
+use hcpinn_solver::Observer;
 use hcpinn_solver::engine::{Engine, Plan};
-use hcpinn_solver::train::{Observer, Probe, start_optimizer};
+use hcpinn_solver::train::{Probe, start_optimizer};
 use serde::{Deserialize, Serialize};
 
 use super::setting::{LINE_POINTS, POISSON, WIDTH};

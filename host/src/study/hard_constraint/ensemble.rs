@@ -6,7 +6,8 @@ use hcpinn_analysis::{Kernels, Kind, Spectrum, Summary, alignment, normalised};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::table::Table;
-use hcpinn_solver::train::{Observer, Probe, draw};
+use hcpinn_solver::Observer;
+use hcpinn_solver::train::{Probe, draw};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

@@ -5,7 +5,7 @@ use hcpinn_problem::error::Result;
 use hcpinn_problem::expr::Derivative;
 use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::table::Table;
-use hcpinn_solver::train::Observer;
+use hcpinn_solver::Observer;
 use serde::{Deserialize, Serialize};
 
 use super::setting::{LINE_POINTS, POISSON, WIDTH};

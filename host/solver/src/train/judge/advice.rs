@@ -3,15 +3,13 @@
 use hcpinn_problem::error::quoted_list;
 use hcpinn_problem::{Boundary, Method, Problem};
 
-use crate::solve::MOST_COORDINATES;
+use crate::method::MOST_TILED_COORDINATES;
 use crate::train::Trained;
 use crate::train::policy::TUNING;
 
 pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
-    let uses_gauss_newton = trained
-        .history
-        .iter()
-        .any(|record| matches!(record.method, Some(Method::LevenbergMarquardt | Method::Banded)));
+    let uses_gauss_newton =
+        trained.history.iter().any(|record| record.method.is_some_and(Method::is_gauss_newton));
     let mut keys = problem.keys_for_one_network();
     keys.extend((!problem.training.adapt).then(|| "training.adapt".into()));
     if trained.was_interrupted {
@@ -29,7 +27,7 @@ pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
             "the residual is far larger between the training points than on them: try `--set training.points={}`",
             4 * trained.points
         )
-    } else if problem.trial.iter().any(|own| !matches!(own.b, Boundary::Built)) {
+    } else if problem.trial.iter().any(|trial| !matches!(trial.b, Boundary::Built)) {
         "remove your choice of B: one that does not vanish in proportion to the distance from a face cannot fit a slope there".into()
     } else if trained.holdout_residual > TUNING.plateau
         && problem.evolution_axis().is_none()
@@ -39,7 +37,7 @@ pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
             give an `a` under [trial] that meets the conditions and has roughly the answer's shape"
             .into()
     } else if let keys @ [_, ..] = &keys[..]
-        && problem.domain.coordinates() <= MOST_COORDINATES
+        && problem.domain.coordinates() <= MOST_TILED_COORDINATES
     {
         format!(
             "remove {}, so that `solve` may use tiles; or go on with `--weights`, another `training.seed` or a wider `network.hidden`",

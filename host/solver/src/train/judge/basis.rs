@@ -10,8 +10,8 @@ use hcpinn_problem::ids::UnknownId;
 use hcpinn_problem::points::Points;
 use rayon::prelude::*;
 
-use super::Probe;
 use super::family::{Family, STRIP, Strip};
+use crate::train::Probe;
 use crate::trial::End;
 
 const MOST_FOR_AN_UNKNOWN: usize = 240;
@@ -54,16 +54,15 @@ impl<'a> Basis<'a> {
         self.degrees.len()
     }
 
-    /// Writes a row for each of an unknown's functions: Σ coefficient·derivative of it, at each point.
-    pub fn apply(
+    /// The operator on B·p as one on the polynomial p alone, by the product rule.
+    fn without_b(
         &self,
         unknown: UnknownId,
         operator: &[(Derivative, Vec<f64>)],
         points: &Points,
-        rows: ViewMut<f64>,
-    ) {
+    ) -> BTreeMap<Derivative, Vec<f64>> {
         let problem = self.probe.problem;
-        let graph = self.probe.problem.graph();
+        let graph = problem.graph();
         let boundary = self.probe.settled(self.probe.trial.constraints[unknown].boundary(problem));
         let mut on_polynomial = BTreeMap::new();
         for (derivative, coefficients) in operator {
@@ -76,6 +75,19 @@ impl<'a> Basis<'a> {
                     .for_each(|(sum, (c, factor))| *sum += c * factor);
             }
         }
+        on_polynomial
+    }
+
+    /// Writes a row for each of an unknown's functions: Σ coefficient·derivative of it, at each point.
+    pub fn apply(
+        &self,
+        unknown: UnknownId,
+        operator: &[(Derivative, Vec<f64>)],
+        points: &Points,
+        rows: ViewMut<f64>,
+    ) {
+        let problem = self.probe.problem;
+        let on_polynomial = self.without_b(unknown, operator, points);
         let dimension = problem.domain.dimension();
         let degrees = &self.degrees;
         let families =

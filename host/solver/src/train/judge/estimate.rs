@@ -2,24 +2,25 @@
 //!
 //! A small residual proves little where the equation amplifies it. The error e obeys Le ≈ r, with L
 //! the problem linearised about the answer. Least squares in a polynomial basis gives the smooth
-//! part of e, and the largest gain ‖v‖/‖Lv‖ in that basis prices the part of r that is left over.
+//! part of e, and the largest gain ‖v‖/‖Lv‖ in that basis bounds the effect of the part of r that is left over.
 
 use hcpinn_algebra::{
     LeastSquares, Matrix, add_scaled, dot, norm, root_mean_square, solve_upper,
     solve_upper_transposed,
 };
-use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf};
+use hcpinn_problem::expr::{Derivative, Interval};
 use hcpinn_problem::ids::{Each, Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, sampling};
 
 use super::basis::Basis;
-use super::{Probe, peak};
-use crate::train::objective::Measured;
+use super::linearised::{FITTED_POINTS, Linearised, linearise};
+use super::peak;
+use crate::Measured;
+use crate::train::Probe;
 
 /// The residual is read at this many points, to catch narrow spikes, and fitted at the first few.
 const POINTS: usize = 8192;
-const FITTED_POINTS: usize = 1536;
 const POWER_ITERATIONS: usize = 4;
 /// What the basis cannot fit is rough, and an equation amplifies that by this share of its gain.
 const ROUGH_GAIN: f64 = 0.1;
@@ -29,7 +30,7 @@ const DATA_WEIGHT: f64 = 1e-3;
 const NEGLIGIBLE: f64 = 1e-6;
 
 pub struct Estimate {
-    /// Relative, in the L2 norm, with each unknown measured against its own size.
+    /// Relative, in the L2 norm, with each unknown measured against its size.
     pub error: f64,
     /// The largest error over the largest value, for the worst unknown.
     pub max_error: f64,
@@ -37,14 +38,6 @@ pub struct Estimate {
     pub gain: f64,
     /// The smaller of each unknown's root mean square and its range.
     pub sizes: Each<UnknownId, f64>,
-}
-
-/// A relation linearised at some points, in rows that are free of units.
-struct Linearised {
-    points: Points,
-    residuals: Vec<f64>,
-    /// For each unknown, the coefficient of each of its derivatives.
-    operators: Each<UnknownId, Vec<(Derivative, Vec<f64>)>>,
 }
 
 /// The estimate, or else what is not finite and where.
@@ -56,56 +49,20 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
     let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
     let fitted = points.part(0..FITTED_POINTS);
     let (sizes, offset) = sizes(probe, &fitted, &roots);
-    let taper = Vec::from_iter(
-        graph
-            .values(probe.settled(probe.trial.taper), &points)
-            .iter()
-            .zip(&roots)
-            .map(|(a, b)| a * b),
-    );
-    let mut relations = Vec::from_iter(
-        problem
-            .residuals
-            .iter()
-            .map(|&residual| linearise(probe, residual, &points, &taper, &sizes)),
-    );
-    if relations
-        .iter()
-        .flat_map(|relation| &relation.residuals)
-        .any(|residual| !residual.is_finite())
-    {
+    let taper = graph.values(probe.settled(probe.trial.taper), &points);
+    let taper = Vec::from_iter(taper.iter().zip(&roots).map(|(taper, root)| taper * root));
+    let equation = |&residual| linearise(probe, residual, &points, &taper, &sizes);
+    let mut relations = Vec::from_iter(problem.residuals.iter().map(equation));
+    if !relations.iter().flat_map(|equation| &equation.residuals).all(|value| value.is_finite()) {
         return Err(probe.first_not_finite(&points).unwrap_or_default());
     }
-    let crest = relations.iter().map(|own| peak::crest(&own.residuals, &roots)).fold(1.0, f64::max);
-    let mut unseen = 0.0;
-    for ((points, share), &residual) in sampling::strips(domain)
-        .chain(narrow_parts(problem))
-        .flat_map(|strip| problem.residuals.iter().map(move |residual| (strip.clone(), residual)))
-    {
-        let taper = graph.values(probe.settled(probe.trial.taper), &points);
-        let residuals = linearise(probe, residual, &points, &taper, &sizes).residuals;
-        unseen += share.sqrt()
-            * root_mean_square(residuals.into_iter().filter(|residual| residual.is_finite()));
-    }
-
-    let as_one = |relation, points: Points, weight: f64| {
-        let weights = vec![
-            weight * (FITTED_POINTS as f64 / points.count() as f64).max(1.0).sqrt();
-            points.count()
-        ];
-        linearise(probe, relation, &points, &weights, &sizes)
-    };
-    let imposed = probe.trial.imposed().map(|index| &problem.conditions[index]);
-    relations
-        .extend(imposed.map(|set| {
-            as_one(set.mismatch, sampling::held_out_on(domain, &set.site, POINTS), 1.0)
-        }));
-    for measured in measurements {
-        let stride = measured.points.count().div_ceil(FITTED_POINTS);
-        let points = measured.points.filter(|index| index % stride == 0);
-        relations.push(as_one(measured.misfit(graph), points, DATA_WEIGHT));
-    }
-
+    let crest = relations
+        .iter()
+        .map(|equation| peak::crest(&equation.residuals, &roots))
+        .fold(1.0, f64::max);
+    // The part of the residual that the fitted points miss.
+    let mut unseen = residual_in_small_regions(probe, &sizes);
+    relations.extend(conditions_and_data(probe, measurements, &sizes));
     for Linearised { points, residuals, .. } in &relations {
         let [all, fitted] = [residuals.len(), points.count()]
             .map(|count| root_mean_square(residuals[..count].iter().copied()));
@@ -134,6 +91,45 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
         gain: or_infinite(gain),
         sizes,
     })
+}
+
+/// What thin strips along the boundary, and boxes round narrow features, add to the residual's root mean square.
+fn residual_in_small_regions(probe: Probe, sizes: &Each<UnknownId, f64>) -> f64 {
+    let problem = probe.problem;
+    let mut sum = 0.0;
+    for (points, share) in sampling::strips(&problem.domain).chain(narrow_parts(problem)) {
+        let taper = problem.graph().values(probe.settled(probe.trial.taper), &points);
+        for &residual in &problem.residuals {
+            let residuals = linearise(probe, residual, &points, &taper, sizes).residuals;
+            sum += share.sqrt()
+                * root_mean_square(residuals.into_iter().filter(|value| value.is_finite()));
+        }
+    }
+    sum
+}
+
+/// Each imposed condition and each measured unknown, weighted to count as one equation does.
+fn conditions_and_data(
+    probe: Probe,
+    measurements: &[Measured],
+    sizes: &Each<UnknownId, f64>,
+) -> Vec<Linearised> {
+    let problem = probe.problem;
+    let weighted = |relation, points: Points, weight: f64| {
+        let weight = weight * (FITTED_POINTS as f64 / points.count() as f64).max(1.0).sqrt();
+        linearise(probe, relation, &points, &vec![weight; points.count()], sizes)
+    };
+    let imposed = probe.trial.imposed().map(|index| {
+        let condition = &problem.conditions[index];
+        let points = sampling::held_out_on(&problem.domain, &condition.site, POINTS);
+        weighted(condition.mismatch, points, 1.0)
+    });
+    let data = measurements.iter().map(|measured| {
+        let stride = measured.points.count().div_ceil(FITTED_POINTS);
+        let points = measured.points.filter(|index| index % stride == 0);
+        weighted(measured.misfit(problem.graph()), points, DATA_WEIGHT)
+    });
+    imposed.chain(data).collect()
 }
 
 /// Points in each small box that holds a feature of the problem's data, with that box's share of the domain.
@@ -179,52 +175,6 @@ fn sizes(probe: Probe, points: &Points, roots: &[f64]) -> (Each<UnknownId, f64>,
         found
     };
     (parts.ids().map(of_unknown).collect(), offset)
-}
-
-/// Dividing each row by its coefficients' size makes the estimate blind to how the relation was
-/// multiplied through, and makes its residual a share of the unknowns.
-fn linearise(
-    probe: Probe,
-    relation: Expr,
-    points: &Points,
-    weights: &[f64],
-    sizes: &Each<UnknownId, f64>,
-) -> Linearised {
-    let graph = probe.problem.graph();
-    let size = |unknown: UnknownId| if sizes[unknown] > 0.0 { sizes[unknown] } else { 1.0 };
-    let held = graph.derivatives_in(&[relation]);
-    let partials = held.iter().map(|&(unknown, order)| {
-        graph.scale(size(unknown), graph.partial(relation, Leaf::Unknown(unknown, order)))
-    });
-    let columns = probe.columns(&Vec::from_iter([relation].into_iter().chain(partials)), points);
-    let strength = |point: usize| -> f64 {
-        held.iter()
-            .zip(&columns[1..])
-            .map(|(&(_, order), column)| column[point].abs() / probe.trial.stretch(order))
-            .sum()
-    };
-    let rows =
-        Vec::from_iter(weights.iter().enumerate().map(|(point, weight)| weight / strength(point)));
-    let weighted = |column: &[f64]| {
-        Vec::from_iter(
-            column
-                .iter()
-                .zip(&rows)
-                .map(|(value, &row)| if row.is_finite() && row > 0.0 { value * row } else { 0.0 }),
-        )
-    };
-
-    let mut operators = sizes.map(|_| Vec::new());
-    for (&(unknown, order), column) in held.iter().zip(&columns[1..]) {
-        operators[unknown].push((order, weighted(&column[..column.len().min(FITTED_POINTS)])));
-    }
-    let mut residuals = weighted(&columns[0]);
-    residuals
-        .iter_mut()
-        .zip(&columns[0])
-        .filter(|(_, raw)| !raw.is_finite())
-        .for_each(|(residual, &raw)| *residual = raw);
-    Linearised { points: points.part(0..points.count().min(FITTED_POINTS)), residuals, operators }
 }
 
 /// L as a row for each function of each unknown, and the residuals that belong to its columns.

@@ -72,8 +72,8 @@ fn flatten(polynomials: &mut [Jet], degree: usize, flat: [bool; 2]) {
     };
     let share = sign * (degree * (degree + 1)) as f64 / (higher * (higher + 1)) as f64;
     let (lower, rest) = polynomials.split_at_mut(higher);
-    for (own, added) in lower[degree].as_flattened_mut().iter_mut().zip(rest[0].as_flattened()) {
-        *own += share * added;
+    for (entry, added) in lower[degree].as_flattened_mut().iter_mut().zip(rest[0].as_flattened()) {
+        *entry += share * added;
     }
 }
 

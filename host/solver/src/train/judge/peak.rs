@@ -7,14 +7,14 @@ use hcpinn_problem::ids::{Each, Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::sampling;
 
-use super::Probe;
 use super::basis::Basis;
+use crate::train::Probe;
 
 /// Errors peak on free faces and in corners, so a closed grid of at most this many points is read too.
 const GRID_POINTS: usize = 1024;
 /// For a peak between the points, and for what linearising leaves out.
 const SMOOTH_MARGIN: f64 = 1.2;
-/// An error is smoother than its residual: its crest is about this times the root of the residual's.
+/// An error is smoother than its residual: its crest factor is about this times the root of the residual's.
 const ROUGH_CREST: f64 = 2.0;
 
 /// The error as the L2 estimate splits it, in units of each unknown's size.
@@ -28,7 +28,7 @@ pub struct Parts<'a> {
     pub crest: f64,
 }
 
-/// The largest of some residuals over their root mean square. Each was multiplied by the root of its point's weight.
+/// The crest factor: the largest of some residuals over their root mean square. Each was multiplied by the root of its point's weight.
 pub fn crest(residuals: &[f64], roots: &[f64]) -> f64 {
     let plain = residuals.iter().zip(roots).map(|(residual, root)| residual / root);
     largest(plain) / root_mean_square(residuals.iter().copied())

@@ -8,7 +8,7 @@ use hcpinn_algebra::Float;
 use hcpinn_problem::{Method, Problem, Stage};
 
 use super::Schedule;
-use crate::train::history::Observer;
+use crate::Observer;
 use crate::train::policy::Rule;
 use crate::train::session::{Ending, Task};
 

@@ -5,7 +5,7 @@ use hcpinn_problem::ids::{Id, NetworkId};
 use hcpinn_problem::{Method, PointSource};
 
 use super::Schedule;
-use crate::train::history::Observer;
+use crate::Observer;
 use crate::train::policy::{self, Action, Halving, Round, TUNING};
 use crate::train::session::Ending;
 use crate::train::{init, refine};

@@ -9,11 +9,11 @@ use hcpinn_algebra::Float;
 use hcpinn_problem::error::Result;
 use hcpinn_problem::{Init, Method, Problem, Stage};
 
-use super::history::Observer;
 use super::optimizers::{check_size, cost};
 use super::policy::{Rule, Stop, TUNING};
 use super::session::{Ending, Session};
 use super::{Setup, Unjudged};
+use crate::Observer;
 use crate::trial::Trial;
 
 const FIRST_ORDER_STEPS: usize = 10_000;

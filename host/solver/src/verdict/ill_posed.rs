@@ -1,7 +1,7 @@
 //! Finds an evolution that is ill-posed: one in which ever shorter waves grow ever faster.
 //!
 //! With its coefficients frozen at a point, the equations let a wave exp(st + ik·x) through where a
-//! determinant vanishes. That is a polynomial in s, and the real parts of its roots are rates of growth.
+//! determinant vanishes. That is the dispersion relation, a polynomial in s, and the real parts of its roots are rates of growth.
 
 use hcpinn_algebra::complex::{Complex, length, times};
 use hcpinn_problem::expr::Leaf;
@@ -10,8 +10,7 @@ use hcpinn_problem::ids::Id;
 use hcpinn_problem::points::Points;
 use hcpinn_tiles::Evolution;
 
-use super::determined::Doubt;
-use crate::Field;
+use crate::{Doubt, Field};
 
 /// Waves of these many radians across the domain are tried. Growth that is bounded is the same for both.
 const RADIANS: [f64; 2] = [1e4, 1e5];

@@ -1,41 +1,34 @@
 //! The fitted parameters, and how well the data determines each.
 //!
-//! When a parameter changes, the networks must follow so that the equations still hold. What that
-//! does to the predicted data is the parameter's sensitivity. Its standard error is the scatter of
-//! the data over the part of its sensitivity that no other parameter can mimic.
+//! A parameter's sensitivity is what it does to the predicted data. Its standard error is the scatter
+//! of the data over the part of its sensitivity that is orthogonal to those of the other parameters.
 
 use hcpinn_algebra::{Matrix, Qr, dot, mean_square, norm, root_mean_square};
+use hcpinn_problem::Problem;
 use hcpinn_problem::format::rounded;
-use hcpinn_problem::ids::{Each, Id, NetworkId, UnknownId};
-use hcpinn_problem::sampling;
+use hcpinn_problem::ids::{Each, UnknownId};
 
-use super::Probe;
 use super::pattern::{self, Pattern};
-use crate::Field;
-use crate::train::objective::{Measured, Objective};
+use crate::{Field, Measured};
 
-const DATA_WEIGHT: f64 = 1e-3;
-/// The equations are taken at twice as many points as a network has weights, within these bounds.
-const FEWEST_POINTS: usize = 1024;
-const MOST_POINTS: usize = 4096;
-const MOST_ENTRIES: usize = 50_000_000;
-/// Directions of the networks this much weaker than the strongest are rounding.
-const WEAKEST: f64 = 1e-10;
 /// A sensitivity under this share of the data's spread, or of its whole self, is none.
 const LEAST_SENSITIVITY: f64 = 1e-4;
 /// A misfit above this share of the data's spread earns a warning.
 const POOR_FIT: f64 = 0.3;
+const OTHER_GUESSES: &str = "no values were found with which the solution follows the data: \
+    try other guesses, look for a term that the equation lacks, or fit a sensor's offset too";
 
-pub struct Fit {
+pub struct ParameterFit {
     pub name: String,
     pub value: f64,
     /// `None` where the data cannot tell.
     pub standard_error: Option<f64>,
 }
 
-pub struct Fits {
-    pub each: Vec<Fit>,
-    /// The root mean square of each measured unknown's misfit, in its own units.
+/// How the solution fits the data.
+pub struct DataFit {
+    pub each: Vec<ParameterFit>,
+    /// The root mean square of each measured unknown's misfit, in its sensitivity units.
     pub misfits: Vec<(String, f64)>,
     /// Whether the data leaves a parameter open, or the solution misses the data.
     pub is_doubtful: bool,
@@ -47,8 +40,8 @@ pub struct Fits {
     noises: Vec<(UnknownId, f64)>,
 }
 
-impl Fits {
-    /// Widens the standard errors by a solution's own error, which moves all its rows together.
+impl DataFit {
+    /// Widens the standard errors by the solution's error, which moves all its rows together.
     pub fn allow_for(&mut self, relative_error: f64, sizes: &Each<UnknownId, f64>) {
         let noises = self.noises.iter().filter(|noise| noise.1 > 0.0 && relative_error.is_finite());
         let bias = noises
@@ -72,7 +65,7 @@ pub fn fit(
     measurements: &[Measured],
     warnings: &mut Vec<String>,
     standard_errors: impl FnOnce() -> Vec<Result<f64, &'static str>>,
-) -> Fits {
+) -> DataFit {
     let problem = field.problem();
     let mut is_doubtful = false;
     let mut misfits = Vec::new();
@@ -81,18 +74,7 @@ pub fn fit(
         let each = measured.misfits(field);
         let pattern = Pattern::of_misfits(measured, &each);
         let name = &problem.unknowns()[measured.unknown];
-        let shown = |share: f64| rounded(share * measured.spread(), 2);
-        if pattern.misfit > POOR_FIT {
-            let [misfit, spread] = [pattern.misfit, 1.0].map(shown);
-            warnings.push(format!("`{name}` misses its data by {misfit}, where the data varies by {spread}; check the units, the equation and each guess"));
-            is_doubtful = true;
-        }
-        if problem.has_a_fit() && pattern.is_significant() {
-            let [size, noise] = pattern.parts().map(shown);
-            let widening = rounded(pattern.widening(), 2);
-            warnings.push(format!("the misfit in `{name}` has a pattern of {size} beside noise of {noise}, so the standard errors are widened {widening} times"));
-            is_doubtful |= pattern.is_notable();
-        }
+        is_doubtful |= warn_of_misfit(problem, measured, &pattern, warnings);
         misfits.push((name.clone(), root_mean_square(each.into_iter())));
         patterns.extend(problem.has_a_fit().then_some(pattern));
     }
@@ -115,57 +97,41 @@ pub fn fit(
             };
             warnings
                 .extend(doubt.map(|doubt| format!("the data cannot determine `{name}`: {doubt}")));
-            Fit { name, value, standard_error: error.ok() }
+            ParameterFit { name, value, standard_error: error.ok() }
         },
     );
     let noises = measurements.iter().zip(&misfits).map(|(measured, misfit)| {
         (measured.unknown, misfit.1 / (measured.points.count() as f64).sqrt())
     });
-    Fits { each: each.collect(), noises: noises.collect(),
+    DataFit {
+        each: each.collect(),
+        noises: noises.collect(),
         misfits,
         is_doubtful: is_doubtful || warnings.len() > before,
         is_suspect: patterns.iter().any(Pattern::is_suspect),
-        ruled_out: patterns.iter().any(Pattern::rules_out_the_fit).then_some(
-            "no values were found with which the solution follows the data: try other guesses, look for a term that the equation lacks, or fit a sensor's offset too",
-        ),
+        ruled_out: patterns.iter().any(Pattern::rules_out_the_fit).then_some(OTHER_GUESSES),
     }
 }
 
-/// For one network, which must follow each parameter so that the equations still hold.
-pub fn standard_errors(
-    probe: Probe,
-    objective: &Objective,
-    measured: usize,
-) -> Vec<Result<f64, &'static str>> {
-    let domain = &probe.problem.domain;
-    let networks = probe.networks;
-    let fitted = probe.networks.fitted_weights();
-    let points = sampling::held_out_near_faces(
-        domain,
-        (2 * networks.weights_of(NetworkId::FIRST).len()).clamp(FEWEST_POINTS, MOST_POINTS),
-    )
-    .0;
-    let engine = objective.engine::<f64>(networks, domain, &points, DATA_WEIGHT);
-    let groups = Vec::from_iter(
-        (engine.plans() - measured..engine.plans()).map(|plan| engine.rows_of(plan)),
-    );
-    if engine.rows() * fitted.end > MOST_ENTRIES {
-        return vec![Err("the network is too large to find a standard error"); fitted.len()];
+/// Warns of a misfit that is large or is not noise. Returns whether that casts doubt on the fit.
+fn warn_of_misfit(
+    problem: &Problem,
+    measured: &Measured,
+    pattern: &Pattern,
+    warnings: &mut Vec<String>,
+) -> bool {
+    let name = &problem.unknowns()[measured.unknown];
+    let shown = |share: f64| rounded(share * measured.spread(), 2);
+    if pattern.misfit > POOR_FIT {
+        let [misfit, spread] = [pattern.misfit, 1.0].map(shown);
+        warnings.push(format!("`{name}` misses its data by {misfit}, where the data varies by {spread}; check the units, the equation and each guess"));
     }
-
-    let mut residuals = vec![0.0; engine.rows()];
-    let mut jacobian = Matrix::default();
-    let mut qr = Qr::default();
-    engine.jacobian(probe.weights, &mut residuals, &mut jacobian);
-    qr.factor_pivoted(jacobian.view().part(0..fitted.start, 0..engine.rows()), WEAKEST);
-    let sensitivities = Vec::from_iter(fitted.clone().map(|weight| {
-        let left = outside(&qr, jacobian.row(weight).to_vec());
-        Vec::from_iter(groups.iter().flat_map(|rows| &left[rows.clone()]).copied())
-    }));
-    // A row that changes by the data's spread is this long.
-    let spread = DATA_WEIGHT * (points.count() as f64).sqrt();
-    let misfits = Vec::from_iter(groups.iter().map(|rows| &residuals[rows.clone()]));
-    from_sensitivities(&sensitivities, &misfits, &probe.weights[fitted], spread)
+    if problem.has_a_fit() && pattern.is_significant() {
+        let [size, noise] = pattern.parts().map(shown);
+        let widening = rounded(pattern.widening(), 2);
+        warnings.push(format!("the misfit in `{name}` has a pattern of {size} beside noise of {noise}, so the standard errors are widened {widening} times"));
+    }
+    pattern.misfit > POOR_FIT || (problem.has_a_fit() && pattern.is_notable())
 }
 
 /// From what each parameter does to the rows of data, and from those rows for each measured unknown.
@@ -176,20 +142,20 @@ pub fn from_sensitivities(
     values: &[f64],
     spread: f64,
 ) -> Vec<Result<f64, &'static str>> {
-    let count: usize = misfits.iter().map(|own| own.len()).sum();
+    let count: usize = misfits.iter().map(|rows| rows.len()).sum();
     if count <= values.len() {
         return vec![Err("there are no more measurements than parameters"); values.len()];
     }
-    // Each measured unknown has a scatter of its own.
-    let variances = Vec::from_iter(misfits.iter().flat_map(|own| {
-        vec![mean_square(own) * count as f64 / (count - values.len()) as f64; own.len()]
+    // Each measured unknown has a separate variance.
+    let variances = Vec::from_iter(misfits.iter().flat_map(|rows| {
+        vec![mean_square(rows) * count as f64 / (count - values.len()) as f64; rows.len()]
     }));
     let has_effect = |index: usize, effect: &[f64]| {
         norm(effect) * values[index].abs().max(1.0) > LEAST_SENSITIVITY * spread
     };
     let mut qr = Qr::default();
-    let of_parameter = |(index, own): (usize, &Vec<f64>)| {
-        if !has_effect(index, own) {
+    let of_parameter = |(index, sensitivity): (usize, &Vec<f64>)| {
+        if !has_effect(index, sensitivity) {
             return Err("it has no effect on what was measured");
         }
         let others = sensitivities
@@ -197,7 +163,7 @@ pub fn from_sensitivities(
             .enumerate()
             .filter(|&(other, effect)| other != index && has_effect(other, effect));
         let others = Vec::from_iter(others.map(|(_, effect)| (effect, norm(effect))));
-        let mut unique = own.clone();
+        let mut unique = sensitivity.clone();
         if !others.is_empty() {
             qr.factor_pivoted(
                 Matrix::from_fn(others.len(), count, |other, row| {
@@ -206,9 +172,9 @@ pub fn from_sensitivities(
                 .view(),
                 LEAST_SENSITIVITY,
             );
-            unique = outside(&qr, unique);
+            unique = orthogonal_part(&qr, unique);
         }
-        if norm(&unique) < LEAST_SENSITIVITY * norm(own) {
+        if norm(&unique) < LEAST_SENSITIVITY * norm(sensitivity) {
             return Err("other parameters can make up for any change in it");
         }
         let variance: f64 =
@@ -218,8 +184,8 @@ pub fn from_sensitivities(
     sensitivities.iter().enumerate().map(of_parameter).collect()
 }
 
-/// The part of a vector that the factored ones cannot make.
-fn outside(qr: &Qr<f64>, mut vector: Vec<f64>) -> Vec<f64> {
+/// The part of a vector that is orthogonal to the factored ones.
+pub fn orthogonal_part(qr: &Qr<f64>, mut vector: Vec<f64>) -> Vec<f64> {
     qr.to_basis(&mut vector, qr.rank());
     vector[..qr.rank()].fill(0.0);
     qr.out_of_basis(&mut vector);

@@ -1,43 +1,20 @@
 //! Whether the conditions fix the solution at all. Where they do not, nothing bounds the error.
 
-use hcpinn_problem::format::rounded;
+use hcpinn_problem::format::{exact, rounded};
 use hcpinn_problem::sampling;
 
-use super::estimate::Estimate;
-use super::probe::Probe;
 use super::{free_faces, ill_posed};
-use crate::Field;
-use crate::train::{Measured, Trained};
+use crate::{Doubt, Field, Measured};
 
 pub const KEEP_FINITE: &str = "keep that term finite over the whole domain: guard it with `max` or `abs`, \
     or give an `a` under [trial] that starts the solution in its range";
-
-/// A warning that says why nothing bounds the error, and what to try.
-pub type Doubt = (String, String);
-
-/// With this gain, rounding alone could account for the whole answer's last digits.
-const UNDETERMINED_GAIN: f64 = 1e10;
-
-/// The estimate, or else a warning that says why nothing bounds the error, and what to try.
-pub(super) fn trusted(
-    probe: Probe,
-    trained: &Trained,
-    estimate: Result<Estimate, String>,
-) -> Result<Estimate, Doubt> {
-    let estimate = estimate.map_err(|cause| (cause, KEEP_FINITE.to_owned()))?;
-    check(&probe, &trained.measurements)?;
-    if estimate.gain > UNDETERMINED_GAIN {
-        return Err(not_unique());
-    }
-    Ok(estimate)
-}
 
 pub fn not_unique() -> Doubt {
     let warning = "the conditions do not fix the solution, which is not unique, or so sensitive that rounding decides it: very different functions have almost the same residual";
     (warning.into(), "look for a resonance, a missing condition or total, or a part that has fluxes only and is cut off from the rest, by the shape or by a high barrier".into())
 }
 
-/// Looks for what the problem's own form leaves open.
+/// Looks for what the equations and the conditions leave open.
 pub fn check(field: &dyn Field, measurements: &[Measured]) -> Result<(), Doubt> {
     let problem = field.problem();
     let domain = &problem.domain;
@@ -57,15 +34,8 @@ pub fn check(field: &dyn Field, measurements: &[Measured]) -> Result<(), Doubt> 
         let point = sampling::held_out(domain, 1);
         let spatial = domain.axes.iter().zip(point.point(0)).filter(|(axis, _)| axis.is_spatial());
         let place = Vec::from_iter(spatial.map(|(axis, &inside)| {
-            format!(
-                "{} = {}",
-                axis.name,
-                if domain.shape.is_some() {
-                    rounded(inside, 4)
-                } else {
-                    hcpinn_problem::format::exact(axis.low)
-                }
-            )
+            let at = if domain.shape.is_some() { rounded(inside, 4) } else { exact(axis.low) };
+            format!("{} = {at}", axis.name)
         }));
         let pin = format!(
             "set its value at one point, as in `\"{}\" = \"{name} = 0\"`",

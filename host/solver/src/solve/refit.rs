@@ -1,13 +1,13 @@
-//! Trains one network again, where its fit ended in a minimum that the tiles can better.
+//! Trains one network again, where its fit to data ended in a local minimum and a search on tiles finds a deeper one.
 
 use hcpinn_problem::Problem;
 use hcpinn_tiles::Statement;
 
-use crate::Solution;
-use crate::solve::MOST_COORDINATES;
+use crate::method::MOST_TILED_COORDINATES;
 use crate::tiled::Run;
-use crate::train::{self, Observer, Setup};
+use crate::train::{self, Setup};
 use crate::trial::Trial;
+use crate::{Observer, Solution};
 
 /// A network can miss the minimum that it starts in, so it is drawn up to so many times.
 const DRAWS: u64 = 4;
@@ -22,7 +22,7 @@ pub fn refitted(
 ) -> Solution {
     let may_search = best.judgement.fits.is_suspect
         && setup.is_fresh
-        && problem.domain.coordinates() <= MOST_COORDINATES
+        && problem.domain.coordinates() <= MOST_TILED_COORDINATES
         && !best.course.was_interrupted;
     let Some(Ok(statement)) = may_search.then(|| Statement::new(problem)) else { return best };
     let mut tiles = Run::new(problem, &statement, &setup.measurements, observer);

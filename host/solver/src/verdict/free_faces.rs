@@ -12,7 +12,7 @@ const NEGLIGIBLE: f64 = 1e-6;
 /// A system's conditions may stand on any of its unknowns, so on a face only its gain shows what it lacks.
 pub fn missing_condition(field: &dyn Field) -> Option<Site> {
     let problem = field.problem();
-    let domain = &field.problem().domain;
+    let domain = &problem.domain;
     // Conditions inside an interval stand in for those at its ends, and only the gain shows what they lack.
     if domain.coordinates() == 1
         && problem.conditions.iter().any(|set| matches!(set.site, Site::Point(_)))
@@ -45,7 +45,7 @@ pub fn missing_condition(field: &dyn Field) -> Option<Site> {
 /// Whether the flow of a first-order equation both enters and leaves by a border.
 fn is_crossed_both_ways(field: &dyn Field, site: &Site) -> bool {
     let problem = field.problem();
-    let graph = field.problem().graph();
+    let graph = problem.graph();
     let along = |(axis, part)| {
         graph.mul(
             part,
@@ -115,7 +115,7 @@ fn free_face(field: &dyn Field) -> Option<Face> {
 /// The signs of a derivative's coefficient where it is not negligible on a face; `None` if singular.
 fn coefficient_signs(field: &dyn Field, face: Face, derivative: Derivative) -> Option<Vec<f64>> {
     let problem = field.problem();
-    let domain = &field.problem().domain;
+    let domain = &problem.domain;
     let coefficient = problem
         .graph()
         .partial(problem.residuals[EquationId::FIRST], Leaf::Unknown(UnknownId::FIRST, derivative));

@@ -1,13 +1,12 @@
-//! Whether a fit's misfit is noise. Noise has no likeness between neighbours, and a wrong fit has.
+//! Whether a fit's misfit is noise. Noise is uncorrelated between neighbouring rows, and the misfit of a wrong fit is not.
 
 use hcpinn_algebra::{Matrix, Qr, dot, mean_square, root_mean_square};
 use hcpinn_problem::expr::Interval;
 use hcpinn_problem::points::Points;
 
-use crate::Field;
-use crate::train::Measured;
+use crate::{Field, Measured};
 
-/// In standard deviations of the correlation of noise: from where it is worth a search, and from where it is no chance.
+/// Autocorrelations, in standard deviations of that of noise: one that starts a search for a better fit, and one that is not chance.
 const SUSPECT: f64 = 2.0;
 const SIGNIFICANT: f64 = 3.5;
 /// These are shares of the data's spread. A misfit under the first may be the error of the solve, or of the one that made the data.

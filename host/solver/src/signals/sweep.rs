@@ -1,4 +1,4 @@
-//! Which frequencies to solve at: wherever the last two fits disagree, and beyond both ends while the response still moves there.
+//! An adaptive frequency sweep. It solves wherever the last two fits disagree, and beyond both ends while the response still moves there.
 
 use hcpinn_model::dynamics::{Decay, Dynamics, Response, length, worst_share};
 use hcpinn_problem::expr::Interval;
@@ -10,20 +10,20 @@ use super::sample::Sample;
 /// So many are solved between one fit and the next.
 const BATCH: usize = 4;
 const MOST_SAMPLES: usize = 80;
-/// No error is worth chasing below this, or below so many times the solves' own.
+/// No error is worth reducing below this, or below so many times the error of the solves.
 const GOAL: f64 = 1e-7;
 const ABOVE_THE_SOLVES: f64 = 3.0;
 /// A fit may miss the next decade by this many times what it missed the last one by.
 const GROWTH_OF_A_MISS: f64 = 100.0;
-/// Above this many radians in the time that matters, an error counts for ever less.
-const FASTEST_THAT_MATTERS: f64 = 1e4;
+/// Above this many radians in one time scale, an error counts for ever less.
+const HIGHEST_FREQUENCY: f64 = 1e4;
 /// No frequency is further than this ratio from one radian in that time.
 const WIDEST: f64 = 1e9;
-/// The time that matters is the problem's range, or this many of its slowest time constant if that is less.
+/// The time scale is the problem's range, or this many of its slowest time constant if that is less.
 const TIME_CONSTANTS: f64 = 10.0;
 /// The verdict is on steps of this share of that time, or longer.
 const SHORTEST_STEP: f64 = 1e-3;
-/// While more than this share of an output's way from its start lies beyond the highest frequency, the time that matters
+/// While more than this share of an output's change from its start lies beyond the highest frequency, the time scale
 /// shrinks, to no less than that share of itself.
 const UNSEEN: f64 = 0.02;
 const MOST_SHRINKING: f64 = 1e-7;
@@ -32,18 +32,18 @@ const BETWEEN_SAMPLES: f64 = 30.0;
 /// It stands for an error that nothing bounds, which JSON cannot hold.
 const UNBOUNDED: f64 = 1e100;
 
-pub struct Survey {
+pub struct FrequencySweep {
     radians: Vec<f64>,
     changes: Vec<Vec<Complex64>>,
     /// As each sample has them.
     unknowns: Vec<Vec<[f64; 2]>>,
     failed: Vec<f64>,
     /// How far each entry of the highest sample was from what had been expected.
-    surprise: Vec<f64>,
+    prediction_error: Vec<f64>,
     /// Each entry just after the start, where it is known not to jump there.
     starts: Vec<Option<f64>>,
     span: f64,
-    /// The share of the time that matters which is left, as faster parts of the response have shown.
+    /// The share of the time scale which is left, as faster parts of the response have shown.
     shrinking: f64,
     steady_error: f64,
     pub best: Response,
@@ -52,7 +52,7 @@ pub struct Survey {
     pub misfit: f64,
 }
 
-impl Survey {
+impl FrequencySweep {
     /// `steady` has no modes, and `span` is the length of the problem's range of time.
     pub fn new(steady: Response, starts: Vec<Option<f64>>, span: f64, steady_error: f64) -> Self {
         Self {
@@ -60,7 +60,7 @@ impl Survey {
             changes: Vec::new(),
             unknowns: Vec::new(),
             failed: Vec::new(),
-            surprise: Vec::new(),
+            prediction_error: Vec::new(),
             starts,
             span,
             shrinking: 1.0,
@@ -89,7 +89,7 @@ impl Survey {
             let place = self.radians.partition_point(|&other| other < radians);
             if place == self.count() {
                 let expected = self.best.change_at(radians).into_iter();
-                self.surprise = expected
+                self.prediction_error = expected
                     .zip(&changes)
                     .map(|(expected, found)| length(found - expected))
                     .collect();
@@ -111,14 +111,14 @@ impl Survey {
         self.misfit = fit.misfit.0;
         self.earlier = std::mem::replace(&mut self.best, fit.response);
         let top = self.count() - 1;
-        let is_beyond = self.radians[top] * self.time_that_matters() >= FASTEST_THAT_MATTERS;
+        let is_beyond = self.radians[top] * self.time_scale() >= HIGHEST_FREQUENCY;
         if is_beyond && self.largest_at_the_top(&self.unseen()) > UNSEEN {
-            self.attend_to(0.3 / self.radians[top]);
+            self.resolve_step(0.3 / self.radians[top]);
         }
     }
 
-    /// Makes steps of this length matter.
-    pub fn attend_to(&mut self, step: f64) {
+    /// Shrinks the time scale until the verdict covers steps of this length.
+    pub fn resolve_step(&mut self, step: f64) {
         self.shrinking =
             (step / SHORTEST_STEP / self.duration()).clamp(MOST_SHRINKING, self.shrinking);
     }
@@ -137,17 +137,17 @@ impl Survey {
     /// The solves' typical error. One counts for less where both its unknowns and its outputs have died away, or beyond the frequencies that matter.
     pub fn noise(&self) -> f64 {
         let sizes = self.sizes();
-        let time = self.time_that_matters();
+        let time = self.time_scale();
         let of_sample = |sample: usize| {
             let nothing =
                 Vec::from_iter(self.best.settled.iter().map(|settled| Complex64::from(-settled)));
             let of_outputs = distance(&self.changes[sample], &nothing, &sizes[sample]).min(1.0);
             let each = self.unknowns[sample].iter().enumerate().map(|(unknown, &[size, error])| {
-                let largest = self.unknowns.iter().map(|own| own[unknown][0]).fold(0.0, f64::max);
+                let largest =
+                    self.unknowns.iter().map(|other| other[unknown][0]).fold(0.0, f64::max);
                 if error > 0.0 { error / size * of_outputs.max(size / largest) } else { 0.0 }
             });
-            each.fold(0.0, f64::max)
-                * (FASTEST_THAT_MATTERS / (self.radians[sample] * time)).min(1.0)
+            each.fold(0.0, f64::max) * (HIGHEST_FREQUENCY / (self.radians[sample] * time)).min(1.0)
         };
         hcpinn_algebra::root_mean_square(
             (0..self.count()).map(of_sample).chain([self.steady_error]),
@@ -183,7 +183,7 @@ impl Survey {
         (0..sizes.len()).map(|sample| sizes[sample.max(sizes.len() / 2)].clone()).collect()
     }
 
-    fn time_that_matters(&self) -> f64 {
+    fn time_scale(&self) -> f64 {
         self.shrinking * self.duration()
     }
 
@@ -203,7 +203,7 @@ impl Survey {
         slowest.map_or(self.span, |rate| self.span.min(TIME_CONSTANTS / rate))
     }
 
-    /// None once no doubt is above the goal.
+    /// The frequencies to solve at next, where the fit is most in doubt. None once no doubt is above the goal.
     pub fn next(&self) -> Vec<f64> {
         let Some(top) = self.count().checked_sub(1) else {
             let first = (0..BATCH).map(|decade| libm::exp10(decade as f64) / self.span);
@@ -213,7 +213,7 @@ impl Survey {
             return Vec::new();
         }
         let sizes = self.sizes();
-        let time = self.time_that_matters();
+        let time = self.time_scale();
         let apart = |radians: f64, sizes| {
             distance(&self.best.change_at(radians), &self.earlier.change_at(radians), sizes)
         };
@@ -239,23 +239,9 @@ impl Survey {
             distance(&in_phase, &vec![Complex64::ZERO; in_phase.len()], &sizes[0]),
             self.radians[0] / 20.0,
         ));
-        // A foreseen sample proves nothing of faster modes, which move the response only in proportion to the frequency.
-        let is_below = self.radians[top] * time < FASTEST_THAT_MATTERS;
-        let unseen = match is_below && self.starts.contains(&None) {
-            true => 1.0,
-            false => {
-                self.largest_at_the_top(&self.unseen())
-                    * libm::exp(-self.radians[top] * self.shortest_step() / 2.0)
-            }
-        };
-        doubts.push((
-            self.largest_at_the_top(&self.tail()).max(unseen),
-            // The highest cost most, so beyond those that matter they come in smaller strides.
-            self.radians[top]
-                * (3.0 * FASTEST_THAT_MATTERS / (self.radians[top] * time)).clamp(3.0, 10.0),
-        ));
+        doubts.push(self.doubt_above(self.radians[top]));
         for (doubt, radians) in &mut doubts {
-            let share = (FASTEST_THAT_MATTERS / (*radians * time)).min(1.0);
+            let share = (HIGHEST_FREQUENCY / (*radians * time)).min(1.0);
             *doubt *=
                 share * share * f64::from((1.0 / WIDEST..WIDEST).contains(&(*radians * time)));
         }
@@ -265,16 +251,33 @@ impl Survey {
         doubts.into_iter().take(BATCH).map(|found| found.1).collect()
     }
 
-    /// What may lie beyond the highest frequency: about as much as the response moves just below it, unless that was foreseen.
+    /// The doubt above the highest frequency so far, and the frequency that would test it.
+    fn doubt_above(&self, highest: f64) -> (f64, f64) {
+        let time = self.time_scale();
+        // A well predicted sample proves nothing of faster modes, which move the response only in proportion to the frequency.
+        let unseen = if highest * time < HIGHEST_FREQUENCY && self.starts.contains(&None) {
+            1.0
+        } else {
+            self.largest_at_the_top(&self.unseen())
+                * libm::exp(-highest * self.shortest_step() / 2.0)
+        };
+        // The highest cost most, so beyond those that matter they come in smaller strides.
+        let stride = (3.0 * HIGHEST_FREQUENCY / (highest * time)).clamp(3.0, 10.0);
+        (self.largest_at_the_top(&self.tail()).max(unseen), highest * stride)
+    }
+
+    /// What may lie beyond the highest frequency: about as much as the response moves just below it, unless the fit predicted that.
     fn tail(&self) -> Vec<f64> {
         let top = self.radians[self.count() - 1];
         let [near, far] = [top / 3.0, top].map(|radians| self.best.change_at(radians));
-        let each = near.iter().zip(far).zip(&self.surprise);
-        each.map(|((near, far), surprise)| length(far - near).min(GROWTH_OF_A_MISS * surprise))
-            .collect()
+        let each = near.iter().zip(far).zip(&self.prediction_error);
+        each.map(|((near, far), prediction_error)| {
+            length(far - near).min(GROWTH_OF_A_MISS * prediction_error)
+        })
+        .collect()
     }
 
-    /// That, or what is unseen of the way from the start, as a mode.
+    /// That, or what the fit misses of the start, as a mode.
     fn beyond_the_top(&self) -> Option<Decay> {
         let pole = Complex64::from(-self.radians.last()? / 2.0);
         let each = self.tail().into_iter().zip(self.unseen());
@@ -303,7 +306,7 @@ impl Survey {
     }
 
     pub fn shortest_step(&self) -> f64 {
-        SHORTEST_STEP * self.time_that_matters()
+        SHORTEST_STEP * self.time_scale()
     }
 
     /// The largest over its output's scale, for any signals and steps no shorter than that.

@@ -1,12 +1,15 @@
-//! What training reports as it goes.
+//! What a solve reports as it goes.
 
 use hcpinn_problem::Method;
 use hcpinn_problem::error::{Error, Result};
 
-/// The state after one step, or at the start.
+/// The warning of a solve that its observer ended.
+pub(crate) const INTERRUPTED: &str = "interrupted; the best model so far was saved";
+
+/// The state after one step of training or one pass on tiles, or at the start.
 #[derive(Clone, Copy, Debug)]
 pub struct Record {
-    /// `None` only at the start of a run that has no stages.
+    /// The optimizer. `None` on tiles, and at the start of a run that has no stages.
     pub method: Option<Method>,
     /// Whether it is a whole pass on tiles.
     pub is_tiled: bool,

@@ -7,9 +7,10 @@ const CONVERGED_ERROR: f64 = 1e-4;
 const APPROXIMATE_ERROR: f64 = 5e-2;
 /// The estimate must be this many times under a promise.
 const MARGIN: f64 = 3.0;
-/// Held-out residuals above these leave the linearised estimate no standing.
+/// Held-out residuals above these are too large for an estimate that linearises the problem.
 const CONVERGED_RESIDUAL: f64 = 1e-2;
 const APPROXIMATE_RESIDUAL: f64 = 0.2;
+
 pub struct Evidence {
     pub estimated_error: f64,
     pub holdout_residual: f64,

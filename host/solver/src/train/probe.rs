@@ -106,8 +106,8 @@ impl<'a> Probe<'a> {
             let orders = held.iter().flat_map(|&(unknown, order)| {
                 order.product_rule().map(move |(order, _)| (&self.trial.parts[unknown], order))
             });
-            let mut parts = orders.flat_map(|(own, order)| {
-                [("A", own.a), ("B", own.b)]
+            let mut parts = orders.flat_map(|(part, order)| {
+                [("A", part.a), ("B", part.b)]
                     .map(|(name, part)| (name, graph.derivative(self.settled(part), order)))
             });
             let broken = parts.find(|&(_, part)| !graph.values(part, &point)[0].is_finite());
