@@ -50,6 +50,18 @@ fn tiles_give_the_same_bits_on_any_threads_and_any_simd_path() {
 }
 
 #[test]
+fn the_summary_names_the_method() {
+    let scratch = Scratch::new();
+    for (name, method) in [
+        ("poisson1d", "hard-constrained network"),
+        ("oscillator", "least-squares spectral elements"),
+        ("cell", "least-squares spectral elements with a rational fit in frequency"),
+    ] {
+        assert_eq!(scratch.solve(&example(name), &[])["method"], method);
+    }
+}
+
+#[test]
 fn conditions_hold_to_rounding_however_rough_the_tiles_are() {
     let slab = "equation = 'u_t = diff(if(x < 0.3, 1, 4)*u_x, x)'\ndomain = { x = [0, 1], t = [0, 1] }
         conditions = { 'x = 0' = 'u = 1 + sin(9*t)', 'x = 1' = 'u_x = 1 - u^4', 't = 0' = 'u = 1' }";

@@ -1,5 +1,7 @@
 //! The methods that solve a problem.
 
+use hcpinn_model::Model;
+
 /// With more coordinates, the number of tiles grows too fast.
 pub(crate) const MOST_TILED_COORDINATES: usize = 3;
 
@@ -9,4 +11,13 @@ pub enum Method {
     Network,
     /// Least-squares spectral elements on an adaptive mesh.
     Tiles,
+}
+
+/// What made a model, in the words of summary.json.
+pub fn method_name(model: &Model) -> &'static str {
+    match (&model.tiled, &model.problem.signals) {
+        (None, _) => "hard-constrained network",
+        (Some(_), None) => "least-squares spectral elements",
+        (Some(_), Some(_)) => "least-squares spectral elements with a rational fit in frequency",
+    }
 }

@@ -83,6 +83,7 @@ impl Opened {
                 fitted.map(|(own, value)| (own.name.value.clone(), json!({ "value": value })));
             let mut summary = json!({
                 "verdict": assessment.verdict.name(),
+                "method": hcpinn_solver::method_name(model),
                 "estimated_error": assessment.estimated_error,
                 "estimated_max_error": assessment.estimated_max_error,
                 "tiles": model.tiled.as_ref().map_or(1, |tiled| tiled.tiling.tiles()),

@@ -80,6 +80,7 @@ pub fn summary(solution: &Solution, model_sha256: &str) -> Json {
         (fit.name.clone(), json!({ "value": fit.value, "standard_error": fit.standard_error }))
     });
     let mut summary = json!({ "verdict": judgement.verdict.name(),
+        "method": hcpinn_solver::method_name(&solution.model),
         "loss": course.loss,
         "holdout_residual": course.holdout_residual,
         "estimated_error": judgement.estimated_error,
