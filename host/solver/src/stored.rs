@@ -9,7 +9,7 @@ use hcpinn_problem::{ACTIVATIONS, Inputs, PointSource, Precision, Problem};
 use crate::trial::{Part, Trial};
 
 pub use crate::surrogate::{for_tiles as network_for_tiles, on_tiles as points_on_tiles};
-use crate::{state_dict, surrogate, train};
+use crate::{solve, state_dict, surrogate, train};
 
 /// The assessment that a model has stored, or else a new one.
 pub fn assessment(model: &Model) -> Result<Assessment> {
@@ -60,7 +60,7 @@ fn weighted(model: &Model) -> Weighted {
     (networks, weights.chain(model.problem.fitted_weights()).collect())
 }
 
-/// The networks in a model or in a bare state dict, as a start for training on `problem`. Tiles give none.
+/// The networks in a model or in a bare state dict, as a start for training on `problem`. Tiles give one only if the problem that they solved suits it.
 pub fn read_start(
     bytes: &[u8],
     name: &str,
@@ -69,6 +69,9 @@ pub fn read_start(
 ) -> Result<Option<Weighted>> {
     let file = Weights::read(bytes, name, problem)?;
     if file.networks.is_empty() {
+        if let Some(network) = file.model.as_ref().and_then(solve::deferred_network) {
+            return read_start(&network.to_bytes(), name, problem, trial);
+        }
         trial.start_warnings = vec![
             "`--weights` holds tiles, which are not gone on from, so this solve starts afresh"
                 .into(),

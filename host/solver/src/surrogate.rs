@@ -37,6 +37,9 @@ const ROUGH: f64 = 1e-7;
 /// One that does its best in this precision. `None` for a model that is one network already.
 pub fn for_tiles(model: &Model, precision: Precision) -> Result<Option<Model>> {
     let Some(tiled) = &model.tiled else { return Ok(None) };
+    if let Some(trained) = crate::solve::deferred_network(model) {
+        return Ok(Some(trained));
+    }
     let is_single = precision == Precision::F32;
     let problem = model.problem.clone();
     let graph = problem.graph();

@@ -1,7 +1,7 @@
 //! Which method solves a problem. It only decides, so it is tested without a solve.
 //!
-//! A first, rough pass on tiles takes milliseconds, and shows how much there is to resolve. One
-//! network is trained where that is little, since it is then as accurate and goes onto a chip as it is.
+//! A first, rough pass on tiles takes milliseconds, and shows how much there is to resolve. Where
+//! that is little, one network is as accurate as tiles, and a count of multiply-adds decides between them.
 
 use hcpinn_model::Verdict;
 use hcpinn_model::tiled::plane_of;
@@ -14,6 +14,10 @@ use crate::train::Setup;
 use crate::trial::Trial;
 use crate::verdict::Judgement;
 
+const TILES_ONLY: &[Method] = &[Method::Tiles];
+const NETWORK_FIRST: &[Method] = &[Method::Network, Method::Tiles];
+pub const TILES_FIRST: &[Method] = &[Method::Tiles, Method::Network];
+
 /// A problem is smooth if so few tiles already have so small an error. A curved border takes more tiles.
 const FEW_TILES: usize = 2;
 const FEW_TILES_WITH_CURVES: usize = 8;
@@ -23,6 +27,15 @@ const SMOOTH_ERROR_IN_3D: f64 = 3e-3;
 /// With a larger estimate, another method is tried: in general, and where that is costly too.
 const GOOD_ERROR: f64 = 1e-9;
 const FAIR_ERROR: f64 = 1e-5;
+/// A smooth problem takes about so many Gauss–Newton steps of training.
+const TRAINING_STEPS: f64 = 50.0;
+/// The tiles' work grows as this power of the gain in accuracy: the coordinates over a tile's degree.
+const GROWTH_OF_WORK: f64 = 2.0 / 16.0;
+const GROWTH_OF_WORK_IN_3D: f64 = 3.0 / 8.0;
+/// About the error that a network reaches on a smooth problem, which the tiles must match.
+const NETWORK_ERROR: f64 = 1e-13;
+/// A tenth of a second. For less, a model that goes onto a chip as it is has the advantage.
+const NOTABLE_WORK: f64 = 1e9;
 
 /// False where the call says how to train a network, or the problem is beyond tiles.
 pub fn allows_tiles(problem: &Problem, setup: &Setup) -> bool {
@@ -45,6 +58,10 @@ pub struct Traits {
     has_curved_border: bool,
     is_3d: bool,
     has_tolerance: bool,
+    /// Only a network has a use for one.
+    has_seed: bool,
+    /// What training is expected to take, in multiply-adds.
+    network_work: f64,
 }
 
 impl Traits {
@@ -60,6 +77,8 @@ impl Traits {
         let is_small = problem.unknowns().len() == 1 && domain.dimension() <= 2;
         let is_curved =
             |site: &Site| matches!(site, Site::Border(_)) && plane_of(domain, site).is_none();
+        let [points, weights] =
+            [setup.points.count(), setup.weights.len()].map(|count| count as f64);
         Self {
             needs_tiles: statement.has_pieces
                 || problem.beyond_one_network().is_some()
@@ -72,21 +91,35 @@ impl Traits {
             has_curved_border: problem.conditions.iter().any(|set| is_curved(&set.site)),
             is_3d,
             has_tolerance: problem.training.tolerance.is_some(),
+            has_seed: !problem.document.to_json()["training"]["seed"].is_null(),
+            network_work: TRAINING_STEPS * points * weights * points.min(weights),
         }
     }
 
-    /// It takes the first pass on tiles only where the answer depends on it.
-    pub fn first_method(self, first_pass: impl FnOnce() -> Option<Look>) -> Method {
-        let is_easy = |pass: Look| {
-            !pass.meets_tolerance && (self.has_singular_corner || self.is_smooth(&pass))
-        };
-        if !self.needs_tiles
-            && (self.has_data || (self.suits_a_network && first_pass().is_some_and(is_easy)))
-        {
-            Method::Network
-        } else {
-            Method::Tiles
+    /// The methods to try, in order. It takes the first pass on tiles only where the answer depends on it.
+    pub fn methods(self, first_pass: impl FnOnce() -> Option<Look>) -> &'static [Method] {
+        if self.needs_tiles {
+            return TILES_ONLY;
+        } else if self.has_data {
+            return NETWORK_FIRST;
         }
+        match self.suits_a_network.then(first_pass).flatten().filter(|pass| !pass.meets_tolerance) {
+            Some(_) if self.has_singular_corner => NETWORK_FIRST,
+            Some(pass) if !self.is_smooth(&pass) => TILES_ONLY,
+            Some(pass)
+                if self.has_seed || self.has_curved_border || !self.tiles_save_work(&pass) =>
+            {
+                NETWORK_FIRST
+            }
+            Some(_) => TILES_FIRST,
+            None => TILES_ONLY,
+        }
+    }
+
+    fn tiles_save_work(self, first_pass: &Look) -> bool {
+        let growth = if self.is_3d { GROWTH_OF_WORK_IN_3D } else { GROWTH_OF_WORK };
+        let gain = (first_pass.error / NETWORK_ERROR).max(1.0);
+        first_pass.work * libm::pow(gain, growth) + NOTABLE_WORK < self.network_work
     }
 
     fn is_smooth(self, first_pass: &Look) -> bool {
@@ -113,5 +146,51 @@ impl Traits {
         let fits_as_well = !network.fits.is_suspect || network.fits.is_as_close_as(&tiled.fits);
         // Only data can make up for such a fault.
         is_as_accurate && fits_as_well && (self.has_data || !is_ill_posed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn square() -> Traits {
+        Traits { suits_a_network: true, network_work: 6e9, ..Traits::default() }
+    }
+
+    fn pass(tiles: usize, error: f64, work: f64) -> Option<Look> {
+        Some(Look { tiles, error, work, meets_tolerance: false })
+    }
+
+    #[test]
+    fn a_smooth_problem_goes_to_the_tiles_only_if_they_save_notable_work() {
+        assert_eq!(square().methods(|| pass(1, 1e-7, 1e8)), TILES_FIRST);
+        assert_eq!(square().methods(|| pass(1, 1e-7, 2e9)), NETWORK_FIRST);
+        let interval = Traits { network_work: 4e8, ..square() };
+        assert_eq!(interval.methods(|| pass(1, 1e-7, 1e5)), NETWORK_FIRST);
+        let cube = Traits { is_3d: true, network_work: 1.4e10, ..square() };
+        assert_eq!(cube.methods(|| pass(1, 1e-5, 3e8)), NETWORK_FIRST);
+        assert_eq!(cube.methods(|| pass(1, 1e-15, 3e8)), TILES_FIRST);
+    }
+
+    #[test]
+    fn what_only_a_network_can_do_outweighs_the_work() {
+        for traits in [
+            Traits { has_seed: true, ..square() },
+            Traits { has_curved_border: true, ..square() },
+            Traits { has_singular_corner: true, ..square() },
+        ] {
+            assert_eq!(traits.methods(|| pass(1, 1e-7, 1e8)), NETWORK_FIRST);
+        }
+        assert_eq!(Traits { has_data: true, ..square() }.methods(|| unreachable!()), NETWORK_FIRST);
+    }
+
+    #[test]
+    fn no_network_is_trained_on_a_rough_or_a_large_problem() {
+        assert_eq!(square().methods(|| pass(3, 1e-7, 1e8)), TILES_ONLY);
+        assert_eq!(square().methods(|| pass(1, 1e-4, 1e8)), TILES_ONLY);
+        assert_eq!(square().methods(|| None), TILES_ONLY);
+        assert_eq!(Traits::default().methods(|| unreachable!()), TILES_ONLY);
+        let pieces = Traits { needs_tiles: true, has_data: true, ..square() };
+        assert_eq!(pieces.methods(|| unreachable!()), TILES_ONLY);
     }
 }

@@ -3,7 +3,7 @@
 mod choice;
 mod refit;
 
-use hcpinn_model::Verdict;
+use hcpinn_model::{Model, Verdict};
 use hcpinn_problem::Problem;
 use hcpinn_problem::error::Result;
 use hcpinn_tiles::Statement;
@@ -12,7 +12,7 @@ use crate::method::{MOST_TILED_COORDINATES, Method};
 use crate::tiled::Run;
 use crate::train::{self, Setup, Training};
 use crate::trial::Trial;
-use crate::{Observer, Solution, signals};
+use crate::{Observer, Solution, Unobserved, signals};
 use choice::Traits;
 
 /// A solve that has passed every check, so that nothing more can be wrong with its input.
@@ -70,29 +70,59 @@ fn by_any_method(
 ) -> Solution {
     let mut tiles = Run::new(problem, statement, &setup.measurements, observer);
     let traits = Traits::of(problem, trial, setup, statement);
-    let network = match traits.first_method(|| tiles.first_look()) {
-        Method::Network => trained(problem, trial, setup, observer),
-        Method::Tiles => None,
-    };
-    let network = match network {
-        Some(network) if network.course.was_interrupted || traits.is_final(&network.judgement) => {
-            return network;
+    let (mut network, mut tiled) = (None, None);
+    let mut was_interrupted = false;
+    for method in traits.methods(|| tiles.first_look()) {
+        let solution = match method {
+            Method::Network => {
+                network = trained(problem, trial, setup, observer);
+                &network
+            }
+            Method::Tiles => {
+                tiled = Some(refined(&mut tiles, trial, observer));
+                &tiled
+            }
+        };
+        let Some(Solution { judgement, course, .. }) = solution else { continue };
+        was_interrupted = course.was_interrupted;
+        if was_interrupted || traits.is_final(judgement) {
+            break;
         }
-        network => network,
-    };
+    }
+    let is_ill_posed = tiles.objection().is_some();
+    let network = network.filter(|network| {
+        let is_better = |tiled: &Solution| {
+            traits.keeps_network(&network.judgement, &tiled.judgement, is_ill_posed)
+        };
+        tiled.as_ref().is_none_or(is_better)
+    });
+    let mut best = network.or(tiled).expect("the tiles run unless a network is final");
+    best.course.was_interrupted = was_interrupted;
+    best
+}
+
+/// Takes the passes on tiles that are still to come.
+fn refined(tiles: &mut Run, trial: &Trial, observer: &dyn Observer) -> Solution {
     let mut tiled = tiles.finish();
     signals::add_dynamics(&mut tiled, observer);
     tiled.course.warnings.extend(trial.start_warnings.iter().cloned());
-    let is_ill_posed = tiles.objection().is_some();
-    match network {
-        Some(mut network)
-            if traits.keeps_network(&network.judgement, &tiled.judgement, is_ill_posed) =>
-        {
-            network.course.was_interrupted = tiled.course.was_interrupted;
-            network
-        }
-        _ => tiled,
-    }
+    tiled
+}
+
+/// For a model on tiles that one network would have solved as well, only more slowly: that network.
+/// Training it takes a tenth of the work of a fit to the tiles, and gives better derivatives.
+pub(crate) fn deferred_network(model: &Model) -> Option<Model> {
+    let problem = &model.problem.clone();
+    let trial = Trial::build(problem).ok().filter(|_| !problem.has_a_fit())?;
+    let setup = Setup::new(problem, &trial, None, None);
+    let statement = Statement::new(problem).ok()?;
+    let traits = Traits::of(problem, &trial, &setup, &statement);
+    let methods = traits.methods(|| Run::new(problem, &statement, &[], &Unobserved).first_look());
+    let network = (methods == choice::TILES_FIRST)
+        .then(|| trained(problem, &trial, &setup, &Unobserved))??;
+    traits
+        .is_final(&network.judgement)
+        .then_some(Model { assessment: model.assessment, ..network.model })
 }
 
 /// One network, trained with the modest work that suits a method with another behind it.

@@ -44,6 +44,8 @@ pub struct Look {
     /// Without what the ranges of parameters add.
     pub error: f64,
     pub meets_tolerance: bool,
+    /// In multiply-adds.
+    pub work: f64,
 }
 
 pub struct Watching<'a>(pub &'a dyn Observer);
@@ -139,6 +141,7 @@ impl<'a> Run<'a> {
             tiles: rung.pass.tiles(),
             error,
             meets_tolerance: estimate.residual <= self.ladder.enough,
+            work: self.ladder.work.spent(),
         })
     }
 
