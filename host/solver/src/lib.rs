@@ -28,6 +28,6 @@ pub use field::Field;
 pub use hcpinn_tiles::Progress as TileProgress;
 pub use measured::Measured;
 pub use method::method_name;
-pub use observer::{Observer, Record, Unobserved};
+pub use observer::{Course, Observer, Record, Unobserved};
 pub use results::{Band, Measure, Results, responses};
-pub use solution::{Course, Solution};
+pub use solution::Solution;

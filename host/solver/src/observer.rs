@@ -1,7 +1,9 @@
-//! What a solve reports as it goes.
+//! What a solve reports as it goes, and of its course at the end.
 
 use hcpinn_problem::Method;
 use hcpinn_problem::error::{Error, Result};
+
+use crate::Measured;
 
 /// The warning of a solve that its observer ended.
 pub(crate) const INTERRUPTED: &str = "interrupted; the best model so far was saved";
@@ -25,6 +27,20 @@ impl Record {
     pub fn optimizer(&self) -> Option<&'static str> {
         self.method.map(Method::name).or(self.is_tiled.then_some("tiles"))
     }
+}
+
+/// How the solve went.
+pub struct Course {
+    /// The start, and then each step.
+    pub history: Vec<Record>,
+    pub points: usize,
+    pub loss: f64,
+    pub holdout_residual: f64,
+    /// The largest mismatch across a join of tiles, beside the unknowns' sizes.
+    pub join_error: f64,
+    pub measurements: Vec<Measured>,
+    pub was_interrupted: bool,
+    pub warnings: Vec<String>,
 }
 
 /// Watches a run, and can end it early.

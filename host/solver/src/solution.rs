@@ -2,10 +2,10 @@
 
 use hcpinn_model::{Model, Verdict, Weighted};
 
-use crate::train::{Probe, Unjudged};
+use crate::train::{Probe, Trained, Unjudged};
 use crate::trial::{Trial, to_model};
 use crate::verdict::Judgement;
-use crate::{Doubt, Field, Measured, Record, Results, results};
+use crate::{Course, Doubt, Field, Results, results};
 
 pub struct Solution {
     pub model: Model,
@@ -16,44 +16,15 @@ pub struct Solution {
     pub networks: Option<Weighted>,
 }
 
-/// How the solve went.
-pub struct Course {
-    /// The start, and then each step.
-    pub history: Vec<Record>,
-    pub points: usize,
-    pub loss: f64,
-    pub holdout_residual: f64,
-    /// The largest mismatch across a join of tiles, beside the unknowns' sizes.
-    pub join_error: f64,
-    pub measurements: Vec<Measured>,
-    pub was_interrupted: bool,
-    pub warnings: Vec<String>,
-}
-
 impl Solution {
     pub(crate) fn of_networks(run: Unjudged) -> Self {
         let judgement = run.judgement();
-        let trained = run.trained;
-        let model = to_model(run.problem.clone(), run.trial, &trained.networks, &trained.weights);
-        let model = Model { assessment: Some(judgement.assessment()), ..model };
+        let Trained { networks, weights, mut course, .. } = run.trained;
+        let mut model = to_model(run.problem.clone(), run.trial, &networks, &weights);
+        model.assessment = Some(judgement.assessment());
         let results = results::outputs(&model, None, 0.0);
-        let course = Course {
-            history: trained.history,
-            points: trained.points,
-            loss: trained.loss,
-            holdout_residual: trained.holdout_residual,
-            join_error: 0.0,
-            measurements: trained.measurements,
-            was_interrupted: trained.was_interrupted,
-            warnings: trained.warnings.into_iter().chain(results.warnings()).collect(),
-        };
-        Self {
-            model,
-            results,
-            judgement,
-            course,
-            networks: Some((trained.networks, trained.weights)),
-        }
+        course.warnings.extend(results.warnings());
+        Self { model, results, judgement, course, networks: Some((networks, weights)) }
     }
 
     /// Takes back the verdict, as something has shown that nothing bounds the error.

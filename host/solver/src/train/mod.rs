@@ -26,7 +26,7 @@ use hcpinn_problem::{Precision, Problem, sampling};
 
 use crate::trial::Trial;
 use crate::verdict::Judgement;
-use crate::{Measured, Observer, Record};
+use crate::{Course, Observer};
 use objective::Objective;
 use schedule::Schedule;
 use session::{Ending, Session};
@@ -35,16 +35,9 @@ use session::{Ending, Session};
 pub struct Trained {
     pub networks: Networks,
     pub weights: Vec<f64>,
-    pub measurements: Vec<Measured>,
-    pub points: usize,
-    pub loss: f64,
-    pub holdout_residual: f64,
     /// The held-out residual over the training one.
     pub overfit: f64,
-    /// The start, and then each step.
-    pub history: Vec<Record>,
-    pub was_interrupted: bool,
-    pub warnings: Vec<String>,
+    pub course: Course,
 }
 
 /// The verdict on networks as they stand, from the equations and the conditions alone.

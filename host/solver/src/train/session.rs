@@ -14,7 +14,7 @@ use super::{Probe, Setup, Trained};
 use crate::engine::{Engine, Plan};
 use crate::observer::INTERRUPTED;
 use crate::trial::Trial;
-use crate::{Measured, Observer, Record};
+use crate::{Course, Measured, Observer, Record};
 
 const HELD_OUT_POINTS: usize = 1024;
 /// A first-order step costs less than the held-out residual does, so that is taken less often.
@@ -267,18 +267,18 @@ impl<'a, T: Float> Session<'a, T> {
     pub fn finish(mut self, ending: Ending) -> (Trained, Objective) {
         let loss = self.loss();
         let residual = self.validate();
-        let trained = Trained {
-            weights: self.weights(),
+        let (weights, overfit) = (self.weights(), residual.absolute / loss.sqrt());
+        let course = Course {
+            history: self.history,
             points: self.task.points.count(),
             loss,
-            overfit: residual.absolute / loss.sqrt(),
             holdout_residual: residual.relative,
-            was_interrupted: ending == Ending::Interrupted,
-            networks: self.task.networks,
+            join_error: 0.0,
             measurements: self.measurements,
-            history: self.history,
+            was_interrupted: ending == Ending::Interrupted,
             warnings: self.warnings,
         };
+        let trained = Trained { networks: self.task.networks, weights, overfit, course };
         (trained, self.objective)
     }
 }

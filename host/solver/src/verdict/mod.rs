@@ -56,16 +56,8 @@ pub struct Findings {
 
 impl Findings {
     pub fn conclude(self, field: &dyn Field) -> Judgement {
-        let Self {
-            mut estimated_error,
-            mut estimated_max_error,
-            holdout_residual,
-            condition_error,
-            sizes,
-            mut fits,
-            mut warnings,
-            mut advice,
-        } = self;
+        let Self { mut estimated_error, mut estimated_max_error, holdout_residual, .. } = self;
+        let Self { condition_error, sizes, mut fits, mut warnings, mut advice, .. } = self;
         let problem = field.problem();
         fits.allow_for(estimated_error, &sizes);
         if fits.is_doubtful && estimated_error.is_finite() {

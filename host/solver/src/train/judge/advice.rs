@@ -8,16 +8,17 @@ use crate::train::Trained;
 use crate::train::policy::TUNING;
 
 pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
+    let course = &trained.course;
     let uses_gauss_newton =
-        trained.history.iter().any(|record| record.method.is_some_and(Method::is_gauss_newton));
+        course.history.iter().any(|record| record.method.is_some_and(Method::is_gauss_newton));
     let mut keys = problem.keys_for_one_network();
     keys.extend((!problem.training.adapt).then(|| "training.adapt".into()));
-    if trained.was_interrupted {
+    if course.was_interrupted {
         "go on from this model with `--weights`".into()
     } else if problem
         .training
         .tolerance
-        .is_some_and(|tolerance| trained.holdout_residual <= tolerance)
+        .is_some_and(|tolerance| course.holdout_residual <= tolerance)
     {
         "training stopped at `training.tolerance`; lower it, or remove it".into()
     } else if problem.training.stages.is_some() && !uses_gauss_newton {
@@ -25,11 +26,11 @@ pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
     } else if trained.overfit > TUNING.overfit {
         format!(
             "the residual is far larger between the training points than on them: try `--set training.points={}`",
-            4 * trained.points
+            4 * course.points
         )
     } else if problem.trial.iter().any(|trial| !matches!(trial.b, Boundary::Built)) {
         "remove your choice of B: one that does not vanish in proportion to the distance from a face cannot fit a slope there".into()
-    } else if trained.holdout_residual > TUNING.plateau
+    } else if course.holdout_residual > TUNING.plateau
         && problem.evolution_axis().is_none()
         && problem.is_nonlinear()
     {

@@ -15,10 +15,10 @@ use hcpinn_problem::ids::UnknownId;
 
 use super::objective::Objective;
 use super::{Probe, Trained};
-use crate::Doubt;
 use crate::trial::Trial;
 use crate::verdict::determined::{self, KEEP_FINITE};
 use crate::verdict::{Findings, Judgement, fit};
+use crate::{Course, Doubt};
 use advice::what_to_try;
 use estimate::Estimate;
 
@@ -31,13 +31,14 @@ pub fn judge(
     objective: &Objective,
     trained: &Trained,
 ) -> Judgement {
+    let course = &trained.course;
     let probe = Probe::new(problem, trial, &trained.networks, &trained.weights);
     let (condition_error, shifts) = conditions::errors(probe);
-    let estimate = estimate::estimate(probe, &trained.measurements);
+    let estimate = estimate::estimate(probe, &course.measurements);
     let mut warnings = Vec::new();
     let sizes = estimate.as_ref().map(|estimate| estimate.sizes.clone()).unwrap_or_default();
     let mut estimated_max_error = f64::INFINITY;
-    let (estimated_error, advice) = match trusted(probe, trained, estimate) {
+    let (estimated_error, advice) = match trusted(probe, course, estimate) {
         Err((warning, advice)) => {
             warnings.push(warning);
             (f64::INFINITY, advice)
@@ -61,13 +62,13 @@ pub fn judge(
             (estimate.error + shift, what_to_try(problem, trained))
         }
     };
-    let fits = fit::fit(&probe, &probe.fitted(), &trained.measurements, &mut warnings, || {
-        sensitivity::standard_errors(probe, objective, trained.measurements.len())
+    let fits = fit::fit(&probe, &probe.fitted(), &course.measurements, &mut warnings, || {
+        sensitivity::standard_errors(probe, objective, course.measurements.len())
     });
     let findings = Findings {
         estimated_error,
         estimated_max_error,
-        holdout_residual: trained.holdout_residual,
+        holdout_residual: course.holdout_residual,
         condition_error,
         sizes,
         fits,
@@ -80,11 +81,11 @@ pub fn judge(
 /// The estimate, unless nothing bounds the error.
 fn trusted(
     probe: Probe,
-    trained: &Trained,
+    course: &Course,
     estimate: Result<Estimate, String>,
 ) -> Result<Estimate, Doubt> {
     let estimate = estimate.map_err(|cause| (cause, KEEP_FINITE.to_owned()))?;
-    determined::check(&probe, &trained.measurements)?;
+    determined::check(&probe, &course.measurements)?;
     if estimate.gain > UNDETERMINED_GAIN {
         return Err(determined::not_unique());
     }
