@@ -62,6 +62,22 @@ fn the_summary_names_the_method() {
 }
 
 #[test]
+fn tiles_that_only_saved_work_still_give_the_trained_network() {
+    let (scratch, heat) = (Scratch::new(), example("heat"));
+    let model = "out/model.safetensors";
+    let blob = |overrides: &[&str], method: &str| {
+        assert_eq!(scratch.solve(&heat, overrides)["method"], method);
+        scratch.run(&["export", model, "--to", "blob", "--out", "chip"]).exits(0);
+        scratch.bytes("chip/model.bin")
+    };
+    let of_network = blob(&["training.seed=0"], "hard-constrained network");
+    assert!(blob(&[], "least-squares spectral elements") == of_network);
+    let untrained = "training.stages=[]";
+    scratch.run(&["solve", &heat, "--weights", model, "--set", untrained, "--out", "on"]).exits(0);
+    assert!(number(&scratch.json("on/summary.json")["relative_l2_error"]) < 1e-12);
+}
+
+#[test]
 fn conditions_hold_to_rounding_however_rough_the_tiles_are() {
     let slab = "equation = 'u_t = diff(if(x < 0.3, 1, 4)*u_x, x)'\ndomain = { x = [0, 1], t = [0, 1] }
         conditions = { 'x = 0' = 'u = 1 + sin(9*t)', 'x = 1' = 'u_x = 1 - u^4', 't = 0' = 'u = 1' }";
