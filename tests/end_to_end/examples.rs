@@ -23,7 +23,7 @@ const BESSEL_ZEROS: [f64; 6] = [
     5.135_622_301_840_683,
     5.520_078_110_286_311,
 ];
-/// The smooth problems that one network solves.
+/// The smooth problems that one network solves when it is given a seed.
 const FOR_OTHER_SEEDS: &str = "poisson1d diffusion1d diffusion2d diffusion3d convection2d catenary heat microwire heat_insulated heat_convective plate_mixed wave ring fin";
 
 /// Two tests may renew their rows at once.
@@ -159,19 +159,15 @@ fn the_examples_give_the_gallery_s_figures() {
 
 #[test]
 #[ignore = "takes minutes; `tests/run --slow` runs it"]
-fn other_seeds_come_near_the_gallery_s_error() {
-    for row in rows(&gallery())
-        .into_iter()
-        .filter(|row| FOR_OTHER_SEEDS.split(' ').any(|name| name == row.name))
-    {
-        let stated: f64 = row.figures.split(" | ").next().unwrap().parse().unwrap();
-        let mut errors = [1, 2, 3, 4].map(|seed| {
+fn other_seeds_come_near_the_first_seed_s_error() {
+    for name in FOR_OTHER_SEEDS.split(' ') {
+        let [first, mut errors @ ..] = [0, 1, 2, 3, 4].map(|seed| {
             let scratch = Scratch::new();
-            let summary = solve(&scratch, &row.name, &[&format!("training.seed={seed}")]);
-            error(&scratch, &row.name, &summary)
+            let summary = solve(&scratch, name, &[&format!("training.seed={seed}")]);
+            error(&scratch, name, &summary)
         });
         errors.sort_by(f64::total_cmp);
-        assert!(errors[2] < 10.0 * stated && errors[3] < 1e3 * stated, "{}: {errors:?}", row.name);
+        assert!(errors[2] < 10.0 * first && errors[3] < 1e3 * first, "{name}: {errors:?}");
     }
 }
 

@@ -68,7 +68,7 @@ fn the_python_snippet_gives_what_eval_gives() {
     in_a_shell(
         &scratch,
         &format!(
-            "hcpinn solve examples/diffusion2d.toml; '{}' load.py >found",
+            "hcpinn solve examples/diffusion2d.toml --set 'network.hidden=[20,20]'; '{}' load.py >found",
             path("target/python-tools/bin/python")
         ),
     );
