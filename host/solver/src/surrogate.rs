@@ -13,9 +13,8 @@ use hcpinn_problem::{Method, Precision, Problem, Stage, Training, sampling};
 
 use crate::Field;
 use crate::engine::{Engine, Plan};
-use crate::stored::to_model;
 use crate::train::{Setup, drawn, start_optimizer};
-use crate::trial::Trial;
+use crate::trial::{Trial, to_model};
 
 /// How many times training's default points it is fitted on. As many again follow the tiles.
 const POINTS: usize = 2;
@@ -38,6 +37,9 @@ const ROUGH: f64 = 1e-7;
 /// One that does its best in this precision. `None` for a model that is one network already.
 pub fn for_tiles(model: &Model, precision: Precision) -> Result<Option<Model>> {
     let Some(tiled) = model.tiled() else { return Ok(None) };
+    if let Some(trained) = crate::solve::deferred_network(model) {
+        return Ok(Some(trained));
+    }
     let is_single = precision == Precision::F32;
     let problem = model.problem.clone();
     let graph = problem.graph();

@@ -84,6 +84,7 @@ impl Opened {
             });
             let mut summary = json!({
                 "verdict": assessment.verdict.name(),
+                "method": hcpinn_solver::method_name(model),
                 "estimated_error": assessment.estimated_error,
                 "estimated_max_error": assessment.estimated_max_error,
                 "tiles": model.tile_count(),

@@ -17,10 +17,8 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, sampling};
 use hcpinn_tiles::{Ending, Pass, PassRecord, Progress, Refinement, Stability, Statement, Watcher};
 
-use crate::train::judge::determined::{self, Doubt};
-use crate::train::judge::ill_posed;
-use crate::train::{Measured, Observer, Record};
-use crate::{Course, Field, Results, Solution, results};
+use crate::verdict::{determined, ill_posed};
+use crate::{Course, Doubt, Field, Measured, Observer, Record, Results, Solution, results};
 use fitting::Fit;
 
 /// A problem that has no answer gets this share of the usual work, for a picture of what goes wrong.
@@ -46,6 +44,8 @@ pub struct Look {
     /// Without what the ranges of parameters add.
     pub error: f64,
     pub meets_tolerance: bool,
+    /// In multiply-adds.
+    pub work: f64,
 }
 
 pub struct Watching<'a>(pub &'a dyn Observer);
@@ -145,6 +145,7 @@ impl<'a> Run<'a> {
             tiles: pass.solution.tiles(),
             error,
             meets_tolerance: estimate.residual <= self.refinement.enough_residual,
+            work: self.refinement.work.spent(),
         })
     }
 

@@ -1,24 +1,22 @@
 //! Trains a network on a problem, and judges the result.
 
-mod history;
 mod holdout;
 mod init;
-pub(crate) mod judge;
+mod judge;
 mod objective;
 mod optimizers;
 mod pilot;
 mod policy;
+mod probe;
 mod refine;
 mod schedule;
 mod session;
 mod setup;
 
-pub use history::{Observer, Record, Unobserved};
 pub use init::draw;
-pub use judge::{Judgement, Probe};
-pub use objective::Measured;
 pub use optimizers::{Moments, start_optimizer};
 pub use pilot::pilot;
+pub use probe::Probe;
 pub use setup::Setup;
 pub(crate) use setup::drawn;
 
@@ -27,6 +25,8 @@ use hcpinn_problem::error::Result;
 use hcpinn_problem::{Precision, Problem, sampling};
 
 use crate::trial::Trial;
+use crate::verdict::Judgement;
+use crate::{Course, Observer};
 use objective::Objective;
 use schedule::Schedule;
 use session::{Ending, Session};
@@ -35,16 +35,9 @@ use session::{Ending, Session};
 pub struct Trained {
     pub networks: Networks,
     pub weights: Vec<f64>,
-    pub measurements: Vec<Measured>,
-    pub points: usize,
-    pub loss: f64,
-    pub holdout_residual: f64,
     /// The held-out residual over the training one.
     pub overfit: f64,
-    /// The start, and then each step.
-    pub history: Vec<Record>,
-    pub was_interrupted: bool,
-    pub warnings: Vec<String>,
+    pub course: Course,
 }
 
 /// The verdict on networks as they stand, from the equations and the conditions alone.

@@ -3,23 +3,22 @@
 use hcpinn_problem::error::quoted_list;
 use hcpinn_problem::{Boundary, Method, Problem};
 
-use crate::solve::MOST_COORDINATES;
+use crate::method::MOST_TILED_COORDINATES;
 use crate::train::Trained;
 use crate::train::policy::TUNING;
 
 pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
-    let uses_gauss_newton = trained
-        .history
-        .iter()
-        .any(|record| matches!(record.method, Some(Method::LevenbergMarquardt | Method::Banded)));
+    let course = &trained.course;
+    let uses_gauss_newton =
+        course.history.iter().any(|record| record.method.is_some_and(Method::is_gauss_newton));
     let mut keys = problem.keys_for_one_network();
     keys.extend((!problem.training.adapt).then(|| "training.adapt".into()));
-    if trained.was_interrupted {
+    if course.was_interrupted {
         "go on from this model with `--weights`".into()
     } else if problem
         .training
         .tolerance
-        .is_some_and(|tolerance| trained.holdout_residual <= tolerance)
+        .is_some_and(|tolerance| course.holdout_residual <= tolerance)
     {
         "training stopped at `training.tolerance`; lower it, or remove it".into()
     } else if problem.training.stages.is_some() && !uses_gauss_newton {
@@ -27,11 +26,11 @@ pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
     } else if trained.overfit > TUNING.overfit {
         format!(
             "the residual is far larger between the training points than on them: try `--set training.points={}`",
-            4 * trained.points
+            4 * course.points
         )
-    } else if problem.trial.iter().any(|own| !matches!(own.b, Boundary::Built)) {
+    } else if problem.trial.iter().any(|trial| !matches!(trial.b, Boundary::Built)) {
         "remove your choice of B: one that does not vanish in proportion to the distance from a face cannot fit a slope there".into()
-    } else if trained.holdout_residual > TUNING.plateau
+    } else if course.holdout_residual > TUNING.plateau
         && problem.evolution_axis().is_none()
         && problem.is_nonlinear()
     {
@@ -39,7 +38,7 @@ pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
             give an `a` under [trial] that meets the conditions and has roughly the answer's shape"
             .into()
     } else if let keys @ [_, ..] = &keys[..]
-        && problem.domain.coordinates() <= MOST_COORDINATES
+        && problem.domain.coordinates() <= MOST_TILED_COORDINATES
     {
         format!(
             "remove {}, so that `solve` may use tiles; or go on with `--weights`, another `training.seed` or a wider `network.hidden`",

@@ -1,0 +1,23 @@
+//! The methods that solve a problem.
+
+use hcpinn_model::Model;
+
+/// With more coordinates, the number of tiles grows too fast.
+pub(crate) const MOST_TILED_COORDINATES: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// u = A + B·N, with one small network N for each unknown, trained on the residual.
+    Network,
+    /// Least-squares spectral elements on an adaptive mesh.
+    Tiles,
+}
+
+/// What made a model, in the words of summary.json.
+pub fn method_name(model: &Model) -> &'static str {
+    match (&model.tiled, &model.problem.signals) {
+        (None, _) => "hard-constrained network",
+        (Some(_), None) => "least-squares spectral elements",
+        (Some(_), Some(_)) => "least-squares spectral elements with a rational fit in frequency",
+    }
+}
