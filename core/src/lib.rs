@@ -42,7 +42,9 @@ mod math;
 mod metrics;
 mod mlp;
 mod number;
+mod operation;
 mod outside;
+mod rational;
 mod real;
 mod tanh;
 mod tape;
@@ -57,7 +59,6 @@ pub use error::Error;
 pub use fixed::{FixedMlp, FixedTrial};
 #[cfg(feature = "nalgebra")]
 pub use fixed_matrix::Eigen;
-pub use function::{Binary, Unary};
 pub use integer::{run_integers, step_integers};
 pub use jacobi::{JACOBI_SWEEPS, jacobi};
 pub use kernel::{Kernel, Operator};
@@ -66,6 +67,7 @@ pub use math::Math;
 pub use metrics::Metrics;
 pub use mlp::Mlp;
 pub use number::Number;
+pub use operation::{Binary, Unary};
 pub use outside::Outside;
 pub use real::Real;
 pub use tanh::tanh;
@@ -74,13 +76,15 @@ pub use trial::Trial;
 
 /// The modules that an export which stands alone takes with it, by name.
 #[doc(hidden)]
-pub const SOURCES: [(&str, &str); 8] = [
+pub const SOURCES: [(&str, &str); 10] = [
     ("integer", include_str!("integer.rs")),
     ("activation", include_str!("activation.rs")),
     ("dual", include_str!("dual.rs")),
     ("function", include_str!("function.rs")),
     ("lookup", include_str!("lookup.rs")),
     ("number", include_str!("number.rs")),
+    ("operation", include_str!("operation.rs")),
+    ("rational", include_str!("rational.rs")),
     ("real", include_str!("real.rs")),
     ("tanh", include_str!("tanh.rs")),
 ];

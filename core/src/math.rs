@@ -11,7 +11,7 @@ pub enum Math {
     /// By `libm`, to about an ulp.
     Exact,
     /// By `micromath`, in `f32`, to two or three digits. `exp`, `sinh`, `cosh`, `erf` and `erfc`
-    /// stay exact, as it has no faster way to them.
+    /// stay exact, as it has no faster form of them.
     Fast,
 }
 
@@ -26,7 +26,7 @@ impl Math {
         Some(widen(match function {
             Unary::Sin => x.sin(),
             Unary::Cos => x.cos(),
-            // Its own `tan` has a path to a panic.
+            // micromath's `tan` has a path to a panic.
             Unary::Tan => x.sin() / x.cos(),
             // Beyond ±1, micromath's overflows an integer.
             Unary::Asin => {

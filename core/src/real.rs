@@ -3,7 +3,7 @@
 use core::fmt::Debug;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
-use crate::tanh::{self, Rational};
+use crate::rational::{self, Rational};
 
 mod sealed {
     pub trait Sealed {}
@@ -51,8 +51,8 @@ macro_rules! real {
             fn atan2(y: Self, x: Self) -> Self;
         }
 
-        real!(@impl f32, tanh::SINGLE, $($function),*);
-        real!(@impl f64, tanh::DOUBLE, $($function),*);
+        real!(@impl f32, rational::SINGLE, $($function),*);
+        real!(@impl f64, rational::DOUBLE, $($function),*);
     };
     (@impl $float:ty, $tanh:expr, $($function:ident),*) => {
         impl sealed::Sealed for $float {}

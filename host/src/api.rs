@@ -264,7 +264,9 @@ impl Model {
             fast_math: false,
             allow_failed: self.allows_failed,
         };
-        let made = export::Made::new(&self.stored, &self.to_bytes(), &settings).map_err(Error)?;
+        let made =
+            export::Made::new(&self.stored, &self.to_bytes(), &settings, &hcpinn_solver::NoCache)
+                .map_err(Error)?;
         made.refusal
             .map_or(Ok(made.files), |refusal| Err(Error(refusal.error("call `allow_failed`"))))
     }

@@ -22,6 +22,7 @@ mod golden;
 mod hard;
 mod integrals;
 mod inverse;
+mod kept_network;
 mod kernel;
 mod largest_error;
 mod made_up;

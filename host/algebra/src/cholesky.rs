@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Float, Matrix, Update, View, product, solve_upper, solve_upper_transposed, syrk};
+use super::{
+    Float, Matrix, Update, View, add_scaled, product, solve_upper, solve_upper_transposed, syrk,
+};
 
 /// Rows factored between two updates of the rest. A multiple of every line length.
 const BLOCK: usize = 32;
@@ -17,10 +19,14 @@ pub struct NotPositive {
 
 /// Replaces the upper triangle of a symmetric A by R, where A = RᵀR. The rest is left undefined.
 pub fn cholesky<T: Float>(matrix: &mut Matrix<T>) -> Result<(), NotPositive> {
-    T::run_cholesky(matrix)
+    run_cholesky(matrix)
 }
 
-pub(super) fn by_blocks<T: Float>(matrix: &mut Matrix<T>) -> Result<(), NotPositive> {
+compiled! {
+    fn run_cholesky<'a, T>(matrix: &'a mut Matrix<T>) -> Result<(), NotPositive> { by_blocks(matrix) }
+}
+
+fn by_blocks<T: Float>(matrix: &mut Matrix<T>) -> Result<(), NotPositive> {
     let size = matrix.rows();
     for first in (0..size).step_by(BLOCK) {
         let end = size.min(first + BLOCK);
@@ -67,4 +73,40 @@ fn scale<T: Float>(matrix: &mut Matrix<T>, pivot: usize) -> Result<(), NotPositi
 pub fn cholesky_solve<T: Float>(factor: View<T>, x: &mut [T]) {
     solve_upper_transposed(factor, x);
     solve_upper(factor, x);
+}
+
+/// Vectors whose outer products add up to the Gram matrix of some items, by Cholesky's method with diagonal pivoting.
+/// The matrix may be singular: there are only as many vectors as its rank, and only so many of its columns are formed.
+pub fn pivoted_cholesky<I>(items: &[I], entry: impl Fn(&I, &I) -> f64) -> Vec<Vec<f64>> {
+    let mut left = Vec::from_iter(items.iter().map(|item| entry(item, item)));
+    let floors = Vec::from_iter(left.iter().map(|diagonal| 1e-14 * diagonal));
+    let mut vectors: Vec<Vec<f64>> = Vec::new();
+    while let Some(pivot) = (0..items.len())
+        .filter(|&index| left[index] > floors[index])
+        .max_by(|&a, &b| left[a].total_cmp(&left[b]))
+    {
+        let mut vector = Vec::from_iter(items.iter().map(|item| entry(item, &items[pivot])));
+        vectors.iter().for_each(|earlier| add_scaled(&mut vector, -earlier[pivot], earlier));
+        let root = left[pivot].sqrt();
+        for (entry, left) in vector.iter_mut().zip(&mut left) {
+            *entry /= root;
+            *left -= *entry * *entry;
+        }
+        left[pivot] = 0.0;
+        vectors.push(vector);
+    }
+    vectors
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gram_matrix_of_rank_two_takes_two_vectors() {
+        let items = [[1.0, 0.0], [2.0, 0.0], [3.0, 4.0]];
+        let vectors = pivoted_cholesky(&items, |a, b| crate::dot(a, b));
+        assert_eq!(vectors.len(), 2);
+        hcpinn_testing::assert_close(&vectors.concat(), &[0.6, 1.2, 5.0, 0.8, 1.6, 0.0], 1e-15);
+    }
 }

@@ -1,48 +1,32 @@
-//! The large routines, compiled here for `f32` and `f64`.
+//! Has the large routines compiled here, for `f32` and `f64`.
 //!
 //! A generic function is compiled anew in each crate and each test that calls it, for every
-//! instruction set. Reached through this trait, it is compiled once, with this crate's optimisation.
+//! instruction set. One that `compiled!` defines is compiled once, with this crate's optimisation.
 
-use super::cholesky::{self, NotPositive};
-use super::copy::Transpose;
-use super::tanh::Tanh;
-use super::tile::Product;
-use super::vector::{AddScaled, Dot, Dots};
-use super::{Matrix, Qr, Update, View, ViewMut, dispatch, gemm};
+/// A function's two instances, between which `Float::run` chooses.
+pub trait Compiled {
+    type Arguments<'a, T: 'static>;
+    type Output<T>;
 
-macro_rules! compiled {
-    ($(fn $name:ident $arguments:tt $(-> $output:ty)? $body:block)*) => {
-        pub trait Compiled: Sized {
-            $(#[doc(hidden)] fn $name $arguments $(-> $output)?;)*
-        }
-
-        impl Compiled for f32 {
-            $(fn $name $arguments $(-> $output)? $body)*
-        }
-
-        impl Compiled for f64 {
-            $(fn $name $arguments $(-> $output)? $body)*
-        }
-    };
+    fn single(arguments: Self::Arguments<'_, f32>) -> Self::Output<f32>;
+    fn double(arguments: Self::Arguments<'_, f64>) -> Self::Output<f64>;
 }
 
-compiled! {
-    fn run_product(routine: Product<Self>) { dispatch(routine) }
-    fn run_transpose(routine: Transpose<Self>) { dispatch(routine) }
-    fn run_dot(routine: Dot<Self>) -> Self { dispatch(routine) }
-    fn run_dots(routine: Dots<Self>) { dispatch(routine) }
-    fn run_add_scaled(routine: AddScaled<Self>) { dispatch(routine) }
-    fn run_tanh(routine: Tanh<Self>) { dispatch(routine) }
+macro_rules! compiled {
+    (fn $name:ident<$a:lifetime, $t:ident>($($argument:ident: $type:ty),*) -> $output:ty $body:block) => {
+        #[inline]
+        fn $name<$a, $t: Float>($($argument: $type),*) -> $output {
+            struct Instances;
 
-    fn run_gemm(c: ViewMut<Self>, update: Update, a: View<Self>, b: View<Self>, upper_only: bool) {
-        gemm::by_panels(c, update, a, b, upper_only)
-    }
+            impl $crate::compiled::Compiled for Instances {
+                type Arguments<$a, $t: 'static> = ($($type,)*);
+                type Output<$t> = $output;
 
-    fn run_cholesky(matrix: &mut Matrix<Self>) -> Result<(), NotPositive> {
-        cholesky::by_blocks(matrix)
-    }
+                fn single(($($argument,)*): Self::Arguments<'_, f32>) -> Self::Output<f32> $body
+                fn double(($($argument,)*): Self::Arguments<'_, f64>) -> Self::Output<f64> $body
+            }
 
-    fn run_qr(qr: &mut Qr<Self>, vectors: View<Self>, tolerance: Option<f64>) {
-        qr.run(vectors, tolerance)
-    }
+            $t::run::<Instances>(($($argument,)*))
+        }
+    };
 }

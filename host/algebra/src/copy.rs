@@ -1,6 +1,6 @@
 //! Copies a matrix, which may be transposed.
 
-use super::{Float, Lanes, Routine, View, ViewMut};
+use super::{Float, Lanes, Routine, View, ViewMut, dispatch};
 
 impl<T: Float> ViewMut<'_, T> {
     #[inline]
@@ -9,13 +9,15 @@ impl<T: Float> ViewMut<'_, T> {
         if source.column_stride == 1 {
             (0..self.rows).for_each(|row| self.row(row).copy_from_slice(source.row(row)));
         } else {
-            T::run_transpose(Transpose { target: self.reborrow(), source: source.transposed() });
+            run_transpose(Transpose { target: self.reborrow(), source: source.transposed() });
         }
     }
 }
 
+compiled! { fn run_transpose<'a, T>(routine: Transpose<'a, T>) -> () { dispatch(routine) } }
+
 /// The target's rows become the source's columns.
-pub struct Transpose<'a, T> {
+struct Transpose<'a, T> {
     target: ViewMut<'a, T>,
     source: View<'a, T>,
 }

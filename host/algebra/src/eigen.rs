@@ -10,7 +10,7 @@ const LARGEST_FOR_JACOBI: usize = 48;
 /// An eigenvalue takes two or three.
 const MOST_ITERATIONS: usize = 100;
 
-/// The eigenvalues, in descending order. Each of `vectors` becomes its own coordinates along the
+/// The eigenvalues, in descending order. Each of `vectors` becomes its coordinates along the
 /// eigenvectors, which are never formed.
 pub fn eigenvalues(symmetric: View<f64>, vectors: &mut [Vec<f64>]) -> Result<Vec<f64>, Error> {
     let size = symmetric.rows();
@@ -29,8 +29,7 @@ pub fn eigenvalues(symmetric: View<f64>, vectors: &mut [Vec<f64>]) -> Result<Vec
     }
     let largest = entries().fold(f64::MIN_POSITIVE, |largest, entry| largest.max(entry.abs()));
     let unit = libm::ldexp(1.0, libm::ilogb(largest));
-    let mut matrix = Matrix::default();
-    matrix.assign(symmetric);
+    let mut matrix = Matrix::from(symmetric);
     (0..size).for_each(|row| matrix.row_mut(row).iter_mut().for_each(|entry| *entry /= unit));
 
     let (mut diagonal, mut beside) = tridiagonalise(&mut matrix, vectors);

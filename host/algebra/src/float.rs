@@ -3,12 +3,9 @@
 use hcpinn_core::Real;
 
 use super::compiled::Compiled;
-use super::lanes::{self, Lanes};
+use super::lanes::{self, LINE_BYTES, Lanes};
 
-/// The bytes in a line: one AVX-512 register, two of AVX2, or four of NEON.
-pub const LINE_BYTES: usize = 64;
-
-pub trait Float: Real + Compiled {
+pub trait Float: Real {
     /// The numbers in a line.
     const LINE: usize = LINE_BYTES / size_of::<Self>();
 
@@ -20,16 +17,15 @@ pub trait Float: Real + Compiled {
     #[cfg(target_arch = "aarch64")]
     type Neon: Lanes<Self>;
 
-    /// self·factor + addend, rounded once. It is a call into `libm`, as std's may go to a C library
-    /// that rounds twice, such as MinGW's. In a routine, [`Lanes::mul_add_one`] is quicker.
-    fn mul_add(self, factor: Self, addend: Self) -> Self;
+    #[doc(hidden)]
+    fn run<F: Compiled>(arguments: F::Arguments<'_, Self>) -> F::Output<Self>;
 
     /// The square root, as one instruction that the compiler can vectorise.
     fn root(self) -> Self;
 }
 
 macro_rules! float {
-    ($float:ty, $fma:ident, $lanes:literal, $avx2:ident, $avx512:ident, $neon:ident) => {
+    ($float:ty, $instance:ident, $lanes:literal, $avx2:ident, $avx512:ident, $neon:ident) => {
         impl Float for $float {
             type Portable = lanes::portable::Portable<$float, $lanes>;
             #[cfg(target_arch = "x86_64")]
@@ -40,8 +36,8 @@ macro_rules! float {
             type Neon = lanes::neon::$neon;
 
             #[inline(always)]
-            fn mul_add(self, factor: Self, addend: Self) -> Self {
-                libm::$fma(self, factor, addend)
+            fn run<F: Compiled>(arguments: F::Arguments<'_, Self>) -> F::Output<Self> {
+                F::$instance(arguments)
             }
 
             #[inline(always)]
@@ -52,8 +48,8 @@ macro_rules! float {
     };
 }
 
-float!(f32, fmaf, 16, Avx2Single, Avx512Single, NeonSingle);
-float!(f64, fma, 8, Avx2Double, Avx512Double, NeonDouble);
+float!(f32, single, 16, Avx2Single, Avx512Single, NeonSingle);
+float!(f64, double, 8, Avx2Double, Avx512Double, NeonDouble);
 
 #[cfg(test)]
 mod tests {

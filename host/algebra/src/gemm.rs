@@ -19,7 +19,7 @@ thread_local! {
 
 /// Updates `c` with `a`·`b`.
 pub fn gemm<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>) {
-    T::run_gemm(c, update, a, b, false);
+    run_gemm(c, update, a, b, false);
 }
 
 /// Updates the upper triangle of `c` with `a`·`a`ᵀ. Entries below the diagonal are left undefined.
@@ -29,16 +29,16 @@ pub fn syrk<T: Float>(c: ViewMut<T>, update: Update, a: View<T>) {
 
 /// The same for any product that is symmetric.
 pub fn gemm_upper<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>) {
-    T::run_gemm(c, update, a, b, true);
+    run_gemm(c, update, a, b, true);
 }
 
-pub(super) fn by_panels<T: Float>(
-    c: ViewMut<T>,
-    update: Update,
-    a: View<T>,
-    b: View<T>,
-    upper_only: bool,
-) {
+compiled! {
+    fn run_gemm<'a, T>(c: ViewMut<'a, T>, update: Update, a: View<'a, T>, b: View<'a, T>, upper_only: bool) -> () {
+        by_panels(c, update, a, b, upper_only)
+    }
+}
+
+fn by_panels<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>, upper_only: bool) {
     assert!(c.rows == a.rows && a.columns == b.rows && b.columns == c.columns);
     let work = c.rows * c.columns * a.columns / if upper_only { 2 } else { 1 };
     let threads = if work < LEAST_SHARED_WORK { 1 } else { rayon::current_num_threads() };

@@ -1,4 +1,4 @@
-//! Linear least squares, by the faster of two ways that is accurate enough.
+//! Linear least squares, by the faster of Cholesky and QR that is accurate enough.
 
 use super::{
     Matrix, Qr, Update, View, add_scaled, cholesky, cholesky_solve, dot, norm, solve_upper, syrk,
@@ -42,12 +42,10 @@ impl LeastSquares {
     }
 
     pub fn by_qr(vectors: View<f64>, target: &[f64]) -> Self {
-        let mut qr = Qr::default();
-        let mut triangle = Matrix::default();
+        let qr = Qr::dense(vectors);
+        let triangle = qr.r();
         let mut amounts = target.to_vec();
-        qr.factor(vectors);
-        triangle.assign(qr.r());
-        qr.to_basis(&mut amounts, qr.rank());
+        qr.to_basis(&mut amounts);
         let left_over = norm(&amounts.split_off(qr.rank()));
         solve_upper(triangle.view(), &mut amounts);
         Self { triangle, amounts, left_over }

@@ -6,8 +6,10 @@
 
 #![allow(unsafe_code)]
 
-mod cholesky;
+#[macro_use]
 mod compiled;
+
+mod cholesky;
 pub mod complex;
 mod copy;
 mod eigen;
@@ -17,13 +19,14 @@ mod gemm;
 mod isa;
 mod lanes;
 mod least_squares;
+mod levenberg_marquardt;
 mod matrix;
 mod pivot;
 mod qr;
 pub mod random;
 mod schur;
-mod staircase;
 pub mod statistics;
+mod svd;
 mod tanh;
 mod tile;
 mod triangular;
@@ -31,7 +34,7 @@ mod tridiagonal;
 mod vector;
 mod view;
 
-pub use cholesky::{cholesky, cholesky_solve};
+pub use cholesky::{cholesky, cholesky_solve, pivoted_cholesky};
 pub use eigen::eigenvalues;
 pub use float::Float;
 pub use gauss::{Rule, gauss};
@@ -39,11 +42,12 @@ pub use gemm::{gemm, syrk};
 pub use isa::{Isa, Routine, dispatch, vectorised};
 pub use lanes::Lanes;
 pub use least_squares::LeastSquares;
+pub use levenberg_marquardt::{Attempt, Damping, LevenbergMarquardt, Linearised};
 pub use matrix::Matrix;
-pub use qr::Qr;
+pub use qr::{Qr, Staircase};
 pub use schur::{all_eigenvalues, eigenvector, orthonormalise, partial_schur};
-pub use staircase::Staircase;
-pub use tanh::{tanh, tanh_in_place};
+pub use svd::orthogonalise;
+pub use tanh::{tanh, tanh_in_place, tanh_of_each};
 pub use tile::{Update, product};
 pub use triangular::{invert_upper, solve_upper, solve_upper_transposed};
 pub use vector::{add_scaled, dot, dots, mean_square, norm, root_mean_square, spread};

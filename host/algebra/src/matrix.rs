@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::slice;
 
-use super::float::LINE_BYTES;
+use super::lanes::LINE_BYTES;
 use super::{Float, View, ViewMut};
 
 #[derive(Clone, Copy)]
@@ -27,6 +27,14 @@ pub struct Matrix<T> {
     columns: usize,
     stride: usize,
     entry: PhantomData<T>,
+}
+
+impl<T: Float> From<View<'_, T>> for Matrix<T> {
+    fn from(source: View<T>) -> Self {
+        let mut matrix = Self::default();
+        matrix.assign(source);
+        matrix
+    }
 }
 
 impl<T: Float> Matrix<T> {

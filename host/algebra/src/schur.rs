@@ -2,7 +2,7 @@
 
 use crate::complex::{Complex, length, times};
 use crate::random::Random;
-use crate::{Matrix, Staircase, add_scaled, dot, norm};
+use crate::{Matrix, Qr, add_scaled, dot, norm};
 
 const MOST_SWEEPS: usize = 60;
 
@@ -25,7 +25,7 @@ pub fn partial_schur(
         let shifted = Matrix::from_fn(size, size, |column, row| {
             deflated.row(row)[column] - f64::from(row == column) * near
         });
-        let qr = Staircase::factor(shifted, vec![size; size]);
+        let qr = Qr::factor(shifted, vec![size; size]);
         let mut vector = Vec::from_iter((0..size).map(|_| random.within(1.0)));
         for _ in 0..3 {
             qr.to_basis(&mut vector);
@@ -53,7 +53,7 @@ pub fn eigenvector(matrix: &Matrix<f64>, value: Complex) -> [Vec<f64>; 2] {
             _ => matrix.row(row % size)[column % size] - diagonal * re,
         }
     });
-    let qr = Staircase::factor(shifted, vec![2 * size; 2 * size]);
+    let qr = Qr::factor(shifted, vec![2 * size; 2 * size]);
     let mut random = Random::new(0);
     let mut vector = Vec::from_iter((0..2 * size).map(|_| random.within(1.0)));
     for _ in 0..2 {
@@ -88,12 +88,12 @@ impl Rotation {
     fn of(a: Complex, b: Complex) -> Self {
         match libm::hypot(length(a), length(b)) {
             0.0 => Self([[1.0, 0.0], [0.0; 2]]),
-            whole => Self([a, b].map(|own| [own[0] / whole, -own[1] / whole])),
+            whole => Self([a, b].map(|entry| [entry[0] / whole, -entry[1] / whole])),
         }
     }
 
     fn conjugate(self) -> Self {
-        Self(self.0.map(|own| [own[0], -own[1]]))
+        Self(self.0.map(|entry| [entry[0], -entry[1]]))
     }
 
     fn applied(self, x: Complex, y: Complex) -> [Complex; 2] {

@@ -1,14 +1,25 @@
 //! The core's tanh on whole lines, with fused multiply-adds.
 
-use super::{Float, Lanes, Routine};
+use super::{Float, Lanes, Routine, dispatch};
 
 /// Replaces each value by its tanh, within 6 ulp. The length must be whole lines.
 pub fn tanh_in_place<T: Float>(values: &mut [T]) {
     assert!(values.len().is_multiple_of(T::LINE));
-    T::run_tanh(Tanh(values));
+    run_tanh(Tanh(values));
 }
 
-pub struct Tanh<'a, T>(&'a mut [T]);
+/// The same for any length.
+pub fn tanh_of_each(mut values: Vec<f64>) -> Vec<f64> {
+    let count = values.len();
+    values.resize(count.next_multiple_of(f64::LINE), 0.0);
+    tanh_in_place(&mut values);
+    values.truncate(count);
+    values
+}
+
+compiled! { fn run_tanh<'a, T>(routine: Tanh<'a, T>) -> () { dispatch(routine) } }
+
+struct Tanh<'a, T>(&'a mut [T]);
 
 impl<T: Float> Routine<T> for Tanh<'_, T> {
     type Output = ();

@@ -3,7 +3,7 @@
 use std::array;
 use std::hint::black_box;
 
-use super::{Float, Lanes, Routine, View, ViewMut};
+use super::{Float, Lanes, Routine, View, ViewMut, dispatch};
 
 /// Where `a`'s columns lie this far apart, each is in another page, and the processor keeps track
 /// of only so many pages at a time. Such a product goes in slices of this depth.
@@ -29,7 +29,7 @@ pub fn product<T: Float>(mut c: ViewMut<T>, update: Update, a: View<T>, b: View<
         || a.rows < STRIDED_DEPTH
         || a.columns <= STRIDED_DEPTH
     {
-        return T::run_product(Product { c, update, a, b });
+        return run_product(Product { c, update, a, b });
     }
     // Each sum goes on from where it stood, so the slices change no bit.
     for first in (0..a.columns).step_by(STRIDED_DEPTH) {
@@ -37,12 +37,14 @@ pub fn product<T: Float>(mut c: ViewMut<T>, update: Update, a: View<T>, b: View<
         let update = if first > 0 && update == Update::Replace { Update::Add } else { update };
         let a = a.part(0..a.rows, slice.clone());
         let b = b.part(slice, 0..b.columns);
-        T::run_product(Product { c: c.reborrow(), update, a, b });
+        run_product(Product { c: c.reborrow(), update, a, b });
     }
 }
 
+compiled! { fn run_product<'a, T>(routine: Product<'a, T>) -> () { dispatch(routine) } }
+
 /// Made only by `product`, whose checks the unsafe code below relies on.
-pub struct Product<'a, T> {
+struct Product<'a, T> {
     c: ViewMut<'a, T>,
     update: Update,
     a: View<'a, T>,

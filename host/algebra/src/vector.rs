@@ -1,15 +1,17 @@
 //! Sums and products of vectors.
 
-use super::{Float, Lanes, Routine, Update, View, ViewMut};
+use super::{Float, Lanes, Routine, Update, View, ViewMut, dispatch};
 
 /// Σ aᵢbᵢ, in an order that depends on the length alone.
 #[inline]
 pub fn dot<T: Float>(a: &[T], b: &[T]) -> T {
     assert_eq!(a.len(), b.len());
-    T::run_dot(Dot(a, b))
+    run_dot(Dot(a, b))
 }
 
-pub struct Dot<'a, T>(&'a [T], &'a [T]);
+compiled! { fn run_dot<'a, T>(routine: Dot<'a, T>) -> T { dispatch(routine) } }
+
+struct Dot<'a, T>(&'a [T], &'a [T]);
 
 impl<T: Float> Routine<T> for Dot<'_, T> {
     type Output = T;
@@ -41,10 +43,12 @@ impl<T: Float> Routine<T> for Dot<'_, T> {
 /// Updates `c` with `a`·`b`ᵀ, each entry as [`dot`] finds it. It suits a `c` too narrow for `product`.
 pub fn dots<T: Float>(c: ViewMut<T>, update: Update, a: View<T>, b: View<T>) {
     assert!(c.rows == a.rows && c.columns == b.rows && a.columns == b.columns);
-    T::run_dots(Dots { c, update, a, b });
+    run_dots(Dots { c, update, a, b });
 }
 
-pub struct Dots<'a, T> {
+compiled! { fn run_dots<'a, T>(routine: Dots<'a, T>) -> () { dispatch(routine) } }
+
+struct Dots<'a, T> {
     c: ViewMut<'a, T>,
     update: Update,
     a: View<'a, T>,
@@ -73,10 +77,12 @@ impl<T: Float> Routine<T> for Dots<'_, T> {
 #[inline]
 pub fn add_scaled<T: Float>(target: &mut [T], factor: T, source: &[T]) {
     assert_eq!(target.len(), source.len());
-    T::run_add_scaled(AddScaled(target, factor, source));
+    run_add_scaled(AddScaled(target, factor, source));
 }
 
-pub struct AddScaled<'a, T>(&'a mut [T], T, &'a [T]);
+compiled! { fn run_add_scaled<'a, T>(routine: AddScaled<'a, T>) -> () { dispatch(routine) } }
+
+struct AddScaled<'a, T>(&'a mut [T], T, &'a [T]);
 
 impl<T: Float> Routine<T> for AddScaled<'_, T> {
     type Output = ();

@@ -51,13 +51,14 @@ fn check_gemm<T: Float>((m, n, k): (usize, usize, usize), flips: [bool; 2], upda
     let sign = if update == Update::Subtract { -T::ONE } else { T::ONE };
     for (i, j) in (0..m).flat_map(|i| (0..n).map(move |j| (i, j))) {
         let start = if update == Update::Replace { T::ZERO } else { c.row(i)[j] };
-        let expected = (0..k).fold(start, |sum, l| (sign * a.row(i)[l]).mul_add(b.row(l)[j], sum));
+        let expected = (0..k)
+            .fold(start, |sum, l| T::Portable::mul_add_one(sign * a.row(i)[l], b.row(l)[j], sum));
         assert_eq!(found[i * n + j], expected, "entry ({i}, {j})");
     }
 }
 
 fn reconstruction_error(qr: &Qr<f64>, vectors: &Matrix<f64>) -> f64 {
-    let columns = copy(qr.r().transposed());
+    let columns = copy(qr.r().view().transposed());
     let errors = qr.order().iter().enumerate().map(|(place, &vector)| {
         let mut rebuilt = columns.row(place).to_vec();
         assert!(rebuilt.iter().skip(place + 1).all(|&entry| entry == 0.0), "R is not triangular");
@@ -141,13 +142,12 @@ proptest! {
             _ => f64::from(kind == 3 && i == 0),
         };
         let expected = Vec::from_iter((0..size).map(|i| value(i) * libm::exp10(f64::from(decade))));
-        let mut qr = Qr::default();
         let mut matrix = Matrix::zeros(size, size);
-        qr.factor(random_matrix::<f64>(size, size, 9).view());
+        let qr = Qr::dense(random_matrix::<f64>(size, size, 9).view());
         for i in 0..size {
             let row = matrix.row_mut(i);
             row[i] = 1.0;
-            qr.to_basis(row, size);
+            qr.to_basis(row);
             row.iter_mut().zip(&expected).for_each(|(entry, value)| *entry *= value);
             qr.out_of_basis(row);
         }
@@ -168,13 +168,12 @@ proptest! {
     fn plain_qr_rebuilds_its_matrix(count in 1..90usize, length in 1..90usize) {
         let vectors = random_matrix(count, length, 6);
         everywhere(|| {
-            let mut qr = Qr::default();
-            qr.factor(vectors.view());
+            let qr = Qr::dense(vectors.view());
             assert!(qr.rank() == count.min(length) && reconstruction_error(&qr, &vectors) < 1e-13);
             let mut first = vectors.row(0).to_vec();
-            qr.to_basis(&mut first, 1);
+            qr.to_leading_basis(&mut first, 1);
             assert!(norm(&first[1..]) < 1e-13);
-            copy(qr.r()).entries()
+            qr.r().entries()
         });
     }
 
@@ -193,10 +192,9 @@ proptest! {
         let mut vectors = Matrix::zeros(count, length);
         gemm(vectors.view_mut(), Update::Replace, weights.view(), random_matrix(rank, length, 8).view());
         everywhere(|| {
-            let mut qr = Qr::default();
-            qr.factor_pivoted(vectors.view(), 1e-11);
+            let qr = Qr::pivoted(vectors.view(), 1e-11);
             assert!(qr.rank() == rank && reconstruction_error(&qr, &vectors) < 1e-11);
-            copy(qr.r()).entries()
+            qr.r().entries()
         });
     }
 }
@@ -219,8 +217,7 @@ fn least_squares_sees_ill_conditioning_that_no_pivot_shows() {
 
 #[test]
 fn a_matrix_of_zeros_has_rank_zero() {
-    let mut qr = Qr::default();
-    qr.factor_pivoted(Matrix::<f32>::zeros(5, 7).view(), 1e-6);
+    let qr = Qr::pivoted(Matrix::<f32>::zeros(5, 7).view(), 1e-6);
     assert_eq!(qr.rank(), 0);
 }
 

@@ -155,8 +155,7 @@ fn check_factors<T: Float>([a, b, _]: &mut [impl Place<T>; 3]) {
         let mut vectors = numbers::<T>(size * length);
         vectors.iter_mut().step_by(length + 1).for_each(|entry| *entry = T::from_f64(200.0));
         let vectors = View::new(a.hold(&vectors), length);
-        let mut qr = Qr::default();
-        qr.factor_pivoted(vectors, 1e-3);
+        let qr = Qr::pivoted(vectors, 1e-3);
         assert_eq!(qr.rank(), size);
 
         let mut gram = Matrix::zeros(size, size);

@@ -58,48 +58,7 @@ pub struct Candidate {
 
 pub fn advise(problem: &mut Problem, setup: &Setup, observer: &dyn Observer) -> Result<Advice> {
     problem.check_trainable()?;
-    let points = thinned(&setup.points, KERNEL_POINTS / problem.unknowns().len());
-    let mut candidates: Vec<Candidate> = Vec::new();
-    let mut seen = Vec::new();
-    let choices = choices(problem);
-
-    for (name, member, choice) in choices {
-        observer.check()?;
-        choose(problem, &choice);
-        let trial = match Trial::build(problem) {
-            Ok(trial) => trial,
-            // A family may not suit the conditions.
-            Err(_) if member.is_some() => continue,
-            Err(error) => return Err(error),
-        };
-        let boundaries = Vec::from_iter(trial.parts.iter().map(|part| part.b));
-        if seen.contains(&boundaries) {
-            continue;
-        }
-        seen.push(boundaries);
-        let probe = Probe::new(problem, &trial, &setup.networks, &setup.weights);
-        let summary = Kernels { probe, points: &points }.spectrum(Kind::Residual)?.summary;
-        let misfit = misfit(problem, &trial);
-        let each = printed(problem, &trial, &choice)
-            .into_iter()
-            .map(|text| text.unwrap_or("(built from the shape)".into()));
-        let b = match &**problem.unknowns() {
-            [_] => each.collect(),
-            names => Vec::from_iter(names.iter().zip(each).map(|(name, b)| format!("{name}: {b}")))
-                .join("; "),
-        };
-        candidates.push(Candidate {
-            name,
-            b,
-            member,
-            summary,
-            misfit,
-            pilot: None,
-            reason: String::new(),
-            choice,
-        });
-    }
-
+    let mut candidates = distinct_candidates(problem, setup, observer)?;
     let by_rank = |a: &Candidate, b: &Candidate| {
         b.summary.effective_rank.total_cmp(&a.summary.effective_rank)
     };
@@ -145,13 +104,61 @@ fn printed(problem: &Problem, trial: &Trial, choice: &[Boundary]) -> Vec<Option<
     trial.parts.iter().zip(choice).map(print).collect()
 }
 
+/// Each B that suits the conditions, with the spectrum of its Kr.
+fn distinct_candidates(
+    problem: &mut Problem,
+    setup: &Setup,
+    observer: &dyn Observer,
+) -> Result<Vec<Candidate>> {
+    let points = thinned(&setup.points, KERNEL_POINTS / problem.unknowns().len());
+    let mut candidates = Vec::new();
+    let mut seen = Vec::new();
+    for (name, member, choice) in choices(problem) {
+        observer.check()?;
+        choose(problem, &choice);
+        let trial = match Trial::build(problem) {
+            Ok(trial) => trial,
+            // A family may not suit the conditions.
+            Err(_) if member.is_some() => continue,
+            Err(error) => return Err(error),
+        };
+        let boundaries = Vec::from_iter(trial.parts.iter().map(|part| part.b));
+        if seen.contains(&boundaries) {
+            continue;
+        }
+        seen.push(boundaries);
+        let probe = Probe::new(problem, &trial, &setup.networks, &setup.weights);
+        let summary = Kernels { probe, points: &points }.spectrum(Kind::Residual)?.summary;
+        let misfit = misfit(problem, &trial);
+        let each = printed(problem, &trial, &choice)
+            .into_iter()
+            .map(|text| text.unwrap_or("(built from the shape)".into()));
+        let b = match &**problem.unknowns() {
+            [_] => each.collect(),
+            names => Vec::from_iter(names.iter().zip(each).map(|(name, b)| format!("{name}: {b}")))
+                .join("; "),
+        };
+        candidates.push(Candidate {
+            name,
+            b,
+            member,
+            summary,
+            misfit,
+            pilot: None,
+            reason: String::new(),
+            choice,
+        });
+    }
+    Ok(candidates)
+}
+
 /// The tables of a problem file that choose a candidate.
 fn to_paste(problem: &Problem, trial: &Trial, best: &Candidate) -> String {
     let table = |(unknown, b): (UnknownId, Option<String>)| {
         let settings = &problem.trial[unknown];
-        let own = &trial.constraints[unknown];
+        let constraints = &trial.constraints[unknown];
         let takes_family = (0..problem.domain.dimension())
-            .any(|axis| own.ends(problem, axis) == [End::Held(1); 2]);
+            .any(|axis| constraints.ends(problem, axis) == [End::Held(1); 2]);
         let keys = match (best.member, &best.choice[unknown.position()], b) {
             (Some((family, alpha)), ..) if takes_family => {
                 vec![format!("family = \"{family}\""), format!("alpha = {alpha}")]
@@ -182,7 +189,7 @@ type Choice = (String, Option<(&'static str, f64)>, Vec<Boundary>);
 fn choices(problem: &Problem) -> Vec<Choice> {
     let given = Vec::from_iter(problem.trial.iter().map(|settings| settings.b.clone()));
     let count = given.len();
-    let own = given
+    let users = given
         .iter()
         .any(|b| !matches!(b, Boundary::Built))
         .then(|| ("yours".to_owned(), None, given));
@@ -199,7 +206,7 @@ fn choices(problem: &Problem) -> Vec<Choice> {
         };
         (format!("{family} {alpha}"), Some((family, alpha)), vec![choice; count])
     });
-    own.into_iter().chain([built]).chain(members).collect()
+    users.into_iter().chain([built]).chain(members).collect()
 }
 
 /// Measures the order from B's fall between two small distances from each face.
@@ -210,7 +217,7 @@ fn misfit(problem: &Problem, trial: &Trial) -> Option<(f64, usize)> {
         .parts
         .iter()
         .zip(&trial.constraints)
-        .flat_map(|own| faces().map(move |face| (own, face)));
+        .flat_map(|unknown| faces().map(move |face| (unknown, face)));
     places.find_map(|((part, constraints), face)| {
         let End::Held(wanted) = constraints.ends(problem, face.axis)[usize::from(face.is_high)]
         else {

@@ -29,11 +29,11 @@ pub struct Accuracy {
 }
 
 impl Accuracy {
-    /// In this precision and math, against its truth.
+    /// In this precision and math, against its reference.
     pub fn of<T: Real>(function: &Function, math: Math) -> Self {
-        let truth = &function.truth;
+        let reference = &function.reference;
         let sampled = Self::against::<T>(function, math, |order, points| {
-            if order == 0 { truth.values(points) } else { truth.jets(points) }
+            if order == 0 { reference.values(points) } else { reference.jets(points) }
         });
         let errors = function.errors.iter();
         Self {
@@ -46,7 +46,7 @@ impl Accuracy {
     /// In `f32` against itself in `f64`: how much it magnifies rounding.
     pub fn of_rounding(function: &Function) -> Self {
         let expected = |order, points: &Points| {
-            function.jets(order, Math::Exact, &function.truth.projected(points))
+            function.jets(order, Math::Exact, &function.reference.projected(points))
         };
         Self::against::<f32>(function, Math::Exact, expected)
     }
@@ -56,38 +56,38 @@ impl Accuracy {
         math: Math,
         expected: impl Fn(usize, &Points) -> Vec<f64>,
     ) -> Self {
-        let truth = &function.truth;
-        let unknowns = truth.roots.len();
+        let reference = &function.reference;
+        let unknowns = reference.roots.len();
         let compare = |order: usize, points: Points| {
-            let found = function.jets::<T>(order, math, &truth.projected(&points));
+            let found = function.jets::<T>(order, math, &reference.projected(&points));
             found.into_iter().map(T::to_f64).zip(expected(order, &points)).collect::<Vec<_>>()
         };
         let values = compare(
             0,
             sampling::held_out_near_faces(
-                &truth.model.problem.domain,
-                truth.affordable(VALUE_POINTS),
+                &reference.model.problem.domain,
+                reference.affordable(VALUE_POINTS),
             )
             .0,
         );
-        let jets = compare(2, truth.points_for_jets(DERIVATIVE_POINTS));
-        let inputs = truth.inputs.len();
+        let jets = compare(2, reference.points_for_jets(DERIVATIVE_POINTS));
+        let inputs = reference.inputs.len();
         let of_unknown = |unknown: usize| {
-            let own = |pairs: &[(f64, f64)], length: usize| {
+            let picked = |pairs: &[(f64, f64)], length: usize| {
                 pairs.chunks(length).skip(unknown).step_by(unknowns).collect::<Vec<_>>().concat()
             };
-            let jets = own(&jets, 1 + inputs + inputs * inputs);
-            Self::of_one(own(&values, 1), &jets, inputs, truth.errors[unknown].scale)
+            let jets = picked(&jets, 1 + inputs + inputs * inputs);
+            Self::of_one(picked(&values, 1), &jets, inputs, reference.errors[unknown].scale)
         };
         let each = Vec::from_iter((0..unknowns).map(of_unknown));
         let worst = |figure: &dyn Fn(&Self) -> f64| each.iter().map(figure).fold(0.0, f64::max);
         Self {
-            value: worst(&|own| own.value),
-            gradient: worst(&|own| own.gradient),
-            hessian: worst(&|own| own.hessian),
-            of_size: worst(&|own| own.of_size),
-            absolute: worst(&|own| own.absolute),
-            sizes: [0, 1, 2].map(|order| worst(&|own| own.sizes[order])),
+            value: worst(&|accuracy| accuracy.value),
+            gradient: worst(&|accuracy| accuracy.gradient),
+            hessian: worst(&|accuracy| accuracy.hessian),
+            of_size: worst(&|accuracy| accuracy.of_size),
+            absolute: worst(&|accuracy| accuracy.absolute),
+            sizes: [0, 1, 2].map(|order| worst(&|accuracy| accuracy.sizes[order])),
         }
     }
 

@@ -1,33 +1,30 @@
 //! A model as a small function for a microcontroller, and that as source or as bytes.
 //!
-//! A `Request` picks the `Truth` to follow. A `Function` is networks that follow it: the model's own, or ones that `fit` finds.
+//! A `Request` picks the `Reference` to follow. A `Function` is networks that follow it: the model's, or ones that `fit` finds.
 //! Its error is measured at `probes`. In floats that is a `Surrogate`, and else `Integers`. A problem with signals becomes a `Stepper`. `write` has the languages.
 
 mod accuracy;
 mod counted;
 mod fit;
-mod footprint;
 mod function;
 mod heading;
 mod integers;
 mod names;
 mod probes;
+mod reference;
 mod request;
 mod savings;
 mod shape;
 mod stepper;
 mod surrogate;
-mod truth;
 mod write;
 
 pub use accuracy::Accuracy;
-pub use footprint::Footprint;
 pub use function::Function;
 pub use heading::{Heading, Origin, OutputError};
 pub use integers::Integers;
-pub use request::{Arithmetic, Beyond, Request};
+pub use request::{Arithmetic, Beyond, Request, chosen};
 pub use savings::instructions_saved;
 pub use stepper::{Stepper, errors_of_dynamics};
 pub use surrogate::Surrogate;
-pub use truth::chosen;
-pub use write::{Exported, Target, dependency_line};
+pub use write::{Exported, Footprint, Target, dependency_line};

@@ -8,7 +8,6 @@ use hcpinn_problem::error::{Error, Result, Text, quoted_list};
 use serde::{Deserialize, Serialize};
 
 use crate::OutputError;
-use crate::truth::is_part;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -135,4 +134,33 @@ impl Request {
             _ => Ok(()),
         }
     }
+}
+
+/// Whether a name is that of the whole, or of its real or its imaginary part.
+fn is_part(name: &str, whole: &str) -> bool {
+    name == whole || ["re", "im"].iter().any(|part| name == format!("{part}({whole})"))
+}
+
+/// The places of some names among those known, in the order of the latter. With none, of all.
+pub fn chosen(wanted: &[String], known: &[String]) -> Result<Vec<usize>> {
+    let wanted = if wanted.is_empty() { known } else { wanted };
+    if let Some(stray) =
+        wanted.iter().find(|wanted| !known.iter().any(|name| is_part(name, wanted)))
+    {
+        let names = || known.iter().map(String::as_str);
+        let error = Text::standalone("--output", stray)
+            .place
+            .error(format!("the model has no output `{stray}`"));
+        return Err(error.suggest(
+            stray,
+            names(),
+            format!(
+                "choose from {}; for another, name it under [outputs] and solve again",
+                quoted_list(names())
+            ),
+        ));
+    }
+    Ok((0..known.len())
+        .filter(|&index| wanted.iter().any(|wanted| is_part(&known[index], wanted)))
+        .collect())
 }

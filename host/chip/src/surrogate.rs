@@ -3,12 +3,9 @@
 use hcpinn_core::{Math, Op, Outside, Real};
 use hcpinn_model::{Architecture, Unknown};
 use hcpinn_problem::expr::{Derivative, Graph, Program};
-use hcpinn_problem::sampling;
 
 use crate::shape::confined;
 use crate::{Accuracy, Function, Heading, Origin};
-
-pub(crate) const GOLDEN_POINTS: usize = 3;
 
 pub struct Surrogate<T> {
     pub heading: Heading,
@@ -55,7 +52,7 @@ fn gradient(graph: &Graph, network: &Unknown) -> Program {
 
 impl<T: Real> Surrogate<T> {
     pub fn of(function: &Function, origin: Origin, math: Math) -> Self {
-        let problem = &function.truth.model.problem;
+        let problem = &function.reference.model.problem;
         let domain = function.domain();
         let outputs = function.networks.iter().map(|network| {
             let network = &match function.outside {
@@ -70,7 +67,7 @@ impl<T: Real> Surrogate<T> {
                 weights,
             }
         });
-        let points = function.truth.projected(&sampling::held_out(&problem.domain, GOLDEN_POINTS));
+        let points = function.golden_points();
         let jets = function.jets::<T>(2, math, &points);
         let row = |(point, jet): (&[f64], &[T])| {
             point.iter().map(|&x| T::from_f64(x)).chain(jet.iter().copied()).collect()
@@ -85,7 +82,7 @@ impl<T: Real> Surrogate<T> {
                 .map(|axis| [axis.low, axis.high].map(T::from_f64))
                 .collect(),
             outputs: outputs.collect(),
-            golden: points.iter().zip(jets.chunks(jets.len() / GOLDEN_POINTS)).map(row).collect(),
+            golden: points.iter().zip(jets.chunks(jets.len() / points.count())).map(row).collect(),
             is_fitted: function.is_fitted,
             accuracy,
             sensitivity: Accuracy::of_rounding(function),

@@ -3,6 +3,7 @@
 mod audit;
 pub mod engine;
 mod field;
+mod fit_cache;
 mod refit;
 mod results;
 mod signals;
@@ -18,6 +19,7 @@ pub mod train;
 pub mod trial;
 
 pub use field::Field;
+pub use fit_cache::{FitCache, NoCache};
 pub use hcpinn_tiles::Progress as TileProgress;
 pub use results::{Band, Measure, Results, responses};
 pub use solution::{Course, Solution};

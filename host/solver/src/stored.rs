@@ -8,8 +8,10 @@ use hcpinn_problem::{ACTIVATIONS, Inputs, PointSource, Precision, Problem};
 
 use crate::trial::{Part, Trial};
 
-pub use crate::surrogate::{for_tiles as network_for_tiles, on_tiles as points_on_tiles};
-use crate::{state_dict, surrogate, train};
+pub use crate::surrogate::{
+    for_tiles as network_for_tiles, on_tiles as points_on_tiles, size_of_network,
+};
+use crate::{FitCache, NoCache, state_dict, surrogate, train};
 
 /// The model has no assessment yet.
 pub fn to_model(
@@ -49,10 +51,18 @@ pub fn assessment(model: &Model) -> Result<Assessment> {
 
 /// The problem, the stored trial function and the networks, for the engine to work on. For tiles, those of a network fitted to them.
 pub fn reopen(model: &Model, overrides: &[String]) -> Result<(Problem, Trial, Weighted)> {
+    reopen_with(model, overrides, &NoCache)
+}
+
+pub fn reopen_with(
+    model: &Model,
+    overrides: &[String],
+    cache: &dyn FitCache,
+) -> Result<(Problem, Trial, Weighted)> {
     if model.problem.beyond_one_network().is_some() {
         model.problem.check_jumps()?;
     }
-    if let Some(fitted) = surrogate::for_tiles(model, Precision::F64)? {
+    if let Some(fitted) = surrogate::for_tiles(model, Precision::F64, cache)? {
         return reopen(&fitted, overrides);
     }
     if let Some(fixed) =

@@ -7,15 +7,16 @@ use hcpinn_algebra::root_mean_square;
 use hcpinn_model::tiled::Tiled;
 use hcpinn_model::{Model, Networks, Weighted};
 use hcpinn_problem::error::Result;
+use hcpinn_problem::expr::{Expr, Graph};
 use hcpinn_problem::ids::{Id, NetworkId, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Method, Precision, Problem, Stage, Training, sampling};
 
-use crate::Field;
 use crate::engine::{Engine, Plan};
 use crate::stored::to_model;
 use crate::train::{Setup, drawn, start_optimizer};
 use crate::trial::Trial;
+use crate::{Field, FitCache};
 
 /// How many times training's default points it is fitted on. As many again follow the tiles.
 const POINTS: usize = 2;
@@ -23,74 +24,87 @@ const FEWEST_POINTS: usize = 600;
 /// The multiply-adds for one unknown's `lm`, and the same for its `banded`.
 const WORK: f64 = 1.2e11;
 /// A stage ends after this many steps in which the error has not fallen by a tenth.
-const PATIENCE: usize = 60;
-const PATIENCE_OF_BANDED: usize = 25;
+const IDLE_STEPS: usize = 60;
+const IDLE_STEPS_OF_BANDED: usize = 25;
 /// For `f32`, N is scaled to about 2 to this power. Above the drawn network's own values, it makes their rounding count for less.
 const SIZE_OF_N: i32 = 3;
 /// The power of its error in `f64` in an iterate's merit: a digit there is worth about a quarter more error in `f32`.
 const WORTH_OF_F64: f64 = 0.1;
-/// A fit stops at this share of the solution's own largest error, if `f32` cannot show that either.
+/// A fit stops at this share of the solution's largest error, if `f32` cannot show that either.
 const NEGLIGIBLE: f64 = 0.1;
 const HIDDEN_IN_F32: f64 = 1e-8;
 /// Above this error, a third layer is tried, which suits fronts and kinks.
 const ROUGH: f64 = 1e-7;
 
 /// One that does its best in this precision. `None` for a model that is one network already.
-pub fn for_tiles(model: &Model, precision: Precision) -> Result<Option<Model>> {
+pub fn for_tiles(
+    model: &Model,
+    precision: Precision,
+    cache: &dyn FitCache,
+) -> Result<Option<Model>> {
     let Some(tiled) = &model.tiled else { return Ok(None) };
     let is_single = precision == Precision::F32;
     let problem = model.problem.clone();
-    let graph = problem.graph();
     let mut trial = Trial::for_a_fit(&problem)?;
     let count = (POINTS * Setup::default_points(&problem).count()).max(FEWEST_POINTS);
     let mut points = sampling::candidates(&problem.domain, count, 0);
     points.append(&on_tiles(&problem, tiled, count));
-    let targets = problem.unknowns().ids().map(|unknown| {
+    let graph = problem.graph();
+    let targets = Vec::from_iter(problem.unknowns().ids().map(|unknown| {
         let values = Field::values(&model, graph.unknown(unknown), &points);
         let part = &mut trial.parts[unknown];
-        let finite = |values: Vec<f64>| {
-            root_mean_square(values.into_iter().filter(|value| value.is_finite()))
-        };
-        let left =
-            finite(values.iter().zip(graph.values(part.a, &points)).map(|(u, a)| u - a).collect());
         // The scale that suits the equation may not suit its solution.
-        let factor = libm::ldexp(
-            1.0,
-            libm::ilogb(left / finite(graph.values(part.b, &points))).clamp(-900, 900)
-                - if is_single { SIZE_OF_N } else { 0 },
-        );
-        (part.b, part.scale) =
-            (graph.scale(factor * part.scale, part.unscaled_b(graph)), factor * part.scale);
+        let power = libm::ilogb(size_of_network(graph, [part.a, part.b], &points, &values));
+        let scale = part.scale
+            * libm::ldexp(1.0, power.clamp(-900, 900) - if is_single { SIZE_OF_N } else { 0 });
+        (part.b, part.scale) = (graph.scale(scale, part.unscaled_b(graph)), scale);
         values
+    }));
+    let training = Training { tolerance: None, ..problem.training.clone() };
+    let default = Setup::default_networks(&Problem { training, ..problem.clone() }, &trial).0;
+    let starts =
+        [default.hidden(), &[default.hidden()[0]; 3]].map(|hidden| drawn(&problem, &trial, hidden));
+
+    let settings = format!("for tiles: {precision:?}");
+    let cached = cache.read(model, &settings).and_then(|weights| {
+        let (networks, _) = starts.iter().find(|(_, start)| start.len() == weights.len())?;
+        Some((networks.clone(), weights))
     });
-    let targets = Vec::from_iter(targets);
-    let own_error = model.assessment.map_or(0.0, |own| own.estimated_max_error);
-    let goal = HIDDEN_IN_F32.min(NEGLIGIBLE * own_error).max(1e-15);
-    let fit = |hidden: &[usize]| {
-        let (networks, mut weights): Weighted = drawn(&problem, &trial, hidden);
-        let errors = problem.unknowns().ids().zip(&targets).map(|(unknown, values)| {
-            let target = Target { unknown, points: &points, values, goal, is_single };
-            fit_one(&problem, &trial, &networks, target, &mut weights)
+    let (networks, weights) = cached.unwrap_or_else(|| {
+        let error = model.assessment.map_or(0.0, |assessment| assessment.estimated_max_error);
+        let goal = HIDDEN_IN_F32.min(NEGLIGIBLE * error).max(1e-15);
+        // On a copy, so that the model's graph has the same nodes as with cached weights.
+        let problem = problem.clone();
+        let best = shallow_or_deep(starts, |networks, weights| {
+            let errors = problem.unknowns().ids().zip(&targets).map(|(unknown, values)| {
+                let target = Target { unknown, points: &points, values, goal, is_single };
+                fit_one(&problem, &trial, networks, target, weights)
+            });
+            errors.fold(0.0, f64::max)
         });
-        (errors.fold(0.0, f64::max), networks, weights)
-    };
-    let default = Setup::default_networks(
-        &Problem {
-            training: Training { tolerance: None, ..problem.training.clone() },
-            ..problem.clone()
-        },
-        &trial,
-    )
-    .0;
-    let mut best = fit(default.hidden());
-    if best.0 > ROUGH {
-        let deeper = fit(&[default.hidden()[0]; 3]);
-        best = if deeper.0 < best.0 / 2.0 { deeper } else { best };
-    }
-    Ok(Some(Model {
-        assessment: model.assessment,
-        ..to_model(problem.clone(), &trial, &best.1, &best.2)
-    }))
+        cache.write(model, &settings, &best.1);
+        best
+    });
+    let mut fitted = to_model(problem, &trial, &networks, &weights);
+    fitted.assessment = model.assessment;
+    Ok(Some(fitted))
+}
+
+/// Fits the first, and takes the second only if the first is rough and the second twice as good. `fit` returns the error.
+fn shallow_or_deep(
+    [mut shallow, mut deep]: [Weighted; 2],
+    fit: impl Fn(&Networks, &mut [f64]) -> f64,
+) -> Weighted {
+    let error = fit(&shallow.0, &mut shallow.1);
+    if error > ROUGH && fit(&deep.0, &mut deep.1) < error / 2.0 { deep } else { shallow }
+}
+
+/// About how large N must be, for A + B·N to have these values at these points.
+pub fn size_of_network(graph: &Graph, [a, b]: [Expr; 2], points: &Points, values: &[f64]) -> f64 {
+    let size =
+        |values: Vec<f64>| root_mean_square(values.into_iter().filter(|value| value.is_finite()));
+    let left = values.iter().zip(graph.values(a, points)).map(|(value, a)| value - a);
+    size(left.collect()) / size(graph.values(b, points))
 }
 
 /// Points that crowd where the tiles do, since the solution changes fastest there. The very smallest, at a singularity, get few.
@@ -193,16 +207,16 @@ fn descend(
     let mut kept_error = least;
     let mut kept_merit = merit(kept, least);
     let step = (engine.rows() * kept.len() * kept.len()) as f64;
-    for (method, steps, patience) in [
-        (Method::LevenbergMarquardt, WORK / (0.6 * step), PATIENCE),
-        (Method::Banded, WORK / (2.0 * step), PATIENCE_OF_BANDED),
+    for (method, steps, most_idle) in [
+        (Method::LevenbergMarquardt, WORK / (0.6 * step), IDLE_STEPS),
+        (Method::Banded, WORK / (2.0 * step), IDLE_STEPS_OF_BANDED),
     ] {
         let mut weights = nearest.clone();
         let mut optimizer = start_optimizer(&Stage::of(method), &mut engine, &weights);
         let mut mark = least;
         let mut idle = 0;
         for _ in 0..steps as usize {
-            if idle >= patience || least <= goal {
+            if idle >= most_idle || least <= goal {
                 break;
             }
             let Some(error) = optimizer.step(&mut engine, &mut weights).map(f64::sqrt) else {
@@ -212,9 +226,9 @@ fn descend(
                 least = error;
                 nearest.copy_from_slice(&weights);
             }
-            let own = merit(&weights, error);
-            if own < kept_merit {
-                (kept_error, kept_merit) = (error, own);
+            let new_merit = merit(&weights, error);
+            if new_merit < kept_merit {
+                (kept_error, kept_merit) = (error, new_merit);
                 kept.copy_from_slice(&weights);
             }
             (mark, idle) = if least < 0.9 * mark { (least, 0) } else { (mark, idle + 1) };

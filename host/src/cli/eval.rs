@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use hcpinn_chip::{Arithmetic, Function, Integers, Origin, Request, chosen};
+use hcpinn_chip::{Arithmetic, Function, Origin, Request, chosen};
 use hcpinn_core::{Math, Outside, Real};
 use hcpinn_model::{Admitted, Columns, Model};
 use hcpinn_problem::error::{Error, Place, Result, Text};
@@ -13,7 +13,7 @@ use hcpinn_solver::stored;
 
 use super::chip::Chip;
 use super::{Exit, console, inline};
-use crate::files::{self, Input};
+use crate::files::{self, CacheFolder, Input};
 use crate::paraview;
 use crate::runs::{export, signals};
 
@@ -101,7 +101,7 @@ impl Eval {
         let precision =
             if self.precision == Arithmetic::F32 { Precision::F32 } else { Precision::F64 };
         let request = paraview::Request { counts, columns, precision, out };
-        let written = paraview::write(model, &request)?;
+        let written = paraview::write(model, &request, &CacheFolder::beside(&self.model))?;
         written.warnings.iter().for_each(|warning| console::warn(warning));
         if !self.quiet {
             console::print(format!("{}\n", written.path.display()).as_bytes())?;
@@ -117,7 +117,7 @@ impl Eval {
     fn print_in_f32(&self, model: &Model, request: &Request) -> Result<()> {
         // A mistake in a column should not wait for the fit.
         self.columns::<f32>(model)?;
-        let function = exported(model, request)?;
+        let function = exported(model, request, &self.model)?;
         self.print_columns::<f32>(
             function.fitted_model.as_ref().unwrap_or(model),
             &function.domain(),
@@ -141,7 +141,7 @@ impl Eval {
         if request.outputs.is_empty() && chosen(&self.names(), model.problem.unknowns()).is_err() {
             request.outputs = self.names();
         }
-        let function = exported(model, &request)?;
+        let function = exported(model, &request, &self.model)?;
         let picked = Picked::new(&self.names(), function.outputs())?;
         let domain = function.domain();
         match request.precision {
@@ -152,7 +152,7 @@ impl Eval {
                 picked.of(&function.jets::<f64>(0, Math::Exact, points))
             }),
             Arithmetic::Fixed => {
-                let integers = Integers::new(&function)?;
+                let integers = function.integers()?;
                 self.print(&domain, &picked.names, |points| picked.of(&integers.values(points)))
             }
         }
@@ -251,9 +251,10 @@ struct Strays {
 }
 
 /// The function that `export` makes of this request. What that would say against it is a warning here.
-fn exported<'a>(model: &'a Model, request: &Request) -> Result<Function<'a>> {
+fn exported<'a>(model: &'a Model, request: &Request, path: &Path) -> Result<Function<'a>> {
     let assessment = stored::assessment(model)?;
-    let function = Function::new(model, request, Math::Exact, assessment)?;
+    let function =
+        Function::new(model, request, Math::Exact, assessment, &CacheFolder::beside(path))?;
     let heading =
         function.heading(Origin { assessment, sha256: String::new(), name: String::new() });
     export::doubt(request, &heading).iter().for_each(|warning| console::warn(warning));

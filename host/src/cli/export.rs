@@ -9,7 +9,7 @@ use hcpinn_problem::error::{Error, Result};
 use super::chip::Chip;
 use super::output::{Output, listing};
 use super::{Exit, console};
-use crate::files::Input;
+use crate::files::{CacheFolder, Input};
 use crate::runs::export::{self, Settings};
 
 /// Write a model as Rust, as C or as bytes, for a microcontroller
@@ -63,7 +63,12 @@ impl Export {
         let out = self
             .output
             .folder(&self.model.file_stem().unwrap_or_default().to_string_lossy(), "export");
-        let mut finished = export::run(&Input::model(&self.model)?, &settings, &out)?;
+        let mut finished = export::run(
+            &Input::model(&self.model)?,
+            &settings,
+            &out,
+            &CacheFolder::beside(&self.model),
+        )?;
         // Built from a checkout, the core that matches is the one beside it. No file may say where that is.
         let core = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("core");
         if let Some(fact) = finished.facts.iter_mut().find(|fact| fact.1 == dependency_line(None)) {

@@ -7,7 +7,7 @@ use hcpinn_problem::error::Result;
 
 use super::Exit;
 use super::output::{Output, listing, location};
-use crate::files::Input;
+use crate::files::{CacheFolder, Input};
 use crate::runs::{Case, kernel};
 
 /// Take the kernels Kn, Kt and Kr with their spectra, and predict how training will go
@@ -41,7 +41,8 @@ impl KernelCommand {
         case.weights = self.weights.as_deref().map(Input::model).transpose()?;
         case.points = self.at.as_deref().map(Input::table).transpose()?;
         let out = self.output.folder(&case.name, "kernel");
-        let (summary, explanation) = kernel::run(&case, self.rate, &out)?;
+        let (summary, explanation) =
+            kernel::run(&case, self.rate, &out, &CacheFolder::beside(&self.input))?;
 
         let mut rows = explanation.facts();
         rows.push(location("report", &out, "report.html"));

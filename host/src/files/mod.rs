@@ -1,5 +1,6 @@
 //! Reads the files that users give, and writes the ones that they get.
 
+mod cache;
 mod clock;
 mod dataset;
 mod dates;
@@ -20,6 +21,7 @@ mod table_out;
 mod table_stream;
 mod text;
 
+pub use cache::CacheFolder;
 pub use clock::Clock;
 pub use dataset::Dataset;
 pub use folder::{Folder, write_whole};

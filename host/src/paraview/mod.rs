@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use hcpinn_model::Model;
 use hcpinn_problem::error::{Error, Result, Text, quoted_list};
 use hcpinn_problem::{Axis, Domain, Precision, Problem, Role};
+use hcpinn_solver::FitCache;
 use hcpinn_solver::stored::network_for_tiles;
 
 use crate::space::{GridLine, Mesh, Placement};
@@ -43,7 +44,7 @@ struct Layout {
     placement: Placement,
 }
 
-pub fn write(model: &Model, request: &Request) -> Result<Written> {
+pub fn write(model: &Model, request: &Request, cache: &dyn FitCache) -> Result<Written> {
     let layout = Layout::new(&model.problem.domain, &request.counts)?;
     let modes = Vec::from_iter((0..model.modes.len()).filter_map(|index| model.mode(index)));
     let models = if modes.is_empty() { vec![model] } else { modes.iter().collect() };
@@ -54,7 +55,7 @@ pub fn write(model: &Model, request: &Request) -> Result<Written> {
     for &model in &models {
         // A chip has the network that is fitted to tiles, and never the tiles themselves.
         let network = match request.precision {
-            Precision::F32 => network_for_tiles(model, Precision::F32)?,
+            Precision::F32 => network_for_tiles(model, Precision::F32, cache)?,
             Precision::F64 => None,
         };
         let arrays = Arrays::new(network.as_ref().unwrap_or(model), request, &layout.lines)?;

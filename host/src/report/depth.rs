@@ -3,7 +3,7 @@
 use hcpinn_algebra::Matrix;
 use hcpinn_algebra::statistics::extent;
 use hcpinn_analysis::Spectrum;
-use hcpinn_analysis::depth::Fit;
+use hcpinn_analysis::depth::KernelFit;
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::table::Table;
 
@@ -15,7 +15,7 @@ const MOST_DOTS: usize = 1500;
 
 /// For the depth-induced kernel, and then for the width-induced one.
 pub struct DepthResults<'a> {
-    pub fits: &'a [Fit],
+    pub fits: &'a [KernelFit],
     pub spectra: &'a [Spectrum],
     pub truth: &'a [f64],
     pub training_targets: &'a [f64],
@@ -64,7 +64,7 @@ pub fn depth_report(
     page.heading("The kernels, on the training rows");
     let mut order = Vec::from_iter(0..training_targets.len());
     order.sort_by(|&a, &b| training_targets[a].total_cmp(&training_targets[b]));
-    let sorted = |fit: &Fit| {
+    let sorted = |fit: &KernelFit| {
         Matrix::from_fn(order.len(), order.len(), |i, j| fit.kernel.row(order[i])[order[j]])
     };
     page.figures(
@@ -93,7 +93,7 @@ fn shown(places: &[f64]) -> Vec<usize> {
 /// Against the one feature if there is one, and else against the targets.
 pub fn predictions(
     name: &str,
-    fit: &Fit,
+    fit: &KernelFit,
     truth: &[f64],
     feature: Option<&[f64]>,
     axis: &str,
@@ -115,7 +115,13 @@ pub fn predictions(
     .draw()
 }
 
-pub fn errors_in_band(name: &str, fit: &Fit, truth: &[f64], places: &[f64], axis: &str) -> Figure {
+pub fn errors_in_band(
+    name: &str,
+    fit: &KernelFit,
+    truth: &[f64],
+    places: &[f64],
+    axis: &str,
+) -> Figure {
     let rows = shown(places);
     let edge = |side: f64| rows.iter().map(move |&row| (places[row], side * fit.half_widths[row]));
     let errors = rows.iter().map(|&row| (places[row], truth[row] - fit.predictions[row]));
@@ -126,7 +132,7 @@ pub fn errors_in_band(name: &str, fit: &Fit, truth: &[f64], places: &[f64], axis
         .draw()
 }
 
-fn confusion(name: &str, fit: &Fit, truth: &[f64], classes: &[String]) -> Figure {
+fn confusion(name: &str, fit: &KernelFit, truth: &[f64], classes: &[String]) -> Figure {
     let mut counts = Matrix::zeros(classes.len(), classes.len());
     truth
         .iter()

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use hcpinn_analysis::Spectrum;
-use hcpinn_analysis::depth::{Draw, Fit, Lessons, Network, Scaling, Shortcuts, train};
+use hcpinn_analysis::depth::{Draw, KernelFit, Lessons, Network, Scaling, Shortcuts, train};
 use hcpinn_model::read_layers;
 use hcpinn_problem::error::{Error, Result, Text};
 use hcpinn_problem::table::{Cell, Table};
@@ -70,7 +70,7 @@ pub fn run(
     let networks = networks(settings, data.train.points.dimension(), inputs.get(WEIGHTS))?;
     networks
         .iter()
-        .try_for_each(|network| Fit::check_memory(network, data.train.points.count()))?;
+        .try_for_each(|network| KernelFit::check_memory(network, data.train.points.count()))?;
     let mut fits = Vec::new();
     let mut spectra = Vec::new();
     for mut network in networks {
@@ -82,7 +82,7 @@ pub fn run(
             settings.seed,
             observer,
         )?;
-        let fit = Fit::by_network(&network, &data.train, &data.test.points, observer)?;
+        let fit = KernelFit::by_network(&network, &data.train, &data.test.points, observer)?;
         spectra.push(Spectrum::of(fit.kernel.view(), &mut [])?);
         fits.push(fit);
     }
@@ -207,7 +207,12 @@ fn networks(settings: &Settings, inputs: usize, weights: Option<&Input>) -> Resu
     Ok([deep, Network::wide(inputs, wide, activation, draws[1], seed)])
 }
 
-fn add_tables(folder: &mut Folder, data: &Data, fits: &[Fit], spectra: &[Spectrum]) -> Result<()> {
+fn add_tables(
+    folder: &mut Folder,
+    data: &Data,
+    fits: &[KernelFit],
+    spectra: &[Spectrum],
+) -> Result<()> {
     let cell = |value: f64| {
         data.classes
             .as_ref()

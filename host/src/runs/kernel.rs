@@ -6,6 +6,7 @@ use std::time::Instant;
 use hcpinn_analysis::{Explanation, Kernels, Kind, TERMS};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::table::Table;
+use hcpinn_solver::FitCache;
 use serde_json::{Map, Value as Json, json};
 
 use super::{Case, Loaded};
@@ -16,9 +17,14 @@ const OUTPUTS: [&str; 7] =
     ["kn.csv", "kt.csv", "kr.csv", "spectrum.csv", "prediction.csv", "summary.json", "report.html"];
 
 /// `rate` is that of the gradient descent to predict. Returns the summary too.
-pub fn run(case: &Case, rate: Option<f64>, out: &Path) -> Result<(Json, Explanation)> {
+pub fn run(
+    case: &Case,
+    rate: Option<f64>,
+    out: &Path,
+    cache: &dyn FitCache,
+) -> Result<(Json, Explanation)> {
     let started = Instant::now();
-    let loaded = case.load()?;
+    let loaded = case.load_with(cache)?;
     let explanation =
         Explanation::of(Kernels { probe: loaded.probe(), points: &loaded.setup.points }, rate)?;
     let mut folder = loaded.claim(out, "kernel", &OUTPUTS)?;
@@ -60,7 +66,8 @@ fn write(
     // In a system, each of these is a list, by unknown or by equation.
     let each =
         |values: Vec<Json>| <[Json; 1]>::try_from(values).map_or_else(Json::from, |[only]| only);
-    summary["features"] = each(explanation.features.iter().map(|own| json!(own)).collect());
+    summary["features"] =
+        each(explanation.features.iter().map(|features| json!(features)).collect());
     summary["prediction"] = json!({
         "rate": prediction.rate,
         "stable_rate": prediction.stable_rate,

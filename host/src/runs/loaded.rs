@@ -7,9 +7,9 @@ use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{PointSource, Problem};
 use hcpinn_solver::solve::{self, Prepared};
-use hcpinn_solver::stored;
 use hcpinn_solver::train::{Probe, Setup};
 use hcpinn_solver::trial::Trial;
+use hcpinn_solver::{FitCache, NoCache, stored};
 
 use super::case::Case;
 use super::copies::{DATA_COPY, MODEL_COPY, POINTS_COPY, PROBLEM_COPY, WEIGHTS_COPY};
@@ -28,9 +28,14 @@ pub struct Loaded {
 
 impl Case {
     pub fn load(&self) -> Result<Loaded> {
+        self.load_with(&NoCache)
+    }
+
+    /// The cache is for the network that stands in for a model on tiles.
+    pub fn load_with(&self, cache: &dyn FitCache) -> Result<Loaded> {
         let (problem, mut trial, networks, copy, tables) = if self.file.is_model() {
             let model = Model::from_bytes(&self.file.bytes, &self.file.name)?;
-            let (problem, trial, network) = stored::reopen(&model, &self.overrides)?;
+            let (problem, trial, network) = stored::reopen_with(&model, &self.overrides, cache)?;
             (problem, trial, Some(network), MODEL_COPY, Vec::new())
         } else {
             let (problem, tables) = self.problem()?;

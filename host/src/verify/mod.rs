@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use hcpinn_problem::error::{Error, Fault, Result};
+use hcpinn_solver::NoCache;
 use hcpinn_solver::train::Observer;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
@@ -124,7 +125,8 @@ impl Recorded {
                 study::repeat_run(case(inputs)?, settings, out, observer)
             }
             "solve" => runs::solve::run(&case(inputs)?, out, observer).map(drop),
-            "kernel" => runs::kernel::run(&case(inputs)?, field(&settings["rate"])?, out).map(drop),
+            "kernel" => runs::kernel::run(&case(inputs)?, field(&settings["rate"])?, out, &NoCache)
+                .map(drop),
             "advise" => runs::advise::run(&case(inputs)?, out, observer).map(drop),
             "sweep" => study::sweep(
                 &case(inputs)?,

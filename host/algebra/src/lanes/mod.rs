@@ -2,16 +2,20 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use super::Float;
+use hcpinn_core::Real;
 
-/// A line of `T::LINE` floats. A [`Routine`](super::Routine) gets the type from
+/// The bytes in a line: one AVX-512 register, two of AVX2, or four of NEON.
+pub const LINE_BYTES: usize = 64;
+
+/// A line of floats. A [`Routine`](super::Routine) gets the type from
 /// [`dispatch`](super::dispatch), which has checked that the processor runs it.
 ///
 /// Code that is generic over this must be `#[inline(always)]` and keep its arithmetic out of
 /// closures: only what is inlined into `dispatch` is compiled for the instruction set.
-pub trait Lanes<T: Float>:
+pub trait Lanes<T: Real>:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
+    const LINE: usize = LINE_BYTES / size_of::<T>();
     /// How many lines wide a six-row tile of a product can be and still fit the registers.
     const TILE_LINES: usize;
 
@@ -67,7 +71,7 @@ pub trait Lanes<T: Float>:
     /// Line number `line` of `source`.
     #[inline(always)]
     fn load(source: &[T], line: usize) -> Self {
-        let source = &source[line * T::LINE..][..T::LINE];
+        let source = &source[line * Self::LINE..][..Self::LINE];
         // SAFETY: the slice is one line long.
         unsafe { Self::read(source.as_ptr()) }
     }
@@ -75,7 +79,7 @@ pub trait Lanes<T: Float>:
     /// Overwrites line number `line` of `target`.
     #[inline(always)]
     fn store(self, target: &mut [T], line: usize) {
-        let target = &mut target[line * T::LINE..][..T::LINE];
+        let target = &mut target[line * Self::LINE..][..Self::LINE];
         // SAFETY: the slice is one line long.
         unsafe { self.write(target.as_mut_ptr()) }
     }
@@ -83,13 +87,13 @@ pub trait Lanes<T: Float>:
     /// The lanes of both in turn, as two lines.
     #[inline(always)]
     fn interleave(self, other: Self) -> [Self; 2] {
-        let mut own = [T::ZERO; 16];
-        let mut others = [T::ZERO; 16];
+        let mut firsts = [T::ZERO; 16];
+        let mut seconds = [T::ZERO; 16];
         let mut both = [T::ZERO; 32];
-        self.store(&mut own, 0);
-        other.store(&mut others, 0);
-        for lane in 0..T::LINE {
-            (both[2 * lane], both[2 * lane + 1]) = (own[lane], others[lane]);
+        self.store(&mut firsts, 0);
+        other.store(&mut seconds, 0);
+        for lane in 0..Self::LINE {
+            (both[2 * lane], both[2 * lane + 1]) = (firsts[lane], seconds[lane]);
         }
         [Self::load(&both, 0), Self::load(&both, 1)]
     }
@@ -99,7 +103,7 @@ pub trait Lanes<T: Float>:
     fn sum(self) -> T {
         let mut lanes = [T::ZERO; 16];
         self.store(&mut lanes, 0);
-        let mut half = T::LINE / 2;
+        let mut half = Self::LINE / 2;
         while half > 0 {
             for lane in 0..half {
                 lanes[lane] = lanes[lane] + lanes[lane + half];

@@ -3,12 +3,27 @@
 use std::array;
 use std::ops::{Add, Div, Mul, Sub};
 
-use super::{Float, Lanes};
+use hcpinn_core::Real;
+
+use super::Lanes;
+
+pub trait Fused: Real {
+    /// a·b + c, rounded once. It is `libm`'s, as std's may go to a C library that rounds twice, such as MinGW's.
+    const FMA: fn(Self, Self, Self) -> Self;
+}
+
+impl Fused for f32 {
+    const FMA: fn(Self, Self, Self) -> Self = libm::fmaf;
+}
+
+impl Fused for f64 {
+    const FMA: fn(Self, Self, Self) -> Self = libm::fma;
+}
 
 #[derive(Clone, Copy)]
 pub struct Portable<T, const N: usize>([T; N]);
 
-impl<T: Float, const N: usize> Portable<T, N> {
+impl<T: Fused, const N: usize> Portable<T, N> {
     #[inline(always)]
     fn zip(self, other: Self, f: impl Fn(T, T) -> T) -> Self {
         Self(array::from_fn(|lane| f(self.0[lane], other.0[lane])))
@@ -17,7 +32,7 @@ impl<T: Float, const N: usize> Portable<T, N> {
 
 macro_rules! operators {
     ($($trait:ident $method:ident),*) => {
-        $(impl<T: Float, const N: usize> $trait for Portable<T, N> {
+        $(impl<T: Fused, const N: usize> $trait for Portable<T, N> {
             type Output = Self;
 
             #[inline(always)]
@@ -30,12 +45,12 @@ macro_rules! operators {
 
 operators!(Add add, Sub sub, Mul mul, Div div);
 
-impl<T: Float, const N: usize> Lanes<T> for Portable<T, N> {
+impl<T: Fused, const N: usize> Lanes<T> for Portable<T, N> {
     const TILE_LINES: usize = 1;
 
     #[inline(always)]
     fn splat(value: T) -> Self {
-        const { assert!(N == T::LINE) };
+        const { assert!(N == Self::LINE) };
         Self([value; N])
     }
 
@@ -53,12 +68,12 @@ impl<T: Float, const N: usize> Lanes<T> for Portable<T, N> {
 
     #[inline]
     fn mul_add(self, factor: Self, addend: Self) -> Self {
-        Self(array::from_fn(|lane| self.0[lane].mul_add(factor.0[lane], addend.0[lane])))
+        Self(array::from_fn(|lane| T::FMA(self.0[lane], factor.0[lane], addend.0[lane])))
     }
 
     #[inline(always)]
     fn mul_add_one(number: T, factor: T, addend: T) -> T {
-        number.mul_add(factor, addend)
+        T::FMA(number, factor, addend)
     }
 
     #[inline(always)]

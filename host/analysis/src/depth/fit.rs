@@ -31,7 +31,7 @@ pub struct Samples {
     pub targets: Targets,
 }
 
-pub struct Fit {
+pub struct KernelFit {
     /// Among the training points.
     pub kernel: Matrix<f64>,
     pub is_collapsed: bool,
@@ -67,7 +67,7 @@ impl Targets {
     }
 }
 
-impl Fit {
+impl KernelFit {
     /// Refuses a network whose factors for so many points would not fit in memory.
     pub fn check_memory(network: &Network, points: usize) -> Result<()> {
         let bytes = Factors::bytes_per_point(network) as f64 * (points + TEST_CHUNK) as f64;
@@ -164,25 +164,28 @@ impl Fit {
         })
     }
 
-    pub fn rmse(&self, truth: &[f64]) -> f64 {
+    pub fn rmse(&self, targets: &[f64]) -> f64 {
         root_mean_square(
-            self.predictions.iter().zip(truth).map(|(prediction, truth)| prediction - truth),
+            self.predictions.iter().zip(targets).map(|(prediction, target)| prediction - target),
         )
     }
 
     /// The share of the classes that are right.
-    pub fn accuracy(&self, truth: &[f64]) -> f64 {
-        self.predictions.iter().zip(truth).filter(|(prediction, truth)| prediction == truth).count()
-            as f64
-            / truth.len() as f64
+    pub fn accuracy(&self, targets: &[f64]) -> f64 {
+        self.predictions
+            .iter()
+            .zip(targets)
+            .filter(|(prediction, target)| prediction == target)
+            .count() as f64
+            / targets.len() as f64
     }
 
     /// The share of the targets that lie within their bands.
-    pub fn coverage(&self, truth: &[f64]) -> f64 {
+    pub fn coverage(&self, targets: &[f64]) -> f64 {
         let is_covered = |&index: &usize| {
-            (self.predictions[index] - truth[index]).abs() <= self.half_widths[index]
+            (self.predictions[index] - targets[index]).abs() <= self.half_widths[index]
         };
-        (0..truth.len()).filter(is_covered).count() as f64 / truth.len() as f64
+        (0..targets.len()).filter(is_covered).count() as f64 / targets.len() as f64
     }
 
     /// The CKA of two kernels; NaN if either is a constant.

@@ -9,6 +9,6 @@ mod tests;
 mod training;
 
 pub use factors::Factors;
-pub use fit::{Fit, Samples, Targets};
+pub use fit::{KernelFit, Samples, Targets};
 pub use network::{Draw, Network, Scaling, Shortcuts};
 pub use training::{Lessons, train};

@@ -78,8 +78,8 @@ impl Ridge {
     pub fn half_widths(&self, cross: View<f64>, diagonal: &[f64]) -> Vec<f64> {
         let mut explained = Matrix::zeros(cross.rows(), cross.columns());
         gemm(explained.view_mut(), Update::Replace, cross, self.inverse_factor.view());
-        let variance = |(i, own): (usize, &f64)| {
-            self.ridge + (own - dot(explained.row(i), explained.row(i))).max(0.0)
+        let variance = |(i, prior): (usize, &f64)| {
+            self.ridge + (prior - dot(explained.row(i), explained.row(i))).max(0.0)
         };
         diagonal.iter().enumerate().map(|point| self.band_scale * variance(point).sqrt()).collect()
     }

@@ -8,13 +8,13 @@ use super::frame::Frame;
 use super::network::Network;
 use super::{Found, UNSEEN_ROUNDING};
 use crate::probes::worst;
-use crate::truth::{Misses, Truth};
+use crate::reference::{Misses, Reference};
 
-/// Beside the peaks, a failed check gives so many of its points to the next fit.
+/// Beside the local maxima, a failed check gives so many of its points to the next fit.
 const WORST_POINTS: usize = 100;
 
 pub struct Check<'a> {
-    truth: &'a Truth<'a>,
+    reference: &'a Reference<'a>,
     root: usize,
     pub frame: &'a Frame,
     /// Those on which rounding is measured, as the chip's inputs.
@@ -23,26 +23,26 @@ pub struct Check<'a> {
 
 pub struct Checked {
     pub whole: Unknown,
-    pub cost: usize,
+    pub network: Network,
     pub found: Found,
     /// Where the error is largest, as the chip's inputs, with the true values.
     pub worst: (Points, Vec<f64>),
 }
 
 impl<'a> Check<'a> {
-    pub fn new(truth: &'a Truth<'a>, root: usize, frame: &'a Frame) -> Self {
-        let counted = truth.for_rounding(root, &frame.trial);
-        Self { truth, root, frame, counted }
+    pub fn new(reference: &'a Reference<'a>, root: usize, frame: &'a Frame) -> Self {
+        let counted = reference.for_rounding(root, &frame.trial);
+        Self { reference, root, frame, counted }
     }
 
     pub fn of(&self, chip: Chip, network: &Network) -> Checked {
-        let Self { truth, root, frame, .. } = *self;
+        let Self { reference, root, frame, .. } = *self;
         let whole = frame.around(network);
-        let Misses { largest, place, peaks: mut places, at_probes } =
-            truth.check(root, &whole.trial, |points| chip.values(&whole, points));
+        let Misses { largest, place, maxima: mut places, at_probes } =
+            reference.check(root, &whole.trial, |points| chip.values(&whole, points));
         worst(&at_probes, WORST_POINTS)
             .into_iter()
-            .for_each(|index| places.extend(truth.probes.points.point(index)));
+            .for_each(|index| places.extend(reference.probes.points.point(index)));
         let found = Found {
             error: largest
                 + UNSEEN_ROUNDING / 2.0 * chip.rounding(&whole, &self.counted)
@@ -51,7 +51,7 @@ impl<'a> Check<'a> {
             drops_conditions: frame.drops_conditions,
             code: chip.code(&whole),
         };
-        let worst = (truth.projected(&places), truth.column(root, &places));
-        Checked { whole, cost: network.cost(), found, worst }
+        let worst = (reference.projected(&places), reference.column(root, &places));
+        Checked { whole, network: network.clone(), found, worst }
     }
 }

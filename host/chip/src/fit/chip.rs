@@ -19,7 +19,7 @@ pub struct Chip<'a> {
     /// What its errors count against.
     pub scale: f64,
     pub goal: f64,
-    /// As `Truth::last_digit` gives it.
+    /// As `Reference::last_digit` gives it.
     pub last_digit: f64,
 }
 

@@ -1,19 +1,20 @@
-//! What stands round a fitted network: A, B and its features.
+//! The trial function around a fitted network N: the A, B and features φ of A + B·N(φ).
 
 use hcpinn_core::Unary;
 use hcpinn_model::Unknown;
 use hcpinn_model::tiled::WIDE_RANGE;
 use hcpinn_problem::error::Result;
-use hcpinn_problem::expr::{Expr, Leaf, Node, Program};
+use hcpinn_problem::expr::{Expr, Interval, Program};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Role, sampling};
+use hcpinn_solver::stored::size_of_network;
 use hcpinn_solver::trial::Trial;
 
 use super::chip::Chip;
 use super::minimax::Data;
 use super::network::Network;
 use crate::counted::Counted;
-use crate::truth::Truth;
+use crate::reference::Reference;
 
 pub struct Frame {
     pub trial: Program,
@@ -21,12 +22,12 @@ pub struct Frame {
 }
 
 /// Those worth trying for one root, from the plainest to the last resort.
-pub fn frames(truth: &Truth, root: usize) -> Result<Vec<Frame>> {
-    let problem = &truth.model.problem;
+pub fn frames(reference: &Reference, root: usize) -> Result<Vec<Frame>> {
+    let problem = &reference.model.problem;
     let graph = problem.graph();
     let axes = &problem.domain.axes;
-    let points = sampling::held_out_near_faces(&problem.domain, truth.affordable(512)).0;
-    let values = truth.column(root, &points);
+    let points = sampling::held_out_near_faces(&problem.domain, reference.affordable(512)).0;
+    let values = reference.column(root, &points);
     let centred = |value: Expr, [low, high]: [f64; 2]| {
         graph.scale(2.0 / (high - low), graph.shift(-(low + high) / 2.0, value))
     };
@@ -44,67 +45,36 @@ pub fn frames(truth: &Truth, root: usize) -> Result<Vec<Frame>> {
         false => plain(axis),
     };
     let frame = |a: Expr, b: Expr, features: Vec<Expr>, drops_conditions| {
-        let size = |values: Vec<f64>| {
-            hcpinn_algebra::root_mean_square(values.into_iter().filter(|value| value.is_finite()))
-        };
-        let left =
-            size(values.iter().zip(graph.values(a, &points)).map(|(value, a)| value - a).collect());
+        let size = size_of_network(graph, [a, b], &points, &values);
         // N comes out near 1.
-        let scale = Some(left / size(graph.values(b, &points)))
-            .filter(|scale| scale.is_normal())
-            .unwrap_or(1.0);
-        let roots =
-            [vec![a, graph.scale(libm::ldexp(1.0, libm::ilogb(scale) + 1), b)], features].concat();
-        Frame {
-            trial: graph.compile(
-                &roots,
-                &Vec::from_iter(truth.inputs.iter().map(|&axis| graph.input(axis))),
-            ),
-            drops_conditions,
-        }
+        let scale = libm::ldexp(1.0, libm::ilogb(if size.is_normal() { size } else { 1.0 }) + 1);
+        let roots = [vec![a, graph.scale(scale, b)], features].concat();
+        let inputs = Vec::from_iter(reference.inputs.iter().map(|&axis| graph.input(axis)));
+        Frame { trial: graph.compile(&roots, &inputs), drops_conditions }
     };
 
     let mut frames = Vec::new();
-    let unknown = if let Node::Leaf(Leaf::Unknown(unknown, _)) = graph.node(truth.roots[root]) {
-        Some(unknown)
-    } else {
-        None
-    };
-    let unknown = unknown.filter(|&unknown| graph.unknown(unknown) == truth.roots[root]);
-    let mut inputs = problem.inputs_of(truth.roots[root]);
-    inputs.extend(inputs.is_empty().then_some(truth.inputs[0]));
+    let unknown = problem.unknowns().ids().find(|&id| graph.unknown(id) == reference.roots[root]);
+    let mut inputs = problem.inputs_of(reference.roots[root]);
+    inputs.extend(inputs.is_empty().then_some(reference.inputs[0]));
     let has_wide = inputs.iter().any(|&axis| is_wide(axis));
     if let Some(unknown) = unknown {
         let trial = Trial::for_a_fit(problem)?;
         let part = &trial.parts[unknown];
-        let own = &trial.features[part.network];
+        let features = &trial.features[part.network];
         let without_logarithm = |&feature: &Expr| match problem.inputs_of(feature)[..] {
             [axis] if is_wide(axis) => plain(axis),
             _ => feature,
         };
-        frames.push(frame(
-            part.a,
-            part.unscaled_b(graph),
-            own.iter().map(without_logarithm).collect(),
-            false,
-        ));
-        frames.extend(has_wide.then(|| frame(part.a, part.unscaled_b(graph), own.clone(), false)));
+        let (a, b) = (part.a, part.unscaled_b(graph));
+        frames.push(frame(a, b, features.iter().map(without_logarithm).collect(), false));
+        frames.extend(has_wide.then(|| frame(a, b, features.clone(), false)));
     }
-    let range = hcpinn_problem::expr::Interval::of(
-        values.iter().copied().filter(|value| value.is_finite()),
-    );
-    let middle = graph.constant(if range.width().is_finite() {
-        range.low + range.width() / 2.0
-    } else {
-        0.0
-    });
+    let range = Interval::of(values.iter().copied().filter(|value| value.is_finite()));
+    let middle = graph.constant(if range.width().is_finite() { range.middle() } else { 0.0 });
     let bare = |feature: &dyn Fn(usize) -> Expr| {
-        frame(
-            middle,
-            graph.constant(1.0),
-            inputs.iter().copied().map(feature).collect(),
-            unknown.is_some(),
-        )
+        let features = inputs.iter().copied().map(feature).collect();
+        frame(middle, graph.constant(1.0), features, unknown.is_some())
     };
     frames.push(bare(&plain));
     frames.extend(has_wide.then(|| bare(&logarithmic)));
@@ -112,6 +82,10 @@ pub fn frames(truth: &Truth, root: usize) -> Result<Vec<Frame>> {
 }
 
 impl Frame {
+    pub fn features(&self) -> usize {
+        self.trial.outputs.len() - 2
+    }
+
     pub fn around(&self, network: &Network) -> Unknown {
         let (architecture, weights) = network.to_core();
         Unknown { trial: self.trial.clone(), scale: 1.0, architecture, weights }

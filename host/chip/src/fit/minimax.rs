@@ -1,6 +1,9 @@
-//! Fits a network for its largest error: Levenberg–Marquardt on ever higher powers of the errors, with small weights.
+//! Fits a network for its largest error: Levenberg–Marquardt on ever higher p-norms of the errors (Pólya's algorithm), with weight decay.
 
-use hcpinn_algebra::{Matrix, Update, add_scaled, cholesky, cholesky_solve, dot, syrk};
+use hcpinn_algebra::{
+    Damping, LevenbergMarquardt, Linearised, Matrix, Update, add_scaled, cholesky, cholesky_solve,
+    dot, norm, syrk,
+};
 
 use super::network::{Network, Values};
 use crate::probes::worst;
@@ -120,78 +123,132 @@ fn descend(
     decay: f64,
     most_steps: usize,
 ) -> usize {
-    let count = network.count();
-    let stiffness = f64::from((2 << squarings) - 1);
-    let loss = |network: &Network, errors: &[f64]| {
-        libm::hypot(mean(errors, squarings), decay * hcpinn_algebra::norm(&network.weights()))
+    let mut problem = Reweighted {
+        data,
+        squarings,
+        decay,
+        network: network.clone(),
+        errors: data.errors(network),
+        roots: Vec::new(),
+        offsets: Vec::new(),
+        jacobian: Matrix::zeros(network.count(), data.b.len()),
+        normal: Matrix::zeros(network.count(), network.count()),
+        factor: Matrix::default(),
     };
-    let mut errors = data.errors(network);
-    let mut losses = vec![loss(network, &errors)];
-    let mut damping = 0.1 * losses[0] * losses[0];
-    let mut jacobian = Matrix::zeros(count, errors.len());
-    let mut normal = Matrix::zeros(count, count);
-    let mut factor = Matrix::default();
+    let mut weights = network.weights();
+    let mut losses = vec![problem.loss(&[])];
+    let unit = losses[0] * losses[0];
+    // Far under the decay's share of the diagonal, λ makes no difference.
+    let least = (1e-3 * decay * decay).max(1e-30 * unit);
+    let damping = Damping {
+        value: 0.1 * unit,
+        least,
+        most: 1e9 * unit,
+        easing: 2.5,
+        growth: 3.0,
+        escalation: 1.0,
+    };
+    let mut optimizer = LevenbergMarquardt::new(damping, f64::INFINITY);
     for step in 0..most_steps {
-        let roots = Vec::from_iter(
-            powers(&errors, mean(&errors, squarings).max(f64::MIN_POSITIVE), squarings).map(
-                |power| {
-                    // Next to nothing is nothing, which keeps subnormal numbers out of the products.
-                    if power < 1e-20 {
-                        0.0
-                    } else {
-                        (stiffness * power / errors.len() as f64).sqrt()
-                    }
-                },
-            ),
-        );
-        let weighed = |values: &[f64], scale: f64| {
-            Vec::from_iter(values.iter().zip(&roots).map(|(value, root)| scale * value * root))
-        };
-        network.jacobian(&data.features, weighed(&data.b, 1.0), &mut jacobian);
-        syrk(normal.view_mut(), Update::Replace, jacobian.view());
-        let pulled =
-            |values: &[f64]| Vec::from_iter((0..count).map(|row| dot(jacobian.row(row), values)));
-        let mut slope = pulled(&weighed(&errors, 1.0 / stiffness));
-        add_scaled(&mut slope, decay * decay, &network.weights());
-
-        let mut attempt = |damping: f64| {
-            factor.assign(normal.view());
-            (0..count).for_each(|row| factor.row_mut(row)[row] += damping + decay * decay);
-            cholesky(&mut factor).ok()?;
-            let mut change = slope.clone();
-            cholesky_solve(factor.view(), &mut change);
-            // The errors' bend along the step, which a second one undoes: geodesic acceleration.
-            let mut bend = weighed(
-                &Vec::from_iter(
-                    data.errors(&network.moved(-0.1, &change))
-                        .iter()
-                        .zip(&errors)
-                        .map(|(near, here)| near - here),
-                ),
-                100.0,
-            );
-            (0..count).for_each(|row| add_scaled(&mut bend, 10.0 * change[row], jacobian.row(row)));
-            let mut correction = pulled(&bend);
-            cholesky_solve(factor.view(), &mut correction);
-            add_scaled(&mut change, 1.0, &correction);
-            let moved = network.moved(-1.0, &change);
-            let errors = data.errors(&moved);
-            Some((loss(&moved, &errors), moved, errors)).filter(|found| found.0 < losses[step])
-        };
-        let Some(found) = (0..20).find_map(|_| {
-            damping *= 3.0;
-            attempt(damping / 3.0)
-        }) else {
+        let residuals = problem.linearise();
+        let Some((next, loss)) = optimizer.step(&mut problem, &weights, &residuals, losses[step])
+        else {
             return step + 1;
         };
-        damping /= 7.5;
-        (*network, errors) = (found.1, found.2);
-        losses.push(found.0);
-        if step >= PROGRESS.0 && found.0 > (1.0 - PROGRESS.1) * losses[step + 1 - PROGRESS.0] {
+        weights.copy_from_slice(next);
+        network.set_weights(next);
+        losses.push(loss);
+        if step >= PROGRESS.0 && loss > (1.0 - PROGRESS.1) * losses[step + 1 - PROGRESS.0] {
             return step + 1;
         }
     }
     most_steps
+}
+
+/// The least squares whose Gauss–Newton step is Newton's for the p-norm. It has a residual √((p − 1)|e|ᵖ⁻²)·e/(p − 1) for
+/// each error e, and then one for the decay of each weight.
+struct Reweighted<'a> {
+    data: &'a Data,
+    squarings: u32,
+    decay: f64,
+    /// Those of the latest evaluation.
+    network: Network,
+    errors: Vec<f64>,
+    /// A residual is root·(e − offset), with both fixed where the step starts.
+    roots: Vec<f64>,
+    offsets: Vec<f64>,
+    jacobian: Matrix<f64>,
+    normal: Matrix<f64>,
+    factor: Matrix<f64>,
+}
+
+impl Reweighted<'_> {
+    /// At the latest evaluation, whose residuals it returns.
+    fn linearise(&mut self) -> Vec<f64> {
+        let Self { data, squarings, ref errors, .. } = *self;
+        let p_less_one = f64::from((2 << squarings) - 1);
+        // Next to nothing is nothing, which keeps subnormal numbers out of the products.
+        let root = |power: f64| {
+            if power < 1e-20 { 0.0 } else { (p_less_one * power / errors.len() as f64).sqrt() }
+        };
+        let unit = mean(errors, squarings).max(f64::MIN_POSITIVE);
+        self.roots = powers(errors, unit, squarings).map(root).collect();
+        self.offsets = errors.iter().map(|error| error - error / p_less_one).collect();
+        let factors = data.b.iter().zip(&self.roots).map(|(b, root)| b * root).collect();
+        self.network.jacobian(&data.features, factors, &mut self.jacobian);
+        syrk(self.normal.view_mut(), Update::Replace, self.jacobian.view());
+        let mut residuals = vec![0.0; self.errors.len() + self.network.count()];
+        self.write_residuals(&self.network.weights(), &mut residuals);
+        residuals
+    }
+
+    fn write_residuals(&self, weights: &[f64], residuals: &mut [f64]) {
+        let (points, decays) = residuals.split_at_mut(self.errors.len());
+        let each = self.errors.iter().zip(&self.offsets).zip(&self.roots);
+        points
+            .iter_mut()
+            .zip(each)
+            .for_each(|(slot, ((error, offset), root))| *slot = root * (error - offset));
+        decays.iter_mut().zip(weights).for_each(|(slot, weight)| *slot = self.decay * weight);
+    }
+}
+
+impl Linearised<f64> for Reweighted<'_> {
+    fn damp(&mut self, damping: f64) -> bool {
+        self.factor.assign(self.normal.view());
+        for row in 0..self.factor.rows() {
+            self.factor.row_mut(row)[row] += damping + self.decay * self.decay;
+        }
+        cholesky(&mut self.factor).is_ok()
+    }
+
+    fn solve_for_step(&mut self, b: &mut [f64], step: &mut [f64]) {
+        let (points, decays) = b.split_at(self.errors.len());
+        for (row, entry) in step.iter_mut().enumerate() {
+            *entry = -dot(self.jacobian.row(row), points) - self.decay * decays[row];
+        }
+        cholesky_solve(self.factor.view(), step);
+    }
+
+    fn solve(&mut self, b: &mut [f64], step: &mut [f64]) {
+        self.solve_for_step(b, step);
+        let (points, decays) = b.split_at_mut(self.errors.len());
+        points.fill(0.0);
+        for (row, &entry) in step.iter().enumerate() {
+            add_scaled(points, entry, self.jacobian.row(row));
+            decays[row] = self.decay * entry;
+        }
+    }
+
+    fn evaluate(&mut self, weights: &[f64], residuals: &mut [f64]) {
+        self.network.set_weights(weights);
+        self.errors = self.data.errors(&self.network);
+        self.write_residuals(weights, residuals);
+    }
+
+    fn loss(&self, _: &[f64]) -> f64 {
+        libm::hypot(mean(&self.errors, self.squarings), self.decay * norm(&self.network.weights()))
+    }
 }
 
 #[cfg(test)]

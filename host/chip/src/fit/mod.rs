@@ -1,4 +1,4 @@
-//! Finds a small network for each root of a truth, whose largest error in the chip's own arithmetic meets a goal.
+//! Finds a small network for each root of a reference, whose largest error in the chip's own arithmetic meets a goal.
 
 mod check;
 mod chip;
@@ -8,16 +8,16 @@ mod network;
 mod sizes;
 
 pub use chip::in_floats;
-pub use network::tanh_of_each;
 
 use hcpinn_algebra::random::Random;
 use hcpinn_core::Math;
 use hcpinn_model::Unknown;
 use hcpinn_problem::error::{Error, Result};
+use hcpinn_solver::FitCache;
 
 use crate::integers::Code;
 use crate::probes::spread;
-use crate::truth::Truth;
+use crate::reference::Reference;
 use crate::{Arithmetic, OutputError, Request};
 use check::{Check, Checked};
 use chip::{Chip, largest};
@@ -29,16 +29,19 @@ use sizes::{Search, Tried};
 const POOL: usize = 8000;
 /// For all the roots together, in multiply-adds: about half a minute on two cores.
 const WORK: f64 = 5e11;
-/// The most fits after a failed check, and their share of the work, on top of it.
-const MENDING: (usize, f64) = (8, 0.6);
-/// Where none has passed, one that is within this many times the goal gets that share of the work for one more fit.
-const NEAR_MISS: (f64, f64) = (1.15, 0.3);
+/// The most fits after a failed check, and the share of the search's work that each may take on top of it.
+const MOST_REFITS: usize = 4;
+const WORK_OF_A_REFIT: f64 = 0.3;
+/// Another fit can seldom lower an error by more than this factor.
+const GAIN_OF_A_REFIT: f64 = 1.15;
 /// What the pool may miss of the largest error.
 const MARGIN: f64 = 0.96;
 /// More points would find a larger rounding error, by at most this share of the largest one seen.
 pub const UNSEEN_ROUNDING: f64 = 0.2;
 /// A weight of 1 counts as this share of the goal, at least.
 const DECAY: f64 = 3e-3;
+/// Rounding may take this share of the goal, before it is worth dropping the conditions to lessen it.
+const MOST_ROUNDING: f64 = 0.7;
 /// Frames are compared on a network of this size.
 const PILOT: [usize; 2] = [6, 5];
 
@@ -53,109 +56,149 @@ pub struct Found {
     pub code: Option<Code>,
 }
 
-/// The goal where nobody asks for the smallest, the size of rounding, and the last place of a result over its size.
-fn goal_and_roundings(precision: Arithmetic) -> (f64, f64, f64) {
-    match precision {
-        Arithmetic::F64 => (1e-7, 1e-15, f64::EPSILON),
-        Arithmetic::F32 => (1e-5, 5e-8, f32::EPSILON.into()),
-        Arithmetic::Fixed => (4e-4, 1e-5, 2e-9),
+/// Of an arithmetic.
+struct Limits {
+    /// Where nobody asks for the smallest.
+    usual_goal: f64,
+    rounding: f64,
+    /// Of a result, over its size.
+    last_place: f64,
+}
+
+impl Limits {
+    fn of(precision: Arithmetic) -> Self {
+        let (usual_goal, rounding, last_place) = match precision {
+            Arithmetic::F64 => (1e-7, 1e-15, f64::EPSILON),
+            Arithmetic::F32 => (1e-5, 5e-8, f32::EPSILON.into()),
+            Arithmetic::Fixed => (4e-4, 1e-5, 2e-9),
+        };
+        Self { usual_goal, rounding, last_place }
     }
 }
 
-pub fn search(truth: &Truth, request: &Request, math: Math) -> Result<Vec<(Unknown, Found)>> {
-    let (usual, rounding, last_place) = goal_and_roundings(request.precision);
-    let allowances = request.allowances(&truth.names, &truth.errors)?;
+pub fn search(
+    reference: &Reference,
+    request: &Request,
+    math: Math,
+    cache: &dyn FitCache,
+) -> Result<Vec<(Unknown, Found)>> {
+    let allowances = request.allowances(&reference.names, &reference.errors)?;
     let share = if request.smallest || allowances.is_some() { 1.0 } else { 0.4 };
-    let pool = spread(truth.model, truth.affordable(POOL).max(400), 0);
+    let pool = spread(reference.model, reference.affordable(POOL).max(400), 0);
     let search = |root: usize| {
-        let values = truth.column(root, &pool);
-        let OutputError { scale, of_solution, .. } = truth.errors[root];
-        // Beside a large offset, the result's own last place may be more than the usual goal.
-        let usual = usual.max(3.0 * last_place * truth.sizes[root] / scale);
-        let goal = match allowances.as_ref().map(|each| each[root]) {
-            // Nothing can meet it, so any network will do to say so.
-            Some(allowed) if allowed <= 0.0 => 1.0,
-            Some(allowed) if request.smallest => allowed,
-            Some(allowed) => allowed.min(usual.max(of_solution)),
-            None => usual,
-        };
+        let goal = goal(reference, root, request, allowances.as_ref().map(|each| each[root]));
         let effort = Effort {
             goal: MARGIN * goal,
-            decay: rounding.max(DECAY * goal),
-            most_work: share * WORK / truth.roots.len() as f64,
+            decay: Limits::of(request.precision).rounding.max(DECAY * goal),
+            most_work: share * WORK / reference.roots.len() as f64,
         };
         let chip = Chip {
             precision: request.precision,
             math,
-            axes: &truth.axes,
-            points: &truth.projected(&pool),
-            scale,
+            axes: &reference.axes,
+            points: &reference.projected(&pool),
+            scale: reference.errors[root].scale,
             goal,
-            last_digit: truth.last_digit(root, request.precision),
+            last_digit: reference.last_digit(root, request.precision),
         };
-        let frame =
-            best_frame(frame::frames(truth, root)?, chip, &values, effort).ok_or_else(|| {
-                Error::input(format!("`{}` has no finite values to fit", truth.names[root])).help(
-                    "check its expression for a division by zero, or a root of something negative",
-                )
-            })?;
-        let tried =
-            with_search(&frame, chip, &values, effort, |search| search.run(request.smallest))
-                .unwrap_or_default();
-        let checked = cheapest(&Check::new(truth, root, &frame), chip, values, effort, &tried);
-        Ok((checked.whole, checked.found))
+        let frames = frame::frames(reference, root)?;
+        let check = |frame: usize| Check::new(reference, root, &frames[frame]);
+        let Request { precision, smallest, .. } = request;
+        let names = &reference.names;
+        let settings = format!("{root} {names:?} {precision:?} {smallest} {math:?} {goal} {share}");
+        // What is cached is only the network. Its error is measured again.
+        let cached = cache.read(reference.model, &settings).and_then(|numbers| {
+            let (&frame, numbers) = numbers.split_first()?;
+            let network = Network::from_numbers(frames.get(frame as usize)?.features(), numbers)?;
+            Some(check(frame as usize).of(chip, &network))
+        });
+        if let Some(Checked { whole, found, .. }) = cached {
+            return Ok((whole, found));
+        }
+        let values = reference.column(root, &pool);
+        let frame = best_frame(&frames, chip, &values, effort).ok_or_else(|| {
+            Error::input(format!("`{}` has no finite values to fit", reference.names[root])).help(
+                "check its expression for a division by zero, or a root of something negative",
+            )
+        })?;
+        let tried = with_search(&frames[frame], chip, &values, effort, |search| {
+            search.run(request.smallest)
+        });
+        let Checked { whole, network, found, .. } =
+            cheapest(&check(frame), chip, values, effort, &tried.unwrap_or_default());
+        let numbers = [vec![frame as f64], network.to_numbers()].concat();
+        cache.write(reference.model, &settings, &numbers);
+        Ok((whole, found))
     };
-    (0..truth.roots.len()).map(search).collect()
+    (0..reference.roots.len()).map(search).collect()
 }
 
-/// The cheapest that passes the check, or else the best. Where one fails at a peak that the pool lacks, the pool gains it.
+/// `allowed` is what the export may add to the root's error, if there is a bound.
+fn goal(reference: &Reference, root: usize, request: &Request, allowed: Option<f64>) -> f64 {
+    let Limits { usual_goal, last_place, .. } = Limits::of(request.precision);
+    let OutputError { scale, of_solution, .. } = reference.errors[root];
+    // Beside a large offset, the result's last place may be more than the usual goal.
+    let usual = usual_goal.max(3.0 * last_place * reference.sizes[root] / scale);
+    match allowed {
+        // Nothing can meet it, so any network will do to say so.
+        Some(allowed) if allowed <= 0.0 => 1.0,
+        Some(allowed) if request.smallest => allowed,
+        Some(allowed) => allowed.min(usual.max(of_solution)),
+        None => usual,
+    }
+}
+
+/// The cheapest that passes the check, or else the best. Where one fails at points that the pool lacks, the pool gains them.
 fn cheapest(
     check: &Check,
     chip: Chip,
     mut values: Vec<f64>,
-    mut effort: Effort,
+    effort: Effort,
     tried: &[Tried],
 ) -> Checked {
-    let passes = |own: &Checked| own.found.error <= chip.goal;
-    let mut last = tried.first().expect("the frame has been tried").clone();
-    let mut all = vec![check.of(chip, &last.network)];
-    for own in &tried[1..] {
+    let passes = |checked: &Checked| checked.found.error <= chip.goal;
+    let mut all = Vec::new();
+    for tried in tried {
         if !all.iter().any(passes) {
-            all.push(check.of(chip, &own.network));
+            all.push(check.of(chip, &tried.network));
         }
     }
-    let most_cost = all.iter().find(|own| passes(own)).map_or(usize::MAX, |own| own.cost);
+    let most_cost = all
+        .iter()
+        .find(|checked| passes(checked))
+        .map_or(usize::MAX, |checked| checked.network.cost());
+    let effort = Effort { most_work: WORK_OF_A_REFIT * effort.most_work, ..effort };
+    let mut latest = tried.first().expect("the frame has been tried").clone();
     let mut points = chip.points.clone();
     let mut added = 0;
-    let for_a_near_miss = NEAR_MISS.1 * effort.most_work;
-    effort.most_work *= MENDING.1;
-    for _ in 0..MENDING.0 {
-        if most_cost == usize::MAX
-            && all.iter().any(|own| own.found.error < NEAR_MISS.0 * chip.goal)
-        {
-            effort.most_work = effort.most_work.max(for_a_near_miss);
-        } else if last.error > effort.goal || last.network.cost() >= most_cost {
+    for _ in 0..MOST_REFITS {
+        if !merits_a_refit(&latest, chip.goal, most_cost) {
             break;
         }
-        for own in &all[added..] {
-            points.append(&own.worst.0);
-            values.extend(&own.worst.1);
+        for Checked { worst: (places, expected), .. } in &all[added..] {
+            points.append(places);
+            values.extend(expected);
         }
         added = all.len();
-        let chip = Chip { points: &points, ..chip };
-        (last, effort) = with_search(check.frame, chip, &values, effort, |search| {
-            (search.mend(&last.network, most_cost), search.effort)
+        let grown = Chip { points: &points, ..chip };
+        latest = with_search(check.frame, grown, &values, effort, |search| {
+            search.refit(&latest.network, most_cost)
         })
         .expect("the pool has only grown");
-        all.push(check.of(chip, &last.network));
+        all.push(check.of(chip, &latest.network));
         if passes(&all[added]) {
             break;
         }
     }
-    let rank = |own: &Checked| own.found.error.max(chip.goal);
+    let rank = |checked: &Checked| checked.found.error.max(chip.goal);
     all.into_iter()
-        .min_by(|a, b| rank(a).total_cmp(&rank(b)).then(a.cost.cmp(&b.cost)))
+        .min_by(|a, b| rank(a).total_cmp(&rank(b)).then(a.network.cost().cmp(&b.network.cost())))
         .expect("one has been checked")
+}
+
+/// Whether a network that failed its check is near enough to the goal on its pool, and cheaper than any that passed.
+fn merits_a_refit(failed: &Tried, goal: f64, cost_of_passed: usize) -> bool {
+    failed.error < GAIN_OF_A_REFIT * goal && failed.network.cost() < cost_of_passed
 }
 
 /// `None` if no point counts.
@@ -184,24 +227,50 @@ fn with_search<R>(
     }))
 }
 
-/// One that keeps the conditions, unless rounding spoils those; and a later one only if it is far better.
-fn best_frame(frames: Vec<Frame>, chip: Chip, values: &[f64], effort: Effort) -> Option<Frame> {
-    let piloted = frames.into_iter().filter_map(|frame| {
-        let pilot = Network::new(frame.trial.outputs.len() - 2, &PILOT, &mut Random::new(0));
-        let tried = with_search(&frame, chip, values, effort, |search| {
-            search.fit_all(vec![pilot], true, 1.0)
+/// What a small network came to in one frame.
+struct Pilot {
+    frame: usize,
+    drops_conditions: bool,
+    error: f64,
+    rounding: f64,
+}
+
+/// One that keeps the conditions, unless rounding spoils those; and a later one only if it is twice as good.
+fn best_frame(frames: &[Frame], chip: Chip, values: &[f64], effort: Effort) -> Option<usize> {
+    let pilots = frames.iter().enumerate().filter_map(|(index, frame)| {
+        let network = Network::new(frame.features(), &PILOT, &mut Random::new(0));
+        let Tried { network, error } = with_search(frame, chip, values, effort, |search| {
+            search.fit_all(vec![network], true, 1.0)
         })?
         .swap_remove(0);
-        let rounding = chip
-            .rounding(&frame.around(&tried.network), &frame.counted(chip, chip.points, values).0);
-        tried.error.is_finite().then_some((frame, tried.error, rounding))
+        let rounding =
+            chip.rounding(&frame.around(&network), &frame.counted(chip, chip.points, values).0);
+        let drops_conditions = frame.drops_conditions;
+        error.is_finite().then_some(Pilot { frame: index, drops_conditions, error, rounding })
     });
-    let best = piloted.reduce(|best, next| {
-        let is_better = match next.0.drops_conditions && !best.0.drops_conditions {
-            true => best.2 > 0.7 * chip.goal && next.2 < best.2 / 2.0,
-            false => next.1 < best.1 / 2.0,
+    let best = pilots.reduce(|best, next| {
+        let is_better = match next.drops_conditions && !best.drops_conditions {
+            true => {
+                best.rounding > MOST_ROUNDING * chip.goal && next.rounding < best.rounding / 2.0
+            }
+            false => next.error < best.error / 2.0,
         };
         if is_better { next } else { best }
     });
-    best.map(|best| best.0)
+    best.map(|best| best.frame)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refit_is_for_a_network_near_its_goal_that_would_be_the_cheapest() {
+        let network = Network::new(1, &[2], &mut Random::new(0));
+        let merits =
+            |error, cost| merits_a_refit(&Tried { network: network.clone(), error }, 1e-3, cost);
+        assert!(merits(0.9e-3, network.cost() + 1) && merits(1.1e-3, usize::MAX));
+        assert!(!merits(0.9e-3, network.cost()));
+        assert!(!merits(1.2e-3, usize::MAX) && !merits(f64::NAN, usize::MAX));
+    }
 }

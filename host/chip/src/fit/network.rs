@@ -1,7 +1,7 @@
 //! A small tanh network on many points at once, and how it gains and loses neurons.
 
 use hcpinn_algebra::random::Random;
-use hcpinn_algebra::{Float, LeastSquares, Matrix, add_scaled, tanh_in_place};
+use hcpinn_algebra::{Float, LeastSquares, Matrix, add_scaled, tanh_of_each};
 use hcpinn_core::Activation;
 use hcpinn_model::Architecture;
 
@@ -14,14 +14,6 @@ pub struct Network(Vec<Vec<Vec<f64>>>);
 
 /// A row for each neuron of a layer, and a column for each point.
 pub type Values = Vec<Vec<f64>>;
-
-pub fn tanh_of_each(mut values: Vec<f64>) -> Vec<f64> {
-    let count = values.len();
-    values.resize(count.next_multiple_of(f64::LINE), 0.0);
-    tanh_in_place(&mut values);
-    values.truncate(count);
-    values
-}
 
 impl Network {
     /// It gives 0.
@@ -57,16 +49,33 @@ impl Network {
         self.0.iter().flatten().flatten().copied().collect()
     }
 
-    pub fn moved(&self, factor: f64, change: &[f64]) -> Self {
-        let mut moved = self.clone();
-        moved
-            .0
+    pub fn set_weights(&mut self, weights: &[f64]) {
+        self.0
             .iter_mut()
             .flatten()
             .flatten()
-            .zip(change)
-            .for_each(|(weight, change)| *weight += factor * change);
-        moved
+            .zip(weights)
+            .for_each(|(slot, &weight)| *slot = weight);
+    }
+
+    /// The widths of its hidden layers, a zero, and its weights.
+    pub fn to_numbers(&self) -> Vec<f64> {
+        let widths = self.hidden().into_iter().map(|width| width as f64);
+        widths.chain([0.0]).chain(self.weights()).collect()
+    }
+
+    pub fn from_numbers(inputs: usize, numbers: &[f64]) -> Option<Self> {
+        let end = numbers.iter().position(|&number| number == 0.0)?;
+        let (widths, weights) = (&numbers[..end], &numbers[end + 1..]);
+        let sizes = [&[inputs as f64], widths, &[1.0]].concat();
+        let count: f64 = sizes.windows(2).map(|pair| (pair[0] + 1.0) * pair[1]).sum();
+        let are_counts = widths.iter().all(|width| *width >= 1.0 && width.fract() == 0.0);
+        (are_counts && count == weights.len() as f64).then(|| {
+            let hidden = Vec::from_iter(widths.iter().map(|&width| width as usize));
+            let mut network = Self::new(inputs, &hidden, &mut Random::new(0));
+            network.set_weights(weights);
+            network
+        })
     }
 
     /// As the core lays it out.
@@ -197,21 +206,23 @@ mod tests {
         let mut random = Random::new(3);
         let features =
             Vec::from_iter((0..2).map(|_| Vec::from_iter((0..5).map(|_| random.within(1.0)))));
-        let network = Network::new(2, &[3, 2], &mut random);
-        let network =
-            network.moved(1.0, &Vec::from_iter((0..network.count()).map(|_| random.within(1.0))));
+        let mut network = Network::new(2, &[3, 2], &mut random);
+        network.set_weights(&Vec::from_iter((0..network.count()).map(|_| random.within(1.0))));
         let mut jacobian = Matrix::zeros(network.count(), 5);
         network.jacobian(&features, vec![1.0; 5], &mut jacobian);
         for weight in 0..network.count() {
-            let unit = Vec::from_iter((0..network.count()).map(|other| f64::from(other == weight)));
-            let [high, low] =
-                [1e-6, -1e-6].map(|step| network.moved(step, &unit).output(&features));
+            let [high, low] = [1e-6, -1e-6].map(|step| {
+                let mut numbers = network.to_numbers();
+                numbers[3 + weight] += step;
+                Network::from_numbers(2, &numbers).unwrap().output(&features)
+            });
             (0..5).for_each(|point| {
                 assert!(
                     ((high[point] - low[point]) / 2e-6 - jacobian.row(weight)[point]).abs() < 1e-8
                 )
             });
         }
+        assert!(Network::from_numbers(3, &network.to_numbers()).is_none());
         let grown = network.grown(&mut random);
         assert_eq!(
             (grown.hidden(), grown.output(&features)),

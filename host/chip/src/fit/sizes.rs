@@ -7,9 +7,9 @@ use super::minimax::{self, Data, Effort};
 use super::network::Network;
 
 /// Those that the search starts from. So many are fitted side by side, whatever the threads.
-const SEEDLINGS: [&[usize]; 4] = [&[1], &[2, 1], &[2, 2], &[2, 2, 2]];
+const FIRST_SIZES: [&[usize]; 4] = [&[1], &[2, 1], &[2, 2], &[2, 2, 2]];
 const MOST_WEIGHTS: usize = 1200;
-/// One that is this many times worse than the best, and no longer tiny, makes way for another try at that.
+/// One that is this many times worse than the best, and no longer tiny, is replaced by a copy of the best.
 const BEHIND: (f64, usize) = (3.0, 70);
 /// Growing ends when so many rounds have not halved the error.
 const IDLE_ROUNDS: usize = 5;
@@ -27,7 +27,7 @@ pub struct Search<'a> {
     pub pool: &'a Data,
     /// Its `most_work` is what is left.
     pub effort: Effort,
-    /// The largest error on the pool, in the chip's own arithmetic.
+    /// The largest error on the pool, in the chip's tried arithmetic.
     pub measure: &'a (dyn Fn(&Network) -> f64 + Sync),
     pub random: Random,
 }
@@ -48,11 +48,14 @@ impl Search<'_> {
         let whole = self.effort.most_work;
         while starts > 0 && self.effort.most_work > 0.1 * whole {
             starts -= 1;
-            let cheapest =
-                found.iter().filter(|own| self.passes(own)).map(|own| own.network.cost()).min();
-            let seedlings =
-                SEEDLINGS.map(|hidden| Network::new(inputs, hidden, &mut self.random)).into();
-            let grown = self.grow(seedlings, cheapest.map_or(usize::MAX, |cost| cost * 3 / 2));
+            let cheapest = found
+                .iter()
+                .filter(|tried| self.passes(tried))
+                .map(|tried| tried.network.cost())
+                .min();
+            let first =
+                FIRST_SIZES.map(|hidden| Network::new(inputs, hidden, &mut self.random)).into();
+            let grown = self.grow(first, cheapest.map_or(usize::MAX, |cost| cost * 3 / 2));
             found.push(grown.clone());
             if !self.passes(&grown) && cheapest.is_none() {
                 break;
@@ -61,14 +64,14 @@ impl Search<'_> {
             }
         }
         found.sort_by(|a, b| a.error.total_cmp(&b.error));
-        let passing = found.iter().take_while(|own| self.passes(own)).count();
+        let passing = found.iter().take_while(|tried| self.passes(tried)).count();
         found.truncate(passing.max(1));
-        found.sort_by_key(|own| own.network.cost());
+        found.sort_by_key(|tried| tried.network.cost());
         found
     }
 
     /// Fits it again, and grows it if it must.
-    pub fn mend(&mut self, network: &Network, most_cost: usize) -> Tried {
+    pub fn refit(&mut self, network: &Network, most_cost: usize) -> Tried {
         let grown = network.grown(&mut self.random);
         self.grow(vec![network.clone(), grown], most_cost)
     }
@@ -85,8 +88,9 @@ impl Search<'_> {
             ..self.effort
         };
         let fit = |network| {
-            let (network, work) =
-                minimax::fit(network, pool, effort, persists, |own| measure(own) <= effort.goal);
+            let (network, work) = minimax::fit(network, pool, effort, persists, |network| {
+                measure(network) <= effort.goal
+            });
             let in_f64 = pool.errors(&network).into_iter().map(f64::abs).fold(0.0, f64::max);
             let error = if persists || in_f64 <= effort.goal { measure(&network) } else { in_f64 };
             (Tried { error, network }, work)
@@ -99,21 +103,24 @@ impl Search<'_> {
     /// The cheapest of the first that pass, or else the best.
     fn grow(&mut self, mut networks: Vec<Network>, most_cost: usize) -> Tried {
         let whole = self.effort.most_work;
-        let mut bests: Vec<Tried> = Vec::new();
+        let mut records: Vec<Tried> = Vec::new();
         loop {
             let mut tried = self.fit_all(networks, false, 0.5);
-            if let Some(cheapest) =
-                tried.iter().filter(|own| self.passes(own)).min_by_key(|own| own.network.cost())
+            if let Some(cheapest) = tried
+                .iter()
+                .filter(|tried| self.passes(tried))
+                .min_by_key(|tried| tried.network.cost())
             {
                 return cheapest.clone();
             }
             tried.sort_by(|a, b| a.error.total_cmp(&b.error));
             let best = tried[0].clone();
-            bests
-                .push(bests.last().filter(|last| last.error < best.error).unwrap_or(&best).clone());
-            let so_far = &bests[bests.len() - 1];
+            records.push(
+                records.last().filter(|last| last.error < best.error).unwrap_or(&best).clone(),
+            );
+            let so_far = &records[records.len() - 1];
             let is_idle = best.network.count() > 2 * BEHIND.1
-                && bests
+                && records
                     .iter()
                     .rev()
                     .nth(IDLE_ROUNDS)
@@ -126,18 +133,21 @@ impl Search<'_> {
             {
                 return self.fit_all(vec![so_far.network.clone()], true, 0.5).swap_remove(0);
             }
-            let is_behind =
-                |own: &Tried| own.error > BEHIND.0 * best.error && best.network.count() > BEHIND.1;
+            let is_behind = |tried: &Tried| {
+                tried.error > BEHIND.0 * best.error && best.network.count() > BEHIND.1
+            };
             // A large network takes every thread by itself.
-            tried.truncate(if best.network.count() > 4 * BEHIND.1 { 2 } else { SEEDLINGS.len() });
+            tried.truncate(if best.network.count() > 4 * BEHIND.1 { 2 } else { FIRST_SIZES.len() });
             networks = tried
                 .iter()
-                .map(|own| if is_behind(own) { &best } else { own }.network.grown(&mut self.random))
+                .map(|tried| {
+                    if is_behind(tried) { &best } else { tried }.network.grown(&mut self.random)
+                })
                 .collect();
         }
     }
 
-    /// Each that passed on the way.
+    /// Each smaller one that passed.
     fn prune(&mut self, mut tried: Tried) -> Vec<Tried> {
         let mut passed = Vec::new();
         loop {
@@ -146,12 +156,12 @@ impl Search<'_> {
             let mut choices =
                 Vec::from_iter(tried.network.pruned(&data.features).into_iter().map(harm));
             choices.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let next = choices.chunks(SEEDLINGS.len()).take(FAILED_ROUNDS).find_map(|round| {
+            let next = choices.chunks(FIRST_SIZES.len()).take(FAILED_ROUNDS).find_map(|round| {
                 let fitted =
                     self.fit_all(round.iter().map(|choice| choice.1.clone()).collect(), false, 0.3);
                 fitted
                     .into_iter()
-                    .filter(|own| self.passes(own))
+                    .filter(|tried| self.passes(tried))
                     .min_by(|a, b| a.error.total_cmp(&b.error))
             });
             let Some(next) = next else { return passed };

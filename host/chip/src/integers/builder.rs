@@ -51,7 +51,7 @@ impl Form {
         other
             .terms
             .iter()
-            .for_each(|(&slot, own)| *self.terms.entry(slot).or_default() += factor * own);
+            .for_each(|(&slot, amount)| *self.terms.entry(slot).or_default() += factor * amount);
         self.terms.retain(|_, factor| *factor != 0.0);
         self
     }
@@ -191,10 +191,7 @@ impl Builder {
                 form.largest_factor()
                     * libm::exp2(libm::log2(margin * size / FULL / form.largest_factor()).ceil()),
             ),
-            false => (
-                range.low + range.width() / 2.0,
-                margin * range.width().max(1e-6 * size) / 2.0 / FULL,
-            ),
+            false => (range.middle(), margin * range.width().max(1e-6 * size) / 2.0 / FULL),
         };
         Some((offset, unit, self.slot(form, offset, unit)?))
     }
@@ -273,10 +270,9 @@ impl Builder {
         let has_zeros = keeps_zeros
             && values.low < 1e-3 * values.width()
             && values.high > -1e-3 * values.width();
-        let offset = if has_zeros { 0.0 } else { values.low + values.width() / 2.0 };
+        let offset = if has_zeros { 0.0 } else { values.middle() };
         let unit = (values.high - offset).max(offset - values.low) / LARGEST_WORD;
-        let place =
-            self.slot(argument, range.low + range.width() / 2.0, range.width() / 2.0 / FULL)?;
+        let place = self.slot(argument, range.middle(), range.width() / 2.0 / FULL)?;
         let header =
             [Operation::Curve as i16, place as i16, power - SEGMENTS.start(), nodes.len() as i16];
         let words = header
@@ -289,7 +285,7 @@ impl Builder {
     }
 
     pub fn tanh(&mut self, argument: &Form) -> Option<Form> {
-        let mut samples = crate::fit::tanh_of_each(self.values(argument));
+        let mut samples = hcpinn_algebra::tanh_of_each(self.values(argument));
         samples.iter_mut().for_each(|sample| *sample *= LARGEST_WORD);
         Some(Form::of(
             0.0,
@@ -305,7 +301,7 @@ impl Builder {
         let swing = size.min(range.width()).max(libm::ldexp(form.largest_factor(), 16));
         let scale = Scale::of_output(size, swing, 22);
         let has_offset = size > 2.0 * swing;
-        let offset = if has_offset { scale.integer(range.low + range.width() / 2.0) } else { 0 };
+        let offset = if has_offset { scale.integer(range.middle()) } else { 0 };
         let centred = form.clone().plus(-scale.value(offset), &Form::constant(1.0));
         let slots = 1 + self.sum(Operation::Output, &centred.times(scale.factor()), Vec::new())?;
         Some(Code { words: self.words, slots, scale, offset })

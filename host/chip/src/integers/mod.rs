@@ -6,13 +6,9 @@ mod tape;
 use hcpinn_core::run_integers;
 use hcpinn_model::Unknown;
 use hcpinn_problem::Axis;
-use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::points::Points;
-use hcpinn_problem::sampling;
 use rayon::prelude::*;
 
-use crate::Function;
-use crate::surrogate::GOLDEN_POINTS;
 use builder::{Builder, Input};
 
 /// So many points show how large each value gets.
@@ -95,7 +91,7 @@ pub struct Integers {
 }
 
 impl Integers {
-    fn of(axes: &[Axis], codes: &[&Code]) -> Self {
+    pub(crate) fn of(axes: &[Axis], codes: &[&Code]) -> Self {
         let tanh = (0..=96)
             .map(|node| (f64::from(i16::MAX) * libm::tanh(f64::from(node) / 16.0)).round() as i16);
         let inputs = axes.iter().flat_map(|axis| Input::of(axis).words());
@@ -109,15 +105,6 @@ impl Integers {
             outputs: codes.iter().map(|code| code.scale).collect(),
             offsets: codes.iter().map(|code| code.offset).collect(),
         }
-    }
-
-    /// The function must have been made for fixed point.
-    pub fn new(function: &Function) -> Result<Self> {
-        let codes =
-            function.found.iter().map(|found| found.code.as_ref()).collect::<Option<Vec<_>>>();
-        let error = Error::input("this function is too steep for integers")
-            .help("shorten its ranges, or use `--precision f32`");
-        Ok(Self::of(&function.inputs(), &codes.ok_or(error)?))
     }
 
     /// What each input and then each output is multiplied by.
@@ -157,10 +144,7 @@ impl Integers {
     }
 
     /// Each row is an input, and then the outputs there.
-    pub(crate) fn golden(&self, function: &Function) -> Vec<Vec<i32>> {
-        let points = function
-            .truth
-            .projected(&sampling::held_out(&function.truth.model.problem.domain, GOLDEN_POINTS));
+    pub(crate) fn golden(&self, points: &Points) -> Vec<Vec<i32>> {
         points.iter().map(|point| self.run(point, &mut vec![0; self.slots])).collect()
     }
 }

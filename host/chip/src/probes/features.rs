@@ -81,7 +81,7 @@ impl Cell {
 }
 
 fn middle(spans: &[Interval]) -> Vec<Interval> {
-    spans.iter().map(|span| Interval::of([span.low + span.width() / 2.0])).collect()
+    spans.iter().map(|span| Interval::of([span.middle()])).collect()
 }
 
 /// Halves the box of the widest bounds, along each of the function's axes in turn. Among equals it takes the smallest, and so follows a ridge down.
@@ -99,7 +99,7 @@ fn bisect(function: &Program, axes: &[usize], whole: &[Interval]) -> Vec<Vec<Int
         let Some((index, _)) = widest else { break };
         let Cell { spans, halvings, .. } = cells.swap_remove(index);
         let axis = axes[(halvings % count) as usize];
-        let cut = middle(&spans)[axis].low;
+        let cut = spans[axis].middle();
         for end in [spans[axis].low, spans[axis].high] {
             let mut half = spans.clone();
             half[axis] = Interval::of([end, cut]);

@@ -15,35 +15,36 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Axis, Domain, Role};
 use hcpinn_solver::Field;
 
-/// How far a climb first steps from a point: as a share of the domain, and of a tile or another small box.
+/// How far a local search first steps from a point: as a share of the domain, and of a tile or another small box.
 const REACH_IN_DOMAIN: f64 = 0.05;
 const REACH_IN_BOX: f64 = 0.25;
 /// Each tile gets its share of the points, within these.
 const POINTS_PER_TILE: (usize, usize) = (16, 1024);
 const POINTS_PER_FEATURE: usize = 4;
-/// A climb tries so many points, and then halves its reach.
+/// A local search tries so many points, and then halves its reach.
 const TRIES: usize = 8;
 
+/// A multistart random search for a function's local maxima.
 #[derive(Clone, Copy)]
-pub struct Climb {
+pub struct LocalSearch {
     /// From so many of the evenly spread points, and as many of the others.
     pub starts: usize,
-    /// For each thousand points, so many more start lower down, apart from the rest. A fit leaves many hills of
-    /// about one height, and the points may have met only the flank of the highest. Half drop out at each halving.
-    pub scouts: usize,
+    /// For each thousand points, so many more start at lower values, apart from the rest. A fit's error has many maxima of
+    /// about one size, and the points may have missed the greatest. Half of these drop out at each halving.
+    pub extra_starts: usize,
     pub halvings: i32,
 }
 
-impl Climb {
-    /// To the top of a hill that the points have found.
-    pub const TO_A_PEAK: Self = Self { starts: 24, scouts: 10, halvings: 7 };
-    /// To the very point at which something smooth is largest.
-    const TO_A_POINT: Self = Self { starts: 2, scouts: 0, halvings: 36 };
+impl LocalSearch {
+    /// For the value of a maximum that the points have come near.
+    pub const FOR_A_MAXIMUM: Self = Self { starts: 24, extra_starts: 10, halvings: 7 };
+    /// For the very point at which something smooth is largest.
+    const FOR_ITS_PLACE: Self = Self { starts: 2, extra_starts: 0, halvings: 36 };
 }
 
 pub struct Probes {
     pub points: Points,
-    /// For each point and axis, how far a climb first steps.
+    /// For each point and axis, how far a local search first steps.
     reaches: Points,
     /// So many of the first points are spread evenly.
     spread: usize,
@@ -64,7 +65,12 @@ impl Probes {
         for argument in features::arguments_in_the_solution(model.problem.graph(), roots) {
             let values = |points: &Points| Field::values(&model, argument, points);
             let few = Self::evenly(model, count / 32);
-            probes.add(&few.extremes(domain, &values(&few.points), Climb::TO_A_POINT, values));
+            probes.add(&few.extremes(
+                domain,
+                &values(&few.points),
+                LocalSearch::FOR_ITS_PLACE,
+                values,
+            ));
         }
         probes
     }
@@ -119,73 +125,73 @@ impl Probes {
         &self,
         domain: &Domain,
         found: &[f64],
-        climb: Climb,
+        search: LocalSearch,
         values: impl Fn(&Points) -> Vec<f64>,
     ) -> Self {
         let [mut least, greatest] = [-1.0, 1.0].map(|sign| {
             let height = |value: &f64| if value.is_finite() { sign * value } else { f64::MIN };
             let heights = |values: &[f64]| Vec::from_iter(values.iter().map(height));
-            self.peaks(domain, &heights(found), climb, |points| heights(&values(points))).1
+            self.maxima(domain, &heights(found), search, |points| heights(&values(points))).1
         });
         least.add(&greatest);
         least
     }
 
-    /// Climbs from the greatest of the heights `found` at the points. Returns the greatest of all, and where each climb ended.
-    pub fn peaks(
+    /// Searches from the greatest of the heights `found` at the points. Returns the height and the place at which each search ended.
+    pub fn maxima(
         &self,
         domain: &Domain,
         found: &[f64],
-        climb: Climb,
+        search: LocalSearch,
         heights: impl Fn(&Points) -> Vec<f64>,
-    ) -> (f64, Self) {
+    ) -> (Vec<f64>, Self) {
         let greatest = |places: std::ops::Range<usize>| {
             let mut order = Vec::from_iter(places);
             order.sort_by(|&a, &b| found[b].total_cmp(&found[a]));
-            self.starts_among(order, climb)
+            self.starts_among(order, search)
         };
         let starts = [greatest(0..self.spread), greatest(self.spread..found.len())].concat();
-        let mut climbers = Vec::from_iter(starts.into_iter().map(|start| Climber {
+        let mut iterates = Vec::from_iter(starts.into_iter().map(|start| Iterate {
             height: found[start],
             place: self.points.point(start).to_vec(),
             reach: self.reaches.point(start).to_vec(),
         }));
         let mut random = Random::new(0);
-        for halving in 0..climb.halvings {
-            let tries = climbers.iter().flat_map(|climber| [climber; TRIES]);
-            let tries = tries.flat_map(|climber| climber.nearby(&domain.axes, &mut random));
+        for halving in 0..search.halvings {
+            let tries = iterates.iter().flat_map(|iterate| [iterate; TRIES]);
+            let tries = tries.flat_map(|iterate| iterate.nearby(&domain.axes, &mut random));
             let points = Points::new(domain.dimension(), tries.collect());
             let tried = heights(&points).into_iter().zip(points.iter());
             for (index, ((height, place), is_in)) in tried.zip(domain.in_shape(&points)).enumerate()
             {
-                let climber = &mut climbers[index / TRIES];
-                if is_in && height > climber.height {
-                    (climber.height, climber.place) = (height, place.to_vec());
+                let iterate = &mut iterates[index / TRIES];
+                if is_in && height > iterate.height {
+                    (iterate.height, iterate.place) = (height, place.to_vec());
                 }
             }
-            climbers
+            iterates
                 .iter_mut()
-                .flat_map(|climber| &mut climber.reach)
+                .flat_map(|iterate| &mut iterate.reach)
                 .for_each(|step| *step /= 2.0);
-            if halving > 0 && climbers.len() > 2 * climb.starts {
-                climbers.sort_by(|a, b| b.height.total_cmp(&a.height));
-                climbers.truncate((climbers.len() / 2).max(2 * climb.starts));
+            if halving > 0 && iterates.len() > 2 * search.starts {
+                iterates.sort_by(|a, b| b.height.total_cmp(&a.height));
+                iterates.truncate((iterates.len() / 2).max(2 * search.starts));
             }
         }
-        let gathered = |part: fn(&Climber) -> &[f64]| {
-            Points::new(domain.dimension(), climbers.iter().flat_map(part).copied().collect())
+        let gathered = |part: fn(&Iterate) -> &[f64]| {
+            Points::new(domain.dimension(), iterates.iter().flat_map(part).copied().collect())
         };
         let ends = Self {
-            points: gathered(|climber| &climber.place),
-            reaches: gathered(|climber| &climber.reach),
+            points: gathered(|iterate| &iterate.place),
+            reaches: gathered(|iterate| &iterate.reach),
             spread: 0,
         };
-        (climbers.iter().map(|climber| climber.height).fold(f64::MIN, f64::max), ends)
+        (iterates.iter().map(|iterate| iterate.height).collect(), ends)
     }
 
-    /// The first few of these points, and after them the scouts.
-    fn starts_among(&self, points: Vec<usize>, climb: Climb) -> Vec<usize> {
-        let wanted = climb.starts + climb.scouts * points.len() / 1000;
+    /// The first few of these points, and after them the extra starts.
+    fn starts_among(&self, points: Vec<usize>, search: LocalSearch) -> Vec<usize> {
+        let wanted = search.starts + search.extra_starts * points.len() / 1000;
         let mut starts = Vec::new();
         for point in points {
             let is_near = |&start: &usize| {
@@ -194,7 +200,7 @@ impl Probes {
             };
             if starts.len() == wanted {
                 break;
-            } else if starts.len() < climb.starts || !starts.iter().any(is_near) {
+            } else if starts.len() < search.starts || !starts.iter().any(is_near) {
                 starts.push(point);
             }
         }
@@ -202,13 +208,13 @@ impl Probes {
     }
 }
 
-struct Climber {
+struct Iterate {
     height: f64,
     place: Vec<f64>,
     reach: Vec<f64>,
 }
 
-impl Climber {
+impl Iterate {
     fn nearby(&self, axes: &[Axis], random: &mut Random) -> Vec<f64> {
         let each = self.place.iter().zip(&self.reach).zip(axes);
         each.map(|((x, &reach), axis)| (x + random.within(reach)).clamp(axis.low, axis.high))

@@ -1,17 +1,18 @@
 //! The fewest states that follow a response at the ends of its steps, by balanced truncation.
 //!
-//! A mode that is multiplied by λ at each step is taken as one with the pole (λ + 1)/(λ − 1). That leaves what each state is worth as it
-//! is, keeps the digits of a λ near 1, and makes every truncation stable and settle at the right values.
+//! A mode that is multiplied by λ at each step is taken as one with the pole (λ + 1)/(λ − 1). This bilinear transform leaves the
+//! Hankel singular values as they are, keeps the digits of a λ near 1, and makes every truncation stable and settle at the right values.
 
-use hcpinn_algebra::{Matrix, add_scaled, all_eigenvalues, dot, norm};
+use hcpinn_algebra::{
+    Matrix, add_scaled, all_eigenvalues, dot, norm, orthogonalise, pivoted_cholesky,
+};
 use hcpinn_model::dynamics::{Response, exp_less_one, length};
 use num_complex::Complex64;
 
-/// A state that is worth less than this share of an output is rounding.
+/// A state whose Hankel singular value is under this share of an output is rounding.
 const NEGLIGIBLE: f64 = 1e-11;
 const MOST_STATES: usize = 48;
 const REAL: f64 = 1e-7;
-const MOST_SWEEPS: usize = 30;
 
 /// At each step the outputs gain Re(share·z), and then z gains rate·(Σ gain·column − z).
 pub struct Mode {
@@ -42,7 +43,7 @@ struct State {
     shares: Vec<Complex64>,
 }
 
-/// The states in descending order of their worth, so that any first few are the best few.
+/// The states in descending order of their Hankel singular values, so that any first few are the best few.
 pub struct Balanced {
     a: Vec<Vec<f64>>,
     /// A row of each for each state.
@@ -54,37 +55,7 @@ impl Balanced {
     /// `scales` is what each output's errors count against.
     pub fn new(response: &Response, step: f64, scales: &[f64]) -> Self {
         let states = states(response, step, scales);
-        let overlap = |a: Complex64, p: Complex64, b: Complex64, q: Complex64| {
-            -(a * b / (p + q) + a * b.conj() / (p + q.conj())).re / 2.0
-        };
-        let reached = factor(&states, |a, b| {
-            f64::from(a.column == b.column) * overlap(a.part, a.pole, b.part, b.pole)
-        });
-        let seen = factor(&states, |a, b| {
-            a.shares
-                .iter()
-                .zip(&b.shares)
-                .zip(scales)
-                .map(|((&x, &y), size)| overlap(x / size, a.pole, y / size, b.pole))
-                .sum()
-        });
-        let mut pairs = Vec::from_iter(
-            reached.into_iter().map(|own| [seen.iter().map(|seen| dot(seen, &own)).collect(), own]),
-        );
-        orthogonalise(&mut pairs);
-        pairs.sort_by(|a, b| norm(&b[0]).total_cmp(&norm(&a[0])));
-        let bases =
-            pairs.into_iter().take(MOST_STATES).take_while(|pair| norm(&pair[0]) > NEGLIGIBLE).map(
-                |[image, right]| {
-                    let worth = norm(&image);
-                    let mut left = vec![0.0; states.len()];
-                    image.iter().zip(&seen).for_each(|(amount, seen)| {
-                        add_scaled(&mut left, amount / (worth * worth.sqrt()), seen)
-                    });
-                    (left, Vec::from_iter(right.iter().map(|entry| entry / worth.sqrt())))
-                },
-            );
-        let (lefts, rights): (Vec<_>, Vec<_>) = bases.unzip();
+        let (lefts, rights) = balancing_bases(&states, scales);
         // An imaginary part follows its real one.
         let rate = |vector: &Vec<f64>, index: usize| {
             let State { pole, part, .. } = states[index];
@@ -139,7 +110,7 @@ impl Balanced {
             let near = pole * (1.0 + 1e-12);
             let shifted =
                 |row: usize, column: usize| self.a[row][column] - near * f64::from(row == column);
-            // Each starts elsewhere, so that a repeated pole gets two directions.
+            // Inverse iteration. Each has another start, so that a repeated pole gets two directions.
             let start = (0..count)
                 .map(|row| Complex64::from(libm::cos(((1 + row) * (2 + index)) as f64)))
                 .collect();
@@ -181,6 +152,36 @@ impl Balanced {
     }
 }
 
+/// The rows and the columns of the balancing transformation, by the square-root method: from the singular vectors of the
+/// product of the two Gramians' Cholesky factors.
+fn balancing_bases(states: &[State], scales: &[f64]) -> (Vec<Vec<f64>>, Vec<Vec<f64>>) {
+    let overlap = |a: Complex64, p: Complex64, b: Complex64, q: Complex64| {
+        -(a * b / (p + q) + a * b.conj() / (p + q.conj())).re / 2.0
+    };
+    let controllable = pivoted_cholesky(states, |a, b| {
+        f64::from(a.column == b.column) * overlap(a.part, a.pole, b.part, b.pole)
+    });
+    let observable = pivoted_cholesky(states, |a, b| {
+        let outputs = a.shares.iter().zip(&b.shares).zip(scales);
+        outputs.map(|((&x, &y), size)| overlap(x / size, a.pole, y / size, b.pole)).sum()
+    });
+    let with_image =
+        |right: Vec<f64>| [observable.iter().map(|left| dot(left, &right)).collect(), right];
+    let mut pairs = Vec::from_iter(controllable.into_iter().map(with_image));
+    orthogonalise(&mut pairs, NEGLIGIBLE);
+    let bases = |[image, right]: [Vec<f64>; 2]| {
+        let hankel_value = norm(&image);
+        let root = hankel_value.sqrt();
+        let mut left = vec![0.0; states.len()];
+        for (amount, vector) in image.iter().zip(&observable) {
+            add_scaled(&mut left, amount / (hankel_value * root), vector);
+        }
+        (left, Vec::from_iter(right.iter().map(|entry| entry / root)))
+    };
+    let kept = pairs.into_iter().take(MOST_STATES);
+    kept.take_while(|[image, _]| norm(image) > NEGLIGIBLE).map(bases).unzip()
+}
+
 fn states(response: &Response, step: f64, scales: &[f64]) -> Vec<State> {
     let mut states = Vec::new();
     for mode in &response.modes {
@@ -210,57 +211,6 @@ fn states(response: &Response, step: f64, scales: &[f64]) -> Vec<State> {
         }
     }
     states
-}
-
-/// Vectors whose outer products add up to a Gram matrix, by Cholesky's method with pivots.
-fn factor(states: &[State], entry: impl Fn(&State, &State) -> f64) -> Vec<Vec<f64>> {
-    let mut left = Vec::from_iter(states.iter().map(|state| entry(state, state)));
-    let floors = Vec::from_iter(left.iter().map(|diagonal| 1e-14 * diagonal));
-    let mut vectors: Vec<Vec<f64>> = Vec::new();
-    while let Some(pivot) = (0..states.len())
-        .filter(|&index| left[index] > floors[index])
-        .max_by(|&a, &b| left[a].total_cmp(&left[b]))
-    {
-        let mut vector = Vec::from_iter(states.iter().map(|state| entry(state, &states[pivot])));
-        vectors.iter().for_each(|earlier| add_scaled(&mut vector, -earlier[pivot], earlier));
-        let root = left[pivot].sqrt();
-        for (entry, left) in vector.iter_mut().zip(&mut left) {
-            *entry /= root;
-            *left -= *entry * *entry;
-        }
-        left[pivot] = 0.0;
-        vectors.push(vector);
-    }
-    vectors
-}
-
-/// Turns pairs among themselves until their first vectors are orthogonal, whose lengths are then singular values (one-sided Jacobi).
-fn orthogonalise(pairs: &mut [[Vec<f64>; 2]]) {
-    for _ in 0..MOST_SWEEPS {
-        let mut has_turned = false;
-        for last in 1..pairs.len() {
-            let (earlier, [b, ..]) = pairs.split_at_mut(last) else { continue };
-            for a in earlier {
-                let [aa, ab, bb] = [dot(&a[0], &a[0]), dot(&a[0], &b[0]), dot(&b[0], &b[0])];
-                if ab * ab <= 1e-28 * aa * bb
-                    || aa.max(bb) < 1e-6 * NEGLIGIBLE * NEGLIGIBLE
-                    || aa.min(bb) < 1e-60
-                {
-                    continue;
-                }
-                has_turned = true;
-                let ratio = (bb - aa) / (2.0 * ab);
-                let tangent = ratio.signum() / (ratio.abs() + libm::hypot(1.0, ratio));
-                let cosine = 1.0 / libm::hypot(1.0, tangent);
-                for (x, y) in a.iter_mut().flatten().zip(b.iter_mut().flatten()) {
-                    (*x, *y) = (cosine * (*x - tangent * *y), cosine * (*y + tangent * *x));
-                }
-            }
-        }
-        if !has_turned {
-            return;
-        }
-    }
 }
 
 /// By Gaussian elimination.

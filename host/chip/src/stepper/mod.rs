@@ -4,16 +4,15 @@ mod balance;
 mod rows;
 
 use hcpinn_core::{Real, step_integers};
+use hcpinn_model::Model;
 use hcpinn_model::dynamics::{Dynamics, Response, worst_share};
-use hcpinn_model::{Model, error_scale};
 use hcpinn_problem::Axis;
 use hcpinn_problem::error::{Error, Result};
-use hcpinn_problem::expr::{Interval, Program};
+use hcpinn_problem::expr::Program;
 use hcpinn_problem::format::exact;
 
 use crate::integers::Scale;
-use crate::truth::chosen;
-use crate::{Arithmetic, Heading, Origin, OutputError, Request};
+use crate::{Arithmetic, Heading, Origin, OutputError, Request, chosen};
 use balance::Balanced;
 use rows::Rows;
 
@@ -56,20 +55,11 @@ impl Stepper {
         };
         let outputs = chosen(&request.outputs, &signals.followed)?;
         let whole = dynamics.response.only(&outputs);
-        let slowest = whole.modes.iter().map(|mode| -1.0 / mode.pole.re).fold(0.0, f64::max);
-        if step < SHORTEST_STEP * slowest {
-            return Err(Error::input(format!(
-                "a step of {} is too short beside the slowest time constant, {slowest:.1e}",
-                exact(step)
-            ))
-            .help("give it in the problem's unit of time, and call the model less often"));
-        }
+        check_step(&whole, step)?;
         let axes = &model.problem.domain.axes[model.problem.domain.coordinates()..];
         let names = Vec::from_iter(outputs.iter().map(|&output| signals.followed[output].clone()));
         let mut errors = errors_of_dynamics(dynamics, &outputs, step);
-        let goals = request.allowances(&names, &errors)?.unwrap_or_else(|| {
-            errors.iter().map(|error| USUAL_ERROR.max(error.of_solution)).collect()
-        });
+        let (goal, weights) = goal_and_weights(request.allowances(&names, &errors)?, &errors);
         let sizes = whole.largest(step);
         let scales = Vec::from_iter(
             sizes.iter().zip(&errors).map(|(&size, error)| Scale::of_output(size, error.scale, 27)),
@@ -81,13 +71,6 @@ impl Stepper {
                     precision => epsilon(precision) * size,
                 },
             ));
-        // With a bound that nothing can meet, the usual will do to say so.
-        let goals =
-            goals.into_iter().map(|goal| if goal > 0.0 { goal.min(1.0) } else { USUAL_ERROR });
-        let goal = goals.clone().fold(1.0, f64::min);
-        // An output that may be further off counts as that much larger.
-        let weights =
-            Vec::from_iter(goals.zip(&errors).map(|(its, error)| error.scale * its / goal));
         let (rows, added) =
             fewest_states(&whole, step, axes, request.precision, &last_places, &weights, goal)
                 .ok_or_else(|| {
@@ -162,7 +145,9 @@ impl Stepper {
             }
             for _ in 0..*steps {
                 results.clear();
-                results.extend(tape.run(&inputs, &mut slots).expect("the slices are its own size"));
+                results.extend(
+                    tape.run(&inputs, &mut slots).expect("the slices have the right sizes"),
+                );
                 // As on a chip, a step that is not finite changes nothing.
                 if results.iter().any(|result| !result.to_f64().is_finite()) {
                     return vec![f64::NAN; self.outputs.len()];
@@ -206,7 +191,7 @@ impl IntegerSteps {
             );
             for _ in 0..*steps {
                 step_integers(&self.table, &mut states, &signals, &mut scratch, &mut outputs)
-                    .expect("the slices are its own size");
+                    .expect("the slices have the right sizes");
             }
             outputs
                 .iter()
@@ -218,22 +203,35 @@ impl IntegerSteps {
     }
 }
 
+fn check_step(response: &Response, step: f64) -> Result<()> {
+    let slowest = response.modes.iter().map(|mode| -1.0 / mode.pole.re).fold(0.0, f64::max);
+    if step < SHORTEST_STEP * slowest {
+        let step = exact(step);
+        let message = format!(
+            "a step of {step} is too short beside the slowest time constant, {slowest:.1e}"
+        );
+        return Err(Error::input(message)
+            .help("give it in the problem's unit of time, and call the model less often"));
+    }
+    Ok(())
+}
+
+/// The tightest goal, and what each output's error counts against. One that may be further off counts as that much larger.
+fn goal_and_weights(allowances: Option<Vec<f64>>, errors: &[OutputError]) -> (f64, Vec<f64>) {
+    let goals = allowances
+        .unwrap_or_else(|| errors.iter().map(|error| USUAL_ERROR.max(error.of_solution)).collect());
+    // With a bound that nothing can meet, the usual will do to say so.
+    let goals = goals.into_iter().map(|goal| if goal > 0.0 { goal.min(1.0) } else { USUAL_ERROR });
+    let tightest = goals.clone().fold(1.0, f64::min);
+    (tightest, goals.zip(errors).map(|(goal, error)| error.scale * goal / tightest).collect())
+}
+
 /// The solution's error in some outputs of a model with signals, at the ends of steps of this length.
 pub fn errors_of_dynamics(dynamics: &Dynamics, outputs: &[usize], step: f64) -> Vec<OutputError> {
-    let response = dynamics.response.only(outputs);
-    let sizes = response.largest(step);
-    // Moved by its size, an output keeps one sign, so its largest size shows that end of its range.
-    let [lows, highs] = [-1.0, 1.0].map(|sign| {
-        let mut moved = response.clone();
-        let constants = moved.settled.iter_mut().step_by(response.columns);
-        constants.zip(&sizes).for_each(|(constant, size)| *constant += sign * size);
-        Vec::from_iter(
-            moved.largest(step).iter().zip(&sizes).map(|(far, size)| sign * (far - size)),
-        )
-    });
+    let [sizes, scales] = dynamics.response.only(outputs).sizes_and_scales(step);
     let doubts = dynamics.doubt.only(outputs).largest(step);
     let error = |output: usize| {
-        let scale = error_scale(Interval::of([lows[output], highs[output]]));
+        let scale = scales[output];
         OutputError::of_solution(scale, (dynamics.noise * sizes[output] + doubts[output]) / scale)
     };
     (0..outputs.len()).map(error).collect()

@@ -75,7 +75,7 @@ impl Rows {
             let direct = Vec::from_iter(
                 (1..whole.columns).map(|column| settled[column] - through_states(column)),
             );
-            rows.sensitivities.push(direct.iter().map(|own| own.abs()).sum::<f64>());
+            rows.sensitivities.push(direct.iter().map(|factor| factor.abs()).sum::<f64>());
             rows.outputs.push((settled[0], per_unit(&direct)));
         }
         for mode in modes {

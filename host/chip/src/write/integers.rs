@@ -61,32 +61,32 @@ pub fn function(
 }
 
 pub fn steps(target: Target, stepper: &Stepper) -> Exported {
-    let own = &stepper.integers;
+    let integers = &stepper.integers;
     let heading = &stepper.heading;
     let row = |row: Vec<f64>| {
         row.into_iter()
-            .zip(own.signals.iter().chain(&own.outputs))
+            .zip(integers.signals.iter().chain(&integers.outputs))
             .map(|(value, scale)| scale.integer(value))
             .collect()
     };
     let golden = Vec::from_iter(stepper.golden().into_iter().map(row));
-    let shared = shared(target, heading, &golden, [&own.signals, &own.outputs]);
-    let numbers = list(&own.table, literal);
+    let shared = shared(target, heading, &golden, [&integers.signals, &integers.outputs]);
+    let numbers = list(&integers.table, literal);
     let exported = match target {
         Target::C => {
             let values = vec![
                 ("FUNCTIONS", include_str!("templates/step_functions.c.in").into()),
                 ("BODY", include_str!("templates/step_body.c.in").into()),
-                ("LENGTH", own.table.len().to_string()),
+                ("LENGTH", integers.table.len().to_string()),
                 ("TABLE", numbers),
             ];
             let state = steps::state(
                 target,
                 stepper,
                 "int64_t",
-                own.starts.iter().map(|start| format!("{start}LL")),
+                integers.starts.iter().map(|start| format!("{start}LL")),
             );
-            let arrays = [size_of_val(&own.table[..]), size_of_val(&golden.concat()[..])];
+            let arrays = [size_of_val(&integers.table[..]), size_of_val(&golden.concat()[..])];
             in_c(
                 heading,
                 steps::C_DECLARATIONS,
@@ -98,9 +98,12 @@ pub fn steps(target: Target, stepper: &Stepper) -> Exported {
         _ => {
             let values = vec![
                 ("BODY", RUST_STEP.into()),
-                ("TABLE", format!("\nstatic TABLE: [i32; {}] = [\n{numbers}];", own.table.len())),
+                (
+                    "TABLE",
+                    format!("\nstatic TABLE: [i32; {}] = [\n{numbers}];", integers.table.len()),
+                ),
             ];
-            let state = steps::state(target, stepper, "i64", own.starts.iter().map(literal));
+            let state = steps::state(target, stepper, "i64", integers.starts.iter().map(literal));
             rust::module::<i32>(
                 heading,
                 steps::RUST_SOURCE,
@@ -112,8 +115,8 @@ pub fn steps(target: Target, stepper: &Stepper) -> Exported {
     };
     Exported {
         bytes: vec![
-            ("weights", size_of_val(&own.table[..])),
-            ("state", size_of_val(&own.starts[..])),
+            ("weights", size_of_val(&integers.table[..])),
+            ("state", size_of_val(&integers.starts[..])),
         ],
         ..exported
     }

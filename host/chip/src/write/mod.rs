@@ -2,11 +2,14 @@
 
 mod blob;
 mod c;
+mod footprint;
 mod integers;
 mod rust;
-pub(crate) mod source;
+mod source;
 mod standalone;
 mod steps;
+
+pub use footprint::Footprint;
 
 use hcpinn_core::{Math, Real};
 use hcpinn_problem::error::{Error, Result};
@@ -32,7 +35,7 @@ pub struct Exported {
     /// Each file's extension, and its contents.
     pub files: Vec<(&'static str, Vec<u8>)>,
     /// In floats, for a function.
-    pub footprint: Option<crate::Footprint>,
+    pub footprint: Option<Footprint>,
     /// For the others: the bytes of their constants, and of a state.
     pub bytes: Vec<(&'static str, usize)>,
     /// What a project needs in order to use the files, by name.
@@ -93,7 +96,7 @@ impl Target {
         function: &Function,
         heading: &Heading,
     ) -> Exported {
-        integers::function(self, integers, &integers.golden(function), heading)
+        integers::function(self, integers, &integers.golden(&function.golden_points()), heading)
     }
 
     pub fn export_steps(self, stepper: &Stepper) -> Exported {

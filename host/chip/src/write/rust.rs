@@ -9,7 +9,7 @@ use super::{Exported, Target, dependency_line, standalone};
 use crate::surrogate::Output;
 use crate::{Footprint, Heading, Surrogate};
 
-/// What a module takes from elsewhere.
+/// What a module imports.
 #[derive(Clone, Copy)]
 pub enum Needs {
     Nothing,

@@ -3,6 +3,7 @@
 use std::any::type_name;
 
 use hcpinn_core::{Math, Op, Real};
+use hcpinn_problem::expr::Program;
 
 use super::source::{Values, sizes, table};
 use super::{Exported, Target, c, rust};
@@ -48,11 +49,9 @@ pub fn state(
     ]
 }
 
-pub fn export<T: Real>(target: Target, stepper: &Stepper) -> Exported {
+/// The statements of one step.
+fn body<T: Real>(stepper: &Stepper, tape: &Program<T>, is_c: bool) -> String {
     let heading = &stepper.heading;
-    let is_c = target == Target::C;
-    let literal = if is_c { c::literal::<T> } else { rust::literal::<T> };
-    let tape = stepper.tape.cast::<T>();
     let stored = |index: usize| {
         if is_c { format!("state->numbers[{index}]") } else { format!("state.0[{index}]") }
     };
@@ -76,23 +75,26 @@ pub fn export<T: Real>(target: Target, stepper: &Stepper) -> Exported {
     let results = outputs.iter().chain(&states[..stepper.states()]).map(|slot| format!("s{slot}"));
     body += &if is_c { C_REFUSAL } else { RUST_REFUSAL }
         .replace("$SUM", &Vec::from_iter(results).join(" + "));
-    body.extend(
-        states
-            .iter()
-            .enumerate()
-            .map(|(index, slot)| format!("    {} = s{slot};\n", stored(index))),
-    );
-    body += &match is_c {
-        true => outputs
-            .iter()
-            .enumerate()
-            .map(|(index, slot)| format!("    out[{index}] = s{slot};\n"))
-            .collect(),
-        false => format!(
-            "    [{}]\n",
-            Vec::from_iter(outputs.iter().map(|slot| format!("s{slot}"))).join(", ")
-        ),
-    };
+    for (index, slot) in states.iter().enumerate() {
+        body += &format!("    {} = s{slot};\n", stored(index));
+    }
+    let results = outputs.iter().map(|slot| format!("s{slot}"));
+    if is_c {
+        body.extend(
+            results.enumerate().map(|(index, slot)| format!("    out[{index}] = {slot};\n")),
+        );
+    } else {
+        body += &format!("    [{}]\n", Vec::from_iter(results).join(", "));
+    }
+    body
+}
+
+pub fn export<T: Real>(target: Target, stepper: &Stepper) -> Exported {
+    let heading = &stepper.heading;
+    let is_c = target == Target::C;
+    let literal = if is_c { c::literal::<T> } else { rust::literal::<T> };
+    let tape = stepper.tape.cast::<T>();
+    let body = body(stepper, &tape, is_c);
     let rounded = |values: Vec<f64>| Vec::from_iter(values.into_iter().map(T::from_f64));
     let golden = Vec::from_iter(stepper.golden().into_iter().map(rounded));
     let starts = rounded([stepper.starts.clone(), vec![0.0; stepper.states()]].concat());

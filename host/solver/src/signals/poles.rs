@@ -27,41 +27,42 @@ pub struct Data<'a> {
     pub goal: f64,
 }
 
-pub struct Fit {
+pub struct RationalFit {
     pub response: Response,
     /// The largest, and the sample that has it.
-    pub misfit: (f64, usize),
+    pub misfit: f64,
+    pub worst_sample: usize,
 }
 
 /// From the poles of an earlier fit, with as many more as it takes.
-pub fn fit(earlier: &Response, data: &Data) -> Fit {
+pub fn fit(earlier: &Response, data: &Data) -> RationalFit {
     let mut latest = relocated(earlier, earlier.modes.iter().map(|mode| mode.pole).collect(), data);
-    let mut best: Option<Fit> = None;
+    let mut best: Option<RationalFit> = None;
     for _ in 0..MOST_POLES {
         let mut poles = Vec::from_iter(latest.response.modes.iter().map(|mode| mode.pole));
-        if latest.misfit.0 < data.goal || count(&poles) + 1 >= data.radians.len().min(MOST_POLES) {
+        if latest.misfit < data.goal || count(&poles) + 1 >= data.radians.len().min(MOST_POLES) {
             break;
         }
         // Never where one is already.
         poles.push(Complex64::from(
-            -data.radians[latest.misfit.1] * (1.0 + 0.01 * count(&poles) as f64),
+            -data.radians[latest.worst_sample] * (1.0 + 0.01 * count(&poles) as f64),
         ));
         let before = std::mem::replace(&mut latest, relocated(earlier, poles, data));
-        best = best.filter(|best| best.misfit.0 < before.misfit.0).or(Some(before));
+        best = best.filter(|best| best.misfit < before.misfit).or(Some(before));
     }
-    best.filter(|best| best.misfit.0 < latest.misfit.0).unwrap_or(latest)
+    best.filter(|best| best.misfit < latest.misfit).unwrap_or(latest)
 }
 
 /// The best of a few rounds.
-fn relocated(like: &Response, mut poles: Vec<Complex64>, data: &Data) -> Fit {
+fn relocated(like: &Response, mut poles: Vec<Complex64>, data: &Data) -> RationalFit {
     let mut best = with_poles(like, &poles, data);
     for _ in 0..RELOCATIONS {
-        if poles.is_empty() || best.misfit.0 < 1e-3 * data.goal {
+        if poles.is_empty() || best.misfit < 1e-3 * data.goal {
             break;
         }
         poles = zeros_of_sigma(&poles, data);
         let next = with_poles(like, &poles, data);
-        best = if next.misfit.0 < best.misfit.0 { next } else { best };
+        best = if next.misfit < best.misfit { next } else { best };
     }
     best
 }
@@ -115,7 +116,7 @@ fn solved(equations: &Matrix<f64>) -> Vec<f64> {
         .amounts
 }
 
-fn with_poles(like: &Response, poles: &[Complex64], data: &Data) -> Fit {
+fn with_poles(like: &Response, poles: &[Complex64], data: &Data) -> RationalFit {
     let functions = functions(poles, data.radians);
     let count = functions.len();
     let mut modes = Vec::from_iter(poles.iter().map(|&pole| Decay { pole, amounts: Vec::new() }));
@@ -141,15 +142,15 @@ fn with_poles(like: &Response, poles: &[Complex64], data: &Data) -> Fit {
             sample,
         )
     };
-    let misfit =
+    let (misfit, worst_sample) =
         (0..data.radians.len()).map(misfit).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-    Fit { response, misfit }
+    RationalFit { response, misfit, worst_sample }
 }
 
 /// The largest of any entry, beside its size.
 pub fn distance(a: &[Complex64], b: &[Complex64], sizes: &[f64]) -> f64 {
     let each = a.iter().zip(b).zip(sizes).map(|((a, b), size)| length(a - b) / size);
-    each.map(|own| if own.is_nan() { f64::INFINITY } else { own }).fold(0.0, f64::max)
+    each.map(|share| if share.is_nan() { f64::INFINITY } else { share }).fold(0.0, f64::max)
 }
 
 /// Those that would grow are mirrored, so every fit is stable.
@@ -157,20 +158,17 @@ fn zeros_of_sigma(poles: &[Complex64], data: &Data) -> Vec<Complex64> {
     let functions = functions(poles, data.radians);
     let count = functions.len();
     let entries = data.changes[0].len();
-    // Each entry's own amounts are eliminated, which leaves it a few equations in σ's.
+    // Each entry's amounts are eliminated, which leaves it a few equations in σ's.
     let mut for_sigma = Matrix::zeros(count + 1, (entries + 1) * count);
-    let mut qr = Qr::default();
     for entry in 0..entries {
         let term = |row: usize, sample: usize| match row.checked_sub(count) {
             None => functions[row].1[sample] * Complex64::new(0.0, data.radians[sample]),
             Some(row) => -functions[row].1[sample] * functions[row].0 * data.changes[sample][entry],
         };
-        qr.factor(equations(2 * count, count, entry, data, term).view());
-        let columns = qr.r().transposed();
+        let qr = Qr::dense(equations(2 * count, count, entry, data, term).view());
         for row in 0..=count {
-            let known = (row + 1).min(count);
-            for_sigma.row_mut(row)[entry * count..][..known]
-                .copy_from_slice(&columns.row(count + row)[count..][..known]);
+            let slots = &mut for_sigma.row_mut(row)[entry * count..][..count];
+            slots.iter_mut().zip(qr.column(count + row, count)).for_each(|(slot, r)| *slot = r);
         }
     }
     (0..count)
@@ -225,16 +223,16 @@ mod tests {
             mode(-0.4, 7.0, [1.0, 0.5]),
             mode(-0.01, 0.0, [-2.0, 0.1]),
         ];
-        let truth = Response { columns: 2, settled: vec![1.0, 2.0], modes };
+        let exact = Response { columns: 2, settled: vec![1.0, 2.0], modes };
         let radians = Vec::from_iter((-6..=8).map(|half| libm::exp10(f64::from(half) / 2.0)));
-        let changes = Vec::from_iter(radians.iter().map(|&radians| truth.change_at(radians)));
+        let changes = Vec::from_iter(radians.iter().map(|&radians| exact.change_at(radians)));
         let data = Data {
             radians: &radians,
             changes: &changes,
             sizes: &vec![vec![1.0; 2]; 15],
             goal: 1e-9,
         };
-        let found = fit(&Response { modes: Vec::new(), ..truth.clone() }, &data).response;
-        assert!(found.less(&truth).largest(1e-4)[0] < 1e-6);
+        let found = fit(&Response { modes: Vec::new(), ..exact.clone() }, &data).response;
+        assert!(found.less(&exact).largest(1e-4)[0] < 1e-6);
     }
 }

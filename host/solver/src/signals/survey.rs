@@ -108,7 +108,7 @@ impl Survey {
             goal: self.goal() / 10.0,
         };
         let fit = poles::fit(&self.best, &data);
-        self.misfit = fit.misfit.0;
+        self.misfit = fit.misfit;
         self.earlier = std::mem::replace(&mut self.best, fit.response);
         let top = self.count() - 1;
         let is_beyond = self.radians[top] * self.time_that_matters() >= FASTEST_THAT_MATTERS;

@@ -3,7 +3,7 @@
 //! The tiles stay as they are while the parameters move, so that the misfit is smooth in them.
 //! Then they are made anew for the values that were reached, until those no longer move. The first are rough, and so cheap.
 
-use hcpinn_algebra::{LeastSquares, Matrix, add_scaled, norm};
+use hcpinn_algebra::{Attempt, Damping, LeastSquares, Matrix, add_scaled, norm};
 use hcpinn_model::tiled::Tiled;
 use hcpinn_tiles::Ladder;
 use rayon::prelude::*;
@@ -16,7 +16,9 @@ use crate::{Band, results};
 
 const MOST_MESHES: usize = 6;
 const MOST_STEPS: usize = 30;
-const FIRST_DAMPING: f64 = 1e-3;
+/// √λ, over the length of each of J's columns.
+const DAMPING: Damping =
+    Damping { value: 1e-3, least: 1e-6, most: 1e4, easing: 5.0, growth: 10.0, escalation: 1.0 };
 /// The first tiles are made to this error, and the later ones to that.
 const ROUGH_ENOUGH: f64 = 1e-3;
 const FINE_ENOUGH: f64 = 1e-7;
@@ -37,7 +39,7 @@ const CHOOSING_STEPS: usize = 8;
 const LONGEST_STEP: f64 = 0.75;
 
 #[derive(Default)]
-pub struct Fit {
+pub struct ParameterFit {
     /// For each parameter, in its unit, or why it has none.
     pub standard_errors: Vec<Result<f64, &'static str>>,
     pub bands: Vec<Band>,
@@ -48,27 +50,27 @@ pub struct Fit {
 }
 
 /// One of the graph's fitted values that the fit moves.
-struct Knob {
+struct Variable {
     index: usize,
     unit: f64,
     /// A change counts against its value, or against this if that is larger.
     least_size: f64,
 }
 
-impl Knob {
+impl Variable {
     fn size(&self, values: &[f64]) -> f64 {
         values[self.index].abs().max(self.least_size)
     }
 }
 
 /// What a solution comes to.
-struct Seen {
+struct Observed {
     /// For each measured unknown, its misfits over its spread and the root of their number.
     misfits: Vec<Vec<f64>>,
     outputs: Vec<f64>,
 }
 
-/// The derivatives of that by each knob, in its unit.
+/// The derivatives of that by each variable, in its unit.
 struct Sensitivities {
     misfits: Vec<Vec<f64>>,
     outputs: Vec<Vec<f64>>,
@@ -76,23 +78,23 @@ struct Sensitivities {
 
 pub(super) struct Fitting<'a> {
     run: &'a Run<'a>,
-    knobs: Vec<Knob>,
+    variables: Vec<Variable>,
     priors: Vec<Prior>,
 }
 
 impl Run<'_> {
-    /// Leaves the ladder at the fitted values.
-    pub(super) fn fit(&mut self) -> Fit {
+    /// Leaves the tiles at the fitted values.
+    pub(super) fn fit(&mut self) -> ParameterFit {
         let mut fit = self.fit_nearby();
-        self.climb_to(FINE_ENOUGH);
-        let outcome = self.search_elsewhere();
+        self.refine_to(FINE_ENOUGH);
+        let outcome = self.search_for_other_minima();
         if !self.is_stopped()
             && let Some(values) = outcome.better
         {
             self.start_from(values);
             fit = self.fit_nearby();
         }
-        Fit { rival: outcome.rival, ..fit }
+        ParameterFit { rival: outcome.rival, ..fit }
     }
 
     /// A fit that is cut short has no standing, however well its equations are solved.
@@ -109,18 +111,18 @@ impl Run<'_> {
         self.was_interrupted
     }
 
-    /// The minimum that the ladder's values lead down to.
-    fn fit_nearby(&mut self) -> Fit {
+    /// The minimum that the present values lead down to.
+    fn fit_nearby(&mut self) -> ParameterFit {
         let mut fit = None;
         for mesh in 0..MOST_MESHES {
             let enough = if mesh == 0 { ROUGH_ENOUGH } else { FINE_ENOUGH };
-            self.climb_to(enough);
+            self.refine_to(enough);
             if let Some(values) =
                 functions::with_ranges(&self.model(), self.measurements, mesh == 0)
                     .filter(|_| mesh < MOST_MESHES / 2 && !self.is_stopped())
             {
                 self.start_from(values);
-                self.climb_to(enough);
+                self.refine_to(enough);
             }
             let fitting = Fitting::new(self);
             let Some((values, found)) = fitting.descend().filter(|_| self.objection.is_none())
@@ -144,14 +146,14 @@ impl Run<'_> {
         } else {
             "the problem could not be solved near its guess"
         };
-        fit.filter(|_| !self.was_interrupted).unwrap_or_else(|| Fit {
+        fit.filter(|_| !self.was_interrupted).unwrap_or_else(|| ParameterFit {
             standard_errors: vec![Err(why); self.problem.fitted.len()],
             bands: self
                 .problem
                 .functions
                 .iter()
-                .map(|own| {
-                    functions::band(&self.model(), own, |each| vec![f64::INFINITY; each.len()])
+                .map(|function| {
+                    functions::band(&self.model(), function, |each| vec![f64::INFINITY; each.len()])
                 })
                 .collect(),
             scatter_of_outputs: vec![f64::INFINITY; self.problem.outputs.len()],
@@ -163,7 +165,7 @@ impl Run<'_> {
         self.ladder.best().is_some_and(|rung| rung.error() <= error)
     }
 
-    fn climb_to(&mut self, error: f64) {
+    fn refine_to(&mut self, error: f64) {
         while !self.has_reached(error) && self.climb() {}
     }
 
@@ -175,53 +177,56 @@ impl Run<'_> {
 impl<'a> Fitting<'a> {
     pub(super) fn new(run: &'a Run<'a>) -> Self {
         let numbers = run.problem.fitted.iter().enumerate();
-        let numbers = numbers.map(|(index, own)| {
-            (Knob { index, unit: own.unit, least_size: 1e-3 * own.unit }, Prior::Free)
+        let numbers = numbers.map(|(index, parameter)| {
+            (
+                Variable { index, unit: parameter.unit, least_size: 1e-3 * parameter.unit },
+                Prior::Free,
+            )
         });
-        let waves = run.problem.functions.iter().enumerate().flat_map(|(function, own)| {
+        let waves = run.problem.functions.iter().enumerate().flat_map(|(number, function)| {
             let largest =
-                own.amounts().map(|index| run.ladder.fitted[index].abs()).fold(0.0, f64::max);
-            let least_size = if own.has_a_size || largest == 0.0 { 1.0 } else { largest };
-            let each = own.amounts().zip(own.wavenumbers());
+                function.amounts().map(|index| run.ladder.fitted[index].abs()).fold(0.0, f64::max);
+            let least_size = if function.has_a_size || largest == 0.0 { 1.0 } else { largest };
+            let each = function.amounts().zip(function.wavenumbers());
             each.map(move |(index, wavenumbers)| {
-                (Knob { index, unit: 1.0, least_size }, Prior::Wave(wavenumbers, function))
+                (Variable { index, unit: 1.0, least_size }, Prior::Wave(wavenumbers, number))
             })
         });
-        let (knobs, priors) = numbers.chain(waves).unzip();
-        Self { run, knobs, priors }
+        let (variables, priors) = numbers.chain(waves).unzip();
+        Self { run, variables, priors }
     }
 
     pub(super) fn change(&self, from: &[f64], to: &[f64]) -> f64 {
-        self.knobs
+        self.variables
             .iter()
-            .map(|knob| (to[knob.index] - from[knob.index]).abs() / knob.size(from))
+            .map(|variable| (to[variable.index] - from[variable.index]).abs() / variable.size(from))
             .fold(0.0, f64::max)
     }
 
     fn in_units(&self, values: &[f64]) -> Vec<f64> {
-        self.knobs.iter().map(|knob| values[knob.index] / knob.unit).collect()
+        self.variables.iter().map(|variable| values[variable.index] / variable.unit).collect()
     }
 
-    fn seen_in(&self, values: &[f64], tiled: Vec<Tiled>) -> Seen {
+    fn observed_in(&self, values: &[f64], tiled: Vec<Tiled>) -> Observed {
         let model = self.run.model_of(values, tiled, &[]);
         let each = self.run.measurements.iter().map(|measured| {
             let unit = measured.spread() * (measured.points.count() as f64).sqrt();
             measured.misfits(&&model).into_iter().map(|misfit| misfit / unit).collect()
         });
-        Seen { misfits: each.collect(), outputs: results::scalar_outputs(&model) }
+        Observed { misfits: each.collect(), outputs: results::scalar_outputs(&model) }
     }
 
-    fn seen(&self, values: &[f64]) -> Option<Seen> {
+    fn observe(&self, values: &[f64]) -> Option<Observed> {
         self.run.watcher.0.check().ok()?;
-        Some(self.seen_in(values, self.run.ladder.again(values, &self.run.watcher)?))
+        Some(self.observed_in(values, self.run.ladder.again(values, &self.run.watcher)?))
     }
 
-    fn sensitivities(&self, values: &[f64], seen: &Seen) -> Option<Sensitivities> {
+    fn sensitivities(&self, values: &[f64], observed: &Observed) -> Option<Sensitivities> {
         let Run { ladder, watcher, .. } = self.run;
-        let moved = Vec::from_iter(self.knobs.iter().map(|knob| {
+        let moved = Vec::from_iter(self.variables.iter().map(|variable| {
             let mut moved = values.to_vec();
-            moved[knob.index] +=
-                DIFFERENCE * knob.size(values).max(10.0 * knob.least_size.min(1e-3 * knob.unit));
+            moved[variable.index] += DIFFERENCE
+                * variable.size(values).max(10.0 * variable.least_size.min(1e-3 * variable.unit));
             moved
         }));
         let again =
@@ -230,132 +235,155 @@ impl<'a> Fitting<'a> {
         let solutions: Option<Vec<_>> = together
             .flat_map(|together| together.par_iter().map(again).collect::<Vec<_>>())
             .collect();
-        let each = self.knobs.iter().zip(&moved).zip(solutions?).map(|((knob, moved), tiled)| {
-            let factor = knob.unit / (moved[knob.index] - values[knob.index]);
-            let slopes = |new: &[f64], old: &[f64]| {
-                Vec::from_iter(new.iter().zip(old).map(|(new, old)| factor * (new - old)))
-            };
-            let new = self.seen_in(moved, tiled);
-            (
-                slopes(&new.misfits.concat(), &seen.misfits.concat()),
-                slopes(&new.outputs, &seen.outputs),
-            )
-        });
+        let each =
+            self.variables.iter().zip(&moved).zip(solutions?).map(|((variable, moved), tiled)| {
+                let factor = variable.unit / (moved[variable.index] - values[variable.index]);
+                let slopes = |new: &[f64], old: &[f64]| {
+                    Vec::from_iter(new.iter().zip(old).map(|(new, old)| factor * (new - old)))
+                };
+                let new = self.observed_in(moved, tiled);
+                (
+                    slopes(&new.misfits.concat(), &observed.misfits.concat()),
+                    slopes(&new.outputs, &observed.outputs),
+                )
+            });
         let (misfits, outputs) = each.unzip();
         Some(Sensitivities { misfits, outputs })
     }
 
-    fn evidence(&self, values: &[f64], seen: &Seen, sensitivities: &Sensitivities) -> Evidence<'_> {
+    fn evidence(
+        &self,
+        values: &[f64],
+        observed: &Observed,
+        sensitivities: &Sensitivities,
+    ) -> Evidence<'_> {
         let has_a_size = self.run.problem.functions.iter().all(|function| function.has_a_size);
         Evidence::new(
             &self.priors,
             has_a_size,
             &sensitivities.misfits,
-            &seen.misfits.concat(),
+            &observed.misfits.concat(),
             &self.in_units(values),
         )
     }
 
-    /// What would be left of the misfit after one Gauss–Newton step from the ladder's values, if it were linear in them.
+    /// What would be left of the misfit after one Gauss–Newton step from the present values, if it were linear in them.
     pub(super) fn misfit_after_a_step(&self) -> Option<f64> {
         let values = &self.run.ladder.fitted;
-        let seen = self.seen(values)?;
-        let columns = self.sensitivities(values, &seen)?.misfits;
-        let mut rows = seen.misfits.concat();
+        let observed = self.observe(values)?;
+        let columns = self.sensitivities(values, &observed)?.misfits;
+        let mut rows = observed.misfits.concat();
         for (amount, column) in
-            damped_step(&columns, &rows, FIRST_DAMPING).into_iter().zip(&columns)
+            damped_step(&columns, &rows, DAMPING.value).into_iter().zip(&columns)
         {
             add_scaled(&mut rows, -amount, column);
         }
         Some(norm(&rows))
     }
 
-    pub(super) fn descend(&self) -> Option<(Vec<f64>, Fit)> {
-        let functions = &self.run.problem.functions;
-        let settled = if functions.is_empty() { SETTLED } else { SETTLED_WITH_FUNCTIONS };
+    pub(super) fn descend(&self) -> Option<(Vec<f64>, ParameterFit)> {
         let mut values = self.run.ladder.fitted.clone();
-        let mut seen = self.seen(&values)?;
-        let mut damping = FIRST_DAMPING;
-        // Of the rows that hold the waves down.
-        let mut weights = Vec::new();
-        let mut sensitivities = self.sensitivities(&values, &seen)?;
-        for step in 0.. {
-            if !functions.is_empty() && step < CHOOSING_STEPS {
-                weights = self.evidence(&values, &seen, &sensitivities).weights();
+        let mut observed = self.observe(&values)?;
+        let mut sensitivities = self.sensitivities(&values, &observed)?;
+        let mut damping = DAMPING;
+        // Of the rows that penalise an unknown function's roughness.
+        let mut penalties = Vec::new();
+        for step in 0..MOST_STEPS {
+            if !self.run.problem.functions.is_empty() && step < CHOOSING_STEPS {
+                penalties = self.evidence(&values, &observed, &sensitivities).weights();
             }
-            let rows_at = |values: &[f64], seen: &Seen| {
-                let held =
-                    weights.iter().zip(self.in_units(values)).map(|(weight, value)| weight * value);
-                Vec::from_iter(seen.misfits.concat().into_iter().chain(held))
-            };
-            let rows = rows_at(&values, &seen);
-            let columns =
-                Vec::from_iter(sensitivities.misfits.iter().enumerate().map(|(knob, own)| {
-                    let held = weights
-                        .iter()
-                        .enumerate()
-                        .map(|(other, weight)| f64::from(other == knob) * weight);
-                    Vec::from_iter(own.iter().copied().chain(held))
-                }));
-            // A function whose guess gives no size may be any size.
-            let longest = match functions.iter().all(|function| function.has_a_size) {
-                true => LONGEST_STEP * if step > MOST_STEPS / 3 { 4.0 } else { 1.0 },
-                false => f64::INFINITY,
-            };
-            let mut better = None;
-            while better.is_none()
-                && damping < 1e4
-                && step < MOST_STEPS
-                && !self.run.watcher.0.is_interrupted()
-            {
-                let amounts = damped_step(&columns, &rows, damping);
-                let moved = |share: f64| {
-                    let mut moved = values.clone();
-                    self.knobs
-                        .iter()
-                        .zip(&amounts)
-                        .for_each(|(knob, amount)| moved[knob.index] -= share * amount * knob.unit);
-                    moved
-                };
-                let change = self.change(&values, &moved(1.0));
-                if change < settled || change.is_nan() {
-                    break;
-                }
-                let moved = moved((longest / change).min(1.0));
-                if damping <= FIRST_DAMPING
-                    && change < NEAR
-                    && in_standard_errors(&columns, &amounts, &rows) < WITHIN_THE_NOISE
-                {
-                    values = moved;
-                    break;
-                }
-                better = self
-                    .seen(&moved)
-                    .filter(|new| norm(&rows_at(&moved, new)) < norm(&rows))
-                    .map(|new| (moved, new));
-                damping = if better.is_some() { (damping / 5.0).max(1e-6) } else { damping * 10.0 };
-            }
-            let Some(better) = better else { break };
-            (values, seen) = better;
+            let accepted =
+                self.step(step, &mut damping, &mut values, &observed, &sensitivities, &penalties);
+            let Some(new) = accepted else { break };
+            observed = new;
             // These tiles may not serve so far from where they were made. The next ones will.
-            let Some(new) = self.sensitivities(&values, &seen) else { break };
+            let Some(new) = self.sensitivities(&values, &observed) else { break };
             sensitivities = new;
         }
-        let fit = self.conclude(&values, &seen, &sensitivities);
+        let fit = self.conclude(&values, &observed, &sensitivities);
         Some((values, fit))
     }
 
-    fn conclude(&self, values: &[f64], seen: &Seen, sensitivities: &Sensitivities) -> Fit {
+    /// Moves the values, and returns what is observed there if another step should follow.
+    fn step(
+        &self,
+        number: usize,
+        damping: &mut Damping,
+        values: &mut Vec<f64>,
+        observed: &Observed,
+        sensitivities: &Sensitivities,
+        penalties: &[f64],
+    ) -> Option<Observed> {
+        let functions = &self.run.problem.functions;
+        let settled = if functions.is_empty() { SETTLED } else { SETTLED_WITH_FUNCTIONS };
+        // A function whose guess gives no size may be any size.
+        let longest = match functions.iter().all(|function| function.has_a_size) {
+            true => LONGEST_STEP * if number > MOST_STEPS / 3 { 4.0 } else { 1.0 },
+            false => f64::INFINITY,
+        };
+        let rows_at = |values: &[f64], observed: &Observed| {
+            let held =
+                penalties.iter().zip(self.in_units(values)).map(|(penalty, value)| penalty * value);
+            Vec::from_iter(observed.misfits.concat().into_iter().chain(held))
+        };
+        let rows = rows_at(values, observed);
+        let columns =
+            Vec::from_iter(sensitivities.misfits.iter().enumerate().map(|(index, slopes)| {
+                let held = penalties
+                    .iter()
+                    .enumerate()
+                    .map(|(other, penalty)| f64::from(other == index) * penalty);
+                Vec::from_iter(slopes.iter().copied().chain(held))
+            }));
+        damping.search(|damping| {
+            let amounts = damped_step(&columns, &rows, damping);
+            let change = self.change(values, &self.moved(values, 1.0, &amounts));
+            if change < settled || change.is_nan() || self.run.watcher.0.is_interrupted() {
+                return Attempt::Stop;
+            }
+            let moved = self.moved(values, (longest / change).min(1.0), &amounts);
+            if damping <= DAMPING.value
+                && change < NEAR
+                && in_standard_errors(&columns, &amounts, &rows) < WITHIN_THE_NOISE
+            {
+                *values = moved;
+                return Attempt::Stop;
+            }
+            match self.observe(&moved) {
+                Some(new) if norm(&rows_at(&moved, &new)) < norm(&rows) => {
+                    *values = moved;
+                    Attempt::Accepted(new)
+                }
+                _ => Attempt::Rejected,
+            }
+        })
+    }
+
+    fn moved(&self, values: &[f64], share: f64, amounts: &[f64]) -> Vec<f64> {
+        let mut moved = values.to_vec();
+        for (variable, amount) in self.variables.iter().zip(amounts) {
+            moved[variable.index] -= share * amount * variable.unit;
+        }
+        moved
+    }
+
+    fn conclude(
+        &self,
+        values: &[f64],
+        observed: &Observed,
+        sensitivities: &Sensitivities,
+    ) -> ParameterFit {
         let problem = self.run.problem;
-        let evidence = self.evidence(values, seen, sensitivities);
+        let evidence = self.evidence(values, observed, sensitivities);
         let in_units = self.in_units(values);
         let errors = |gradients: &[Vec<f64>]| evidence.standard_errors(&in_units, gradients);
         let standard_errors = if problem.functions.is_empty() {
-            let misfits = Vec::from_iter(seen.misfits.iter().map(Vec::as_slice));
+            let misfits = Vec::from_iter(observed.misfits.iter().map(Vec::as_slice));
             from_sensitivities(&sensitivities.misfits, &misfits, &in_units, 1.0)
         } else {
-            let alone =
-                |index: usize| (0..self.knobs.len()).map(|knob| f64::from(knob == index)).collect();
+            let alone = |index: usize| {
+                (0..self.variables.len()).map(|variable| f64::from(variable == index)).collect()
+            };
             let found = errors(&Vec::from_iter((0..problem.fitted.len()).map(alone))).into_iter();
             found
                 .map(|error| {
@@ -365,8 +393,8 @@ impl<'a> Fitting<'a> {
                 })
                 .collect()
         };
-        // The parameters' own are widened with the verdict, as those of one network are.
-        let patterns = self.run.measurements.iter().zip(&seen.misfits);
+        // The parameters' errors are widened with the verdict, as those of one network are.
+        let patterns = self.run.measurements.iter().zip(&observed.misfits);
         let widening = pattern::widening(&Vec::from_iter(
             patterns.map(|(measured, misfits)| Pattern::of_misfits(measured, misfits)),
         ));
@@ -374,23 +402,23 @@ impl<'a> Fitting<'a> {
             Vec::from_iter(errors(gradients).into_iter().map(|error| widening * error))
         };
         let of_output =
-            |output: usize| sensitivities.outputs.iter().map(|own| own[output]).collect();
+            |output: usize| sensitivities.outputs.iter().map(|slopes| slopes[output]).collect();
         let rung = self.run.ladder.best().expect("there has been a pass");
         let model = self.run.model_of(values, self.run.ladder.tiled(rung), &[]);
-        let by_knobs = |gradient: &Vec<f64>| {
-            self.knobs.iter().map(|knob| gradient[knob.index] * knob.unit).collect()
+        let by_variables = |gradient: &Vec<f64>| {
+            self.variables.iter().map(|variable| gradient[variable.index] * variable.unit).collect()
         };
         let band = |function| {
             functions::band(&model, function, |each| {
-                errors(&Vec::from_iter(each.iter().map(by_knobs)))
+                errors(&Vec::from_iter(each.iter().map(by_variables)))
             })
         };
         let mut scatter_of_outputs =
-            errors(&Vec::from_iter((0..seen.outputs.len()).map(of_output)));
-        if self.run.statement.jumps_with_an_unknown && !seen.outputs.is_empty() {
-            self.widen_by_secants(values, seen, &standard_errors, &mut scatter_of_outputs);
+            errors(&Vec::from_iter((0..observed.outputs.len()).map(of_output)));
+        if self.run.statement.jumps_with_an_unknown && !observed.outputs.is_empty() {
+            self.widen_by_secants(values, observed, &standard_errors, &mut scatter_of_outputs);
         }
-        Fit {
+        ParameterFit {
             standard_errors,
             bands: problem.functions.iter().map(band).collect(),
             scatter_of_outputs,
@@ -402,16 +430,18 @@ impl<'a> Fitting<'a> {
     fn widen_by_secants(
         &self,
         values: &[f64],
-        seen: &Seen,
+        observed: &Observed,
         standard_errors: &[Result<f64, &str>],
         scatter: &mut [f64],
     ) {
-        for (knob, error) in self.knobs.iter().zip(standard_errors) {
+        for (variable, error) in self.variables.iter().zip(standard_errors) {
             for reach in error.iter().flat_map(|error| [-SECANT * error, SECANT * error]) {
                 let mut moved = values.to_vec();
-                moved[knob.index] += reach * knob.unit;
-                let outputs = self.seen(&moved).into_iter().flat_map(|seen| seen.outputs);
-                for ((scatter, new), old) in scatter.iter_mut().zip(outputs).zip(&seen.outputs) {
+                moved[variable.index] += reach * variable.unit;
+                let outputs =
+                    self.observe(&moved).into_iter().flat_map(|observed| observed.outputs);
+                for ((scatter, new), old) in scatter.iter_mut().zip(outputs).zip(&observed.outputs)
+                {
                     *scatter = scatter.max((new - old).abs() / SECANT);
                 }
             }
@@ -422,13 +452,13 @@ impl<'a> Fitting<'a> {
 /// The length of a step, if the rows are all noise.
 fn in_standard_errors(columns: &[Vec<f64>], amounts: &[f64], rows: &[f64]) -> f64 {
     let change = |row: usize| {
-        columns.iter().zip(amounts).map(|(own, amount)| amount * own[row]).sum::<f64>()
+        columns.iter().zip(amounts).map(|(column, amount)| amount * column[row]).sum::<f64>()
     };
     norm(&Vec::from_iter((0..rows.len()).map(change))) * (rows.len() as f64).sqrt() / norm(rows)
 }
 
 fn damped_step(columns: &[Vec<f64>], rows: &[f64], damping: f64) -> Vec<f64> {
-    let lengths = Vec::from_iter(columns.iter().map(|own| norm(own)));
+    let lengths = Vec::from_iter(columns.iter().map(|column| norm(column)));
     let longest = lengths.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
     let damped = |index: usize, row: usize| {
         let held =

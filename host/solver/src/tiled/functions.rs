@@ -18,10 +18,14 @@ pub fn with_ranges(model: &Model, measurements: &[Measured], is_first: bool) -> 
     let graph = problem.graph();
     let mut fitted = problem.fitted_values();
     for function in &problem.functions {
-        for (index, &(_, argument)) in
-            function.arguments.iter().enumerate().filter(|own| !graph.is_known(own.1.1))
+        for (index, &(_, argument)) in function
+            .arguments
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, argument))| !graph.is_known(*argument))
         {
-            let measured = measurements.iter().filter(|own| graph.unknown(own.unknown) == argument);
+            let measured =
+                measurements.iter().filter(|measured| graph.unknown(measured.unknown) == argument);
             let values = Field::values(&model, argument, &sampling::spanning(&problem.domain));
             let needed =
                 Interval::of(values.into_iter().chain(measured.flat_map(Measured::values)));
@@ -60,7 +64,7 @@ pub fn band(
         standard_errors(&Vec::from_iter(gradients.chunks(fitted.len()).map(<[f64]>::to_vec)));
     Band {
         name: function.name.value.clone(),
-        arguments: function.arguments.iter().map(|own| own.0.clone()).collect(),
+        arguments: function.arguments.iter().map(|(name, _)| name.clone()).collect(),
         values: graph
             .values(body, &points)
             .into_iter()

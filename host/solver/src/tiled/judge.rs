@@ -8,7 +8,7 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Face, NONLOCAL, Problem, Role, Site, sampling};
 use hcpinn_tiles::{Ending, Estimate, Limit, Rung};
 
-use super::{Fit, Guess, Run};
+use super::{Guess, ParameterFit, Run};
 use crate::train::Judgement;
 use crate::train::judge::determined::{self, Doubt, KEEP_FINITE};
 use crate::train::judge::{Findings, fit};
@@ -20,7 +20,7 @@ const NOTABLE_ERROR: f64 = 3e-5;
 const SHARED_ROUNDING: f64 = 0.01;
 
 impl Run<'_> {
-    pub(super) fn judge(&self, model: &Model, fit: &Fit) -> Judgement {
+    pub(super) fn judge(&self, model: &Model, fit: &ParameterFit) -> Judgement {
         let field: &dyn Field = &model;
         let rung = self.ladder.best().expect("there has been a pass");
         let mut warnings = Vec::new();

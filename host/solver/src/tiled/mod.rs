@@ -21,7 +21,7 @@ use crate::train::judge::determined::{self, Doubt};
 use crate::train::judge::ill_posed;
 use crate::train::{Measured, Observer, Record};
 use crate::{Course, Field, Results, Solution, results};
-use fitting::Fit;
+use fitting::ParameterFit;
 
 /// A problem that has no answer gets this share of the usual work, for a picture of what goes wrong.
 const PATIENCE_IN_VAIN: f64 = 0.01;
@@ -181,7 +181,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn finish(&mut self) -> Solution {
-        let fit = if self.measurements.is_empty() { Fit::default() } else { self.fit() };
+        let fit = if self.measurements.is_empty() { ParameterFit::default() } else { self.fit() };
         while self.climb() {}
         let estimate = self.ladder.best().and_then(|rung| rung.estimate.as_ref());
         let mut model = self.model();
@@ -228,7 +228,7 @@ impl<'a> Run<'a> {
         Solution { model, judgement, course, results, networks: None }
     }
 
-    fn results(&self, model: &Model, fit: Fit) -> Results {
+    fn results(&self, model: &Model, fit: ParameterFit) -> Results {
         let rung = self.ladder.best().expect("there has been a pass");
         let second =
             rung.estimate.as_ref().filter(|estimate| !estimate.second.is_empty()).map(|estimate| {

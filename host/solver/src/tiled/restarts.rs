@@ -57,8 +57,8 @@ struct Search<'a> {
 }
 
 impl Run<'_> {
-    /// From where the ladder stands. If the misfit there is only noise, it tries nothing but the signs.
-    pub(super) fn search_elsewhere(&self) -> Outcome {
+    /// From the present values. If the misfit there is only noise, it tries nothing but the signs.
+    pub(super) fn search_for_other_minima(&self) -> Outcome {
         if !self.problem.functions.is_empty() || self.objection.is_some() {
             return Outcome::default();
         }
@@ -83,7 +83,7 @@ impl Run<'_> {
     pub fn better_than(&mut self, values: Vec<f64>) -> Option<Vec<f64>> {
         self.start_from(values);
         self.step();
-        self.search_elsewhere().better
+        self.search_for_other_minima().better
     }
 
     fn minimum(&self) -> Minimum {
@@ -113,11 +113,12 @@ impl Search<'_> {
             if self.is_done() || self.work_left < kept_for_descents {
                 break;
             }
-            let promise = self.with_tiles(self.run.measurements, &values, |run| {
+            let predicted = self.with_tiles(self.run.measurements, &values, |run| {
                 Fitting::new(run).misfit_after_a_step()
             });
-            scanned
-                .extend(promise.filter(|misfit| misfit.is_finite()).map(|misfit| (misfit, values)));
+            scanned.extend(
+                predicted.filter(|misfit| misfit.is_finite()).map(|misfit| (misfit, values)),
+            );
         }
         scanned.sort_by(|a, b| a.0.total_cmp(&b.0));
         for (rank, (_, values)) in scanned.into_iter().take(DESCENTS).enumerate() {

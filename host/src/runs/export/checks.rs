@@ -13,7 +13,7 @@ const LOST_DERIVATIVES: f64 = 1e-2;
 /// What accounts for most of an export's own error.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cause {
-    Fit,
+    Fitting,
     Rounding(Arithmetic),
     FastMath,
     Integers,
@@ -26,14 +26,14 @@ impl Cause {
         let rounding = if size_of::<T>() == 4 { surrogate.sensitivity.value } else { 0.0 };
         match rounding < surrogate.accuracy.value / 2.0 {
             true if is_fast => Self::FastMath,
-            true if surrogate.is_fitted => Self::Fit,
+            true if surrogate.is_fitted => Self::Fitting,
             _ => Self::Rounding(precision),
         }
     }
 
     fn fix(self) -> &'static str {
         match self {
-            Self::Fit => {
+            Self::Fitting => {
                 "one small network cannot follow this solution more closely; solve for shorter ranges, or smooth the sharpest features"
             }
             Self::FastMath => "try `--math exact`",
@@ -176,6 +176,6 @@ pub fn missed_bound(request: &Request, heading: &Heading, cause: Cause) -> Optio
 
 /// For `eval`, which prints an export's values whatever they are: why that export would be refused or warned of.
 pub fn doubt(request: &Request, heading: &Heading) -> Option<String> {
-    let missed = missed_bound(request, heading, Cause::Fit).map(|refusal| refusal.cause);
+    let missed = missed_bound(request, heading, Cause::Fitting).map(|refusal| refusal.cause);
     missed.or_else(|| unbounded_loss(request, heading, ROUGH))
 }

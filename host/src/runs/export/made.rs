@@ -1,14 +1,14 @@
 //! An export's files, and what is said of them.
 
 use hcpinn_chip::{
-    Arithmetic, Exported, Footprint, Function, Heading, Integers, Origin, Stepper, Surrogate,
-    Target, instructions_saved,
+    Arithmetic, Exported, Footprint, Function, Heading, Origin, Stepper, Surrogate, Target,
+    instructions_saved,
 };
 use hcpinn_core::Real;
 use hcpinn_model::{Model, Verdict, VerdictWords};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::format::{exact, rounded};
-use hcpinn_solver::stored;
+use hcpinn_solver::{FitCache, stored};
 use serde_json::{Value as Json, json};
 
 use super::Settings;
@@ -31,7 +31,12 @@ fn origin(model: &Model, file: &[u8], name: &str) -> Result<Origin> {
 }
 
 impl Made {
-    pub fn new(model: &Model, file: &[u8], settings: &Settings) -> Result<Self> {
+    pub fn new(
+        model: &Model,
+        file: &[u8],
+        settings: &Settings,
+        cache: &dyn FitCache,
+    ) -> Result<Self> {
         let request = &settings.request;
         settings.to.check(&settings.name, request, settings.math())?;
         request.check(model)?;
@@ -47,7 +52,7 @@ impl Made {
                 refusal: Some(checks::failed_model()),
             }
         } else {
-            Self::of_model(model, origin, settings)?
+            Self::of_model(model, origin, settings, cache)?
         };
         if verdict == Verdict::Failed && made.refusal.is_none() {
             made.warn(Verdict::WARNING_OF_FAILURE.into());
@@ -56,17 +61,22 @@ impl Made {
         Ok(made)
     }
 
-    fn of_model(model: &Model, origin: Origin, settings: &Settings) -> Result<Self> {
+    fn of_model(
+        model: &Model,
+        origin: Origin,
+        settings: &Settings,
+        cache: &dyn FitCache,
+    ) -> Result<Self> {
         let request = &settings.request;
         if request.step.is_some() {
             return Ok(Self::of_steps(&Stepper::new(model, request, origin)?, settings));
         }
-        let function = Function::new(model, request, settings.math(), origin.assessment)?;
+        let function = Function::new(model, request, settings.math(), origin.assessment, cache)?;
         let mut made = match request.precision {
             Arithmetic::F32 => Self::of_floats::<f32>(&function, origin, settings)?,
             Arithmetic::F64 => Self::of_floats::<f64>(&function, origin, settings)?,
             Arithmetic::Fixed => {
-                let integers = Integers::new(&function)?;
+                let integers = function.integers()?;
                 let heading = function.heading(origin);
                 let mut made = Self::of(
                     &heading,

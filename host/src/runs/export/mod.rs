@@ -14,6 +14,7 @@ use std::time::Instant;
 
 use hcpinn_model::Model;
 use hcpinn_problem::error::{Error, Result};
+use hcpinn_solver::{FitCache, NoCache};
 use serde_json::{Value as Json, json};
 
 use super::copies::MODEL_COPY;
@@ -28,20 +29,26 @@ pub struct Finished {
     pub refusal: Option<checks::Refusal>,
 }
 
-/// Makes each export of a record again, from the copies of their models.
+/// Makes each export of a record again, from the copies of their models. It fits every network anew, as a cached one would prove nothing.
 pub fn repeat(record: &Record, copies: &BTreeMap<String, Input>, out: &Path) -> Result<()> {
     let missing = || Error::input("it records no model");
     for earlier in &record.earlier {
         let model = copies.values().find(|copy| sha256(&copy.bytes) == earlier.model_sha256);
-        run(model.ok_or_else(missing)?, &earlier.settings, out)?;
+        run(model.ok_or_else(missing)?, &earlier.settings, out, &NoCache)?;
     }
-    run(copies.get(MODEL_COPY).ok_or_else(missing)?, &record.latest, out).map(drop)
+    run(copies.get(MODEL_COPY).ok_or_else(missing)?, &record.latest, out, &NoCache).map(drop)
 }
 
-pub fn run(file: &Input, settings: &Settings, out: &Path) -> Result<Finished> {
+pub fn run(
+    file: &Input,
+    settings: &Settings,
+    out: &Path,
+    cache: &dyn FitCache,
+) -> Result<Finished> {
     let started = Instant::now();
     let model = Model::from_bytes(&file.bytes, &file.name)?;
-    let Made { files, mut summary, mut facts, refusal } = Made::new(&model, &file.bytes, settings)?;
+    let Made { files, mut summary, mut facts, refusal } =
+        Made::new(&model, &file.bytes, settings, cache)?;
     if refusal.is_some() {
         summary["files"] = json!([]);
         return Ok(Finished { summary, facts, refusal });

@@ -66,12 +66,13 @@ pub fn carry_over(
         }
         if earlier.model_sha256 != sha256(&model.bytes) {
             // Without its model it cannot be repeated, and `verify` will say so.
-            let Some(own) = recorded_model(folder.path(), &manifest, &earlier.model_sha256) else {
+            let Some(its_model) = recorded_model(folder.path(), &manifest, &earlier.model_sha256)
+            else {
                 continue;
             };
             folder.add_input(
                 &format!("input-model-{:.12}.safetensors", earlier.model_sha256),
-                &own,
+                &its_model,
             )?;
         }
         record.earlier.push(earlier);

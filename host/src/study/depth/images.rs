@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hcpinn_algebra::{Matrix, Update, View, dot, gemm};
-use hcpinn_analysis::depth::{Draw, Fit, Network, Samples, Scaling, Shortcuts, Targets};
+use hcpinn_analysis::depth::{Draw, KernelFit, Network, Samples, Scaling, Shortcuts, Targets};
 use hcpinn_core::Activation::Tanh;
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::points::Points;
@@ -77,7 +77,7 @@ impl Images {
     ) -> Result<(f64, bool)> {
         let Self { train, test } = self;
         let inputs = self.train.points.dimension();
-        let by_network = |network| Fit::by_network(&network, train, &test.points, observer);
+        let by_network = |network| KernelFit::by_network(&network, train, &test.points, observer);
         let fit = match kernel {
             Contender::Depth(count, spacing) => by_network(Network::deep(
                 inputs,
@@ -102,9 +102,9 @@ impl Images {
         Ok((fit.accuracy(&test.targets.numbers()), fit.is_collapsed))
     }
 
-    fn by_formula(&self, formula: impl Fn(f64, f64) -> f64) -> Result<Fit> {
+    fn by_formula(&self, formula: impl Fn(f64, f64) -> f64) -> Result<KernelFit> {
         let with_training = |points: &Points| pairwise(points, &self.train.points, &formula);
-        Fit::by_kernel(
+        KernelFit::by_kernel(
             with_training(&self.train.points),
             &self.train,
             &self.test.points,

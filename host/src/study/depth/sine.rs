@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use hcpinn_algebra::random::Random;
-use hcpinn_analysis::depth::{Draw, Fit, Lessons, Network, Samples, Targets, train};
+use hcpinn_analysis::depth::{Draw, KernelFit, Lessons, Network, Samples, Targets, train};
 use hcpinn_core::Activation::Tanh;
 use hcpinn_problem::error::Result;
 use hcpinn_problem::points::Points;
@@ -116,7 +116,7 @@ fn fit(
     shortcuts: Option<usize>,
     seed: u64,
     observer: &dyn Observer,
-) -> Result<(Fit, Vec<f64>, Vec<f64>)> {
+) -> Result<(KernelFit, Vec<f64>, Vec<f64>)> {
     let mut random = Random::new(seed ^ 0x5eed_da7a);
     let [x, test] = [TRAINING_POINTS, TEST_POINTS]
         .map(|count| Vec::from_iter((0..count).map(|_| FRAC_PI_2 + random.within(FRAC_PI_2))));
@@ -128,7 +128,7 @@ fn fit(
     };
     let points = Points::new(1, x);
     train(&mut network, &points, &y, Lessons::standard(EPOCHS), seed, observer)?;
-    let fit = Fit::by_network(
+    let fit = KernelFit::by_network(
         &network,
         &Samples { points, targets: Targets::Numbers(y) },
         &Points::new(1, test.clone()),

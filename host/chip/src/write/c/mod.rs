@@ -14,6 +14,30 @@ use network::{Kind, function, gradient, tables, weights};
 /// Two runs that round differently end this many times their own rounding errors apart, at most.
 const SLACK: f64 = 8.0;
 
+/// The calls for the output whose index replaces `#`.
+const VALUE_CALL: &str = "    out[#] = $_value_output_#(at);\n";
+const GRADIENT_CALL: &str =
+    "    found = $_gradient_output_#(at, gradient + # * $_INPUTS);\n    if (out) out[#] = found;\n";
+const JET_CALL: &str =
+    "    $_jet_output_#(&found, inputs);\n    $_jet_store(&found, #, out, gradient, hessian);\n";
+
+/// How far the value may be from the core's, relative; and the self-test's tolerance for each order of derivative.
+fn tolerances<T: Real>(surrogate: &Surrogate<T>, has_same_bits: bool) -> (f64, [String; 3]) {
+    // Another maths library rounds otherwise, and the model magnifies that as it does f32's rounding.
+    let sensitivity = surrogate.sensitivity;
+    let unit = T::EPSILON / f64::from(f32::EPSILON);
+    let differences = [sensitivity.of_size, sensitivity.gradient, sensitivity.hessian]
+        .map(|error| if has_same_bits { 0.0 } else { SLACK * (unit * error + T::EPSILON) });
+    // Derivatives may be far larger near a face than at the golden points.
+    let at_golden = surrogate.golden_sizes();
+    let tolerance = |order: usize| {
+        let size = sensitivity.sizes[order];
+        let size = if order == 0 { size } else { size.min(SLACK * at_golden[order]) };
+        literal(T::from_f64((differences[order] * size).min(size)))
+    };
+    (differences[0], [0, 1, 2].map(tolerance))
+}
+
 pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Exported {
     let heading = &surrogate.heading;
     let outputs = || surrogate.outputs.iter().enumerate();
@@ -32,29 +56,12 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Exported {
         + &functions;
     let borrowed = helpers::from_the_library(&functions);
 
-    // Another maths library rounds otherwise, and the model magnifies that as it does f32's rounding.
-    let sensitivity = surrogate.sensitivity;
-    let unit = T::EPSILON / f64::from(f32::EPSILON);
-    let differences = [sensitivity.of_size, sensitivity.gradient, sensitivity.hessian]
-        .map(|error| if borrowed.is_empty() { 0.0 } else { SLACK * (unit * error + T::EPSILON) });
-    // Derivatives may be far larger near a face than at the golden points.
-    let at_golden = surrogate.golden_sizes();
-    let largest = [0, 1, 2].map(|order| {
-        if order == 0 {
-            sensitivity.sizes[0]
-        } else {
-            sensitivity.sizes[order].min(SLACK * at_golden[order])
-        }
-    });
-    let tolerances = differences
-        .iter()
-        .zip(largest)
-        .map(|(difference, size)| literal(T::from_f64((difference * size).min(size))));
+    let (difference, tolerances) = tolerances(surrogate, borrowed.is_empty());
     let agreement = match borrowed.is_empty() {
         true => "the same bits as hcpinn-core".to_owned(),
         false => format!(
             "within {} of hcpinn-core, relative, as it calls the C library's {}",
-            rounded(differences[0], 1),
+            rounded(difference, 1),
             borrowed.join(", ")
         ),
     };
@@ -64,27 +71,14 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Exported {
     let lengths = layers.map(|rows| rows.concat().len());
     let lengths = lengths.chain([surrogate.tables().len(), surrogate.golden.concat().len()]);
     let arrays = Vec::from_iter(lengths.map(|length| size_of::<T>() * length));
-    let each = |line: &dyn Fn(usize) -> String| outputs().map(|found| line(found.0)).collect();
+    let each =
+        |line: &str| outputs().map(|(index, _)| line.replace('#', &index.to_string())).collect();
     let values = vec![
         ("FUNCTIONS", functions),
-        ("VALUES", each(&|index| format!("    out[{index}] = $_value_output_{index}(at);\n"))),
-        (
-            "GRADIENTS",
-            each(&|index| {
-                format!(
-                    "    found = $_gradient_output_{index}(at, gradient + {index} * $_INPUTS);\n    if (out) out[{index}] = found;\n"
-                )
-            }),
-        ),
-        (
-            "JETS",
-            each(&|index| {
-                format!(
-                    "    $_jet_output_{index}(&found, inputs);\n    $_jet_store(&found, {index}, out, gradient, hessian);\n"
-                )
-            }),
-        ),
-        ("TOLERANCES", tolerances.collect::<Vec<_>>().join(", ")),
+        ("VALUES", each(VALUE_CALL)),
+        ("GRADIENTS", each(GRADIENT_CALL)),
+        ("JETS", each(JET_CALL)),
+        ("TOLERANCES", tolerances.join(", ")),
         ("GOLDEN_SHAPE", format!("[{}][{}]", surrogate.golden.len(), surrogate.golden[0].len())),
         ("GOLDEN", table(&surrogate.golden, ['{', '}'], literal)),
     ];
@@ -99,7 +93,7 @@ pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Exported {
     Exported {
         footprint: Some(footprint),
         usage: vec![("agreement", agreement)],
-        difference: differences[0],
+        difference,
         ..Exported::of(files)
     }
 }

@@ -155,9 +155,8 @@ pub fn standard_errors(
 
     let mut residuals = vec![0.0; engine.rows()];
     let mut jacobian = Matrix::default();
-    let mut qr = Qr::default();
     engine.jacobian(probe.weights, &mut residuals, &mut jacobian);
-    qr.factor_pivoted(jacobian.view().part(0..fitted.start, 0..engine.rows()), WEAKEST);
+    let qr = Qr::pivoted(jacobian.view().part(0..fitted.start, 0..engine.rows()), WEAKEST);
     let sensitivities = Vec::from_iter(fitted.clone().map(|weight| {
         let left = outside(&qr, jacobian.row(weight).to_vec());
         Vec::from_iter(groups.iter().flat_map(|rows| &left[rows.clone()]).copied())
@@ -187,7 +186,6 @@ pub fn from_sensitivities(
     let has_effect = |index: usize, effect: &[f64]| {
         norm(effect) * values[index].abs().max(1.0) > LEAST_SENSITIVITY * spread
     };
-    let mut qr = Qr::default();
     let of_parameter = |(index, own): (usize, &Vec<f64>)| {
         if !has_effect(index, own) {
             return Err("it has no effect on what was measured");
@@ -199,7 +197,7 @@ pub fn from_sensitivities(
         let others = Vec::from_iter(others.map(|(_, effect)| (effect, norm(effect))));
         let mut unique = own.clone();
         if !others.is_empty() {
-            qr.factor_pivoted(
+            let qr = Qr::pivoted(
                 Matrix::from_fn(others.len(), count, |other, row| {
                     others[other].0[row] / others[other].1
                 })
@@ -220,7 +218,7 @@ pub fn from_sensitivities(
 
 /// The part of a vector that the factored ones cannot make.
 fn outside(qr: &Qr<f64>, mut vector: Vec<f64>) -> Vec<f64> {
-    qr.to_basis(&mut vector, qr.rank());
+    qr.to_basis(&mut vector);
     vector[..qr.rank()].fill(0.0);
     qr.out_of_basis(&mut vector);
     vector

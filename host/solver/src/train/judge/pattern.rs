@@ -130,9 +130,8 @@ fn ripple(measured: &Measured) -> f64 {
         libm::pow(2.0 * share - 1.0, (1 + term % DEGREE) as f64)
     });
     let mut left = Vec::from_iter(measured.values());
-    let mut qr = Qr::default();
-    qr.factor_pivoted(terms.view(), 1e-8);
-    qr.to_basis(&mut left, qr.rank());
+    let qr = Qr::pivoted(terms.view(), 1e-8);
+    qr.to_basis(&mut left);
     left[..qr.rank()].fill(0.0);
     root_mean_square(left.into_iter())
 }

@@ -3,7 +3,7 @@
 //! With Q a basis of the directions that J can resolve, and JQ = UT, the columns of U are modes
 //! of the residual from the strongest to the weakest. A step along the weak ones is long, and
 //! disturbs the strong ones far more than it gains. So the weakest band goes first, and is judged
-//! with the stronger ones projected out, since their turn comes next. The loss may climb for a
+//! with the stronger ones projected out, since their turn comes next. The loss may rise for a
 //! while before it falls to rounding.
 
 use std::ops::Range;
@@ -68,7 +68,7 @@ impl<T: Float> Banded<T> {
     fn project(&mut self, count: usize) {
         let permuted = self.directions.order().iter().map(|&point| self.candidate_residuals[point]);
         self.projected.iter_mut().zip(permuted).for_each(|(entry, residual)| *entry = residual);
-        self.modes.to_basis(&mut self.projected, count);
+        self.modes.to_leading_basis(&mut self.projected, count);
     }
 
     /// Takes the best fraction of the step that would clear one band; and returns what
@@ -138,9 +138,9 @@ impl<T: Float> Optimizer<T> for Banded<T> {
     fn step(&mut self, engine: &mut Engine<T>, weights: &mut [T]) -> Option<f64> {
         engine.jacobian(weights, &mut self.residuals, &mut self.jacobian);
         let tolerance = WEAKEST.max(30.0 * T::EPSILON);
-        self.directions.factor_pivoted(self.jacobian.view().transposed(), tolerance);
-        self.modes.factor(self.directions.r());
-        self.triangle.assign(self.modes.r());
+        self.directions = Qr::pivoted(self.jacobian.view().transposed(), tolerance);
+        self.modes = Qr::dense(self.directions.r().view());
+        self.triangle = self.modes.r();
         self.settle(REPEATS.len() - 1, engine, weights).then(|| engine.loss(&self.residuals))
     }
 }

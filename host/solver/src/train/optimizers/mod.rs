@@ -38,9 +38,7 @@ pub fn start_optimizer<T: Float>(
     weights: &[T],
 ) -> Box<dyn Optimizer<T>> {
     match stage.method {
-        Method::LevenbergMarquardt => {
-            Box::new(levenberg_marquardt::LevenbergMarquardt::new(engine))
-        }
+        Method::LevenbergMarquardt => Box::new(levenberg_marquardt::OnEngine::new(engine)),
         Method::Banded => Box::new(banded::Banded::new(engine)),
         Method::Adam => Box::new(adam::Adam::new(stage.rate, Slope::at(engine, weights))),
         Method::Lbfgs => Box::new(lbfgs::Lbfgs::new(Slope::at(engine, weights))),

@@ -7,9 +7,9 @@ use std::collections::HashSet;
 use hcpinn_core::{Activation, Binary, Math, Op, Real, Unary};
 use serde::Serialize;
 
-use super::Surrogate;
-use super::savings::saving;
-use super::write::source::{LONGEST_UNROLLED, places};
+use super::source::{LONGEST_UNROLLED, places};
+use crate::Surrogate;
+use crate::savings::saving;
 use rates::*;
 
 /// In bytes. The weights are exact; code and stack depend on the compiler. Each flash is that of a

@@ -2,7 +2,7 @@
 
 use hcpinn_core::Math;
 use hcpinn_model::{Assessment, Columns, Model, error_scale};
-use hcpinn_problem::error::{Error, Result, Text, quoted_list};
+use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::expr::{Expr, Interval, Program};
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::points::Points;
@@ -10,8 +10,8 @@ use hcpinn_problem::{Axis, sampling};
 use hcpinn_solver::Field;
 
 use crate::counted::Counted;
-use crate::probes::{Climb, Probes};
-use crate::{Arithmetic, OutputError};
+use crate::probes::{LocalSearch, Probes, worst};
+use crate::{Arithmetic, OutputError, chosen};
 
 /// So many evenly spread points check an export, beside those that follow the model.
 const PROBES: usize = 40_000;
@@ -24,7 +24,7 @@ const DIFFERENCE: f64 = 1e-3;
 /// A table's error goes by the curvature over this share.
 const CELL: f64 = 1.0 / 64.0;
 
-pub struct Truth<'a> {
+pub struct Reference<'a> {
     pub model: &'a Model,
     pub names: Vec<String>,
     pub roots: Vec<Expr>,
@@ -45,41 +45,12 @@ pub struct Misses {
     pub largest: f64,
     /// Where that is, in words.
     pub place: String,
-    /// Where each climb ended.
-    pub peaks: Points,
+    /// Where each local search ended.
+    pub maxima: Points,
     pub at_probes: Vec<f64>,
 }
 
-/// Whether a name is that of the whole, or of its real or its imaginary part.
-pub fn is_part(name: &str, whole: &str) -> bool {
-    name == whole || ["re", "im"].iter().any(|part| name == format!("{part}({whole})"))
-}
-
-/// The places of some names among those known, in the order of the latter. With none, of all.
-pub fn chosen(wanted: &[String], known: &[String]) -> Result<Vec<usize>> {
-    let wanted = if wanted.is_empty() { known } else { wanted };
-    if let Some(stray) =
-        wanted.iter().find(|wanted| !known.iter().any(|name| is_part(name, wanted)))
-    {
-        let names = || known.iter().map(String::as_str);
-        let error = Text::standalone("--output", stray)
-            .place
-            .error(format!("the model has no output `{stray}`"));
-        return Err(error.suggest(
-            stray,
-            names(),
-            format!(
-                "choose from {}; for another, name it under [outputs] and solve again",
-                quoted_list(names())
-            ),
-        ));
-    }
-    Ok((0..known.len())
-        .filter(|&index| wanted.iter().any(|wanted| is_part(&known[index], wanted)))
-        .collect())
-}
-
-impl<'a> Truth<'a> {
+impl<'a> Reference<'a> {
     /// With no names, of the unknowns.
     pub fn new(model: &'a Model, wanted: &[String], assessment: Assessment) -> Result<Self> {
         let problem = &model.problem;
@@ -103,9 +74,9 @@ impl<'a> Truth<'a> {
         let mut probes = Probes::new(model, &roots, &inputs, affordable(model, &roots, PROBES));
         let mut at_probes = Field::columns(&model, &roots, &probes.points);
         for (index, &root) in roots.iter().enumerate() {
-            let climb = Climb { starts: 3, scouts: 0, ..Climb::TO_A_PEAK };
+            let search = LocalSearch { starts: 3, extra_starts: 0, ..LocalSearch::FOR_A_MAXIMUM };
             let values = |points: &Points| Field::values(&model, root, points);
-            let extremes = probes.extremes(&problem.domain, &at_probes[index], climb, values);
+            let extremes = probes.extremes(&problem.domain, &at_probes[index], search, values);
             let at_extremes = Field::columns(&model, &roots, &extremes.points);
             at_probes.iter_mut().zip(at_extremes).for_each(|(all, more)| all.extend(more));
             probes.add(&extremes);
@@ -246,13 +217,14 @@ impl<'a> Truth<'a> {
         };
         let at_probes = errors(&self.probes.points, &self.at_probes[root]);
         let domain = &self.model.problem.domain;
-        let (largest, peaks) = self.probes.peaks(domain, &at_probes, Climb::TO_A_PEAK, |points| {
-            errors(points, &self.column(root, points))
-        });
-        let at_peaks = errors(&peaks.points, &self.column(root, &peaks.points));
-        let worst = peaks.points.point(crate::probes::worst(&at_peaks, 1)[0]);
-        let place = domain.describe_along(worst, |axis| self.inputs.contains(&axis));
-        Misses { largest, place, peaks: peaks.points, at_probes }
+        let (errors, Probes { points: maxima, .. }) =
+            self.probes.maxima(domain, &at_probes, LocalSearch::FOR_A_MAXIMUM, |points| {
+                errors(points, &self.column(root, points))
+            });
+        let largest = worst(&errors, 1)[0];
+        let place =
+            domain.describe_along(maxima.point(largest), |axis| self.inputs.contains(&axis));
+        Misses { largest: errors[largest], place, maxima, at_probes }
     }
 
     /// The entries of an even multilinear table with this error, going by the roots' curvature along each input.
@@ -271,49 +243,44 @@ impl<'a> Truth<'a> {
                 (0..middle.len()).map(bend).map(|bend| if bend.is_finite() { bend } else { 0.0 }),
             )
         }));
-        let missed = |cells: &[f64]| {
-            let at = |index: usize, sign: f64| {
-                bends
-                    .iter()
-                    .zip(cells)
-                    .map(|(bends, cells)| (sign * bends[index]).max(0.0) / (cells * cells))
-                    .sum::<f64>()
-            };
-            (0..middle.len()).map(|index| at(index, 1.0).max(at(index, -1.0))).fold(0.0, f64::max)
-        };
-        // Each input alone needs at least these.
-        let mut cells = Vec::from_iter(
-            bends
-                .iter()
-                .map(|own| own.iter().fold(1.0, |most, bend| bend.abs().sqrt().ceil().max(most))),
-        );
-        let entries = |cells: &[f64]| cells.iter().map(|cells| cells + 1.0).product::<f64>();
-        while missed(&cells) > 1.0 {
-            let finer = (0..cells.len()).map(|input| {
-                let mut finer = cells.clone();
-                finer[input] = (1.03 * finer[input]).ceil();
-                finer
-            });
-            let each = |finer: Vec<f64>| {
-                (
-                    libm::log(missed(&finer) / missed(&cells))
-                        / libm::log(entries(&finer) / entries(&cells)),
-                    finer,
-                )
-            };
-            let best =
-                finer.map(each).min_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 < 0.0);
-            cells = best.map_or_else(
-                || cells.iter().map(|cells| (1.03 * cells).ceil()).collect(),
-                |best| best.1,
-            );
-        }
-        entries(&cells) * self.roots.len() as f64
+        fewest_entries(&bends) * self.roots.len() as f64
     }
 
     pub fn column(&self, root: usize, points: &Points) -> Vec<f64> {
         Field::values(&self.model, self.roots[root], points)
     }
+}
+
+/// Of an even table that misses by at most 1. `bends` is, for each input and point, what one cell along that input would miss.
+fn fewest_entries(bends: &[Vec<f64>]) -> f64 {
+    let missed = |cells: &[f64]| {
+        let at = |index: usize, sign: f64| {
+            let inputs = bends.iter().zip(cells);
+            inputs
+                .map(|(bends, cells)| (sign * bends[index]).max(0.0) / (cells * cells))
+                .sum::<f64>()
+        };
+        (0..bends[0].len()).map(|index| at(index, 1.0).max(at(index, -1.0))).fold(0.0, f64::max)
+    };
+    let entries = |cells: &[f64]| cells.iter().map(|cells| cells + 1.0).product::<f64>();
+    // Each input alone needs at least these.
+    let alone =
+        |bends: &Vec<f64>| bends.iter().fold(1.0, |most, bend| bend.abs().sqrt().ceil().max(most));
+    let mut cells = Vec::from_iter(bends.iter().map(alone));
+    let more = |cells: &f64| (1.03 * cells).ceil();
+    while missed(&cells) > 1.0 {
+        let refined = |input: usize| {
+            let mut finer = cells.clone();
+            finer[input] = more(&cells[input]);
+            let gain = libm::log(missed(&finer) / missed(&cells));
+            (gain / libm::log(entries(&finer) / entries(&cells)), finer)
+        };
+        cells = match (0..cells.len()).map(refined).min_by(|(a, _), (b, _)| a.total_cmp(b)) {
+            Some((slope, finer)) if slope < 0.0 => finer,
+            _ => cells.iter().map(more).collect(),
+        };
+    }
+    entries(&cells)
 }
 
 fn affordable(model: &Model, roots: &[Expr], count: usize) -> usize {
