@@ -6,6 +6,7 @@ mod doubt;
 pub mod engine;
 mod facts;
 mod field;
+mod fit_cache;
 mod measured;
 mod method;
 mod observer;
@@ -25,6 +26,7 @@ mod verdict;
 
 use doubt::Doubt;
 pub use field::Field;
+pub use fit_cache::{FitCache, NoCache};
 pub use hcpinn_tiles::Progress as TileProgress;
 pub use measured::Measured;
 pub use method::method_name;

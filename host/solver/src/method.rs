@@ -1,6 +1,6 @@
 //! The methods that solve a problem.
 
-use hcpinn_model::Model;
+use hcpinn_model::{Kind, Model};
 
 /// With more coordinates, the number of tiles grows too fast.
 pub(crate) const MOST_TILED_COORDINATES: usize = 3;
@@ -15,9 +15,9 @@ pub enum Method {
 
 /// What made a model, in the words of summary.json.
 pub fn method_name(model: &Model) -> &'static str {
-    match (&model.tiled, &model.problem.signals) {
-        (None, _) => "hard-constrained network",
-        (Some(_), None) => "least-squares spectral elements",
-        (Some(_), Some(_)) => "least-squares spectral elements with a rational fit in frequency",
+    match model.kind {
+        Kind::Networks { .. } => "hard-constrained network",
+        Kind::Signals { .. } => "least-squares spectral elements with a rational fit in frequency",
+        _ => "least-squares spectral elements",
     }
 }

@@ -5,10 +5,11 @@ use hcpinn_model::tiled::built_in;
 use hcpinn_problem::expr::{Derivative, Leaf};
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::points::Points;
-use hcpinn_problem::{Face, NONLOCAL, Problem, Role, Site, sampling};
+use hcpinn_problem::{NONLOCAL, Problem, Site, sampling};
 use hcpinn_tiles::{Ending, Estimate, Limit, Pass};
 
-use super::{Fit, Guess, Run};
+use super::{Guess, ParameterFit, Run};
+use crate::verdict::checks::{largest_gap, periodic_gap};
 use crate::verdict::determined::{self, KEEP_FINITE};
 use crate::verdict::{Findings, Judgement, fit};
 use crate::{Doubt, Field, audit};
@@ -19,7 +20,7 @@ const NOTABLE_ERROR: f64 = 3e-5;
 const SHARED_ROUNDING: f64 = 0.01;
 
 impl Run<'_> {
-    pub(super) fn judge(&self, model: &Model, fit: &Fit) -> Judgement {
+    pub(super) fn judge(&self, model: &Model, fit: &ParameterFit) -> Judgement {
         let field: &dyn Field = &model;
         let pass = self.refinement.best().expect("there has been a pass");
         let mut warnings = Vec::new();
@@ -286,23 +287,8 @@ fn condition_error(field: &dyn Field, estimate: Option<&Estimate>) -> (f64, Vec<
         });
         field.values(graph.div(set.mismatch, factor), &sampling::on_site(domain, &set.site))
     };
-    let periods =
-        (0..domain.coordinates()).filter(|&axis| domain.axes[axis].role == Role::Periodic);
-    let seams = periods
-        .flat_map(|axis| {
-            problem.unknowns().ids().map(move |unknown| (axis, graph.unknown(unknown)))
-        })
-        .map(|(axis, u)| {
-            let low = sampling::on_site(domain, &Site::Face(Face { axis, is_high: false }));
-            let high = field.values(u, &low.clone().with_coordinate(axis, domain.axes[axis].high));
-            field.values(u, &low).into_iter().zip(high).map(|(low, high)| high - low).collect()
-        });
-    let largest = |gaps: Vec<f64>| {
-        gaps.into_iter()
-            .map(|gap| if gap.is_nan() { f64::INFINITY } else { gap.abs() })
-            .fold(0.0, f64::max)
-    };
-    let gaps = Vec::from_iter(problem.conditions.iter().map(of_condition).map(largest));
+    let seams = problem.unknowns().ids().map(|unknown| periodic_gap(field, unknown));
+    let gaps = Vec::from_iter(problem.conditions.iter().map(of_condition).map(largest_gap));
     let clash = |index: usize| {
         let set = &problem.conditions[index];
         let is_missed =
@@ -310,7 +296,7 @@ fn condition_error(field: &dyn Field, estimate: Option<&Estimate>) -> (f64, Vec<
         is_missed.then(|| format!("{} disagrees with another condition at a corner, and holds everywhere but in the tile there", set.describe(domain)))
     };
     (
-        gaps.iter().copied().chain(seams.map(largest)).fold(0.0, f64::max),
+        gaps.iter().copied().chain(seams).fold(0.0, f64::max),
         built_in(problem).into_iter().filter_map(clash).collect(),
     )
 }

@@ -17,9 +17,10 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, sampling};
 use hcpinn_tiles::{Ending, Pass, PassRecord, Progress, Refinement, Stability, Statement, Watcher};
 
+use crate::observer::INTERRUPTED;
 use crate::verdict::{determined, ill_posed};
 use crate::{Course, Doubt, Field, Measured, Observer, Record, Results, Solution, results};
-use fitting::Fit;
+use fitting::ParameterFit;
 
 /// A problem that has no answer gets this share of the usual work, for a picture of what goes wrong.
 const EFFORT_IN_VAIN: f64 = 0.01;
@@ -186,7 +187,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn finish(&mut self) -> Solution {
-        let fit = if self.measurements.is_empty() { Fit::default() } else { self.fit() };
+        let fit = if self.measurements.is_empty() { ParameterFit::default() } else { self.fit() };
         while self.take_pass() {}
         let estimate = self.refinement.best().and_then(|pass| pass.estimate.as_ref());
         let mut model = self.model();
@@ -217,9 +218,7 @@ impl<'a> Run<'a> {
         let start = PassRecord { points: 0, weights: 0, residual: 1.0, ended_at: None };
         let mut warnings = Vec::from_iter(judge::imposed(self.problem).chain(results.warnings()));
         warnings.extend(self.other_solutions());
-        warnings.extend(
-            self.was_interrupted.then(|| "interrupted; the best model so far was saved".into()),
-        );
+        warnings.extend(self.was_interrupted.then(|| INTERRUPTED.into()));
         let course = Course {
             history: [&start].into_iter().chain(&self.refinement.history).map(record).collect(),
             points: self.refinement.best().map_or(0, |pass| pass.points),
@@ -233,7 +232,7 @@ impl<'a> Run<'a> {
         Solution { model, judgement, course, results, networks: None }
     }
 
-    fn results(&self, model: &Model, fit: Fit) -> Results {
+    fn results(&self, model: &Model, fit: ParameterFit) -> Results {
         let pass = self.refinement.best().expect("there has been a pass");
         let second =
             pass.estimate.as_ref().filter(|estimate| !estimate.second.is_empty()).map(|estimate| {

@@ -1,6 +1,6 @@
 //! From a trial function and its networks to a model that can be stored.
 
-use hcpinn_model::{Model, Networks, Unknown};
+use hcpinn_model::{Kind, Model, Networks, Unknown};
 use hcpinn_problem::Problem;
 
 use super::function::Trial;
@@ -20,14 +20,6 @@ pub fn to_model(
         architecture: networks.each[part.network].clone(),
         weights: weights[networks.weights_of(part.network)].to_vec(),
     });
-    Model {
-        unknowns: unknowns.collect(),
-        residual_units: trial.units.clone(),
-        problem,
-        assessment: None,
-        warnings: Vec::new(),
-        tiled: None,
-        modes: Vec::new(),
-        dynamics: None,
-    }
+    let kind = Kind::Networks { unknowns: unknowns.collect(), residual_units: trial.units.clone() };
+    Model::new(problem, kind)
 }

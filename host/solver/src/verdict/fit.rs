@@ -153,7 +153,6 @@ pub fn from_sensitivities(
     let has_effect = |index: usize, effect: &[f64]| {
         norm(effect) * values[index].abs().max(1.0) > LEAST_SENSITIVITY * spread
     };
-    let mut qr = Qr::default();
     let of_parameter = |(index, sensitivity): (usize, &Vec<f64>)| {
         if !has_effect(index, sensitivity) {
             return Err("it has no effect on what was measured");
@@ -165,7 +164,7 @@ pub fn from_sensitivities(
         let others = Vec::from_iter(others.map(|(_, effect)| (effect, norm(effect))));
         let mut unique = sensitivity.clone();
         if !others.is_empty() {
-            qr.factor_pivoted(
+            let qr = Qr::pivoted(
                 Matrix::from_fn(others.len(), count, |other, row| {
                     others[other].0[row] / others[other].1
                 })
@@ -186,7 +185,7 @@ pub fn from_sensitivities(
 
 /// The part of a vector that is orthogonal to the factored ones.
 pub fn orthogonal_part(qr: &Qr<f64>, mut vector: Vec<f64>) -> Vec<f64> {
-    qr.to_basis(&mut vector, qr.rank());
+    qr.to_basis(&mut vector);
     vector[..qr.rank()].fill(0.0);
     qr.out_of_basis(&mut vector);
     vector

@@ -45,9 +45,8 @@ pub fn standard_errors(
 
     let mut residuals = vec![0.0; engine.rows()];
     let mut jacobian = Matrix::default();
-    let mut qr = Qr::default();
     engine.jacobian(probe.weights, &mut residuals, &mut jacobian);
-    qr.factor_pivoted(jacobian.view().part(0..fitted.start, 0..engine.rows()), WEAKEST);
+    let qr = Qr::pivoted(jacobian.view().part(0..fitted.start, 0..engine.rows()), WEAKEST);
     let sensitivities = Vec::from_iter(fitted.clone().map(|weight| {
         let left = orthogonal_part(&qr, jacobian.row(weight).to_vec());
         Vec::from_iter(groups.iter().flat_map(|rows| &left[rows.clone()]).copied())
