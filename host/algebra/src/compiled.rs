@@ -14,19 +14,20 @@ pub trait Compiled {
 
 macro_rules! compiled {
     (fn $name:ident<$a:lifetime, $t:ident>($($argument:ident: $type:ty),*) -> $output:ty $body:block) => {
-        #[inline]
+        #[inline(always)]
+        #[allow(unused_parens, reason = "a lone argument is in no tuple, which would cost a copy")]
         fn $name<$a, $t: Float>($($argument: $type),*) -> $output {
             struct Instances;
 
             impl $crate::compiled::Compiled for Instances {
-                type Arguments<$a, $t: 'static> = ($($type,)*);
+                type Arguments<$a, $t: 'static> = ($($type),*);
                 type Output<$t> = $output;
 
-                fn single(($($argument,)*): Self::Arguments<'_, f32>) -> Self::Output<f32> $body
-                fn double(($($argument,)*): Self::Arguments<'_, f64>) -> Self::Output<f64> $body
+                fn single(($($argument),*): Self::Arguments<'_, f32>) -> Self::Output<f32> $body
+                fn double(($($argument),*): Self::Arguments<'_, f64>) -> Self::Output<f64> $body
             }
 
-            $t::run::<Instances>(($($argument,)*))
+            $t::run::<Instances>(($($argument),*))
         }
     };
 }
