@@ -1,18 +1,17 @@
 //! Each example, with no flags, gives the figures in its row of the gallery.
 
 use std::fs;
-use std::sync::Mutex;
 
 use serde_json::Value as Json;
 
+use crate::renew::assert_current;
 use crate::support::{
-    Scratch, Table, assert_outputs, assert_warns, example, is_renewing, number, path,
-    relative_error,
+    Scratch, Table, assert_outputs, assert_warns, example, number, path, relative_error,
 };
 use crate::unknown_functions::{band, conductivity};
 
 const GALLERY: &str = "docs/gallery.md";
-/// How far the answer for `l_shape` may itself be from the truth.
+/// How far the answer for `l_shape` may itself be from the exact solution.
 const L_SHAPE_ANSWER_ERROR: f64 = 2e-4;
 /// The first of J₀, of J₁ and of J₂, and the second of J₀.
 const BESSEL_ZEROS: [f64; 6] = [
@@ -25,9 +24,6 @@ const BESSEL_ZEROS: [f64; 6] = [
 ];
 /// The smooth problems that one network solves.
 const FOR_OTHER_SEEDS: &str = "poisson1d diffusion1d diffusion2d diffusion3d convection2d catenary heat microwire heat_insulated heat_convective plate_mixed wave ring fin";
-
-/// Two tests may renew their rows at once.
-static GALLERY_IN_USE: Mutex<()> = Mutex::new(());
 
 struct Row {
     name: String,
@@ -47,15 +43,7 @@ fn rows(page: &str) -> Vec<Row> {
 }
 
 fn gallery() -> String {
-    let _guard = GALLERY_IN_USE.lock().unwrap();
     fs::read_to_string(path(GALLERY)).unwrap()
-}
-
-fn renew(row: &Row, figures: &str) {
-    let _guard = GALLERY_IN_USE.lock().unwrap();
-    let page = fs::read_to_string(path(GALLERY)).unwrap();
-    let line = row.line.replace(&row.figures, figures);
-    fs::write(path(GALLERY), page.replace(&row.line, &line)).unwrap();
 }
 
 /// Solves an example, which must converge with its conditions met, and returns the summary.
@@ -123,24 +111,12 @@ fn measure_figures(name: &str) -> String {
     let published = [("shear", 0.332_057_336_215_196), ("concentration", 3.0)];
     assert_outputs(
         &summary,
-        &Vec::from_iter(published.into_iter().filter(|own| !summary["outputs"][own.0].is_null())),
+        &Vec::from_iter(
+            published.into_iter().filter(|(name, _)| !summary["outputs"][name].is_null()),
+        ),
         1e-7,
     );
     format!("{error} | {:.0e} | {}", number(&summary["estimated_error"]), summary["iterations"])
-}
-
-/// A solve gives the same bits everywhere, so each figure holds to the digit that is printed.
-fn assert_rows_are_current() {
-    let mut stale = String::new();
-    for row in &rows(&gallery()) {
-        let figures = measure_figures(&row.name);
-        if is_renewing() {
-            renew(row, &figures);
-        } else if figures != row.figures {
-            stale += &format!("{} gives {figures}, not {}\n", row.name, row.figures);
-        }
-    }
-    assert!(stale.is_empty(), "{stale}{GALLERY} is stale; if that is meant, run tests/renew");
 }
 
 #[test]
@@ -152,9 +128,15 @@ fn every_example_is_in_the_gallery() {
     assert_eq!(listed, files);
 }
 
+/// A solve gives the same bits everywhere, so each figure holds to the digit that is printed.
 #[test]
 fn the_examples_give_the_gallery_s_figures() {
-    assert_rows_are_current();
+    let mut page = gallery();
+    for row in rows(&page) {
+        let line = row.line.replace(&row.figures, &measure_figures(&row.name));
+        page = page.replace(&row.line, &line);
+    }
+    assert_current(GALLERY, page.as_bytes());
 }
 
 #[test]

@@ -6,7 +6,8 @@ use hcpinn_firmware::bits::{self, Memory, POINTS};
 use hcpinn_firmware::{Board, device};
 
 use crate::chip::{M0, M4F, assert_same_bits, floats, from_the_core};
-use crate::support::{Finished, Scratch, Table, assert_close, assert_current, cargo, path};
+use crate::renew::assert_current;
+use crate::support::{Finished, Scratch, Table, assert_close, cargo, path};
 
 const MODEL: &str = "firmware-example/model/model.safetensors";
 

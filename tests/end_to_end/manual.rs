@@ -3,7 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::{BINARY, Finished, Scratch, assert_current, path};
+use crate::renew::assert_current;
+use crate::support::{BINARY, Finished, Scratch, path};
 
 /// The text of each block in a page that is fenced as this language.
 fn blocks(page: &str, language: &str) -> Vec<String> {
@@ -81,8 +82,7 @@ fn the_python_snippet_gives_what_eval_gives() {
 }
 
 #[test]
-fn new_writes_each_example_with_comments_and_replaces_nothing() {
-    let scratch = Scratch::new();
+fn the_checked_in_copy_of_the_examples_is_current() {
     let names = Scratch::new().list(&path("examples"));
     let file = |name: &String| {
         format!("=== {name}\n{}", fs::read_to_string(path(&format!("examples/{name}"))).unwrap())
@@ -91,6 +91,12 @@ fn new_writes_each_example_with_comments_and_replaces_nothing() {
         "host/src/starter/examples.txt",
         names.iter().map(file).collect::<String>().as_bytes(),
     );
+}
+
+#[test]
+fn new_writes_each_example_with_comments_and_replaces_nothing() {
+    let scratch = Scratch::new();
+    let names = scratch.list(&path("examples"));
     for example in names.iter().filter_map(|name| name.strip_suffix(".toml")) {
         let mine = format!("my \"{example}\".toml");
         let original = crate::support::example(example);

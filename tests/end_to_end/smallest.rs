@@ -5,8 +5,9 @@ use libm::{cos, cosh, exp, sin, sinh, sqrt, tanh};
 use crate::chip::{FOR_M0, FOR_M4F, STRICT, call};
 use crate::export::{MODEL, export};
 use crate::hard::hard;
+use crate::renew::assert_current;
 use crate::rows::Exported;
-use crate::support::{Scratch, assert_close, assert_current, example, number};
+use crate::support::{Scratch, assert_close, example, number};
 
 const SMALLEST: [&str; 3] = ["--smallest", "--max-error", "1e-3"];
 

@@ -6,8 +6,9 @@ use libm::{cos, exp, expm1, sin};
 
 use crate::chip::{FOR_M4F, on_host};
 use crate::export::MODEL;
+use crate::renew::assert_current;
 use crate::rows::{Exported, csv};
-use crate::support::{Scratch, Table, assert_close, assert_current, example, number, path};
+use crate::support::{Scratch, Table, assert_close, example, number, path};
 
 fn cell() -> Scratch {
     let scratch = Scratch::new();

@@ -30,17 +30,23 @@ pub fn cargo() -> Command {
 }
 
 /// Cargo builds no other package's binary for a test, so it is asked to here.
-pub fn build(profile: &str) -> PathBuf {
-    let built =
-        cargo().args(["build", "--profile", profile, "--locked", "--message-format=json"]).output();
+fn build(flags: &[&str]) -> PathBuf {
+    let built = cargo().args(["build", "--locked", "--message-format=json"]).args(flags).output();
     let built = Finished::from(built.unwrap()).exits(0);
-    let mut messages = built.stdout.lines().map(|line| serde_json::from_str::<Json>(line).unwrap());
-    messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).unwrap()
+    let messages = built.stdout.lines().map(|line| serde_json::from_str::<Json>(line).unwrap());
+    let mut of_hcpinn = messages.filter(|message| message["target"]["name"] == "hcpinn");
+    of_hcpinn.find_map(|message| message["executable"].as_str().map(PathBuf::from)).unwrap()
+}
+
+/// It checks for overflow. Asking for this test too gives each dependency the features that the
+/// tests were built with, so that none is compiled again.
+pub fn debug_binary() -> PathBuf {
+    build(&["--workspace", "--bin=hcpinn", "--test=end-to-end"])
 }
 
 /// The release build, unless `HCPINN_BINARY` has the full path of another.
 pub static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
-    std::env::var_os("HCPINN_BINARY").map_or_else(|| build("release"), PathBuf::from)
+    std::env::var_os("HCPINN_BINARY").map_or_else(|| build(&["--release"]), PathBuf::from)
 });
 
 /// The paths that this processor runs, as the refusal of an unknown one lists them.
@@ -54,23 +60,6 @@ pub fn simd_paths() -> Vec<String> {
     let refusal = String::from_utf8(refusal).unwrap();
     let list = refusal.split_once("choose from").unwrap().1;
     list.split('`').skip(1).step_by(2).map(Into::into).collect()
-}
-
-/// Whether `tests/renew` runs this.
-pub fn is_renewing() -> bool {
-    std::env::var_os("HCPINN_RENEW").is_some()
-}
-
-/// Asserts that a checked-in file has these contents. Under `tests/renew`, it gets them.
-#[track_caller]
-pub fn assert_current(file: &str, contents: &[u8]) {
-    if is_renewing() {
-        fs::write(path(file), contents).unwrap();
-    }
-    assert!(
-        fs::read(path(file)).unwrap() == contents,
-        "{file} is stale; if that is meant, run tests/renew"
-    );
 }
 
 pub struct Scratch(TempDir);
@@ -250,13 +239,17 @@ pub fn assert_converged(summary: &Json, target: f64) {
     assert!(number(&summary["relative_l2_error"]) < target, "{summary:#}");
 }
 
-/// Asserts that each output is within its own estimated error of the truth, and that this is under a share of it.
+/// Asserts that each output is within its estimated error of the reference, and that this error is
+/// under a share of the reference.
 #[track_caller]
 pub fn assert_outputs(summary: &Json, expected: &[(&str, f64)], share: f64) {
-    for &(name, truth) in expected {
+    for &(name, reference) in expected {
         let [value, error] = ["outputs", "output_errors"].map(|key| number(&summary[key][name]));
-        let is_within = (value - truth).abs() <= error + 1e-14 * truth.abs();
-        assert!(is_within && error < share * truth.abs(), "{name} is not {truth}: {summary:#}");
+        let is_within = (value - reference).abs() <= error + 1e-14 * reference.abs();
+        assert!(
+            is_within && error < share * reference.abs(),
+            "{name} is not {reference}: {summary:#}"
+        );
     }
 }
 

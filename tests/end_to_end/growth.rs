@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::support::{Scratch, assert_converged};
 
-/// It asks for one network, and fixes nothing that a rescue changes.
+/// It asks for one network, and fixes neither its points nor its size.
 const ONE_NETWORK: &str = "network.activation=tanh";
 
 /// A front that is too thin for the first points.
