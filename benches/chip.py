@@ -142,7 +142,7 @@ def emlearn_sources() -> list[str]:
         for rows, text in tables
     ]
     activations = ["tanh"] * (len(layers) - 1) + ["identity"]
-    weights, biases = [own[:, 1:].T for own in layers], [own[:, 0] for own in layers]
+    weights, biases = [layer[:, 1:].T for layer in layers], [layer[:, 0] for layer in layers]
     code = emlearn.net.c_generate_net_loadable(activations, weights, biases, "net")
     call = f"*out = net_regress1(in, {len(weights[0])});"
     code += f"int model_eval(const float *in, float *out) {{ {call} return 0; }}\n"
@@ -189,7 +189,7 @@ def peers(function: Function, shares: Array) -> Iterator[Program]:
 def programs(problem: str, flags: list[str], exact: Callable[..., Array]) -> Iterator[Program]:
     smallest = partial(export, problem, "c", "--smallest", "--max-error", GOAL, *flags)
     summary = smallest()
-    low, high = (np.array([own[end] for own in summary["inputs"]]) for end in ("low", "high"))
+    low, high = (np.array([axis[end] for axis in summary["inputs"]]) for end in ("low", "high"))
     # A quarter of the coordinates lie on a face.
     shares = np.random.default_rng(0).uniform(-1 / 6, 7 / 6, (CHECKED_POINTS, len(low))).clip(0, 1)
     places = low + shares * (high - low)

@@ -65,9 +65,9 @@ def table(function: Function, sizes: Sequence[int], in_integers: bool) -> str:
 def series(function: Function, sizes: Sequence[int]) -> Array:
     """Chebyshev's, cut short, which is nearly the best polynomial."""
     nodes = [chebyshev.chebpts1(size + 4) for size in sizes]
-    numbers = on_grid(function, [(own + 1) / 2 for own in nodes])
-    bases = (chebyshev.chebvander(own, len(own) - 5) for own in nodes)
-    return along_each_axis((np.linalg.pinv(own).astype(np.float64) for own in bases), numbers)
+    numbers = on_grid(function, [(axis + 1) / 2 for axis in nodes])
+    bases = (chebyshev.chebvander(axis, len(axis) - 5) for axis in nodes)
+    return along_each_axis((np.linalg.pinv(basis).astype(np.float64) for basis in bases), numbers)
 
 
 def along_each_axis(matrices: Iterable[Array], numbers: Array) -> Array:
@@ -132,7 +132,7 @@ def smallest(errors: Callable[[list[int]], Array], inputs: int, goal: float) -> 
     sizes = [2] * inputs
 
     def gain(grown: list[int]) -> float:
-        before, after = (np.linalg.norm(errors(own), 8) for own in (sizes, grown))
+        before, after = (np.linalg.norm(errors(shape), 8) for shape in (sizes, grown))
         return math.log(before / after) / math.log(math.prod(grown) / math.prod(sizes))
 
     while np.abs(errors(sizes)).max() > goal:

@@ -140,7 +140,8 @@ def hard_solve(name: str, tolerance: float | None) -> tuple[float, float]:
 def loosest_tolerance(name: str, error: float) -> float | None:
     """The loosest power of ten that reaches this error. With none, the solve takes no flags."""
     tolerances = (10.0**-digits for digits in range(1, 13))
-    return next((own for own in tolerances if hard_solve(name, own)[1] <= error), None)
+    enough = (tolerance for tolerance in tolerances if hard_solve(name, tolerance)[1] <= error)
+    return next(enough, None)
 
 
 def our_hard_solve(name: str, error: Callable[[], float]) -> float:

@@ -47,7 +47,7 @@ def compare(binary: str, example: str, column: str, threads: int, folder: Path) 
     # The middle 70% of each range lies within the drum.
     shares = np.random.default_rng(0).uniform(0.15, 0.85, (len(model.inputs), POINTS))
     ranges = model.inputs.values()
-    inputs = [low + (high - low) * own for (low, high), own in zip(ranges, shares, strict=True)]
+    inputs = [low + (high - low) * share for (low, high), share in zip(ranges, shares, strict=True)]
     model.save(folder / "model")
     np.stack(inputs, axis=1).tofile(folder / "points")
     in_rust = binary, folder / "model", column, folder / "points", threads

@@ -38,8 +38,8 @@ def describe(path: Path, time: float | None) -> dict[str, Any]:
         "size": sizes.sum() / math.factorial(dimension),
         "points": mesh.points.tolist(),
         "outer_points": mesh.points[np.unique(sides[owners == 1])].tolist(),
-        "arrays": {name: own.tolist() for name, own in mesh.point_data.items()},
-        "labels": {name: own.item() for name, own in mesh.field_data.items()},
+        "arrays": {name: array.tolist() for name, array in mesh.point_data.items()},
+        "labels": {name: array.item() for name, array in mesh.field_data.items()},
     }
 
 

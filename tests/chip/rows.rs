@@ -28,7 +28,7 @@ macro_rules! gradient {
             gradient: &mut [[$Real; INPUTS]; model::OUTPUTS],
         ) {
             let both = model::gradient(*input);
-            (*out, *gradient) = (both.map(|own| own.0), both.map(|own| own.1));
+            (*out, *gradient) = (both.map(|(value, _)| value), both.map(|(_, slopes)| slopes));
         }
     };
 }

@@ -17,9 +17,9 @@ fn the_first_choice_can_be_pasted_and_trains_to_eight_digits() {
 #[test]
 fn a_user_s_b_of_the_wrong_order_ranks_below_every_right_one() {
     let scratch = Scratch::new();
-    let own = "trial.b=x^2*(1 - x)";
+    let user_s_b = "trial.b=x^2*(1 - x)";
     let printed =
-        scratch.run(&["advise", &example("poisson1d"), "--set", own, "--out", "out"]).exits(0);
+        scratch.run(&["advise", &example("poisson1d"), "--set", user_s_b, "--out", "out"]).exits(0);
     assert!(printed.stdout.contains("[trial]"));
     let table = scratch.table("out/candidates.csv");
     let place = table.cells("b").iter().position(|&b| b == "x^2*(1 - x)").unwrap();

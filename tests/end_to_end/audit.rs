@@ -8,7 +8,7 @@ use crate::support::{Scratch, assert_converged, assert_outputs, assert_warns, nu
 #[test]
 fn a_narrow_feature_or_a_switch_in_the_unknown_is_not_stepped_over() {
     let scratch = Scratch::new();
-    for (name, output, truth) in [
+    for (name, output, reference) in [
         ("melting_band", "end", 393.0),
         ("melting_table", "end", 393.0),
         ("late_switch", "end", 219.67),
@@ -17,7 +17,7 @@ fn a_narrow_feature_or_a_switch_in_the_unknown_is_not_stepped_over() {
         let summary = scratch.solve(&hard(name), &[]);
         assert_eq!(summary["verdict"], "converged", "{summary:#}");
         assert_eq!(summary["warnings"].to_string(), "[]");
-        assert_outputs(&summary, &[(output, truth)], 1e-9);
+        assert_outputs(&summary, &[(output, reference)], 1e-9);
     }
 }
 
@@ -35,8 +35,8 @@ fn an_integral_sees_a_narrow_band_of_the_unknown() {
         outputs.band = 'integral(if(u > 0.3123 and u < 0.3124, 1, 0))'
         outputs.peak = 'integral(exp(-((u - 0.3123)/1e-5)^2))'";
     let summary = Scratch::new().solve_text(text, &[]);
-    for (name, truth) in [("band", 1e-4), ("peak", 1e-5 * PI.sqrt())] {
-        assert!((number(&summary["outputs"][name]) / truth - 1.0).abs() < 1e-9, "{summary:#}");
+    for (name, reference) in [("band", 1e-4), ("peak", 1e-5 * PI.sqrt())] {
+        assert!((number(&summary["outputs"][name]) / reference - 1.0).abs() < 1e-9, "{summary:#}");
     }
 }
 
@@ -44,8 +44,8 @@ fn an_integral_sees_a_narrow_band_of_the_unknown() {
 fn a_narrow_feature_along_a_range_gets_a_piece_of_its_own() {
     let scratch = Scratch::new();
     assert_eq!(scratch.solve(&hard("narrow_in_range"), &[])["verdict"], "converged");
-    for (a, truth) in [(6.15, 1.375), (6.1, 0.125), (6.2, 0.125), (9.0, 0.125)] {
-        assert!((scratch.at(&format!("x=0.5,a={a}"), "u") - truth).abs() < 1e-12, "{a}");
+    for (a, reference) in [(6.15, 1.375), (6.1, 0.125), (6.2, 0.125), (9.0, 0.125)] {
+        assert!((scratch.at(&format!("x=0.5,a={a}"), "u") - reference).abs() < 1e-12, "{a}");
     }
     let peak = "equation = 'u_xx = -8*exp(-((a - 6.15)/0.002)^2) - 1'";
     let text =

@@ -32,20 +32,20 @@ fn the_bound_is_on_the_sum_and_a_miss_writes_nothing() {
     let (scratch, solved) = cut_short(4);
     let summary = export(&scratch, "c", &[]);
     let solution = number(&solved["estimated_max_error"]);
-    let own = number(&summary["max_error"]);
-    assert_eq!(number(&summary["total_error"]), solution + own);
+    let added = number(&summary["max_error"]);
+    assert_eq!(number(&summary["total_error"]), solution + added);
 
-    within(&scratch, 100.0 * own).exits(1).says("solve to more digits");
-    within(&scratch, solution + own / 2.0).exits(1).says("--precision f64");
+    within(&scratch, 100.0 * added).exits(1).says("solve to more digits");
+    within(&scratch, solution + added / 2.0).exits(1).says("--precision f64");
     assert!(!scratch.path("bound").exists());
-    let printed = within(&scratch, solution + own).exits(0).stdout;
+    let printed = within(&scratch, solution + added).exits(0).stdout;
     assert!(
-        printed.contains(&format!("{solution:.1e}")) && printed.contains(&format!("{own:.1e}"))
+        printed.contains(&format!("{solution:.1e}")) && printed.contains(&format!("{added:.1e}"))
     );
 
     let good = scratch.bytes("bound/model.c");
     scratch.solve(&example("fin"), &["training.stages=[{optimizer='lm',steps=3}]"]);
-    within(&scratch, own).exits(1).says("nothing was written");
+    within(&scratch, added).exits(1).says("nothing was written");
     assert_eq!(scratch.bytes("bound/model.c"), good);
     scratch.run(&["verify", "bound"]).exits(0);
 }
@@ -94,10 +94,10 @@ fn a_model_with_no_verdict_is_judged_as_its_solve_would_have() {
         let bytes = scratch.bytes(MODEL);
         let mut metadata =
             SafeTensors::read_metadata(&bytes).unwrap().1.metadata().clone().unwrap();
-        let mut own: serde_json::Map<_, _> = serde_json::from_str(&metadata["hcpinn"]).unwrap();
+        let mut facts: serde_json::Map<_, _> = serde_json::from_str(&metadata["hcpinn"]).unwrap();
         let keys = ["verdict", "estimated_error", "estimated_max_error"];
-        keys.iter().for_each(|&key| assert!(own.remove(key).is_some()));
-        metadata.insert("hcpinn".into(), serde_json::to_string(&own).unwrap());
+        keys.iter().for_each(|&key| assert!(facts.remove(key).is_some()));
+        metadata.insert("hcpinn".into(), serde_json::to_string(&facts).unwrap());
         let tensors = SafeTensors::deserialize(&bytes).unwrap().tensors();
         scratch.write(MODEL, safetensors::serialize(tensors, Some(metadata)).unwrap());
         let summary = export(&scratch, "blob", &[]);

@@ -1,4 +1,4 @@
-//! Integrals and values from elsewhere, in equations and conditions.
+//! Nonlocal terms, which are integrals and values at other places, in equations and conditions.
 
 use crate::support::{Scratch, assert_close, assert_converged, assert_warns, number};
 

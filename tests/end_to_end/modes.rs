@@ -13,9 +13,12 @@ pub fn assert_spectrum(summary: &Json, expected: &[f64], tolerance: f64) {
     let [values, errors] = ["eigenvalues", "eigenvalue_errors"]
         .map(|key| Vec::from_iter(summary[key].as_array().unwrap().iter().map(number)));
     assert_close(&values, expected, tolerance);
-    for ((value, error), truth) in values.iter().zip(errors).zip(expected) {
+    for ((value, error), reference) in values.iter().zip(errors).zip(expected) {
         // Some are published to twelve digits.
-        assert!((value - truth).abs() < error + 1e-11 * truth.abs(), "{truth}: {summary:#}");
+        assert!(
+            (value - reference).abs() < error + 1e-11 * reference.abs(),
+            "{reference}: {summary:#}"
+        );
     }
 }
 
@@ -77,7 +80,7 @@ fn repeats_and_close_pairs_are_all_found() {
         )
     };
     let [even, odd] = ["'x = 0' = 'u_x = 0', 'x = inf' = 'u = 0'", "boundary = 'u = 0'"]
-        .map(|own| well("[0, inf]", own, 2)["eigenvalues"].clone());
+        .map(|conditions| well("[0, inf]", conditions, 2)["eigenvalues"].clone());
     let expected = [&even[0], &odd[0], &even[1], &odd[1]].map(number);
     assert!((1e-9..1e-6).contains(&(expected[1] - expected[0])), "{expected:?}");
     assert_spectrum(&well("[-inf, inf]", "boundary = 'u = 0'", 4), &expected, 1e-12);

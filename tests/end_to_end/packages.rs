@@ -31,7 +31,7 @@ fn the_wheel_is_the_commands_build_and_pyo3_which_the_command_does_without() {
         let listed = Finished::from(output.unwrap()).exits(0).stdout;
         BTreeSet::from_iter(listed.lines().map(String::from))
     });
-    let has_pyo3 = |crates: &BTreeSet<String>| crates.iter().any(|own| own.starts_with("pyo3:"));
+    let has_pyo3 = |crates: &BTreeSet<String>| crates.iter().any(|name| name.starts_with("pyo3:"));
     assert!(has_pyo3(&wheel) && !has_pyo3(&command));
     let changed = Vec::from_iter(command.difference(&wheel));
     assert!(changed.is_empty(), "give these PyO3's features in host/Cargo.toml: {changed:?}");

@@ -46,7 +46,7 @@ fn read_off(figure: &str, class: &str) -> Vec<[f64; 2]> {
         let [first, last] = [ticks[axis][0], ticks[axis][ticks[axis].len() - 1]];
         first.1 + (last.1 - first.1) * (place - first.0) / (last.0 - first.0)
     };
-    places.chunks(2).map(|own| [0, 1].map(|axis| value(own[axis], axis))).collect()
+    places.chunks(2).map(|place| [0, 1].map(|axis| value(place[axis], axis))).collect()
 }
 
 fn figure(report: &str, index: usize) -> &str {

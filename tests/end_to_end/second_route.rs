@@ -138,23 +138,30 @@ fn an_offset_hides_no_error_of_a_response() {
 }
 
 /// Writes `data.csv`, with evenly spaced rows up to `end` and a scatter that is the same on every run.
-fn measured(axis: &str, end: f64, rows: u32, scatter: f64, truth: impl Fn(f64) -> f64) -> Scratch {
+fn measured(
+    axis: &str,
+    end: f64,
+    rows: u32,
+    scatter: f64,
+    reference: impl Fn(f64) -> f64,
+) -> Scratch {
     let scratch = Scratch::new();
     let mut data = format!("{axis},u\n");
     for row in 1..=rows {
         let place = end * f64::from(row) / f64::from(rows);
-        writeln!(data, "{place},{}", truth(place) + scatter * sin(f64::from(row * row))).unwrap();
+        writeln!(data, "{place},{}", reference(place) + scatter * sin(f64::from(row * row)))
+            .unwrap();
     }
     scratch.write("data.csv", data);
     scratch
 }
 
 #[track_caller]
-fn assert_fitted(summary: &Json, name: &str, truth: f64, most_error: f64) {
+fn assert_fitted(summary: &Json, name: &str, reference: f64, most_error: f64) {
     let [value, error] =
         ["value", "standard_error"].map(|key| number(&summary["fitted"][name][key]));
     assert!(summary["verdict"] != "failed" && error < most_error, "{summary:#}");
-    assert!((value - truth).abs() < 4.0 * error, "{summary:#}");
+    assert!((value - reference).abs() < 4.0 * error, "{summary:#}");
 }
 
 #[test]

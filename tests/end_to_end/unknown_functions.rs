@@ -11,13 +11,13 @@ pub fn conductivity(x: f64) -> f64 {
 
 /// The argument, the value and the standard error at each point.
 pub fn band(summary: &Json, name: &str, argument: &str) -> [Vec<f64>; 3] {
-    let own = &summary["functions"][name];
-    [&own["at"][argument], &own["value"], &own["standard_error"]]
+    let function = &summary["functions"][name];
+    [&function["at"][argument], &function["value"], &function["standard_error"]]
         .map(|list| list.as_array().unwrap().iter().map(number).collect())
 }
 
 #[test]
-fn the_band_covers_the_truth_and_opens_where_the_data_say_nothing() {
+fn the_band_covers_the_true_function_and_opens_where_the_data_say_nothing() {
     const SEEDS: u64 = 12;
     let scratch = Scratch::new();
     let text = std::fs::read_to_string(example("hidden_conductivity")).unwrap();
@@ -39,8 +39,9 @@ fn the_band_covers_the_truth_and_opens_where_the_data_say_nothing() {
         let [places, values, errors] = band(&scratch.solve_text(&text, &[]), "k", "x");
         assert!(errors[20] < 0.03 && errors[80] > 10.0 * errors[20], "{errors:?}");
         for ((x, value), error) in places.into_iter().zip(values).zip(errors) {
-            let own = &mut counts[usize::from(x > 0.5)];
-            *own = [own[0] + i32::from((value - conductivity(x)).abs() < 2.0 * error), own[1] + 1];
+            let [covered, all] = &mut counts[usize::from(x > 0.5)];
+            *covered += i32::from((value - conductivity(x)).abs() < 2.0 * error);
+            *all += 1;
         }
     }
     assert!(counts.iter().all(|&[within, all]| 10 * within >= 9 * all), "{counts:?}");
@@ -62,9 +63,9 @@ fn a_function_of_the_unknown_is_found_from_a_poor_guess() {
     let text = "equation = 'diff(k(u)*u_x, x) = 0'\ndata = 'data.csv'\ndomain.x = [0, 1]\nparameters.k = { guess = 0.5, of = ['u'] }
         conditions = { 'x = 0' = 'u = 300', 'x = 1' = 'k*u_x = (exp(1.5) - 1)/0.015' }";
     let [places, values, _] = band(&scratch.solve_text(text, &[]), "k", "u");
-    let truth = Vec::from_iter(places.iter().map(|u| libm::exp(0.015 * (u - 300.0))));
+    let expected = Vec::from_iter(places.iter().map(|u| libm::exp(0.015 * (u - 300.0))));
     assert!(
-        relative_error(&values, &truth) < 1e-2 && (places[100] - 400.0).abs() < 15.0,
+        relative_error(&values, &expected) < 1e-2 && (places[100] - 400.0).abs() < 15.0,
         "{places:?}, {values:?}"
     );
     assert!((scratch.at("x=0.5", "k") / (1.0 + rise / 2.0) - 1.0).abs() < 1e-2);

@@ -7,7 +7,7 @@ use super::{derived, frequency, ill_posed, modes, signals, sudden, wells};
 
 pub struct Case {
     pub input: Input,
-    pub truth: Truth,
+    pub reference: Reference,
 }
 
 impl Case {
@@ -41,7 +41,7 @@ fn tolerance(features: &Features) -> Option<f64> {
 
 /// Values are scaled, by the unit that comes with them.
 #[derive(Default)]
-pub struct Truth {
+pub struct Reference {
     pub is_ill_posed: bool,
     /// Each unknown at the rows of `points.csv`.
     pub unknowns: Vec<(Unit, Vec<f64>)>,

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::case::{Case, Input, Truth};
+use super::case::{Case, Input, Reference};
 use super::draw::Draw;
 use super::equations::{Equations, FITTED};
 use super::features::Feature::*;
@@ -80,9 +80,9 @@ fn derive(features: &Features, units: Units, seed: u64, is_twin: bool) -> Case {
     let is_tabled = features.has_any(&[TableOfUnknown, KirchhoffTable]);
     let rounding =
         rounding + units.rounding() * (1.0 + f64::from(is_tabled) * 1e-3 / material.width);
-    let mut truth = Truth { rounding, ..Truth::default() };
+    let mut reference = Reference { rounding, ..Reference::default() };
     for (index, &unit) in unknowns.iter().enumerate() {
-        truth.unknowns.push((unit, points.iter().map(|point| value(index, point)).collect()));
+        reference.unknowns.push((unit, points.iter().map(|point| value(index, point)).collect()));
     }
 
     let (u, along) = (unknowns[0], units.along);
@@ -92,7 +92,7 @@ fn derive(features: &Features, units: Units, seed: u64, is_twin: bool) -> Case {
             None => text,
         };
         input.outputs.push(format!("{} = '{text}'", unit.name));
-        truth.outputs.push((unit, scaled));
+        reference.outputs.push((unit, scaled));
     };
     let place = [Some(along), second].into_iter().flatten().zip(points[0]);
     let place = Vec::from_iter(place.map(|(axis, at)| axis.equals(at))).join(", ");
@@ -119,8 +119,8 @@ fn derive(features: &Features, units: Units, seed: u64, is_twin: bool) -> Case {
             [row(point), vec![u.physical(value(0, point) + NOISE * draw.0.normal())]].concat()
         });
         input.csv("data.csv", &[&header[..], &["u"]].concat(), rows);
-        truth.fitted.push((Unit::new("p", 0.0, 1.0), FITTED));
-        truth.noise = NOISE;
+        reference.fitted.push((Unit::new("p", 0.0, 1.0), FITTED));
+        reference.noise = NOISE;
     }
-    Case { input, truth }
+    Case { input, reference }
 }

@@ -133,14 +133,15 @@ impl Equations<'_> {
         let unknown = unknowns[index];
         let is_plate = self.features.has_any(PLATES);
         let place = if is_plate { vec![] } else { vec![(along.name, along.physical(1.0))] };
-        let truth = self.beyond_feature(index) + shapes::zero_on_borders(self.features, self.units);
+        let solution =
+            self.beyond_feature(index) + shapes::zero_on_borders(self.features, self.units);
         let loss = |v: &Expr| match self.features.of(CONDITIONS) {
             Some(Flux) => 0.0.into(),
             Some(NonlinearFlux) => (v + 3.0).pow(3) * 0.1,
             _ => v * 3.0,
         };
         if !self.features.has_any(CONDITIONS) {
-            let value = truth.at(&place) * unknown.scale + unknown.offset;
+            let value = solution.at(&place) * unknown.scale + unknown.offset;
             return format!("{} = {value}", unknown.name);
         }
         let slope = |by| self.derivative(index, by, 1, Form::Derived);
@@ -151,7 +152,7 @@ impl Equations<'_> {
         };
         let written = name(format!("{}_n", unknown.name)) * (along.scale / unknown.scale);
         let left = self.coefficient(index, Form::Written) * written + loss(&unknown.scaled());
-        let right = self.coefficient(index, Form::Derived) * outward + loss(&truth);
+        let right = self.coefficient(index, Form::Derived) * outward + loss(&solution);
         format!("{left} = {}", right.at(&place))
     }
 

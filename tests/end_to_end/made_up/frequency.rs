@@ -1,6 +1,6 @@
 //! A frequency fitted to a ripple on a trend, from a guess that may lie in another local minimum.
 
-use super::case::{Case, Input, Truth};
+use super::case::{Case, Input, Reference};
 use super::draw::Draw;
 use super::features::Features;
 use super::units::{Unit, Units};
@@ -27,5 +27,5 @@ pub fn case(features: &Features, units: Units, seed: u64) -> Case {
     });
     input.csv("data.csv", &["t", "u"], rows);
     let fitted = vec![(unit, frequency)];
-    Case { input, truth: Truth { fitted, noise: NOISE, ..Truth::default() } }
+    Case { input, reference: Reference { fitted, noise: NOISE, ..Reference::default() } }
 }

@@ -1,7 +1,7 @@
 //! Problems with no solution, or with many.
 
 use super::bodies::wavenumbers;
-use super::case::{Case, Input, Truth};
+use super::case::{Case, Input, Reference};
 use super::draw::Draw;
 use super::features::Feature::*;
 use super::features::Features;
@@ -49,5 +49,5 @@ pub fn case(features: &Features, units: Units, seed: u64) -> Case {
         (format!("{diffusion} + {}", (detuning + z * z) * v), "1".into())
     };
     input.keys.push(format!("equation = '{factor:?}*({left}) = {factor:?}*{right}'"));
-    Case { input, truth: Truth { is_ill_posed: true, ..Truth::default() } }
+    Case { input, reference: Reference { is_ill_posed: true, ..Reference::default() } }
 }

@@ -1,6 +1,6 @@
-//! Holds what hcpinn says of a case to the truth, or to what it says of the case's twin.
+//! Holds what hcpinn says of a case to the reference, or to what it says of the case's twin.
 
-use super::case::{Case, Input, Truth};
+use super::case::{Case, Input, Reference};
 use super::derived;
 use super::features::Feature::Export;
 use super::features::{Features, TWINS};
@@ -28,37 +28,43 @@ fn solve<'a>(trial: &'a Trial, folder: &'static str, input: &Input) -> Result<So
 
 impl Findings {
     fn check(&mut self, trial: &Trial, features: &Features, seed: u64) -> Result<(), Finding> {
-        let Case { input, truth } = Case::new(features, seed);
-        if truth.is_ill_posed {
+        let Case { input, reference } = Case::new(features, seed);
+        if reference.is_ill_posed {
             let Ok(solved) = trial.solve("case", &input)? else { return Ok(()) };
             return Err(BrokenPromise(format!("ill-posed, yet {}", solved.summary["verdict"])));
         }
         let solved = solve(trial, "case", &input)?;
         if features.has_any(TWINS) {
             let twin = derived::twin(features, seed);
-            return self.compare(&solved, &truth, &solve(trial, "twin", &twin.input)?, &twin.truth);
+            return self.compare(
+                &solved,
+                &reference,
+                &solve(trial, "twin", &twin.input)?,
+                &twin.reference,
+            );
         }
-        self.check_truth(&solved, &truth)?;
+        self.check_against(&solved, &reference)?;
         if features.has(Export) {
-            self.check_export(&solved, truth.unknowns[0].0)?;
+            self.check_export(&solved, reference.unknowns[0].0)?;
         }
         Ok(())
     }
 
-    fn check_truth(&mut self, solved: &Solved, truth: &Truth) -> Result<(), Finding> {
+    fn check_against(&mut self, solved: &Solved, reference: &Reference) -> Result<(), Finding> {
         let summary = &solved.summary;
-        for &(unit, value) in &truth.fitted {
+        for &(unit, value) in &reference.fitted {
             let fitted = &summary["fitted"][unit.name];
             let found = Estimate::new(unit, &fitted["value"], &fitted["standard_error"]);
             self.cover("fitted value", found, value, STANDARD_ERRORS, 0.0);
         }
-        if !truth.unknowns.is_empty() {
+        if !reference.unknowns.is_empty() {
             let table = solved.eval("points.csv", &[])?;
-            for (unit, values) in &truth.unknowns {
+            for (unit, values) in &reference.unknowns {
                 // A fit solves for its fitted value, which the noise has moved.
-                let noise = STANDARD_ERRORS * truth.noise / scale(*unit, values, root_mean_square);
+                let noise =
+                    STANDARD_ERRORS * reference.noise / scale(*unit, values, root_mean_square);
                 let mut found = column(&table, *unit);
-                if truth.is_up_to_a_factor {
+                if reference.is_up_to_a_factor {
                     let factor = dot(&found, values) / dot(&found, &found);
                     found.iter_mut().for_each(|value| *value *= factor);
                 }
@@ -66,46 +72,49 @@ impl Findings {
                 self.bound(&format!("unknown {}", unit.name), error, solved.promise + noise);
             }
         }
-        for (unit, values) in &truth.responses {
+        for (unit, values) in &reference.responses {
             let found = column(&solved.eval("signals.csv", &[])?, *unit);
             self.bound("response", relative(*unit, &found, values, largest), solved.promise);
         }
         // With a fit, an output's error holds one standard error.
-        let factor = if truth.fitted.is_empty() { 1.0 } else { STANDARD_ERRORS };
-        for &(unit, value) in &truth.outputs {
+        let factor = if reference.fitted.is_empty() { 1.0 } else { STANDARD_ERRORS };
+        for &(unit, value) in &reference.outputs {
             let what = format!("output {}", unit.name);
-            self.cover(&what, solved.output(unit), value, factor, truth.rounding);
+            self.cover(&what, solved.output(unit), value, factor, reference.rounding);
         }
-        for (index, &(unit, value)) in truth.eigenvalues.iter().enumerate() {
+        for (index, &(unit, value)) in reference.eigenvalues.iter().enumerate() {
             let [found, error] =
                 ["eigenvalues", "eigenvalue_errors"].map(|key| &summary[key][index]);
             let what = format!("eigenvalue {}", index + 1);
-            self.cover(&what, Estimate::new(unit, found, error), value, 1.0, truth.rounding);
+            self.cover(&what, Estimate::new(unit, found, error), value, 1.0, reference.rounding);
         }
         Ok(())
     }
 
-    /// Of the two truths, only the units are used.
+    /// Of the two references, only the units are used.
     fn compare(
         &mut self,
         solved: &Solved,
-        truth: &Truth,
+        reference: &Reference,
         twin: &Solved,
-        twin_truth: &Truth,
+        twin_reference: &Reference,
     ) -> Result<(), Finding> {
         let (table, twin_table) = (solved.eval("points.csv", &[])?, twin.eval("points.csv", &[])?);
-        for (&(unit, _), &(twin_unit, _)) in truth.unknowns.iter().zip(&twin_truth.unknowns) {
+        for (&(unit, _), &(twin_unit, _)) in reference.unknowns.iter().zip(&twin_reference.unknowns)
+        {
             let (found, other) = (column(&table, unit), column(&twin_table, twin_unit));
             let allowed = solved.promise * scale(unit, &found, root_mean_square)
                 + twin.promise * scale(twin_unit, &other, root_mean_square);
             let what = format!("twins' unknown {}", unit.name);
             self.bound(&what, root_mean_square(&differences(&found, &other)), allowed);
         }
-        for (&(unit, _), &(twin_unit, _)) in truth.outputs.iter().zip(&twin_truth.outputs) {
+        for (&(unit, _), &(twin_unit, _)) in reference.outputs.iter().zip(&twin_reference.outputs) {
             let (found, other) = (solved.output(unit), twin.output(twin_unit));
             let error = found.error.zip(other.error).map(|(a, b)| a + b);
-            let (what, rounding) =
-                (format!("twins' output {}", unit.name), truth.rounding + twin_truth.rounding);
+            let (what, rounding) = (
+                format!("twins' output {}", unit.name),
+                reference.rounding + twin_reference.rounding,
+            );
             self.cover(&what, Estimate { error, ..found }, other.value, 1.0, rounding);
         }
         Ok(())
@@ -125,11 +134,11 @@ impl Findings {
         }
     }
 
-    fn cover(&mut self, what: &str, found: Estimate, truth: f64, factor: f64, rounding: f64) {
+    fn cover(&mut self, what: &str, found: Estimate, reference: f64, factor: f64, rounding: f64) {
         match found.error {
             Some(error) => {
-                let allowed = factor * error + rounding * (1.0 + truth.abs());
-                self.bound(what, (found.value - truth).abs(), allowed);
+                let allowed = factor * error + rounding * (1.0 + reference.abs());
+                self.bound(what, (found.value - reference).abs(), allowed);
             }
             None => self.0.push(NeedlessFailure(format!("no stated error: {what}"))),
         }

@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use super::bodies::{mode, roots, wavenumbers};
-use super::case::{Case, Input, Truth};
+use super::case::{Case, Input, Reference};
 use super::draw::Draw;
 use super::features::Feature::*;
 use super::features::{CONDITIONS, Features, PLATES};
@@ -81,7 +81,8 @@ pub fn case(features: &Features, units: Units, seed: u64) -> Case {
     input.keys.push(format!("equation = '{factor:?}*({operator}) = {factor:?}*{scaled}*u'"));
     input.parameters.push(format!("lambda = {{ eigenvalues = {count} }}"));
     let eigenvalues = spectrum[..count].iter().map(|&value| (unit, value)).collect();
-    let mut truth = Truth { eigenvalues, rounding: units.rounding(), ..Truth::default() };
+    let mut reference =
+        Reference { eigenvalues, rounding: units.rounding(), ..Reference::default() };
 
     // The first mode is checked too, unless it is constant or may be mixed with a neighbour.
     if spectrum[0] > 0.0 && !features.has(FourthOrder) {
@@ -100,10 +101,12 @@ pub fn case(features: &Features, units: Units, seed: u64) -> Case {
         let axes = 1 + usize::from(features.has_any(PLATES));
         let row = |&[s, y]: &[f64; 2]| [x.physical(s), units.y.physical(y)][..axes].to_vec();
         input.csv("points.csv", &[x.name, "y"][..axes], points.iter().map(row));
-        truth.unknowns.push((Unit::new("u", 0.0, 1.0), points.iter().map(first_mode).collect()));
-        truth.is_up_to_a_factor = true;
+        reference
+            .unknowns
+            .push((Unit::new("u", 0.0, 1.0), points.iter().map(first_mode).collect()));
+        reference.is_up_to_a_factor = true;
     }
-    Case { input, truth }
+    Case { input, reference }
 }
 
 /// The value and the flux at x of sin(z·x), carried through the interface.

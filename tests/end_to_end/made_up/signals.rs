@@ -1,7 +1,7 @@
 //! A heated body in changing air, and its response to a log, summed over its modes.
 
 use super::bodies::{mode, share_of_constant, wavenumbers};
-use super::case::{Case, Input, Truth};
+use super::case::{Case, Input, Reference};
 use super::draw::Draw;
 use super::features::Feature::*;
 use super::features::Features;
@@ -69,5 +69,8 @@ pub fn case(features: &Features, units: Units, seed: u64) -> Case {
     }
     response.pop();
     input.csv("signals.csv", &["t", "air", "power"], rows.into_iter());
-    Case { input, truth: Truth { responses: vec![(output, response)], ..Truth::default() } }
+    Case {
+        input,
+        reference: Reference { responses: vec![(output, response)], ..Reference::default() },
+    }
 }

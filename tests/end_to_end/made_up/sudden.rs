@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::case::{Case, Input, Truth};
+use super::case::{Case, Input, Reference};
 use super::draw::Draw;
 use super::features::Features;
 use super::units::{Unit, Units};
@@ -28,6 +28,7 @@ pub fn case(features: &Features, units: Units, seed: u64) -> Case {
     let rows = points.iter().map(|&[s, t]| vec![x.physical(s), time.physical(t)]);
     input.csv("points.csv", &["x", "t"], rows);
     let unknowns = vec![(u, points.map(|[s, t]| libm::erfc(s / (2.0 * t.sqrt()))).to_vec())];
-    let truth = Truth { unknowns, outputs, rounding: units.rounding(), ..Truth::default() };
-    Case { input, truth }
+    let reference =
+        Reference { unknowns, outputs, rounding: units.rounding(), ..Reference::default() };
+    Case { input, reference }
 }

@@ -82,7 +82,7 @@ impl Units {
         }
     }
 
-    /// How far rounding in the file's numbers can move a scaled result from the truth.
+    /// How far rounding in the file's numbers can move a scaled result from the reference.
     pub fn rounding(&self) -> f64 {
         let offsets = [self.along, self.unknowns[0]].map(|unit| unit.offset / unit.scale);
         1e-11 + 1e-13 * (offsets[0] + offsets[1])

@@ -1,6 +1,6 @@
 //! A density in two wells, so deep that rounding may decide how they share it.
 
-use super::case::{Case, Input, Truth};
+use super::case::{Case, Input, Reference};
 use super::draw::Draw;
 use super::expr::name;
 use super::features::Features;
@@ -25,5 +25,5 @@ pub fn case(features: &Features, units: Units, seed: u64) -> Case {
     let mean = density.iter().sum::<f64>() / density.len() as f64;
     input.csv("points.csv", &["x"], points.iter().map(|&at| vec![at]));
     let unknowns = vec![(u, density.iter().map(|density| density / mean).collect())];
-    Case { input, truth: Truth { unknowns, ..Truth::default() } }
+    Case { input, reference: Reference { unknowns, ..Reference::default() } }
 }
