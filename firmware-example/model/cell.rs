@@ -119,7 +119,7 @@ mod generated {
         let s32: f32 = -0.04987664;
         let s33: f32 = s32 * s2;
         let s34: f32 = s31 + s33;
-        let s35: f32 = -1.5397301e-10;
+        let s35: f32 = -1.539732e-10;
         let s36: f32 = s35 * s17;
         let s37: f32 = s34 + s36;
         let s38: f32 = 0.062992975;

@@ -41,11 +41,9 @@ fn expression(bytes: &[u8]) {
     let scope = &problem.scope;
     let graph = &scope.graph;
     let text = Text::standalone("fuzz", &String::from_utf8_lossy(bytes));
-    let sides = [
-        shown(scope.location(&text)).map(|location| location.relations),
-        shown(scope.comparisons(&text)),
-    ];
-    let sides = sides.into_iter().flatten().flatten().map(|(left, right)| graph.sub(left, right));
+    let sides = shown(scope.location(&text)).into_iter().flat_map(|location| location.relations);
+    let sides =
+        sides.map(|(left, right)| graph.sub(left, right)).chain(shown(scope.condition(&text)));
     let whole = shown(
         scope.any_expression(&text).and_then(|expr| scope.named_parts("", expr, &text.place)),
     );

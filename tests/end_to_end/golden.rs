@@ -14,12 +14,13 @@ const OPTIMIZERS: [(&str, usize); 5] =
     [("sgd", 5), ("adam", 10), ("lbfgs", 8), ("lm", 4), ("banded", 2)];
 
 /// Small problems that between them take each path through the tiles.
-const ON_TILES: [(&str, &str); 12] = [
+const ON_TILES: [(&str, &str); 13] = [
     ("steady", "tests/reference/hard/thin_layer"),
     ("nonlinear", "examples/blasius"),
     ("materials", "examples/wall"),
     ("plate", "tests/golden/plate"),
     ("curve", "tests/golden/hole"),
+    ("part", "tests/golden/part"),
     ("time", "tests/golden/burgers"),
     ("system", "examples/predator_prey"),
     ("ranges", "tests/golden/ranges"),

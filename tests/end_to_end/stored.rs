@@ -128,3 +128,11 @@ fn a_model_in_format_4_with_a_range_in_pieces_gives_the_same_bits() {
     ]);
     assert_eq!(printed.exits(0).stdout, std::fs::read_to_string(values).unwrap());
 }
+
+#[test]
+fn a_model_in_format_4_on_hybrid_elements_gives_the_same_bits() {
+    let (model, values) = (fixture("model-4/hybrid.safetensors"), fixture("model-4/hybrid.csv"));
+    let printed =
+        Scratch::new().run(&["eval", &model, "--grid", "4", "--column", "u", "--column", "u_x"]);
+    assert_eq!(printed.exits(0).stdout, std::fs::read_to_string(values).unwrap());
+}

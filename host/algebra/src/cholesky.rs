@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::gemm::gemm_upper;
 use super::{
-    Float, Matrix, Update, View, add_scaled, product, solve_upper, solve_upper_transposed, syrk,
+    Float, Matrix, Update, View, add_scaled, product, solve_upper, solve_upper_transposed,
 };
 
 /// Rows factored between two updates of the rest. A multiple of every line length.
@@ -19,30 +20,55 @@ pub struct NotPositive {
 
 /// Replaces the upper triangle of a symmetric A by R, where A = RᵀR. The rest is left undefined.
 pub fn cholesky<T: Float>(matrix: &mut Matrix<T>) -> Result<(), NotPositive> {
-    run_cholesky(matrix)
+    partial_cholesky(matrix, matrix.rows())
+}
+
+/// The same for the first `count` rows. The upper triangle of the others becomes the Schur complement.
+pub fn partial_cholesky<T: Float>(matrix: &mut Matrix<T>, count: usize) -> Result<(), NotPositive> {
+    run_cholesky(matrix, count)
 }
 
 compiled! {
-    fn run_cholesky<'a, T>(matrix: &'a mut Matrix<T>) -> Result<(), NotPositive> { by_blocks(matrix) }
+    fn run_cholesky<'a, T>(matrix: &'a mut Matrix<T>, count: usize) -> Result<(), NotPositive> {
+        by_halves(matrix, 0..count).map(|()| subtract(matrix, count..matrix.rows(), 0..count))
+    }
 }
 
-fn by_blocks<T: Float>(matrix: &mut Matrix<T>) -> Result<(), NotPositive> {
-    let size = matrix.rows();
-    for first in (0..size).step_by(BLOCK) {
-        let end = size.min(first + BLOCK);
-        for band in (first..end).step_by(BAND) {
-            let rows = band..end.min(band + BAND);
-            update(matrix, rows.clone(), first);
-            for pivot in rows {
-                update(matrix, pivot..pivot + 1, band);
-                scale(matrix, pivot)?;
-            }
+/// Factors rows that have had the updates of all those before them. Halving keeps the products deep.
+fn by_halves<T: Float>(matrix: &mut Matrix<T>, rows: Range<usize>) -> Result<(), NotPositive> {
+    if rows.len() > BLOCK {
+        let middle = rows.start + (rows.len() / 2).next_multiple_of(BLOCK);
+        by_halves(matrix, rows.start..middle)?;
+        subtract(matrix, middle..rows.end, rows.start..middle);
+        return by_halves(matrix, middle..rows.end);
+    }
+    for band in rows.clone().step_by(BAND) {
+        let pivots = band..rows.end.min(band + BAND);
+        update(matrix, pivots.clone(), rows.start);
+        for pivot in pivots {
+            update(matrix, pivot..pivot + 1, band);
+            scale(matrix, pivot)?;
         }
-        let (done, rest) = matrix.view_mut().split_rows(end);
-        let panel = done.view().part(first..end, end..size);
-        syrk(rest.part(0..size - end, end..size), Update::Subtract, panel.transposed());
     }
     Ok(())
+}
+
+/// Updates some rows by the finished ones just above them, on all threads.
+fn subtract<T: Float>(matrix: &mut Matrix<T>, rows: Range<usize>, done: Range<usize>) {
+    if rows.is_empty() || done.is_empty() {
+        return;
+    }
+    let columns = rows.start..matrix.columns();
+    let (above, below) = matrix.view_mut().split_rows(rows.start);
+    // Read in place, each entry of a row would lie in another page.
+    let mut weights = Matrix::default();
+    weights.assign(above.view().part(done.clone(), rows.clone()).transposed());
+    gemm_upper(
+        below.part(0..rows.len(), columns.clone()),
+        Update::Subtract,
+        weights.view(),
+        above.view().part(done, columns),
+    );
 }
 
 /// Updates some rows by the finished ones from `first` up to them.

@@ -34,7 +34,7 @@ mod tridiagonal;
 mod vector;
 mod view;
 
-pub use cholesky::{cholesky, cholesky_solve, pivoted_cholesky};
+pub use cholesky::{cholesky, cholesky_solve, partial_cholesky, pivoted_cholesky};
 pub use eigen::eigenvalues;
 pub use float::Float;
 pub use gauss::{Rule, gauss};

@@ -12,14 +12,18 @@ const SLACK: f64 = 1e-5;
 pub fn confined(network: &Unknown, graph: &Graph, domain: &Domain) -> Unknown {
     let Some(shape) = &domain.shape else { return network.clone() };
     let curves = shape.borders.iter().enumerate();
-    let curves = curves.filter(|(_, border)| matches!(border.kind, BorderKind::Curve(_)));
+    let composite = shape.composite_margin(graph, SLACK);
+    let curves = curves
+        .filter(|(_, border)| composite.is_none() && matches!(border.kind, BorderKind::Curve(_)));
     let margins = curves.map(|(index, border)| {
         let on_border = sampling::on_site(domain, &Site::Border(index));
         let slopes = graph.values(domain.steepness(graph, border.level()), &on_border);
         let steepest = slopes.into_iter().filter(|slope| slope.is_finite()).fold(0.0, f64::max);
         graph.shift(SLACK * steepest, border.level())
     });
-    let margins = margins.chain(shape.polygon.iter().map(|polygon| in_polygon(graph, polygon)));
+    let margins = margins
+        .chain(composite)
+        .chain(shape.polygon.iter().map(|polygon| in_polygon(graph, polygon)));
     let Some(margin) = margins.reduce(|a, b| graph.binary(Binary::Min, a, b)) else {
         return network.clone();
     };

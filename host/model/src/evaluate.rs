@@ -83,12 +83,7 @@ impl<T: Real> Columns<T> {
 
     /// The columns' values, point by point. Tiles and integrals are evaluated in `f64`, whatever they are rounded to.
     pub fn evaluate(&self, points: &Points) -> Vec<T> {
-        let setting = Setting {
-            domain: &self.domain,
-            fitted: &self.fitted,
-            tolerance: 0.0,
-            is_check: self.is_check,
-        };
+        let setting = self.setting();
         let values = match &self.compiled {
             Compiled::Networks(columns) => return columns.evaluate(points),
             Compiled::NonlocalNetworks(formula) => formula.evaluate(&Smooth, setting, points),
@@ -97,6 +92,30 @@ impl<T: Real> Columns<T> {
             }
         };
         values.into_iter().map(T::from_f64).collect()
+    }
+
+    /// If the one column is a maximum: the inputs at which it is reached, with the others as in a point.
+    pub fn place_of_maximum(&self, point: &[f64]) -> Option<Vec<f64>> {
+        match &self.compiled {
+            Compiled::Networks(_) => None,
+            Compiled::NonlocalNetworks(formula) => {
+                formula.place_of_maximum(&Smooth, self.setting(), point)
+            }
+            Compiled::Tiles(formula, tiled) => formula.place_of_maximum(
+                &OnTiles { tiled, axes: &self.domain.axes },
+                self.setting(),
+                point,
+            ),
+        }
+    }
+
+    fn setting(&self) -> Setting<'_> {
+        Setting {
+            domain: &self.domain,
+            fitted: &self.fitted,
+            tolerance: 0.0,
+            is_check: self.is_check,
+        }
     }
 }
 

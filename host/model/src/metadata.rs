@@ -12,7 +12,7 @@ use serde_json::{Value as Json, json};
 
 use crate::dynamics::Dynamics;
 use crate::tensors::{Chain, Tensors, damaged, prefixes};
-use crate::tiled::{Materials, stored};
+use crate::tiled::{Elements, Materials, stored};
 use crate::{Architecture, Assessment, Kind, Mode, Model, Unknown, Verdict, VerdictWords};
 
 /// The one that is written. Every earlier one is read too.
@@ -52,6 +52,12 @@ struct Tiles {
     tape: Vec<Json>,
     /// The operations that give the level of each curved interface.
     interfaces: Vec<u32>,
+    #[serde(default, skip_serializing_if = "is_least_squares")]
+    elements: Elements,
+}
+
+fn is_least_squares(elements: &Elements) -> bool {
+    *elements == Elements::LeastSquares
 }
 
 /// An assessment, with null for an error that nothing bounds.
@@ -185,6 +191,7 @@ impl Metadata {
             tiles: model.tiled().map(|tiled| Tiles {
                 tape: tiled.materials.0.ops.iter().map(write_op).collect(),
                 interfaces: tiled.materials.0.outputs.clone(),
+                elements: tiled.elements,
             }),
             problem: problem.document.to_json(),
             inputs: inputs.collect(),
@@ -229,12 +236,13 @@ impl Metadata {
                     .collect::<Result<_>>()?;
                 Model::new(problem, Kind::Networks { unknowns, residual_units })
             }
-            Some(Tiles { tape, interfaces }) => {
+            Some(Tiles { tape, interfaces, elements }) => {
                 let levels = read_tape(&tape, interfaces, &problem)
                     .filter(|levels| levels.tape().is_ok())
                     .ok_or_else(|| damaged(name, "its tape is damaged"))?;
                 let read = |mode: usize| {
-                    let tiled = stored::read(tensors, &problem, Materials(levels.clone()), mode);
+                    let tiled =
+                        stored::read(tensors, &problem, Materials(levels.clone()), elements, mode);
                     tiled.map(Arc::new).ok_or_else(|| damaged(name, "its tiles are damaged"))
                 };
                 if problem.modes.is_some() {

@@ -20,10 +20,11 @@ mod scope;
 mod settings;
 pub mod table;
 
-pub use conditions::{Condition, Form, NONLOCAL};
+pub use conditions::{Condition, Contact, Form, NONLOCAL};
 pub use document::{Value, choose, split_assignment};
 pub use domain::{
-    Axis, BorderKind, Domain, Face, MOST_INPUTS, Normal, Open, Polygon, Role, Shape, Site, sampling,
+    Axis, BorderKind, Domain, Face, MOST_INPUTS, Normal, Open, Polygon, Region, Role, Shape, Site,
+    sampling,
 };
 pub use interfaces::{Pieces, find_jump, scan_lines};
 pub use lowering::{Kirchhoff, Lowering};

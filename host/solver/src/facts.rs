@@ -16,8 +16,13 @@ impl Solution {
                 .iter()
                 .map(|&value| ("eigenvalue", with_error(&modes.name.value, value)))
         });
-        let outputs =
-            results.outputs.iter().map(|(name, value)| ("output", with_error(name, *value)));
+        let outputs = results.outputs.iter().map(|(name, value)| {
+            (
+                "output",
+                with_error(name, *value)
+                    + &results.describe_place(name, &self.model.problem.domain),
+            )
+        });
         let parameters = judgement.fits.each.iter().map(fitted_parameter);
         let fitted = parameters.chain(results.functions.iter().map(fitted_function));
         let misfits =

@@ -1,5 +1,6 @@
 //! The methods that solve a problem.
 
+use hcpinn_model::tiled::Elements;
 use hcpinn_model::{Kind, Model};
 
 /// With more coordinates, the number of tiles grows too fast.
@@ -9,7 +10,7 @@ pub(crate) const MOST_TILED_COORDINATES: usize = 3;
 pub enum Method {
     /// u = A + B·N, with one small network N for each unknown, trained on the residual.
     Network,
-    /// Least-squares spectral elements on an adaptive mesh.
+    /// Least-squares or hybrid elements on an adaptive mesh.
     Tiles,
 }
 
@@ -18,6 +19,9 @@ pub fn method_name(model: &Model) -> &'static str {
     match model.kind {
         Kind::Networks { .. } => "hard-constrained network",
         Kind::Signals { .. } => "least-squares spectral elements with a rational fit in frequency",
+        Kind::Tiles(ref tiled) if tiled.elements == Elements::Hybrid => {
+            "hybrid high-order elements"
+        }
         _ => "least-squares spectral elements",
     }
 }

@@ -98,6 +98,17 @@ pub fn summary(solution: &Solution, model_sha256: &str) -> Json {
         summary["data_misfit"][name] = json!(misfit);
     }
     add_results(&mut summary, &solution.results);
+    for (name, place) in &solution.results.places {
+        let axes = solution
+            .model
+            .problem
+            .domain
+            .axes
+            .iter()
+            .zip(place)
+            .filter(|(axis, _)| axis.is_spatial());
+        summary["output_places"][name] = axes.map(|(axis, &at)| (axis.name.clone(), at)).collect();
+    }
     summary
 }
 

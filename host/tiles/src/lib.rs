@@ -9,14 +9,20 @@
 //! | `features` | Finds what is too narrow for a tile's points to see |
 //! | `ranges` | The grid of values of the ranged parameters |
 //! | `policy` | Every decision on accuracy and work, as functions of plain numbers |
+//! | `newton` | Damped Newton steps |
 //! | `statement` | The problem, compiled |
 //! | `refinement` | Passes to ever finer tolerances, by any `Discretisation` |
-//! | `least_squares` | The discretisation, with its solvers, its steps in time and its estimate |
+//! | `least_squares` | Least-squares spectral elements, with their solvers, their steps in time and their estimate |
+//! | `hybrid` | Hybrid high-order elements, for parts |
+//! | `choice` | Which of those two solves a problem |
 
+mod choice;
 mod features;
 mod geometry;
+mod hybrid;
 mod interpolation;
 mod least_squares;
+mod newton;
 mod policy;
 mod ranges;
 mod refinement;
@@ -31,11 +37,3 @@ pub use policy::passes::Limit;
 pub use refinement::{Estimate, Pass, PassRecord, Refinement, Stability};
 pub use statement::{Evolution, Statement, evolution, guess};
 pub use work::{Ending, Progress, Watcher};
-
-impl<'a> Refinement<'a> {
-    /// The passes stop early once the held-out residual is under `enough_residual`.
-    pub fn new(statement: &'a Statement, fitted: Vec<f64>, enough_residual: f64) -> Self {
-        let discretisation = Box::new(least_squares::LeastSquares::new(statement));
-        Self::by(discretisation, statement, fitted, enough_residual)
-    }
-}

@@ -18,6 +18,15 @@ impl Work {
         found
     }
 
+    /// Whether a pass that may take `most` can go on.
+    pub fn check(&self, most: f64, watcher: &dyn Watcher) -> Result<(), Ending> {
+        match () {
+            _ if watcher.is_interrupted() => Err(Ending::Interrupted),
+            _ if self.spent() > most => Err(Ending::OutOfWork),
+            _ => Ok(()),
+        }
+    }
+
     pub fn spent(&self) -> f64 {
         self.0.load(Ordering::Relaxed) as f64
     }
@@ -36,6 +45,16 @@ pub struct Progress {
 pub trait Watcher: Sync {
     fn progress(&self, progress: Progress);
     fn is_interrupted(&self) -> bool;
+}
+
+pub struct Unwatched;
+
+impl Watcher for Unwatched {
+    fn progress(&self, _: Progress) {}
+
+    fn is_interrupted(&self) -> bool {
+        false
+    }
 }
 
 /// Why a pass ended.

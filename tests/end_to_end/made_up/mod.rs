@@ -14,6 +14,7 @@ mod judge;
 mod materials;
 mod modes;
 mod pairs;
+mod parts;
 mod shapes;
 mod signals;
 mod solution;

@@ -7,13 +7,12 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Shape};
 
 use super::segment::Segment;
+use super::switches::NEGLIGIBLE_EXPONENT;
 use super::variables;
 
 /// A line is looked at in this many steps, and each change is then closed in on by this many halvings.
 const STEPS: usize = 24;
 const HALVINGS: usize = 52;
-/// e to minus this is rounding.
-const NEGLIGIBLE_EXPONENT: f64 = 36.0;
 /// Stands for the variable of an inner line.
 const INNER: Leaf = Leaf::Channel(0);
 

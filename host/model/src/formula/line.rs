@@ -27,7 +27,7 @@ const EFFORTS: [Effort; 3] = [
 ];
 const ROUGH: f64 = 1e-7;
 /// An integral that is left with this share of error may have no value at all.
-const DIVERGENT: f64 = 1e-3;
+pub const DIVERGENT: f64 = 1e-3;
 /// A check keeps this far from a segment's ends, beside the place. That shows what rounding hides of a singularity there.
 const CHECK_MARGIN: f64 = 256.0 * f64::EPSILON;
 /// Of a piece that is halved, beside its place.
@@ -38,10 +38,10 @@ const MANY_PIECES: usize = 6;
 const MOST_ROUNDS: usize = 60;
 const LINES_PER_TASK: usize = 32;
 
-type Body<'a> = &'a (dyn Fn(&Points) -> Vec<f64> + Sync);
+pub type Body<'a> = &'a (dyn Fn(&Points) -> Vec<f64> + Sync);
 
 pub struct LinePlan {
-    column: usize,
+    pub column: usize,
     is_clipped: bool,
     is_sum: bool,
     is_innermost: bool,

@@ -1,9 +1,18 @@
-//! Expressions in a solution, with their nonlocal terms: integrals, and values at other points.
+//! Expressions in a solution, with their nonlocal terms: integrals, maxima, and values at other points.
 
 mod breaks;
+mod by_cells;
+mod cells;
+mod cubature;
+mod cut_rule;
+mod grid;
+mod level;
 mod line;
 mod rule;
+mod sampled;
+mod search;
 mod segment;
+mod switches;
 
 use std::collections::HashMap;
 
@@ -15,7 +24,9 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Role};
 use rayon::prelude::*;
 
-use line::LinePlan;
+use by_cells::ByCells;
+pub use grid::Grid;
+use line::{Body, LinePlan};
 
 const POINTS_PER_TASK: usize = 256;
 /// What stands for a point at infinity.
@@ -34,6 +45,38 @@ pub trait Source: Sync {
 
     /// The places along an axis at which its pieces meet, within a box of the coordinates.
     fn cuts(&self, axis: usize, region: &[Interval]) -> Vec<f64>;
+
+    /// `rows`, for grids of so many inputs that each lie in one tile with no interface.
+    fn rows_on_grids(&self, reader: &Self::Reader, grids: &[&Grid], inputs: usize) -> Points {
+        self.rows(reader, &Grid::points(grids, inputs))
+    }
+
+    /// If it can list its tiles.
+    fn resolution(&self) -> Option<Resolution> {
+        None
+    }
+
+    /// Their parts of a box of whole points.
+    fn tiles(&self, _region: &[Interval]) -> Vec<Tile> {
+        Vec::new()
+    }
+
+    /// From the inputs, the levels of the curved interfaces within tiles.
+    fn interfaces(&self) -> Option<&Program> {
+        None
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Resolution {
+    pub patches: usize,
+    /// The highest along any axis of space.
+    pub degree: usize,
+}
+
+pub struct Tile {
+    pub bounds: Vec<Interval>,
+    pub has_an_interface: bool,
 }
 
 /// How to evaluate.
@@ -66,12 +109,17 @@ pub struct Part<R> {
     places: Program,
     /// What else of that point it depends on.
     passed: Vec<usize>,
+    /// All of that point that it depends on.
+    variables: Vec<usize>,
     taken: Taken,
+    /// If it may go cell by cell, in the place of its lines.
+    by_cells: Option<Box<ByCells>>,
 }
 
 enum Taken {
     At(Vec<usize>),
     Along(Box<LinePlan>),
+    Largest(Box<ByCells>),
 }
 
 /// What a whole point has: the inputs, the dummies and the fitted values.
@@ -149,6 +197,25 @@ impl<R: Sync> Formula<R> {
         }
     }
 
+    /// Whether it reads no unknown, anywhere.
+    fn is_given(&self) -> bool {
+        self.reader.is_none() && self.parts.iter().all(|part| part.body.is_given())
+    }
+
+    /// The inputs at which its first term, a maximum, is reached, through one point.
+    pub fn place_of_maximum(
+        &self,
+        source: &impl Source<Reader = R>,
+        setting: Setting,
+        point: &[f64],
+    ) -> Option<Vec<f64>> {
+        let part = self.parts.first()?;
+        let Taken::Largest(plan) = &part.taken else { return None };
+        let whole =
+            Vec::from_iter((0..part.places.inputs).map(|column| setting.variable(point, column)));
+        part.search(plan, source, setting, &whole).map(|peak| peak.place)
+    }
+
     /// Point by point. Only the body of a part is given whole points.
     pub fn evaluate(
         &self,
@@ -166,9 +233,7 @@ impl<R: Sync> Formula<R> {
             let held = if is_body { brought_inside(setting.domain, &batch) } else { batch.clone() };
             let rows = match &self.reader {
                 Some(reader) => source.rows(reader, &held),
-                None => Points::from_fn(2 * inputs, batch.count(), |index, column| {
-                    batch.point(index)[column % inputs]
-                }),
+                None => unmoved_rows(&batch, inputs),
             };
             if !is_body && parts.is_empty() && self.extras.is_empty() {
                 return self.program.evaluate(&rows);
@@ -183,6 +248,13 @@ impl<R: Sync> Formula<R> {
         };
         (0..points.count()).into_par_iter().step_by(POINTS_PER_TASK).flat_map_iter(task).collect()
     }
+}
+
+/// What stands for a source's rows where no unknown is read.
+fn unmoved_rows(points: &Points, inputs: usize) -> Points {
+    Points::from_fn(2 * inputs, points.count(), |index, column| {
+        points.point(index)[column % inputs]
+    })
 }
 
 /// The inputs of whole points. Past the end of a range the solution holds its value there, or else repeats.
@@ -219,7 +291,12 @@ impl<R: Sync> Part<R> {
         let round_the_body = outer_lines + usize::from(matches!(nonlocal.over, Over::Line(_)));
         let inputs = domain.dimension();
         let classes = breaks::classes_of_solution(graph, nonlocal);
+        let mut depends_on = graph.passed_into(nonlocal, inputs);
+        depends_on
+            .extend(nonlocal.places().into_iter().flat_map(|it| graph.variables_of(it, inputs)));
         Self {
+            variables: depends_on.into_iter().filter_map(|leaf| column_of(leaf, inputs)).collect(),
+            by_cells: ByCells::of_integral(graph, domain, nonlocal).map(Box::new),
             classes: (!classes.is_empty())
                 .then(|| Formula::within(round_the_body, graph, domain, &classes, reader)),
             body: Formula::within(round_the_body, graph, domain, &[nonlocal.body], reader),
@@ -237,6 +314,12 @@ impl<R: Sync> Part<R> {
                     nonlocal,
                     line,
                     outer_lines,
+                ))),
+                Over::Search(search) => Taken::Largest(Box::new(ByCells::of_search(
+                    graph,
+                    domain,
+                    nonlocal.body,
+                    &search.lines,
                 ))),
             },
         }
@@ -275,8 +358,20 @@ impl<R: Sync> Part<R> {
         let distinct_indices = Vec::from_iter(
             whole.iter().zip(all_places.chunks(self.places.outputs.len())).map(of_point),
         );
-        let values = match &self.taken {
-            Taken::At(axes) => {
+        let each = |of: &(dyn Fn(&[f64]) -> f64 + Sync)| -> Vec<f64> {
+            (0..distinct.count()).into_par_iter().map(|index| of(distinct.point(index))).collect()
+        };
+        let by_cells = self
+            .by_cells
+            .as_ref()
+            .filter(|plan| window == Interval::ANY && plan.suits(source, setting.domain));
+        let values = match (&self.taken, by_cells) {
+            (_, Some(plan)) => each(&|point| self.integral_by_cells(plan, source, setting, point)),
+            (Taken::Largest(plan), _) => each(&|point| {
+                self.search(plan, source, setting, point)
+                    .map_or(f64::NEG_INFINITY, |peak| peak.value)
+            }),
+            (Taken::At(axes), _) => {
                 for (point, place) in distinct.iter_mut().zip(places.chunks(axes.len())) {
                     axes.iter().zip(place).for_each(|(&axis, value): (_, &f64)| {
                         point[axis] = value.clamp(-FARTHEST, FARTHEST)
@@ -284,21 +379,33 @@ impl<R: Sync> Part<R> {
                 }
                 self.body.evaluate(source, setting, &distinct)
             }
-            Taken::Along(plan) => {
+            (Taken::Along(plan), _) => {
                 let body = |points: &Points| self.body.evaluate(source, setting, points);
-                let classes = self.classes.as_ref().map(|classes| {
-                    move |points: &Points| classes.evaluate(source, setting, points)
-                });
-                plan.evaluate(
-                    &body,
-                    classes.as_ref().map(|classes| classes as breaks::Classes),
-                    &|axis, region| source.cuts(axis, region),
-                    setting,
-                    &distinct,
-                    places.as_chunks().0,
-                )
+                self.along(plan, &body, source, setting, &distinct, places.as_chunks().0)
             }
         };
         distinct_indices.into_iter().map(|index| values[index]).collect()
+    }
+
+    fn along(
+        &self,
+        plan: &LinePlan,
+        body: Body,
+        source: &impl Source<Reader = R>,
+        setting: Setting,
+        points: &Points,
+        limits: &[[f64; 2]],
+    ) -> Vec<f64> {
+        let classes = (self.classes.as_ref())
+            .map(|classes| move |points: &Points| classes.evaluate(source, setting, points));
+        let classes = classes.as_ref().map(|classes| classes as breaks::Classes);
+        plan.evaluate(
+            body,
+            classes,
+            &|axis, region| source.cuts(axis, region),
+            setting,
+            points,
+            limits,
+        )
     }
 }

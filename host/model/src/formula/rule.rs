@@ -22,7 +22,7 @@ pub struct Sum {
     pub error: f64,
 }
 
-fn legendre(place: f64) -> impl Iterator<Item = f64> {
+pub fn legendre(place: f64) -> impl Iterator<Item = f64> + Clone {
     let next = move |&(degree, before, now): &(f64, f64, f64)| {
         Some((
             degree + 1.0,

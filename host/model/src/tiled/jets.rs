@@ -6,31 +6,31 @@ use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Axis, Problem};
 
-use super::Tiled;
 use super::corrections::{Correction, stages};
 use super::family::{Contraction, Family, Scale, piece_of};
-use crate::formula::Terms;
+use super::{Elements, Tiled};
+use crate::formula::{Grid, Terms};
 
 /// Some derivatives of a problem's unknowns, ready to be read off any tiles of that problem.
 pub struct Jets {
     plan: Plan,
-    unknowns: usize,
+    pub(super) unknowns: usize,
     /// Of the ranged parameters.
     ranged: Vec<Axis>,
 }
 
 /// The derivatives after some stages of corrections.
-struct Plan {
-    wanted: Terms,
+pub(super) struct Plan {
+    pub wanted: Terms,
     /// The same before the last of those stages, and what that stage adds.
-    last: Option<(Box<Plan>, Vec<Step>)>,
+    pub last: Option<(Box<Plan>, Vec<Step>)>,
 }
 
-struct Step {
-    correction: Correction,
+pub(super) struct Step {
+    pub correction: Correction,
     /// For each wanted derivative, the mismatch's along the plane. From a point, its side, and `needed`.
-    mismatches: Program,
-    needed: Plan,
+    pub mismatches: Program,
+    pub needed: Plan,
 }
 
 impl Plan {
@@ -88,19 +88,31 @@ impl Jets {
 
     /// A row for each point: the point, the same moved just into its patch, and the wanted derivatives.
     pub fn rows(&self, tiled: &Tiled, points: &Points) -> Points {
-        let reader = Reader {
-            jets: self,
-            tiled,
-            families: tiled.degrees.iter().map(|&degree| Family::new(degree)).collect(),
-        };
+        let reader = self.reader(tiled);
         reader.rows(&self.plan, points, &reader.locate(points))
+    }
+
+    /// The same, for grids that each lie in one patch.
+    pub fn rows_on_grids(&self, tiled: &Tiled, grids: &[&Grid]) -> Points {
+        let inputs = tiled.degrees.len();
+        if !tiled.breaks.is_empty() || self.plan.reads_far() {
+            return self.rows(tiled, &Grid::points(grids, inputs));
+        }
+        let reader = self.reader(tiled);
+        let middles = Points::new(inputs, grids.iter().flat_map(|grid| grid.middle()).collect());
+        reader.rows_on_grids(&self.plan, grids, &reader.locate(&middles))
+    }
+
+    fn reader<'a>(&'a self, tiled: &'a Tiled) -> Reader<'a> {
+        let families = tiled.degrees.iter().map(|&degree| Family::new(degree));
+        Reader { jets: self, tiled, families: families.collect() }
     }
 }
 
-struct Reader<'a> {
-    jets: &'a Jets,
-    tiled: &'a Tiled,
-    families: Vec<Family>,
+pub(super) struct Reader<'a> {
+    pub jets: &'a Jets,
+    pub tiled: &'a Tiled,
+    pub families: Vec<Family>,
 }
 
 impl Reader<'_> {
@@ -132,10 +144,15 @@ impl Reader<'_> {
             return self.uncorrected(&plan.wanted, points, patches);
         };
         let mut values = self.values(before, points, patches);
-        steps
-            .iter()
+        self.applied(steps)
             .for_each(|step| self.correct(step, &plan.wanted, points, patches, &mut values));
         values
+    }
+
+    /// The corrections that these tiles take, at points and on grids alike.
+    pub(super) fn applied<'s>(&self, steps: &'s [Step]) -> impl Iterator<Item = &'s Step> {
+        let takes_fluxes = self.tiled.elements == Elements::LeastSquares;
+        steps.iter().filter(move |step| takes_fluxes || step.correction.order == 0)
     }
 
     fn correct(

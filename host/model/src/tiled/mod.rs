@@ -3,6 +3,7 @@
 
 mod corrections;
 mod family;
+mod grids;
 mod jets;
 mod source;
 pub(crate) mod stored;
@@ -13,6 +14,8 @@ pub use family::{Contraction, Family, Scale, WIDE_RANGE, piece_of};
 pub use jets::Jets;
 pub use source::{OnTiles, TileReader};
 pub use tiling::{Materials, Node, Patch, Tiling};
+
+use serde::{Deserialize, Serialize};
 
 /// Every unknown of a problem, on tiles.
 #[derive(Clone)]
@@ -25,6 +28,18 @@ pub struct Tiled {
     pub breaks: Vec<Vec<f64>>,
     /// By patch, then by unknown, and then by piece and function along each input, the last one fastest.
     pub weights: Vec<f64>,
+    pub elements: Elements,
+}
+
+/// The method that a model's tiles come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Elements {
+    /// Every condition that can be is built in.
+    #[default]
+    LeastSquares,
+    /// Values are built in. Fluxes are part of the weak form, and a correction would spoil their balance.
+    Hybrid,
 }
 
 impl Tiled {

@@ -5,7 +5,7 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Axis, Lowering, Problem};
 
 use super::{Jets, Node, Tiled};
-use crate::formula::{Source, Terms};
+use crate::formula::{Grid, Resolution, Source, Terms, Tile};
 
 #[derive(Clone, Copy)]
 pub struct OnTiles<'a> {
@@ -69,6 +69,59 @@ impl Source for OnTiles<'_> {
             1 => self.axes[column - inputs].of_tiles(rows.point(index)[column]),
             _ => terms[index * count + column - 2 * inputs],
         })
+    }
+
+    fn rows_on_grids(&self, reader: &TileReader, grids: &[&Grid], inputs: usize) -> Points {
+        match reader.restored {
+            Some(_) => self.rows(reader, &Grid::points(grids, inputs)),
+            None => reader.jets.rows_on_grids(self.tiled, grids),
+        }
+    }
+
+    fn resolution(&self) -> Option<Resolution> {
+        let in_space =
+            self.axes.iter().zip(&self.tiled.degrees).filter(|(axis, _)| axis.is_spatial());
+        let degree = in_space.map(|(_, &degree)| degree).max()?;
+        Some(Resolution { patches: self.tiled.tiling.patches.len(), degree })
+    }
+
+    fn tiles(&self, region: &[Interval]) -> Vec<Tile> {
+        let (mut pending, mut tiles) = (vec![(0, region.to_vec(), None)], Vec::new());
+        while let Some((node, mut bounds, on_a_cut)) = pending.pop() {
+            match &self.tiled.tiling.nodes[node] {
+                &Node::Cut { axis, at, high } => {
+                    let (at, span) = (self.axes[axis].of_tiles(at), bounds[axis]);
+                    if span.low >= at {
+                        pending.push((
+                            high,
+                            bounds,
+                            on_a_cut.or((span.high == at).then_some(axis)),
+                        ));
+                        continue;
+                    } else if span.high > at {
+                        let mut above = bounds.clone();
+                        (bounds[axis].high, above[axis].low) = (at, at);
+                        pending.push((high, above, on_a_cut));
+                    }
+                    pending.push((node + 1, bounds, on_a_cut));
+                }
+                Node::Tile(patches) => match on_a_cut.filter(|_| patches.is_empty()) {
+                    // A plane under an empty tile belongs to those below it.
+                    Some(axis) => {
+                        bounds[axis] = Interval::of([bounds[axis].low.next_down()]);
+                        pending.push((0, bounds, None));
+                    }
+                    // An empty one may hold a sliver of the shape, which a patch beside it serves.
+                    None => tiles.push(Tile { bounds, has_an_interface: patches.len() != 1 }),
+                },
+            }
+        }
+        tiles
+    }
+
+    fn interfaces(&self) -> Option<&Program> {
+        let is_bounded = self.axes.iter().all(|axis| axis.open.is_none());
+        Some(&self.tiled.materials.0).filter(|levels| is_bounded && levels.tables.is_empty())
     }
 
     fn cuts(&self, along: usize, region: &[Interval]) -> Vec<f64> {

@@ -6,7 +6,7 @@ use hcpinn_problem::expr::Interval;
 use hcpinn_problem::{Axis, Problem};
 use safetensors::Dtype;
 
-use super::{Materials, Node, Patch, Tiled, Tiling};
+use super::{Elements, Materials, Node, Patch, Tiled, Tiling};
 use crate::tensors::{self, Tensors};
 
 const MOST_FUNCTIONS: usize = 100;
@@ -55,6 +55,7 @@ pub fn read(
     tensors: &Tensors,
     problem: &Problem,
     materials: Materials,
+    elements: Elements,
     mode: usize,
 ) -> Option<Tiled> {
     let tensor = |name: &str| {
@@ -106,5 +107,5 @@ pub fn read(
         nodes: nodes.as_chunks().0.iter().enumerate().map(node).collect::<Option<_>>()?,
         patches: ends.chunks(2 * coordinates).zip(numbers).map(patch).collect(),
     };
-    Some(Tiled { tiling, materials, degrees, breaks, weights })
+    Some(Tiled { tiling, materials, degrees, breaks, weights, elements })
 }

@@ -100,11 +100,27 @@ impl Tiling {
 
     /// For a point on the edge of a tile that is empty, or outside the shape.
     fn nearest(&self, point: &[f64], material: u32) -> usize {
-        let rank = |patch: &Patch| (patch.distance_to(point), patch.material != material);
-        let ranks = self.patches.iter().map(rank).enumerate();
-        ranks
-            .reduce(|best, next| if next.1 < best.1 { next } else { best })
-            .map_or(0, |found| found.0)
+        let mut best = (f64::INFINITY, true, 0);
+        // Each node, with the least distance that a patch in it can have. The near side of a cut is searched first.
+        let mut pending = vec![(0, 0.0)];
+        while let Some((node, least)) = pending.pop() {
+            match self.nodes[node] {
+                _ if least > best.0 => {}
+                Node::Cut { axis, at, high } => {
+                    let [near, far] =
+                        if point[axis] < at { [node + 1, high] } else { [high, node + 1] };
+                    pending
+                        .extend([(far, f64::max(least, (point[axis] - at).abs())), (near, least)]);
+                }
+                Node::Tile(ref patches) => {
+                    for (index, patch) in patches.clone().zip(&self.patches[patches.clone()]) {
+                        let rank = (patch.distance_to(point), patch.material != material, index);
+                        best = if rank < best { rank } else { best };
+                    }
+                }
+            }
+        }
+        best.2
     }
 }
 

@@ -1,9 +1,12 @@
 //! Boundary and initial conditions: what one is, and how `[conditions]` is read.
 
+mod contacts;
 mod relation;
 mod sites;
+mod subjects;
 mod table;
 
+pub use contacts::Contact;
 pub use relation::NONLOCAL;
 pub(crate) use relation::{read_relation, refuse_parameter_derivatives};
 pub(crate) use sites::read as read_sites;
@@ -20,7 +23,8 @@ pub(crate) const SITE_POINTS: usize = 2048;
 #[derive(Clone, Debug)]
 pub struct Condition {
     pub site: Site,
-    /// The unknown that it is about: the first of those that it differentiates most.
+    /// The unknown that it is about: the first of those that it differentiates most. With tensors, it is the one
+    /// whose outward derivative weighs most, and another for each component.
     pub unknown: UnknownId,
     /// The left side less the right, with outward derivatives written out. Off its part, it is zero.
     pub mismatch: Expr,

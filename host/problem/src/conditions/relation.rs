@@ -1,6 +1,6 @@
 //! Reads one condition on one site, and finds whether it has a plain form: a value, or a Robin condition.
 
-use super::{Condition, Form};
+use super::{Condition, Form, subjects};
 use crate::document::Value;
 use crate::domain::{Domain, Face, Role, Site};
 use crate::error::{Result, Text};
@@ -10,33 +10,66 @@ use crate::scope::{Scope, normal, with_normal};
 
 pub const NONLOCAL: &str = "it holds a nonlocal term (`integral`, `mean` or `at`)";
 
-pub(super) fn read_all(
-    relations: &Value,
-    site: &Site,
-    scope: &Scope,
-    domain: &Domain,
-) -> Result<Vec<Condition>> {
-    let read = |relation: &Value| match relation.number() {
-        Some(_) => Err(relation.expected(
-            "a relation",
-            &format!("\"{} = {}\"", scope.written_unknowns()[0], relation.place.text()),
-        )),
-        None => {
+/// What a key says, before it is set on any site: for each relation, each part of each component.
+pub(super) struct Written(Vec<(Text, Vec<Expr>)>);
+
+impl Written {
+    pub fn read(relations: &Value, scope: &Scope) -> Result<Self> {
+        let read = |relation: &Value| {
+            if relation.number().is_some() {
+                let example =
+                    format!("\"{} = {}\"", scope.written_unknowns()[0], relation.place.text());
+                return Err(relation.expected("a relation", &example));
+            }
             let text = relation.text()?;
-            let mut parts = scope.relation(&text)?;
+            let mut components = scope.relation_by_components(&text)?;
             // `re(h) = 0` has no imaginary part.
-            parts.truncate(if parts.last().is_some_and(|&last| scope.graph.is_zero(last)) {
-                1
-            } else {
-                2
-            });
-            parts
-                .into_iter()
-                .map(|part| read_relation(text.clone(), part, site, scope, domain))
-                .collect()
+            for parts in &mut components {
+                parts.pop_if(|&mut last| scope.is_complex() && scope.graph.is_zero(last));
+            }
+            Ok((text, components.concat()))
+        };
+        relations.one_or_many().iter().map(read).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn on(&self, site: &Site, scope: &Scope, domain: &Domain) -> Result<Vec<Condition>> {
+        let mut all = Vec::new();
+        let outward = normal(scope, site, domain);
+        for (text, components) in &self.0 {
+            // What is left of a vector beside its normal part has no component across a face.
+            let says_something = |part: &Expr| {
+                !scope.has_tensors()
+                    || !scope.graph.is_zero(with_normal(scope, *part, outward.as_deref()))
+            };
+            let mut parts = Vec::from_iter(components.iter().copied().filter(says_something));
+            parts.resize(parts.len().max(1), components[0]);
+            let read = |part| {
+                read_relation(
+                    text.clone(),
+                    on_solid(part, site, scope, domain),
+                    site,
+                    scope,
+                    domain,
+                )
+            };
+            let mut found = parts.into_iter().map(read).collect::<Result<Vec<_>>>()?;
+            if scope.has_tensors() {
+                subjects::assign(&mut found, scope, domain);
+            }
+            all.extend(found);
         }
-    };
-    Ok(relations.one_or_many().iter().map(read).collect::<Result<Vec<Vec<_>>>>()?.concat())
+        Ok(all)
+    }
+}
+
+/// On a border of a composite shape, the materials are those of the solid's side.
+pub(super) fn on_solid(root: Expr, site: &Site, scope: &Scope, domain: &Domain) -> Expr {
+    match domain.composite().zip(domain.bounding(site)) {
+        Some((composite, bounding)) => {
+            composite.surfaces.on_side(&scope.graph, root, bounding.side)
+        }
+        None => root,
+    }
 }
 
 pub(crate) fn read_relation(
@@ -106,6 +139,9 @@ fn plain_form(
         _ if held.iter().any(|found| found.0 != unknown) => Err("it couples several unknowns"),
         _ if held.iter().any(|found| !graph.is_given(coefficient(found.1))) => {
             Err("it is nonlinear")
+        }
+        _ if domain.bounding(site).is_some_and(|bounding| bounding.cuts_the_solid) => {
+            Err("its surface runs on through the solid")
         }
         (_, [(_, Derivative::Value)]) => Ok(Form { slope: None, data: data(Derivative::Value) }),
         (

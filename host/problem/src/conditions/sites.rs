@@ -1,9 +1,10 @@
 //! Reads where a condition is set: a face, a border of the shape, or a point.
 
-use crate::domain::{Axis, Domain, Role, Site, sampling};
+use super::relation::on_solid;
+use crate::domain::{Axis, Domain, Facet, Role, Site, sampling};
 use crate::error::{Error, Result, Text, quoted_list};
 use crate::expr::{Expr, Graph};
-use crate::scope::{Location, Scope, named_by};
+use crate::scope::{Location, Named, Scope, named_by};
 
 /// The sites that a key names, and which part of them. The line of several edges names them all.
 pub(crate) fn read(
@@ -12,8 +13,25 @@ pub(crate) fn read(
     domain: &Domain,
 ) -> Result<(Vec<Site>, Option<Expr>)> {
     let graph = &scope.graph;
-    let Location { relations, part } = scope.location(key)?;
-    let sites = whole_sites(key, &relations, graph, domain)?;
+    let Location { relations, part, named } = scope.location(key)?;
+    let sites = match (named, &relations[..]) {
+        (Some((Named::Void, facets)), [] | [_]) => {
+            let is_named =
+                |facet: &&Facet| relations.iter().all(|&it| facet.lies_in(it, scope, domain));
+            let sites =
+                Vec::from_iter(facets.iter().filter(is_named).filter_map(|it| site_of(it, domain)));
+            if sites.is_empty() {
+                return Err(key.error(format!("`{}` is nowhere", key.value)).help(listed(domain)));
+            }
+            sites
+        }
+        (None, [_, ..]) => whole_sites(key, &relations, graph, domain)?,
+        _ => {
+            let error = key
+                .error(format!("`{}` is not a surface that a condition can stand on", key.value));
+            return Err(error.help("name one face, border or void, and then any part of it, as in `\"z = 0, x < 1\"` or `\"air, die\"`"));
+        }
+    };
     let Some(part) = part else { return Ok((sites, None)) };
     let refuse =
         |why: &str, help: &str| Err(key.error(format!("`{}` {why}", key.value)).help(help));
@@ -24,13 +42,14 @@ pub(crate) fn read(
     };
     let may_hold = |site: &Site| {
         let program = graph.compile(
-            &[site.restricted(graph, domain, part)],
+            &[site.restricted(graph, domain, on_solid(part, site, scope, domain))],
             &graph.coordinates(domain.dimension()),
         );
-        program.bounds(&Vec::from_iter(domain.axes.iter().map(Axis::whole)))
-            [program.outputs[0] as usize]
-            .high
-            > 0.0
+        let whole = [Vec::from_iter(domain.axes.iter().map(Axis::whole))];
+        let is_bounded = domain.axes.iter().all(|axis| axis.open.is_none());
+        let cover = domain.cover_of(site).filter(|_| is_bounded);
+        let boxes = cover.map_or(&whole[..], |cover| &cover.boxes);
+        boxes.iter().any(|bounds| program.bounds(bounds)[program.outputs[0] as usize].high > 0.0)
     };
     if domain.fixed_axes(graph, part).is_none() {
         refuse(
@@ -45,8 +64,17 @@ pub(crate) fn read(
     } else if !sites.iter().any(may_hold) {
         refuse("is nowhere", "check the inequalities against the ranges under [domain]")
     } else {
-        Ok((sites, Some(part)))
+        let may_be_dropped = |site: &Site| domain.bounding(site).is_some();
+        Ok((
+            sites.into_iter().filter(|it| !may_be_dropped(it) || may_hold(it)).collect(),
+            Some(part),
+        ))
     }
+}
+
+/// The border that a facet of a void lies in.
+fn site_of(facet: &Facet, domain: &Domain) -> Option<Site> {
+    domain.sites().find(|site| domain.bounding(site).is_some_and(|it| it.side == facet.side))
 }
 
 fn whole_sites(

@@ -1,60 +1,149 @@
 //! Reads `[conditions]` as a whole: which entry holds where, and whether any contradict each other.
 
-use super::relation::read_all;
-use super::{Condition, Form, SITE_POINTS, sites};
+use super::relation::{Written, on_solid};
+use super::{Condition, Contact, Form, SITE_POINTS, sites, subjects};
 use crate::document::{Table, Value};
-use crate::domain::{Domain, Site, sampling};
+use crate::domain::{Domain, Facet, Set, Site, sampling};
 use crate::error::{Result, Text};
 use crate::expr::{Derivative, Expr, Graph, Leaf};
-use crate::scope::Scope;
+use crate::scope::{Location, Named, Scope};
 
 const BOUNDARY: &str = "boundary";
 const PERIODIC: &str = "periodic";
-/// The conditions by axis, the low face first and a value before a slope; then those on borders.
+
+/// What the keys other than `boundary` say. Each list comes before those above it.
+#[derive(Default)]
+struct Entries {
+    on_voids: Vec<Condition>,
+    on_whole_sites: Vec<Condition>,
+    on_parts: Vec<Vec<Condition>>,
+    contacts: Vec<Contact>,
+}
+
+impl Entries {
+    fn add(&mut self, key: &Text, relations: &Value, scope: &Scope, domain: &Domain) -> Result<()> {
+        let graph = &scope.graph;
+        if !key.value.contains(['=', '|', ',']) && scope.region_named(&key.value).is_none() {
+            let error = key
+                .error(format!("unknown key `{}`", key.value))
+                .label("neither a face, a void nor `boundary`");
+            let voids =
+                scope.regions().iter().filter(|it| it.is_void).map(|it| it.name.value.as_str());
+            return Err(error.suggest(
+                &key.value,
+                voids.chain([BOUNDARY, PERIODIC]),
+                sites::listed(domain),
+            ));
+        }
+        let facets = match scope.location(key)? {
+            Location { named: Some((Named::Contact(pair), _)), part: None, relations: none }
+                if none.is_empty() =>
+            {
+                return self.add_contact(Contact::read(key, pair, relations, scope, domain)?);
+            }
+            Location { named, .. } => named.map(|named| named.1),
+        };
+        let (sites, part) = sites::read(key, scope, domain)?;
+        let written = Written::read(relations, scope)?;
+        for site in sites {
+            let mut found = written.on(&site, scope, domain)?;
+            let touching =
+                facets.as_ref().and_then(|facets| part_touching(facets, &site, graph, domain));
+            for part in
+                touching.into_iter().chain(part.map(|it| on_solid(it, &site, scope, domain)))
+            {
+                found = found.into_iter().map(|set| set.only_on(part, graph)).collect();
+            }
+            match (part, &facets) {
+                (Some(_), _) => self.on_parts.push(found),
+                (None, Some(_)) => self.on_voids.extend(found),
+                (None, None) => self.on_whole_sites.extend(found),
+            }
+        }
+        Ok(())
+    }
+
+    fn add_contact(&mut self, new: Contact) -> Result<()> {
+        let is_the_same = |old: &&Contact| new.regions.iter().all(|it| old.regions.contains(it));
+        if let Some(old) = self.contacts.iter().find(is_the_same) {
+            let error =
+                new.text.error(format!("this contact is already set, as `{}`", old.text.value));
+            return Err(error.help("keep one of them; several relations go in a list"));
+        }
+        self.contacts.push(new);
+        Ok(())
+    }
+}
+
+/// 1 where a border touches a void, if it may touch anything else.
+fn part_touching(facets: &[Facet], site: &Site, graph: &Graph, domain: &Domain) -> Option<Expr> {
+    let (surfaces, bounding) = (&domain.composite()?.surfaces, domain.bounding(site)?);
+    let Facet { side, extent } = facets.iter().find(|facet| facet.side == bounding.side)?;
+    let others = Set::all([bounding.extent.clone(), extent.complement()]);
+    surfaces.finds(&others, surfaces.locus(side.surface)).then(|| surfaces.indicator(graph, extent))
+}
+
+/// The `general` conditions, less what those on whole sites or on parts take the place of.
+fn beneath(
+    specific: &[Condition],
+    mut general: Vec<Condition>,
+    scope: &Scope,
+    domain: &Domain,
+) -> Result<Vec<Condition>> {
+    let graph = &scope.graph;
+    let mut groups: Vec<Vec<Condition>> = Vec::new();
+    for set in specific {
+        match groups.iter_mut().find(|it| (&it[0].site, it[0].part) == (&set.site, set.part)) {
+            Some(group) => group.push(set.clone()),
+            None => groups.push(vec![set.clone()]),
+        }
+    }
+    for group in groups {
+        let on_site = general.iter().filter(|set| set.site == group[0].site).cloned();
+        let (replaced, kept): (Vec<_>, Vec<_>) =
+            on_site.partition(|set| replaces(&group, set, graph));
+        subjects::refuse_mixing(&group, &replaced, &kept, scope, domain)?;
+        general.retain_mut(|set| match (replaces(&group, set, graph), group[0].part) {
+            (true, Some(part)) => {
+                *set = set.clone().only_on(graph.not(part), graph);
+                true
+            }
+            (is_replaced, _) => !is_replaced,
+        });
+    }
+    Ok(general)
+}
+
+/// The conditions by axis, the low face first and a value before a slope; then those on borders. And the contacts.
 pub(crate) fn read(
     table: Table,
     scope: &Scope,
     domain: &Domain,
     residuals: &[Expr],
-) -> Result<Vec<Condition>> {
+) -> Result<(Vec<Condition>, Vec<Contact>)> {
     let graph = &scope.graph;
-    let mut conditions = Vec::new();
-    let mut parts: Vec<Vec<Condition>> = Vec::new();
+    let mut entries = Entries::default();
     for (key, relations) in
         table.0.iter().filter(|(key, _)| ![BOUNDARY, PERIODIC].contains(&key.value.as_str()))
     {
-        if !key.value.contains('=') {
-            let error = key
-                .error(format!("unknown key `{}`", key.value))
-                .label("neither a face nor `boundary`");
-            return Err(error.suggest(&key.value, [BOUNDARY, PERIODIC], sites::listed(domain)));
-        }
-        let (sites, part) = sites::read(key, scope, domain)?;
-        for site in sites {
-            let found = read_all(relations, &site, scope, domain)?;
-            match part {
-                Some(part) => {
-                    parts.push(found.into_iter().map(|set| set.only_on(part, graph)).collect())
-                }
-                None => conditions.extend(found),
-            }
-        }
+        entries.add(key, relations, scope, domain)?;
     }
+    let Entries { on_voids, on_whole_sites: mut conditions, on_parts: parts, contacts } = entries;
+    let mut general = Vec::new();
     if let Some(relations) = table.get(BOUNDARY) {
-        for site in outer_sites(relations, domain)? {
-            let mut found = read_all(relations, &site, scope, domain)?;
-            found.retain(|new| !replaces(&conditions, new, graph));
-            conditions.extend(found);
+        let sites = outer_sites(relations, domain)?;
+        let written = Written::read(relations, scope)?;
+        for site in sites {
+            general.extend(written.on(&site, scope, domain)?);
         }
     }
+    let general = [beneath(&on_voids, general, scope, domain)?, on_voids].concat();
+    conditions.extend(beneath(&conditions, general, scope, domain)?);
     for (index, on_part) in parts.iter().enumerate() {
         parts[..index]
             .iter()
             .try_for_each(|earlier| refuse_overlap(earlier, on_part, graph, domain))?;
-        let Some(part) = on_part.first().and_then(|set| set.part) else { continue };
-        for set in conditions.iter_mut().filter(|set| replaces(on_part, set, graph)) {
-            *set = set.clone().only_on(graph.not(part), graph);
-        }
+        conditions = beneath(on_part, conditions, scope, domain)?;
     }
     conditions.extend(parts.into_iter().flatten());
     conditions.extend(symmetry(&conditions, scope, domain, residuals));
@@ -68,7 +157,7 @@ pub(crate) fn read(
     });
     (0..conditions.len())
         .try_for_each(|index| check_count(index, &conditions, scope, domain, residuals))?;
-    Ok(conditions)
+    Ok((conditions, contacts))
 }
 
 /// What `boundary` stands for.
@@ -127,7 +216,8 @@ fn refuse_overlap(
         .help("make their inequalities exclude each other"))
 }
 
-/// u_r = 0 at the centre of a rod or a sphere, for each unknown that diffuses and is left free there.
+/// u_r = 0 at the centre of a rod or a sphere, for each unknown that diffuses and is left free there. A vector's
+/// radial component is zero there instead.
 fn symmetry(
     written: &[Condition],
     scope: &Scope,
@@ -147,17 +237,25 @@ fn symmetry(
     let diffusing = held
         .filter(|&(unknown, order)| order == Derivative::Second(axis, axis) && is_free(unknown));
     let zero = graph.constant(0.0);
-    let slope = |unknown| graph.leaf(Leaf::Unknown(unknown, Derivative::First(axis)));
     diffusing
-        .map(|(unknown, _)| Condition {
-            site: site.clone(),
-            unknown,
-            mismatch: slope(unknown),
-            relation: slope(unknown),
-            part: None,
-            form: Ok(Form { slope: Some((axis, zero)), data: zero }),
-            text: Text::standalone("geometry", &format!("{}_r = 0", scope.unknowns()[unknown])),
-            is_implied: true,
+        .map(|(unknown, _)| {
+            let is_radial = scope.radial.borrow().contains(&unknown);
+            let (order, suffix) =
+                if is_radial { (Derivative::Value, "") } else { (Derivative::First(axis), "_r") };
+            let relation = graph.leaf(Leaf::Unknown(unknown, order));
+            Condition {
+                site: site.clone(),
+                unknown,
+                mismatch: relation,
+                relation,
+                part: None,
+                form: Ok(Form { slope: (!is_radial).then_some((axis, zero)), data: zero }),
+                text: Text::standalone(
+                    "geometry",
+                    &format!("{}{suffix} = 0", scope.unknowns()[unknown]),
+                ),
+                is_implied: true,
+            }
         })
         .collect()
 }

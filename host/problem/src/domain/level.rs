@@ -1,9 +1,11 @@
 //! A function whose zeros are a curve or a surface: how far points are from it, and their projection onto it.
 
-use super::{Domain, Role};
-use crate::expr::{Derivative, Expr, Graph, Program};
+use super::{Axis, Domain, Role};
+use crate::expr::{Derivative, Expr, Graph, Interval, Program};
 use crate::points::Points;
 
+/// Borders this close, beside the box, are one.
+pub(crate) const TOUCHING: f64 = 1e-9;
 const NEWTON_STEPS: usize = 40;
 /// The longest such step, beside the box.
 const LONGEST_STEP: f64 = 0.25;
@@ -47,6 +49,20 @@ impl Level {
     /// Moves each point to a zero nearby, if Newton's method finds one.
     pub fn project(&self, points: &mut Points) {
         (0..NEWTON_STEPS).for_each(|_| self.step_onto(points));
+    }
+
+    /// The same, less the points that do not arrive within the box.
+    pub fn zeros_near(&self, axes: &[Axis], mut points: Points) -> Points {
+        self.project(&mut points);
+        let distances = self.distances(&points);
+        let is_in_box =
+            |point: &[f64]| axes.iter().zip(point).all(|(axis, &value)| axis.contains(value));
+        points.filter(|index| distances[index].abs() < 1e-13 && is_in_box(points.point(index)))
+    }
+
+    /// On its values over a box.
+    pub fn bounds(&self, inputs: &[Interval]) -> Interval {
+        self.program.bounds(inputs)[self.program.outputs[0] as usize]
     }
 
     pub fn step_onto(&self, points: &mut Points) {

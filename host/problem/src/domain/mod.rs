@@ -1,18 +1,30 @@
 //! Where a problem is posed: a box of coordinates and ranged parameters, and a shape within it.
 
 mod axis;
+mod composite;
+mod cover;
+mod edges;
 mod level;
 mod polygon;
+mod regions;
 pub mod sampling;
 mod sequences;
+mod set;
 mod shape;
+mod surfaces;
 
 pub(crate) use axis::TIME;
 pub use axis::{Axis, Face, Open, Role};
-pub(crate) use level::Level;
+pub(crate) use composite::{Bounding, Composite};
+pub(crate) use cover::Locus;
+pub(crate) use level::{Level, TOUCHING};
 pub use polygon::Polygon;
-pub(crate) use shape::{Border, TOUCHING};
+pub use regions::Region;
+pub(crate) use regions::{Facet, Regions};
+pub(crate) use set::{Set, Side};
+pub(crate) use shape::Border;
 pub use shape::{BorderKind, Shape};
+pub(crate) use surfaces::{Surface, Surfaces};
 
 use std::sync::Arc;
 

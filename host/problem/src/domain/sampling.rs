@@ -14,6 +14,8 @@ const COARSEST_GRID: usize = 8;
 const RIM_SHARE: usize = 4;
 /// How far inside, beside the box.
 const RIM_DEPTH: f64 = 2e-3;
+/// A grid over a thinner shape would be too large, and scattered points take its place.
+const LEAST_FILLED: f64 = 1.0 / 1024.0;
 /// How many points check a condition.
 const CHECK_POINTS: usize = 128;
 /// How many points are tried on a site, before it counts as lying outside the shape.
@@ -37,7 +39,7 @@ impl Sampling {
 
     /// About `count` training points, strictly inside. A grid takes the nearest count it can.
     pub fn points(self, domain: &Domain, count: usize) -> Points {
-        let filled = domain.shape.as_ref().map_or(1.0, |shape| shape.filled);
+        let filled = domain.shape.as_ref().map_or(1.0, |shape| shape.filled.max(LEAST_FILLED));
         let counts = grid_shape((count as f64 / filled) as usize, domain.dimension());
         let crowded = |index, axis| crowd(domain, axis, halton(index, axis));
         let points = match (self, &domain.shape) {
@@ -203,6 +205,11 @@ fn spread_over(
         let points = scattered(domain, batch, |index, axis| {
             crowd(domain, axis, fraction(tried + index, axis)).clamp(1e-6, 1.0 - 1e-6)
         });
+        tried += batch;
+        if let Some((composite, cover)) = domain.composite().zip(domain.cover_of(site)) {
+            found.append(&cover.gathered(&composite.surfaces, points));
+            continue;
+        }
         let points = match (site, &domain.shape) {
             (Site::Face(face), _) => points.with_coordinate(face.axis, domain.position(*face)),
             (Site::Point(held), _) => held
@@ -213,7 +220,6 @@ fn spread_over(
         };
         let is_in = domain.in_shape(&points);
         found.append(&points.filter(|index| is_in[index]));
-        tried += batch;
     }
     found.first(count)
 }
@@ -233,7 +239,10 @@ fn inside(domain: &Domain, count: usize, fraction: impl Fn(usize, usize) -> f64)
     let mut tried = 0;
     while found.count() < count {
         let batch = count.max(tried).min(LARGEST_BATCH);
-        let points = scattered(domain, batch, |index, axis| fraction(tried + index, axis));
+        let mut points = scattered(domain, batch, |index, axis| fraction(tried + index, axis));
+        if let Some(composite) = domain.composite() {
+            points = composite.volume.gathered(&composite.surfaces, points);
+        }
         let is_inside = strictly_inside(domain, &points);
         found.append(&points.filter(|index| is_inside[index]));
         tried += batch;

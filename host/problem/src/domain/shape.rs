@@ -1,12 +1,9 @@
-//! The part of the box that `inside` and `polygon` keep, and the borders round it.
+//! The part of the box that `inside`, `polygon` and the voids keep, and the borders round it.
 
-use super::{Domain, Face, Level, Polygon};
+use super::{Bounding, Composite, Domain, Face, Level, Polygon, Set, Side, TOUCHING};
 use crate::error::Place;
-use crate::expr::{Expr, Graph};
+use crate::expr::{Expr, Graph, Interval};
 use crate::points::Points;
-
-/// Borders this close, beside the box, are one.
-pub(crate) const TOUCHING: f64 = 1e-9;
 
 #[derive(Clone)]
 pub struct Shape {
@@ -15,6 +12,8 @@ pub struct Shape {
     pub polygon: Option<Polygon>,
     /// Each inequality as written, and as a level that is positive where it holds.
     pub(crate) curves: Vec<(String, Level)>,
+    /// In their place, where the shape is more than all of them holding at once.
+    pub(crate) composite: Option<Composite>,
     /// The polygon's edges and the curves, as far as they bound the domain.
     pub borders: Vec<Border>,
     /// The faces of the box that still bound it.
@@ -30,6 +29,8 @@ pub struct Border {
     pub name: String,
     pub kind: BorderKind,
     pub(crate) level: Level,
+    /// In a composite shape.
+    pub(crate) bounding: Option<Bounding>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +44,30 @@ impl Border {
     /// Zero on the border, and rising inwards.
     pub fn level(&self) -> Expr {
         self.level.expr
+    }
+}
+
+impl Composite {
+    /// One for each side of a surface that has the solid on that side alone, somewhere.
+    pub fn borders(&self, graph: &Graph, the_box: &Domain) -> Vec<Border> {
+        let Self { surfaces, solid, .. } = self;
+        let outside = solid.complement();
+        let border = |side: Side| {
+            let extent = surfaces.facing(solid, &outside, side);
+            let cover = surfaces.cover(extent.clone(), surfaces.locus(side.surface));
+            cover.is_occupied(surfaces).then(|| Border {
+                name: surfaces.list[side.surface].name.clone(),
+                kind: BorderKind::Curve(side.surface),
+                level: Level::new(graph, surfaces.level(graph, side), the_box),
+                bounding: Some(Bounding {
+                    side,
+                    extent,
+                    cover,
+                    cuts_the_solid: solid.beside(side.opposite()) != Set::NOTHING,
+                }),
+            })
+        };
+        solid.surfaces().into_iter().flat_map(Side::both).filter_map(border).collect()
     }
 }
 
@@ -77,6 +102,17 @@ impl Shape {
         (self.faces, self.borders) = (faces.collect(), borders);
     }
 
+    /// Drops the polygon's edges that a void takes away. They are all the borders so far.
+    pub(crate) fn keep_edges_that_bound(&mut self, the_box: &Domain, probes: &Points) {
+        let bounds = |&index: &usize| {
+            let mut points = self.onto_border(the_box, index, probes.clone());
+            self.borders[index].level.step_in(&mut points, 100.0 * TOUCHING);
+            self.depths(&points).into_iter().any(|depth| depth > 0.0)
+        };
+        let kept = (0..self.borders.len()).filter(bounds);
+        self.borders = kept.map(|index| self.borders[index].clone()).collect();
+    }
+
     /// About how far inside each point is, beside the box; negative outside.
     pub fn depths(&self, points: &Points) -> Vec<f64> {
         let in_polygon =
@@ -88,7 +124,29 @@ impl Shape {
                 .zip(level.distances(points))
                 .for_each(|(depth, distance)| *depth = depth.min(distance));
         }
+        if let Some(Composite { surfaces, solid, .. }) = &self.composite {
+            let in_solid = surfaces.depths(solid, points);
+            depths.iter_mut().zip(in_solid).for_each(|(depth, other)| *depth = depth.min(other));
+        }
         depths
+    }
+
+    /// If it is made by unions or voids: what is positive in it, once it is widened by `slack`, beside the box. The polygon is left out.
+    pub fn composite_margin(&self, graph: &Graph, slack: f64) -> Option<Expr> {
+        let Composite { surfaces, solid, .. } = self.composite.as_ref()?;
+        Some(surfaces.margin(graph, solid, slack))
+    }
+
+    /// The borders that may run through a box.
+    pub fn borders_through(&self, bounds: &[Interval]) -> Vec<usize> {
+        let undecided = self.composite.as_ref().map(|Composite { surfaces, solid, .. }| {
+            solid.given(&|surface| surfaces.is_positive_in(surface, bounds)).surfaces()
+        });
+        let may_cut = |&index: &usize| match (&self.borders[index].bounding, &undecided) {
+            (Some(bounding), Some(undecided)) => undecided.contains(&bounding.side.surface),
+            _ => self.borders[index].level.bounds(bounds).contains(0.0),
+        };
+        (0..self.borders.len()).filter(may_cut).collect()
     }
 
     /// Names what a point is outside of by more than `slack`.
@@ -98,7 +156,10 @@ impl Shape {
         }
         let point = Points::new(point.len(), point.to_vec());
         let broken = self.curves.iter().find(|(_, level)| level.distances(&point)[0] < -slack);
-        broken.map(|(text, _)| format!("`{text}`"))
+        let is_outside = || self.depths(&point)[0] < -slack;
+        broken
+            .map(|(text, _)| format!("`{text}`"))
+            .or_else(|| is_outside().then(|| "the solid".into()))
     }
 
     /// Moves points of the box onto a border, and drops those that do not arrive within the box.
@@ -111,12 +172,7 @@ impl Shape {
             }
             return points;
         }
-        level.project(&mut points);
-        let distances = level.distances(&points);
-        let is_in_box = |point: &[f64]| {
-            domain.axes.iter().zip(point).all(|(axis, &value)| axis.contains(value))
-        };
-        points.filter(|index| distances[index].abs() < 1e-13 && is_in_box(points.point(index)))
+        level.zeros_near(&domain.axes, points)
     }
 
     /// A point of the domain where two levels are both zero, sought from each of `starts`.

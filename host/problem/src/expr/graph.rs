@@ -32,7 +32,7 @@ pub enum Leaf {
     Channel(usize),
     /// The outward normal's component along an axis, on the boundary.
     Outward(usize),
-    /// A value at another point, or an integral.
+    /// A value at another point, an integral or a maximum.
     Nonlocal(usize),
     /// The variable of an integral with a kernel, by how many such integrals are round it.
     Dummy(usize),
@@ -40,6 +40,10 @@ pub enum Leaf {
     Imaginary,
     /// The unit vector along an axis. Likewise, none is left in a whole expression.
     Unit(usize),
+    /// The tensor with 1 in this row and column. None of those is left either.
+    Dyad(usize, usize),
+    /// An unknown on the first side of a contact, less the same on the second.
+    Jump(UnknownId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +80,14 @@ pub enum Over {
     /// With these inputs at these values.
     Point(Vec<(usize, Expr)>),
     Line(Line),
+    Search(Search),
+}
+
+/// The largest value along all of some axes at once. A body is −∞ where it takes no part.
+#[derive(Clone, PartialEq)]
+pub struct Search {
+    /// One along each axis, all with the same clipping and level. With a level, it keeps to the zeros of that.
+    pub lines: Vec<Line>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -118,9 +130,13 @@ impl Graph {
         let store = &mut *self.0.borrow_mut();
         *store.index.entry(node).or_insert_with(|| {
             let dependence = match node {
-                Node::Leaf(Leaf::Input(_) | Leaf::Dummy(_) | Leaf::Imaginary | Leaf::Unit(_)) => {
-                    Dependence::Inputs
-                }
+                Node::Leaf(
+                    Leaf::Input(_)
+                    | Leaf::Dummy(_)
+                    | Leaf::Imaginary
+                    | Leaf::Unit(_)
+                    | Leaf::Dyad(..),
+                ) => Dependence::Inputs,
                 Node::Leaf(Leaf::Fitted(_)) => Dependence::Fitted,
                 Node::Leaf(_) => Dependence::Solution,
                 _ => node

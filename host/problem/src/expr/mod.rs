@@ -20,7 +20,7 @@ pub use derivative::Derivative;
 pub use frequency::Frequency;
 pub use geometry::Geometry;
 pub(crate) use geometry::{AZIMUTHS, POLAR_ANGLES};
-pub use graph::{Expr, Graph, Leaf, Line, Node, Nonlocal, Over};
+pub use graph::{Expr, Graph, Leaf, Line, Node, Nonlocal, Over, Search};
 pub use interval::Interval;
 pub(crate) use names::continues_name;
 pub use names::{BINARY_NAMES, UNARY_NAMES, is_name};

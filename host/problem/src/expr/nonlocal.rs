@@ -1,11 +1,11 @@
 //! Nonlocal terms: a value at another point, an integral along a line, or a sum
-//! over the places where a line crosses a surface. Every integral is a nest of those three.
+//! over the places where a line crosses a surface. Every integral is a nest of those three. A maximum is a search.
 
 use std::collections::{BTreeSet, HashMap};
 
 use hcpinn_core::{Binary, Unary};
 
-use super::{Expr, Graph, Leaf, Line, Node, Nonlocal, Over};
+use super::{Expr, Graph, Leaf, Line, Node, Nonlocal, Over, Search};
 
 /// How many integrals with kernels may lie within each other.
 pub const MOST_DUMMIES: usize = 3;
@@ -16,13 +16,22 @@ impl Nonlocal {
         match &self.over {
             Over::Point(held) => held.iter().map(|held| held.1).collect(),
             Over::Line(line) => line.limits.to_vec(),
+            Over::Search(search) => search.lines.iter().flat_map(|line| line.limits).collect(),
+        }
+    }
+
+    fn lines(&self) -> &[Line] {
+        match &self.over {
+            Over::Point(_) => &[],
+            Over::Line(line) => std::slice::from_ref(line),
+            Over::Search(search) => &search.lines,
         }
     }
 
     pub fn binds(&self, leaf: Leaf) -> bool {
         match &self.over {
             Over::Point(held) => held.iter().any(|held| Leaf::Input(held.0) == leaf),
-            Over::Line(line) => line.variable == leaf,
+            _ => self.lines().iter().any(|line| line.variable == leaf),
         }
     }
 }
@@ -55,6 +64,20 @@ impl Graph {
         } else {
             self.intern_nonlocal(Nonlocal { body, over: Over::Line(line) })
         }
+    }
+
+    pub(crate) fn largest(&self, body: Expr, search: Search) -> Expr {
+        if search.lines.is_empty() || self.as_constant(body) == Some(f64::NEG_INFINITY) {
+            body
+        } else {
+            self.intern_nonlocal(Nonlocal { body, over: Over::Search(search) })
+        }
+    }
+
+    /// Whether it holds a maximum, anywhere within it.
+    pub fn has_a_search(&self, root: Expr) -> bool {
+        let all = self.nonlocals_in(&self.with_bodies(&[root]));
+        all.iter().any(|(_, nonlocal)| matches!(nonlocal.over, Over::Search(_)))
     }
 
     /// `substitute`, within the bodies too.
@@ -94,7 +117,7 @@ impl Graph {
     /// Those that it depends on other than through its places.
     pub fn passed_into(&self, nonlocal: &Nonlocal, inputs: usize) -> BTreeSet<Leaf> {
         let mut inner = self.variables_of(nonlocal.body, inputs);
-        if let Over::Line(line) = &nonlocal.over {
+        for line in nonlocal.lines() {
             inner.extend(line.level.iter().flat_map(|&level| self.variables_of(level, inputs)));
             inner.extend(line.clipped_by.iter().copied().map(Leaf::Input));
         }
@@ -124,19 +147,21 @@ impl Graph {
         inner: &dyn Fn(&Line) -> Vec<Expr>,
     ) -> BTreeSet<Vec<Expr>> {
         let mut all = BTreeSet::from_iter(find(root));
-        for (_, Nonlocal { body, over }) in self.nonlocals_in(&[root]) {
-            for found in self.gathered(body, find, inner) {
-                let each =
-                    |change: &dyn Fn(Expr) -> Expr| found.iter().copied().map(change).collect();
-                match &over {
-                    Over::Point(held) => all.extend([each(&|expr| self.placed(expr, held))]),
-                    Over::Line(line) => all.extend(inner(line).into_iter().map(|value| {
-                        each(&|expr| {
-                            self.substitute(expr, |leaf| (leaf == line.variable).then_some(value))
-                        })
-                    })),
-                }
+        for (_, nonlocal) in self.nonlocals_in(&[root]) {
+            let mut found = Vec::from_iter(self.gathered(nonlocal.body, find, inner));
+            if let Over::Point(held) = &nonlocal.over {
+                found.iter_mut().flatten().for_each(|expr| *expr = self.placed(*expr, held));
             }
+            for line in nonlocal.lines() {
+                let each = found.iter().flat_map(|exprs| {
+                    inner(line).into_iter().map(move |value| {
+                        let bound = |leaf| (leaf == line.variable).then_some(value);
+                        exprs.iter().map(|&expr| self.substitute(expr, bound)).collect()
+                    })
+                });
+                found = each.collect();
+            }
+            all.extend(found);
         }
         all
     }
@@ -183,14 +208,18 @@ impl Graph {
         for part in self.walk(&[root]) {
             let of = |operand: Expr| degrees[&operand];
             let degree = match self.node(part) {
-                Node::Leaf(Leaf::Unknown(..) | Leaf::Normal(_)) => 1,
+                Node::Leaf(Leaf::Unknown(..) | Leaf::Normal(_) | Leaf::Jump(_)) => 1,
                 Node::Leaf(Leaf::Input(axis)) => u8::from(inputs.contains(&axis)),
                 Node::Leaf(Leaf::Nonlocal(_)) => {
                     let nonlocal = self.nonlocals_in(&[part]).swap_remove(0).1;
                     let moves =
                         nonlocal.places().into_iter().any(|place| self.degree(place, inputs) > 0);
                     let is_over_one = inputs.iter().any(|&axis| nonlocal.binds(Leaf::Input(axis)));
-                    if moves || is_over_one { 2 } else { self.degree(nonlocal.body, inputs) }
+                    if moves || is_over_one || matches!(nonlocal.over, Over::Search(_)) {
+                        2
+                    } else {
+                        self.degree(nonlocal.body, inputs)
+                    }
                 }
                 Node::Unary(Unary::Negate, a) => of(a),
                 Node::Binary(Binary::Add | Binary::Subtract, a, b) => of(a).max(of(b)),
@@ -241,6 +270,7 @@ impl Graph {
                     .then(|| Some(self.at(slope(nonlocal.body)?, held.clone())));
                 Some(self.sum(moved.chain(direct).collect::<Option<Vec<_>>>()?))
             }
+            Over::Search(_) => None,
             // A jump in the body would add a term of its own.
             Over::Line(line) => {
                 let bodies = self.with_bodies(&[nonlocal.body]);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hcpinn_core::{Binary, Unary};
 
-use super::{Expr, Graph, Node};
+use super::{Expr, Graph, Leaf, Node};
 
 impl Graph {
     /// What the roots' jumps and kinks depend on the sign of.
@@ -16,6 +16,16 @@ impl Graph {
             _ => None,
         };
         self.walk_until(roots, is_jump).into_iter().filter_map(level).collect()
+    }
+
+    /// The axis and the place at which a level is zero, if it is linear in one input.
+    pub(crate) fn plane_of(&self, level: Expr) -> Option<(usize, f64)> {
+        let [leaf @ Leaf::Input(axis)] = Vec::from_iter(self.leaves(&[level]))[..] else {
+            return None;
+        };
+        let slope = self.as_constant(self.partial(level, leaf))?;
+        let start = self.as_constant(self.restrict(level, axis, 0.0))?;
+        (slope != 0.0 && self.jumps_in(&[level]).is_empty()).then_some((axis, -start / slope))
     }
 
     /// What the roots' jumps depend on the sign of.

@@ -16,9 +16,9 @@ use crate::problem::Problem;
 use crate::scope::Differentiation;
 
 /// An expression that jumps, and that an equation differentiates.
-struct Flux {
-    argument: Expr,
-    axis: usize,
+pub(super) struct Flux {
+    pub argument: Expr,
+    pub axis: usize,
     derivative: Expr,
 }
 
@@ -96,7 +96,7 @@ impl Problem {
         })
     }
 
-    fn fluxes_among(&self, counts: impl Fn(&Differentiation) -> bool) -> Vec<Flux> {
+    pub(super) fn fluxes_among(&self, counts: impl Fn(&Differentiation) -> bool) -> Vec<Flux> {
         let graph = self.graph();
         let all = self.scope.differentiations().into_iter();
         let counted = all.filter(|used| graph.as_constant(used.result).is_none() && counts(used));
@@ -141,7 +141,7 @@ impl Problem {
 }
 
 /// `root` with a `Leaf::Channel` in the place of each flux's derivative, and which fluxes those are.
-fn with_marks(graph: &Graph, root: Expr, fluxes: &[Flux]) -> (Expr, Vec<usize>) {
+pub(super) fn with_marks(graph: &Graph, root: Expr, fluxes: &[Flux]) -> (Expr, Vec<usize>) {
     if fluxes.is_empty() {
         return (root, Vec::new());
     }

@@ -2,8 +2,11 @@
 
 mod ambiguity;
 mod continuity;
+mod divergence;
+mod floating;
 mod jumps;
 mod pieces;
 
 pub use jumps::{find_jump, scan_lines};
 pub use pieces::Pieces;
+pub(crate) use pieces::changes;

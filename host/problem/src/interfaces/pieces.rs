@@ -2,7 +2,7 @@
 
 use hcpinn_core::{Binary, Unary};
 
-use crate::domain::{BorderKind, Domain, sampling};
+use crate::domain::{Axis, BorderKind, Domain, sampling};
 use crate::error::{Error, Result};
 use crate::expr::{Derivative, Expr, Graph, Interval, Leaf, Node};
 use crate::points::Points;
@@ -19,6 +19,8 @@ const MOST_STRETCHES: usize = 200 * MOST_PLANES;
 pub struct Pieces {
     /// For each coordinate, the places strictly inside its range where something switches, in order.
     pub planes: Vec<Vec<f64>>,
+    /// The same for the planes that integrals and maxima are over, or end at. With regions or a union, `planes` has them too.
+    pub named_planes: Vec<Vec<f64>>,
     /// The switches of the equations that depend on several coordinates, as levels that change their sign.
     pub curves: Vec<Expr>,
     /// For each ranged parameter, the first value of each piece but the first.
@@ -30,8 +32,32 @@ impl Pieces {
         let graph = problem.graph();
         let domain = &problem.domain;
         let mut pieces = Self { planes: vec![Vec::new(); domain.dimension()], ..Self::default() };
-        let in_equations = graph.switches(&problem.residuals);
-        let on_sites = problem.conditions_on_their_sites();
+        let mut in_equations = graph.switches(&problem.residuals);
+        let mut on_sites = problem.conditions_on_their_sites();
+        on_sites.extend(problem.contacts.iter().flat_map(|contact| &contact.relations));
+        pieces.named_planes = named_planes(problem);
+        if let Some(regions) = problem.scope.regions.get() {
+            let in_contacts = Vec::from_iter(problem.contacts.iter().flat_map(|it| it.sides));
+            in_equations.extend(graph.switches(&in_contacts));
+            for (index, surface) in regions.surfaces.list.iter().enumerate() {
+                let level = surface.level.expr;
+                match surface.plane {
+                    Some((axis, at)) if regions.surfaces.axes[axis].open.is_none() => {
+                        pieces.planes[axis].push(at);
+                        in_equations.remove(&level);
+                    }
+                    None if in_equations.contains(&level) && !regions.is_interface(index) => {
+                        in_equations.remove(&level);
+                    }
+                    _ => {}
+                }
+            }
+            pieces
+                .planes
+                .iter_mut()
+                .zip(&pieces.named_planes)
+                .for_each(|(all, named)| all.extend(named));
+        }
         for (origins, argument) in
             graph.searches_in(&[problem.residuals.to_vec(), on_sites.clone()].concat())
         {
@@ -52,13 +78,7 @@ impl Pieces {
                 }
             }
         }
-        for (planes, axis) in pieces.planes.iter_mut().zip(&domain.axes) {
-            planes.sort_by(f64::total_cmp);
-            planes.dedup_by(|a, b| *a - *b <= axis.slack());
-            planes.retain(|&plane| {
-                axis.low + axis.slack() < plane && plane < axis.high - axis.slack()
-            });
-        }
+        pieces.planes.iter_mut().zip(&domain.axes).for_each(|(planes, axis)| tidy(planes, axis));
         pieces.breaks = pieces.planes.split_off(domain.coordinates());
         if pieces.curves.len() > MOST_CURVES {
             let error =
@@ -95,6 +115,28 @@ impl Pieces {
             self.curves.push(level);
         }
     }
+}
+
+/// Sorts them, makes those that agree to rounding one, and drops those at the ends.
+fn tidy(planes: &mut Vec<f64>, axis: &Axis) {
+    planes.sort_by(f64::total_cmp);
+    planes.dedup_by(|a, b| *a - *b <= axis.slack());
+    planes.retain(|&plane| axis.low + axis.slack() < plane && plane < axis.high - axis.slack());
+}
+
+/// An output may switch more often than tiles could follow, and is then left to its own quadrature.
+fn named_planes(problem: &Problem) -> Vec<Vec<f64>> {
+    let (graph, domain) = (problem.graph(), &problem.domain);
+    let as_written = problem.scope.domain.get().unwrap_or(domain);
+    let mut planes = vec![Vec::new(); domain.coordinates()];
+    for level in problem.scope.named_levels().into_iter().flat_map(|it| flat_parts(graph, it)) {
+        let axis = only_input(graph, level).filter(|&axis| axis < planes.len());
+        if let Some(axis) = axis.filter(|&axis| as_written.axes[axis].open.is_none()) {
+            planes[axis].extend(changes(graph, level, axis, domain).unwrap_or_default());
+        }
+    }
+    planes.iter_mut().zip(&domain.axes).for_each(|(planes, axis)| tidy(planes, axis));
+    planes
 }
 
 fn only_input(graph: &Graph, root: Expr) -> Option<usize> {
@@ -149,7 +191,12 @@ fn rows_along(
 }
 
 /// Where a level of one coordinate changes its sign. Bounds on it rule out whole stretches, so a piece of any width is found.
-fn changes(graph: &Graph, level: Expr, axis: usize, domain: &Domain) -> Result<Vec<f64>> {
+pub(crate) fn changes(
+    graph: &Graph,
+    level: Expr,
+    axis: usize,
+    domain: &Domain,
+) -> Result<Vec<f64>> {
     let program = graph.compile(&[level], &[graph.input(axis)]);
     let range = &domain.axes[axis];
     let value = |x: f64| program.evaluate(&Points::new(1, vec![x]))[0];

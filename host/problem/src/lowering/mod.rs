@@ -96,6 +96,9 @@ impl Problem {
                 .chain(&mut set.part)
                 .for_each(change);
         }
+        for contact in &mut self.contacts {
+            contact.relations.iter_mut().chain(&mut contact.sides).for_each(change);
+        }
         self.scope.rewrite_differentiations(rewritten);
     }
 

@@ -6,9 +6,9 @@ mod signals;
 pub use functions::UnknownFunction;
 pub use signals::Signals;
 
-use crate::conditions::{Condition, SITE_POINTS};
+use crate::conditions::{Condition, Contact, SITE_POINTS};
 use crate::document::Value;
-use crate::domain::{Domain, Face, Site, sampling};
+use crate::domain::{Domain, Face, Region, Site, sampling};
 use crate::error::Text;
 use crate::expr::{Derivative, Expr, Graph, Leaf};
 use crate::ids::{Each, EquationId, UnknownId};
@@ -47,6 +47,7 @@ pub struct Problem {
     pub exact: Each<UnknownId, Option<Expr>>,
     pub conditions: Vec<Condition>,
     pub at_infinity: Vec<Condition>,
+    pub contacts: Vec<Contact>,
     /// They come first among the graph's fitted values.
     pub fitted: Vec<Fitted>,
     pub functions: Vec<UnknownFunction>,
@@ -55,6 +56,8 @@ pub struct Problem {
     pub signals: Option<Signals>,
     /// A complex one is two.
     pub outputs: Vec<(String, Expr)>,
+    /// Some outputs' places in that list, each with the error that it may have, in its own units.
+    pub accuracy: Vec<(usize, f64)>,
     /// The path of the measurements, relative to the problem file.
     pub data: Option<Text>,
     pub trial: Each<UnknownId, TrialSettings>,
@@ -89,6 +92,7 @@ impl Problem {
     pub fn beyond_one_network(&self) -> Option<&'static str> {
         let reasons = [
             (self.is_unbounded(), "an unbounded axis"),
+            (!self.contacts.is_empty(), "a contact"),
             (self.modes.is_some(), "an eigenproblem"),
             (self.signals.is_some(), "signals"),
             (!self.functions.is_empty(), "an unknown function"),
@@ -114,6 +118,11 @@ impl Problem {
 
     pub fn graph(&self) -> &Graph {
         &self.scope.graph
+    }
+
+    /// In the file's order.
+    pub fn regions(&self) -> &[Region] {
+        self.scope.regions()
     }
 
     pub fn unknowns(&self) -> &Each<UnknownId, String> {

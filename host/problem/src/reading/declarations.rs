@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::modes::MOST_MODES;
+use super::regions::{self, Property};
 use super::{domain, tables};
 use crate::document::inputs::{SIGNAL, coordinates, ranged, signal_range};
 use crate::document::{Kind, Table, Value};
@@ -25,7 +26,29 @@ pub(super) struct Sought {
 
 /// The unknown functions that are named keep the signs of their guesses.
 pub(super) fn read(top: Table, keeping_signs: &[String]) -> Result<(Scope, Sought)> {
-    let mut scope = new_scope(top)?;
+    let properties = regions::properties(top)?;
+    let mut scope = new_scope(top, &properties)?;
+    for Property { name, values } in properties {
+        let elsewhere =
+            top.table("parameters")?.read(&name.value, |value| match value.number() {
+                Some(number) => Ok(Definition::Number(number)),
+                None => value.text().map(Definition::Expression).map_err(|_| {
+                    let error = value.error(format!(
+                        "regions give `{}` values, so here it is a number or an expression",
+                        name.value
+                    ));
+                    error.help(format!(
+                        "give this another name, and write `{0} = \"{0}1\"`",
+                        name.value
+                    ))
+                }),
+            })?;
+        let key = name.value.clone();
+        scope.declare(
+            &key,
+            Definition::ByRegion { name, values, elsewhere: elsewhere.map(Box::new) },
+        );
+    }
     let mut sought = Sought::default();
     let mut guesses = Vec::new();
     let mut functions = Vec::new();
@@ -94,7 +117,7 @@ pub(super) fn read(top: Table, keeping_signs: &[String]) -> Result<(Scope, Sough
 }
 
 /// With the inputs and the unknowns, and every name checked.
-fn new_scope(top: Table) -> Result<Scope> {
+fn new_scope(top: Table, properties: &[Property]) -> Result<Scope> {
     let coordinates = coordinates(top.table("domain")?)?;
     let is_complex = top.read("complex", Value::boolean)?.unwrap_or(false);
     let unknowns = top
@@ -116,7 +139,9 @@ fn new_scope(top: Table) -> Result<Scope> {
     }
     let declared =
         coordinates.into_iter().chain(parameters.0).chain(outputs.0).map(|(name, _)| name);
-    check_names(unknowns.iter().chain(declared), &scope)?;
+    let in_regions = properties.iter().map(|property| &property.name);
+    let in_regions = in_regions.filter(|name| parameters.get(&name.value).is_none());
+    check_names(unknowns.iter().chain(declared).chain(in_regions), &scope)?;
     Ok(scope)
 }
 

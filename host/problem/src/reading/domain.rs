@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::document::inputs::{RESERVED, coordinates, ranged, signal_range};
 use crate::document::{Kind, Table, Value};
-use crate::domain::{Axis, Domain, Open, Role, Shape};
+use crate::domain::{Axis, Domain, Open, Role};
 use crate::error::{Result, Text, quoted_list};
 use crate::expr::{Geometry, Interval};
 use crate::format;
@@ -33,7 +33,11 @@ impl Domain {
         {
             return Err(range.error("a radius cannot be negative").help("start its range at 0"));
         }
-        domain.shape = Shape::read(table, scope, &domain)?.map(Arc::new);
+        let (shape, regions) = super::shape::read(top, scope, &domain)?;
+        domain.shape = shape.map(Arc::new);
+        if let Some(regions) = regions {
+            scope.regions.get_or_init(|| Arc::new(regions));
+        }
         if let Some(face) = domain.open_faces().find(|face| domain.is_shaped(face.axis))
             && let Some(range) = table.get(&domain.axes[face.axis].name)
         {

@@ -18,14 +18,16 @@ pub(super) fn read_equations(
     })?;
     let graph = &scope.graph;
     let unknowns = scope.written_unknowns();
-    let count = value.one_or_many().len();
-    if count != unknowns.len() {
+    let wrong_count = |count: usize| {
         let plural = |count: usize, what: &str| {
             format!("{count} {what}{}", if count == 1 { "" } else { "s" })
         };
-        return Err(value.error(format!("{} for {}", plural(count, "equation"), plural(unknowns.len(), "unknown")))
+        value.error(format!("{} for {}", plural(count, "equation"), plural(unknowns.len(), "unknown")))
             .label(format!("`unknowns` has {}", quoted_list(unknowns.iter().map(String::as_str))))
-            .help("give one equation for each unknown, and name them all: `unknowns = [\"u\", \"v\"]`"));
+            .help("give one equation for each unknown, and name them all: `unknowns = [\"u\", \"v\"]`. One between vectors counts for each component")
+    };
+    if value.one_or_many().len() > unknowns.len() {
+        return Err(wrong_count(value.one_or_many().len()));
     }
     let mut texts = Vec::new();
     let mut residuals = Vec::new();
@@ -44,6 +46,9 @@ pub(super) fn read_equations(
             texts.push(text.clone());
             residuals.push(residual);
         }
+    }
+    if residuals.len() != scope.unknowns().len() {
+        return Err(wrong_count(residuals.len() / (1 + usize::from(scope.is_complex()))));
     }
     let held = graph.derivatives_in(&residuals);
     match scope
@@ -79,6 +84,28 @@ pub(super) fn read_outputs(table: Table, scope: &Scope) -> Result<Vec<(String, E
         scope.named_parts(&name.value, scope.any_expression(name)?, &value.place)
     };
     Ok(table.0.iter().map(read).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Each output that `[accuracy]` names, by its place, with its bound. That of a complex one is for both parts.
+pub(super) fn read_accuracy(top: Table, outputs: &[(String, Expr)]) -> Result<Vec<(usize, f64)>> {
+    let mut bounds = Vec::new();
+    for (name, bound) in top.table("accuracy")?.0 {
+        let declared = top.table("outputs")?;
+        if declared.get(&name.value).is_none() {
+            let error = name.error(format!("`{}` is not an output", name.value));
+            let known = declared.0.iter().map(|entry| entry.0.value.as_str());
+            return Err(error.suggest(
+                &name.value,
+                known,
+                "add it under [outputs], or remove it here",
+            ));
+        }
+        let bound = bound.positive_number()?;
+        let parts = Scope::names_of_parts(&name.value);
+        let is_named = |&at: &usize| outputs[at].0 == name.value || parts.contains(&outputs[at].0);
+        bounds.extend((0..outputs.len()).filter(is_named).map(|at| (at, bound)));
+    }
+    Ok(bounds)
 }
 
 pub(super) fn read_exact(value: Option<&Value>, scope: &Scope) -> Result<Vec<Option<Expr>>> {

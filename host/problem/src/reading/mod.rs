@@ -6,6 +6,8 @@ mod equations;
 mod far_field;
 mod length_scale;
 mod modes;
+mod regions;
+mod sets;
 mod shape;
 mod signals;
 mod tables;
@@ -21,12 +23,21 @@ use crate::error::{Result, Source};
 use crate::expr::{Interval, Leaf};
 use crate::problem::{Modes, Problem, Signals};
 use crate::settings::{Network, Training, TrialSettings};
-use equations::{read_equations, read_exact, read_outputs};
+use equations::{read_accuracy, read_equations, read_exact, read_outputs};
 
 /// The keys that must stand above the first table.
 const PLAIN_KEYS: [&str; 5] = ["equation", "unknowns", "exact", "data", "complex"];
-const TABLES: [&str; 7] =
-    ["domain", "conditions", "parameters", "outputs", "trial", "network", "training"];
+const TABLES: [&str; 9] = [
+    "domain",
+    "regions",
+    "conditions",
+    "parameters",
+    "outputs",
+    "accuracy",
+    "trial",
+    "network",
+    "training",
+];
 /// An unbounded axis is sampled as far as this many times its scale, until a solution shows how far it reaches.
 const SAMPLED_SCALES: f64 = 4.0;
 
@@ -70,16 +81,20 @@ impl Problem {
         scope.domain.get_or_init(|| domain.clone());
         // A mistake in a parameter counts even where nothing uses it.
         top.table("parameters")?.0.iter().try_for_each(|(name, _)| scope.check(name))?;
+        regions::properties(top)?.iter().try_for_each(|property| scope.check(&property.name))?;
         let (equations, residuals) = read_equations(top, &scope, &domain)?;
         let exact = read_exact(top.get("exact"), &scope)?.into();
-        let (at_infinity, conditions) =
-            read_conditions(top.table("conditions")?, &scope, &domain, &residuals)?
-                .into_iter()
-                .partition(|set| matches!(set.site, Site::Face(face) if domain.is_open(face)));
+        let (conditions, contacts) =
+            read_conditions(top.table("conditions")?, &scope, &domain, &residuals)?;
+        let (at_infinity, conditions) = conditions
+            .into_iter()
+            .partition(|set| matches!(set.site, Site::Face(face) if domain.is_open(face)));
         let mut problem = Self {
             exact,
             conditions,
             at_infinity,
+            contacts,
+            accuracy: Vec::new(),
             data: top.read("data", Value::text)?,
             trial: TrialSettings::read_all(top.table("trial")?, &scope)?.into(),
             network: Network::read(top.table("network")?, domain.dimension())?,
@@ -95,6 +110,7 @@ impl Problem {
             signals: frequency.map(|found| found.0.clone()),
             document,
         };
+        problem.accuracy = read_accuracy(problem.document.table()?, &problem.outputs)?;
         problem.scope.keep_inputs(problem.domain.dimension());
         problem.settle().map(|()| problem)
     }
@@ -122,7 +138,9 @@ impl Problem {
 
     fn check_fitted(&self) -> Result<()> {
         let graph = self.graph();
-        let relations = graph.with_bodies(&self.relations());
+        let in_contacts = self.contacts.iter().flat_map(|contact| contact.relations.clone());
+        let relations = Vec::from_iter(self.relations().into_iter().chain(in_contacts));
+        let relations = graph.with_bodies(&relations);
         let used = graph.leaves(&relations);
         let numbers = self
             .fitted

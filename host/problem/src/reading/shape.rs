@@ -1,12 +1,13 @@
-//! Reads `inside` and `polygon`, the keys that cut a shape from the box.
+//! Reads what cuts a shape from the box: `inside`, `polygon`, and the voids among the regions.
 
-use hcpinn_core::Unary;
-
+use super::sets::{Kink, level_of, read_inside};
 use crate::document::{Table, Value};
-use crate::domain::{Border, BorderKind, Domain, Level, Polygon, Role, Shape, TOUCHING, sampling};
-use crate::error::{Error, Result};
-use crate::expr::{Expr, Graph, Node};
-use crate::scope::Scope;
+use crate::domain::{
+    Border, BorderKind, Composite, Domain, Level, Polygon, Regions, Set, Shape, TOUCHING, sampling,
+};
+use crate::error::{Error, Place, Result, Text};
+use crate::expr::Graph;
+use crate::scope::{Clause, Scope};
 
 const MOST_CURVES: usize = 64;
 /// How many points of the box look for the shape, and how many of them must find it.
@@ -14,61 +15,136 @@ const PROBES: usize = 1 << 14;
 const FEWEST_INSIDE: usize = 16;
 const MOST_VERTICES: usize = 100;
 
+/// The regions come with any shape that is more than all its inequalities holding at once.
+pub(super) fn read(
+    top: Table,
+    scope: &Scope,
+    the_box: &Domain,
+) -> Result<(Option<Shape>, Option<Regions>)> {
+    let graph = &scope.graph;
+    let table = top.table("domain")?;
+    let polygon = table.read("polygon", |value| read_polygon(value, scope, the_box))?;
+    let kept =
+        table.read("inside", |value| read_inside(value, scope, the_box))?.unwrap_or_default();
+    let key = table.get("inside").or(table.get("polygon")).map(|key| &key.place);
+    let is_smooth = |clause: &Clause| matches!(clause, Clause::Less(sides) if Kink::outermost(graph, level_of(graph, sides)).is_none());
+    if top.table("regions")?.0.is_empty()
+        && kept.iter().flat_map(|entry| entry.1.conjuncts()).all(is_smooth)
+    {
+        let shape = key.map(|key| Shape::intersection(polygon, &kept, key, graph, the_box));
+        return Ok((shape.transpose()?.flatten(), None));
+    }
+    let regions = Regions::read(top, &kept, polygon, scope, the_box)?;
+    let void = regions.list.iter().find(|region| region.is_void).map(|void| &void.name.place);
+    let shape = void.or(key).map(|key| Shape::of_solid(&regions, key, graph, the_box));
+    Ok((shape.transpose()?.flatten(), Some(regions)))
+}
+
 impl Shape {
-    pub(super) fn read(table: Table, scope: &Scope, the_box: &Domain) -> Result<Option<Self>> {
-        let Some(key) = table.get("inside").or(table.get("polygon")) else { return Ok(None) };
-        let graph = &scope.graph;
-        let polygon = table.read("polygon", |value| read_polygon(value, scope, the_box))?;
-        let curves =
-            table.read("inside", |value| read_curves(value, scope, the_box))?.unwrap_or_default();
+    /// The polygon alone.
+    fn of_polygon(polygon: Option<Polygon>, key: &Place, graph: &Graph, the_box: &Domain) -> Self {
         let edges = polygon.iter().flat_map(|polygon| {
             (0..polygon.vertices.len()).map(|edge| Border {
                 name: polygon.describe_edge(edge),
                 kind: BorderKind::Edge(edge),
                 level: Level::new(graph, polygon.line(graph, edge), the_box),
+                bounding: None,
             })
         });
-        let borders: Vec<_> = edges
-            .chain(curves.iter().enumerate().map(|(index, (text, level))| Border {
-                name: as_equation(
-                    text,
-                    index.checked_sub(1).is_some_and(|before| curves[before].0 == *text),
-                ),
-                kind: BorderKind::Curve(index),
-                level: level.clone(),
-            }))
-            .collect();
-        if borders.is_empty() {
-            return Ok(None);
-        }
-
-        let varies =
-            |&axis: &usize| borders.iter().any(|border| graph.varies_along(border.level(), axis));
-        let axes = (0..the_box.dimension()).filter(varies).collect();
-        let mut shape = Self {
-            axes,
+        Self {
+            axes: Vec::new(),
+            borders: edges.collect(),
             polygon,
-            curves,
-            borders,
+            curves: Vec::new(),
+            composite: None,
             faces: Vec::new(),
             filled: 1.0,
-            place: key.place.clone(),
-        };
+            place: key.clone(),
+        }
+    }
+
+    fn intersection(
+        polygon: Option<Polygon>,
+        kept: &[(Text, Clause)],
+        key: &Place,
+        graph: &Graph,
+        the_box: &Domain,
+    ) -> Result<Option<Self>> {
+        let mut curves = Vec::new();
+        for (text, clause) in kept {
+            for sides in clause.comparisons() {
+                if curves.len() == MOST_CURVES {
+                    return Err(text
+                        .error(format!("a shape has at most {MOST_CURVES} inequalities"))
+                        .help("give straight sides as a `polygon`, and holes as voids under [regions]"));
+                }
+                curves.push((text, sides, Level::new(graph, level_of(graph, sides), the_box)));
+            }
+        }
+        let mut shape = Self::of_polygon(polygon, key, graph, the_box);
+        for (index, (text, sides, level)) in curves.into_iter().enumerate() {
+            shape.curves.push((text.value.trim().to_owned(), level.clone()));
+            let name = sides.equation.clone();
+            shape.borders.push(Border {
+                name,
+                kind: BorderKind::Curve(index),
+                level,
+                bounding: None,
+            });
+        }
+        if shape.borders.is_empty() {
+            return Ok(None);
+        }
+        shape.add_axes_of_borders(graph, the_box);
         let probes = sampling::in_box(the_box, PROBES);
         let found = shape.depths(&probes).into_iter().filter(|&depth| depth > TOUCHING).count();
-        if found < FEWEST_INSIDE {
-            let error = key.error(if found == 0 {
-                "the shape is empty"
-            } else {
-                "the shape is almost empty"
-            });
-            return Err(error.label("less than a thousandth of the box is inside it")
-                .help("every inequality must hold at once: check their signs, and fit the ranges closely round the shape"));
-        }
-        shape.filled = found as f64 / PROBES as f64;
+        shape.filled = filled(found, key)?;
         shape.keep_what_bounds(the_box, &probes.first(PROBES / 8));
         Ok(Some(shape))
     }
+
+    fn of_solid(
+        regions: &Regions,
+        key: &Place,
+        graph: &Graph,
+        the_box: &Domain,
+    ) -> Result<Option<Self>> {
+        let surfaces = &regions.surfaces;
+        if regions.solid == Set::EVERYTHING && surfaces.polygon.is_none() {
+            return Ok(None);
+        }
+        let composite = Composite::new(surfaces.clone(), regions.solid.clone(), the_box);
+        let mut shape = Self::of_polygon(surfaces.polygon.clone(), key, graph, the_box);
+        let found = composite.volume.probed(surfaces, PROBES / 4).count();
+        shape.filled = composite.volume.share() * filled(4 * found, key)?;
+        shape.axes = composite.volume.axes.clone();
+        shape.add_axes_of_borders(graph, the_box);
+        shape.faces = composite.faces.iter().map(|kept| kept.0).collect();
+        let borders = composite.borders(graph, the_box);
+        shape.composite = Some(composite);
+        shape.keep_edges_that_bound(the_box, &sampling::in_box(the_box, PROBES / 8));
+        shape.borders.extend(borders);
+        Ok(Some(shape))
+    }
+
+    fn add_axes_of_borders(&mut self, graph: &Graph, the_box: &Domain) {
+        let varies = |axis: &usize| {
+            self.axes.contains(axis)
+                || self.borders.iter().any(|border| graph.varies_along(border.level(), *axis))
+        };
+        self.axes = (0..the_box.dimension()).filter(varies).collect();
+    }
+}
+
+/// The share of the probes that found the shape.
+fn filled(found: usize, key: &Place) -> Result<f64> {
+    if found < FEWEST_INSIDE {
+        let error =
+            key.error(if found == 0 { "the shape is empty" } else { "the shape is almost empty" });
+        return Err(error.label("less than a thousandth of the box is inside it")
+            .help("every inequality must hold at once: check their signs, and fit the ranges closely round the shape"));
+    }
+    Ok(found as f64 / PROBES as f64)
 }
 
 fn read_polygon(value: &Value, scope: &Scope, the_box: &Domain) -> Result<Polygon> {
@@ -103,53 +179,4 @@ fn needs_two(value: &Value) -> Error {
     value
         .error("a polygon lies in the first two coordinates, which must be spatial")
         .help("list `x` and `y` first under [domain]")
-}
-
-fn read_curves(value: &Value, scope: &Scope, the_box: &Domain) -> Result<Vec<(String, Level)>> {
-    let graph = &scope.graph;
-    let mut curves = Vec::new();
-    for text in value.one_or_many().iter().map(Value::text) {
-        let text = text?;
-        for sides in scope.comparisons(&text)? {
-            let level = level_of(graph, sides);
-            let is_placed = |axis: usize| {
-                the_box.axes[axis].role != Role::Parameter && graph.varies_along(level, axis)
-            };
-            if !graph.is_known(level) || !(0..the_box.dimension()).any(is_placed) {
-                let error = text.error("this inequality does not describe a part of the box");
-                return Err(
-                    error.help("it must hold a coordinate, and no unknown or fitted parameter")
-                );
-            }
-            if curves.len() == MOST_CURVES {
-                return Err(text
-                    .error(format!("a shape has at most {MOST_CURVES} inequalities"))
-                    .help("give straight sides as a `polygon`"));
-            }
-            curves.push((text.value.trim().to_owned(), Level::new(graph, level, the_box)));
-        }
-    }
-    Ok(curves)
-}
-
-/// The larger side less the smaller. A root that is compared with a number goes, for its kink at zero.
-fn level_of(graph: &Graph, (smaller, larger): (Expr, Expr)) -> Expr {
-    let is_positive = |side| graph.as_constant(side).is_some_and(|value| value > 0.0);
-    match (graph.node(smaller), graph.node(larger)) {
-        (Node::Unary(Unary::Sqrt, square), _) if is_positive(larger) => {
-            graph.sub(graph.mul(larger, larger), square)
-        }
-        (_, Node::Unary(Unary::Sqrt, square)) if is_positive(smaller) => {
-            graph.sub(square, graph.mul(smaller, smaller))
-        }
-        _ => graph.sub(larger, smaller),
-    }
-}
-
-/// The first comparison of a chain, or the last, with `=` for its sign.
-fn as_equation(chain: &str, is_last: bool) -> String {
-    let sides = Vec::from_iter(
-        chain.split(['<', '>', '≤', '≥']).map(|side| side.trim_start_matches('=').trim()),
-    );
-    sides[if is_last { sides.len() - 2 } else { 0 }..][..2].join(" = ")
 }

@@ -74,6 +74,9 @@ impl Scope {
                     let error =
                         place.error("an outward derivative or a normal cannot be differentiated");
                     error.help("name a coordinate after the `_`")
+                } else if self.graph.has_a_search(argument) {
+                    let error = place.error("a maximum or a minimum cannot be differentiated");
+                    error.help("take the derivative inside it, or at one place with `at`")
                 } else {
                     let error =
                         place.error("this differentiates an integral whose limits or jumps move");

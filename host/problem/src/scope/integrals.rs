@@ -1,12 +1,10 @@
-//! `at`, `integral` and `mean`, as points and nested lines of the domain.
+//! `at`, `integral`, `mean` and `maximum`, as they are called.
 
-use hcpinn_core::Unary;
-
-use super::sites::falling_along;
-use super::{Location, Scope, named_by, normal, with_normal};
-use crate::domain::{BorderKind, Domain, Face, Normal, Role, Site, TYPED_SLACK};
-use crate::error::{Error, Place, Result};
-use crate::expr::{Derivative, Expr, Leaf, Line};
+use super::space::{Reduction, Space};
+use super::{Location, Scope, normal, with_normal};
+use crate::domain::{Domain, Role, Site, TYPED_SLACK};
+use crate::error::{Place, Result};
+use crate::expr::{Expr, Leaf, Line};
 use crate::format::exact;
 
 /// Each further one multiplies the points by twenty or more.
@@ -15,10 +13,10 @@ const MOST_NESTED: usize = 4;
 impl Scope {
     /// The integral over space, or over time where that is the only coordinate.
     pub(crate) fn over_domain(&self, body: Expr, domain: &Domain) -> Expr {
-        let region = Region { scope: self, domain };
+        let space = Space { scope: self, domain, reduction: Reduction::Integral };
         match self.space().next() {
-            Some(_) => region.without(None, self.graph.mul(body, self.measure()), true),
-            None => self.graph.over_line(body, region.line(0, false, None)),
+            Some(_) => space.across(None, self.graph.mul(body, self.measure())),
+            None => self.graph.over_line(body, space.line(0, false, None)),
         }
     }
 
@@ -31,7 +29,12 @@ impl Scope {
     }
 
     /// Refuses a place along an axis that is surely outside, or that is not known before the solve.
-    fn check_place(&self, axis: Option<usize>, value: Expr, place: &Place) -> Result<()> {
+    pub(super) fn check_place(
+        &self,
+        axis: Option<usize>,
+        value: Expr,
+        place: &Place,
+    ) -> Result<()> {
         let domain = self.domain_for(place)?;
         if !self.graph.is_given(value) {
             let error = place.error("a place or a limit cannot depend on an unknown");
@@ -59,7 +62,7 @@ impl Scope {
         for &relation in &location.relations {
             let is_new = |new: &(usize, Expr)| held.iter().all(|old| old.0 != new.0);
             let Some((axis, value)) = Location::setting(graph, relation)
-                .filter(|new| is_new(new) && location.part.is_none())
+                .filter(|new| is_new(new) && location.part.is_none() && location.named.is_none())
             else {
                 let error = place.error("`at` gives each of some inputs one value");
                 return Err(error.help(
@@ -116,7 +119,8 @@ impl Scope {
             )));
         }
         let is_clipped = axis.is_some_and(|axis| domain.is_shaped(axis));
-        let line = Line { variable, limits, clipped_by: clip(domain, is_clipped), level: None };
+        let clipped_by = (0..domain.dimension()).filter(|&it| is_clipped && domain.is_shaped(it));
+        let line = Line { variable, limits, clipped_by: clipped_by.collect(), level: None };
         self.within_limits(graph.over_line(self.refuse_normal(body, place)?, line), place)
     }
 
@@ -129,156 +133,26 @@ impl Scope {
         Ok(integral)
     }
 
-    /// Over all of space, or over a surface in it.
-    pub(crate) fn over_space(
+    /// Over all of space, or over a location in it.
+    pub(super) fn over_space(
         &self,
+        reduction: Reduction,
         body: Expr,
         location: Option<&Location>,
         place: &Place,
     ) -> Result<Expr> {
-        let graph = &self.graph;
         let domain = self.domain_for(place)?;
         if self.space().next().is_none() {
-            let error = place.error("there is no space to integrate over");
-            return Err(
-                error.help("give the variable and the limits, as in `integral(u, t, 0, t)`")
-            );
+            return Err(match reduction {
+                Reduction::Integral => place
+                    .error("there is no space to integrate over")
+                    .help("give the variable and the limits, as in `integral(u, t, 0, t)`"),
+                Reduction::Largest => place.error("there is no space to search").help(
+                    "`maximum` and `minimum` are over space; `eval` gives the values in time",
+                ),
+            });
         }
-        let region = Region { scope: self, domain };
-        let body = graph.mul(body, self.measure());
-        let Some(Location { relations, part }) = location else {
-            return self.within_limits(
-                region.without(None, self.refuse_normal(body, place)?, true),
-                place,
-            );
-        };
-        let body = part.map_or(body, |part| graph.gate(part, body));
-        let [relation] = relations[..] else { return Err(no_surface(place)) };
-        let borders =
-            Vec::from_iter(named_by(relation, graph, domain).into_iter().filter_map(|site| {
-                if let Site::Border(border) = site { Some(border) } else { None }
-            }));
-        let setting = Location::setting(graph, relation).filter(|&(axis, value)| {
-            graph.is_given(value)
-                && self.space().chain([axis]).all(|other| !graph.varies_along(value, other))
-        });
-        let level = graph.sub(relation.1, relation.0);
-        let integral = match setting {
-            _ if !borders.is_empty() => {
-                graph.sum(borders.into_iter().map(|border| region.border(border, body)))
-            }
-            Some((axis, value)) if domain.axes[axis].is_spatial() => {
-                self.check_place(Some(axis), value, place)?;
-                let low = Face { axis, is_high: false };
-                let is_low = named_by(relation, graph, domain).contains(&Site::Face(low));
-                let outward = normal(self, &Site::Face(Face { axis, is_high: !is_low }), domain);
-                region.plane(axis, value, with_normal(self, body, outward.as_deref()))
-            }
-            Some((axis, value)) => {
-                self.check_place(Some(axis), value, place)?;
-                graph.at(
-                    region.without(None, self.refuse_normal(body, place)?, true),
-                    vec![(axis, value)],
-                )
-            }
-            None if graph.is_known(level)
-                && self.space().any(|axis| graph.varies_along(level, axis)) =>
-            {
-                region.surface(level, body)
-            }
-            None => return Err(no_surface(place)),
-        };
-        self.within_limits(integral, place)
-    }
-}
-
-fn clip(domain: &Domain, is_clipped: bool) -> Vec<usize> {
-    (0..domain.dimension()).filter(|&axis| is_clipped && domain.is_shaped(axis)).collect()
-}
-
-fn no_surface(place: &Place) -> Error {
-    place.error("this does not name a face, a border or a surface").help(
-        "write `integral(E, x = 0)`, `integral(E, y = 0, x < 0.5)` or `integral(E, x^2 + y^2 = 1)`; for a point, use `at`",
-    )
-}
-
-struct Region<'a> {
-    scope: &'a Scope,
-    domain: &'a Domain,
-}
-
-impl Region<'_> {
-    fn line(&self, axis: usize, is_clipped: bool, level: Option<Expr>) -> Line {
-        let whole = self.domain.axes[axis].whole();
-        let limits = [whole.low, whole.high].map(|end| self.scope.graph.constant(end));
-        Line {
-            variable: Leaf::Input(axis),
-            limits,
-            clipped_by: clip(self.domain, is_clipped),
-            level,
-        }
-    }
-
-    /// Along each axis of space but one. Only the innermost line can tell what is in the shape.
-    fn without(&self, left_out: Option<usize>, body: Expr, is_clipped: bool) -> Expr {
-        let axes = self.scope.space().filter(|&axis| Some(axis) != left_out).enumerate();
-        axes.fold(body, |inner, (depth, axis)| {
-            self.scope.graph.over_line(inner, self.line(axis, is_clipped && depth == 0, None))
-        })
-    }
-
-    fn plane(&self, axis: usize, value: Expr, body: Expr) -> Expr {
-        let graph = &self.scope.graph;
-        let across = self.without(Some(axis), graph.div(body, self.scope.step_length(axis)), true);
-        graph.at(across, vec![(axis, value)])
-    }
-
-    fn border(&self, index: usize, body: Expr) -> Expr {
-        let graph = &self.scope.graph;
-        let Some(shape) = &self.domain.shape else { return graph.constant(0.0) };
-        let level = shape.borders[index].level();
-        let (BorderKind::Edge(edge), Some(polygon)) = (shape.borders[index].kind, &shape.polygon)
-        else {
-            return self.surface(level, body);
-        };
-        let [from, to] = polygon.edge(edge);
-        let between = |axis: usize| {
-            let beyond = |end: [f64; 2]| graph.shift(-end[axis], graph.input(axis));
-            graph.is_positive(graph.neg(graph.mul(beyond(from), beyond(to))))
-        };
-        match (0..2).find(|&axis| from[axis] == to[axis]) {
-            Some(axis) => {
-                let body = with_normal(
-                    self.scope,
-                    body,
-                    Some(&falling_along(self.scope, level, self.domain)),
-                );
-                self.plane(axis, graph.constant(from[axis]), graph.gate(between(1 - axis), body))
-            }
-            None => self.surface(level, graph.gate(between(0), body)),
-        }
-    }
-
-    /// The lines along each axis find the surface, and count by the square of its normal's part along them.
-    fn surface(&self, level: Expr, body: Expr) -> Expr {
-        let Self { scope, domain } = *self;
-        let graph = &scope.graph;
-        let outward: &Normal = &falling_along(scope, level, domain);
-        let slope = |axis| graph.derivative(level, Derivative::First(axis));
-        let scaled = |axis: usize| graph.scale(domain.axes[axis].length(), slope(axis));
-        let steepness = graph.sqrt(graph.sum_of_squares(
-            scope.space().map(|axis| graph.div(slope(axis), scope.step_length(axis))),
-        ));
-        let shared = graph.div(
-            graph.mul(with_normal(scope, body, Some(outward)), steepness),
-            graph.sum_of_squares(scope.space().map(scaled)),
-        );
-        graph.sum(scope.space().filter(|&axis| graph.varies_along(level, axis)).map(|axis| {
-            let share =
-                graph.scale(domain.axes[axis].length(), graph.unary(Unary::Abs, scaled(axis)));
-            let crossings =
-                graph.over_line(graph.mul(share, shared), self.line(axis, true, Some(level)));
-            self.without(Some(axis), crossings, false)
-        }))
+        let space = Space { scope: self, domain, reduction };
+        self.within_limits(space.reduced(body, location, place)?, place)
     }
 }

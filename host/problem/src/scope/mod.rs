@@ -1,15 +1,22 @@
 //! The names that a problem declares, and what they mean in an expression.
 
+mod clause;
 mod derivatives;
 mod integrals;
+mod location;
 mod operators;
 mod parser;
+mod regions;
 mod scalars;
 mod sites;
+mod space;
+mod tensors;
 #[cfg(test)]
 mod tests;
 
-pub use parser::Location;
+pub(crate) use clause::{Clause, Comparison};
+pub use location::Location;
+pub(crate) use location::Named;
 pub use sites::normal;
 pub(crate) use sites::{named_by, with_normal};
 
@@ -17,8 +24,9 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::f64::consts::{E, PI};
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::domain::{Domain, TIME};
+use crate::domain::{Domain, Regions, TIME};
 use crate::error::{Place, Result, Text};
 use crate::expr::{Derivative, Expr, Frequency, Geometry, Graph, Leaf, Tabulated};
 use crate::ids::{Each, Id, UnknownId};
@@ -36,6 +44,12 @@ pub enum Definition {
     Function {
         body: Expr,
         arguments: Vec<Expr>,
+    },
+    /// Numbers or expressions: one for each of some regions, and perhaps one for the others.
+    ByRegion {
+        name: Text,
+        values: Vec<(usize, Definition)>,
+        elsewhere: Option<Box<Definition>>,
     },
 }
 
@@ -74,6 +88,13 @@ pub struct Scope {
     unknowns: Each<UnknownId, String>,
     /// What an integral ranges over. It is set as soon as it has been read.
     pub(crate) domain: OnceCell<Domain>,
+    /// Likewise, if there are any, or the shape has a union.
+    pub(crate) regions: OnceCell<Arc<Regions>>,
+    /// Those whose zeros are, or bound, the places that integrals and maxima are over.
+    named_levels: RefCell<Vec<Expr>>,
+    /// The unknowns that stand as a vector's component along `r`.
+    pub(crate) radial: RefCell<Vec<UnknownId>>,
+    has_tensors: Cell<bool>,
     /// Each `abs` of a vector or of something complex.
     lengths: RefCell<Vec<Expr>>,
     parameters: BTreeMap<String, Parameter>,
@@ -99,6 +120,10 @@ impl Scope {
             unknowns: unknowns.clone().into(),
             written: unknowns,
             domain: OnceCell::new(),
+            regions: OnceCell::new(),
+            named_levels: RefCell::default(),
+            radial: RefCell::default(),
+            has_tensors: Cell::new(false),
             lengths: RefCell::default(),
             parameters: BTreeMap::new(),
             differentiations: RefCell::default(),
@@ -241,10 +266,26 @@ impl Scope {
         Parser::new(self, text, 0)?.whole_expression()
     }
 
-    /// The left side less the right: its two parts if the unknowns are complex.
+    /// The left side less the right, for each component: its two parts if the unknowns are complex.
     pub fn relation(&self, text: &Text) -> Result<Vec<Expr>> {
+        self.relation_by_components(text).map(|components| components.concat())
+    }
+
+    /// A component that says nothing, or what an earlier one says, is left out.
+    pub(crate) fn relation_by_components(&self, text: &Text) -> Result<Vec<Vec<Expr>>> {
         let (left, right) = Parser::new(self, text, 0)?.whole_relation()?;
-        self.solved_parts(self.graph.sub(left, right), &text.place)
+        if self.graph.has_a_search(self.graph.sub(left, right)) {
+            let error = text.error("`maximum` and `minimum` may stand only in an output");
+            return Err(error.help("use `mean`, or `at` the place that matters; the larger of two numbers is `max(a, b)`"));
+        }
+        let mut components = Vec::new();
+        for component in self.entries(self.graph.sub(left, right), &text.place)? {
+            if !self.graph.is_zero(component) && !components.contains(&component) {
+                components.push(component);
+            }
+        }
+        components.resize(components.len().max(1), self.graph.constant(0.0));
+        components.into_iter().map(|component| self.solved_parts(component, &text.place)).collect()
     }
 
     pub fn location(&self, text: &Text) -> Result<Location> {
@@ -256,14 +297,23 @@ impl Scope {
         if self.takes_arguments(&name.value) { Ok(()) } else { self.any_expression(name).map(drop) }
     }
 
-    /// The smaller and the larger side of each comparison in a chain like `1 < r < 2`.
-    pub fn comparisons(&self, text: &Text) -> Result<Vec<(Expr, Expr)>> {
-        Parser::new(self, text, 0)?.whole_comparisons()
+    pub(crate) fn inequalities(&self, text: &Text) -> Result<Clause> {
+        Parser::new(self, text, 0)?.whole_inequalities()
+    }
+
+    /// 1 where they hold, and else 0.
+    pub fn condition(&self, text: &Text) -> Result<Expr> {
+        self.inequalities(text).map(|clause| clause.indicator(&self.graph))
+    }
+
+    pub(crate) fn named_levels(&self) -> Vec<Expr> {
+        self.named_levels.borrow().clone()
     }
 
     /// Passes on an expression that is for the inside of the domain.
     pub fn refuse_normal(&self, expr: Expr, place: &Place) -> Result<Expr> {
         let leaves = self.graph.leaves(&self.graph.with_bodies(&[expr]));
+        self.refuse_jump(expr, place)?;
         if leaves.iter().any(|leaf| matches!(leaf, Leaf::Normal(_))) {
             let error =
                 place.error("an outward derivative has a meaning only on a face or a border");
@@ -271,7 +321,7 @@ impl Scope {
         } else if leaves.iter().any(|leaf| matches!(leaf, Leaf::Outward(_))) {
             let error = place.error("the normal has a meaning only on a face or a border");
             return Err(error.help(
-                "use it in a condition, or in an integral such as `integral(n_x*u, x = 1)`",
+                "use it in a condition, or in an integral such as `integral(n_x*u, x = 1)`; if `n` is a number, add `n = 1.0` under [parameters]",
             ));
         }
         Ok(expr)
@@ -303,16 +353,16 @@ impl Scope {
                 self.derivative_named(unknown, suffix, &text.place_of(bytes.clone()))
             }
             (.., Some(axis)) => Ok(outward(axis)),
-            // Anywhere else, it is far more likely a parameter that was forgotten.
-            ("n", ..) if text.value.contains("dot") => {
-                Ok(graph.sum(self.space().map(|axis| graph.mul(graph.leaf(Leaf::Unit(axis)), outward(axis)))))
-            }
+            ("n", ..) if self.space().next().is_some() => self.vector(|axis| Ok(outward(axis))),
+            ("identity", ..) if self.space().next().is_some() => self.identity(),
             ("inf" | "∞", ..) => Err(error(format!("`{name}` is not a finite number"))
                 .help("it may stand alone as the end of a coordinate's range, as a face, or as a limit of an integral")),
             _ if function_named(name).is_some() => {
                 Err(error(format!("`{name}` needs an argument"))
                     .help(format!("write `{name}(...)`")))
             }
+            _ if self.region_named(name).is_some() => Err(error(format!("`{name}` is a region, and no number"))
+                .help(format!("it may stand as a place, as in `mean(u, {name})`"))),
             _ => {
                 let declared =
                     self.inputs.iter().chain(self.parameters.keys()).chain(&self.written);
@@ -358,31 +408,43 @@ impl Scope {
         place: &Place,
         depth: usize,
     ) -> Result<Expr> {
-        let expr = match (parameter.state.get(), &parameter.definition) {
-            (State::Reading, _) => {
-                return Err(place
-                    .error(format!("`{name}` is defined in a circle"))
-                    .label("its own definition needs this")
-                    .help("give one of the parameters in the circle a value"));
-            }
-            (State::Read(expr), _) | (_, &Definition::Built(expr)) => expr,
-            (_, Definition::Table(_)) => {
+        let expr = match parameter.state.replace(State::Reading) {
+            State::Reading => Err(place
+                .error(format!("`{name}` is defined in a circle"))
+                .label("its own definition needs this")
+                .help("give one of the parameters in the circle a value")),
+            State::Read(expr) => Ok(expr),
+            State::Unread => self.defined_as(name, &parameter.definition, place, depth),
+        };
+        parameter.state.set(expr.as_ref().map_or(State::Unread, |&expr| State::Read(expr)));
+        expr
+    }
+
+    fn defined_as(
+        &self,
+        name: &str,
+        definition: &Definition,
+        place: &Place,
+        depth: usize,
+    ) -> Result<Expr> {
+        Ok(match definition {
+            &Definition::Built(expr) => expr,
+            Definition::Table(_) => {
                 let error = place.error(format!("the table `{name}` needs an argument"));
                 return Err(
                     error.help(format!("write `{name}({})`", self.inputs[self.coordinates - 1]))
                 );
             }
-            (_, Definition::Function { body, arguments }) => {
-                self.graph.with_dummies(*body, arguments)
+            Definition::Function { body, arguments } => self.graph.with_dummies(*body, arguments),
+            Definition::Number(value) => self.graph.constant(*value),
+            Definition::Expression(text) => Parser::new(self, text, depth)?.whole_expression()?,
+            Definition::ByRegion { name, values, elsewhere } => {
+                let read = |value: &Definition| self.defined_as(&name.value, value, place, depth);
+                let values = values.iter().map(|(region, value)| Ok((*region, read(value)?)));
+                let elsewhere = elsewhere.as_deref().map(read).transpose()?;
+                self.by_region(name, &values.collect::<Result<Vec<_>>>()?, elsewhere, place)?
             }
-            (_, Definition::Number(value)) => self.graph.constant(*value),
-            (_, Definition::Expression(text)) => {
-                parameter.state.set(State::Reading);
-                Parser::new(self, text, depth)?.whole_expression()?
-            }
-        };
-        parameter.state.set(State::Read(expr));
-        Ok(expr)
+        })
     }
 
     pub fn is_time(coordinate: &str) -> bool {

@@ -1,24 +1,84 @@
 //! What `laplacian`, `grad`, `div` and an integral's measure mean in each geometry.
-//!
-//! A vector is a sum over the unit vectors, which are leaves.
 
 use std::f64::consts::PI;
 
 use hcpinn_core::Unary;
 
 use super::Scope;
+use super::tensors::Rank;
+use crate::domain::MOST_INPUTS;
 use crate::error::{Place, Result};
 use crate::expr::{AZIMUTHS, Expr, Geometry, Leaf, POLAR_ANGLES};
 
 const SPHERICAL_NAMES: &str =
     "the coordinates are `r`, the polar angle `theta`, and with it the azimuth `phi`";
 
+/// The directions of the two angles, where they are no coordinates. A tensor has entries along them, such as the hoop stress.
+const LEFT_OUT_POLAR: usize = MOST_INPUTS + 1;
+const LEFT_OUT_AZIMUTH: usize = MOST_INPUTS + 2;
+
 impl Scope {
     pub(crate) fn space(&self) -> impl Iterator<Item = usize> {
         (0..self.coordinates).filter(|&axis| !Self::is_time(self.input_name(axis)))
     }
 
-    fn sum_over_space(
+    /// Those of a tensor's rows and columns: the axes of space, and the angles that the geometry leaves out.
+    pub(super) fn directions(&self) -> Vec<usize> {
+        let [has_polar, has_azimuth] = [POLAR_ANGLES, AZIMUTHS].map(|it| self.named(&it).is_some());
+        let left_out = match self.geometry {
+            Geometry::Cartesian => [false; 2],
+            Geometry::Cylindrical => [!has_polar && !has_azimuth, false],
+            Geometry::Spherical => [!has_polar, !has_azimuth],
+        };
+        let angles = [LEFT_OUT_POLAR, LEFT_OUT_AZIMUTH].into_iter().zip(left_out);
+        self.space()
+            .chain(angles.filter_map(|(angle, is_left_out)| is_left_out.then_some(angle)))
+            .collect()
+    }
+
+    pub(super) fn direction_name(&self, direction: usize) -> &str {
+        match direction {
+            LEFT_OUT_POLAR => POLAR_ANGLES[0],
+            LEFT_OUT_AZIMUTH => AZIMUTHS[0],
+            axis => self.input_name(axis),
+        }
+    }
+
+    /// ∂ ln(h_across)/∂s_along, where h is a step's length: the curvature of the lines of `across`, towards `along`.
+    fn curvature(&self, along: usize, across: usize) -> Expr {
+        let graph = &self.graph;
+        let [along_name, across_name] = [along, across].map(|it| self.direction_name(it));
+        let radius =
+            self.named(&[Geometry::RADIUS]).filter(|_| self.geometry.is_angle(across_name));
+        let is_meridian = self.geometry == Geometry::Spherical
+            && Geometry::is_polar(along_name)
+            && AZIMUTHS.contains(&across_name);
+        match (radius, self.named(&POLAR_ANGLES)) {
+            (Some(r), _) if along_name == Geometry::RADIUS => graph.div(graph.constant(1.0), r),
+            (Some(r), Some(theta)) if is_meridian => {
+                graph.div(graph.constant(1.0), graph.mul(r, graph.unary(Unary::Tan, theta)))
+            }
+            _ => graph.constant(0.0),
+        }
+    }
+
+    /// `diff`. Along an angle the unit vectors turn, so a vector's components are not all that changes.
+    pub(super) fn differentiate_any(
+        &self,
+        root: Expr,
+        axis: usize,
+        order: usize,
+        place: &Place,
+    ) -> Result<Expr> {
+        if self.geometry.is_angle(self.input_name(axis)) {
+            self.refuse_vector(root, place)?;
+        }
+        self.by_components(root, place, |component| {
+            self.differentiate(component, axis, order, place)
+        })
+    }
+
+    pub(super) fn sum_over_space(
         &self,
         operator: &str,
         place: &Place,
@@ -35,12 +95,18 @@ impl Scope {
     }
 
     pub(super) fn laplacian(&self, root: Expr, place: &Place) -> Result<Expr> {
+        if self.rank(root) != Rank::Number {
+            return self.divergence(self.gradient(root, place)?, place);
+        }
         self.has_laplacian.set(true);
         self.sum_over_space("laplacian", place, |axis| self.laplacian_along(root, axis, place))
     }
 
     pub(super) fn gradient(&self, root: Expr, place: &Place) -> Result<Expr> {
         let graph = &self.graph;
+        if self.rank(root) != Rank::Number {
+            return self.gradient_of_vector(root, place);
+        }
         self.sum_over_space("grad", place, |axis| {
             let slope =
                 graph.div(self.differentiate(root, axis, 1, place)?, self.step_length(axis));
@@ -48,8 +114,49 @@ impl Scope {
         })
     }
 
+    /// The last index differentiates.
+    fn gradient_of_vector(&self, vector: Expr, place: &Place) -> Result<Expr> {
+        let graph = &self.graph;
+        let component = |direction| self.component(vector, direction, place);
+        self.tensor(|[row, along]| {
+            let slope = match along < MOST_INPUTS {
+                true => graph.div(
+                    self.differentiate(component(row)?, along, 1, place)?,
+                    self.step_length(along),
+                ),
+                false => graph.constant(0.0),
+            };
+            if row != along {
+                return Ok(
+                    graph.sub(slope, graph.mul(self.curvature(row, along), component(along)?))
+                );
+            }
+            self.space().try_fold(slope, |sum, other| {
+                Ok(graph.add(sum, graph.mul(self.curvature(other, along), component(other)?)))
+            })
+        })
+    }
+
+    /// That of each row, and what the turning of the unit vectors adds.
+    fn divergence_of_tensor(&self, tensor: Expr, place: &Place) -> Result<Expr> {
+        let graph = &self.graph;
+        self.vector(|row| {
+            let of_row = self.divergence(self.indexed(tensor, &[row], place)?, place)?;
+            self.directions().into_iter().try_fold(of_row, |sum, other| {
+                let gained =
+                    graph.mul(self.curvature(other, row), self.entry(tensor, [other, row], place)?);
+                let lost =
+                    graph.mul(self.curvature(row, other), self.entry(tensor, [other; 2], place)?);
+                Ok(graph.add(sum, graph.sub(gained, lost)))
+            })
+        })
+    }
+
     pub(super) fn divergence(&self, vector: Expr, place: &Place) -> Result<Expr> {
         let graph = &self.graph;
+        if self.rank(vector) == Rank::Tensor {
+            return self.divergence_of_tensor(vector, place);
+        }
         self.has_laplacian.set(true);
         self.sum_over_space("div", place, |axis| {
             let component = self.component(vector, axis, place)?;
@@ -57,37 +164,6 @@ impl Scope {
             let change = graph.add(self.differentiate(component, axis, 1, place)?, widening);
             Ok(graph.div(change, self.step_length(axis)))
         })
-    }
-
-    pub(super) fn dot(&self, a: Expr, b: Expr, place: &Place) -> Result<Expr> {
-        self.sum_over_space("dot", place, |axis| {
-            Ok(self.graph.mul(self.component(a, axis, place)?, self.component(b, axis, place)?))
-        })
-    }
-
-    pub fn is_vector(&self, root: Expr) -> bool {
-        self.graph.leaves(&[root]).iter().any(|leaf| matches!(leaf, Leaf::Unit(_)))
-    }
-
-    /// Those of a vector, or else the number itself.
-    pub fn components(&self, root: Expr, place: &Place) -> Result<Vec<Expr>> {
-        if self.is_vector(root) {
-            self.space().map(|axis| self.component(root, axis, place)).collect()
-        } else {
-            Ok(vec![root])
-        }
-    }
-
-    fn component(&self, vector: Expr, axis: usize, place: &Place) -> Result<Expr> {
-        let graph = &self.graph;
-        let component = graph.partial(vector, Leaf::Unit(axis));
-        let rest = graph.without(vector, |leaf| matches!(leaf, Leaf::Unit(_)));
-        if self.is_vector(component) || !graph.is_zero(rest) {
-            return Err(place.error("this needs a vector").help(
-                "a vector is `grad(u)` or the normal `n`, times numbers, or a sum of such; the product of two is `dot(a, b)`",
-            ));
-        }
-        Ok(component)
     }
 
     /// The rate at which the area across an axis grows along it.

@@ -1,6 +1,7 @@
 //! From what may be complex or a vector to the real numbers that the solver knows.
 
 use super::Scope;
+use super::tensors::Rank;
 use crate::error::{Place, Result};
 use crate::expr::{Complex, Expr};
 
@@ -10,9 +11,8 @@ impl Scope {
     }
 
     pub(super) fn refuse_vector(&self, expr: Expr, place: &Place) -> Result<()> {
-        if self.is_vector(expr) {
-            let error = place.error("a vector stands where a number is needed");
-            return Err(error.help("make a number of it with `div`, `dot` or `abs`, or write a component such as `u_x`"));
+        if self.rank(expr) != Rank::Number {
+            return Err(self.wrong_shape(expr, Rank::Number, place));
         }
         Ok(())
     }
@@ -61,25 +61,27 @@ impl Scope {
         })
     }
 
-    /// Applies what is linear to each part.
+    /// Applies what is linear to each part of each component.
     pub(super) fn by_parts(
         &self,
         expr: Expr,
         place: &Place,
         linear: impl Fn(Expr) -> Result<Expr>,
     ) -> Result<Expr> {
-        match self.one_or_both_parts(expr, place)?[..] {
-            [re, im] if !self.graph.is_zero(im) => {
-                Ok(self.graph.joined([linear(re)?, linear(im)?]))
+        self.by_components(expr, place, |component| {
+            match self.one_or_both_parts(component, place)?[..] {
+                [re, im] if !self.graph.is_zero(im) => {
+                    Ok(self.graph.joined([linear(re)?, linear(im)?]))
+                }
+                ref parts => linear(parts[0]),
             }
-            ref parts => linear(parts[0]),
-        }
+        })
     }
 
-    /// `abs` of a vector, or of something complex.
+    /// `norm` of a vector, of a tensor, or of something complex.
     pub(super) fn length(&self, expr: Expr, place: &Place) -> Result<Expr> {
         let mut parts = Vec::new();
-        for component in self.components(expr, place)? {
+        for component in self.entries(expr, place)? {
             parts.extend(self.one_or_both_parts(component, place)?);
         }
         let length = self.graph.sqrt(self.graph.sum_of_squares(parts));

@@ -1,8 +1,8 @@
 //! The faces and borders that a relation names, and the outward normal there.
 
 use super::{Location, Scope};
-use crate::domain::{Domain, Face, Normal, Site, sampling};
-use crate::expr::{Derivative, Expr, Graph, Leaf};
+use crate::domain::{Domain, Face, Facet, Normal, Site, Surfaces, sampling};
+use crate::expr::{Derivative, Expr, Graph, Interval, Leaf};
 
 /// A curve whose numbers were typed to six digits may miss its border by this much, beside the box.
 const NEAR: f64 = 2e-6;
@@ -15,13 +15,43 @@ pub(crate) fn named_by(relation: (Expr, Expr), graph: &Graph, domain: &Domain) -
         return Vec::from_iter(domain.is_open(face).then_some(Site::Face(face)));
     }
     let level = graph.sub(relation.0, relation.1);
+    let flat_surface = |site: &Site| {
+        let (surfaces, surface) =
+            (&domain.composite()?.surfaces, domain.bounding(site)?.side.surface);
+        surfaces.list[surface].plane.map(|_| (surfaces, surface))
+    };
     let is_named = |site: &Site| match (site, position) {
         (&Site::Face(face), Some((axis, value))) => {
             face.axis == axis && (domain.position(face) - value).abs() <= domain.axes[axis].slack()
         }
+        (_, Some(position)) if flat_surface(site).is_some() => flat_surface(site)
+            .is_some_and(|(surfaces, surface)| nearest_plane(surfaces, position) == Some(surface)),
         _ => graph.is_known(level) && vanishes_on(graph, level, site, domain),
     };
     domain.sites().filter(is_named).collect()
+}
+
+/// The plane that an axis and a place name. A layer may be thinner than what a typed number may miss by.
+pub(super) fn nearest_plane(surfaces: &Surfaces, (axis, value): (usize, f64)) -> Option<usize> {
+    let range = &surfaces.axes[axis];
+    let Interval { low, high } = range.whole();
+    let allowed = (NEAR * range.length()).min((value - low).abs()).min((value - high).abs());
+    let misses = surfaces.list.iter().enumerate().filter_map(|(index, surface)| {
+        surface.plane.filter(|plane| plane.0 == axis).map(|plane| (index, (plane.1 - value).abs()))
+    });
+    misses.filter(|found| found.1 < allowed).min_by(|a, b| a.1.total_cmp(&b.1)).map(|found| found.0)
+}
+
+impl Facet {
+    /// Whether a relation holds all over it.
+    pub(crate) fn lies_in(&self, relation: (Expr, Expr), scope: &Scope, domain: &Domain) -> bool {
+        let is_its_border =
+            |site: &Site| domain.bounding(site).is_some_and(|it| it.side == self.side);
+        let plane = (scope.regions.get().zip(Location::position(&scope.graph, relation)))
+            .and_then(|(regions, position)| nearest_plane(&regions.surfaces, position));
+        plane == Some(self.side.surface)
+            || named_by(relation, &scope.graph, domain).iter().any(is_its_border)
+    }
 }
 
 fn vanishes_on(graph: &Graph, level: Expr, site: &Site, domain: &Domain) -> bool {

@@ -22,6 +22,8 @@ const SMALL_ON_A_LINE: f64 = 1e-6;
 const UNRESOLVED: f64 = 0.01;
 /// A tile's error may turn this many radians across it.
 const RADIANS_IN_A_TILE: f64 = 60.0;
+/// A search stops short of a cut tile's edge, which costs this share of the spread there.
+const SHORT_OF_THE_EDGE: f64 = 1e-7;
 /// One network is looked at from a tenth of the domain away, down to this power of ten.
 const DECADES: i32 = 12;
 
@@ -92,11 +94,13 @@ impl PointValue {
     }
 
     /// `second` is a finer solution. With none, the model's `largest_error` must serve, with each unknown's scale.
+    /// A maximum, which `is_extreme` says that it is, may lie anywhere along a singular edge.
     pub fn error(
         &self,
         model: &Model,
         second: Option<&Model>,
         largest_errors: &[f64],
+        is_extreme: bool,
     ) -> LocalError {
         let field: &dyn Field = &model;
         let whole = Vec::from_iter(model.problem.domain.axes.iter().map(|axis| axis.length()));
@@ -108,9 +112,14 @@ impl PointValue {
         for found in field.tile_widths(&self.neighbours(model, &whole, &[1e-14])) {
             widths.iter_mut().zip(found).for_each(|(width, found)| *width = width.min(found));
         }
-        let [near, far] = [1.0, FARTHER]
-            .map(|times| self.neighbours(model, &widths, &NEAR.map(|near| times * near)));
         let body = field.reader(vec![self.body]);
+        // The body of a maximum is −∞ outside its place.
+        let round = |lengths: &[f64], times: f64| {
+            let points = self.neighbours(model, lengths, &NEAR.map(|near| times * near));
+            let values = body(&points).concat();
+            points.filter(|index| !is_extreme || values[index].is_finite())
+        };
+        let near = round(&widths, 1.0);
         let values = body(&near).concat();
         let error = match second {
             Some(second) => {
@@ -125,15 +134,22 @@ impl PointValue {
             }
             None => self.by_waves(model, &widths, largest_errors),
         };
-        let spread = Interval::of(values).width();
-        let coordinates = widths.iter().zip(&whole).take(model.problem.domain.coordinates());
-        let small = if coordinates.len() == 1 { SMALL_ON_A_LINE } else { SMALL_TILE };
-        let is_singular = coordinates.clone().all(|(width, whole)| *width < small * whole)
+        let domain = &model.problem.domain;
+        let small = if domain.coordinates() == 1 { SMALL_ON_A_LINE } else { SMALL_TILE };
+        let is_small = |axis: usize| widths[axis] < small * whole[axis];
+        let small_axes = (0..domain.coordinates()).filter(|&axis| is_small(axis)).count();
+        let is_along_an_edge = is_extreme && small_axes == 2 && domain.coordinates() == 3;
+        let across =
+            |axis: usize| if is_small(axis) || !is_along_an_edge { widths[axis] } else { 0.0 };
+        let across = Vec::from_iter((0..widths.len()).map(across));
+        let spread = |times: f64| Interval::of(body(&round(&across, times)).concat()).width();
+        let is_singular = (small_axes == domain.coordinates() || is_along_an_edge)
             && (self.is_at_a_corner(model)
                 || model.assessment.is_some_and(|of| of.verdict == Verdict::Converged))
-            && error > UNRESOLVED * spread
-            && spread > NO_CLOSER * Interval::of(body(&far).concat()).width();
-        LocalError { error, has_a_limit: !is_singular }
+            && error > UNRESOLVED * spread(1.0)
+            && spread(1.0) > NO_CLOSER * spread(FARTHER);
+        let of_search = if is_extreme { SHORT_OF_THE_EDGE * spread(1.0).max(0.0) } else { 0.0 };
+        LocalError { error: error + of_search, has_a_limit: !is_singular }
     }
 
     /// Elsewhere, tiles that have not converged may only be too coarse for a singularity nearby.

@@ -1,19 +1,21 @@
 //! What a user asked of a solution, each with an estimate of its error.
 
 mod at_points;
+mod extremes;
 
 use std::cell::LazyCell;
 
 use hcpinn_core::{Math, Unary};
 use hcpinn_model::{Columns, Model, Verdict};
-use hcpinn_problem::expr::{Expr, Interval, Leaf};
+use hcpinn_problem::expr::{Expr, Interval, Leaf, Node};
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::ids::UnknownId;
 use hcpinn_problem::points::Points;
-use hcpinn_problem::sampling;
+use hcpinn_problem::{Axis, Domain, sampling};
 
 use crate::Field;
 use at_points::PointValue;
+use extremes::{Extreme, Pinned};
 
 /// An output whose error is above this share of it earns a warning.
 const ROUGH: f64 = 1e-3;
@@ -27,6 +29,10 @@ const FEW_RADIANS: f64 = 2.0;
 const UNSETTLED: f64 = 0.02;
 /// What varies by less than this share of that size may be rounding.
 const NOISE: f64 = 1e-4;
+/// A maximum that is within this share of the box from a notch lies at it.
+const BESIDE: f64 = 1e-3;
+/// A search finds a maximum to this share of it.
+const SEARCHED: f64 = 1e-10;
 /// Their size, at which an output answers linearly.
 const SMALL: f64 = 1e-9;
 
@@ -52,11 +58,19 @@ pub struct Results {
     pub outputs: Vec<(String, Measure)>,
     /// Those of them that have no value to converge to, and so are NaN, each with the reason.
     pub unsettled: Vec<(String, String)>,
+    /// Those of them that rest on one maximum or minimum, each with the inputs at which that lies.
+    pub places: Vec<(String, Vec<f64>)>,
     pub eigenvalues: Vec<Measure>,
     pub functions: Vec<Band>,
 }
 
 impl Results {
+    /// " at x = 0.5, y = 1", or nothing.
+    pub fn describe_place(&self, output: &str, domain: &Domain) -> String {
+        let place = self.places.iter().find(|found| found.0 == output);
+        place.map_or(String::new(), |(_, place)| format!(" at {}", describe(domain, place)))
+    }
+
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.outputs.iter().filter_map(|(name, Measure { value, error })| match () {
             _ if !value.is_finite() => {
@@ -83,6 +97,10 @@ impl Results {
     }
 }
 
+fn describe(domain: &Domain, place: &[f64]) -> String {
+    domain.describe_along(place, |axis| domain.axes[axis].is_spatial())
+}
+
 fn values(model: &Model, roots: &[Expr], is_check: bool) -> Vec<f64> {
     if roots.is_empty() {
         return Vec::new();
@@ -103,8 +121,9 @@ pub fn scalar_outputs(model: &Model) -> Vec<f64> {
 /// A second, finer solution shows each one's error, but for the relative error that is `unseen` by both.
 /// With none, that is what errors of the model's own size could do.
 pub fn outputs(model: &Model, second: Option<&Model>, unseen: f64) -> Results {
-    let roots = scalars(model);
-    let found = scalar_outputs(model);
+    let pinned = Vec::from_iter(scalars(model).into_iter().map(|root| Pinned::new(model, root)));
+    let roots = Vec::from_iter(pinned.iter().map(|output| output.root));
+    let found = values(model, &roots, false);
     let checked = second.map_or_else(
         || values(model, &roots, true),
         |second| values(second, &scalars(second), true),
@@ -125,29 +144,24 @@ pub fn outputs(model: &Model, second: Option<&Model>, unseen: f64) -> Results {
     let has_an_offset = extents.iter().any(|(largest, scale)| *largest > 2.0 * scale);
     let has_converged = model.assessment.is_some_and(|found| found.verdict == Verdict::Converged);
     let mut results = Results::default();
-    for (index, (name, root)) in model.problem.scalar_outputs().enumerate() {
+    for (index, (name, _)) in model.problem.scalar_outputs().enumerate() {
         let value = found[index];
         let difference = 4.0 * (checked[index] - value).abs();
-        let mut at_points = 0.0;
-        let mut reason = None;
-        for term in PointValue::all_in(model, *root).into_iter().filter(|_| mean_error.is_finite())
-        {
-            let local = term.error(model, second, &largest_errors);
-            let slope = model.problem.graph().partial(*root, term.leaf);
-            let error = local.error * values(model, &[slope], false)[0].abs();
-            at_points += error;
-            if !local.has_a_limit && error > NOISE * natural[index] {
-                let place = model.problem.domain.describe_point(&term.place);
-                reason = Some(format!(
-                    "the solution is singular at {place}. Take it a little way off, or round that corner"
-                ));
+        let place = place_of(model, &pinned[index]);
+        let (at_points, mut reason) = match mean_error.is_finite() {
+            true => {
+                error_at_points(model, second, &pinned[index], &largest_errors, &|| natural[index])
             }
-        }
+            false => (0.0, None),
+        };
         if has_converged
             && difference > UNSETTLED * value.abs()
             && difference > UNSETTLED * natural[index]
         {
-            reason.get_or_insert("it changes with every finer solution, as a total does that takes in a singular corner".into());
+            reason.get_or_insert_with(|| match &place {
+                Some(place) => singular_at(model, place, true),
+                None => "it changes with every finer solution, as a total does that takes in a singular corner".into(),
+            });
         }
         // The two solutions can agree by chance.
         let size = if has_an_offset { value.abs().min(natural[index]) } else { value.abs() };
@@ -168,9 +182,95 @@ pub fn outputs(model: &Model, second: Option<&Model>, unseen: f64) -> Results {
             None => Measure { value, error: if error.is_nan() { f64::INFINITY } else { error } },
         };
         results.outputs.push((name.clone(), measure));
+        results.places.extend(place.map(|place| (name.clone(), place)));
         results.unsettled.extend(reason.map(|reason| (name.clone(), reason)));
     }
     results
+}
+
+fn slope(model: &Model, root: Expr, term: Expr) -> f64 {
+    let graph = model.problem.graph();
+    let Node::Leaf(leaf) = graph.node(term) else { return f64::from(root == term) };
+    values(model, &[graph.partial(root, leaf)], false)[0]
+}
+
+/// That of the one maximum that an output rests on. Of several surfaces that tie, the first counts.
+fn place_of(model: &Model, output: &Pinned) -> Option<Vec<f64>> {
+    let is_counted = |extreme: &&Extreme| {
+        output.extremes.len() == 1 || slope(model, output.root, extreme.term) != 0.0
+    };
+    let counted = Vec::from_iter(output.extremes.iter().filter(is_counted));
+    let found = values(model, &Vec::from_iter(counted.iter().map(|extreme| extreme.term)), false);
+    let first = counted.first().filter(|_| found.iter().all(|&value| value == found[0]))?;
+    // A search stops just short of the box's ends.
+    let snapped = |(axis, &at): (&Axis, &f64)| {
+        let mut ends = [axis.low, axis.high].into_iter();
+        ends.find(|end| (end - at).abs() < 1e-8 * axis.length()).unwrap_or(at)
+    };
+    Some(model.problem.domain.axes.iter().zip(&first.place).map(snapped).collect())
+}
+
+fn singular_at(model: &Model, place: &[f64], is_extreme: bool) -> String {
+    let domain = &model.problem.domain;
+    match is_extreme {
+        true => format!(
+            "the solution is singular at {}. Round that corner, or leave it out, as in `maximum(E, x > 0.1)`",
+            describe(domain, place)
+        ),
+        false => format!(
+            "the solution is singular at {}. Take it a little way off, or round that corner",
+            domain.describe_point(place)
+        ),
+    }
+}
+
+/// What the values that an output takes at points add to its error, and why it has no value, if one of them has none.
+fn error_at_points(
+    model: &Model,
+    second: Option<&Model>,
+    output: &Pinned,
+    largest_errors: &[f64],
+    natural_size: &dyn Fn() -> f64,
+) -> (f64, Option<String>) {
+    let graph = model.problem.graph();
+    let (mut total, mut reason) = (0.0, None);
+    for term in PointValue::all_in(model, output.root) {
+        let leaf = graph.leaf(term.leaf);
+        let is_extreme = output.extremes.iter().any(|extreme| extreme.term == leaf);
+        let weight = slope(model, output.root, leaf).abs();
+        if is_extreme && weight == 0.0 {
+            continue;
+        }
+        let local = term.error(model, second, largest_errors, is_extreme);
+        let error = local.error * weight;
+        total += error;
+        let size = LazyCell::new(|| weight * values(model, &[leaf], false)[0].abs());
+        if is_extreme {
+            total += SEARCHED * *size;
+        }
+        let is_an_unsure_slope =
+            is_extreme && graph.highest_order(leaf) > 0 && error > NOISE * *size;
+        if let Some(notch) = is_an_unsure_slope.then(|| notch_at(model, &term.place)).flatten() {
+            reason = Some(singular_at(model, &notch, is_extreme));
+        } else if !local.has_a_limit && error > NOISE * natural_size() {
+            reason = Some(singular_at(model, &term.place, is_extreme));
+        }
+    }
+    (total, reason)
+}
+
+/// The sharp inner corner at a place, or just beside it, where a tile's polynomial may peak instead.
+fn notch_at(model: &Model, place: &[f64]) -> Option<Vec<f64>> {
+    let domain = &model.problem.domain;
+    let corners = model.patches().iter().filter_map(|patch| {
+        let each = || patch.bounds.iter().zip(place).zip(&domain.axes);
+        let ends = Vec::from_iter(each().map(|((span, at), axis)| {
+            [span.low, span.high].into_iter().find(|end| (end - at).abs() < BESIDE * axis.length())
+        }));
+        let is_corner = ends.len() == place.len() && ends.iter().flatten().count() >= 2;
+        is_corner.then(|| ends.iter().zip(place).map(|(end, &at)| end.unwrap_or(at)).collect())
+    });
+    std::iter::once(place.to_vec()).chain(corners).find(|corner| domain.is_reentrant(corner))
 }
 
 /// An unknown's largest value, and the smaller of that and its range.

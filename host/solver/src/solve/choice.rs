@@ -18,9 +18,9 @@ const TILES_ONLY: &[Method] = &[Method::Tiles];
 const NETWORK_FIRST: &[Method] = &[Method::Network, Method::Tiles];
 pub const TILES_FIRST: &[Method] = &[Method::Tiles, Method::Network];
 
-/// A problem is smooth if so few tiles already have so small an error. A curved border takes more tiles.
+/// A problem is smooth if so few tiles already have so small an error. A curved border takes more tiles, and so does a third coordinate.
 const FEW_TILES: usize = 2;
-const FEW_TILES_WITH_CURVES: usize = 8;
+const MORE_TILES: usize = 8;
 const SMOOTH_ERROR: f64 = 3e-6;
 /// In three coordinates, a tile has a far lower degree, and many tiles cost far more.
 const SMOOTH_ERROR_IN_3D: f64 = 3e-3;
@@ -31,7 +31,6 @@ const FAIR_ERROR: f64 = 1e-5;
 const TRAINING_STEPS: f64 = 50.0;
 /// The tiles' work grows as this power of the gain in accuracy: the coordinates over a tile's degree.
 const GROWTH_OF_WORK: f64 = 2.0 / 16.0;
-const GROWTH_OF_WORK_IN_3D: f64 = 3.0 / 8.0;
 /// About the error that a network reaches on a smooth problem, which the tiles must match.
 const NETWORK_ERROR: f64 = 1e-13;
 /// A tenth of a second. For less, a model that goes onto a chip as it is has the advantage.
@@ -82,7 +81,8 @@ impl Traits {
         Self {
             needs_tiles: statement.has_pieces
                 || problem.beyond_one_network().is_some()
-                || has_delicate_output,
+                || has_delicate_output
+                || !problem.accuracy.is_empty(),
             has_data,
             suits_a_network: (is_small || is_3d)
                 && trial.imposed().count() == 0
@@ -116,14 +116,15 @@ impl Traits {
         }
     }
 
+    /// In three coordinates they are quicker only because their allowances end some digits short of a network.
     fn tiles_save_work(self, first_pass: &Look) -> bool {
-        let growth = if self.is_3d { GROWTH_OF_WORK_IN_3D } else { GROWTH_OF_WORK };
         let gain = (first_pass.error / NETWORK_ERROR).max(1.0);
-        first_pass.work * libm::pow(gain, growth) + NOTABLE_WORK < self.network_work
+        !self.is_3d
+            && first_pass.work * libm::pow(gain, GROWTH_OF_WORK) + NOTABLE_WORK < self.network_work
     }
 
     fn is_smooth(self, first_pass: &Look) -> bool {
-        let most_tiles = if self.has_curved_border { FEW_TILES_WITH_CURVES } else { FEW_TILES };
+        let most_tiles = if self.has_curved_border || self.is_3d { MORE_TILES } else { FEW_TILES };
         let most_error = if self.is_3d { SMOOTH_ERROR_IN_3D } else { SMOOTH_ERROR };
         first_pass.tiles <= most_tiles && first_pass.error < most_error
     }
@@ -169,7 +170,7 @@ mod tests {
         assert_eq!(interval.methods(|| pass(1, 1e-7, 1e5)), NETWORK_FIRST);
         let cube = Traits { is_3d: true, network_work: 1.4e10, ..square() };
         assert_eq!(cube.methods(|| pass(1, 1e-5, 3e8)), NETWORK_FIRST);
-        assert_eq!(cube.methods(|| pass(1, 1e-15, 3e8)), TILES_FIRST);
+        assert_eq!(cube.methods(|| pass(1, 1e-15, 3e8)), NETWORK_FIRST);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use hcpinn_problem::error::Result;
 use hcpinn_tiles::Statement;
 
 use crate::method::{MOST_TILED_COORDINATES, Method};
-use crate::tiled::Run;
+use crate::tiled::{Run, accuracy};
 use crate::train::{self, Setup, Training};
 use crate::trial::Trial;
 use crate::{Observer, Solution, Unobserved, signals};
@@ -56,6 +56,7 @@ impl Prepared<'_> {
             }
             Methods::Any(statement) => by_any_method(problem, trial, &setup, &statement, observer),
         };
+        solution.course.warnings.extend(accuracy::unmet(problem, &solution.results));
         solution.model.warnings = solution.warnings().map(String::from).collect();
         solution
     }

@@ -1,11 +1,11 @@
 //! The verdict on a solution on tiles, with the cause and the place of what is wrong.
 
 use hcpinn_model::Model;
-use hcpinn_model::tiled::built_in;
+use hcpinn_model::tiled::{Elements, built_in};
 use hcpinn_problem::expr::{Derivative, Leaf};
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::points::Points;
-use hcpinn_problem::{NONLOCAL, Problem, Site, sampling};
+use hcpinn_problem::{NONLOCAL, Site, sampling};
 use hcpinn_tiles::{Ending, Estimate, Limit, Pass};
 
 use super::{Guess, ParameterFit, Run};
@@ -153,6 +153,8 @@ impl Run<'_> {
     fn advice(&self, estimate: &Estimate) -> String {
         if self.was_interrupted {
             return MORE_TIME.into();
+        } else if self.has_met_accuracy {
+            return "it stopped as the outputs met [accuracy]; tighten that, or remove it".into();
         } else if estimate.residual <= self.refinement.enough_residual {
             return "it stopped at `training.tolerance`; lower it, or remove it".into();
         }
@@ -247,14 +249,19 @@ fn not_finite(field: &dyn Field) -> Option<String> {
     })
 }
 
-/// A warning for each condition that is not built in.
-pub fn imposed(problem: &Problem) -> impl Iterator<Item = String> {
+/// Whether its conditions are part of a weak form, and so converge with the solution itself.
+fn is_weak(field: &dyn Field) -> bool {
+    field.tiled().is_some_and(|tiled| tiled.elements == Elements::Hybrid)
+}
+
+/// A warning for each condition that is imposed by least squares.
+pub fn imposed(model: &Model) -> impl Iterator<Item = String> {
+    let problem = &model.problem;
     let built = problem.lowered().map_or(Vec::new(), |lowered| built_in(&lowered));
-    let others = problem
-        .conditions
-        .iter()
-        .enumerate()
-        .filter(move |(index, set)| !built.contains(index) && !set.is_implied);
+    let others =
+        problem.conditions.iter().enumerate().filter(move |(index, set)| {
+            !built.contains(index) && !set.is_implied && !is_weak(&model)
+        });
     others.map(|(_, set)| {
         let reason = match set.site {
             _ if set.form.is_err_and(|reason| reason == NONLOCAL) => NONLOCAL,
@@ -278,6 +285,10 @@ fn condition_error(field: &dyn Field, estimate: Option<&Estimate>) -> (f64, Vec<
     let graph = problem.graph();
     let domain = &problem.domain;
     let of_condition = |set: &hcpinn_problem::Condition| {
+        // A flux then holds in the mean on each tile, and has no bound at a sharp edge.
+        if is_weak(field) && graph.highest_order(set.mismatch) > 0 {
+            return Vec::new();
+        }
         let highest = set
             .form
             .ok()

@@ -1,5 +1,6 @@
 //! A solve on tiles, from its first pass to its verdict.
 
+pub(crate) mod accuracy;
 mod evidence;
 mod fitting;
 mod functions;
@@ -28,6 +29,9 @@ const EFFORT_IN_VAIN: f64 = 0.01;
 /// Under this share of the error, what two solutions both miss is within an output's own margin.
 const NOTABLE_SHARE: f64 = 0.05;
 
+/// With a third of a coarser solution's error, an output is off by half their difference. This leaves a margin of three.
+const OF_THE_COARSER: f64 = 1.5;
+
 pub struct Run<'a> {
     problem: &'a Problem,
     statement: &'a Statement,
@@ -37,6 +41,7 @@ pub struct Run<'a> {
     /// What is wrong with the problem itself, as far as that has shown.
     objection: Option<Doubt>,
     was_interrupted: bool,
+    has_met_accuracy: bool,
 }
 
 /// What the first pass shows.
@@ -81,6 +86,7 @@ impl<'a> Run<'a> {
             refinement,
             objection: None,
             was_interrupted: false,
+            has_met_accuracy: false,
         }
     }
 
@@ -188,7 +194,7 @@ impl<'a> Run<'a> {
 
     pub fn finish(&mut self) -> Solution {
         let fit = if self.measurements.is_empty() { ParameterFit::default() } else { self.fit() };
-        while self.take_pass() {}
+        while !self.is_accurate_enough() && self.take_pass() {}
         let estimate = self.refinement.best().and_then(|pass| pass.estimate.as_ref());
         let mut model = self.model();
         reach::settle(
@@ -216,7 +222,7 @@ impl<'a> Run<'a> {
         };
         // Before the first pass, all of every term is left over.
         let start = PassRecord { points: 0, weights: 0, residual: 1.0, ended_at: None };
-        let mut warnings = Vec::from_iter(judge::imposed(self.problem).chain(results.warnings()));
+        let mut warnings = Vec::from_iter(judge::imposed(&model).chain(results.warnings()));
         warnings.extend(self.other_solutions());
         warnings.extend(self.was_interrupted.then(|| INTERRUPTED.into()));
         let course = Course {
@@ -258,6 +264,18 @@ impl<'a> Run<'a> {
             second.map(|second| modes::normalised(second.mode(0).unwrap_or(second))).as_ref(),
             unseen.unwrap_or(0.0),
         );
+        // Two solutions on the same tiles can agree on an output by chance.
+        if let Some(coarser) = pass.estimate.as_ref().and_then(|estimate| estimate.coarser.clone())
+        {
+            let coarser = results::scalar_outputs(&self.model_of(
+                &self.refinement.fitted,
+                vec![coarser],
+                &[],
+            ));
+            for ((_, output), coarser) in results.outputs.iter_mut().zip(coarser) {
+                output.error = output.error.max(OF_THE_COARSER * (output.value - coarser).abs());
+            }
+        }
         for ((_, output), scatter) in results.outputs.iter_mut().zip(fit.scatter_of_outputs) {
             output.error = libm::hypot(output.error, scatter);
         }

@@ -30,7 +30,8 @@ impl Features {
         let domain = &problem.domain;
         let relations =
             problem.residuals.iter().copied().chain(problem.conditions_on_their_sites());
-        let roots = Vec::from_iter(relations.map(|root| graph.settled(root)));
+        let contacts = problem.contacts.iter().flat_map(|contact| contact.relations.clone());
+        let roots = Vec::from_iter(relations.chain(contacts).map(|root| graph.settled(root)));
         let mut parts = graph.known_parts(&roots);
         let curves = Vec::from_iter(curves.map(|level| graph.unary(Unary::Sign, level)));
         parts.extend(&curves);

@@ -196,6 +196,32 @@ impl MovingFeatures {
         !self.classes.is_empty()
     }
 
+    /// Whether any may be narrow in a box, if each leaf can take any value of its span. One with no span may.
+    pub(crate) fn may_be_narrow(
+        &self,
+        bounds: &[Interval],
+        span: impl Fn(Leaf) -> Option<Interval>,
+    ) -> bool {
+        let Some(spans) = self.leaves.iter().copied().map(span).collect::<Option<Vec<_>>>() else {
+            return true;
+        };
+        // Each leaf runs through its span along one of the axes.
+        let terms = &|points: &Cloud| {
+            let of_leaf = |(span, (places, side)): (&Interval, (&Vec<f64>, &Interval))| {
+                places
+                    .iter()
+                    .map(|at| span.low + (at - side.low) / side.width() * span.width())
+                    .collect()
+            };
+            spans.iter().zip(points.axes.iter().zip(bounds).cycle()).map(of_leaf).collect()
+        };
+        let axes = &Vec::from_iter(0..bounds.len());
+        Search { parts: &self.parts, region: bounds, axes, terms, seeks_peaks: true }
+            .outliers()
+            .next()
+            .is_some()
+    }
+
     /// The worst of them in a patch's solution. Along a line, every switch is located.
     pub(crate) fn missed_by(&self, candidate: Candidate) -> Missed {
         let Candidate { region, terms, .. } = candidate;

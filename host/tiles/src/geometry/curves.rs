@@ -374,8 +374,11 @@ impl Geometry {
             let distance = |&curve: &usize| (jet(curve)[0] / steepness(curve)).abs();
             let classes = [pair[0].class, pair[1].class];
             let kind = if classes.contains(&None) { Curve::Border } else { Curve::Interface };
+            // One surface is two borders if the shape lies on either side of it.
+            let rises_inwards = |curve: usize| (jet(curve)[1 + axis] > 0.0) == classes[1].is_some();
             let nearest = (0..self.curves.len())
                 .filter(|&curve| self.curves[curve] == kind)
+                .filter(|&curve| kind == Curve::Interface || rises_inwards(curve))
                 .min_by(|a, b| distance(a).total_cmp(&distance(b)));
             let Some(curve) =
                 nearest.filter(|curve| distance(curve) < THINNEST * tile[axis].width())

@@ -32,13 +32,26 @@ pub enum Parts {
 /// A join: its two patches and its number of unknowns.
 pub type Join = ([usize; 2], usize);
 
-enum Tree {
+/// The order of the patches, as halves of halves.
+pub enum Tree {
     Patch(usize),
-    /// The second half starts at this patch.
+    /// The second half starts after so many patches of the whole tree.
     Halves(usize, Box<[Tree; 2]>),
 }
 
 impl Tree {
+    /// That of the cuts. `None` if there are no patches.
+    pub fn of_cuts(nodes: &[Node]) -> Option<Self> {
+        Some(Self::of(nodes, 0)?.0)
+    }
+
+    fn patches(&self) -> Vec<usize> {
+        match self {
+            &Self::Patch(patch) => vec![patch],
+            Self::Halves(_, halves) => halves.iter().flat_map(Self::patches).collect(),
+        }
+    }
+
     fn of(nodes: &[Node], node: usize) -> Option<(Self, Range<usize>)> {
         let join = |(low, first): (Self, Range<usize>), (high, second): (Self, Range<usize>)| {
             (Self::Halves(second.start, Box::new([low, high])), first.start..second.end)
@@ -53,7 +66,7 @@ impl Tree {
         }
     }
 
-    /// How far down two patches part.
+    /// How far down two patches part, given their places in the order.
     fn depth_of(&self, patches: [usize; 2]) -> usize {
         match self {
             Self::Halves(middle, halves) if (patches[0] < *middle) == (patches[1] < *middle) => {
@@ -65,7 +78,7 @@ impl Tree {
 }
 
 struct Builder<'a> {
-    weights: usize,
+    weights: &'a [usize],
     rows: &'a dyn Fn(&Front) -> usize,
     /// By join, and by patch.
     depths: Vec<usize>,
@@ -76,7 +89,7 @@ impl Builder<'_> {
     fn front(&self, tree: &Tree, depth: usize) -> Front {
         let (parts, mut joins, weights, below) = match tree {
             &Tree::Patch(patch) => {
-                (Parts::Patch(patch), self.touching[patch].clone(), self.weights, 0)
+                (Parts::Patch(patch), self.touching[patch].clone(), self.weights[patch], 0)
             }
             Tree::Halves(_, halves) => {
                 let halves = halves.each_ref().map(|half| self.front(half, depth + 1));
@@ -102,20 +115,38 @@ fn unknowns_of(joins: &[(usize, usize)]) -> usize {
 }
 
 impl Front {
-    /// Each patch has so many `weights`. The factorisation says how many `rows` a front needs. `None` if there are no patches.
+    /// Each patch has so many `weights`. The factorisation says how many `rows` a front needs.
     pub fn new(
-        nodes: &[Node],
-        weights: usize,
+        tree: &Tree,
+        weights: &[usize],
         joins: &[Join],
         rows: &dyn Fn(&Self) -> usize,
-    ) -> Option<Self> {
-        let (tree, patches) = Tree::of(nodes, 0)?;
-        let mut touching = vec![Vec::new(); patches.end];
+    ) -> Self {
+        let mut ranks = vec![0; weights.len()];
+        tree.patches().into_iter().enumerate().for_each(|(rank, patch)| ranks[patch] = rank);
+        let mut touching = vec![Vec::new(); weights.len()];
         for (index, &(patches, size)) in joins.iter().enumerate() {
             patches.into_iter().for_each(|patch| touching[patch].push((index, size)));
         }
-        let depths = joins.iter().map(|join| tree.depth_of(join.0)).collect();
-        Some(Builder { weights, rows, depths, touching }.front(&tree, 0))
+        let depths =
+            joins.iter().map(|join| tree.depth_of(join.0.map(|patch| ranks[patch]))).collect();
+        Builder { weights, rows, depths, touching }.front(tree, 0)
+    }
+
+    /// Each patch below it, with its joins in the order of their columns.
+    pub fn leaves(&self) -> Vec<(usize, Vec<usize>)> {
+        match &self.parts {
+            &Parts::Patch(patch) => vec![(patch, self.joins.iter().map(|join| join.0).collect())],
+            Parts::Halves(halves) => halves.iter().flat_map(Self::leaves).collect(),
+        }
+    }
+
+    /// None for a patch.
+    pub fn halves(&self) -> &[Self] {
+        match &self.parts {
+            Parts::Patch(_) => &[],
+            Parts::Halves(halves) => &halves[..],
+        }
     }
 
     pub fn columns(&self) -> usize {
@@ -132,10 +163,27 @@ impl Front {
         self.columns() - unknowns_of(&self.joins[before..])
     }
 
+    /// The columns that a half passes on, in stretches, each with the column that it starts at here.
+    pub fn stretches_of(&self, half: &Self) -> Vec<(Range<usize>, usize)> {
+        let mut stretches: Vec<(Range<usize>, usize)> = Vec::new();
+        let mut passed_on = half.joins[half.inner..].iter().peekable();
+        let (mut from, mut to) = (half.eliminated, 0);
+        for join @ &(_, size) in &self.joins {
+            if passed_on.next_if_eq(&join).is_some() {
+                match stretches.last_mut() {
+                    Some((last, start)) if *start + last.len() == to => last.end += size,
+                    _ => stretches.push((from..from + size, to)),
+                }
+                from += size;
+            }
+            to += size;
+        }
+        stretches
+    }
+
     /// Its column for each unknown that a half passes on.
     pub fn columns_of(&self, half: &Self) -> Vec<usize> {
-        let passed_on = half.joins[half.inner..].iter();
-        passed_on.flat_map(|&(join, size)| (self.first_column_of(join)..).take(size)).collect()
+        self.stretches_of(half).into_iter().flat_map(|(from, to)| to..to + from.len()).collect()
     }
 
     pub fn is_small(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Where the tiles lie. Nothing here depends on how an equation is discretised.
 
+mod bisection;
 mod cloud;
 mod components;
 mod curves;
@@ -7,9 +8,10 @@ mod dissection;
 mod layout;
 mod mesh;
 
+pub use bisection::bisected;
 pub use cloud::{Cloud, Rules};
 pub use components::separate_components;
 pub use curves::{Crossings, Curve, Geometry};
-pub use dissection::{Front, Parts};
+pub use dissection::{Front, Parts, Tree};
 pub use layout::{Layout, Tile, share};
 pub use mesh::{FINEST, Mesh, OFF_CENTRE, can_halve, halves_of};

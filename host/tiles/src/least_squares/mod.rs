@@ -10,7 +10,11 @@ mod solving;
 mod steady;
 mod time;
 
-use crate::policy::{budget, degrees};
+use hcpinn_model::tiled::Tiled;
+
+use crate::policy::budget::{self, Allowances};
+use crate::policy::degrees;
+use crate::ranges::Instances;
 use crate::refinement::{Discretisation, Estimate, Pass, Solution, Task};
 use crate::statement::Statement;
 use crate::weights::Sizes;
@@ -35,7 +39,7 @@ impl<'a> LeastSquares<'a> {
 
     fn context<'b>(
         &'b self,
-        Task { instances, tolerance, work, most_work, watcher }: Task<'b>,
+        Task { instances, tolerance, work, most_work, watcher, .. }: Task<'b>,
     ) -> Context<'b> {
         let Self { statement, basis, finer } = self;
         let most_bytes = budget::most_bytes_at_first(
@@ -59,12 +63,21 @@ impl<'a> LeastSquares<'a> {
 }
 
 impl Discretisation for LeastSquares<'_> {
-    fn degrees(&self) -> &[usize] {
-        &self.basis.degrees
+    fn allowances(&self) -> Allowances {
+        budget::FOR_TEN_DIGITS
     }
 
-    fn weights_and_points(&self) -> (usize, usize) {
-        (self.statement.unknowns * self.basis.solved.len(), self.basis.inside.count())
+    fn work_exponent(&self) -> f64 {
+        degrees::work_exponent(&self.basis.degrees)
+    }
+
+    fn weights_and_points(&self, solution: &Solution) -> (usize, usize) {
+        let weights = self.statement.unknowns * self.basis.solved.len();
+        (solution.patches() * weights, solution.patches() * self.basis.inside.count())
+    }
+
+    fn tiled(&self, solution: &Solution, instances: &Instances) -> Vec<Tiled> {
+        solution.to_tiled(self.statement, &self.basis.degrees, instances)
     }
 
     fn solve(&self, task: Task, earlier: Option<&Pass>) -> Solution {

@@ -9,17 +9,7 @@ use super::solving::{Stopping, solve_instances};
 use super::*;
 use crate::geometry::{Layout, Mesh};
 use crate::ranges::Instances;
-use crate::work::{Progress, Watcher, Work};
-
-struct Unwatched;
-
-impl Watcher for Unwatched {
-    fn progress(&self, _: Progress) {}
-
-    fn is_interrupted(&self) -> bool {
-        false
-    }
-}
+use crate::work::{Unwatched, Work};
 
 /// A nonlinear system, solved by u = sin 2x·eʸ and v = cos(x + 2y).
 const PROBLEM: &str = "unknowns = ['u', 'v']
@@ -35,8 +25,15 @@ fn error(tiles: usize, degree: usize) -> f64 {
     let basis = Basis::new(vec![degree; 2], &statement.orders);
     let method = LeastSquares { basis, ..LeastSquares::new(statement) };
     let (instances, work) = (&Instances::new(&statement.domain, &[], &[]), &Work::default());
-    let task =
-        Task { instances, tolerance: 1e-12, work, most_work: f64::INFINITY, watcher: &Unwatched };
+    let task = Task {
+        instances,
+        tolerance: 1e-12,
+        work,
+        most_work: f64::INFINITY,
+        allowances: Allowances::default(),
+        effort: 1.0,
+        watcher: &Unwatched,
+    };
     let context = method.context(task);
     let planes = Vec::from_iter((1..tiles).map(|cut| cut as f64 / tiles as f64));
     let mesh = Mesh::along(&[planes.clone(), planes], &statement.bounds());

@@ -2,10 +2,9 @@
 
 /// The multiply-adds that two cores do in about a second.
 pub const SECOND: f64 = 1.3e10;
-/// While the error is above the first number, all the passes may take the second, in seconds.
 /// A user will wait for a usable answer, but hardly for its twelfth digit.
-const ALLOWANCES: [(f64, f64); 5] =
-    [(1e-5, 40.0), (1e-7, 15.0), (3e-9, 6.0), (1e-11, 1.5), (0.0, 0.4)];
+pub const FOR_TEN_DIGITS: Allowances =
+    Allowances(&[(1e-5, 40.0), (1e-7, 15.0), (3e-9, 6.0), (1e-11, 1.5), (0.0, 0.4)]);
 /// A pass that is cut short is lost, so it may take this many times its allowance.
 pub const OVERRUN: f64 = 1.5;
 /// A steady problem that is still costly under this error has a singularity, which each further
@@ -23,9 +22,30 @@ const USABLE_SHARE: f64 = 0.95;
 const BYTES_A_PATCH: f64 = 3000.0;
 const BYTES_A_WEIGHT: f64 = 80.0;
 
-/// The most work that a solve with this error may have done.
+/// While the error is above the first number of a pair, all the passes may take the second, in seconds.
+#[derive(Clone, Copy)]
+pub struct Allowances(pub &'static [(f64, f64)]);
+
+impl Allowances {
+    /// The error under which the allowance first falls.
+    pub fn first_goal(self) -> f64 {
+        self.0[0].0
+    }
+
+    /// The most work that a solve with this error may have done.
+    pub fn of(self, error: f64) -> f64 {
+        SECOND * self.0.iter().find(|allowance| error >= allowance.0).unwrap_or(&self.0[0]).1
+    }
+}
+
+impl Default for Allowances {
+    fn default() -> Self {
+        FOR_TEN_DIGITS
+    }
+}
+
 pub fn allowance(error: f64) -> f64 {
-    SECOND * ALLOWANCES.iter().find(|allowance| error >= allowance.0).unwrap_or(&ALLOWANCES[0]).1
+    FOR_TEN_DIGITS.of(error)
 }
 
 pub fn steady_allowance(error: f64) -> f64 {

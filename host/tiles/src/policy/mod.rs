@@ -3,6 +3,7 @@
 pub mod budget;
 pub mod degrees;
 pub mod estimate;
+pub mod hp;
 pub mod marking;
 pub mod newton;
 pub mod passes;

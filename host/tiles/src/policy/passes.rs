@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::budget::{OVERRUN, allowance};
+use super::budget::{Allowances, OVERRUN, allowance};
 use super::ranges;
 use crate::ranges::Division;
 use crate::work::Ending;
@@ -64,6 +64,7 @@ pub struct Summary {
 pub struct Outlook<'a> {
     pub passes: &'a [Summary],
     pub spent: f64,
+    pub allowances: Allowances,
     pub evolves: bool,
     pub has_modes: bool,
     /// As in `degrees::work_exponent`.
@@ -71,6 +72,7 @@ pub struct Outlook<'a> {
     /// The held-out residual of the latest pass, and the one that the user asks for.
     pub residual: f64,
     pub enough_residual: f64,
+    pub wanted_error: Option<f64>,
     /// How many times its range an unknown's offset makes it, at least 1.
     pub offset: f64,
     pub ranges: ranges::Solved<'a>,
@@ -110,19 +112,24 @@ impl Outlook<'_> {
         let is_accurate = latest.error < (ratio * self.enough_residual.max(least)).min(USABLE);
         if residual <= self.enough_residual && !latest.is_doubtful && is_accurate {
             return None;
-        } else if latest.is_doubtful && !self.evolves && self.spent < allowance(WORTH_OF_A_DOUBT) {
+        } else if latest.is_doubtful
+            && !self.evolves
+            && self.spent < self.allowances.of(WORTH_OF_A_DOUBT)
+        {
             let divisions = self.ranges.divisions.to_vec();
             return Some(Plan { tolerance: latest.tolerance / 2.0, divisions });
         }
         let (least_error, least_tolerance) = self.floors();
         let asked = SAFETY * latest.error * self.enough_residual / residual;
-        let goal = least_error.max(asked.min(SAFETY * USABLE));
+        let goal = least_error.max(self.wanted_error.unwrap_or(asked.min(SAFETY * USABLE)));
         if has_levelled_off(self.passes, goal) {
             return None;
         } else if self.ranges.tail() > 10.0 * latest.reached.max(ROUNDING) {
             return self.along_ranges_alone(latest);
         }
-        let tolerance = self.next_tolerance(latest, goal)?.max(least_tolerance);
+        let for_outputs =
+            self.wanted_error.map_or(0.0, |wanted| latest.reached * wanted / latest.error);
+        let tolerance = self.next_tolerance(latest, goal)?.max(least_tolerance).max(for_outputs);
         (tolerance < latest.tolerance).then(|| Plan {
             tolerance,
             divisions: self.divisions_for(latest, latest.reached / tolerance),
@@ -149,7 +156,8 @@ impl Outlook<'_> {
     /// Where the ranges account for the error, finer tiles would gain nothing.
     fn along_ranges_alone(&self, latest: &Summary) -> Option<Plan> {
         let is_affordable = |&gain: &f64| {
-            self.spent + latest.work * self.more_instances(latest, gain) < allowance(latest.error)
+            self.spent + latest.work * self.more_instances(latest, gain)
+                < self.allowances.of(latest.error)
         };
         let [.., least] = GAINS_ALONG_RANGES;
         let gains =
@@ -175,13 +183,13 @@ impl Outlook<'_> {
             let error_a_decade_before = latest.error.min(1.0) * 10.0 / gain;
             !(latest.reached / gain < 0.9 * LEAST_TOLERANCE
                 || error_a_decade_before < goal / 10.0
-                || total_work(gain) > allowance(error_a_decade_before))
+                || total_work(gain) > self.allowances.of(error_a_decade_before))
         };
         let gains = (1..=LONGEST_STRIDE).map(|decades| libm::exp10(f64::from(decades)));
         let half = 10f64.sqrt();
         let is_worth_half = NEAR_MISSES.contains(&latest.error)
             && latest.reached > half * LEAST_TOLERANCE
-            && total_work(half) < OVERRUN * allowance(latest.error);
+            && total_work(half) < OVERRUN * self.allowances.of(latest.error);
         let gain = gains.take_while(is_worth_it).last().or(is_worth_half.then_some(half))?;
         Some(latest.reached / gain)
     }

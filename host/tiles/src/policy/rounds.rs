@@ -37,6 +37,21 @@ pub struct Round {
     pub is_worth_another: bool,
 }
 
+impl Round {
+    /// With nothing to remark.
+    pub fn settled(worst: f64) -> Self {
+        Self {
+            worst,
+            has_settled: true,
+            is_closing_in: false,
+            has_a_pair: false,
+            leak: None,
+            limit: None,
+            is_worth_another: true,
+        }
+    }
+}
+
 /// What the rounds so far have shown.
 pub struct Rounds {
     most_idle: usize,
@@ -132,18 +147,6 @@ impl Continuation {
 mod tests {
     use super::*;
 
-    fn round(worst: f64) -> Round {
-        Round {
-            worst,
-            has_settled: true,
-            is_closing_in: false,
-            has_a_pair: false,
-            leak: None,
-            limit: None,
-            is_worth_another: true,
-        }
-    }
-
     /// How many rounds are taken, and the ending.
     fn run(each: impl Fn(i32) -> Round) -> Option<(i32, Ending)> {
         let mut rounds = Rounds::new(5);
@@ -152,26 +155,33 @@ mod tests {
 
     #[test]
     fn rounds_go_on_while_they_gain_or_close_in_on_a_feature() {
-        let falling = |count| round(libm::ldexp(1e3, -2 * count));
+        let falling = |count| Round::settled(libm::ldexp(1e3, -2 * count));
         assert_eq!(run(falling), Some((5, Ending::Reached)));
-        assert_eq!(run(|_| round(1e3)), Some((6, Ending::Stalled)));
-        assert_eq!(run(|_| Round { is_closing_in: true, ..round(1e3) }), None);
-        assert_eq!(run(|_| Round { has_settled: false, ..round(1e3) }), Some((2, Ending::Stalled)));
+        assert_eq!(run(|_| Round::settled(1e3)), Some((6, Ending::Stalled)));
+        assert_eq!(run(|_| Round { is_closing_in: true, ..Round::settled(1e3) }), None);
+        assert_eq!(
+            run(|_| Round { has_settled: false, ..Round::settled(1e3) }),
+            Some((2, Ending::Stalled))
+        );
         assert_eq!(run(|at| Round { has_a_pair: true, ..falling(at) }), Some((5, Ending::Stalled)));
     }
 
     #[test]
     fn a_limit_ends_only_a_pass_that_has_not_reached_its_tolerance() {
         let limit = Some(Ending::OutOfWork);
-        assert_eq!(run(|_| Round { limit, ..round(0.5) }), Some((1, Ending::Reached)));
-        assert_eq!(run(|_| Round { limit, ..round(2.0) }), Some((1, Ending::OutOfWork)));
+        assert_eq!(run(|_| Round { limit, ..Round::settled(0.5) }), Some((1, Ending::Reached)));
+        assert_eq!(run(|_| Round { limit, ..Round::settled(2.0) }), Some((1, Ending::OutOfWork)));
         let is_worth_another = is_worth_another(0.0, steady_allowance(1.0) / 5.0, 1.0);
-        assert_eq!(run(|_| Round { is_worth_another, ..round(2.0) }), Some((1, Ending::Enough)));
+        assert_eq!(
+            run(|_| Round { is_worth_another, ..Round::settled(2.0) }),
+            Some((1, Ending::Enough))
+        );
     }
 
     #[test]
     fn a_leak_ends_the_pass_only_if_it_is_notable_and_does_not_fall() {
-        let with = |leak: fn(i32) -> f64| run(|at| Round { leak: Some(leak(at)), ..round(1e3) });
+        let with =
+            |leak: fn(i32) -> f64| run(|at| Round { leak: Some(leak(at)), ..Round::settled(1e3) });
         assert_eq!(with(|_| 0.05), Some((4, Ending::Unbalanced)));
         assert_eq!(with(|at| libm::ldexp(0.05, -at)), Some((6, Ending::Stalled)));
         assert_eq!(with(|_| 1e-7), Some((6, Ending::Stalled)));

@@ -1,10 +1,11 @@
 //! What the passes ask of a discretisation, and what each comes to.
 
+use hcpinn_model::tiled::Tiled;
 use hcpinn_problem::Budget;
 
 use super::estimate::Estimate;
 use super::solution::Solution;
-use crate::policy::budget;
+use crate::policy::budget::{self, Allowances};
 use crate::policy::passes::{FREE_GAIN, Summary, is_growing};
 use crate::ranges::Instances;
 use crate::weights::Sizes;
@@ -18,15 +19,29 @@ pub struct Task<'a> {
     pub work: &'a Work,
     /// It ends when the work reaches this.
     pub most_work: f64,
+    /// What its errors are worth, and what multiplies that.
+    pub allowances: Allowances,
+    pub effort: f64,
     pub watcher: &'a dyn Watcher,
 }
 
-pub trait Discretisation: Sync {
-    /// Along each coordinate.
-    fn degrees(&self) -> &[usize];
+impl Task<'_> {
+    pub fn check(self) -> Result<(), Ending> {
+        self.work.check(self.most_work, self.watcher)
+    }
+}
 
-    /// The weights that are solved for on a patch, and the points at which the equations are tested there.
-    fn weights_and_points(&self) -> (usize, usize);
+pub trait Discretisation: Sync {
+    fn allowances(&self) -> Allowances;
+
+    /// The power of the tolerance by which the work is expected to grow.
+    fn work_exponent(&self) -> f64;
+
+    /// The weights that one instance has, and the points at which its equations are read.
+    fn weights_and_points(&self, solution: &Solution) -> (usize, usize);
+
+    /// As a model stores it: one for each mode, or else just one.
+    fn tiled(&self, solution: &Solution, instances: &Instances) -> Vec<Tiled>;
 
     /// Solves a steady problem, from the guess or from an earlier pass.
     fn solve(&self, task: Task, earlier: Option<&Pass>) -> Solution;

@@ -42,6 +42,8 @@ pub struct Estimate {
     /// The second solution, with its eigenvalues, if outputs or those are to be checked against it. It has no ranges.
     pub second: Vec<Tiled>,
     pub eigenvalues: Vec<f64>,
+    /// A solution on coarser tiles, whose error is at least three times as large, if there is one.
+    pub coarser: Option<Tiled>,
 }
 
 impl Estimate {

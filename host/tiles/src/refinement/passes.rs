@@ -5,8 +5,9 @@ use hcpinn_model::tiled::Tiled;
 use super::discretisation::{Discretisation, Pass, Task};
 use super::solution::Solution;
 use crate::features::MovingFeatures;
+use crate::policy::budget::{self, Allowances};
 use crate::policy::passes::{self, GOAL, Limit, Outlook, Plan, Summary};
-use crate::policy::{budget, degrees, ranges};
+use crate::policy::ranges;
 use crate::ranges::{Instances, Range};
 use crate::statement::Statement;
 use crate::weights::{Sizes, relative};
@@ -24,6 +25,8 @@ pub struct Refinement<'a> {
     pub fitted: Vec<f64>,
     pub work: Work,
     pub enough_residual: f64,
+    /// The error that some outputs need, while they are not yet as accurate as is asked.
+    pub wanted_error: Option<f64>,
     /// What every allowance of work is multiplied by.
     pub effort: f64,
     summaries: Vec<Summary>,
@@ -55,6 +58,7 @@ impl<'a> Refinement<'a> {
             fitted,
             work: Work::default(),
             enough_residual,
+            wanted_error: None,
             effort: statement.budget.effort * budget::effort_for_switches(switches),
             summaries: Vec::new(),
             history: Vec::new(),
@@ -73,7 +77,7 @@ impl<'a> Refinement<'a> {
 
     /// One for each mode, or else just one.
     pub fn tiled(&self, pass: &Pass) -> Vec<Tiled> {
-        pass.solution.to_tiled(self.statement, self.discretisation.degrees(), &pass.instances)
+        self.discretisation.tiled(&pass.solution, &pass.instances)
     }
 
     /// What ended the passes, if they were still gaining.
@@ -87,9 +91,9 @@ impl<'a> Refinement<'a> {
         let Plan { tolerance, divisions } = self.plan()?;
         let instances = Instances::new(&statement.domain, &divisions, &self.fitted);
         let before = self.spent();
-        let allowance = budget::allowance(self.best().map_or(f64::INFINITY, Pass::error));
+        let allowance = self.allowances().of(self.best().map_or(f64::INFINITY, Pass::error));
         let most_work = budget::OVERRUN * self.effort * allowance;
-        let task = Task { instances: &instances, tolerance, work: &self.work, most_work, watcher };
+        let task = self.task(&instances, tolerance, most_work, watcher);
         // With ranges, an error above the tolerance may be theirs.
         let known = if divisions.is_empty() { &self.summaries[..] } else { &[] };
         let mut solution =
@@ -104,13 +108,13 @@ impl<'a> Refinement<'a> {
         let may_resonate =
             !divisions.is_empty() && statement.evolution.is_none() && estimate.is_some();
         let resonance = may_resonate.then(|| discretisation.resonance(task, &solution)).flatten();
-        let patches = solution.patches() * instances.all.len();
-        let (weights, points) = discretisation.weights_and_points();
+        let count = instances.all.len();
+        let (weights, points) = discretisation.weights_and_points(&solution);
         let pass =
-            Pass { points: patches * points, solution, instances, tolerance, estimate, resonance };
+            Pass { points: count * points, solution, instances, tolerance, estimate, resonance };
         self.history.push(PassRecord {
             ended_at: pass.solution.ended_at,
-            weights: patches * weights,
+            weights: count * weights,
             points: pass.points,
             residual: pass.estimate.as_ref().map_or(f64::NAN, |estimate| estimate.residual),
         });
@@ -120,11 +124,11 @@ impl<'a> Refinement<'a> {
 
     /// The best pass, for other values of the fitted parameters and on the same tiles where those serve.
     pub fn again(&self, fitted: &[f64], watcher: &dyn Watcher) -> Option<Vec<Tiled>> {
-        let Self { statement, discretisation, work, .. } = self;
+        let Self { statement, discretisation, .. } = self;
         let best = self.best()?;
         let instances = &Instances::new(&statement.domain, &best.instances.divisions(), fitted);
         let tolerance = best.tolerance.min(ON_THE_SAME_TILES);
-        let task = Task { instances, tolerance, work, most_work: f64::INFINITY, watcher };
+        let task = self.task(instances, tolerance, f64::INFINITY, watcher);
         let solution = match discretisation.on_same_tiles(task, &best.solution) {
             Ok(solution) if solution.imbalance <= tolerance => solution,
             // A switch has moved off the tiles' edges. On a line, new ones are cheap enough to follow it.
@@ -137,20 +141,44 @@ impl<'a> Refinement<'a> {
             }
             on_same_tiles => on_same_tiles.ok()?,
         };
-        Some(solution.to_tiled(statement, discretisation.degrees(), instances))
+        Some(discretisation.tiled(&solution, instances))
     }
 
     /// Solves from the tiles of a steady problem that differs only in its coefficients, to that one's tolerance and with no estimate.
     pub fn like(&self, other: &Pass, watcher: &dyn Watcher) -> Option<Pass> {
-        let Self { statement, discretisation, work, .. } = self;
+        let Self { statement, discretisation, .. } = self;
         let instances =
             Instances::new(&statement.domain, &other.instances.divisions(), &self.fitted);
         let most_work = self.effort * budget::allowance(f64::INFINITY);
-        let task =
-            Task { instances: &instances, tolerance: other.tolerance, work, most_work, watcher };
+        let task = self.task(&instances, other.tolerance, most_work, watcher);
         let solution = discretisation.solve_like(task, &other.solution);
         let is_whole = solution.ending.is_usable() || solution.ending == Ending::OutOfWork;
         is_whole.then_some(Pass { solution, instances, estimate: None, resonance: None, ..*other })
+    }
+
+    fn task<'b>(
+        &'b self,
+        instances: &'b Instances,
+        tolerance: f64,
+        most_work: f64,
+        watcher: &'b dyn Watcher,
+    ) -> Task<'b> {
+        let Self { work, effort, .. } = self;
+        Task {
+            instances,
+            tolerance,
+            work,
+            most_work,
+            allowances: self.allowances(),
+            effort: *effort,
+            watcher,
+        }
+    }
+
+    /// An error that the user asks for is worth as much as a first usable answer.
+    fn allowances(&self) -> Allowances {
+        let Allowances(all) = self.discretisation.allowances();
+        Allowances(if self.wanted_error.is_some() { &all[..1] } else { all })
     }
 
     fn solve(&self, task: Task, earlier: Option<&Pass>, margin_in_space: f64) -> Solution {
@@ -198,9 +226,11 @@ impl<'a> Refinement<'a> {
             spent: self.spent(),
             evolves: statement.evolution.is_some(),
             has_modes: statement.modes.is_some(),
-            exponent: degrees::work_exponent(self.discretisation.degrees()),
+            exponent: self.discretisation.work_exponent(),
+            allowances: self.allowances(),
             residual: estimate.residual,
             enough_residual: self.enough_residual,
+            wanted_error: self.wanted_error,
             offset: relative(&estimate.norms, &estimate.sizes).fold(1.0, f64::max),
             ranges: ranges::Solved { divisions: &divisions, spectra: &estimate.spectra, middles },
         };

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use hcpinn_model::tiled::{Node, Tiled, Tiling};
+use hcpinn_model::tiled::{Elements, Node, Tiled, Tiling};
 use hcpinn_problem::expr::Interval;
 
 use crate::geometry::{Layout, Mesh};
+use crate::policy::hp::CellError;
 use crate::ranges::{Division, Instances};
 use crate::statement::Statement;
 use crate::weights::{Sizes, Weights};
@@ -44,6 +45,11 @@ pub struct Solution {
     /// For a steady problem, what a finer pass would start on, and what its error is estimated on.
     pub next_mesh: Option<Mesh>,
     pub estimate_mesh: Option<Mesh>,
+    /// For each hybrid tile, its error, and what its faces have that its polynomial lacks.
+    pub errors: Vec<CellError>,
+    pub mismatches: Weights,
+    /// Some earlier rounds of hybrid tiles, the latest last.
+    pub earlier: Vec<Solution>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,6 +85,9 @@ impl Solution {
             stability: Stability::Unremarkable,
             next_mesh: None,
             estimate_mesh: None,
+            errors: Vec::new(),
+            mismatches: Vec::new(),
+            earlier: Vec::new(),
         }
     }
 
@@ -156,6 +165,7 @@ pub fn assemble(
         degrees: degrees.to_vec(),
         breaks: Vec::new(),
         weights: weights.concat(),
+        elements: Elements::LeastSquares,
     }
 }
 

@@ -5,12 +5,14 @@ mod relations;
 mod sites;
 mod spectrum;
 mod start;
+mod weak_form;
 
 pub use nonlocal::NonlocalTerm;
 pub use relations::{Linearised, Located, Relations, rate};
 pub use sites::Place;
 pub use spectrum::SpectralBounds;
 pub use start::{Evolution, evolution, guess};
+pub use weak_form::{Contact, WeakForm};
 
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf, Line, Program};
@@ -59,6 +61,8 @@ pub struct Statement {
     pub budget: Budget,
     /// How large the values that are set make each unknown.
     pub sizes_of_data: Sizes,
+    /// Or what keeps it from having one.
+    pub weak_form: std::result::Result<WeakForm, &'static str>,
     pub has_pieces: bool,
     pub geometry: Geometry,
     pub features: Features,
@@ -73,6 +77,10 @@ pub struct Statement {
 impl Statement {
     pub fn new(written: &Problem) -> Result<Self> {
         let mut statement = Self::as_written(written)?;
+        if let (Some(contact), Err(obstacle)) = (written.contacts.first(), &statement.weak_form) {
+            let error = contact.text.error(format!("a contact cannot go with {obstacle}"));
+            return Err(error.help("put a thin region in its place, whose conductivity is its thickness over the contact's resistance"));
+        }
         if statement.may_be_unstable && statement.equations.moving.is_some() {
             let transformed = written.kirchhoff(guess(written, UnknownId::FIRST, None));
             statement.kirchhoff = transformed.and_then(|Kirchhoff { problem, inverse }| {
@@ -142,6 +150,10 @@ impl Statement {
             values: compiled(&Vec::from_iter(unknowns().map(|unknown| graph.unknown(unknown)))),
             geometry: Geometry::new(problem, &curves),
             sizes_of_data: unknowns().map(|unknown| size_of_data(problem, unknown)).collect(),
+            weak_form: match curves.iter().all(|&(level, _)| graph.leaves(&[level]).len() == 1) {
+                true => WeakForm::of(problem, &pieces, &guess),
+                false => Err("a curved or a slanted border"),
+            },
             has_pieces: !pieces.is_empty() || divisions.iter().any(|of| !of.breaks.is_empty()),
             features,
             divisions,

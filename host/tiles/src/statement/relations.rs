@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 
 use hcpinn_algebra::{add_scaled, vectorised};
+use hcpinn_model::tiled::Patch;
 use hcpinn_problem::Problem;
 use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf, Program};
 use hcpinn_problem::ids::{Each, UnknownId};
 
 use super::nonlocal::NonlocalTerm;
 use crate::features::MovingFeatures;
+use crate::geometry::Cloud;
 use crate::ranges::Instance;
 
 pub struct Relations {
@@ -36,6 +38,19 @@ pub struct Located {
     pub points: Vec<Vec<f64>>,
     /// The same points, moved off any switch to the side that they belong to.
     pub sides: Vec<Vec<f64>>,
+}
+
+impl Located {
+    /// From their ξ.
+    pub fn in_patch(patch: &Patch, places: &Cloud) -> Self {
+        let points = places.map(|axis, place| patch.value_at(axis, place)).axes;
+        let sides = points
+            .iter()
+            .enumerate()
+            .map(|(axis, values)| values.iter().map(|&value| patch.nudged(axis, value)).collect())
+            .collect();
+        Self { points, sides }
+    }
 }
 
 /// One relation at some points.

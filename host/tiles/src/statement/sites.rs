@@ -60,8 +60,10 @@ impl Sites {
                 (_, Site::Point(held), _) => Place::Point(held.clone()),
                 _ => continue,
             };
+            let on_site = problem.conditions.iter().filter(|set| set.site == site);
             let mismatches = Vec::from_iter(
-                problem.conditions.iter().filter(|set| set.site == site).map(|set| set.mismatch),
+                on_site
+                    .map(|set| domain.only_on_the_boundary(problem.graph(), &site, set.mismatch)),
             );
             conditions.extend((!mismatches.is_empty()).then(|| (place, compile(&mismatches))));
         }

@@ -43,6 +43,11 @@ pub fn evolution(problem: &Problem) -> Option<Evolution> {
         .time()
         .or((domain.coordinates() == 1).then_some(0))
         .filter(|_| problem.modes.is_none())?;
+    if domain.time().is_none()
+        && problem.conditions.iter().any(|set| matches!(set.site, Site::Border(_)))
+    {
+        return None;
+    }
     let mut places = problem.conditions.iter().filter_map(|set| match &set.site {
         &Site::Face(face) => (face.axis == axis).then(|| domain.position(face)),
         Site::Point(held) => held.iter().find(|held| held.0 == axis).map(|held| held.1),

@@ -9,6 +9,7 @@ use super::lexer::Kind;
 use super::{Parser, function_named};
 use crate::error::{Error, Place, Result};
 use crate::expr::{Expr, Leaf, MOST_DUMMIES, Node};
+use crate::scope::space::Reduction;
 
 impl Parser<'_> {
     pub(super) fn call(&mut self, name_bytes: Range<usize>) -> Result<Expr> {
@@ -25,6 +26,8 @@ impl Parser<'_> {
             Some(Function::At) => self.value_at_point(start, opening)?,
             Some(Function::Integral) => self.integral(start, opening, false)?,
             Some(Function::Mean) => self.integral(start, opening, true)?,
+            Some(Function::Maximum) => self.extreme(start, opening, 1.0)?,
+            Some(Function::Minimum) => self.extreme(start, opening, -1.0)?,
             _ => {
                 let first = if let Some(Function::If) = function {
                     self.condition()
@@ -79,6 +82,16 @@ impl Parser<'_> {
         match (function, arguments) {
             (Function::Div, &[vector]) => return scope.divergence(vector, place),
             (Function::Dot, &[a, b]) => return scope.dot(a, b, place),
+            (Function::Inner, &[a, b]) => return scope.inner(a, b, place),
+            (Function::Sym, &[a]) => return scope.symmetric_part(a, place),
+            (Function::Dev, &[a]) => return scope.deviator(a, place),
+            (Function::Trace, &[a]) => return scope.trace(a, place),
+            (Function::Transpose, &[a]) => return scope.transpose(a, place),
+            (Function::Norm, &[a]) => return scope.length(a, place),
+            (Function::Jump, &[a]) => return scope.jump(a, place),
+            (Function::Laplacian, &[a]) => return scope.laplacian(a, place),
+            (Function::Grad, &[a]) => return scope.gradient(a, place),
+            (Function::Diff | Function::Dot | Function::Inner, _) => {}
             (Function::Unary(Unary::Abs), &[a]) if scope.is_vector(a) || graph.is_complex(a) => {
                 return scope.length(a, place);
             }
@@ -94,8 +107,6 @@ impl Parser<'_> {
             {
                 rest.iter().fold(a, |a, &b| graph.binary(function, a, b))
             }
-            (Function::Laplacian, &[a]) => scope.laplacian(a, place)?,
-            (Function::Grad, &[a]) => scope.gradient(a, place)?,
             (Function::Re, &[a]) => parts(a)?[0],
             (Function::Im, &[a]) => parts(a)?[1],
             (Function::Arg, &[a]) => {
@@ -108,7 +119,7 @@ impl Parser<'_> {
                     (Node::Leaf(Leaf::Input(axis)), Some(order))
                         if order >= 1.0 && order.fract() == 0.0 =>
                     {
-                        scope.differentiate(a, axis, order as usize, place)?
+                        scope.differentiate_any(a, axis, order as usize, place)?
                     }
                     _ => {
                         return Err(misuse(name, "EXPRESSION, COORDINATE, 2", place)
@@ -117,7 +128,9 @@ impl Parser<'_> {
                 }
             }
             (Function::If, _) => return Err(misuse(name, "CONDITION, a, b", place)),
-            (Function::Binary(_) | Function::Dot, _) => return Err(misuse(name, "a, b", place)),
+            (Function::Binary(_) | Function::Dot | Function::Inner, _) => {
+                return Err(misuse(name, "a, b", place));
+            }
             (Function::Diff, _) => return Err(misuse(name, "EXPRESSION, COORDINATE", place)),
             _ => return Err(misuse(name, "a", place)),
         })
@@ -156,7 +169,7 @@ impl Parser<'_> {
         }
         let place = self.close_call(start, opening)?;
         let integral = |body: Expr| match (variable, &limits[..]) {
-            (None, _) => scope.over_space(body, location.as_ref(), &place),
+            (None, _) => scope.over_space(Reduction::Integral, body, location.as_ref(), &place),
             (Some(variable), &[from, to]) => scope.along_line(body, variable, [from, to], &place),
             _ => Err(misuse(
                 if is_mean { "mean" } else { "integral" },
@@ -166,6 +179,21 @@ impl Parser<'_> {
         };
         let whole = scope.by_parts(body, &place, integral)?;
         Ok(if is_mean { graph.div(whole, integral(graph.constant(1.0))?) } else { whole })
+    }
+
+    /// The largest value of a `sign` times the body, times that sign.
+    fn extreme(&mut self, start: usize, opening: Range<usize>, sign: f64) -> Result<Expr> {
+        let graph = &self.scope.graph;
+        let body = graph.scale(sign, self.real_expression()?);
+        let has_place = self.accept(',');
+        if has_place && !self.is_location_next() {
+            let error = self.error(self.peek().bytes, "expected a place");
+            return Err(error.help("write `maximum(E)`, `maximum(E, x = 0)` or `maximum(E, REGION)`; the larger of two numbers is `max(a, b)`"));
+        }
+        let location = has_place.then(|| self.location()).transpose()?;
+        let place = self.close_call(start, opening)?;
+        let largest = self.scope.over_space(Reduction::Largest, body, location.as_ref(), &place)?;
+        Ok(graph.scale(sign, largest))
     }
 
     /// Looks past the integrand for a lone name, which that may already use.
@@ -179,8 +207,12 @@ impl Parser<'_> {
             return Ok(None);
         }
         let word = &self.text.value[name.bytes.clone()];
-        if let Some(axis) = self.scope.input_named(word) {
+        if self.scope.region_named(word).is_some() {
+            return Ok(None);
+        } else if let Some(axis) = self.scope.input_named(word) {
             return Ok(Some(Leaf::Input(axis)));
+        } else if after.kind == Kind::Symbol(')') && !self.scope.regions().is_empty() {
+            return Err(self.no_region(name.bytes.clone()));
         } else if self.scope.declares(word) {
             let error = self.error(
                 name.bytes.clone(),

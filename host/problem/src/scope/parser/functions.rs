@@ -14,6 +14,13 @@ pub(crate) enum Function {
     Grad,
     Div,
     Dot,
+    Inner,
+    Sym,
+    Dev,
+    Trace,
+    Transpose,
+    Norm,
+    Jump,
     Re,
     Im,
     Arg,
@@ -21,15 +28,24 @@ pub(crate) enum Function {
     At,
     Integral,
     Mean,
+    Maximum,
+    Minimum,
 }
 
-const OTHERS: [(&str, Function); 13] = [
+const OTHERS: [(&str, Function); 22] = [
     ("if", Function::If),
     ("diff", Function::Diff),
     ("laplacian", Function::Laplacian),
     ("grad", Function::Grad),
     ("div", Function::Div),
     ("dot", Function::Dot),
+    ("inner", Function::Inner),
+    ("sym", Function::Sym),
+    ("dev", Function::Dev),
+    ("trace", Function::Trace),
+    ("transpose", Function::Transpose),
+    ("norm", Function::Norm),
+    ("jump", Function::Jump),
     ("re", Function::Re),
     ("im", Function::Im),
     ("arg", Function::Arg),
@@ -37,9 +53,11 @@ const OTHERS: [(&str, Function); 13] = [
     ("at", Function::At),
     ("integral", Function::Integral),
     ("mean", Function::Mean),
+    ("maximum", Function::Maximum),
+    ("minimum", Function::Minimum),
 ];
 
-pub(super) const TABLE_HINT: &str = "put the rows in a CSV file, declare `f = { table = \"log.csv\" }` under [parameters], and write `f(t)`";
+const TABLE_HINT: &str = "put the rows in a CSV file, declare `f = { table = \"log.csv\" }` under [parameters], and write `f(t)`";
 
 /// The spelling here of what other tools call so.
 pub(super) fn hint_for(function: &str) -> Option<&'static str> {
@@ -55,7 +73,7 @@ pub(super) fn hint_for(function: &str) -> Option<&'static str> {
         }
         "avg" | "average" => "write `mean(u)`",
         "nabla" | "gradient" => "write `grad(u)`",
-        "inner" => "write `dot(a, b)`",
+        "tr" => "write `trace(a)`",
         "real" | "imag" | "angle" | "phase" => "write `re(h)`, `im(h)` or `arg(h)`",
         _ => return None,
     })

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::functions::{TABLE_HINT, hint_for};
+use super::functions::hint_for;
 use crate::error::{Error, Result, Text};
 use crate::expr::continues_name;
 
@@ -10,9 +10,21 @@ use crate::expr::continues_name;
 pub(super) enum Kind {
     Number(f64),
     Name,
-    /// One of `+ - * / ^ ( ) , = < > ≤ ≥`.
+    /// One of `+ - * / ^ ( ) [ ] | , = < > ≤ ≥`.
     Symbol(char),
     End,
+}
+
+impl Kind {
+    /// 1 if it opens a bracket, and −1 if it closes one.
+    pub fn nesting(self) -> i32 {
+        i32::from(matches!(self, Self::Symbol('(' | '[')))
+            - i32::from(matches!(self, Self::Symbol(')' | ']')))
+    }
+
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Self::Symbol('<' | '>' | '≤' | '≥'))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -53,7 +65,7 @@ pub(super) fn tokens(text: &Text) -> Result<Vec<Token>> {
                 length = 2;
                 push(Kind::Symbol('^'), length);
             }
-            '+' | '-' | '*' | '/' | '^' | '(' | ')' | ',' | '=' => {
+            '+' | '-' | '*' | '/' | '^' | '(' | ')' | ',' | '=' | '[' | ']' | '|' => {
                 push(Kind::Symbol(first), length)
             }
             '<' | '>' => {
@@ -91,22 +103,16 @@ fn unexpected_character(text: &Text, start: usize, character: char) -> Error {
     let before = text.value[..start].trim_end();
     let mut words = before.split(|c| !continues_name(c));
     let help = match character {
-        '[' if before.ends_with('=') || before.ends_with(" in") => {
-            "write a stretch as inequalities, as in `\"y = 0, 0.4 < x < 0.6\"`"
-        }
-        '[' if before.ends_with([',', '(']) => TABLE_HINT,
         '∫' => "write `integral(u)` over space, or `integral(u, x, 0, 1)` along a coordinate",
         '\'' | '′' | '″' | '’' | '∂' => "write derivatives with a suffix: `u_x`, `u_xx`",
         '∇' | '∆' => "write `laplacian(u)`, `grad(u)` or `div(k*grad(u))`",
         '.' => "functions need no prefix: write `sin(x)`, not `np.sin(x)`",
-        '[' | ']' | '{' | '}' => "group with round brackets",
+        '{' | '}' => "group with round brackets",
         '&' | '!' => "join the comparisons of an `if` with `and`, `or` and `not`",
         '?' | ':' => "write a choice as `if(x < 0.5, a, b)`",
-        '|' => "write an absolute value as `abs(x)`",
-
         _ => "an expression has numbers, names, brackets, functions and `+ - * / ^`",
     };
     let place = text.place_of(start..start + character.len_utf8());
-    let borrowed = words.find_map(hint_for).filter(|_| matches!(character, '[' | '{'));
+    let borrowed = words.find_map(hint_for).filter(|_| character == '{');
     place.error(format!("unexpected character {character:?}")).help(borrowed.unwrap_or(help))
 }

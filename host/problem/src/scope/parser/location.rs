@@ -1,33 +1,14 @@
-//! Says where: `x = 0`, `x = 0, y = 1`, `y = 0, 0.2 < x < 0.6` or `x = inf`.
+//! Says where: `x = 0`, `x = 0, y = 1`, `y = 0, 0.2 < x < 0.6`, `x = inf`, `y > 0.5`, `die` or `die | spreader`.
+
+use std::ops::Range;
 
 use super::Parser;
 use super::lexer::{Kind, Token};
-use crate::error::Result;
-use crate::expr::{Expr, Graph, Leaf, Node};
+use crate::error::{Error, Result, quoted_list};
+use crate::expr::Expr;
+use crate::scope::{Location, Named};
 
-pub struct Location {
-    /// The two sides of each `a = b`.
-    pub relations: Vec<(Expr, Expr)>,
-    /// 1 where the inequalities hold, if there are any.
-    pub part: Option<Expr>,
-}
-
-impl Location {
-    /// The input that a relation sets, and its value.
-    pub fn setting(graph: &Graph, (left, right): (Expr, Expr)) -> Option<(usize, Expr)> {
-        match (graph.node(left), graph.node(right)) {
-            (Node::Leaf(Leaf::Input(axis)), _) => Some((axis, right)),
-            (Node::Constant(_), Node::Leaf(Leaf::Input(axis))) => Some((axis, left)),
-            _ => None,
-        }
-    }
-
-    /// The same, where that value is a number.
-    pub fn position(graph: &Graph, relation: (Expr, Expr)) -> Option<(usize, f64)> {
-        let (axis, value) = Self::setting(graph, relation)?;
-        Some((axis, graph.as_constant(value)?))
-    }
-}
+const STRETCH: &str = "write a stretch as inequalities, as in `\"y = 0, 0.4 < x < 0.6\"`";
 
 impl Parser<'_> {
     pub(in crate::scope) fn whole_location(mut self) -> Result<Location> {
@@ -37,18 +18,23 @@ impl Parser<'_> {
 
     pub(super) fn location(&mut self) -> Result<Location> {
         let graph = &self.scope.graph;
-        let mut location = Location { relations: Vec::new(), part: None };
+        let mut location = Location { relations: Vec::new(), part: None, named: None };
         loop {
-            if self.is_relation_next()
-                || (location.relations.is_empty() && self.clause_ends().1 != Kind::Symbol(','))
-            {
+            let clause = &self.tokens[self.next..self.clause_ends().0];
+            let compares = clause.iter().any(|token| token.kind.is_comparison());
+            let mut part = None;
+            if let Some(list) = self.stretch_in(clause) {
+                return Err(self.error(list, "unexpected `[`").help(STRETCH));
+            } else if self.is_region_next() {
+                part = self.region(&mut location)?;
+            } else if self.is_relation_next() || (location.relations.is_empty() && !compares) {
                 let left = self.real_expression()?;
                 self.expect(Kind::Symbol('='))?;
                 location.relations.push((left, self.limit()?));
             } else {
-                let part = self.condition()?;
-                location.part = Some(location.part.map_or(part, |before| graph.mul(before, part)));
+                part = Some(self.condition()?);
             }
+            location.part = location.part.into_iter().chain(part).reduce(|a, b| graph.mul(a, b));
             // `x = 0,5` is a decimal comma, and no second clause.
             let is_decimal = matches!(
                 self.tokens[self.next..],
@@ -65,6 +51,88 @@ impl Parser<'_> {
         }
     }
 
+    /// The bracket of `x = [0, 1]` or `x in [0, 1]`.
+    fn stretch_in(&self, clause: &[Token]) -> Option<Range<usize>> {
+        let [_, sign, list, ..] = clause else { return None };
+        (list.kind == Kind::Symbol('[')
+            && ["=", "in"].contains(&&self.text.value[sign.bytes.clone()]))
+        .then(|| list.bytes.clone())
+    }
+
+    pub(super) fn is_location_next(&self) -> bool {
+        let clause = &self.tokens[self.next..self.clause_ends().0];
+        self.is_relation_next()
+            || self.is_region_next()
+            || clause.iter().any(|it| it.kind.is_comparison())
+    }
+
+    /// Whether a name stands alone, or before a `|`.
+    fn is_region_next(&self) -> bool {
+        let [name, after, ..] = &self.tokens[self.next..] else { return false };
+        let is_alone = matches!(after.kind, Kind::End | Kind::Symbol(',' | ')'))
+            || &self.text.value[after.bytes.clone()] == "and";
+        name.kind == Kind::Name
+            && (after.kind == Kind::Symbol('|') || (is_alone && !self.scope.regions().is_empty()))
+    }
+
+    /// The indicator of a solid region. A void or a contact is a surface, which goes into the location.
+    fn region(&mut self, location: &mut Location) -> Result<Option<Expr>> {
+        let start = self.peek().bytes.start;
+        let first = self.region_name()?;
+        let second = if self.accept('|') { Some(self.region_name()?) } else { None };
+        let regions = self.scope.regions.get().expect("it has a region of that name");
+        let name = |region: usize| &regions.list[region].name.value;
+        let refuse =
+            |message: String, help: &str| Err(self.error(self.since(start), message).help(help));
+        let is_void = |region: usize| regions.list[region].is_void;
+        let (named, facets) = match second {
+            None if !is_void(first) => return Ok(Some(regions.list[first].indicator)),
+            None => (Named::Void, regions.round_void(first)),
+            Some(second) if first == second || is_void(first) || is_void(second) => {
+                return refuse(
+                    "a contact lies between two solid regions".into(),
+                    "name a void alone for its whole surface; `air, die` is the part of it on `die`",
+                );
+            }
+            Some(second) => (Named::Contact([first, second]), regions.between([first, second])),
+        };
+        match second {
+            _ if location.named.is_some() => {
+                refuse("this is a second surface".into(), "name one at a time")
+            }
+            Some(second) if facets.is_empty() => refuse(
+                format!("`{}` and `{}` do not meet", name(first), name(second)),
+                "give both the same number for the side that they share, and check that no later region lies between them",
+            ),
+            None if facets.is_empty() => refuse(
+                format!("nothing touches the void `{}`", name(first)),
+                "name a void that lies against the solid; a side of the box goes by its equation, as in `x = 0`",
+            ),
+            _ => {
+                location.named = Some((named, facets));
+                Ok(None)
+            }
+        }
+    }
+
+    fn region_name(&mut self) -> Result<usize> {
+        let bytes = self.peek().bytes;
+        let region = self.scope.region_named(&self.text.value[bytes.clone()]);
+        let region = region.ok_or_else(|| self.no_region(bytes))?;
+        self.next += 1;
+        Ok(region)
+    }
+
+    pub(super) fn no_region(&self, bytes: Range<usize>) -> Error {
+        let name = &self.text.value[bytes.clone()];
+        let known = || self.scope.regions().iter().map(|region| region.name.value.as_str());
+        let fallback = match known().next() {
+            Some(_) => format!("[regions] has {}", quoted_list(known())),
+            None => "add it under [regions]".into(),
+        };
+        self.error(bytes, format!("`{name}` is not a region")).suggest(name, known(), fallback)
+    }
+
     pub(super) fn is_relation_next(&self) -> bool {
         self.tokens[self.next..self.clause_ends().0]
             .iter()
@@ -75,8 +143,7 @@ impl Parser<'_> {
     pub(super) fn clause_ends(&self) -> (usize, Kind) {
         let mut depth = 0;
         let end = self.tokens.iter().enumerate().skip(self.next).find(|(_, token)| {
-            depth += i32::from(token.kind == Kind::Symbol('('))
-                - i32::from(token.kind == Kind::Symbol(')'));
+            depth += token.kind.nesting();
             depth < 0 || (depth == 0 && token.kind == Kind::Symbol(','))
         });
         end.map_or((self.tokens.len() - 1, Kind::End), |(index, token)| (index, token.kind))

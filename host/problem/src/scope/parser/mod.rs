@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use hcpinn_core::{Binary, Unary};
 
+mod brackets;
 mod call;
 mod condition;
 mod functions;
@@ -12,7 +13,6 @@ mod location;
 
 pub(super) use call::misuse;
 pub(super) use functions::function_named;
-pub use location::Location;
 
 use super::Scope;
 use crate::error::{Error, Result, Text};
@@ -23,6 +23,8 @@ use lexer::{Kind, Token, tokens};
 const DEEPEST: usize = 200;
 /// How many operations all of a problem's expressions may hold, their `diff`s written out.
 const MOST_OPERATIONS: usize = 20_000;
+/// With regions, a material and each of its many borders take their share.
+const MOST_OPERATIONS_WITH_REGIONS: usize = 2_000_000;
 const LONGEST_LABEL: usize = 80;
 /// Binds tighter than a product and looser than a power, so −x² is −(x²).
 const SIGN_POWER: u8 = 3;
@@ -53,23 +55,6 @@ impl<'a> Parser<'a> {
         let left = self.expression(0)?;
         self.expect(Kind::Symbol('='))?;
         Ok((left, self.whole_expression()?))
-    }
-
-    /// The smaller and the larger side of each comparison in a chain like `1 < r < 2`.
-    pub fn whole_comparisons(mut self) -> Result<Vec<(Expr, Expr)>> {
-        let mut left = self.real_expression()?;
-        let mut pairs = Vec::new();
-        while let Kind::Symbol(sign @ ('<' | '>' | '≤' | '≥')) = self.peek().kind {
-            self.next += 1;
-            let right = self.real_expression()?;
-            pairs.push(if matches!(sign, '<' | '≤') { (left, right) } else { (right, left) });
-            left = right;
-        }
-        if pairs.is_empty() && matches!(self.peek().kind, Kind::End | Kind::Symbol('=')) {
-            let error = self.error(0..self.text.value.len(), "expected an inequality");
-            return Err(error.help("say which side is inside, as in `x^2 + y^2 < 1`"));
-        }
-        self.expect(Kind::End).map(|()| pairs)
     }
 
     fn peek(&self) -> Token {
@@ -109,6 +94,11 @@ impl<'a> Parser<'a> {
                 .error(bytes, "unbalanced brackets")
                 .label("this `)` closes nothing")
                 .help("remove it, or add the `(` that it should close"),
+            Kind::Symbol(']') => self
+                .error(bytes, "unbalanced brackets")
+                .label("this `]` closes no `[`")
+                .help("close each bracket with one of its own kind"),
+            Kind::Symbol('|') => self.stray_bar(bytes),
             Kind::Symbol(',') => {
                 self.error(bytes, "unexpected `,`").help("write decimals with a point: `0.5`")
             }
@@ -120,6 +110,11 @@ impl<'a> Parser<'a> {
                 .error(bytes, format!("unexpected `{word}`"))
                 .help("an equation or a condition has one `=`, and any other expression has none"),
         })
+    }
+
+    fn stray_bar(&self, bytes: Range<usize>) -> Error {
+        self.error(bytes, "unexpected `|`")
+            .help("write an absolute value as `abs(x)`, and join comparisons with `or`")
     }
 
     fn close_bracket(&mut self, opening: Range<usize>) -> Result<()> {
@@ -147,6 +142,9 @@ impl<'a> Parser<'a> {
         self.descend()?;
 
         let mut left = self.operand()?;
+        while self.peek().kind == Kind::Symbol('[') {
+            left = self.indexed(left, start)?;
+        }
         loop {
             let (function, power, right_power) = match self.peek().kind {
                 Kind::Symbol('+') => (Binary::Add, 1, 1),
@@ -193,8 +191,10 @@ impl<'a> Parser<'a> {
             let error = self.error(bytes, format!("{label} is {value}"));
             return Err(error.help("every constant must be a finite number"));
         }
-        if graph.size() > MOST_OPERATIONS {
-            let message = format!("the expressions hold more than {MOST_OPERATIONS} operations");
+        let most =
+            self.scope.regions.get().map_or(MOST_OPERATIONS, |_| MOST_OPERATIONS_WITH_REGIONS);
+        if graph.size() > most {
+            let message = format!("the expressions hold more than {most} operations");
             return Err(self.error(bytes, message).help("shorten them, or nest fewer derivatives"));
         }
         graph.set_label(expr, label);
@@ -212,6 +212,8 @@ impl<'a> Parser<'a> {
                 let inner = self.expression(0)?;
                 self.close_bracket(bytes).map(|()| inner)
             }
+            Kind::Symbol('[') => self.listed(bytes),
+            Kind::Symbol('|') => Err(self.stray_bar(bytes)),
             Kind::Name if self.peek().kind == Kind::Symbol('(') => self.call(bytes),
             Kind::Name => {
                 match self

@@ -298,7 +298,13 @@ impl<'a> Builder<'a, '_> {
             }
         };
         let share = sample.places.weights.iter().sum();
-        Some(Block { kind, relations, located: locate(patch, &sample.places), sample, share })
+        Some(Block {
+            kind,
+            relations,
+            located: Located::in_patch(patch, &sample.places),
+            sample,
+            share,
+        })
     }
 
     /// The conditions of a border, or the two sides of an interface.
@@ -333,14 +339,4 @@ impl<'a> Builder<'a, '_> {
 enum Region {
     Whole(Vec<Interval>),
     Cut(Cloud),
-}
-
-pub fn locate(patch: &Patch, places: &Cloud) -> Located {
-    let points = places.map(|axis, place| patch.value_at(axis, place)).axes;
-    let sides = points
-        .iter()
-        .enumerate()
-        .map(|(axis, values)| values.iter().map(|&value| patch.nudged(axis, value)).collect())
-        .collect();
-    Located { points, sides }
 }

@@ -23,10 +23,6 @@ pub struct Context<'a> {
 
 impl Context<'_> {
     pub fn check(self) -> Result<(), Ending> {
-        match () {
-            _ if self.watcher.is_interrupted() => Err(Ending::Interrupted),
-            _ if self.work.spent() > self.most_work => Err(Ending::OutOfWork),
-            _ => Ok(()),
-        }
+        self.work.check(self.most_work, self.watcher)
     }
 }

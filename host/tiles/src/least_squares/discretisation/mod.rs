@@ -13,7 +13,7 @@ mod system;
 mod transfer;
 
 pub use basis::Basis;
-pub use blocks::{Block, Kind, locate};
+pub use blocks::{Block, Kind};
 pub use context::Context;
 pub use linearisation::{Case, Linearisation};
 pub use nonlocal::Past;

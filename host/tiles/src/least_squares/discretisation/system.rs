@@ -8,7 +8,7 @@ use super::basis::Basis;
 use super::blocks::{Block, Blocks, Kind};
 use super::context::Context;
 use super::frontal_qr::rows_of;
-use crate::geometry::{Front, Layout, share};
+use crate::geometry::{Front, Layout, Tree, share};
 use crate::statement::Statement;
 use crate::work::{Ending, Watcher, Work};
 
@@ -58,10 +58,11 @@ impl<'a> System<'a> {
         let has_an_inside = |of_patch: &Vec<Block>| {
             of_patch.first().is_some_and(|block| block.kind == Kind::Inside)
         };
+        let tree =
+            Tree::of_cuts(&layout.tiling.nodes).filter(|_| blocks.each.iter().all(has_an_inside));
+        let rows_of = &|front: &Front| rows_of(front, &rows);
         let front =
-            Front::new(&layout.tiling.nodes, weights, &joins, &|front| rows_of(front, &rows));
-        let front =
-            front.filter(|_| blocks.each.iter().all(has_an_inside)).ok_or(Ending::Stalled)?;
+            Front::new(&tree.ok_or(Ending::Stalled)?, &vec![weights; rows.len()], &joins, rows_of);
         let system = Self {
             statement,
             basis,

@@ -5,14 +5,14 @@ use hcpinn_model::tiled::Patch;
 use hcpinn_problem::expr::Interval;
 
 use super::basis::Basis;
-use super::blocks::{Kind, locate};
+use super::blocks::Kind;
 use super::rows::evaluate;
 use super::system::System;
 use crate::geometry::{Cloud, Layout};
 use crate::interpolation::transform;
 use crate::ranges::Instance;
 use crate::refinement::Slab;
-use crate::statement::Statement;
+use crate::statement::{Located, Statement};
 use crate::weights::Weights;
 
 /// The multiply-adds that carrying one patch counts as.
@@ -123,7 +123,7 @@ impl<'a> Interpolant<'a> {
                     };
                     places.push(block.sample.places.point(index).enumerate().map(place), 1.0);
                 }
-                let located = locate(source, &places);
+                let located = Located::in_patch(source, &places);
                 let found = evaluate(
                     block.relations,
                     &self.basis.sample(places),
@@ -156,7 +156,7 @@ pub fn guess(
         basis.lines.iter().map(|line| line.nodes.iter().map(|&node| (node, 1.0)).collect()),
     ));
     Vec::from_iter(layout.patches().iter().map(|patch| {
-        let values = statement.values.guess_at(&locate(patch, &nodes), instance);
+        let values = statement.values.guess_at(&Located::in_patch(patch, &nodes), instance);
         // A constant must have no slope at all, not even rounding.
         let of_unknown = |values: &Vec<f64>| {
             let mut weights =

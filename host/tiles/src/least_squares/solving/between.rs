@@ -7,9 +7,9 @@ use hcpinn_problem::ids::UnknownId;
 use super::residuals::Solved;
 use crate::features::{Candidate, Missed, Residual, SLIVER};
 use crate::geometry::Cloud;
-use crate::least_squares::discretisation::{Block, Kind, System, locate};
+use crate::least_squares::discretisation::{Block, Kind, System};
 use crate::ranges::Instance;
-use crate::statement::rate;
+use crate::statement::{Located, rate};
 
 /// The radians across a patch of the waves that rounding makes.
 const SHORTEST_WAVES: f64 = 40.0;
@@ -115,7 +115,7 @@ impl Reader<'_> {
         let System { statement, layout, .. } = self.system;
         let relations = block.relations;
         let patch = &layout.patches()[self.patch];
-        let mut located = locate(patch, &self.places(points));
+        let mut located = Located::in_patch(patch, &self.places(points));
         located.points = points.axes[..patch.bounds.len()].to_vec();
         // A switch that moves may lie nearer to a face than the margin that keeps fixed ones off it.
         let flat = block.flat_axes();

@@ -5,7 +5,8 @@ use hcpinn_problem::expr::Interval;
 use super::gcr::Gcr;
 use super::residuals::{Solved, residuals};
 use crate::least_squares::discretisation::{ByBlock, Case, Evaluated, Linearisation, System};
-use crate::policy::newton::{self as policy, Damping, MOST_DRIFT, Outcome};
+use crate::newton::{Descent, Goal, Step};
+use crate::policy::newton::{self as policy, MOST_DRIFT, Outcome};
 use crate::weights::{Sizes, Weights, add_weights, relative, worse};
 
 /// The share of a step over which the slope of the mismatch is taken.
@@ -54,7 +55,7 @@ pub fn solve(
     {
         let at = system.linearise(&iterate.evaluated, sizes);
         let gcr = Gcr::new(system, case, &at, &iterate.weights);
-        let outcome = Descent { system, case, at: &at, gcr: &gcr }.run(&mut iterate);
+        let outcome = Steps { system, case, at: &at, gcr: &gcr }.run(&mut iterate);
         sizes = iterate.sizes(system, case);
         if outcome == Outcome::Settled && (is_scaled_for(&at, &sizes) || round > MOST_RESCALINGS) {
             let gain = || system.gain(&at, |change| gcr.completed(change));
@@ -78,7 +79,7 @@ pub fn solve_with(
 ) -> Option<Solved> {
     let mut iterate = Iterate::new(system, case, guess);
     let gcr = &Gcr::new(system, case, at, &iterate.weights);
-    let outcome = Descent { system, case, at, gcr }.run(&mut iterate);
+    let outcome = Steps { system, case, at, gcr }.run(&mut iterate);
     let sizes = iterate.sizes(system, case);
     (outcome == Outcome::Settled && is_scaled_for(at, &sizes))
         .then(|| iterate.solved(system, case, sizes, Some(gain)))
@@ -89,57 +90,31 @@ fn is_scaled_for(at: &Linearisation, sizes: &Sizes) -> bool {
     changes.high < MOST_DRIFT * changes.low
 }
 
-struct Step {
-    change: Weights,
-    /// Beside the unknowns' sizes.
-    length: f64,
-    /// The size of the rows that it starts from.
-    mismatch: f64,
-}
-
 /// The steps that one factorisation takes.
-struct Descent<'a> {
+struct Steps<'a> {
     system: &'a System<'a>,
     case: &'a Case<'a>,
     at: &'a Linearisation,
     gcr: &'a Gcr<'a>,
 }
 
-impl Descent<'_> {
+impl Steps<'_> {
     fn run(&self, iterate: &mut Iterate) -> Outcome {
         let Self { system, case, at, .. } = *self;
-        let aim = policy::aim(system.tolerance);
         let is_local = !system.statement.is_nonlocal();
         let is_linear =
             system.statement.is_linear() || (case.instance.nonlinearity == 0.0 && is_local);
-        let rounding = policy::rounding(
-            relative(&system.norms(&iterate.weights), &at.sizes).fold(0.0, f64::max),
-        );
-        let mut step = self.step_from(iterate);
-        let mut is_last = policy::is_last_step(step.length, step.mismatch, aim);
-        let mut damping = Damping::UNDAMPED;
-        while step.length.is_finite() {
-            let moved = self.moved(iterate, &step, damping.share);
-            if is_last || (is_linear && is_local && policy::is_exact_enough(step.length, aim)) {
-                *iterate = moved;
-                return Outcome::Settled;
-            }
-            let next = self.step_from(&moved);
-            let contraction = next.length / step.length;
-            let is_rounding = (is_linear || step.length < rounding) && contraction.is_finite();
-            let (is_taken, outcome) =
-                damping.judge(contraction, is_rounding, || self.is_at_a_minimum(iterate, &step));
-            if is_taken {
-                is_last = policy::is_last_step(next.length, next.mismatch, aim)
-                    || next.length * contraction < aim;
-                (*iterate, step) = (moved, next);
-            }
-            if let Some(outcome) = outcome {
-                return outcome;
-            }
-        }
-        Outcome::Stuck
+        let offset = relative(&system.norms(&iterate.weights), &at.sizes).fold(0.0, f64::max);
+        let rounding = if is_linear { f64::INFINITY } else { policy::rounding(offset) };
+        self.descend(
+            iterate,
+            Goal { aim: policy::aim(system.tolerance), rounding, is_exact: is_linear && is_local },
+        )
     }
+}
+
+impl Descent for Steps<'_> {
+    type Iterate = Iterate;
 
     fn step_from(&self, iterate: &Iterate) -> Step {
         let Self { system, case, at, gcr } = *self;

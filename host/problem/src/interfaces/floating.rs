@@ -1,0 +1,91 @@
+//! Finds a separate piece of a shape on which nothing holds an unknown's value, so that any constant could be added there.
+
+use crate::conditions::Condition;
+use crate::domain::Site;
+use crate::error::Result;
+use crate::expr::{Derivative, Expr, Interval, Leaf, Program};
+use crate::ids::UnknownId;
+use crate::problem::Problem;
+
+/// A box is shrunk by this share, so that a switch on one of its faces is decided.
+const MARGIN: f64 = 1e-6;
+
+impl Problem {
+    /// It goes by bounds, so it refuses only what surely floats. The verdict judges a shape of one piece.
+    pub(super) fn check_pieces_are_held(&self) -> Result<()> {
+        let Some((shape, composite)) = self.domain.shape.as_ref().zip(self.domain.composite())
+        else {
+            return Ok(());
+        };
+        let components = composite.components();
+        let is_held_otherwise = self.modes.is_some()
+            || self.data.is_some()
+            || !self.graph().nonlocals_in(&self.relations()).is_empty();
+        if components.len() < 2 || is_held_otherwise {
+            return Ok(());
+        }
+        for (unknown, name) in self.unknowns().entries() {
+            let inside = self.hold_on(unknown, &self.residuals);
+            let holding =
+                self.all_conditions().map(|set| (set, self.hold_on(unknown, &[set.mismatch])));
+            let holding = Vec::from_iter(holding.filter(|found| !found.1.outputs.is_empty()));
+            let is_held = |bounds: &&[Interval]| {
+                may_hold(&inside, bounds)
+                    || holding.iter().any(|(set, hold)| {
+                        self.parts_within(set, bounds).iter().any(|part| may_hold(hold, part))
+                    })
+            };
+            if let Some(floating) = components.iter().find(|boxes| !boxes.iter().any(is_held)) {
+                let middle = Vec::from_iter(floating[0].iter().map(|bounds| bounds.middle()));
+                let error = shape.place.error(format!(
+                    "the piece round {} is free to float",
+                    self.domain.describe_along(&middle, |axis| self.domain.axes[axis].is_spatial())
+                ));
+                return Err(error
+                    .label(format!("it touches no other, and nothing on it holds the value of `{name}`"))
+                    .help(format!("close the gap to the next piece, or set a condition on it that holds `{name}` itself")));
+            }
+        }
+        Ok(())
+    }
+
+    /// The factors of an unknown's value in some relations, of the inputs and then any other leaves.
+    fn hold_on(&self, unknown: UnknownId, relations: &[Expr]) -> Program {
+        let graph = self.graph();
+        let value = Leaf::Unknown(unknown, Derivative::Value);
+        let factors = relations.iter().map(|&relation| graph.partial(relation, value));
+        let factors = Vec::from_iter(factors.filter(|&factor| !graph.is_zero(factor)));
+        let others = graph.leaves(&factors).into_iter().filter(|it| !matches!(it, Leaf::Input(_)));
+        let mut inputs = graph.coordinates(self.domain.dimension());
+        inputs.extend(others.map(|leaf| graph.leaf(leaf)));
+        graph.compile(&factors, &inputs)
+    }
+
+    /// Boxes round the parts of a condition's site that lie in a box.
+    fn parts_within(&self, set: &Condition, bounds: &[Interval]) -> Vec<Vec<Interval>> {
+        let mut round = bounds.to_vec();
+        if let Site::Point(held) = &set.site {
+            held.iter().for_each(|&(axis, value)| round[axis] = Interval::of([value]));
+        }
+        let whole = [round];
+        let boxes = self.domain.cover_of(&set.site).map_or(&whole[..], |cover| &cover.boxes);
+        let shared = |other: &Vec<Interval>| {
+            let each = bounds.iter().zip(other).map(|(a, b)| {
+                let shared = Interval { low: a.low.max(b.low), high: a.high.min(b.high) };
+                (shared.width() >= 0.0).then_some(shared)
+            });
+            each.collect()
+        };
+        boxes.iter().filter_map(shared).collect()
+    }
+}
+
+fn may_hold(factors: &Program, bounds: &[Interval]) -> bool {
+    let mut inputs = Vec::from_iter(bounds.iter().map(|bounds| {
+        let margin = MARGIN * bounds.width();
+        Interval { low: bounds.low + margin, high: bounds.high - margin }
+    }));
+    inputs.resize(factors.inputs, Interval::ANY);
+    let slots = factors.bounds(&inputs);
+    factors.outputs.iter().any(|&slot| slots[slot as usize].magnitude() != 0.0)
+}

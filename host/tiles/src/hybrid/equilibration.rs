@@ -1,0 +1,136 @@
+//! Gives each tile's polynomial the flux that the method conserves, on the faces where that may be read.
+//!
+//! The slope of a polynomial misses that flux by the square root of the error in the energy. A heat flow
+//! that is read from the model would then have half its digits. So the model gets terms
+//! across each face, which mend the slope there, and any value that is set, and change no mean. On every face,
+//! they would double the error inside.
+
+use hcpinn_algebra::{Matrix, add_scaled, cholesky, cholesky_solve, dot};
+
+use super::cell::{Cell, Evaluated, Side};
+use super::legendre::{Index, add_transposed, legendre, times};
+use super::surface::Law;
+use crate::statement::WeakForm;
+
+/// Along an axis: the value at the low end and at the high one, and then the slopes by ξ.
+const ENDS: usize = 4;
+/// The mean and the mean slope are left alone, so a model needs that many degrees.
+const LOWEST: usize = 2;
+pub const LEAST_STORED_DEGREE: usize = LOWEST + ENDS - 1;
+
+/// For each unknown, axis and one of the `ENDS`: what must be added, as weights of those of the tile's functions that are level along the axis.
+pub fn mismatches(form: &WeakForm, cell: &Cell, weights: &[f64], found: &Evaluated) -> Vec<f64> {
+    let mut all = Vec::new();
+    for (unknown, gradient) in found.gradients.iter().enumerate() {
+        for (axis, gradient) in gradient.iter().enumerate() {
+            let (width, stiffness) = (cell.width(axis), &found.stiffness[unknown]);
+            let mut lifted = gradient.clone();
+            add_scaled(
+                &mut lifted,
+                -1.0,
+                &cell.space.slope(&weights[cell.of_unknown(unknown)], axis, width, gradient.len()),
+            );
+            let mut ends = vec![vec![0.0; cell.space.indices.len()]; ENDS];
+            let is_read = |side: &Side| {
+                side.has_a_law || form.output_planes[axis].contains(&side.piece.bounds[axis].low)
+            };
+            let is_mended = |side: &Side| side.piece.axis == axis && is_read(side);
+            let sides = cell.sides.iter().zip(&found.jumps).zip(&found.laws);
+            for ((side, jumps), laws) in sides.filter(|((side, _), _)| is_mended(side)) {
+                let (sign, end) = (side.piece.sign(), usize::from(side.piece.is_high));
+                let mut slope = times(&side.trace, &lifted);
+                if let Some(jump) = &jumps[unknown] {
+                    add_scaled(
+                        &mut slope,
+                        sign * cell.penalty(side, stiffness) / side.share / stiffness[axis],
+                        jump,
+                    );
+                    add_transposed(
+                        &mut ends[end],
+                        f64::from(side.columns.is_empty()),
+                        &side.trace,
+                        jump,
+                    );
+                } else if let (Law::Flux { values, .. }, Some(conditions)) =
+                    (&laws[unknown], &side.conditions)
+                {
+                    add_scaled(
+                        &mut slope,
+                        sign / stiffness[axis],
+                        &conditions.space.moments(values, side.trace.rows()),
+                    );
+                    add_scaled(
+                        &mut slope,
+                        -1.0 / stiffness[axis],
+                        &times(&side.trace, &found.fluxes[unknown][axis]),
+                    );
+                }
+                add_transposed(
+                    &mut ends[2 + end],
+                    side.share * width * width / 2.0,
+                    &side.trace,
+                    &slope,
+                );
+            }
+            let level = |weights: Vec<f64>| {
+                weights.into_iter().zip(&cell.space.indices).filter(|(_, index)| index[axis] == 0)
+            };
+            all.extend(
+                ends.into_iter()
+                    .flat_map(level)
+                    .map(|(weight, _)| if weight.is_finite() { weight } else { 0.0 }),
+            );
+        }
+    }
+    all
+}
+
+/// For each of the `ENDS`, the least sum of Legendre's polynomials that is 1 for it and 0 for the others.
+pub struct Profiles(Vec<Vec<f64>>);
+
+impl Profiles {
+    pub fn new(highest: usize) -> Self {
+        let values = [-1.0, 1.0].map(|end| Vec::from_iter(legendre(end, highest)));
+        let at_ends = Matrix::from_fn(ENDS, highest + 1 - LOWEST, |end, column| {
+            let degree = LOWEST + column;
+            let slope = (degree * (degree + 1)) as f64 / 2.0;
+            values[end % 2][degree] * [1.0, 1.0, -slope, slope][end]
+        });
+        let mut gram = Matrix::from_fn(ENDS, ENDS, |a, b| dot(at_ends.row(a), at_ends.row(b)));
+        cholesky(&mut gram).expect("four degrees can take any values and slopes");
+        let of_end = |end: usize| {
+            let mut multipliers = Vec::from_iter((0..ENDS).map(|other| f64::from(other == end)));
+            cholesky_solve(gram.view(), &mut multipliers);
+            let mut weights = vec![0.0; at_ends.columns()];
+            add_transposed(&mut weights, 1.0, &at_ends, &multipliers);
+            weights
+        };
+        Self((0..ENDS).map(of_end).collect())
+    }
+
+    /// The terms that mend one unknown's `mismatches`, on a tile with these functions.
+    pub fn terms(
+        &self,
+        indices: &[Index],
+        dimension: usize,
+        mismatches: &[f64],
+    ) -> Vec<(Index, f64)> {
+        let ends =
+            (0..dimension).flat_map(|axis| self.0.iter().map(move |profile| (axis, profile)));
+        let level = ends.flat_map(|(axis, profile)| {
+            indices
+                .iter()
+                .filter(move |index| index[axis] == 0)
+                .map(move |&index| (axis, profile, index))
+        });
+        let terms = level.zip(mismatches).filter(|(_, mismatch)| **mismatch != 0.0).flat_map(
+            |((axis, profile, mut index), mismatch)| {
+                profile.iter().zip(LOWEST..).map(move |(weight, degree)| {
+                    index[axis] = degree;
+                    (index, weight * mismatch)
+                })
+            },
+        );
+        terms.collect()
+    }
+}

@@ -1,0 +1,107 @@
+//! Reads conditions as values that are set and as fluxes that pass, at the points of a face.
+//!
+//! A condition C = 0 that holds a slope need not be written as a flux. With M the matrix that gives it
+//! the flux's normal derivatives, F·n − M·C is the flux that it allows, and holds none of those.
+
+use hcpinn_problem::expr::Derivative;
+
+use super::faces::Piece;
+use super::fields::Fields;
+
+/// What holds for one unknown.
+pub enum Law {
+    /// What its value must gain, at each point.
+    Value(Vec<f64>),
+    /// The outward flux at each point, and minus its derivative by the value of each unknown.
+    Flux { values: Vec<f64>, stiffness: Vec<Vec<f64>> },
+    /// It passes a contact unchanged.
+    Continuous,
+}
+
+/// For each unknown. Those that `is_open` refuses stay continuous, and `values` is how many the conditions can read.
+/// `None` unless the conditions give each of the others either its value alone, or its flux.
+pub fn laws(
+    conditions: &Fields,
+    equations: &Fields,
+    piece: &Piece,
+    is_open: &[bool],
+    values: usize,
+) -> Option<Vec<Law>> {
+    let mut laws = Vec::from_iter(is_open.iter().map(|_| Law::Continuous));
+    let mut with_slopes = Vec::new();
+    for row in 0..conditions.count() {
+        match Vec::from_iter(conditions.held(row))[..] {
+            // It holds on another part of the face.
+            [] => {}
+            [(unknown, Derivative::Value, slopes)]
+                if matches!(laws.get(unknown), Some(Law::Continuous)) =>
+            {
+                let gains =
+                    conditions.values(row).iter().zip(slopes).map(|(value, slope)| -value / slope);
+                laws[unknown] = Law::Value(gains.collect());
+            }
+            _ => with_slopes.push(row),
+        }
+    }
+    let free = Vec::from_iter(
+        (0..laws.len())
+            .filter(|&unknown| is_open[unknown] && matches!(laws[unknown], Law::Continuous)),
+    );
+    (free.len() == with_slopes.len()).then_some(())?;
+    let points = conditions.points();
+    let normal = Derivative::First(piece.axis);
+    // For each row: its normal derivatives, its value and its derivatives by the values.
+    let augmented = |fields: &Fields, row: usize| -> Vec<Vec<f64>> {
+        let slope = |unknown, derivative| {
+            fields.slope(row, unknown, derivative).map_or(vec![0.0; points], <[f64]>::to_vec)
+        };
+        let by_values = (0..values).map(|unknown| slope(unknown, Derivative::Value));
+        free.iter()
+            .map(|&unknown| slope(unknown, normal))
+            .chain([fields.values(row).to_vec()])
+            .chain(by_values)
+            .collect()
+    };
+    let mut rows = Vec::from_iter(with_slopes.iter().map(|&row| augmented(conditions, row)));
+    rows.extend(
+        free.iter().map(|&unknown| augmented(equations, equations.flux(unknown, piece.axis))),
+    );
+    eliminate(&mut rows, free.len())?;
+    for (&unknown, mut row) in free.iter().zip(rows.split_off(free.len())) {
+        let mut stiffness = row.split_off(free.len() + 1);
+        stiffness.iter_mut().flatten().for_each(|slope| *slope *= -piece.sign());
+        laws[unknown] = Law::Flux {
+            values: row[free.len()].iter().map(|flux| piece.sign() * flux).collect(),
+            stiffness,
+        };
+    }
+    Some(laws)
+}
+
+/// Gauss's elimination of the first columns by as many first rows, at all the points at once.
+fn eliminate(rows: &mut [Vec<Vec<f64>>], count: usize) -> Option<()> {
+    for column in 0..count {
+        // Beside the row's other slopes, as each condition has its own units.
+        let size = |row: &Vec<Vec<f64>>| {
+            row[column][0].abs() / row[..count].iter().map(|entry| entry[0].abs()).sum::<f64>()
+        };
+        let pivot = (column..count)
+            .filter(|&row| size(&rows[row]) > 0.0)
+            .max_by(|&a, &b| size(&rows[a]).total_cmp(&size(&rows[b])))?;
+        rows.swap(column, pivot);
+        let (done, rest) = rows.split_at_mut(column + 1);
+        for row in rest {
+            let factors = Vec::from_iter(
+                row[column].iter().zip(&done[column][column]).map(|(entry, pivot)| entry / pivot),
+            );
+            for (entries, of_pivot) in row.iter_mut().zip(&done[column]) {
+                entries
+                    .iter_mut()
+                    .zip(of_pivot)
+                    .zip(&factors)
+                    .for_each(|((entry, of_pivot), factor)| *entry -= factor * of_pivot);
+            }
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,212 @@
+//! Which hybrid tiles are refined, and whether each is cut or gets a higher degree.
+//!
+//! A degree here is that of a tile's faces and of its gradient. Its polynomial has one more.
+
+use super::budget::Allowances;
+
+/// The first tiles have this. With less, the weights of the second solution would be too few to show a decay.
+pub const LEAST_DEGREE: usize = 3;
+/// By the number of coordinates from two on. Beyond it, forming a tile costs more than cutting it.
+const HIGHEST_DEGREES: [usize; 2] = [12, 11];
+/// A stored model has every tile at the highest degree of any, and may have so many weights.
+const MOST_STORED: usize = 4_000_000;
+/// A degree gains more than a cut where the weights fall faster than this: at a singularity, and elsewhere.
+const DECAY_AT_A_SINGULARITY: f64 = 0.25;
+const DECAY_ELSEWHERE: f64 = 0.7;
+/// Up to this degree, weights that do not fall yet may belong to a wave that is nearly resolved.
+const TELLING_DEGREE: usize = 6;
+/// Weights that vanish by symmetry are taken to fall at least this share as slowly as those before them.
+const LEAST_SLOWING: f64 = 0.3;
+/// A tile is cut along each axis that has this share of what the worst one has of its highest weights.
+const WORST_AXES: f64 = 0.6;
+/// With this correlation, the weights lean towards a singularity. The cut is then this near to it, as in a geometric mesh.
+const LEANING: f64 = 0.5;
+const GRADING: f64 = 0.25;
+/// A round refines the worst tiles that hold a share of the error within these (Dörfler's marking), and takes that much off theirs.
+pub const MARKED_SHARES: [f64; 2] = [0.3, 0.85];
+const GAIN_OF_REFINING: f64 = 0.55;
+/// An earlier round is compared with the latest if its indicators are this many times as large.
+pub const COARSER: f64 = 3.0;
+/// The error of a solution is at least this share of its difference from a rougher one, and at most that many times as large.
+const OF_THE_DIFFERENCE: [f64; 2] = [0.5, 10.0];
+
+/// A part's data have three digits, so it gets just enough for the verdict
+/// `converged`. With no interfaces the error falls far faster, and five digits cost little more.
+pub fn allowances(has_interfaces: bool) -> Allowances {
+    Allowances(match has_interfaces {
+        true => &[(3e-5, 40.0), (1e-8, 1.0), (0.0, 0.3)],
+        false => &[(1e-5, 40.0), (1e-8, 1.0), (0.0, 0.3)],
+    })
+}
+
+/// What is known of one tile's error.
+#[derive(Clone, Default)]
+pub struct CellError {
+    /// Its share of the relative error.
+    pub error: f64,
+    /// The ratio of the weights of two successive degrees.
+    pub decay: f64,
+    pub directions: Vec<Direction>,
+    /// Its largest relative mismatch at a join.
+    pub jump: f64,
+}
+
+/// A tile, along one axis.
+#[derive(Clone, Copy)]
+pub struct Direction {
+    /// Its share of the highest weights, and the end at which they gather: from −1 for the low one to 1.
+    pub error: f64,
+    pub leaning: f64,
+    /// Whether every other weight changes its sign.
+    pub is_a_wave: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Change {
+    Raise,
+    /// For each axis, at this share of its width. The parts get that degree.
+    Cut {
+        cuts: Vec<Option<f64>>,
+        degree: usize,
+    },
+}
+
+pub fn highest_degree(coordinates: usize, tiles: usize, unknowns: usize) -> usize {
+    let fits =
+        |degree: &usize| tiles * unknowns * (degree + 2).pow(coordinates as u32) <= MOST_STORED;
+    (LEAST_DEGREE..=HIGHEST_DEGREES[coordinates - 2]).rfind(fits).unwrap_or(LEAST_DEGREE)
+}
+
+/// How fast weights fall with the degree, and what the highest would be but for symmetry, from the sizes of the last three degrees.
+pub fn decay_and_tail([third, second, last]: [f64; 3]) -> (f64, f64) {
+    let ratio = if second > last { last / second } else { (last / third).sqrt() };
+    let decay = ratio.max(LEAST_SLOWING * (second / third).min(1.0)).min(1.0);
+    (decay, last.max(decay * second))
+}
+
+/// What an end of a tile lies on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum End {
+    Free,
+    /// A face of the box.
+    Outer,
+    /// A plane at which the shape, a material or a condition changes.
+    Inner,
+}
+
+impl CellError {
+    /// A singularity lies only on an edge, where two planes of the part meet, and only cuts towards it help.
+    /// An edge of the box itself seldom has one, so there the weights must not be those of a wave.
+    pub fn change(&self, degree: usize, highest: usize, ends: &[[End; 2]]) -> Change {
+        let largest = self.directions.iter().map(|along| along.error).fold(0.0, f64::max);
+        let is_at_an_edge = ends.iter().filter(|&&ends| ends != [End::Free; 2]).count() > 1;
+        let is_at_a_feature = ends.iter().any(|ends| ends.contains(&End::Inner));
+        let cut = |(along, ends): (&Direction, &[End; 2])| {
+            let is_high = along.leaning > 0.0;
+            let leans = along.leaning.abs() > LEANING && ends[usize::from(is_high)] != End::Free;
+            let share = match is_at_an_edge && leans && (is_at_a_feature || !along.is_a_wave) {
+                true if is_high => 1.0 - GRADING,
+                true => GRADING,
+                false => 0.5,
+            };
+            (along.error >= WORST_AXES * largest).then_some(share)
+        };
+        let cuts = Vec::from_iter(self.directions.iter().zip(ends).map(cut));
+        let is_graded = cuts.iter().flatten().any(|&share| share != 0.5);
+        let gains_by_degree = match is_graded || (is_at_an_edge && is_at_a_feature) {
+            true => self.decay < DECAY_AT_A_SINGULARITY,
+            false => self.decay < DECAY_ELSEWHERE || degree < TELLING_DEGREE,
+        };
+        // Halving a resolved tile gains far more than two degrees do, and a singularity has little use for them.
+        let fewer = if gains_by_degree { 2 } else { usize::from(is_at_a_feature) };
+        match gains_by_degree && degree < highest {
+            true => Change::Raise,
+            false => Change::Cut { cuts, degree: (degree - fewer).max(LEAST_DEGREE) },
+        }
+    }
+}
+
+/// The share of the error to mark, for it to fall to this share of itself. A round that goes too far can double the work.
+pub fn marked_share(wanted: f64) -> f64 {
+    ((1.0 - 0.8 * wanted) / GAIN_OF_REFINING).clamp(MARKED_SHARES[0], MARKED_SHARES[1])
+}
+
+/// The error above which a tile is marked.
+pub fn threshold(cells: &[CellError], share: f64) -> f64 {
+    let mut errors = Vec::from_iter(cells.iter().map(|cell| cell.error));
+    errors.sort_by(|a, b| b.total_cmp(a));
+    let mut left = share * errors.iter().sum::<f64>();
+    let is_enough = |error: &f64| {
+        left -= error;
+        left <= 0.0
+    };
+    // A little less, so that tiles which differ by rounding are refined alike.
+    0.99 * errors.into_iter().find(is_enough).unwrap_or(0.0)
+}
+
+/// A solution's error over its difference from a rougher one, if their errors are in this ratio.
+pub fn share_of_the_difference(ratio: f64) -> f64 {
+    let [least, most] = OF_THE_DIFFERENCE;
+    if ratio < 1.0 { (ratio / (1.0 - ratio)).clamp(least, most) } else { most }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cell(decay: f64, along: &[(f64, f64)], is_a_wave: bool) -> CellError {
+        let direction = |&(error, leaning)| Direction { error, leaning, is_a_wave };
+        CellError {
+            error: 1.0,
+            jump: 0.0,
+            decay,
+            directions: along.iter().map(direction).collect(),
+        }
+    }
+
+    #[test]
+    fn an_edge_is_graded_across_but_not_along_itself() {
+        let singular = cell(0.5, &[(1.0, -1.0), (0.8, 0.9), (0.01, 1.0)], false);
+        let cuts = vec![Some(0.25), Some(0.75), None];
+        assert_eq!(singular.change(5, 9, &[[End::Inner; 2]; 3]), Change::Cut { cuts, degree: 4 });
+        let beside_a_face = [[End::Inner, End::Free], [End::Free; 2], [End::Free; 2]];
+        assert_eq!(singular.change(5, 9, &beside_a_face), Change::Raise);
+    }
+
+    #[test]
+    fn a_wave_gets_degrees_until_they_show_that_it_is_far_from_resolved() {
+        let change = |decay, degree| {
+            cell(decay, &[(1.0, 1.0); 2], true).change(degree, 9, &[[End::Outer; 2]; 2])
+        };
+        assert_eq!([change(1.0, 3), change(0.4, 8)], [Change::Raise, Change::Raise]);
+        let halved = |degree| Change::Cut { cuts: vec![Some(0.5); 2], degree };
+        assert_eq!([change(1.0, 6), change(0.1, 9)], [halved(6), halved(7)]);
+        assert_eq!([100, 10_000].map(|tiles| highest_degree(3, tiles, 1)), [11, 5]);
+    }
+
+    #[test]
+    fn symmetry_does_not_hide_a_tail() {
+        assert_eq!(decay_and_tail([4.0, 2.0, 1.0]), (0.5, 1.0));
+        assert_eq!(
+            [decay_and_tail([4.0, 0.0, 1.0]), decay_and_tail([0.0, 1.0, 0.0])],
+            [(0.5, 1.0), (0.3, 0.3)]
+        );
+    }
+
+    #[test]
+    fn a_round_marks_no_more_than_its_goal_needs() {
+        let cells = [8.0, 4.0, 4.0, 1.0].map(|error| CellError { error, ..CellError::default() });
+        let marked = |wanted| {
+            cells.iter().filter(|cell| cell.error > threshold(&cells, marked_share(wanted))).count()
+        };
+        assert_eq!([0.99, 0.1].map(marked), [1, 3]);
+    }
+
+    #[test]
+    fn slow_convergence_makes_a_difference_count_for_more() {
+        assert_eq!(
+            [0.01, 0.75, 2.0, f64::NAN].map(share_of_the_difference),
+            [0.5, 3.0, 10.0, 10.0]
+        );
+    }
+}
