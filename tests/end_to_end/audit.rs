@@ -83,6 +83,9 @@ fn fluxes_that_do_not_balance_the_sources_fail_and_those_that_do_converge() {
         conditions = { boundary = 'u_n = 0', 'x = 0.5' = 'u = 300' }\nparameters.s = 1e-3";
     assert_fails(&scratch.solve_text(line, &[]), "do not balance");
     assert_converged(&scratch.solve_text(line, &["parameters.s=0"]), 1e-13);
+    // The offset is half a million times the range.
+    let faint = ["equation=40*diff((1.5 + sin(3*x))*u_x, x) = x^2 - 0.33"];
+    assert_fails(&scratch.solve_text(line, &faint), "do not balance");
 }
 
 #[test]
@@ -205,7 +208,10 @@ fn what_has_two_meanings_or_a_moving_shape_is_refused_with_a_fix_that_works() {
 #[test]
 fn the_advice_names_the_limit_or_the_switch_that_ended_a_run() {
     let scratch = Scratch::new();
-    assert_fails(&scratch.solve(&hard("thermostat"), &[]), "stuck at a switch");
+    let ranged =
+        "equation = 'u_t = a - u + if(u < 20, 30, 0)'\ndomain.t = [0, 10]\nparameters.a = [9, 10]
+        conditions.'t = 0' = 'u = 10'";
+    assert_fails(&scratch.solve_text(ranged, &[]), "stuck at a switch");
     for (problem, flag, advice) in [
         (hard("many_cycles"), "--effort=1e-5", "--effort 0.0001"),
         (hard("helmholtz"), "--effort=1e-3", "--effort 0.01"),
@@ -337,12 +343,13 @@ fn a_flux_that_is_lost_beside_a_row_of_a_table_counts_in_an_output() {
 #[test]
 fn a_condition_is_not_built_in_from_beyond_a_curve_that_meets_its_face() {
     let scratch = Scratch::new();
-    // A uniform field round a hole, and round a cylinder that conducts five times as well. A range keeps that one on least squares.
+    // A uniform field round a hole, and round a cylinder that conducts five times as well. A switch keeps that one on least squares.
     let hole = "equation = 'laplacian(u) = 0'\nexact = 'p'\nparameters.p = 'x + x/(x^2 + y^2)'
         domain = { x = [0, 2], y = [0, 2], inside = 'x^2 + y^2 > 1' }
         conditions = { 'x = 0' = 'u = 0', 'x = 2' = 'u = p', 'y = 2' = 'u = p', boundary = 'u_n = 0' }";
-    let cylinder = "equation = 'div(k*grad(u)) = 0'\nexact = 'if(x^2 + y^2 < 1, m*x/3, p)'
-        parameters = { k = 'if(x^2 + y^2 < 1, 5, 1)', p = 'm*(x - 2/3*x/(x^2 + y^2))', m = [1, 2] }
+    let cylinder =
+        "equation = 'div(k*grad(u)) = if(u > 100, 1, 0)'\nexact = 'if(x^2 + y^2 < 1, x/3, p)'
+        parameters = { k = 'if(x^2 + y^2 < 1, 5, 1)', p = 'x - 2/3*x/(x^2 + y^2)' }
         domain = { x = [0, 2], y = [0, 2] }
         conditions = { 'x = 0' = 'u = 0', 'y = 0' = 'u_n = 0', boundary = 'u = p' }";
     for text in [hole, cylinder] {

@@ -120,3 +120,27 @@ fn heat_radiates_across_a_round_gap() {
     let drop = libm::pow(libm::pow(outer, 4.0) + 25.0 / 5.67e-8, 0.25) - outer;
     assert_outputs(&Scratch::new().solve_text(text, &[]), &[("drop", drop)], 1e-3);
 }
+
+/// A switch on the unknown keeps it on least squares, which loses heat where the curved interface meets the flat one.
+#[test]
+fn heat_that_least_squares_loses_counts_as_error() {
+    let text = "unknowns = ['T']\nequation = 'div(k*grad(T)) + q*if(T < 1000, 1, 0) = 0'\nparameters.q = 0
+        domain = { x = [0, 0.358584], y = [0, 0.164552] }
+        conditions = { 'y = 0' = '-k*T_n = 8.171*(T - 300)', boundary = 'T_n = 0' }
+        outputs = { rise = 'mean(T, y = 0) - 300', made = 'integral(q)/(8.171*0.358584)' }
+        [regions]
+        cover = { k = 0.788519 }
+        base = { inside = 'y < 0.0449227', k = 0.883 }
+        [regions.heater]
+        inside = ['0.0224613 < y < 0.0740524', '((x - 0.214075)/0.0458988)^2 + ((y - 0.0449227)/0.0582595)^2 < 0.9']
+        k = 30.8167
+        q = 1536.74";
+    let scratch = Scratch::new();
+    scratch.write("p.toml", text);
+    let summary =
+        scratch.run(&["solve", "p.toml", "--out", "out", "--json", "--effort=0.03"]).json();
+    assert_eq!(summary["method"], "least-squares spectral elements");
+    if summary["verdict"] != "failed" {
+        assert_outputs(&summary, &[("rise", number(&summary["outputs"]["made"]))], 1.0);
+    }
+}

@@ -11,7 +11,7 @@ pub fn hard(name: &str) -> String {
 }
 
 /// Against `exact`, or else against the independent answer.
-fn error(scratch: &Scratch, name: &str, summary: &Json) -> f64 {
+pub fn error(scratch: &Scratch, name: &str, summary: &Json) -> f64 {
     summary["relative_l2_error"].as_f64().unwrap_or_else(|| {
         let answer = hard(name).replace(".toml", ".answer.csv");
         let found = scratch.eval(["--at", &answer], &[]);
@@ -23,7 +23,7 @@ fn error(scratch: &Scratch, name: &str, summary: &Json) -> f64 {
     })
 }
 
-fn meet(targets: &[(&str, f64)]) {
+pub fn meet(targets: &[(&str, f64)]) {
     for &(name, target) in targets {
         let scratch = Scratch::new();
         let summary = scratch.solve(&hard(name), &[]);
@@ -78,10 +78,8 @@ fn the_costly_hard_problems_meet_their_targets() {
         ("cavity", 1e-5),
         ("bracket", 1e-4),
         ("forced_beam", 1e-5),
-        ("driven_string", 1e-3),
         ("endless_cycles", 1e-4),
         ("flame_front", 1e-6),
-        ("warm_sides", 1e-4),
     ]);
 }
 

@@ -98,7 +98,7 @@ fn a_contact_adds_its_resistance_whichever_side_is_named_first() {
         );
         let summary = Scratch::new().solve_text(&text, &[]);
         assert_hybrid(&summary, "converged");
-        assert_outputs(&summary, &[("flow", 1.0), ("below", 0.1)], 1e-9);
+        assert_outputs(&summary, &[("flow", 1.0), ("below", 0.1)], 1e-10);
     }
 }
 
@@ -130,6 +130,7 @@ fn a_conductivity_that_depends_on_the_temperature_converges_beside_radiation() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn a_bar_on_three_rollers_stretches_by_hooke_s_law() {
     let text = format!(
         "unknowns = ['u', 'v', 'w']\nequation = 'div(stress) = 0'\n{CUBE}
@@ -159,6 +160,7 @@ fn a_wall_bears_the_whole_load_of_a_cantilever_even_on_rough_tiles() {
     let summary = Scratch::new().solve_text(&text, &[]);
     let forces = ["pull", "shear"].map(|name| number(&summary["outputs"][name]));
     assert!(number(&summary["estimated_error"]) > 1e-4, "{summary:#}");
+    // A stored tile holds its highest degree to only four digits.
     assert_close(&forces, &[2.0, 3.0], 2e-5);
 }
 

@@ -147,6 +147,39 @@ fn a_model_and_its_folder_need_no_mesh_file() {
 }
 
 #[test]
+fn a_mesh_cools_in_time_for_a_range_of_rates() {
+    let text = "equation = 'u_t = a*laplacian(u)'\ndomain = { mesh = 'part.msh', t = [0, 0.1] }\nparameters.a = [0.5, 1]
+        exact = 'cos(pi*x)*cos(pi*y)*exp(-2*a*pi^2*t)'\ntraining.tolerance = 2e-5
+        conditions = { 't = 0' = 'u = cos(pi*x)*cos(pi*y)', boundary = 'u_n = 0' }";
+    assert_converged(&squares(&[[0, 0], [1, 0], [0, 1]]).solve_text(text, &[]), 3e-5);
+}
+
+#[test]
+fn a_mesh_is_driven_above_its_first_resonance() {
+    let text =
+        "equation = 'laplacian(u) + 25*u = 0'\ndomain.mesh = 'part.msh'\nexact = 'sin(3*x + 4*y)'
+        conditions.boundary = 'u = sin(3*x + 4*y)'\ntraining.tolerance = 1e-6";
+    assert_converged(&squares(&[[0, 0], [1, 0], [0, 1]]).solve_text(text, &[]), 1e-5);
+}
+
+#[test]
+fn a_mesh_slides_on_slanted_rollers() {
+    let scratch = Scratch::new();
+    let nodes = "$Nodes\n3\n1 0 0 0\n2 2 1 0\n3 2 -1 0\n$EndNodes";
+    let elements = "$Elements\n1\n1 2 0 1 3 2\n$EndElements";
+    scratch
+        .write("part.msh", format!("$MeshFormat\n2.2 0 8\n$EndMeshFormat\n{nodes}\n{elements}\n"));
+    // An even pressure shrinks a wedge towards its tip.
+    let text = "unknowns = ['u', 'v']\nequation = 'div(stress) = 0'\ndomain.mesh = 'part.msh'
+        exact = { u = '-x/100', v = '-y/100' }
+        parameters = { strain = 'sym(grad([u, v]))', stress = '160*strain + 120*trace(strain)*identity' }
+        [conditions]
+        'x = 2' = 'dot(stress, n) = -4*n'
+        boundary = ['dot([u, v], n) = 0', 'dot([-n_y, n_x], dot(stress, n)) = 0']";
+    assert_converged(&scratch.solve_text(text, &[]), 1e-6);
+}
+
+#[test]
 fn what_a_mesh_cannot_go_with_is_refused() {
     let scratch = beside(PLANE);
     let text =

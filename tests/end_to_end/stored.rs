@@ -148,3 +148,15 @@ fn models_on_meshes_in_format_5_give_the_same_bits() {
         assert_eq!(printed.exits(0).stdout, std::fs::read_to_string(values).unwrap());
     }
 }
+
+#[test]
+fn models_in_time_in_format_6_give_the_same_bits() {
+    for name in ["part", "front", "periodic"] {
+        let [model, values] =
+            ["safetensors", "csv"].map(|end| fixture(&format!("model-6/{name}.{end}")));
+        let columns = ["--column", "u", "--column", "u_x", "--column", "u_t"];
+        let printed =
+            Scratch::new().run(&[&["eval", &model, "--grid", "4"], &columns[..]].concat());
+        assert_eq!(printed.exits(0).stdout, std::fs::read_to_string(values).unwrap());
+    }
+}

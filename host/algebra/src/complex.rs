@@ -2,6 +2,7 @@
 
 pub type Complex = [f64; 2];
 
+#[inline]
 pub fn times(a: Complex, b: Complex) -> Complex {
     [a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]]
 }

@@ -21,3 +21,8 @@ pub fn gauss(count: usize) -> Rule {
     };
     (0..count).map(root).collect()
 }
+
+/// The same in [0, 1].
+pub fn gauss_in_unit(count: usize) -> Rule {
+    gauss(count).into_iter().map(|(place, share)| ((1.0 + place) / 2.0, share)).collect()
+}

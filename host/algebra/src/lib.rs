@@ -38,7 +38,7 @@ mod view;
 pub use cholesky::{cholesky, cholesky_solve, partial_cholesky, pivoted_cholesky};
 pub use eigen::eigenvalues;
 pub use float::Float;
-pub use gauss::{Rule, gauss};
+pub use gauss::{Rule, gauss, gauss_in_unit};
 pub use gemm::{gemm, syrk};
 pub use isa::{Isa, Routine, dispatch, vectorised};
 pub use lanes::Lanes;

@@ -10,7 +10,6 @@ use hcpinn_problem::{Definition, Domain, Problem, Scope};
 
 use crate::formula::{Formula, Setting, Terms};
 use crate::network_columns::{NetworkColumns, Smooth, jets};
-use crate::on_mesh::MeshFormula;
 use crate::tiled::{Jets, OnTiles, TileReader, Tiled};
 use crate::{Kind, Model};
 
@@ -28,8 +27,7 @@ enum Compiled<T> {
     Networks(NetworkColumns<T>),
     /// With nonlocal terms.
     NonlocalNetworks(Formula<NetworkColumns<f64>>),
-    Tiles(Formula<TileReader>, Arc<Tiled>),
-    Mesh(MeshFormula, Arc<Tiled>),
+    Tiles(Box<Formula<TileReader>>, Arc<Tiled>),
 }
 
 impl<T: Real> Columns<T> {
@@ -63,12 +61,12 @@ impl<T: Real> Columns<T> {
         let problem = &model.problem;
         let mut domain = problem.domain.clone();
         let on_tiles = |tiled: &Arc<Tiled>| {
-            if tiled.mesh.is_some() {
-                return Compiled::Mesh(MeshFormula::new(graph, roots), tiled.clone());
-            }
             let lowered = problem.lowered().expect("a problem is checked when it is read");
             let reader = |terms| TileReader::new(problem, &lowered, terms, Jets::new);
-            Compiled::Tiles(Formula::new(graph, &problem.domain, roots, &reader), tiled.clone())
+            Compiled::Tiles(
+                Box::new(Formula::new(graph, &problem.domain, roots, &reader)),
+                tiled.clone(),
+            )
         };
         let compiled = match &model.kind {
             Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => on_tiles(tiled),
@@ -96,7 +94,6 @@ impl<T: Real> Columns<T> {
             Compiled::Tiles(formula, tiled) => {
                 formula.evaluate(&OnTiles { tiled, axes: &self.domain.axes }, setting, points)
             }
-            Compiled::Mesh(formula, tiled) => formula.evaluate(tiled, self.is_check, points),
         };
         values.into_iter().map(T::from_f64).collect()
     }
@@ -113,7 +110,6 @@ impl<T: Real> Columns<T> {
                 self.setting(),
                 point,
             ),
-            Compiled::Mesh(formula, tiled) => formula.place_of_maximum(tiled, self.is_check),
         }
     }
 

@@ -18,7 +18,6 @@ pub use architecture::{Architecture, Layer, Networks, Weighted};
 pub use evaluate::{Columns, column_parts, residual_names, scope_of_columns};
 pub use file::{Weights, read_layers};
 pub use network_columns::NetworkColumns;
-pub use on_mesh::MeshFormula;
 pub use outside::Admitted;
 pub use tensors::write as write_tensors;
 pub use verdict::{Assessment, Verdict, VerdictWords, error_scale};

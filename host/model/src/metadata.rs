@@ -15,10 +15,11 @@ use crate::tensors::{Chain, Tensors, damaged, prefixes};
 use crate::tiled::{Elements, Materials, stored, stored_mesh};
 use crate::{Architecture, Assessment, Kind, Mode, Model, Unknown, Verdict, VerdictWords};
 
-/// The latest, which adds meshes. Every earlier one is read too.
-const FORMAT: u64 = 5;
+/// The latest, which adds separated solutions and those of finite volumes. Every earlier one is read too.
+const FORMAT: u64 = 6;
 /// A model is written in the earliest format that holds it, so that earlier versions can open it.
-const FORMAT_WITHOUT_A_MESH: u64 = 4;
+const FORMAT_OF_A_MESH: u64 = 5;
+const PLAIN_FORMAT: u64 = 4;
 /// Up to this format, an error counted against an unknown's size alone.
 const LAST_WITH_ERRORS_OVER_SIZES: u64 = 3;
 
@@ -183,7 +184,13 @@ impl Metadata {
             .zip(problem.fitted_values())
             .map(|(fitted, value)| Fitted { name: fitted.name.value.clone(), value });
         Self {
-            format: if problem.domain.mesh().is_some() { FORMAT } else { FORMAT_WITHOUT_A_MESH },
+            format: match model.tiled() {
+                Some(tiled) if tiled.separated.is_some() || tiled.elements == Elements::Volumes => {
+                    FORMAT
+                }
+                _ if problem.domain.mesh().is_some() => FORMAT_OF_A_MESH,
+                _ => PLAIN_FORMAT,
+            },
             functions: problem.fitted_values()[problem.fitted.len()..amounts_end(problem)].to_vec(),
             eigenvalues: model.modes().iter().map(|mode| mode.eigenvalue).collect(),
             dynamics: match &model.kind {

@@ -52,11 +52,36 @@ pub fn write<'a, const BYTES: usize>(
     serialize(&tensors, metadata)
 }
 
-/// Each tensor is a name, a type, a shape and its bytes.
-pub(crate) fn serialize(
-    tensors: &[(String, Dtype, Vec<usize>, Vec<u8>)],
-    metadata: HashMap<String, String>,
-) -> Vec<u8> {
+/// A name, a type, a shape and the bytes.
+pub(crate) type Tensor = (String, Dtype, Vec<usize>, Vec<u8>);
+
+pub(crate) fn of_doubles(name: &str, shape: &[usize], values: &[f64]) -> Tensor {
+    (
+        name.to_owned(),
+        Dtype::F64,
+        shape.to_vec(),
+        values.iter().copied().flat_map(f64::to_le_bytes).collect(),
+    )
+}
+
+pub(crate) fn of_bytes(name: &str, bytes: Vec<u8>) -> Tensor {
+    (name.to_owned(), Dtype::U8, vec![bytes.len()], bytes)
+}
+
+impl Tensors<'_> {
+    /// A tensor's shape and its numbers, if it is there, in F64, and all finite.
+    pub fn finite(&self, name: &str) -> Option<(&[usize], Vec<f64>)> {
+        let tensor = self.tensors.get(name).filter(|tensor| tensor.dtype() == Dtype::F64)?;
+        let values = numbers(tensor)?;
+        values.iter().all(|value| value.is_finite()).then_some((tensor.shape(), values))
+    }
+
+    pub fn bytes(&self, name: &str) -> Option<&[u8]> {
+        Some(self.tensors.get(name).filter(|tensor| tensor.dtype() == Dtype::U8)?.data())
+    }
+}
+
+pub(crate) fn serialize(tensors: &[Tensor], metadata: HashMap<String, String>) -> Vec<u8> {
     let views = tensors.iter().map(|(name, dtype, shape, bytes)| {
         let view = TensorView::new(*dtype, shape.clone(), bytes);
         (name, view.expect("each shape counts its numbers"))

@@ -62,6 +62,7 @@ fn tiles(problem: &Problem, splits: &dyn Fn(&[Interval], usize) -> bool) -> Tile
     });
     Tiled {
         mesh: None,
+        separated: None,
         elements: hcpinn_model::tiled::Elements::default(),
         weights: weights.collect(),
         tiling,

@@ -3,14 +3,14 @@
 use hcpinn_model::tiled::Elements;
 use hcpinn_model::{Kind, Model};
 
-/// With more coordinates, the number of tiles grows too fast.
+/// With more coordinates, the number of tiles grows too fast. Time does not count where it can be stepped through.
 pub(crate) const MOST_TILED_COORDINATES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     /// u = A + B·N, with one small network N for each unknown, trained on the residual.
     Network,
-    /// Least-squares or hybrid elements on an adaptive mesh.
+    /// Any of the classical methods whose solutions are stored on tiles.
     Tiles,
 }
 
@@ -19,9 +19,11 @@ pub fn method_name(model: &Model) -> &'static str {
     match model.kind {
         Kind::Networks { .. } => "hard-constrained network",
         Kind::Signals { .. } => "least-squares spectral elements with a rational fit in frequency",
-        _ if model.tiled().is_some_and(|tiled| tiled.elements != Elements::LeastSquares) => {
-            "hybrid high-order elements"
-        }
-        _ => "least-squares spectral elements",
+        _ => match model.tiled().map(|tiled| tiled.elements).unwrap_or_default() {
+            Elements::LeastSquares => "least-squares spectral elements",
+            Elements::Hybrid | Elements::CutHybrid => "hybrid high-order elements",
+            Elements::Volumes => "finite volumes",
+            Elements::Fourier => "Fourier modes with exponential steps",
+        },
     }
 }

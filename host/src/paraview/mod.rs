@@ -134,7 +134,7 @@ impl Layout {
     }
 
     fn cells(&self, problem: &Problem, held: &[f64]) -> Result<Cells> {
-        if let Some(points) = ElementPoints::of(problem)
+        if let Some(points) = ElementPoints::of(problem, held)
             && points.mesh.dimension == self.lines.len()
         {
             return Ok(Cells::of_elements(points));

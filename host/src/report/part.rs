@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::field_map::{Sampled, Shared};
 use super::page::Figure;
-use super::quantity::Quantity;
+use super::quantity::{Quantity, SNAPSHOTS};
 use super::regions;
 use super::shaded_view::View;
 use super::sheet::THIN_LAYERS;
@@ -39,6 +39,9 @@ pub fn figures(
     axes: [usize; 3],
     vector: Option<&SystemVector>,
 ) -> Vec<Figure> {
+    if let Some(time) = quantity.domain().time().filter(|time| quantity.inputs.contains(time)) {
+        return in_time(quantity, axes, time, vector);
+    }
     let held = place_of_largest(quantity).unwrap_or(quantity.held.clone());
     let quantity = &Quantity { held, ..quantity.clone() };
     let [first, second, third] = axes;
@@ -52,6 +55,42 @@ pub fn figures(
         figures.extend(cuts.iter().filter_map(|cut| regions::map(quantity, &cut.sheet)));
     }
     figures
+}
+
+/// At a few times, on one scale of colours: the cut across the shortest side, and the better of the shaded views.
+fn in_time(
+    quantity: &Quantity,
+    axes: [usize; 3],
+    time: usize,
+    vector: Option<&SystemVector>,
+) -> Vec<Figure> {
+    let times = quantity.telling_values(time, &SNAPSHOTS);
+    let middle = quantity.with(time, times[times.len() / 2]);
+    let quantity =
+        Quantity { held: place_of_largest(&middle).unwrap_or(middle.held.clone()), ..middle };
+    let moments = Vec::from_iter(times.into_iter().map(|value| quantity.with(time, value)));
+    let proportions = proportions(&quantity, axes);
+    let shortest =
+        (0..3).rev().min_by(|&a, &b| proportions[a].total_cmp(&proportions[b])).unwrap_or(2);
+    let plane = [[1, 2], [0, 2], [0, 1]][shortest].map(|side: usize| axes[side]);
+    let cuts =
+        Vec::from_iter(moments.iter().filter_map(|moment| Sampled::new(moment, plane, vector)));
+    let leading = moments.iter().filter(|_| quantity.is_leading);
+    let outsides = Vec::from_iter(
+        leading.filter_map(|moment| Some((moment, OnSurface::new(moment, axes, vector)?))),
+    );
+    let shared = Shared::new(
+        &cuts,
+        &Vec::from_iter(outsides.iter().flat_map(|(_, it)| &it.values).copied()),
+        vector,
+    );
+    let mut views = Vec::from_iter(
+        outsides.iter().map(|(moment, outside)| outside.views(moment, axes, &shared)),
+    );
+    let of_regions = views.last_mut().map_or(Vec::new(), |views| views.split_off(2));
+    let scales = shared.scales(&cuts);
+    let views = views.into_iter().filter_map(|views| views.into_iter().next());
+    views.chain(cuts.iter().map(|cut| cut.draw(&shared, scales))).chain(of_regions).collect()
 }
 
 fn place_of_largest(quantity: &Quantity) -> Option<Vec<f64>> {

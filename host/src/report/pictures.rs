@@ -11,7 +11,7 @@ use super::decades::first_decade;
 use super::field_map::maps;
 use super::page::Figure;
 use super::part;
-use super::quantity::Quantity;
+use super::quantity::{Quantity, SNAPSHOTS};
 use super::regions;
 use super::responses::responses;
 use super::sheet::Sheet;
@@ -19,8 +19,6 @@ use crate::space::{Meaning, SystemVector};
 
 /// Where a third axis of space is cut.
 const SLICES: [f64; 3] = [0.25, 0.5, 0.75];
-/// The shares of the whole change at which a field in time is mapped. Its start is often level.
-const SNAPSHOTS: [f64; 3] = [0.15, 0.5, 1.0];
 const RANGE: [f64; 3] = [0.0, 0.5, 1.0];
 /// Not the middle, where many modes have a node.
 const MODES_CUT_AT: f64 = 0.4;

@@ -2,14 +2,17 @@
 
 use std::f64::consts::PI;
 
-use hcpinn_model::Model;
+use hcpinn_core::Math;
 use hcpinn_model::tiled::Elements;
-use hcpinn_problem::expr::{Expr, Geometry};
+use hcpinn_model::{Columns, Model};
+use hcpinn_problem::expr::{Expr, Geometry, Nonlocal, Over};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Role, sampling};
-use hcpinn_solver::Field;
 
 use crate::space::{Grid, GridLine, Mesh, Solid};
+
+/// The shares of the whole change at which a field in time is mapped. Its start is often level.
+pub const SNAPSHOTS: [f64; 3] = [0.15, 0.5, 1.0];
 
 /// How finely an axis is sampled.
 #[derive(Clone, Copy)]
@@ -30,6 +33,10 @@ const DETAILS: [[Detail; 2]; 3] = [
 ];
 /// Along each side of a map of a part, whose tiles are too many to take steps in.
 const DETAIL_OF_PARTS: Detail = Detail { even: 40, per_tile: 1, most: 40 };
+/// Along time or a range, for a total over a part.
+const DETAIL_OF_TOTALS: Detail = Detail { even: 24, per_tile: 1, most: 24 };
+/// A picture shows no more of an integral than this share.
+const TOLERANCE: f64 = 1e-4;
 const STEPS_IN_A_DECADE: f64 = 30.0;
 /// The values of an input, and the points for each, that show where a quantity changes.
 const PROBED_VALUES: usize = 48;
@@ -46,6 +53,13 @@ impl Detail {
         let range = &model.problem.domain.axes[axis];
         let patches = model.patches().iter();
         let joins = patches.filter_map(|patch| Some(range.of_tiles(patch.bounds.get(axis)?.low)));
+        let pieces =
+            model.tiled().into_iter().flat_map(|tiled| &tiled.separated).flat_map(|it| &it.along);
+        let joins = joins.chain(
+            pieces
+                .filter(|along| along.input == axis)
+                .flat_map(|along| along.breaks.iter().copied()),
+        );
         // Closer ones could not be told apart.
         let gap = range.length() / (4 * self.most) as f64;
         let mut ends =
@@ -124,7 +138,17 @@ impl<'a> Quantity<'a> {
     }
 
     pub fn values(&self, points: &Points) -> Vec<f64> {
-        self.model.values(self.root, points)
+        let mut columns = Columns::<f64>::compile(
+            self.model,
+            self.model.problem.graph(),
+            &[self.root],
+            Math::Exact,
+        );
+        columns.tolerance = TOLERANCE;
+        // A measurement has its value after its inputs.
+        let inputs = self.domain().dimension();
+        columns
+            .evaluate(&Points::from_fn(inputs, points.count(), |at, input| points.point(at)[input]))
     }
 
     /// A mean over a shape, say, has a value where the shape is not.
@@ -142,22 +166,33 @@ impl<'a> Quantity<'a> {
                 .all(|(axis, _)| self.inputs.contains(&axis))
     }
 
-    /// The axes of space, if it fills a solid in three and is cheap to evaluate.
+    /// The axes of space, if it fills a solid in three, or a box in time, and is cheap to evaluate.
     pub fn axes_of_part(&self) -> Option<[usize; 3]> {
         let space =
             self.inputs.iter().copied().filter(|&axis| self.domain().axes[axis].is_spatial());
-        Vec::from_iter(space)
-            .try_into()
-            .ok()
-            .filter(|_| self.fills_a_solid() && self.nesting() == 0)
+        Vec::from_iter(space).try_into().ok().filter(|_| {
+            (self.fills_a_solid() || self.domain().time().is_some()) && self.nesting() == 0
+        })
     }
 
     fn nesting(&self) -> usize {
-        self.model.problem.graph().nesting(self.root).min(DETAILS.len() - 1)
+        let graph = self.model.problem.graph();
+        // A maximum, or an integral over a mesh, is worth its cost once but not at each point of a curve.
+        let terms = graph.nonlocals_in(&graph.with_bodies(&[self.root]));
+        let varies = |&(leaf, ref term): &(Expr, Nonlocal)| {
+            !matches!(term.over, Over::Point(_)) && !self.model.problem.inputs_of(leaf).is_empty()
+        };
+        graph.nesting(self.root).max(usize::from(terms.iter().any(varies))).min(DETAILS.len() - 1)
     }
 
     pub fn line_along(&self, axis: usize) -> Points {
-        let mut line = DETAILS[self.nesting()][0].line(self.model, axis);
+        let is_separated = self.model.tiled().is_some_and(|tiled| tiled.separated.is_some());
+        let detail = if is_separated && self.nesting() > 0 {
+            DETAIL_OF_TOTALS
+        } else {
+            DETAILS[self.nesting()][0]
+        };
+        let mut line = detail.line(self.model, axis);
         if let Some(first) = self.first_decade {
             let range = &self.domain().axes[axis];
             let places = (0..).map(|step| libm::exp10(first + f64::from(step) / STEPS_IN_A_DECADE));

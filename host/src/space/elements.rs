@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hcpinn_problem::mesh::affine::{difference, mean, padded, scaled, sum};
+use hcpinn_problem::mesh::affine::{difference, mean, scaled, sum};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Affine, ElementMesh, Figure, Problem};
 
@@ -21,6 +21,8 @@ type Identity = Vec<(usize, u64)>;
 /// Gathers points of the elements, which neighbours in one region share.
 pub struct ElementPoints<'a> {
     pub mesh: &'a ElementMesh,
+    /// The time and the ranged parameters of all of them.
+    beyond_space: &'a [f64],
     region_of_group: Vec<Option<usize>>,
     originals_by_identity: BTreeMap<Identity, usize>,
     numbers: BTreeMap<(usize, Option<usize>), usize>,
@@ -43,18 +45,20 @@ fn parts_of(figure: Figure, halvings: usize) -> Vec<Affine> {
 }
 
 impl<'a> ElementPoints<'a> {
-    pub fn of(problem: &'a Problem) -> Option<Self> {
+    /// The other inputs are as in `held`.
+    pub fn of(problem: &'a Problem, held: &'a [f64]) -> Option<Self> {
         let (mesh, graph) = (problem.domain.mesh()?, problem.graph());
         let number = problem.scope.region_number();
         let region =
             |group| (graph.as_constant(graph.in_group(number, group))? as usize).checked_sub(1);
         Some(Self {
             mesh,
+            beyond_space: &held[mesh.dimension..],
             region_of_group: (0..mesh.groups.len()).map(region).collect(),
             originals_by_identity: BTreeMap::new(),
             numbers: BTreeMap::new(),
-            points: Points::new(mesh.dimension, Vec::new()),
-            read_at: Points::new(mesh.dimension, Vec::new()),
+            points: Points::new(held.len(), Vec::new()),
+            read_at: Points::new(held.len(), Vec::new()),
             originals: Vec::new(),
         })
     }
@@ -83,8 +87,11 @@ impl<'a> ElementPoints<'a> {
         let (mesh, next) = (self.mesh, self.originals.len());
         *self.numbers.entry((original, self.region_of(element))).or_insert_with(|| {
             let inner = towards(point, mesh.elements[element].figure.centre(), INWARDS);
-            self.points.extend(&mesh.map(element, point).origin[..mesh.dimension]);
-            self.read_at.extend(&mesh.map(element, inner).origin[..mesh.dimension]);
+            let whole = |point| {
+                [&mesh.map(element, point).origin[..mesh.dimension], self.beyond_space].concat()
+            };
+            self.points.extend(&whole(point));
+            self.read_at.extend(&whole(inner));
             self.originals.push(original);
             next
         })
@@ -132,7 +139,7 @@ impl<'a> ElementPoints<'a> {
     pub(super) fn section(mut self, axes: [usize; 2], through: &[f64]) -> Solid {
         let Self { mesh, .. } = self;
         let axis = 3 - axes[0] - axes[1];
-        let at = mesh.locate(padded(through)).map_or(
+        let at = mesh.locate(mesh.place_of(through)).map_or(
             through[axis] + INWARDS * mesh.bounds.diagonal(),
             |(element, point)| {
                 let figure = mesh.elements[element].figure;

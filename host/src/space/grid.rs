@@ -53,7 +53,9 @@ impl<'a> Grid<'a> {
     }
 
     pub fn simplices(&self, held: &[f64]) -> Solid {
-        match (ElementPoints::of(self.problem), &self.lines[..]) {
+        let is_in_space =
+            self.lines.iter().all(|line| self.problem.domain.axes[line.axis].is_spatial());
+        match (ElementPoints::of(self.problem, held).filter(|_| is_in_space), &self.lines[..]) {
             (Some(points), [_, _]) if points.mesh.dimension == 2 => points.surface(),
             (Some(points), [first, second]) => points.section([first.axis, second.axis], held),
             _ => {
@@ -65,7 +67,7 @@ impl<'a> Grid<'a> {
 
     /// Triangles over the outside of a solid in three coordinates.
     pub fn surface(&self, held: &[f64]) -> Solid {
-        if let Some(points) = ElementPoints::of(self.problem) {
+        if let Some(points) = ElementPoints::of(self.problem, held) {
             return points.surface();
         }
         let (mesh, inner) = self.filled(Mesh::of_boxes, held);

@@ -11,17 +11,21 @@
 //! | `policy` | Every decision on accuracy and work, as functions of plain numbers |
 //! | `newton` | Damped Newton steps |
 //! | `statement` | The problem, compiled |
+//! | `marching` | Implicit steps in time, for any equations |
 //! | `refinement` | Passes to ever finer tolerances, by any `Discretisation` |
 //! | `least_squares` | Least-squares spectral elements, with their solvers, their steps in time and their estimate |
 //! | `hybrid` | Hybrid high-order elements, for parts |
-//! | `choice` | Which of those two solves a problem |
+//! | `grid` | Finite volumes for fronts on a line, and Fourier modes for periodic boxes |
+//! | `choice` | Which of those solve a problem, and in which order |
 
 mod choice;
 mod features;
 mod geometry;
+mod grid;
 mod hybrid;
 mod interpolation;
 mod least_squares;
+mod marching;
 mod newton;
 mod policy;
 mod ranges;
@@ -35,5 +39,5 @@ pub use geometry::Cloud;
 pub use policy::budget::effort_for;
 pub use policy::passes::Limit;
 pub use refinement::{Estimate, Pass, PassRecord, Refinement, Stability};
-pub use statement::{Evolution, Statement, evolution, guess};
+pub use statement::{Evolution, Statement, advancing_front, evolution, guess};
 pub use work::{Ending, Progress, Watcher};

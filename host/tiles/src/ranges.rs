@@ -22,11 +22,19 @@ pub struct Instance {
     pub is_probe: bool,
     /// For hybrid elements: each nonlocal term, with the value that it is held at.
     pub totals: Vec<(Expr, f64)>,
+    pub step: Option<Step>,
+}
+
+/// For an implicit step of hybrid elements, in which u_t = `rate`·(u − `past`).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub rate: f64,
+    pub past: Weights,
 }
 
 impl Instance {
     pub fn new(ranged: Vec<f64>, fitted: Vec<f64>) -> Self {
-        Self { ranged, fitted, nonlinearity: 1.0, is_probe: false, totals: Vec::new() }
+        Self { ranged, fitted, nonlinearity: 1.0, is_probe: false, totals: Vec::new(), step: None }
     }
 
     /// An eigenproblem holds its eigenvalue as its one fitted parameter.
@@ -180,6 +188,17 @@ impl Instances {
     /// The weights along the ranges that give these values at the instances.
     pub fn weights_of(&self, by_instance: &[f64]) -> Vec<f64> {
         transform(by_instance, self.ranges.iter().map(|range| &range.cardinals))
+    }
+
+    /// From what `add_spectra` has added up. A straight line, along a parameter that `superposes`, leaves nothing out.
+    pub fn spectra(&self, squares: Vec<Vec<f64>>, superposes: &[bool]) -> Vec<Spectrum> {
+        let each = squares.into_iter().zip(&self.ranges).zip(superposes);
+        let spectrum = each.map(|((squares, range), &is_linear)| {
+            let size = |square: &f64| if is_linear { 0.0 } else { square.sqrt() };
+            let pieces = squares.chunks(range.line.nodes.len());
+            Spectrum { pieces: pieces.map(|piece| piece.iter().map(size).collect()).collect() }
+        });
+        spectrum.collect()
     }
 
     /// Adds to the squares of each parameter's weights, by function, those of one patch's unknown.

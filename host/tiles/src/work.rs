@@ -47,8 +47,10 @@ pub trait Watcher: Sync {
     fn is_interrupted(&self) -> bool;
 }
 
+#[cfg(test)]
 pub struct Unwatched;
 
+#[cfg(test)]
 impl Watcher for Unwatched {
     fn progress(&self, _: Progress) {}
 

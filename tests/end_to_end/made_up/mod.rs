@@ -10,6 +10,7 @@ mod expr;
 mod features;
 mod frequency;
 mod ill_posed;
+mod in_time;
 mod judge;
 mod materials;
 mod modes;

@@ -75,9 +75,9 @@ impl ByCells {
 
     pub fn suits(&self, source: &impl Source, domain: &Domain) -> bool {
         let space = domain.axes.iter().filter(|axis| axis.is_spatial()).count();
-        source
-            .resolution()
-            .is_some_and(|tiles| space > 2 || tiles.follow_curves || tiles.patches >= MANY_PATCHES)
+        source.resolution().is_some_and(|tiles| {
+            space > 2 || tiles.follow_curves || tiles.are_separated || tiles.patches >= MANY_PATCHES
+        })
     }
 }
 

@@ -1,12 +1,12 @@
 //! An integral over space or a surface, cell by cell. Each takes Gauss's rules of two orders, and those where they
 //! disagree most take more points, and are then halved.
 
-use hcpinn_algebra::gauss;
+use hcpinn_algebra::gauss_in_unit;
 use rayon::prelude::*;
 
 use super::cells::{Cell, Cells, Sample};
 use super::cut_rule::halves;
-use super::line::DIVERGENT;
+use super::line::{DIVERGENT, ROUGH};
 use super::rule::{Sum, legendre};
 
 /// Beside the integral of the absolute value, in two coordinates of space and in more.
@@ -17,6 +17,8 @@ const LEAST_DEGREE: usize = 6;
 /// How many points may follow the first two rules.
 const MOST_POINTS: usize = 4_000_000;
 const MOST_ROUNDS: usize = 200;
+/// So many rounds that hardly lessen a small error show that it is rounding.
+const IDLE_ROUNDS: usize = 5;
 /// A cell is halved down to this share of the box.
 const NARROWEST: f64 = 1e-10;
 const CELLS_PER_TASK: usize = 16;
@@ -80,25 +82,27 @@ pub fn tolerance(space: usize) -> f64 {
     TOLERANCES[usize::from(space > 2)]
 }
 
-/// In [0, 1].
-fn nodes(count: usize) -> Vec<(f64, f64)> {
-    gauss(count).into_iter().map(|(place, share)| ((1.0 + place) / 2.0, share)).collect()
-}
-
 impl Cubature<'_> {
     /// The coarser of the first two rules is exact for the solution itself.
     pub fn integral(&self, cells: Vec<Cell>) -> f64 {
         let first = self.degree / 2 + 2 + usize::from(self.is_check);
         let most = self.degree.max(LEAST_DEGREE) + SPARE_POINTS + usize::from(self.is_check);
-        let rules = Vec::from_iter((0..=most).map(nodes));
+        let rules = Vec::from_iter((0..=most).map(gauss_in_unit));
         let mut fresh = Vec::from_iter(cells.into_iter().map(|cell| Piece::new(cell, first)));
         let (mut pieces, mut spent) = (Vec::new(), 0);
+        let (mut least, mut idle) = (f64::INFINITY, 0);
         for round in 1.. {
             fresh.par_chunks_mut(CELLS_PER_TASK).for_each(|batch| self.measure(batch, &rules));
             spent += fresh.iter().filter(|_| round > 1).map(|piece| piece.cost).sum::<usize>();
             pieces.append(&mut fresh);
             let Sum { size, error, .. } = total(&pieces);
-            if error > self.tolerance * size && spent < MOST_POINTS && round < MOST_ROUNDS {
+            (least, idle) = if error < 0.6 * least { (error, 0) } else { (least, idle + 1) };
+            let is_rounding = idle >= IDLE_ROUNDS && error < ROUGH * size;
+            if error > self.tolerance * size
+                && !is_rounding
+                && spent < MOST_POINTS
+                && round < MOST_ROUNDS
+            {
                 let largest = pieces.iter().map(|piece| piece.sum.error).fold(0.0, f64::max);
                 let bad = (0.02 * largest).max(self.tolerance * size / pieces.len() as f64);
                 let worst = pieces.extract_if(.., |piece| {

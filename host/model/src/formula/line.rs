@@ -25,7 +25,7 @@ const EFFORTS: [Effort; 3] = [
     Effort { points: 16, tolerance: 1e-12, idle_rounds: [2, 3] },
     Effort { points: 10, tolerance: 1e-8, idle_rounds: [2, 2] },
 ];
-const ROUGH: f64 = 1e-7;
+pub const ROUGH: f64 = 1e-7;
 /// An integral that is left with this share of error may have no value at all.
 pub const DIVERGENT: f64 = 1e-3;
 /// A check keeps this far from a segment's ends, beside the place. That shows what rounding hides of a singularity there.
@@ -172,8 +172,7 @@ impl LinePlan {
         points: &Points,
         limits: &[[f64; 2]],
     ) -> Vec<f64> {
-        let axes = &setting.domain.axes;
-        let scale = axes.iter().find_map(|axis| axis.open).map_or(1.0, |open| open.scale);
+        let (axes, scale) = (&setting.domain.axes, Segment::scale_in(setting.domain));
         // A network that was fitted to an unbounded solution covers only a part of the axis.
         let reach = axes.get(self.column).map_or(Interval::ANY, |axis| axis.whole());
         let segment = |limits: &[f64; 2]| {
@@ -208,6 +207,20 @@ impl LinePlan {
             )
         };
         limits.par_chunks(together).enumerate().flat_map_iter(task).collect()
+    }
+
+    /// The stretches of a segment through one point, on each of which the body is smooth, in order.
+    pub fn stretches(
+        &self,
+        cuts: Cuts,
+        domain: &Domain,
+        point: &Points,
+        segment: Segment,
+    ) -> Vec<Segment> {
+        self.pieces(None, cuts, domain, point, &[segment])
+            .into_iter()
+            .map(|piece| piece.segment)
+            .collect()
     }
 
     fn are_kept(&self, domain: &Domain, points: &Points) -> Vec<bool> {

@@ -10,6 +10,7 @@ mod level;
 mod line;
 mod rule;
 mod sampled;
+mod scan;
 mod search;
 mod segment;
 mod switches;
@@ -24,11 +25,14 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Role};
 use rayon::prelude::*;
 
+use crate::on_mesh::MeshFormula;
+use crate::tiled::Tiled;
 use by_cells::ByCells;
 pub use cut_rule::{Stretch, stretches};
 pub use grid::Grid;
 pub use level::{Level, changes_sign};
 use line::{Body, LinePlan};
+use scan::Scan;
 pub(crate) use switches::Switches;
 
 const POINTS_PER_TASK: usize = 256;
@@ -54,6 +58,11 @@ pub trait Source: Sync {
         self.rows(reader, &Grid::points(grids, inputs))
     }
 
+    /// If it lies on a mesh.
+    fn on_mesh(&self) -> Option<&Tiled> {
+        None
+    }
+
     /// If it can list its tiles.
     fn resolution(&self) -> Option<Resolution> {
         None
@@ -75,6 +84,8 @@ pub struct Resolution {
     pub patches: usize,
     /// Whether they have been halved until each curved surface is a graph in them, however small it is.
     pub follow_curves: bool,
+    /// Whether they hold a sum of fields, which is far cheaper to read a grid at a time.
+    pub are_separated: bool,
     /// The highest along any axis of space.
     pub degree: usize,
 }
@@ -103,6 +114,8 @@ pub struct Formula<R> {
     /// The places of those dummies and fitted values in a whole point.
     extras: Vec<usize>,
     parts: Vec<Part<R>>,
+    /// On a mesh, this takes the place of all that, unless it reads other times or other values of a range.
+    on_mesh: Option<Box<MeshFormula>>,
 }
 
 /// A nonlocal term.
@@ -125,6 +138,7 @@ enum Taken {
     At(Vec<usize>),
     Along(Box<LinePlan>),
     Largest(Box<ByCells>),
+    Scanned(Box<Scan>),
 }
 
 /// What a whole point has: the inputs, the dummies and the fitted values.
@@ -172,6 +186,11 @@ impl<R: Sync> Formula<R> {
         reader: &dyn Fn(Terms) -> R,
     ) -> Self {
         let inputs = domain.dimension();
+        if domain.mesh().is_some_and(|mesh| !graph.reads_along(roots, mesh.dimension)) {
+            let program = graph.compile(&vec![graph.constant(0.0); roots.len()], &[]);
+            let on_mesh = Some(Box::new(MeshFormula::new(graph, roots)));
+            return Self { reader: None, program, extras: Vec::new(), parts: Vec::new(), on_mesh };
+        }
         let terms = graph.derivatives_in(roots);
         // On an interface, `k*u_x` must take both factors from one side, whichever that is.
         let has_slope =
@@ -199,6 +218,7 @@ impl<R: Sync> Formula<R> {
                 .map(|found| Part::within(outer_lines, graph, domain, &found.1, reader))
                 .collect(),
             reader: (!terms.is_empty()).then(|| reader(terms)),
+            on_mesh: None,
         }
     }
 
@@ -214,6 +234,9 @@ impl<R: Sync> Formula<R> {
         setting: Setting,
         point: &[f64],
     ) -> Option<Vec<f64>> {
+        if let Some((formula, tiled)) = self.on_mesh.as_ref().zip(source.on_mesh()) {
+            return formula.place_of_maximum(tiled, setting.is_check, point);
+        }
         let part = self.parts.first()?;
         let Taken::Largest(plan) = &part.taken else { return None };
         let whole =
@@ -228,6 +251,9 @@ impl<R: Sync> Formula<R> {
         setting: Setting,
         points: &Points,
     ) -> Vec<f64> {
+        if let Some((formula, tiled)) = self.on_mesh.as_ref().zip(source.on_mesh()) {
+            return formula.evaluate(tiled, setting.is_check, points);
+        }
         let inputs = setting.domain.dimension();
         let parts = Vec::from_iter(
             self.parts.iter().map(|part| part.evaluate(source, setting, points, Interval::ANY)),
@@ -293,6 +319,15 @@ impl<R: Sync> Part<R> {
         nonlocal: &Nonlocal,
         reader: &dyn Fn(Terms) -> R,
     ) -> Self {
+        if let Over::Mesh(over) = &nonlocal.over {
+            // It is the same at any point of space, so it is read at one.
+            let corner = domain.axes[..over.dimension].iter().map(|axis| graph.constant(axis.low));
+            let (body, over) = (
+                graph.over_mesh(nonlocal.body, over.clone()),
+                Over::Point(corner.enumerate().collect()),
+            );
+            return Self::within(outer_lines, graph, domain, &Nonlocal { body, over }, reader);
+        }
         let round_the_body = outer_lines + usize::from(matches!(nonlocal.over, Over::Line(_)));
         let inputs = domain.dimension();
         let classes = breaks::classes_of_solution(graph, nonlocal);
@@ -326,7 +361,10 @@ impl<R: Sync> Part<R> {
                     nonlocal.body,
                     &search.lines,
                 ))),
-                Over::Mesh(_) => unreachable!("a problem with a mesh has a `MeshFormula`"),
+                Over::Scan(line, sought) => {
+                    Taken::Scanned(Box::new(Scan::new(graph, domain, nonlocal, line, *sought)))
+                }
+                Over::Mesh(_) => unreachable!("it has been read as a value at a point"),
             },
         }
     }
@@ -385,6 +423,10 @@ impl<R: Sync> Part<R> {
                 }
                 self.body.evaluate(source, setting, &distinct)
             }
+            (Taken::Scanned(scan), _) => each(&|point| {
+                let body = |points: &Points| self.body.evaluate(source, setting, points);
+                scan.through(point, &body, &|axis, region| source.cuts(axis, region), setting)
+            }),
             (Taken::Along(plan), _) => {
                 let body = |points: &Points| self.body.evaluate(source, setting, points);
                 self.along(plan, &body, source, setting, &distinct, places.as_chunks().0)

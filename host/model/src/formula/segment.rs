@@ -1,5 +1,6 @@
 //! Maps [0, 1] onto a stretch of a line, which may be unbounded.
 
+use hcpinn_problem::Domain;
 use hcpinn_problem::expr::Interval;
 
 /// A stretch of a line, as a function of a fraction in [0, 1].
@@ -13,6 +14,10 @@ pub struct Segment {
 }
 
 impl Segment {
+    pub fn scale_in(domain: &Domain) -> f64 {
+        domain.axes.iter().find_map(|axis| axis.open).map_or(1.0, |open| open.scale)
+    }
+
     /// The place, and its derivative by the fraction.
     pub fn at(&self, fraction: f64) -> (f64, f64) {
         let Interval { low, high } = self.span;

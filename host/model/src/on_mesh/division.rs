@@ -134,6 +134,11 @@ impl Division<'_> {
         if self.section().is_some_and(|(axis, at)| !bounds[axis].contains(at)) {
             return Finding::Nothing;
         }
+        bounds.extend(
+            self.solution.point[mesh.dimension..reduction.inputs]
+                .iter()
+                .map(|&at| Interval::of([at])),
+        );
         bounds.push(Interval::of([mesh.elements[leaf.element].group as f64]));
         let mut survey = reduction.switches.survey(&bounds);
         if survey.values == Some(Interval::of([neutral(reduction.is_search)])) {
@@ -210,7 +215,7 @@ impl Division<'_> {
         let parts = if self.is_given(level) {
             3
         } else {
-            self.solution.polynomials.degrees[piece.leaf] + 2
+            self.solution.polynomials.degrees.each[piece.leaf] + 2
         };
         let probes = figure.lattice(parts + usize::from(self.is_check));
         let values = self.level_at(piece, level, &[figure.nodes(), &probes].concat());

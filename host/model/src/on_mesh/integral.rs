@@ -43,7 +43,7 @@ struct Term {
 /// A rule with so many is exact for the solution itself.
 fn first_points(division: Division, piece: &Piece) -> usize {
     let is_given = !division.reduction.body.reads_an_unknown();
-    let degree = if is_given { 0 } else { division.solution.polynomials.degrees[piece.leaf] };
+    let degree = if is_given { 0 } else { division.solution.polynomials.degrees.each[piece.leaf] };
     degree / 2 + 2 + usize::from(division.is_check)
 }
 

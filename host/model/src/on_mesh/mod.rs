@@ -9,11 +9,10 @@ mod reduction;
 mod search;
 
 use hcpinn_problem::expr::{Expr, Graph, Nonlocal, Over};
-use hcpinn_problem::mesh::affine::padded;
 use hcpinn_problem::points::Points;
 use rayon::prelude::*;
 
-use crate::tiled::{Polynomials, Tiled};
+use crate::tiled::Tiled;
 use division::Division;
 use pointwise::{Pointwise, Solution};
 use reduction::Reduction;
@@ -42,11 +41,20 @@ impl MeshFormula {
         }
     }
 
-    /// With the values of so many of the first reductions.
-    fn solution<'a>(&self, tiled: &'a Tiled, count: usize, is_check: bool) -> Solution<'a> {
-        let polynomials: &Polynomials = tiled.mesh.as_ref().expect("its problem has a mesh");
-        let mut solution =
-            Solution { polynomials, weights: &tiled.weights, reductions: Vec::new() };
+    /// How many columns it has.
+    pub fn count(&self) -> usize {
+        self.columns.count()
+    }
+
+    /// At a point's time and ranged parameters, with the values of so many of the first reductions.
+    fn solution<'a>(
+        &self,
+        tiled: &'a Tiled,
+        point: &'a [f64],
+        count: usize,
+        is_check: bool,
+    ) -> Solution<'a> {
+        let mut solution = Solution::new(tiled, point);
         for reduction in &self.reductions[..count] {
             let division = Division { reduction, solution: &solution, is_check };
             let value = match reduction.is_search {
@@ -60,20 +68,44 @@ impl MeshFormula {
 
     /// Point by point. A point outside the mesh takes the polynomial of the nearest leaf.
     pub fn evaluate(&self, tiled: &Tiled, is_check: bool, points: &Points) -> Vec<f64> {
-        let solution = self.solution(tiled, self.reductions.len(), is_check);
-        let task = |first: usize| {
-            let batch = first..points.count().min(first + POINTS_PER_TASK);
-            let places = Vec::from_iter(batch.map(|index| padded(points.point(index))));
-            self.columns.at_places(&solution, &places, true)
+        let mesh = tiled.mesh.as_ref().expect("its problem has a mesh").subdivision.mesh();
+        let beyond_space = |index: usize| {
+            points.point(index)[mesh.dimension..tiled.degrees.len()]
+                .iter()
+                .map(|value| value.to_bits())
         };
-        (0..points.count()).into_par_iter().step_by(POINTS_PER_TASK).flat_map_iter(task).collect()
+        let mut order = Vec::from_iter(0..points.count());
+        order.sort_by(|&a, &b| beyond_space(a).cmp(beyond_space(b)));
+        let of_group = |group: &[usize]| {
+            let solution =
+                self.solution(tiled, points.point(group[0]), self.reductions.len(), is_check);
+            let task = |batch: &[usize]| {
+                let places =
+                    Vec::from_iter(batch.iter().map(|&index| mesh.place_of(points.point(index))));
+                self.columns.at_places(&solution, &places, true)
+            };
+            group.par_chunks(POINTS_PER_TASK).flat_map_iter(task).collect::<Vec<_>>()
+        };
+        let groups = order.par_chunk_by(|&a, &b| beyond_space(a).eq(beyond_space(b)));
+        let sorted: Vec<f64> = groups.flat_map_iter(of_group).collect();
+        let mut values = vec![0.0; sorted.len()];
+        for (&index, row) in order.iter().zip(sorted.chunks(self.count().max(1))) {
+            values[index * row.len()..][..row.len()].copy_from_slice(row);
+        }
+        values
     }
 
-    /// Where its outermost term, a maximum, is reached.
-    pub fn place_of_maximum(&self, tiled: &Tiled, is_check: bool) -> Option<Vec<f64>> {
+    /// Where its outermost term, a maximum, is reached, with the other inputs as in a point.
+    pub fn place_of_maximum(
+        &self,
+        tiled: &Tiled,
+        is_check: bool,
+        point: &[f64],
+    ) -> Option<Vec<f64>> {
         let (reduction, inner) = self.reductions.split_last().filter(|(last, _)| last.is_search)?;
-        let solution = &self.solution(tiled, inner.len(), is_check);
+        let solution = &self.solution(tiled, point, inner.len(), is_check);
         let peak = search::largest(Division { reduction, solution, is_check })?;
-        Some(peak.sample.map.origin[..solution.mesh().dimension].to_vec())
+        let space = solution.mesh().dimension;
+        Some([&peak.sample.map.origin[..space], &point[space..]].concat())
     }
 }

@@ -1,20 +1,27 @@
 //! Expressions at points whose leaves are known.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
+
 use hcpinn_problem::expr::{Derivative, Expr, Graph, Leaf, Nonlocal, Over, Program};
 use hcpinn_problem::ids::Id;
 use hcpinn_problem::mesh::Located;
 use hcpinn_problem::mesh::affine::padded;
 use hcpinn_problem::points::Points;
-use hcpinn_problem::{Across, Affine, ElementMesh, MOST_UNKNOWNS};
+use hcpinn_problem::{Across, Affine, ElementMesh};
 
-use crate::tiled::{Jet, Polynomials, Subdivision};
+use crate::tiled::{Amounts, Jet, Polynomials, Subdivision, Tiled};
 
 /// Points that one pass over a program serves.
 const BATCH: usize = 64;
 
 pub struct Solution<'a> {
     pub polynomials: &'a Polynomials,
-    pub weights: &'a [f64],
+    tiled: &'a Tiled,
+    /// Any, for its time and its ranged parameters.
+    pub point: &'a [f64],
+    /// If it is separated: by unknown, the amounts there.
+    amounts: Vec<Vec<f64>>,
     /// The values of the integrals and maxima that are known so far.
     pub reductions: Vec<f64>,
 }
@@ -31,7 +38,34 @@ pub struct Sample {
     pub face: Option<usize>,
 }
 
-impl Solution<'_> {
+/// An unknown, or a derivative of it by time or by ranged parameters.
+type Channel = (usize, Derivative);
+
+impl<'a> Solution<'a> {
+    pub fn new(tiled: &'a Tiled, point: &'a [f64]) -> Self {
+        let polynomials = tiled.mesh.as_ref().expect("its problem has a mesh");
+        let mut solution =
+            Self { polynomials, tiled, point, amounts: Vec::new(), reductions: Vec::new() };
+        let unknowns = tiled.separated.as_ref().map_or(0, |separated| separated.unknowns.len());
+        let values = Vec::from_iter((0..unknowns).map(|unknown| (unknown, Derivative::Value)));
+        solution.amounts = solution.amounts_of(&values);
+        solution
+    }
+
+    /// None unless it is separated.
+    fn amounts_of(&self, channels: &[Channel]) -> Vec<Vec<f64>> {
+        let Some(separated) = &self.tiled.separated else { return Vec::new() };
+        let table = LazyCell::new(|| {
+            let wanted = Vec::from_iter(channels.iter().map(|channel| channel.1));
+            Amounts::new(separated, &Points::new(self.point.len(), self.point.to_vec()), &wanted)
+        });
+        let of_channel = |&(unknown, by): &Channel| match self.amounts.get(unknown) {
+            Some(known) if by == Derivative::Value => known.clone(),
+            _ => table.at(0, unknown, by),
+        };
+        channels.iter().map(of_channel).collect()
+    }
+
     pub fn subdivision(&self) -> &Subdivision {
         &self.polynomials.subdivision
     }
@@ -47,8 +81,26 @@ impl Solution<'_> {
         Sample { leaf, point, map: Affine { origin: place, ..map }, face: None }
     }
 
-    fn jets(&self, sample: &Sample, order: usize, jets: &mut [Jet]) {
-        self.polynomials.jets(self.weights, (sample.leaf, sample.point, &sample.map), order, jets);
+    /// `amounts` are those of the channels.
+    fn jets(
+        &self,
+        sample: &Sample,
+        (channels, amounts): (&[Channel], &[Vec<f64>]),
+        order: usize,
+        jets: &mut [Jet],
+    ) {
+        let each =
+            channels.iter().enumerate().map(|(index, &(unknown, _))| match &self.tiled.separated {
+                Some(separated) => {
+                    Cow::Owned(separated.polynomial(sample.leaf, unknown, &amounts[index]))
+                }
+                None => Cow::Borrowed(self.polynomials.weights_of(
+                    &self.tiled.weights,
+                    sample.leaf,
+                    unknown,
+                )),
+            });
+        self.polynomials.jets(each, (sample.leaf, sample.point, &sample.map), order, jets);
     }
 
     /// A sample's element and face, and its reference point in that element.
@@ -63,18 +115,19 @@ impl Solution<'_> {
     fn beyond(&self, sample: &Sample, unknown: usize) -> f64 {
         let (element, face, _) = self.face_of(sample);
         let Across::Element(other, _) = self.mesh().across(element, face) else { return f64::NAN };
-        let (place, mut jets) = (sample.map.origin, [Jet::default(); MOST_UNKNOWNS]);
+        let (place, mut jets) = (sample.map.origin, [Jet::default()]);
         let sample = self.sample_at(self.mesh().in_element(other, place), place);
-        self.jets(&sample, 0, &mut jets[..=unknown]);
-        jets[unknown].value
+        let channels = &[(unknown, Derivative::Value)];
+        self.jets(&sample, (channels, &self.amounts_of(channels)), 0, &mut jets);
+        jets[0].value
     }
 }
 
 pub struct Pointwise {
     program: Program,
     inputs: Vec<Input>,
-    /// How many of the first unknowns it reads, and their highest derivative.
-    unknowns: usize,
+    /// What it reads, and the highest derivative of those in space.
+    channels: Vec<Channel>,
     order: usize,
 }
 
@@ -82,8 +135,9 @@ enum Input {
     Coordinate(usize),
     Group,
     Normal(usize),
+    /// Each by its channel, with a derivative in space or with its unknown.
     Term(usize, Derivative),
-    Jump(usize),
+    Jump(usize, usize),
     Reduction(usize),
     /// `at`: the coordinates of the other point, and what is read there.
     Elsewhere(Box<[Pointwise; 2]>),
@@ -99,41 +153,52 @@ impl Pointwise {
             let (_, Nonlocal { body, over: Over::Point(held) }) =
                 graph.nonlocals_in(&[leaf]).pop()?
             else {
-                unreachable!("on a mesh, the parser makes no lines")
+                unreachable!("a `Formula` takes the lines and the scans")
             };
             let coordinates = graph.coordinates(graph.mesh()?.dimension).into_iter();
             let place = Vec::from_iter(coordinates.map(|it| graph.placed(it, &held)));
             let both = [&place[..], &[body]].map(|roots| Self::new(graph, roots, reductions));
             Some(Input::Elsewhere(Box::new(both)))
         };
+        let space = graph.mesh().map_or(0, |mesh| mesh.dimension);
+        let (mut channels, mut order) = (Vec::new(), 0);
+        let mut channel = |new: Channel| {
+            channels.iter().position(|&old| old == new).unwrap_or_else(|| {
+                channels.push(new);
+                channels.len() - 1
+            })
+        };
         let input = |leaf: Leaf| {
             let input = match leaf {
                 Leaf::Input(axis) => Input::Coordinate(axis),
                 Leaf::Group => Input::Group,
                 Leaf::Outward(axis) => Input::Normal(axis),
-                Leaf::Unknown(unknown, derivative) => Input::Term(unknown.position(), derivative),
-                Leaf::Jump(unknown) => Input::Jump(unknown.position()),
+                Leaf::Unknown(unknown, by) => {
+                    let [inside, outside] = [true, false].map(|is_in| {
+                        Derivative::of(by.axes().filter(|&axis| (axis < space) == is_in))
+                    });
+                    order = order.max(inside.order().min(2));
+                    Input::Term(channel((unknown.position(), outside)), inside)
+                }
+                Leaf::Jump(unknown) => Input::Jump(
+                    channel((unknown.position(), Derivative::Value)),
+                    unknown.position(),
+                ),
                 _ => nonlocal(graph.leaf(leaf))?,
             };
             Some((graph.leaf(leaf), input))
         };
         let leaves = graph.leaves(roots).into_iter().filter(|it| !matches!(it, Leaf::Fitted(_)));
         let (leaves, inputs): (Vec<_>, Vec<_>) = leaves.filter_map(input).unzip();
-        let (mut unknowns, mut order) = (0, 0);
-        for input in &inputs {
-            match *input {
-                Input::Term(unknown, by) => {
-                    (unknowns, order) = (unknowns.max(unknown + 1), order.max(by.order().min(2)));
-                }
-                Input::Jump(unknown) => unknowns = unknowns.max(unknown + 1),
-                _ => {}
-            }
-        }
-        Self { program: graph.compile(roots, &leaves), inputs, unknowns, order }
+        Self { program: graph.compile(roots, &leaves), inputs, channels, order }
+    }
+
+    pub fn count(&self) -> usize {
+        self.program.outputs.len()
     }
 
     pub fn reads_an_unknown(&self) -> bool {
-        self.unknowns > 0 || self.inputs.iter().any(|it| matches!(it, Input::Elsewhere(_)))
+        !self.channels.is_empty() || self.inputs.iter().any(|it| matches!(it, Input::Elsewhere(_)))
     }
 
     /// Point by point. A place outside the mesh has no values, unless it `extrapolates`.
@@ -174,17 +239,18 @@ impl Pointwise {
         let outputs = self.program.outputs.len();
         let mut values = Vec::with_capacity(samples.len() * outputs);
         let (mut jets, mut slots) = (Vec::new(), Vec::new());
+        let (count, amounts) = (self.channels.len(), solution.amounts_of(&self.channels));
         for batch in samples.chunks(BATCH) {
-            jets.resize(batch.len() * self.unknowns, Jet::default());
-            for (sample, jets) in batch.iter().zip(jets.chunks_mut(self.unknowns.max(1))) {
-                solution.jets(sample, self.order, jets);
+            jets.resize(batch.len() * count, Jet::default());
+            for (sample, jets) in batch.iter().zip(jets.chunks_mut(count.max(1))) {
+                solution.jets(sample, (&self.channels, &amounts), self.order, jets);
             }
             slots.resize(batch.len() * self.program.ops.len(), 0.0);
             self.program.run(batch.len(), &mut slots, |input, lanes| match &self.inputs[input] {
                 Input::Elsewhere(both) => lanes.copy_from_slice(&elsewhere(both, solution, batch)),
                 input => {
                     for (lane, (value, sample)) in lanes.iter_mut().zip(batch).enumerate() {
-                        *value = input.at(solution, sample, &jets[lane * self.unknowns..]);
+                        *value = input.at(solution, sample, &jets[lane * count..]);
                     }
                 }
             });
@@ -209,7 +275,8 @@ impl Input {
     fn at(&self, solution: &Solution, sample: &Sample, jets: &[Jet]) -> f64 {
         let mesh = solution.mesh();
         match *self {
-            Self::Coordinate(axis) => sample.map.origin[axis],
+            Self::Coordinate(axis) if axis < mesh.dimension => sample.map.origin[axis],
+            Self::Coordinate(axis) => solution.point[axis],
             Self::Group => {
                 mesh.elements[solution.subdivision().leaves()[sample.leaf].element].group as f64
             }
@@ -217,10 +284,10 @@ impl Input {
                 let (element, face, point) = solution.face_of(sample);
                 mesh.unit_normal(element, face, point)[axis]
             }
-            Self::Term(unknown, Derivative::Value) => jets[unknown].value,
-            Self::Term(unknown, Derivative::First(axis)) => jets[unknown].gradient[axis],
-            Self::Term(unknown, Derivative::Second(a, b)) => jets[unknown].hessian[a][b],
-            Self::Jump(unknown) => jets[unknown].value - solution.beyond(sample, unknown),
+            Self::Term(channel, Derivative::Value) => jets[channel].value,
+            Self::Term(channel, Derivative::First(axis)) => jets[channel].gradient[axis],
+            Self::Term(channel, Derivative::Second(a, b)) => jets[channel].hessian[a][b],
+            Self::Jump(channel, unknown) => jets[channel].value - solution.beyond(sample, unknown),
             Self::Reduction(index) => solution.reductions[index],
             Self::Term(..) | Self::Elsewhere(_) => f64::NAN,
         }

@@ -19,6 +19,8 @@ pub struct Reduction {
     /// Those that `switches` names come first.
     pub levels: Vec<Switch>,
     pub surveyed_levels: usize,
+    /// How many of the first inputs those are of. The group follows them.
+    pub inputs: usize,
 }
 
 /// A level at whose zeros a body jumps or has a kink.
@@ -33,7 +35,12 @@ pub struct Switch {
 impl Reduction {
     pub fn new(graph: &Graph, body: Expr, over: OverMesh, reductions: &[Expr]) -> Self {
         let mesh = graph.mesh().expect("the term is over it");
-        let variables = [graph.coordinates(mesh.dimension), vec![graph.leaf(Leaf::Group)]].concat();
+        let inputs = graph
+            .leaves(&[body])
+            .into_iter()
+            .filter_map(|leaf| if let Leaf::Input(axis) = leaf { Some(axis + 1) } else { None });
+        let inputs = inputs.fold(mesh.dimension, usize::max);
+        let variables = [graph.coordinates(inputs), vec![graph.leaf(Leaf::Group)]].concat();
         let (switches, mut levels) = Switches::new(graph, body, mesh.dimension, &variables);
         let surveyed_levels = levels.len();
         for (origins, argument) in graph.searches_in(&[body]) {
@@ -69,6 +76,7 @@ impl Reduction {
             levels,
             switches,
             surveyed_levels,
+            inputs,
         }
     }
 }

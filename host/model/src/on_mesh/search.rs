@@ -122,7 +122,7 @@ pub fn largest(division: Division) -> Option<Peak> {
     let mut candidates = Vec::new();
     for (round, overshoot) in OVERSHOOTS.into_iter().enumerate() {
         let candidate = |piece: Piece| {
-            let degree = division.solution.polynomials.degrees[piece.leaf];
+            let degree = division.solution.polynomials.degrees.each[piece.leaf];
             let steps = [degree / 2 + 2, 2 * degree + 4][round] + usize::from(division.is_check);
             let (peak, range) = sampled(division, std::slice::from_ref(&piece), steps)?;
             Some(Candidate { piece, peak, range, reach: 1.5 / steps as f64 })

@@ -5,7 +5,7 @@
 //! polynomials of degree n in T over Q = Π(1 + tⱼT). Their own coefficients would be huge and cancel;
 //! those of Chebyshev's polynomials in T over Q do not.
 
-use hcpinn_algebra::Matrix;
+use hcpinn_algebra::{Matrix, add_scaled};
 use hcpinn_problem::Axis;
 
 /// The biases are spread evenly within this.
@@ -90,6 +90,40 @@ impl Family {
         }
         table
     }
+
+    /// The same, with the derivatives by what changes ξ at these rates.
+    pub(super) fn at_rates(&self, places: &[f64], rates: &[f64], order: usize) -> Matrix<f64> {
+        let mut table = self.at(places, order);
+        for times in 1..=order {
+            for row in times * self.functions()..table.rows() {
+                table.row_mut(row).iter_mut().zip(rates).for_each(|(entry, rate)| *entry *= rate);
+            }
+        }
+        table
+    }
+
+    /// The same at some values of a parameter, each on the scale of its piece, with the derivatives by that parameter.
+    pub(super) fn at_values(&self, values: &[f64], scales: &[Scale], order: usize) -> Matrix<f64> {
+        let each = scales
+            .iter()
+            .zip(values)
+            .map(|(scale, &value)| (scale.place_of(value), 1.0 / scale.half));
+        let (places, rates): (Vec<_>, Vec<_>) = each.unzip();
+        let (count, mut table) = (self.functions(), self.at_rates(&places, &rates, order));
+        for index in (0..scales.len()).filter(|&index| order > 0 && scales[index].is_logarithmic) {
+            // mᵏ·dᵏ/dmᵏ = D(D − 1)…(D − k + 1), where D is by the logarithm of m.
+            for shift in 1..order {
+                for row in ((shift + 1) * count..table.rows()).rev() {
+                    let lower = table.row(row - count)[index];
+                    add_scaled(&mut table.row_mut(row)[index..=index], -(shift as f64), &[lower]);
+                }
+            }
+            for row in (1..=order).flat_map(|times| times * count..(order + 1) * count) {
+                table.row_mut(row)[index] /= values[index];
+            }
+        }
+        table
+    }
 }
 
 fn bias(index: usize, degree: usize) -> f64 {
@@ -122,13 +156,18 @@ pub struct Scale {
 impl Scale {
     /// For each piece. Degree 1 is a straight line, for a parameter that the solution is linear in.
     pub fn of_pieces(axis: &Axis, breaks: &[f64], degree: usize) -> Vec<Self> {
-        let of_piece = |ends: &[f64]| {
-            let is_logarithmic = degree > 1 && ends[0] > 0.0 && ends[1] >= WIDE_RANGE * ends[0];
-            let [low, high] =
-                [ends[0], ends[1]].map(|end| if is_logarithmic { libm::log(end) } else { end });
-            Self { is_logarithmic, middle: low + (high - low) / 2.0, half: (high - low) / 2.0 }
-        };
-        [&[axis.low], breaks, &[axis.high]].concat().windows(2).map(of_piece).collect()
+        (0..=breaks.len()).map(|piece| Self::of_piece(axis, breaks, degree, piece)).collect()
+    }
+
+    pub fn of_piece(axis: &Axis, breaks: &[f64], degree: usize, piece: usize) -> Self {
+        let low = piece.checked_sub(1).map_or(axis.low, |before| breaks[before]);
+        Self::between([low, breaks.get(piece).copied().unwrap_or(axis.high)], degree)
+    }
+
+    pub fn between(ends: [f64; 2], degree: usize) -> Self {
+        let is_logarithmic = degree > 1 && ends[0] > 0.0 && ends[1] >= WIDE_RANGE * ends[0];
+        let [low, high] = ends.map(|end| if is_logarithmic { libm::log(end) } else { end });
+        Self { is_logarithmic, middle: low + (high - low) / 2.0, half: (high - low) / 2.0 }
     }
 
     pub fn place_of(self, value: f64) -> f64 {

@@ -1,6 +1,6 @@
 //! The unknowns and their derivatives, anywhere on the tiles.
 
-use hcpinn_algebra::{Matrix, add_scaled};
+use hcpinn_algebra::Matrix;
 use hcpinn_problem::expr::{Derivative, Graph, Program};
 use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
@@ -98,7 +98,7 @@ impl Jets {
     /// The same, for grids that each lie in one patch.
     pub fn rows_on_grids(&self, tiled: &Tiled, grids: &[&Grid]) -> Points {
         let inputs = tiled.degrees.len();
-        if !tiled.breaks.is_empty() || self.plan.reads_far() {
+        if !tiled.breaks.is_empty() || tiled.separated.is_some() || self.plan.reads_far() {
             return self.rows(tiled, &Grid::points(grids, inputs));
         }
         let reader = self.reader(tiled);
@@ -154,11 +154,11 @@ impl Reader<'_> {
 
     /// The corrections that these tiles take, at points and on grids alike.
     pub(super) fn applied<'s>(&self, steps: &'s [Step]) -> impl Iterator<Item = &'s Step> {
-        let elements = self.tiled.elements;
+        let (elements, time) = (self.tiled.elements, self.jets.domain.time());
         steps.iter().filter(move |step| match elements {
             Elements::LeastSquares => true,
-            Elements::Hybrid => step.correction.order == 0,
-            Elements::CutHybrid => false,
+            Elements::Hybrid | Elements::Volumes | Elements::Fourier => step.correction.order == 0,
+            Elements::CutHybrid => Some(step.correction.plane.axis) == time,
         })
     }
 
@@ -193,7 +193,13 @@ impl Reader<'_> {
     ) {
         let Correction { plane, other_end, .. } = &step.correction;
         let patch = |index: usize| &self.tiled.tiling.patches[patches[index]];
-        let side = |index: usize| plane.side_of(patch(index), points.point(index));
+        // A patch of a separated solution spans all of time, and its start reaches only through the first piece.
+        let reach = self.tiled.separated.as_ref().and_then(|it| it.first_piece_along(plane.axis));
+        let is_reached =
+            |index: usize| reach.is_none_or(|it| points.point(index)[plane.axis] < it.high);
+        let side = |index: usize| {
+            plane.side_of(patch(index), points.point(index)).filter(|_| is_reached(index))
+        };
         let touching =
             Vec::from_iter((0..points.count()).filter_map(|index| Some((index, side(index)?))));
         if touching.is_empty() {
@@ -214,7 +220,7 @@ impl Reader<'_> {
         self.clear_outside_patches(&rows, touched, &mut mismatches);
         for (&(index, side), mismatches) in touching.iter().zip(mismatches.chunks(wanted.len())) {
             let distance = points.point(index)[plane.axis] - plane.position;
-            let width = side * patch(index).bounds[plane.axis].width();
+            let width = side * reach.unwrap_or(patch(index).bounds[plane.axis]).width();
             for ((value, &(_, derivative)), mismatch) in
                 values[index * wanted.len()..].iter_mut().zip(wanted).zip(mismatches)
             {
@@ -232,6 +238,9 @@ impl Reader<'_> {
     }
 
     fn uncorrected(&self, wanted: &Terms, points: &Points, patches: &[usize]) -> Vec<f64> {
+        if let Some(separated) = &self.tiled.separated {
+            return separated.on_tiles(&self.tiled.tiling, wanted, points, patches);
+        }
         let tables = Vec::from_iter((0..self.families.len()).map(|axis| {
             let order = wanted.iter().map(|found| found.1.order_along(axis)).max().unwrap_or(0);
             self.table(axis, order, points, patches)
@@ -289,45 +298,21 @@ impl Reader<'_> {
 
     /// An axis's functions at the points, with their derivatives by that input itself.
     fn table(&self, axis: usize, order: usize, points: &Points, patches: &[usize]) -> Matrix<f64> {
-        let range = (axis + self.jets.ranged.len()).checked_sub(points.dimension());
-        let scales = range.map_or(Vec::new(), |range| {
-            let breaks = &self.tiled.breaks[range];
+        let (family, values) = (&self.families[axis], points.iter().map(|point| point[axis]));
+        if let Some(range) = (axis + self.jets.ranged.len()).checked_sub(points.dimension()) {
+            let (breaks, values) = (&self.tiled.breaks[range], Vec::from_iter(values));
             let pieces =
                 Scale::of_pieces(&self.jets.ranged[range], breaks, self.tiled.degrees[axis]);
-            points.iter().map(|point| pieces[piece_of(breaks, point[axis])]).collect()
-        });
-        let (places, rates): (Vec<_>, Vec<_>) = points
-            .iter()
-            .zip(patches)
-            .enumerate()
-            .map(|(index, (point, &patch))| {
-                let patch = &self.tiled.tiling.patches[patch];
-                match scales.get(index) {
-                    Some(scale) => (scale.place_of(point[axis]), 1.0 / scale.half),
-                    None => (patch.place_of(axis, point[axis]), 2.0 / patch.bounds[axis].width()),
-                }
-            })
-            .unzip();
-        let count = self.families[axis].functions();
-        let mut table = self.families[axis].at(&places, order);
-        for times in 1..=order {
-            for row in times * count..table.rows() {
-                table.row_mut(row).iter_mut().zip(&rates).for_each(|(entry, rate)| *entry *= rate);
-            }
+            let scales =
+                Vec::from_iter(values.iter().map(|&value| pieces[piece_of(breaks, value)]));
+            return family.at_values(&values, &scales, order);
         }
-        for index in (0..scales.len()).filter(|&index| order > 0 && scales[index].is_logarithmic) {
-            // mᵏ·dᵏ/dmᵏ = D(D − 1)…(D − k + 1), where D is by the logarithm of m.
-            for shift in 1..order {
-                for row in ((shift + 1) * count..table.rows()).rev() {
-                    let lower = table.row(row - count)[index];
-                    add_scaled(&mut table.row_mut(row)[index..=index], -(shift as f64), &[lower]);
-                }
-            }
-            for row in (1..=order).flat_map(|times| times * count..(order + 1) * count) {
-                table.row_mut(row)[index] /= points.point(index)[axis];
-            }
-        }
-        table
+        let in_patch = |(value, &patch): (f64, &usize)| {
+            let patch = &self.tiled.tiling.patches[patch];
+            (patch.place_of(axis, value), 2.0 / patch.bounds[axis].width())
+        };
+        let (places, rates): (Vec<_>, Vec<_>) = values.zip(patches).map(in_patch).unzip();
+        family.at_rates(&places, &rates, order)
     }
 }
 

@@ -6,21 +6,26 @@ mod family;
 mod grids;
 mod jets;
 mod polynomials;
+mod separated;
 mod source;
 pub(crate) mod stored;
 pub(crate) mod stored_mesh;
+mod stored_separated;
 mod subdivision;
 mod tiling;
 
 pub use corrections::{Plane, built_in, plane_of};
 pub use family::{Contraction, Family, Scale, WIDE_RANGE, piece_of};
 pub use jets::Jets;
-pub use polynomials::{Jet, Polynomials, function_count};
+pub use polynomials::{
+    Degrees, HIGHEST_DEGREE, Jet, Polynomials, function_count, indices, legendre,
+};
+pub(crate) use separated::Amounts;
+pub use separated::{Along, Expansion, Separated};
 pub use source::{OnTiles, TileReader};
 pub use subdivision::{Leaf, Subdivision};
 pub use tiling::{Materials, Node, Patch, Tiling};
 
-use hcpinn_problem::mesh::affine::padded;
 use serde::{Deserialize, Serialize};
 
 /// Every unknown of a problem, on tiles.
@@ -37,6 +42,8 @@ pub struct Tiled {
     pub elements: Elements,
     /// On a mesh, the weights are those of these. Each patch is then a box round a leaf, and the tiling has no cuts.
     pub mesh: Option<Polynomials>,
+    /// For hybrid elements with time or ranges. It then stands in the place of the weights.
+    pub separated: Option<Separated>,
 }
 
 /// The method that a model's tiles come from.
@@ -50,6 +57,9 @@ pub enum Elements {
     Hybrid,
     /// Nothing is built in, since a plane may lie far outside what curved surfaces leave of a tile.
     CutHybrid,
+    /// From a grid, with values built in: of finite volumes on a line, or of Fourier modes.
+    Volumes,
+    Fourier,
 }
 
 impl Tiled {
@@ -58,7 +68,7 @@ impl Tiled {
         let Some(Polynomials { subdivision, .. }) = &self.mesh else {
             return self.tiling.locate(point, material);
         };
-        let found = subdivision.mesh().nearest(padded(point));
+        let found = subdivision.mesh().nearest(subdivision.mesh().place_of(point));
         found.map_or(0, |found| subdivision.locate(found.element, found.point).0)
     }
 

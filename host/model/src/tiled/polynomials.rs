@@ -3,6 +3,7 @@
 //! Its functions are products of √(2a + 1)·P_a(2ξ − 1) along each axis, by total degree and then by the first axis's.
 
 use std::array::from_fn;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use hcpinn_problem::Affine;
@@ -11,15 +12,45 @@ use hcpinn_problem::mesh::affine::dot;
 
 use super::{Elements, Materials, Node, Patch, Subdivision, Tiled, Tiling};
 
-pub const HIGHEST_DEGREE: usize = 12;
+pub const HIGHEST_DEGREE: usize = 13;
 
 #[derive(Clone)]
 pub struct Polynomials {
     pub subdivision: Arc<Subdivision>,
-    /// By leaf.
-    pub degrees: Vec<usize>,
-    /// For each leaf and for the end, how many functions all the earlier leaves have.
+    pub degrees: Degrees,
+}
+
+/// The total degree of each patch's polynomials.
+#[derive(Clone)]
+pub struct Degrees {
+    pub each: Vec<usize>,
+    /// For each patch and for the end, how many functions all the earlier ones have.
     starts: Vec<usize>,
+}
+
+impl Degrees {
+    pub fn new(dimension: usize, each: Vec<usize>) -> Self {
+        assert!(each.iter().all(|&degree| degree <= HIGHEST_DEGREE));
+        let mut starts = vec![0];
+        for (patch, &degree) in each.iter().enumerate() {
+            starts.push(starts[patch] + function_count(dimension, degree));
+        }
+        Self { each, starts }
+    }
+
+    /// Of all the patches.
+    pub fn functions(&self) -> usize {
+        self.starts[self.each.len()]
+    }
+
+    /// Where one patch's stand among those.
+    pub fn functions_of(&self, patch: usize) -> Range<usize> {
+        self.starts[patch]..self.starts[patch + 1]
+    }
+
+    pub fn highest(&self) -> usize {
+        self.each.iter().copied().max().unwrap_or(0)
+    }
 }
 
 /// An unknown and its derivatives by the coordinates, as far as they were asked for.
@@ -30,27 +61,32 @@ pub struct Jet {
     pub hessian: [[f64; 3]; 3],
 }
 
-/// How many functions a leaf has.
+/// How many polynomials there are of up to this degree.
 pub fn function_count(dimension: usize, degree: usize) -> usize {
     (1..=dimension).fold(1, |count, axis| count * (degree + axis) / axis)
 }
 
 /// Each function's degree along each axis. Those of a lower total degree come first.
-fn indices(dimension: usize) -> &'static [[usize; 3]] {
-    static INDICES: LazyLock<[Vec<[usize; 3]>; 2]> = LazyLock::new(|| {
+pub fn indices(dimension: usize) -> &'static [[usize; 3]] {
+    static INDICES: LazyLock<[Vec<[usize; 3]>; 3]> = LazyLock::new(|| {
         let pairs = (0..=HIGHEST_DEGREE)
             .flat_map(|total| (0..=total).map(move |first| (first, total - first)));
         let triples = pairs.clone().flat_map(|(a, rest)| (0..=rest).map(move |b| [a, b, rest - b]));
-        [pairs.map(|(a, b)| [a, b, 0]).collect(), triples.collect()]
+        let singles = (0..=HIGHEST_DEGREE).map(|a| [a, 0, 0]);
+        [singles.collect(), pairs.map(|(a, b)| [a, b, 0]).collect(), triples.collect()]
     });
-    &INDICES[dimension - 2]
+    &INDICES[dimension - 1]
 }
 
 /// The functions along one axis, by the order of their derivative and then by their degree.
-fn legendre(place: f64, degree: usize, order: usize) -> [[f64; HIGHEST_DEGREE + 1]; 3] {
+pub fn legendre<const ORDERS: usize>(
+    place: f64,
+    degree: usize,
+    order: usize,
+) -> [[f64; HIGHEST_DEGREE + 1]; ORDERS] {
     static NORMS: LazyLock<[f64; HIGHEST_DEGREE + 1]> =
         LazyLock::new(|| from_fn(|degree| ((2 * degree + 1) as f64).sqrt()));
-    let mut table = [[0.0; HIGHEST_DEGREE + 1]; 3];
+    let mut table = [[0.0; HIGHEST_DEGREE + 1]; ORDERS];
     table[0][0] = 1.0;
     for n in 0..degree {
         let (odd, before) =
@@ -71,12 +107,8 @@ impl Tiled {
     /// `degrees` are by leaf. `weights` are by leaf, then by unknown, and then by function.
     pub fn on_mesh(subdivision: Arc<Subdivision>, degrees: Vec<usize>, weights: Vec<f64>) -> Self {
         let (dimension, count) = (subdivision.mesh().dimension, subdivision.leaves().len());
-        let highest = degrees.iter().copied().max().unwrap_or(0);
-        assert!(degrees.len() == count && highest <= HIGHEST_DEGREE);
-        let mut starts = vec![0];
-        for (leaf, &degree) in degrees.iter().enumerate() {
-            starts.push(starts[leaf] + function_count(dimension, degree));
-        }
+        assert_eq!(degrees.len(), count);
+        let degrees = Degrees::new(dimension, degrees);
         let patch = |leaf| Patch { bounds: subdivision.bounds(leaf), material: 0 };
         let no_levels = Program {
             inputs: dimension,
@@ -91,40 +123,37 @@ impl Tiled {
                 patches: (0..count).map(patch).collect(),
             },
             materials: Materials(no_levels),
-            degrees: vec![highest; dimension],
+            degrees: vec![degrees.highest(); dimension],
             breaks: Vec::new(),
             weights,
             elements: Elements::Hybrid,
-            mesh: Some(Polynomials { subdivision, degrees, starts }),
+            mesh: Some(Polynomials { subdivision, degrees }),
+            separated: None,
         }
     }
 }
 
 impl Polynomials {
-    /// Of one unknown, on all the leaves.
-    pub fn functions(&self) -> usize {
-        self.starts[self.degrees.len()]
-    }
-
     /// One unknown's share of all the weights, on one leaf.
     pub fn weights_of<'a>(&self, weights: &'a [f64], leaf: usize, unknown: usize) -> &'a [f64] {
-        let count = self.starts[leaf + 1] - self.starts[leaf];
-        &weights[weights.len() / self.functions() * self.starts[leaf] + unknown * count..][..count]
+        let (functions, unknowns) =
+            (self.degrees.functions_of(leaf), weights.len() / self.degrees.functions());
+        &weights[unknowns * functions.start + unknown * functions.len()..][..functions.len()]
     }
 
-    /// Fills in a jet for each of the first unknowns, up to an order. `map` is the leaf's at that reference point.
+    /// Fills in a jet, up to an order, for each of some polynomials on a leaf. `map` is the leaf's at that reference point.
     pub fn jets(
         &self,
-        weights: &[f64],
+        each: impl Iterator<Item = impl AsRef<[f64]>>,
         (leaf, point, map): (usize, [f64; 3], &Affine),
         order: usize,
         jets: &mut [Jet],
     ) {
         let indices = indices(self.subdivision.mesh().dimension);
-        let [x, y, z] = point.map(|place| legendre(place, self.degrees[leaf], order));
+        let [x, y, z] = point.map(|place| legendre::<3>(place, self.degrees.each[leaf], order));
         let inverse = if order > 0 { map.inverse().columns } else { Affine::IDENTITY.columns };
-        for (unknown, jet) in jets.iter_mut().enumerate() {
-            let terms = self.weights_of(weights, leaf, unknown).iter().zip(indices);
+        for (weights, jet) in each.zip(jets) {
+            let terms = weights.as_ref().iter().zip(indices);
             let derivative = |[i, j, k]: [usize; 3]| -> f64 {
                 terms.clone().map(|(weight, &[a, b, c])| weight * x[i][a] * y[j][b] * z[k][c]).sum()
             };

@@ -6,6 +6,7 @@ use hcpinn_problem::{Axis, Lowering, Problem};
 
 use super::{Elements, Jets, Node, Tiled};
 use crate::formula::{Grid, Resolution, Source, Terms, Tile};
+use crate::on_mesh::MeshFormula;
 
 #[derive(Clone, Copy)]
 pub struct OnTiles<'a> {
@@ -17,6 +18,8 @@ pub struct TileReader {
     jets: Jets,
     /// With an unbounded axis: from a row of the jets, and the point itself, to the terms.
     restored: Option<Program>,
+    /// On a mesh, this reads them.
+    on_mesh: Option<MeshFormula>,
 }
 
 impl TileReader {
@@ -27,10 +30,13 @@ impl TileReader {
         terms: Terms,
         jets: fn(&Problem, Terms) -> Jets,
     ) -> Self {
-        if !problem.is_unbounded() {
-            return Self { jets: jets(lowered, terms), restored: None };
-        }
         let graph = problem.graph();
+        if problem.domain.mesh().is_some() {
+            let on_mesh = Some(MeshFormula::new(graph, &graph.coordinates_and(0, &terms)));
+            return Self { jets: Jets::uncorrected(lowered, terms), restored: None, on_mesh };
+        } else if !problem.is_unbounded() {
+            return Self { jets: jets(lowered, terms), restored: None, on_mesh: None };
+        }
         let inputs = problem.domain.dimension();
         let lowering = Lowering::of(problem);
         let beyond = Vec::from_iter((0..inputs).map(|axis| (axis, graph.input(2 * inputs + axis))));
@@ -42,7 +48,11 @@ impl TileReader {
         let needed = graph.derivatives_in(&roots);
         let mut columns = graph.coordinates_and(2 * inputs, &needed);
         columns.extend(beyond.iter().map(|held| held.1));
-        Self { restored: Some(graph.compile(&roots, &columns)), jets: jets(lowered, needed) }
+        Self {
+            restored: Some(graph.compile(&roots, &columns)),
+            jets: jets(lowered, needed),
+            on_mesh: None,
+        }
     }
 }
 
@@ -50,6 +60,15 @@ impl Source for OnTiles<'_> {
     type Reader = TileReader;
 
     fn rows(&self, reader: &TileReader, points: &Points) -> Points {
+        if let Some(formula) = &reader.on_mesh {
+            let terms = Points::new(formula.count(), formula.evaluate(self.tiled, false, points));
+            let rows =
+                points.iter().zip(terms.iter()).flat_map(|(point, terms)| [point, point, terms]);
+            return Points::new(
+                2 * points.dimension() + formula.count(),
+                rows.flatten().copied().collect(),
+            );
+        }
         let Some(restored) = &reader.restored else { return reader.jets.rows(self.tiled, points) };
         let inputs = points.dimension();
         let places = Points::from_fn(inputs, points.count(), |index, axis| {
@@ -78,12 +97,21 @@ impl Source for OnTiles<'_> {
         }
     }
 
+    fn on_mesh(&self) -> Option<&Tiled> {
+        self.tiled.mesh.as_ref().map(|_| self.tiled)
+    }
+
     fn resolution(&self) -> Option<Resolution> {
         let in_space =
             self.axes.iter().zip(&self.tiled.degrees).filter(|(axis, _)| axis.is_spatial());
         let degree = in_space.map(|(_, &degree)| degree).max()?;
         let follow_curves = self.tiled.elements == Elements::CutHybrid;
-        Some(Resolution { patches: self.tiled.tiling.patches.len(), follow_curves, degree })
+        Some(Resolution {
+            patches: self.tiled.tiling.patches.len(),
+            follow_curves,
+            are_separated: self.tiled.separated.is_some(),
+            degree,
+        })
     }
 
     fn tiles(&self, region: &[Interval]) -> Vec<Tile> {
@@ -133,6 +161,9 @@ impl Source for OnTiles<'_> {
         );
         let range = (along + self.tiled.breaks.len()).checked_sub(self.axes.len());
         found.extend(range.into_iter().flat_map(|range| &self.tiled.breaks[range]));
+        let separated = self.tiled.separated.iter().flat_map(|separated| &separated.along);
+        let time = separated.filter(|it| it.input == along && it.axis.is_time());
+        found.extend(time.flat_map(|time| &time.breaks));
         while let Some(node) = pending.pop() {
             if let Node::Cut { axis, at, high } = self.tiled.tiling.nodes[node] {
                 let at = self.axes[axis].of_tiles(at);

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use hcpinn_problem::expr::Interval;
 use hcpinn_problem::{Axis, Problem};
-use safetensors::Dtype;
 
-use super::{Elements, Materials, Node, Patch, Tiled, Tiling};
-use crate::tensors::{self, Tensors};
+use super::{Elements, Materials, Node, Patch, Tiled, Tiling, stored_separated};
+use crate::tensors::{self, Tensors, of_doubles};
 
 const MOST_FUNCTIONS: usize = 100;
 
@@ -16,7 +15,7 @@ pub(super) fn weights_name(mode: usize) -> String {
     if mode == 0 { "weights".into() } else { format!("weights.{}", mode + 1) }
 }
 
-fn breaks_name(range: usize) -> String {
+pub(super) fn breaks_name(range: usize) -> String {
     format!("breaks.{}", range + 1)
 }
 
@@ -29,23 +28,31 @@ pub fn write(each: &[&Tiled], unknowns: usize, metadata: HashMap<String, String>
         Node::Tile(ref patches) => [-1.0, patches.start as f64, patches.end as f64],
     };
     let mut tensors = Vec::new();
-    let mut add = |name: &str, shape: &[usize], values: &[f64]| {
-        let bytes = values.iter().copied().flat_map(f64::to_le_bytes);
-        tensors.push((name.to_owned(), Dtype::F64, shape.to_vec(), bytes.collect()));
-    };
-    add("nodes", &[nodes.len(), 3], &Vec::from_iter(nodes.iter().flat_map(node)));
+    tensors.push(of_doubles(
+        "nodes",
+        &[nodes.len(), 3],
+        &Vec::from_iter(nodes.iter().flat_map(node)),
+    ));
     let ends =
         patches.iter().flat_map(|patch| &patch.bounds).flat_map(|bounds| [bounds.low, bounds.high]);
-    add("bounds", &[patches.len(), patches[0].bounds.len(), 2], &Vec::from_iter(ends));
+    tensors.push(of_doubles(
+        "bounds",
+        &[patches.len(), patches[0].bounds.len(), 2],
+        &Vec::from_iter(ends),
+    ));
     let materials = patches.iter().map(|patch| f64::from(patch.material));
-    add("materials", &[patches.len()], &Vec::from_iter(materials));
+    tensors.push(of_doubles("materials", &[patches.len()], &Vec::from_iter(materials)));
+    if let Some(separated) = &tiled.separated {
+        tensors.extend(stored_separated::tensors(separated));
+        return tensors::serialize(&tensors, metadata);
+    }
     let shape = [vec![patches.len(), unknowns], tiled.counts()].concat();
     for (mode, solution) in each.iter().enumerate() {
-        add(&weights_name(mode), &shape, &solution.weights);
+        tensors.push(of_doubles(&weights_name(mode), &shape, &solution.weights));
     }
     for (range, breaks) in tiled.breaks.iter().enumerate().filter(|(_, breaks)| !breaks.is_empty())
     {
-        add(&breaks_name(range), &[breaks.len()], breaks);
+        tensors.push(of_doubles(&breaks_name(range), &[breaks.len()], breaks));
     }
     tensors::serialize(&tensors, metadata)
 }
@@ -58,37 +65,63 @@ pub fn read(
     elements: Elements,
     mode: usize,
 ) -> Option<Tiled> {
-    let tensor = |name: &str| {
-        let tensor = tensors.tensors.get(name).filter(|tensor| tensor.dtype() == Dtype::F64)?;
-        let values = tensors::numbers(tensor)?;
-        values.iter().all(|value| value.is_finite()).then_some((tensor.shape(), values))
+    let tiling = read_tiling(tensors, problem.domain.coordinates())?;
+    let count = tiling.patches.len();
+    let (degrees, breaks, weights) = Default::default();
+    let bare = Tiled {
+        tiling,
+        materials,
+        degrees,
+        breaks,
+        weights,
+        elements,
+        mesh: None,
+        separated: None,
     };
+    if stored_separated::is_in(tensors) {
+        return Some(
+            bare.with_separated(stored_separated::read(tensors, problem, count)?, &problem.domain),
+        );
+    }
+    let (shape, weights) = tensors.finite(&weights_name(mode))?;
+    let functions = shape.strip_prefix(&[count, problem.unknowns().len()])?;
     let coordinates = problem.domain.coordinates();
-    let (&[count, unknowns, ref functions @ ..], weights) = tensor(&weights_name(mode))? else {
-        return None;
-    };
-    let (&[length, 3], nodes) = tensor("nodes")? else { return None };
-    let (shape, ends) = tensor("bounds")?;
-    let numbers = tensor("materials")?.1;
-    let ranged = &problem.domain.axes[coordinates..];
-    let breaks = Vec::from_iter(
-        (0..ranged.len())
-            .map(|range| tensor(&breaks_name(range)).map_or(Vec::new(), |read| read.1)),
-    );
+    let ranged = problem.domain.axes[coordinates..].iter().enumerate();
+    let breaks = ranged
+        .map(|(range, axis)| read_breaks(tensors, &breaks_name(range), axis))
+        .collect::<Option<Vec<_>>>()?;
     let pieces = std::iter::repeat_n(1, coordinates).chain(breaks.iter().map(|of| of.len() + 1));
-    let degrees = functions.iter().zip(pieces).map(|(&count, pieces)| {
-        let fits = count.is_multiple_of(pieces) && (2..=MOST_FUNCTIONS).contains(&(count / pieces));
-        fits.then(|| count / pieces - 1)
-    });
-    let degrees = degrees.collect::<Option<_>>()?;
-    let ascends = |(axis, breaks): (&Axis, &Vec<f64>)| {
-        [&[axis.low], &breaks[..], &[axis.high]].concat().is_sorted_by(|a, b| a < b)
-    };
-    let fits = unknowns == problem.unknowns().len()
-        && functions.len() == problem.domain.dimension()
-        && ranged.iter().zip(&breaks).all(ascends)
-        && shape == [count, coordinates, 2]
-        && numbers.len() == count
+    let degrees = functions
+        .iter()
+        .zip(pieces)
+        .map(|(&count, pieces)| degree_of(count, pieces))
+        .collect::<Option<_>>()?;
+    (functions.len() == problem.domain.dimension()).then_some(Tiled {
+        degrees,
+        breaks,
+        weights,
+        ..bare
+    })
+}
+
+/// From how many functions so many pieces have together.
+pub(super) fn degree_of(functions: usize, pieces: usize) -> Option<usize> {
+    let fits =
+        functions.is_multiple_of(pieces) && (2..=MOST_FUNCTIONS).contains(&(functions / pieces));
+    fits.then(|| functions / pieces - 1)
+}
+
+pub(super) fn read_breaks(tensors: &Tensors, name: &str, axis: &Axis) -> Option<Vec<f64>> {
+    let breaks = tensors.finite(name).map_or(Vec::new(), |(_, values)| values);
+    [&[axis.low], &breaks[..], &[axis.high]].concat().is_sorted_by(|a, b| a < b).then_some(breaks)
+}
+
+fn read_tiling(tensors: &Tensors, coordinates: usize) -> Option<Tiling> {
+    let (&[length, 3], nodes) = tensors.finite("nodes")? else { return None };
+    let (shape, ends) = tensors.finite("bounds")?;
+    let numbers = tensors.finite("materials")?.1;
+    let count = numbers.len();
+    let fits = shape == [count, coordinates, 2]
         && count.min(length) > 0
         && ends.chunks(2).all(|ends| ends[0] < ends[1]);
     fits.then_some(())?;
@@ -103,9 +136,8 @@ pub fn read(
         bounds: ends.chunks(2).map(|ends| Interval { low: ends[0], high: ends[1] }).collect(),
         material: material as u32,
     };
-    let tiling = Tiling {
+    Some(Tiling {
         nodes: nodes.as_chunks().0.iter().enumerate().map(node).collect::<Option<_>>()?,
         patches: ends.chunks(2 * coordinates).zip(numbers).map(patch).collect(),
-    };
-    Some(Tiled { tiling, materials, degrees, breaks, weights, elements, mesh: None })
+    })
 }

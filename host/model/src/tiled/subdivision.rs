@@ -41,6 +41,12 @@ impl Child {
 }
 
 impl Leaf {
+    /// From its reference coordinates to space, near a point.
+    pub fn map(&self, mesh: &ElementMesh, point: [f64; 3]) -> Affine {
+        let map = mesh.map(self.element, self.affine.apply(point));
+        Affine { columns: self.affine.columns.map(|column| map.apply_to_vector(column)), ..map }
+    }
+
     fn children(&self, figure: Figure, towards: u8) -> impl DoubleEndedIterator<Item = Self> {
         figure.graded_children(towards).iter().enumerate().map(move |(number, child)| Self {
             element: self.element,
@@ -123,9 +129,7 @@ impl Subdivision {
 
     /// As `ElementMesh::map`, from a leaf's reference figure.
     pub fn map(&self, leaf: usize, point: [f64; 3]) -> Affine {
-        let Leaf { element, affine, .. } = &self.leaves[leaf];
-        let map = self.mesh.map(*element, affine.apply(point));
-        Affine { columns: affine.columns.map(|column| map.apply_to_vector(column)), ..map }
+        self.leaves[leaf].map(&self.mesh, point)
     }
 
     /// The leaf that holds a reference point of an element, or the nearest, and that point in the leaf's figure.

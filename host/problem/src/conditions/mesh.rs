@@ -4,7 +4,7 @@ use crate::domain::{Domain, Site, may_be_nonzero};
 use crate::error::{Result, Text};
 use crate::expr::Expr;
 use crate::mesh::{Across, ElementMesh};
-use crate::scope::{Location, Named, Scope, only_planes};
+use crate::scope::{Location, Named, Scope, named_by, only_planes};
 
 /// The sites that a key names, and which part of them. `listed` names all the sites, as a help.
 pub(super) fn read(
@@ -20,7 +20,10 @@ pub(super) fn read(
         [] => Vec::from_iter(domain.sites()),
         [relation] => {
             let plane = Location::position(graph, relation);
-            domain.mesh_plane(plane.ok_or_else(|| only_planes(&key.place))?).0
+            match plane.ok_or_else(|| only_planes(&key.place))? {
+                plane @ (axis, _) if axis < mesh.dimension => domain.mesh_plane(plane).0,
+                _ => named_by(relation, graph, domain),
+            }
         }
         _ => {
             return refuse(
@@ -60,7 +63,8 @@ pub(super) fn read(
         }
         sites.retain(|site| {
             let faces = domain.mesh_border(site).into_iter().flat_map(|border| &border.faces);
-            may_be_nonzero(graph, mesh, part, faces.map(|&(at, face)| (at, Some(face))))
+            matches!(site, Site::Face(_))
+                || may_be_nonzero(graph, mesh, part, faces.map(|&(at, face)| (at, Some(face))))
         });
     }
     if sites.is_empty() { refuse("is nowhere on the boundary", &listed) } else { Ok((sites, part)) }

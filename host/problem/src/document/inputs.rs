@@ -2,7 +2,7 @@
 
 use super::mesh::is_about_a_mesh;
 use super::{Kind, MESH, Table, Value};
-use crate::domain::{MOST_COORDINATES, MOST_RANGED};
+use crate::domain::{MOST_COORDINATES, MOST_RANGED, TIME};
 use crate::error::{Error, Result, Text};
 
 pub(crate) const SIGNAL: &str = "signal";
@@ -13,7 +13,8 @@ pub(crate) const RESERVED: [&str; 4] = ["geometry", "inside", "polygon", EPOCH];
 /// The entries of `[domain]` that declare a coordinate.
 pub(crate) fn coordinates(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
     if let Some(file) = table.mesh() {
-        return Ok(file.coordinates.iter().collect());
+        let time = table.0.iter().filter(|(key, _)| key.value == TIME);
+        return Ok(file.coordinates.iter().chain(time).collect());
     } else if let Some((key, _)) = table.0.iter().find(|entry| is_about_a_mesh(entry)) {
         return Err(match table.get(MESH) {
             Some(path) => {

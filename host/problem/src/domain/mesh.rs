@@ -42,7 +42,7 @@ impl Shape {
             curves: Vec::new(),
             composite: None,
             borders: mesh.borders.iter().map(border).collect(),
-            faces: Vec::new(),
+            faces: the_box.faces().filter(|face| face.axis >= mesh.dimension).collect(),
             filled: (mesh.volume() / lengths.product::<f64>()).min(1.0),
             place: key.clone(),
             mesh: Some(mesh),

@@ -122,7 +122,7 @@ impl Domain {
     }
 
     /// The coordinates that a level depends on, unless a parameter or an unknown can move its zeros.
-    pub(crate) fn fixed_axes(&self, graph: &Graph, level: Expr) -> Option<Vec<usize>> {
+    pub fn fixed_axes(&self, graph: &Graph, level: Expr) -> Option<Vec<usize>> {
         let as_axis = |leaf| match leaf {
             Leaf::Input(axis) if axis < self.coordinates() => Some(axis),
             _ => None,
@@ -133,6 +133,13 @@ impl Domain {
     /// Whether a level's zeros are a fixed surface that is square to no axis.
     pub fn is_oblique(&self, graph: &Graph, level: Expr) -> bool {
         self.fixed_axes(graph, level).is_some_and(|axes| axes.len() > 1)
+    }
+
+    /// Whether one level is a multiple of the other, as when `r < 1` is also written `r > 1`.
+    pub fn are_one_surface(&self, graph: &Graph, [first, second]: [Expr; 2]) -> bool {
+        let ratios =
+            Interval::of(graph.values(graph.div(first, second), &sampling::in_box(self, 16)));
+        ratios.width() < 1e-9 * ratios.low.abs()
     }
 
     /// The number of inputs.

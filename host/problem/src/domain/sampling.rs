@@ -201,7 +201,9 @@ fn spread_over(
         _ => count,
     };
     if let Some((mesh, border)) = domain.mesh().zip(domain.mesh_border(site)) {
-        return on_mesh(mesh, count, fraction, mesh.spread_over(&border.faces));
+        return on_mesh((domain, mesh), count, fraction, mesh.spread_over(&border.faces));
+    } else if let (Some(_), &Site::Face(face)) = (domain.mesh(), site) {
+        return inside(domain, count, fraction).with_coordinate(face.axis, domain.position(face));
     }
     let mut found = Points::new(domain.dimension(), Vec::new());
     let mut tried = 0;
@@ -240,7 +242,7 @@ fn inside(domain: &Domain, count: usize, fraction: impl Fn(usize, usize) -> f64)
     if domain.shape.is_none() {
         return scattered(domain, count, fraction);
     } else if let Some(mesh) = domain.mesh() {
-        return on_mesh(mesh, count, fraction, |fractions| mesh.spread_inside(fractions));
+        return on_mesh((domain, mesh), count, fraction, |fractions| mesh.spread_inside(fractions));
     }
     let mut found = Points::new(domain.dimension(), Vec::new());
     let mut tried = 0;
@@ -259,15 +261,18 @@ fn inside(domain: &Domain, count: usize, fraction: impl Fn(usize, usize) -> f64)
 
 /// `spread` takes a point of the unit cube to the mesh.
 fn on_mesh(
-    mesh: &ElementMesh,
+    (domain, mesh): (&Domain, &ElementMesh),
     count: usize,
     fraction: impl Fn(usize, usize) -> f64,
     spread: impl Fn([f64; 3]) -> [f64; 3],
 ) -> Points {
     let along = |index, axis| if axis < mesh.dimension { fraction(index, axis) } else { 0.0 };
     let place = |index| spread([0, 1, 2].map(|axis| along(index, axis)));
-    let coordinates = (0..count).flat_map(|index| place(index).into_iter().take(mesh.dimension));
-    Points::new(mesh.dimension, coordinates.collect())
+    let mut points = scattered(domain, count, &fraction);
+    for (index, point) in points.iter_mut().enumerate() {
+        point[..mesh.dimension].copy_from_slice(&place(index)[..mesh.dimension]);
+    }
+    points
 }
 
 /// For each point, whether it is clear of every face and border.

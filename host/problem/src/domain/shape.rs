@@ -8,7 +8,6 @@ use super::{Bounding, Composite, Domain, Face, Level, Polygon, Set, Side, TOUCHI
 use crate::error::Place;
 use crate::expr::{Expr, Graph, Interval};
 use crate::mesh::ElementMesh;
-use crate::mesh::affine::padded;
 use crate::points::Points;
 
 #[derive(Clone)]
@@ -208,7 +207,7 @@ impl Shape {
 
 /// 1 inside and −1 well outside. In between, it is the distance, beside the box.
 fn depths_in_mesh(mesh: &ElementMesh, points: &Points) -> Vec<f64> {
-    let depth = |index: usize| match mesh.located(padded(&points.point(index)[..mesh.dimension])) {
+    let depth = |index: usize| match mesh.located(mesh.place_of(points.point(index))) {
         Some(found) if found.distance == 0.0 => 1.0,
         Some(found) => -(found.distance / mesh.bounds.diagonal()).min(TYPED_SLACK),
         None => -1.0,

@@ -84,14 +84,26 @@ pub enum Over {
     Point(Vec<(usize, Expr)>),
     Line(Line),
     Search(Search),
+    Scan(Line, Sought),
     Mesh(OverMesh),
 }
 
-/// An integral or a maximum over some of a mesh. It is one number, since it takes in all the coordinates.
+/// What a scan along one input gives.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sought {
+    Largest,
+    PlaceOfLargest,
+    /// The least place at which the body is positive, or NaN.
+    FirstPositive,
+}
+
+/// An integral or a maximum over some of a mesh. It takes in all the coordinates of space.
 #[derive(Clone, PartialEq)]
 pub struct OverMesh {
     pub place: MeshPlace,
     pub is_search: bool,
+    /// The mesh's.
+    pub dimension: usize,
 }
 
 #[derive(Clone, PartialEq)]
@@ -135,6 +147,8 @@ struct Store {
     tables: Arc<Vec<f64>>,
     nonlocals: Vec<Nonlocal>,
     mesh: Option<Arc<ElementMesh>>,
+    /// Each unknown of time alone, with each axis of space.
+    uniform: Vec<(UnknownId, usize)>,
 }
 
 /// The most changeable thing that a part depends on.
@@ -196,7 +210,21 @@ impl Graph {
     }
 
     pub fn leaf(&self, leaf: Leaf) -> Expr {
-        self.intern(Node::Leaf(leaf))
+        match leaf {
+            Leaf::Unknown(unknown, by) if by.axes().any(|axis| self.is_uniform(unknown, axis)) => {
+                self.constant(0.0)
+            }
+            _ => self.intern(Node::Leaf(leaf)),
+        }
+    }
+
+    /// Whether an unknown is declared to be the same all along an axis.
+    pub fn is_uniform(&self, unknown: UnknownId, axis: usize) -> bool {
+        self.0.borrow().uniform.contains(&(unknown, axis))
+    }
+
+    pub(crate) fn make_uniform(&mut self, unknown: UnknownId, axis: usize) {
+        self.0.get_mut().uniform.push((unknown, axis));
     }
 
     pub fn input(&self, axis: usize) -> Expr {

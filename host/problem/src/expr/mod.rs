@@ -21,7 +21,9 @@ pub use derivative::Derivative;
 pub use frequency::Frequency;
 pub use geometry::Geometry;
 pub(crate) use geometry::{AZIMUTHS, POLAR_ANGLES};
-pub use graph::{Expr, Graph, Leaf, Line, MeshPlace, Node, Nonlocal, Over, OverMesh, Search};
+pub use graph::{
+    Expr, Graph, Leaf, Line, MeshPlace, Node, Nonlocal, Over, OverMesh, Search, Sought,
+};
 pub use interval::Interval;
 pub(crate) use names::continues_name;
 pub use names::{BINARY_NAMES, UNARY_NAMES, is_name};

@@ -1,11 +1,12 @@
 //! Nonlocal terms: a value at another point, an integral along a line, or a sum
-//! over the places where a line crosses a surface. Every integral is a nest of those three. A maximum is a search.
+//! over the places where a line crosses a surface. Every integral is a nest of those three. A maximum is a search,
+//! or along one input a scan.
 
 use std::collections::{BTreeSet, HashMap};
 
 use hcpinn_core::{Binary, Unary};
 
-use super::{Expr, Graph, Leaf, Line, Node, Nonlocal, Over, OverMesh, Search};
+use super::{Expr, Graph, Leaf, Line, Node, Nonlocal, Over, OverMesh, Search, Sought};
 
 /// How many integrals with kernels may lie within each other.
 pub const MOST_DUMMIES: usize = 3;
@@ -15,7 +16,7 @@ impl Nonlocal {
     pub fn places(&self) -> Vec<Expr> {
         match &self.over {
             Over::Point(held) => held.iter().map(|held| held.1).collect(),
-            Over::Line(line) => line.limits.to_vec(),
+            Over::Line(line) | Over::Scan(line, _) => line.limits.to_vec(),
             Over::Search(search) => search.lines.iter().flat_map(|line| line.limits).collect(),
             Over::Mesh(_) => Vec::new(),
         }
@@ -24,19 +25,22 @@ impl Nonlocal {
     fn lines(&self) -> &[Line] {
         match &self.over {
             Over::Point(_) | Over::Mesh(_) => &[],
-            Over::Line(line) => std::slice::from_ref(line),
+            Over::Line(line) | Over::Scan(line, _) => std::slice::from_ref(line),
             Over::Search(search) => &search.lines,
         }
     }
 
     pub fn is_search(&self) -> bool {
-        matches!(self.over, Over::Search(_) | Over::Mesh(OverMesh { is_search: true, .. }))
+        matches!(
+            self.over,
+            Over::Search(_) | Over::Scan(..) | Over::Mesh(OverMesh { is_search: true, .. })
+        )
     }
 
     pub fn binds(&self, leaf: Leaf) -> bool {
         match &self.over {
             Over::Point(held) => held.iter().any(|held| Leaf::Input(held.0) == leaf),
-            Over::Mesh(_) => matches!(leaf, Leaf::Input(_)),
+            Over::Mesh(over) => matches!(leaf, Leaf::Input(axis) if axis < over.dimension),
             _ => self.lines().iter().any(|line| line.variable == leaf),
         }
     }
@@ -81,7 +85,24 @@ impl Graph {
         }
     }
 
-    pub(crate) fn over_mesh(&self, body: Expr, over: OverMesh) -> Expr {
+    pub(crate) fn scan(&self, body: Expr, line: Line, sought: Sought) -> Expr {
+        self.intern_nonlocal(Nonlocal { body, over: Over::Scan(line, sought) })
+    }
+
+    /// Whether it reads other times, or other values of a range, than those of its own point. Those are the inputs from `first` on.
+    pub fn reads_along(&self, roots: &[Expr], first: usize) -> bool {
+        self.nonlocals_in(&self.with_bodies(roots)).iter().any(|(_, nonlocal)| {
+            match &nonlocal.over {
+                Over::Point(held) => held.iter().any(|&(axis, _)| axis >= first),
+                Over::Line(line) | Over::Scan(line, _) => {
+                    !matches!(line.variable, Leaf::Input(axis) if axis < first)
+                }
+                Over::Search(_) | Over::Mesh(_) => false,
+            }
+        })
+    }
+
+    pub fn over_mesh(&self, body: Expr, over: OverMesh) -> Expr {
         self.intern_nonlocal(Nonlocal { body, over: Over::Mesh(over) })
     }
 
@@ -112,7 +133,13 @@ impl Graph {
         for leaf in self.leaves(&[root]) {
             match leaf {
                 Leaf::Input(_) | Leaf::Dummy(_) => found.extend([leaf]),
-                Leaf::Unknown(..) | Leaf::Group => found.extend((0..inputs).map(Leaf::Input)),
+                Leaf::Unknown(unknown, _) => found.extend(
+                    (0..inputs).filter(|&axis| !self.is_uniform(unknown, axis)).map(Leaf::Input),
+                ),
+                Leaf::Group => {
+                    let space = self.mesh().map_or(inputs, |mesh| mesh.dimension);
+                    found.extend((0..space.min(inputs)).map(Leaf::Input))
+                }
                 _ => {}
             }
         }
@@ -281,7 +308,13 @@ impl Graph {
                     .then(|| Some(self.at(slope(nonlocal.body)?, held.clone())));
                 Some(self.sum(moved.chain(direct).collect::<Option<Vec<_>>>()?))
             }
-            Over::Search(_) | Over::Mesh(_) => None,
+            Over::Mesh(over) if !over.is_search => {
+                let has_moving_jump =
+                    self.jumps_in(&self.with_bodies(&[nonlocal.body])).into_iter().any(moves);
+                (!has_moving_jump).then_some(())?;
+                Some(self.over_mesh(slope(nonlocal.body)?, over.clone()))
+            }
+            Over::Search(_) | Over::Scan(..) | Over::Mesh(_) => None,
             // A jump in the body would add a term of its own.
             Over::Line(line) => {
                 let bodies = self.with_bodies(&[nonlocal.body]);

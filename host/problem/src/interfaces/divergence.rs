@@ -1,6 +1,7 @@
 //! Second-order equations in divergence form, −div F + s = 0, which is what a weak form needs.
 
 use super::continuity::with_marks;
+use super::jumps::jumps_with_solution;
 use crate::expr::{Derivative, Expr, Leaf, Node};
 use crate::problem::Problem;
 
@@ -14,16 +15,29 @@ pub struct Conservation {
 
 impl Problem {
     /// `None` unless each equation is a sum of derivatives of fluxes, whose factors are smooth and given but for a common one.
+    /// One with no second derivative is all source.
     pub fn in_divergence_form(&self) -> Option<Vec<Conservation>> {
-        self.residuals.iter().map(|&residual| self.conservation(residual)).collect()
+        self.residuals.iter().map(|&residual| self.conservation(residual, false)).collect()
     }
 
-    fn conservation(&self, residual: Expr) -> Option<Conservation> {
+    /// The same, where that common factor may depend on the unknowns too.
+    pub fn divided_into_divergence_form(&self) -> Option<Vec<Conservation>> {
+        self.residuals.iter().map(|&residual| self.conservation(residual, true)).collect()
+    }
+
+    fn conservation(&self, residual: Expr, may_divide: bool) -> Option<Conservation> {
         let graph = self.graph();
         // The derivative of a source that jumps is a source on that surface, which no term here would hold.
         let jumping = self.fluxes_among(|used| {
-            let jumps = !graph.jumps_in(&[used.argument]).is_empty()
-                || graph.differs_by_group(used.argument);
+            let (given, moving): (Vec<_>, Vec<_>) = graph
+                .jumps_in(&[used.argument])
+                .into_iter()
+                .partition(|&level| graph.is_given(level));
+            let jumps = match used.axis < self.domain.coordinates() {
+                _ if !moving.is_empty() && jumps_with_solution(self, used.argument) => true,
+                true => !given.is_empty() || graph.differs_by_group(used.argument),
+                false => given.into_iter().any(|level| graph.varies_along(level, used.axis)),
+            };
             graph.highest_order(used.argument) == 0 && jumps
         });
         if !with_marks(graph, residual, &jumping).1.is_empty() {
@@ -32,6 +46,7 @@ impl Problem {
         // The flux that the user wrote decides what is continuous, and what a free surface means.
         let written = self.fluxes_among(|used| {
             graph.highest_order(used.argument) == 1
+                && used.axis < self.domain.coordinates()
                 && !matches!(graph.node(used.argument), Node::Leaf(_))
         });
         let (marked, found) = with_marks(graph, residual, &written);
@@ -45,17 +60,27 @@ impl Problem {
             };
             match Vec::from_iter(derivative.axes())[..] {
                 [] | [_] => {}
+                // Where time is stepped through, a derivative by it is no part of a flux.
+                [_, b] if b >= self.domain.coordinates() => {}
                 [a, b] => terms
                     .push((Leaf::Unknown(unknown, derivative), vec![(a, half(b)), (b, half(a))])),
                 _ => return None,
             }
         }
+        let mut flux = vec![graph.constant(0.0); self.domain.coordinates()];
+        if terms.is_empty() {
+            return Some(Conservation { flux, source: residual });
+        }
         let factors = Vec::from_iter(terms.iter().map(|term| graph.partial(marked, term.0)));
         let constant = factors.iter().find(|&&factor| graph.as_constant(factor).is_some());
-        let common = *constant.or(factors.first()).filter(|&&common| graph.is_given(common))?;
+        let is_plain = |&&common: &&Expr| {
+            let is_leading = |leaf: &Leaf| terms.iter().any(|term| term.0 == *leaf);
+            graph.is_given(common)
+                || (may_divide && !graph.leaves(&[common]).iter().any(is_leading))
+        };
+        let common = *constant.or(factors.first()).filter(is_plain)?;
         let rest = graph.without(marked, |leaf| terms.iter().any(|term| term.0 == leaf));
         let mut source = graph.neg(graph.div(rest, common));
-        let mut flux = vec![graph.constant(0.0); self.domain.coordinates()];
         for ((_, parts), factor) in terms.iter().zip(factors) {
             let share =
                 if factor == common { graph.constant(1.0) } else { graph.div(factor, common) };

@@ -15,6 +15,7 @@ impl Problem {
     pub(super) fn check_pieces_are_held(&self) -> Result<()> {
         let is_held_otherwise = self.modes.is_some()
             || self.data.is_some()
+            || (self.domain.mesh().is_some() && self.domain.time().is_some())
             || !self.graph().nonlocals_in(&self.relations()).is_empty();
         let Some(shape) = self.domain.shape.as_ref().filter(|_| !is_held_otherwise) else {
             return Ok(());
@@ -71,7 +72,7 @@ impl Problem {
                     .any(|&it| may_be_nonzero(graph, mesh, factor(it), inside()))
         };
         let first = components.iter().find(|elements| !is_held(elements))?[0];
-        Some(mesh.map(first, mesh.elements[first].figure.centre()).origin.into())
+        Some(mesh.map(first, mesh.elements[first].figure.centre()).origin[..mesh.dimension].into())
     }
 
     /// The factors of an unknown's value in some relations, of the inputs and then any other leaves.

@@ -2,7 +2,7 @@
 
 use hcpinn_core::{Binary, Unary};
 
-use crate::domain::{Axis, BorderKind, Domain, sampling};
+use crate::domain::{Axis, BorderKind, Domain};
 use crate::error::{Error, Result};
 use crate::expr::{Derivative, Expr, Graph, Interval, Leaf, Node};
 use crate::points::Points;
@@ -33,7 +33,9 @@ impl Pieces {
         let domain = &problem.domain;
         let mut pieces = Self { planes: vec![Vec::new(); domain.dimension()], ..Self::default() };
         let mut in_equations = graph.switches(&problem.residuals);
+        in_equations.extend(graph.switches(&Vec::from_iter(problem.start_values())));
         let mut on_sites = problem.conditions_on_their_sites();
+        on_sites.extend(problem.start_values());
         on_sites.extend(problem.contacts.iter().flat_map(|contact| &contact.relations));
         pieces.named_planes = named_planes(problem);
         if let Some(regions) = problem.scope.regions.get() {
@@ -104,14 +106,8 @@ impl Pieces {
         self.curves.is_empty() && self.planes.iter().chain(&self.breaks).all(Vec::is_empty)
     }
 
-    /// Unless it is a multiple of one that is there, as when `r < 1` is also written `r > 1`.
     fn add_curve(&mut self, graph: &Graph, level: Expr, domain: &Domain) {
-        let points = sampling::held_out(domain, 16);
-        let is_multiple = |&other: &Expr| {
-            let ratios = Interval::of(graph.values(graph.div(level, other), &points));
-            ratios.width() < 1e-9 * ratios.low.abs()
-        };
-        if !self.curves.iter().any(is_multiple) {
+        if !self.curves.iter().any(|&other| domain.are_one_surface(graph, [level, other])) {
             self.curves.push(level);
         }
     }

@@ -4,6 +4,7 @@
 //! beside its growth. That is bounded, which stands in for any condition on a slope at infinity.
 //! A model stores that remainder, so all this is part of its format.
 
+mod in_space;
 mod kirchhoff;
 
 pub use kirchhoff::Kirchhoff;

@@ -21,6 +21,11 @@ pub struct Located {
 }
 
 impl ElementMesh {
+    /// Where a point lies, which may have time or ranged parameters after its coordinates of space.
+    pub fn place_of(&self, point: &[f64]) -> [f64; 3] {
+        super::affine::padded(&point[..self.dimension])
+    }
+
     /// The element that holds a point, and its reference coordinates. A point a little outside takes the nearest
     /// element: within 1e-5 of the mesh's size, or as far as a curved face may miss the true surface.
     pub fn locate(&self, point: [f64; 3]) -> Option<(usize, [f64; 3])> {

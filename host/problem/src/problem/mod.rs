@@ -49,6 +49,9 @@ pub struct Problem {
     pub conditions: Vec<Condition>,
     pub at_infinity: Vec<Condition>,
     pub contacts: Vec<Contact>,
+    /// The initial values and rates, in what `in_space` makes. Any other problem has those among its conditions.
+    pub starts: Vec<(UnknownId, Expr)>,
+    pub start_rates: Vec<(UnknownId, Expr)>,
     /// They come first among the graph's fitted values.
     pub fitted: Vec<Fitted>,
     pub functions: Vec<UnknownFunction>,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::modes::MOST_MODES;
 use super::regions::{self, Property};
-use super::{domain, tables};
+use super::{domain, tables, time_alone};
 use crate::document::inputs::{SIGNAL, coordinates, ranged, signal_range};
 use crate::document::{Kind, Table, Value};
 use crate::error::{Result, Text};
@@ -123,6 +123,8 @@ fn new_scope(top: Table, properties: &[Property]) -> Result<Scope> {
     let unknowns = top
         .read("unknowns", |value| read_unknowns(value, is_complex))?
         .unwrap_or_else(|| vec![Text::standalone("unknowns", "u")]);
+    let (unknowns, of_time_alone): (Vec<_>, Vec<_>) =
+        unknowns.into_iter().map(time_alone::name_in).collect::<Result<_>>()?;
     let parameters = top.table("parameters")?;
     let outputs = top.table("outputs")?;
     let names = |entries: &[&(Text, Value)]| {
@@ -139,6 +141,9 @@ fn new_scope(top: Table, properties: &[Property]) -> Result<Scope> {
     }
     if is_complex {
         scope.make_complex();
+    }
+    for (index, name) in unknowns.iter().enumerate().filter(|(index, _)| of_time_alone[*index]) {
+        time_alone::declare(&mut scope, index, name, top)?;
     }
     let declared =
         coordinates.into_iter().chain(parameters.0).chain(outputs.0).map(|(name, _)| name);

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::document::inputs::ranged;
+use crate::document::inputs::{ranged, signal_range};
 use crate::document::{MESH, SCALE, Table};
-use crate::domain::{Domain, Region, Regions, Role, Set, Shape, Surfaces, spelling};
+use crate::domain::{Domain, Region, Regions, Role, Set, Shape, Surfaces, TIME, spelling};
 use crate::error::{Error, Place, Result, Text, quoted_list};
 use crate::mesh::ElementMesh;
 use crate::problem::Problem;
@@ -21,22 +21,21 @@ pub(super) fn read(
 ) -> Result<Option<(Shape, Regions)>> {
     let table = top.table("domain")?;
     let Some((key, file)) = table.get(MESH).zip(table.mesh()) else { return Ok(None) };
-    let is_allowed = |key: &Text| [MESH, SCALE, "geometry", "epoch"].contains(&key.value.as_str());
+    let is_allowed =
+        |key: &Text| [MESH, SCALE, "geometry", "epoch", TIME].contains(&key.value.as_str());
     if let Some((key, _)) = table.0.iter().find(|(key, _)| !is_allowed(key)) {
-        return Err(match key.value.as_str() {
-            "t" => not_with_a_mesh(&key.place, "time", "remove it, and solve for the steady state"),
-            name => key.error(format!("a mesh cannot go with `{name}`")).suggest(
-                name,
-                [SCALE, "geometry"],
-                "remove it: the mesh gives the coordinates and the whole shape",
-            ),
-        });
-    } else if let Some((name, _)) = ranged(top.table("parameters")?)?.first() {
-        let help = format!(
-            "give it one value, and solve for several with `hcpinn sweep --vary parameters.{}=...`",
-            name.value
-        );
-        return Err(not_with_a_mesh(&name.place, "a range or a signal", &help));
+        return Err(key.error(format!("a mesh cannot go with `{}`", key.value)).suggest(
+            &key.value,
+            [SCALE, "geometry"],
+            "remove it: the mesh gives the coordinates of space and the whole shape",
+        ));
+    } else if let Some((name, _)) = ranged(top.table("parameters")?)?
+        .into_iter()
+        .find(|(_, value)| signal_range(value).is_some())
+    {
+        let help =
+            format!("give `{}` a table or an expression of t, or make it a range", name.value);
+        return Err(not_with_a_mesh(&name.place, "a signal", &help));
     } else if let Some(periodic) = top.table("conditions")?.get("periodic")
         && the_box.axes.iter().any(|axis| axis.role == Role::Periodic)
     {

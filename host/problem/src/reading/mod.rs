@@ -12,6 +12,7 @@ mod sets;
 mod shape;
 mod signals;
 mod tables;
+mod time_alone;
 
 pub use tables::TableFile;
 
@@ -95,6 +96,8 @@ impl Problem {
             conditions,
             at_infinity,
             contacts,
+            starts: Vec::new(),
+            start_rates: Vec::new(),
             accuracy: Vec::new(),
             data: top.read("data", Value::text)?,
             trial: TrialSettings::read_all(top.table("trial")?, &scope)?.into(),
@@ -122,6 +125,7 @@ impl Problem {
             modes::check(self, &modes)?;
             self.modes = Some(Modes { power: modes::power(self, &modes)?, ..modes });
         }
+        self.check_unknowns_of_time_alone()?;
         self.check_relations_on_a_mesh()?;
         self.check_fitted()?;
         set_function_ranges(self);

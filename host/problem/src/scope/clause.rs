@@ -1,5 +1,7 @@
 //! Comparisons, joined by `not`, `and` and `or`: the condition of an `if`, or what `inside` says.
 
+use hcpinn_core::Binary;
+
 use crate::expr::{Expr, Graph};
 
 #[derive(Clone)]
@@ -32,6 +34,24 @@ impl Clause {
             Self::Any(clauses) => (clauses.iter().map(|each| each.indicator(graph)))
                 .reduce(|any, next| graph.not(graph.mul(graph.not(any), graph.not(next))))
                 .unwrap_or(graph.constant(0.0)),
+        }
+    }
+
+    /// Positive where it holds. Unlike the indicator, it shows how near it comes to holding.
+    pub fn margin(&self, graph: &Graph) -> Expr {
+        let joined = |clauses: &[Self], by| {
+            let each = clauses.iter().map(|clause| clause.margin(graph));
+            each.reduce(|a, b| graph.binary(by, a, b)).unwrap_or(graph.constant(0.0))
+        };
+        let or_equal = |margin| graph.shift(f64::MIN_POSITIVE, margin);
+        match self {
+            &Self::Less(Comparison { smaller, larger, is_strict, .. }) => match is_strict {
+                true => graph.sub(larger, smaller),
+                false => or_equal(graph.sub(larger, smaller)),
+            },
+            Self::Not(clause) => or_equal(graph.neg(clause.margin(graph))),
+            Self::All(clauses) => joined(clauses, Binary::Min),
+            Self::Any(clauses) => joined(clauses, Binary::Max),
         }
     }
 

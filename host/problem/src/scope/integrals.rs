@@ -1,10 +1,10 @@
 //! `at`, `integral`, `mean` and `maximum`, as they are called.
 
 use super::space::{Reduction, Space};
-use super::{Location, Scope, normal, with_normal};
+use super::{Location, Named, Scope, normal, with_normal};
 use crate::domain::{Domain, Role, Site, TYPED_SLACK};
 use crate::error::{Place, Result};
-use crate::expr::{Expr, Leaf, Line};
+use crate::expr::{Expr, Leaf, Line, Sought};
 use crate::format::exact;
 
 /// Each further one multiplies the points by twenty or more.
@@ -113,12 +113,7 @@ impl Scope {
     ) -> Result<Expr> {
         let graph = &self.graph;
         let domain = self.domain_for(place)?;
-        if domain.mesh().is_some() {
-            let error = place.error("on a mesh, an integral cannot be along one variable");
-            return Err(error.help(
-                "take it over a region, a named surface or a plane, as in `integral(E, z = 0.01)`",
-            ));
-        }
+        refuse_across_a_mesh(domain, variable, place)?;
         let axis = if let Leaf::Input(axis) = variable { Some(axis) } else { None };
         limits.iter().try_for_each(|&limit| self.check_place(axis, limit, place))?;
         let holds_unknowns = !graph.derivatives_in(&[body]).is_empty();
@@ -134,6 +129,21 @@ impl Scope {
         let clipped_by = (0..domain.dimension()).filter(|&it| is_clipped && domain.is_shaped(it));
         let line = Line { variable, limits, clipped_by: clipped_by.collect(), level: None };
         self.within_limits(graph.over_line(self.refuse_normal(body, place)?, line), place)
+    }
+
+    /// Along the whole range of one input.
+    pub(crate) fn scan(
+        &self,
+        body: Expr,
+        axis: usize,
+        sought: Sought,
+        place: &Place,
+    ) -> Result<Expr> {
+        let domain = self.domain_for(place)?;
+        refuse_across_a_mesh(domain, Leaf::Input(axis), place)?;
+        let space = Space { scope: self, domain, reduction: Reduction::Largest };
+        let line = space.line(axis, domain.is_shaped(axis), None);
+        Ok(self.graph.scan(self.refuse_normal(body, place)?, line, sought))
     }
 
     fn within_limits(&self, integral: Expr, place: &Place) -> Result<Expr> {
@@ -159,12 +169,36 @@ impl Scope {
                 Reduction::Integral => place
                     .error("there is no space to integrate over")
                     .help("give the variable and the limits, as in `integral(u, t, 0, t)`"),
-                Reduction::Largest => place.error("there is no space to search").help(
-                    "`maximum` and `minimum` are over space; `eval` gives the values in time",
-                ),
+                Reduction::Largest => place
+                    .error("there is no space to search")
+                    .help("for the largest value in time, write `maximum(E, t)`"),
             });
         }
         let space = Space { scope: self, domain, reduction };
-        self.within_limits(space.reduced(body, location, place)?, place)
+        let reduced = space.reduced(body, location, place)?;
+        if let Some(Location { named: Some((Named::Contact(_), _)), .. }) = location {
+            self.over_contacts.borrow_mut().push(reduced);
+        }
+        self.within_limits(reduced, place)
     }
+
+    /// Whether any part of an expression is taken over a contact.
+    pub fn reads_a_contact(&self, root: Expr) -> bool {
+        let terms =
+            |roots: &[Expr]| self.graph.nonlocals_in(roots).into_iter().map(|(leaf, _)| leaf);
+        let over_contacts = Vec::from_iter(terms(&self.over_contacts.borrow()));
+        terms(&self.graph.with_bodies(&[root])).any(|term| over_contacts.contains(&term))
+    }
+}
+
+fn refuse_across_a_mesh(domain: &Domain, variable: Leaf, place: &Place) -> Result<()> {
+    let is_along_no_space =
+        matches!(variable, Leaf::Input(axis) if !domain.axes[axis].is_spatial());
+    if domain.mesh().is_none() || is_along_no_space {
+        return Ok(());
+    }
+    let error =
+        place.error("on a mesh, this can go along one variable only if that is time or a range");
+    Err(error
+        .help("take it over a region, a named surface or a plane, as in `integral(E, z = 0.01)`"))
 }

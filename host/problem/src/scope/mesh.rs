@@ -120,7 +120,10 @@ pub(super) struct MeshSpace<'a> {
 
 impl MeshSpace<'_> {
     pub fn over(&self, place: MeshPlace, body: Expr) -> Expr {
-        self.scope.graph.over_mesh(body, OverMesh { place, is_search: self.is_search })
+        self.scope.graph.over_mesh(
+            body,
+            OverMesh { place, is_search: self.is_search, dimension: self.mesh.dimension },
+        )
     }
 
     /// The body already takes no part outside the location's part.
@@ -128,11 +131,18 @@ impl MeshSpace<'_> {
         let Self { scope, mesh, .. } = *self;
         let graph = &scope.graph;
         let part = location.and_then(|location| location.part).unwrap_or(graph.constant(1.0));
+        if graph.reads_along(&[body], mesh.dimension) {
+            let error = place.error(
+                "on a mesh, what this takes in cannot read other times, or other values of a range",
+            );
+            return Err(error.help("put that outside it, as in `at(mean(T), t = 5)`"));
+        }
         let plane = match location.map_or(&[][..], |location| &location.relations) {
             [] => None,
             &[relation] => {
                 let plane =
-                    Location::position(graph, relation).ok_or_else(|| only_planes(place))?;
+                    Location::position(graph, relation).filter(|plane| plane.0 < mesh.dimension);
+                let plane = plane.ok_or_else(|| only_planes(place))?;
                 Some((plane.0, self.domain.mesh_plane(plane).1))
             }
             _ => return Err(only_planes(place)),
@@ -162,8 +172,8 @@ impl MeshSpace<'_> {
         }
         Err(place.error("this is over a part that is nowhere").help(format!(
             "check it against the mesh, which after its `scale` reaches from {} to {}",
-            self.domain.describe_point(&self.mesh.bounds.low),
-            self.domain.describe_point(&self.mesh.bounds.high)
+            self.domain.describe_point(&self.mesh.bounds.low[..self.mesh.dimension]),
+            self.domain.describe_point(&self.mesh.bounds.high[..self.mesh.dimension])
         )))
     }
 

@@ -5,6 +5,7 @@
 
 mod boundary;
 mod features;
+mod kinks;
 mod overreach;
 mod solvability;
 
@@ -48,6 +49,7 @@ pub fn audit(field: &dyn Field, scales: &Scales, largest_error: f64) -> Option<F
         boundary::lost_border(field.problem()),
         boundary::missed_condition(field, scales),
         features::stepped_over(field, scales),
+        kinks::kept_wrongly(field, scales),
         solvability::bias(field, scales),
     ];
     findings.into_iter().flatten().max_by(|a, b| a.error.total_cmp(&b.error))

@@ -7,7 +7,6 @@ use hcpinn_core::Math;
 use hcpinn_model::{Columns, Model, Verdict};
 use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf, Nonlocal, Over};
 use hcpinn_problem::ids::Id;
-use hcpinn_problem::mesh::affine::padded;
 use hcpinn_problem::points::Points;
 
 use crate::Field;
@@ -177,7 +176,7 @@ impl PointValue {
     /// Elsewhere, tiles that have not converged may only be too coarse for a singularity nearby.
     fn is_at_a_corner(&self, model: &Model) -> bool {
         if let Some(mesh) = model.problem.domain.mesh() {
-            return mesh.is_on_an_edge(padded(&self.place));
+            return mesh.is_on_an_edge(mesh.place_of(&self.place));
         }
         let is_an_end = |(span, at): (&Interval, &f64)| [span.low, span.high].contains(at);
         let mut patches = model.patches().iter();

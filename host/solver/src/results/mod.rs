@@ -10,7 +10,6 @@ use hcpinn_model::{Columns, Model, Verdict};
 use hcpinn_problem::expr::{Expr, Interval, Leaf, Node};
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::ids::UnknownId;
-use hcpinn_problem::mesh::affine::padded;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Axis, Domain, sampling};
 
@@ -71,11 +70,24 @@ pub struct Results {
     pub unsettled: Vec<(String, String)>,
     /// Those of them that rest on one maximum or minimum, each with the inputs at which that lies.
     pub places: Vec<(String, Vec<f64>)>,
+    /// For each of them, the points at which it reads the solution, with the places of its maxima.
+    pub(crate) read_at: Vec<Vec<Vec<f64>>>,
     pub eigenvalues: Vec<Measure>,
     pub functions: Vec<Band>,
 }
 
 impl Results {
+    /// Where those outputs read the solution that `is_wanting` picks.
+    pub(crate) fn places_read_by(
+        &self,
+        is_wanting: impl Fn(&str, Measure) -> bool,
+    ) -> Vec<Vec<f64>> {
+        let each = self.outputs.iter().zip(&self.read_at);
+        each.filter(|((name, measure), _)| is_wanting(name, *measure))
+            .flat_map(|(_, places)| places.clone())
+            .collect()
+    }
+
     /// " at x = 0.5, y = 1", or nothing.
     pub fn describe_place(&self, output: &str, domain: &Domain) -> String {
         let place = self.places.iter().find(|found| found.0 == output);
@@ -148,10 +160,13 @@ pub fn outputs(model: &Model, second: Option<&Model>, unseen: f64) -> Results {
         Vec::from_iter(extents.iter().map(|(_, scale)| margin * scale * largest_error));
     let has_an_offset = extents.iter().any(|(largest, scale)| *largest > 2.0 * scale);
     let has_converged = model.assessment.is_some_and(|found| found.verdict == Verdict::Converged);
-    let least_share =
-        if model.problem.contacts.is_empty() { 8.0 * f64::EPSILON } else { BESIDE_A_CONTACT };
     let mut results = Results::default();
-    for (index, (name, _)) in model.problem.scalar_outputs().enumerate() {
+    for (index, (name, root)) in model.problem.scalar_outputs().enumerate() {
+        let least_share = if model.problem.scope.reads_a_contact(*root) {
+            BESIDE_A_CONTACT
+        } else {
+            8.0 * f64::EPSILON
+        };
         let value = found[index];
         let difference = 4.0 * (checked[index] - value).abs();
         let place = place_of(model, &pinned[index]);
@@ -187,6 +202,9 @@ pub fn outputs(model: &Model, second: Option<&Model>, unseen: f64) -> Results {
             None => Measure { value, error: if error.is_nan() { f64::INFINITY } else { error } },
         };
         results.outputs.push((name.clone(), measure));
+        results
+            .read_at
+            .push(PointValue::all_in(model, roots[index]).into_iter().map(|it| it.place).collect());
         results.places.extend(place.map(|place| (name.clone(), place)));
         results.unsettled.extend(reason.map(|reason| (name.clone(), reason)));
     }
@@ -268,7 +286,7 @@ fn error_at_points(
 fn notch_at(model: &Model, place: &[f64]) -> Option<Vec<f64>> {
     let domain = &model.problem.domain;
     if let Some(mesh) = domain.mesh() {
-        let notch = mesh.notch_near(padded(place), BESIDE * mesh.bounds.diagonal());
+        let notch = mesh.notch_near(mesh.place_of(place), BESIDE * mesh.bounds.diagonal());
         return notch.map(|notch| notch[..mesh.dimension].to_vec());
     }
     let corners = model.patches().iter().filter_map(|patch| {

@@ -91,9 +91,9 @@ impl<'a> Sampler<'a> {
         let statement = Statement::new(&problem).ok()?;
         let (enough, share) = EFFORTS[problem.domain.coordinates() - 1];
         let enough = (self.offset * enough).max(problem.training.tolerance.unwrap_or(0.0));
-        let mut refinement = Refinement::new(&statement, Vec::new(), enough);
-        refinement.effort *= share;
         let watcher = Watching(self.observer);
+        let mut refinement = Refinement::new(&statement, Vec::new(), enough, &watcher);
+        refinement.effort *= share;
 
         let distance = |mesh: &AdaptedMesh| (mesh.radians / radians).max(radians / mesh.radians);
         let nearest = self.meshes.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));

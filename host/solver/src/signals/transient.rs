@@ -64,7 +64,7 @@ impl Transient {
             .filter(|_| problem.domain.coordinates() <= MOST_TILED_COORDINATES)?;
         // That keeps the second solution.
         statement.has_outputs = true;
-        let mut refinement = Refinement::new(&statement, Vec::new(), 0.0);
+        let mut refinement = Refinement::new(&statement, Vec::new(), 0.0, &Watching(observer));
         refinement.effort = hcpinn_tiles::effort_for(most_work);
         while refinement
             .best()

@@ -40,7 +40,7 @@ const NOTABLE_WORK: f64 = 1e9;
 pub fn allows_tiles(problem: &Problem, setup: &Setup) -> bool {
     setup.is_fresh
         && problem.keys_for_one_network().is_empty()
-        && problem.domain.coordinates() <= MOST_TILED_COORDINATES
+        && problem.domain.axes.iter().filter(|axis| axis.is_spatial()).count() <= MOST_TILED_COORDINATES
         // Data that fits no parameter stands in for conditions, and only a network is drawn towards it.
         && (setup.measurements.is_empty() || problem.has_a_fit())
 }
@@ -68,7 +68,7 @@ impl Traits {
         let domain = &problem.domain;
         let has_data = !setup.measurements.is_empty();
         let has_singular_corner = trial.carries_a_corner();
-        let is_3d = domain.coordinates() == 3;
+        let is_3d = domain.coordinates() >= 3;
         // Only tiles carry the data's scatter into the outputs, and refine for one near a singular corner.
         let has_delicate_output =
             (has_data || has_singular_corner) && problem.scalar_outputs().next().is_some();
@@ -82,6 +82,10 @@ impl Traits {
             needs_tiles: statement.has_pieces
                 || problem.beyond_one_network().is_some()
                 || has_delicate_output
+                || statement.line_form.as_ref().is_some_and(|form| form.is_needed)
+                || (is_3d && statement.spectral_form.is_some())
+                // A network would as soon find the front that runs backwards.
+                || hcpinn_tiles::advancing_front(problem).is_some()
                 || !problem.accuracy.is_empty(),
             has_data,
             suits_a_network: (is_small || is_3d)

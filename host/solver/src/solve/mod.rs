@@ -36,10 +36,19 @@ pub fn prepare<'a>(
     setup: Setup,
     may_tile: bool,
 ) -> Result<Prepared<'a>> {
-    let methods = if may_tile && choice::allows_tiles(problem, &setup) {
-        Methods::Any(Box::new(Statement::new(problem)?))
-    } else {
-        Methods::NetworkOnly(Box::new(train::prepare(problem, trial, setup.clone(), true)?))
+    let statement = (may_tile && choice::allows_tiles(problem, &setup))
+        .then(|| Statement::new(problem))
+        .transpose()?;
+    let can_tile = |statement: &Statement| {
+        problem.domain.coordinates() <= MOST_TILED_COORDINATES
+            || statement.can_be_stepped()
+            || statement.spectral_form.is_some()
+    };
+    let methods = match statement.filter(can_tile) {
+        Some(statement) => Methods::Any(Box::new(statement)),
+        None => {
+            Methods::NetworkOnly(Box::new(train::prepare(problem, trial, setup.clone(), true)?))
+        }
     };
     Ok(Prepared { problem, trial, setup, methods })
 }

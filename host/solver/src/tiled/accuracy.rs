@@ -39,7 +39,7 @@ pub fn unmet(problem: &Problem, results: &Results) -> Vec<String> {
 }
 
 impl Run<'_> {
-    /// Whether the best pass so far meets every bound. Otherwise the next pass is told what error would.
+    /// Whether the best pass so far meets every bound. Otherwise the next pass is told what error would, and where those read the solution.
     pub(super) fn is_accurate_enough(&mut self) -> bool {
         let best = self
             .refinement
@@ -54,6 +54,11 @@ impl Run<'_> {
         self.refinement.wanted_error = excess
             .filter(|&excess| excess > 1.0 && excess.is_finite())
             .map(|excess| SAFETY * error / excess);
+        let misses = |output: &str, _| {
+            bounded(self.problem, &results)
+                .any(|(name, error, bound)| name == output && error > bound)
+        };
+        self.refinement.wanted_places = results.places_read_by(misses);
         self.has_met_accuracy = excess.is_some_and(|excess| excess <= 1.0);
         self.has_met_accuracy
     }
@@ -68,6 +73,7 @@ impl Run<'_> {
             && self.measurements.is_empty();
         is_wanted && {
             self.refinement.wanted_error = Some(FOR_A_ROUGH_OUTPUT * judgement.estimated_error);
+            self.refinement.wanted_places = results.places_read_by(|_, output| output.is_rough());
             self.take_pass()
         }
     }

@@ -77,6 +77,13 @@ impl Run<'_> {
         super::modes::check(model, pass)?;
         self.objection().map_or(Ok(()), Err)?;
         let estimate = pass.estimate.as_ref().ok_or_else(|| self.why_it_ended(field, pass))?;
+        if estimate.has_a_shock_with_no_speed {
+            let place = self.problem.domain.describe_point(&estimate.worst_place);
+            return Err((
+                format!("a shock forms near {place}, and equations that conserve nothing do not say how fast it goes"),
+                "write each as `diff(quantity, t) + diff(flux, x) = source`, for the quantities that are conserved".into(),
+            ));
+        }
         determined::check(field, &[])?;
         let at_contacts = |table, _: &_| {
             estimate.tables_at_contacts.get(&table).copied().unwrap_or(Interval::of([]))
@@ -143,6 +150,10 @@ impl Run<'_> {
             (Ending::Stalled, None) => (
                 format!("no solution was found: {}", how_far(pass)),
                 "the equation may have no solution for these parameters, or one of another shape: give an `a` under [trial] that meets the conditions and has roughly that shape".into(),
+            ),
+            (Ending::OutOfWork, Some(_)) if self.statement.has_a_front_beyond_reach() => (
+                format!("a front seems to form{held}: one is followed only along one coordinate, with no range, fit or nonlocal term"),
+                format!("{}; or give it more work with `--effort 10`", if has_a_switch { SMOOTH } else { "add a little diffusion" }),
             ),
             _ => match self.limit() {
                 Some((cause, offer)) => {

@@ -77,6 +77,7 @@ impl<'a> Run<'a> {
             statement,
             problem.fitted_values(),
             problem.training.tolerance.unwrap_or(0.0),
+            &Watching(observer),
         );
         Self {
             problem,
@@ -107,7 +108,8 @@ impl<'a> Run<'a> {
             self.refinement.effort *= if self.objection.is_some() { EFFORT_IN_VAIN } else { 1.0 };
         }
         let has_passed = self.step();
-        if has_passed && self.objection.is_none() {
+        // Tiles ripple round a front, and a coefficient that vanishes there may then have the wrong sign.
+        if has_passed && self.objection.is_none() && self.statement.line_form.is_none() {
             self.objection = determined::check(&&self.model(), &[]).err();
         }
         has_passed
@@ -195,6 +197,7 @@ impl<'a> Run<'a> {
     pub fn finish(&mut self) -> Solution {
         let fit = if self.measurements.is_empty() { ParameterFit::default() } else { self.fit() };
         while !self.is_accurate_enough() && self.take_pass() {}
+        self.refinement.keep_the_best_method();
         let (mut model, mut judgement, mut results) = self.judged(&fit);
         if self.refines_for(&results, &judgement) {
             (model, judgement, results) = self.judged(&fit);
@@ -217,6 +220,7 @@ impl<'a> Run<'a> {
         // Before the first pass, all of every term is left over.
         let start = PassRecord { points: 0, weights: 0, residual: 1.0, ended_at: None };
         let mut warnings = Vec::from_iter(judge::imposed(&model).chain(results.warnings()));
+        warnings.dedup();
         warnings.extend(self.other_solutions());
         warnings.extend(self.was_interrupted.then(|| INTERRUPTED.into()));
         let course = Course {

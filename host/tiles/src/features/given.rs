@@ -1,24 +1,34 @@
 //! The narrow features of what a problem gives, whose places are known before it is solved.
 
+use std::collections::VecDeque;
+
 use hcpinn_core::{Binary, Op, Unary};
 use hcpinn_problem::expr::{Expr, Interval, Node};
 use hcpinn_problem::{Domain, Pieces, Problem};
+use rayon::prelude::*;
 
 use super::search::{Parts, Search};
-use crate::geometry::{Cloud, Mesh, can_halve};
+use crate::geometry::{Cloud, Mesh, can_halve, halves_of};
 
 /// A feature's piece reaches this many times its thickness to either side.
 const FLANKS: f64 = 2.5;
 /// A range is cut into no more pieces than this.
 pub const MOST_PIECES: usize = 128;
-/// What still hides after this many cuts is everywhere, and the tiles' errors will show it.
+/// No more cuts than this are made for features.
 const MOST_CUTS: usize = 2000;
+/// A travelling feature is sought in so many parts of the ranges. It counts from this share of its size, and is unseen
+/// from a part's middle while its bounds in the whole part are that many times as wide.
+const MOST_STATIONS: usize = 400;
+const NOTABLE: f64 = 1e-12;
+const UNSEEN: f64 = 4.0;
 
 pub struct Features {
     /// From the inputs, with the fitted parameters at their guesses.
     parts: Parts,
     /// For each operation, the ranged parameters that it depends on.
     ranges: Vec<Vec<usize>>,
+    /// Those that can hide a feature which travels along the coordinates as those change.
+    travelling: Vec<usize>,
     /// Each input's range.
     whole: Vec<Interval>,
     coordinates: Vec<usize>,
@@ -31,6 +41,7 @@ impl Features {
         let relations =
             problem.residuals.iter().copied().chain(problem.conditions_on_their_sites());
         let contacts = problem.contacts.iter().flat_map(|contact| contact.relations.clone());
+        let relations = relations.chain(problem.start_values());
         let roots = Vec::from_iter(relations.chain(contacts).map(|root| graph.settled(root)));
         let mut parts = graph.known_parts(&roots);
         let curves = Vec::from_iter(curves.map(|level| graph.unary(Unary::Sign, level)));
@@ -69,8 +80,13 @@ impl Features {
         };
         let curves = (0..all.len()).filter(|&index| curves.contains(&all[index])).collect();
         let sizes = bounds.iter().zip(can_hide).map(size).collect();
-        let coordinates = (0..domain.coordinates()).collect();
-        Self { parts: Parts { program, sizes, curves }, ranges, whole, coordinates }
+        let coordinates = Vec::from_iter(0..domain.coordinates());
+        let travels = |&index: &usize| {
+            !ranges[index].is_empty()
+                && coordinates.iter().any(|&axis| graph.varies_along(all[index], axis))
+        };
+        let travelling = (0..all.len()).filter(travels).collect();
+        Self { parts: Parts { program, sizes, curves }, ranges, travelling, whole, coordinates }
     }
 
     /// Halves tiles until their points see every feature. Returns false if that needs a cut along `uncut`.
@@ -98,19 +114,78 @@ impl Features {
         }
     }
 
+    /// Whether some of these tiles hide a feature still, as where there are too many to resolve.
+    pub fn hides_in(&self, domain: &Domain, tiles: &[Vec<Interval>]) -> bool {
+        tiles.len() > MOST_CUTS
+            && tiles
+                .par_iter()
+                .any(|tile| self.hidden_in(tile).iter().any(|&axis| can_halve(domain, tile, axis)))
+    }
+
     /// The axes along which a tile must be halved for its points to see all that is in it.
     pub fn hidden_in(&self, tile: &[Interval]) -> Vec<usize> {
         if self.parts.sizes.iter().all(|&size| size == 0.0) {
             return Vec::new();
         }
+        let region = [tile, &self.whole[tile.len()..]].concat();
+        let along_the_way = || self.hidden_on_the_way(region.clone()).unwrap_or_default();
+        // What has travelled on is seen by no samples at the ends, however small the tile is. So each end is searched by itself.
+        let at_an_end = |is_high: bool| {
+            let end = |span: &Interval| Interval::of([if is_high { span.high } else { span.low }]);
+            let ends = Vec::from_iter(self.whole[tile.len()..].iter().map(end));
+            self.hidden_at_the_ends(&[tile, &ends].concat())
+        };
+        match self.travelling.is_empty() {
+            true => self.hidden_at_the_ends(&region).unwrap_or_default(),
+            false => at_an_end(false).or_else(|| at_an_end(true)).unwrap_or_else(along_the_way),
+        }
+    }
+
+    /// Its samples have each ranged parameter at the ends of its part of the region.
+    fn hidden_at_the_ends(&self, region: &[Interval]) -> Option<Vec<usize>> {
         let search = Search {
             parts: &self.parts,
-            region: &[tile, &self.whole[tile.len()..]].concat(),
+            region,
             axes: &self.coordinates,
             terms: &|_| Vec::new(),
             seeks_peaks: false,
         };
-        search.outliers().next().map_or(Vec::new(), |outlier| search.narrow_axes(&outlier))
+        search
+            .outliers()
+            .next()
+            .map(|outlier| search.narrow_axes(&outlier))
+            .filter(|axes| !axes.is_empty())
+    }
+
+    /// A feature may pass through a tile. So the ranges are halved until their middles show about as much of it as any values do.
+    fn hidden_on_the_way(&self, whole: Vec<Interval>) -> Option<Vec<usize>> {
+        let mut pending = VecDeque::from_iter((!self.travelling.is_empty()).then_some(whole));
+        for _ in 0..MOST_STATIONS {
+            let region = pending.pop_front()?;
+            let mut middle = region.clone();
+            middle[self.coordinates.len()..]
+                .iter_mut()
+                .for_each(|span| *span = Interval::of([span.middle()]));
+            let [all, there] = [&region, &middle].map(|inputs| self.parts.program.bounds(inputs));
+            let is_notable = |&&part: &&usize| all[part].width() > NOTABLE * self.parts.sizes[part];
+            let notable = Vec::from_iter(self.travelling.iter().filter(is_notable));
+            let unseen =
+                notable.iter().filter(|&&&part| all[part].width() > UNSEEN * there[part].width());
+            let share = |axis: &&usize| region[**axis].width() / self.whole[**axis].width();
+            match unseen
+                .flat_map(|&&part| &self.ranges[part])
+                .max_by(|a, b| share(a).total_cmp(&share(b)))
+            {
+                Some(&axis) => pending.extend(halves_of(&region, axis, region[axis].middle())),
+                None if notable.is_empty() => {}
+                None => {
+                    if let found @ Some(_) = self.hidden_at_the_ends(&middle) {
+                        return found;
+                    }
+                }
+            }
+        }
+        None
     }
 
     /// Gives each narrow feature along a parameter's range a separate piece.

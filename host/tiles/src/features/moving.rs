@@ -205,6 +205,17 @@ impl MovingFeatures {
         let Some(spans) = self.leaves.iter().copied().map(span).collect::<Option<Vec<_>>>() else {
             return true;
         };
+        let is_narrow = |margin: f64| {
+            let widened = |span: &Interval| {
+                Interval::of([span.low - margin * span.width(), span.high + margin * span.width()])
+            };
+            self.is_narrow_among(bounds, &Vec::from_iter(spans.iter().map(widened)))
+        };
+        // A solution that rests at a switch has only a sliver of its values beyond that.
+        is_narrow(0.0) && (is_narrow(0.1) || is_narrow(-0.1))
+    }
+
+    fn is_narrow_among(&self, bounds: &[Interval], spans: &[Interval]) -> bool {
         // Each leaf runs through its span along one of the axes.
         let terms = &|points: &Cloud| {
             let of_leaf = |(span, (places, side)): (&Interval, (&Vec<f64>, &Interval))| {

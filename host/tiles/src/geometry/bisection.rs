@@ -118,10 +118,21 @@ impl Graph {
         };
         let at_the_cut = (0..self.patches.len()).filter(is_at_the_cut);
         // Of equal gains the latest goes first, so that a whole dent can move.
-        let mut queue = BinaryHeap::from_iter(at_the_cut.map(|it| (cut.gain(self, it), 0, it)));
+        let mut queues = [false, true].map(|is_high| {
+            let on_its_side = at_the_cut.clone().filter(|&patch| cut.is_high[patch] == is_high);
+            BinaryHeap::from_iter(on_its_side.map(|it| (cut.gain(self, it), 0, it)))
+        });
+        // Between the two sides, the larger gives way first.
+        let next = |queues: &mut [BinaryHeap<(i64, usize, usize)>; 2], cut: &Cut| {
+            let larger = usize::from(2 * cut.high > self.patches.len());
+            let [of_larger, of_smaller] =
+                [larger, 1 - larger].map(|side| queues[side].peek().map(|entry| entry.0));
+            queues[if of_larger >= of_smaller { larger } else { 1 - larger }].pop()
+        };
         let (mut moves, mut has_moved) = (Vec::new(), vec![false; self.patches.len()]);
         let mut best = (cut.sparsity(), 0);
-        while let Some((gain, _, patch)) = queue.pop().filter(|_| moves.len() < best.1 + IDLE_MOVES)
+        while let Some((gain, _, patch)) =
+            next(&mut queues, cut).filter(|_| moves.len() < best.1 + IDLE_MOVES)
         {
             if has_moved[patch] || gain != cut.gain(self, patch) {
                 continue;
@@ -135,7 +146,13 @@ impl Graph {
             moves.push(patch);
             best = if cut.sparsity() < best.0 { (cut.sparsity(), moves.len()) } else { best };
             let others = self.neighbours[patch].iter().filter(|(other, _)| !has_moved[*other]);
-            queue.extend(others.map(|&(other, _)| (cut.gain(self, other), moves.len(), other)));
+            for &(other, _) in others {
+                queues[usize::from(cut.is_high[other])].push((
+                    cut.gain(self, other),
+                    moves.len(),
+                    other,
+                ));
+            }
         }
         moves[best.1..].iter().for_each(|&patch| cut.flip(self, patch));
         best.1 > 0
@@ -178,6 +195,6 @@ mod tests {
         (0..100).filter(|at| at % 10 > 3 + 2 * (at / 10 % 2)).for_each(|at| cut.flip(&graph, at));
         assert_eq!(cut.crossed, 28);
         while graph.improve(&mut cut) {}
-        assert_eq!(cut.crossed, 10);
+        assert_eq!((cut.crossed, cut.high), (10, 50));
     }
 }

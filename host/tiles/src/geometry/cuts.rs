@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hcpinn_algebra::{gauss, norm};
+use hcpinn_algebra::{gauss_in_unit, norm};
 use hcpinn_model::formula::{Level, Stretch, changes_sign, stretches};
 use hcpinn_model::tiled::Patch;
 use hcpinn_problem::expr::Interval;
@@ -89,7 +89,7 @@ impl Geometry {
 
     /// For each class in a tile, points that are weighted by their volumes.
     pub fn volumes(&self, tile: &[Interval], points: usize) -> BTreeMap<Class, Cloud> {
-        let (axes, nodes) = (Vec::from_iter(0..tile.len()), nodes(points));
+        let (axes, nodes) = (Vec::from_iter(0..tile.len()), gauss_in_unit(points));
         let all = stretches(tile, &axes, None, &self.through(tile, false), &nodes);
         let inner = Vec::from_iter(all.iter().map(inner_point));
         let mut clouds = BTreeMap::new();
@@ -112,7 +112,7 @@ impl Geometry {
         let is_of_the_box = !(self.domain.axes[axis].low < face[axis].low
             && face[axis].low < self.domain.axes[axis].high);
         // With an odd number, a line of points could be the very line in which a cylinder touches the face.
-        let nodes = nodes(points.next_multiple_of(2));
+        let nodes = gauss_in_unit(points.next_multiple_of(2));
         let free = Vec::from_iter((0..face.len()).filter(|&other| other != axis));
         let all = stretches(face, &free, None, &levels, &nodes);
         let step = outward * self.step(axis, width);
@@ -135,7 +135,7 @@ impl Geometry {
 
     /// The pieces of the surfaces in a tile, each with the class of the solid first.
     pub fn sheets_within(&self, tile: &[Interval], points: usize) -> Vec<Sheet> {
-        let (axes, nodes) = (Vec::from_iter(0..tile.len()), nodes(points));
+        let (axes, nodes) = (Vec::from_iter(0..tile.len()), gauss_in_unit(points));
         let (surfaces, all) = (self.through(tile, false), self.through(tile, true));
         let step = axes.iter().map(|&axis| self.step(axis, tile[axis].width())).fold(0.0, f64::max);
         let (mut sheets, mut slots) = (BTreeMap::new(), Vec::new());
@@ -200,11 +200,6 @@ impl Sheet {
     fn empty(classes: [Class; 2], beside: [Vec<f64>; 2]) -> Self {
         Self { classes, points: Cloud::empty(beside[0].len()), normals: Vec::new(), beside }
     }
-}
-
-/// Gauss's, in [0, 1].
-fn nodes(count: usize) -> Vec<(f64, f64)> {
-    gauss(count).into_iter().map(|(place, share)| ((1.0 + place) / 2.0, share)).collect()
 }
 
 fn inner_point(stretch: &Stretch) -> Vec<f64> {

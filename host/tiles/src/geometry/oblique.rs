@@ -1,8 +1,8 @@
 //! The surfaces that tiles cannot follow by their faces.
 
 use hcpinn_model::formula::Level;
-use hcpinn_problem::expr::{Expr, Interval};
-use hcpinn_problem::{Problem, sampling};
+use hcpinn_problem::Problem;
+use hcpinn_problem::expr::Expr;
 
 /// A surface that is square to no axis.
 pub struct Oblique {
@@ -20,13 +20,10 @@ impl Oblique {
             .into_iter()
             .map(|level| (level, true));
         let all = curves.map(|level| (level, false)).chain(gates);
-        let points = std::cell::LazyCell::new(|| sampling::in_box(domain, 16));
         let mut kept: Vec<(Expr, bool)> = Vec::new();
         for (level, is_a_gate) in all {
-            let is_multiple = |&(other, _): &(Expr, bool)| {
-                let ratios = Interval::of(graph.values(graph.div(level, other), &points));
-                ratios.width() < 1e-9 * ratios.low.abs()
-            };
+            let is_multiple =
+                |&(other, _): &(Expr, bool)| domain.are_one_surface(graph, [level, other]);
             if domain.is_oblique(graph, level) && !kept.iter().any(is_multiple) {
                 kept.push((level, is_a_gate));
             }

@@ -6,6 +6,7 @@ use hcpinn_algebra::{Matrix, add_scaled, cholesky, cholesky_solve, dot, norm};
 use hcpinn_problem::expr::Derivative;
 
 use super::cell::{Cell, Evaluated, Setting};
+use super::element::Outline;
 use super::legendre::add_transposed;
 
 /// Tikhonov's, so that two sides which lie nearly alike cannot ask for a large change. Each repeat gains that factor on the others.
@@ -38,6 +39,12 @@ pub fn balancing(setting: Setting, cell: &Cell, weights: &[f64], found: &Evaluat
     change
 }
 
+/// Whether it is a box whose fluxes hold the slopes of several unknowns, as stresses do. Its faces cannot be mended one by one.
+pub fn is_sheared(setting: Setting, cell: &Cell) -> bool {
+    matches!(cell.element.outline, Outline::Box)
+        && setting.form.coupled.iter().any(|coupled| coupled.len() > 1)
+}
+
 fn demands(setting: Setting, cell: &Cell, weights: &[f64], found: &Evaluated) -> Vec<Demand> {
     let element = &cell.element;
     let slopes = cell.slopes(setting.unknowns, weights);
@@ -58,10 +65,16 @@ fn demands(setting: Setting, cell: &Cell, weights: &[f64], found: &Evaluated) ->
             demands
                 .extend((scale * gain).is_finite().then_some(Demand { row, gain: scale * gain }));
         };
-        for unknown in 0..setting.unknowns {
-            let mut row = zeros();
-            row[cell.of_unknown(unknown)].copy_from_slice(side.trace.row(0));
-            demand(row, found.jumps[index][unknown].as_ref().map_or(0.0, |jump| jump[0]));
+        for unknown in (0..setting.unknowns).filter(|&unknown| setting.form.has_faces(unknown)) {
+            // A value that is held on a box is built into the model, which would else move its shear stresses.
+            let jump = found.jumps[index][unknown].as_deref();
+            let is_built_in =
+                jump.is_some() && side.columns.is_empty() && is_sheared(setting, cell);
+            for function in 0..if is_built_in { side.trace.rows() } else { 1 } {
+                let mut row = zeros();
+                row[cell.of_unknown(unknown)].copy_from_slice(side.trace.row(function));
+                demand(row, jump.map_or(0.0, |jump| jump[function]));
+            }
 
             let flux = equations.along(unknown, &side.normal_at(&rule.places));
             let mut row = zeros();

@@ -15,7 +15,7 @@ use super::legendre::{add_transposed, times};
 use super::side::{Conditions, OnSurface, Piece, Rule, Side};
 use super::spaces::Spaces;
 use super::surface::{Law, laws};
-use crate::ranges::Instance;
+use crate::ranges::{Instance, Step};
 use crate::statement::{Relations, WeakForm};
 
 /// What all the elements share.
@@ -33,6 +33,8 @@ pub struct Setting<'a> {
 
 /// Its weights are those of each unknown in turn, and then those of each of its joins.
 pub struct Cell<'a> {
+    /// Its patch's.
+    pub index: usize,
     pub element: Element<'a>,
     pub sides: Vec<Side<'a>>,
     pub columns: usize,
@@ -55,8 +57,13 @@ pub struct Evaluated {
 }
 
 impl<'a> Cell<'a> {
-    pub fn new(setting: Setting<'a>, element: Element<'a>) -> Self {
-        Self { columns: setting.unknowns * element.space.functions(), element, sides: Vec::new() }
+    pub fn new(setting: Setting<'a>, index: usize, element: Element<'a>) -> Self {
+        Self {
+            index,
+            columns: setting.unknowns * element.space.functions(),
+            element,
+            sides: Vec::new(),
+        }
     }
 
     /// `side` is its place among the join's two patches. The first evaluates a contact.
@@ -64,15 +71,22 @@ impl<'a> Cell<'a> {
         let Setting { spaces, unknowns, form, .. } = setting;
         let piece = if side == 0 { &join.piece } else { &join.piece.reversed() };
         let functions = piece.functions(spaces.dimension, join.degree);
-        let of_side = |side| (0..unknowns).map(move |unknown| join.slot(unknown, side));
-        let firsts =
-            of_side(side).chain(of_side(1 - side)).map(|slot| self.columns + slot * functions);
-        let columns = firsts.map(|first| first..first + functions).collect();
+        let of_unknown = |(side, unknown): (usize, usize)| {
+            let sets = join.sets(form, unknown);
+            let first =
+                self.columns + (join.sets_before(form, unknown) + side * (sets / 2)) * functions;
+            first..first + sets.min(1) * functions
+        };
+        let sides = [side, 1 - side].into_iter();
+        let columns = sides
+            .flat_map(|side| (0..unknowns).map(move |unknown| (side, unknown)))
+            .map(of_unknown)
+            .collect();
         let conditions = join.contact.filter(|_| side == 0).map(|contact| Conditions {
             relations: &contact.relations[self.element.outline.group()],
             contact: Some(contact),
         });
-        self.columns += join.slot(unknowns, 0) * functions;
+        self.columns += join.sets_before(form, unknowns) * functions;
         let is_named =
             piece.plane().is_some_and(|(axis, at)| form.output_planes[axis].contains(&at));
         let is_read = is_named || join.contact.is_some();
@@ -90,6 +104,27 @@ impl<'a> Cell<'a> {
     pub fn of_unknown(&self, unknown: usize) -> Range<usize> {
         let functions = self.element.space.functions();
         unknown * functions..(unknown + 1) * functions
+    }
+
+    /// Each unknown's polynomial in turn, as weights of Legendre's on its patch.
+    pub fn in_legendre(&self, setting: Setting, weights: &[f64]) -> Vec<f64> {
+        let Element { space, degree, .. } = &self.element;
+        let each = weights.chunks(space.functions()).take(setting.unknowns);
+        each.flat_map(|it| space.in_legendre(setting.spaces.on_box(degree + 1), it)).collect()
+    }
+
+    /// A pressure has the gradient's degree. These are its weights of the next, which stay zero.
+    pub fn idle_weights(&self, pressure: usize) -> Range<usize> {
+        let all = self.of_unknown(pressure);
+        all.start + self.element.gradient_count()..all.end
+    }
+
+    /// The weights of u_t, from some of its own.
+    fn rates(&self, setting: Setting, weights: &[f64], columns: Range<usize>) -> Vec<f64> {
+        let Some(Step { rate, past }) = &setting.instance.step else {
+            return vec![0.0; columns.len()];
+        };
+        columns.map(|column| rate * (weights[column] - past[self.index][column])).collect()
     }
 
     /// What diffusion gives of τ, times the side's share.
@@ -133,7 +168,8 @@ impl<'a> Cell<'a> {
         let (located, metric) = self.element.locate(&space.places);
         let at_points = Gradients::new(&gradients, |part| space.values(part), metric.as_ref());
         let term = |unknown: usize, by: Derivative| match by.axes().next() {
-            Some(axis) => at_points.part(unknown, axis),
+            Some(axis) if axis < axes.len() => at_points.part(unknown, axis),
+            Some(_) => space.values(&self.rates(setting, weights, self.of_unknown(unknown))),
             None => space.values(&weights[self.of_unknown(unknown)]),
         };
         let relations = &setting.form.relations[outline.group()];
@@ -182,6 +218,7 @@ impl<'a> Cell<'a> {
         weights: &[f64],
     ) -> Vec<Option<Vec<f64>>> {
         let of_unknown = |unknown: usize| match (side.columns.get(unknown), laws.get(unknown)) {
+            _ if !setting.form.has_faces(unknown) => None,
             (Some(columns), _) => {
                 let mut jump = weights[columns.clone()].to_vec();
                 add_scaled(
@@ -211,12 +248,19 @@ impl<'a> Cell<'a> {
         let surface = side.on_surface(&self.element, rule);
         let of_trace = |weights: &[f64]| rule.space.values(&times(&side.trace, weights));
         let at_points = Gradients::new(slopes, of_trace, surface.metric.as_ref());
-        let term =
-            |unknown: usize, by: Derivative| match (by.axes().next(), side.columns.get(unknown)) {
-                (Some(axis), _) => at_points.part(unknown, axis),
-                (None, Some(columns)) => rule.space.values(&weights[columns.clone()]),
-                (None, None) => of_trace(&weights[self.of_unknown(unknown)]),
+        let term = |unknown: usize, by: Derivative| {
+            let of_face = side.columns.get(unknown).filter(|columns| !columns.is_empty());
+            let columns =
+                of_face.cloned().unwrap_or_else(|| self.of_unknown(unknown % setting.unknowns));
+            let values = |weights: &[f64]| {
+                if of_face.is_some() { rule.space.values(weights) } else { of_trace(weights) }
             };
+            match by.axes().next() {
+                Some(axis) if axis < self.element.dimension() => at_points.part(unknown, axis),
+                Some(_) => values(&self.rates(setting, weights, columns)),
+                None => values(&weights[columns]),
+            }
+        };
         let OnSurface { located, normal, .. } = &surface;
         (relations.map(|it| Fields::new(it, located, setting.instance, term, normal)), surface)
     }
@@ -238,7 +282,13 @@ impl<'a> Cell<'a> {
             self.on_side(setting, (side, rule), both, weights, slopes);
         let is_open =
             contact.map_or(vec![true; setting.unknowns], |contact| contact.is_open.clone());
-        laws(&conditions, &equations, &surface, &is_open, side.columns.len().max(setting.unknowns))
+        let values = side.columns.len().max(setting.unknowns);
+        laws(
+            [&conditions, &equations],
+            &surface,
+            (&setting.form.natures, &is_open),
+            (values, setting.form.length),
+        )
     }
 
     /// The face's weights of F·n, times the side's share.
@@ -270,7 +320,7 @@ impl<'a> Cell<'a> {
     }
 
     /// The form, for each of its weights as the test function.
-    pub fn residual(&self, found: &Evaluated) -> Vec<f64> {
+    pub fn residual(&self, form: &WeakForm, weights: &[f64], found: &Evaluated) -> Vec<f64> {
         let space = &self.element.space;
         let mut residual = vec![0.0; self.columns];
         for (unknown, fluxes) in found.fluxes.iter().enumerate() {
@@ -280,7 +330,7 @@ impl<'a> Cell<'a> {
                 let rate = 2.0 / self.element.width(axis);
                 add_transposed(&mut inside, rate, &space.derivatives[axis], flux);
             }
-            for (index, side) in self.sides.iter().enumerate() {
+            for (index, side) in self.sides.iter().enumerate().filter(|_| form.has_faces(unknown)) {
                 let outflow = self.outflow(found, index, unknown);
                 add_transposed(&mut inside, -1.0, &side.trace, &outflow);
                 let Some(columns) = side.columns.get(unknown) else { continue };
@@ -299,6 +349,9 @@ impl<'a> Cell<'a> {
             residual[self.of_unknown(unknown)].copy_from_slice(&inside);
         }
         residual.iter_mut().for_each(|entry| *entry *= self.element.volume);
+        for idle in form.pressures().map(|pressure| self.idle_weights(pressure)) {
+            residual[idle.clone()].copy_from_slice(&weights[idle]);
+        }
         residual
     }
 }

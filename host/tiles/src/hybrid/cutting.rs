@@ -5,19 +5,21 @@ use hcpinn_problem::expr::Interval;
 use rayon::prelude::*;
 
 use super::transfer::parents;
-use crate::geometry::{Geometry, Layout, Mesh, Tile, can_halve};
+use crate::geometry::{Geometry, Layout, Mesh, Tile, can_halve, share};
 use crate::policy::hp::{self, CellError, Change, End};
 use crate::statement::{Statement, WeakForm};
 
 /// The first tiles are halved so often where a surface folds, and up to that often while those places are few, as they are round a speck.
 const HALVINGS: [usize; 2] = [7, 30];
 const FEW_FOLDS: usize = 200;
+/// A share of the box whose loss changes nothing. A flat sheet that is halved every time keeps more.
+const NEGLIGIBLE: f64 = 1e-15;
 
 fn layout_of(statement: &Statement, mesh: Mesh) -> Layout {
     Layout::by(|tile| statement.geometry.cut_patches(tile), mesh, statement.bounds())
 }
 
-/// The coarsest that follow the part, and whether they may have missed a piece of it.
+/// The coarsest that follow the part, and whether they may have missed a piece of it or of its data.
 pub fn first_tiles(statement: &Statement, form: &WeakForm) -> (Layout, bool) {
     let Statement { domain, geometry, features, .. } = statement;
     let bounds = statement.bounds();
@@ -44,7 +46,8 @@ pub fn first_tiles(statement: &Statement, form: &WeakForm) -> (Layout, bool) {
         );
     }
     features.resolve(domain, &mut mesh, &bounds, None);
-    let is_blind = unfold(geometry, &mut mesh, &bounds);
+    let hides = features.hides_in(domain, &mesh.flattened(&bounds).0);
+    let is_blind = unfold(geometry, &mut mesh, &bounds) || hides;
     (layout_of(statement, mesh), is_blind)
 }
 
@@ -55,7 +58,10 @@ fn unfold(geometry: &Geometry, mesh: &mut Mesh, bounds: &[Interval]) -> bool {
         let axes: Vec<_> = tiles.par_iter().map(|tile| geometry.axes_of_folds(tile)).collect();
         let folds = || tiles.iter().zip(&axes).filter(|(_, axes)| !axes.is_empty());
         if folds().count() == 0 || round >= HALVINGS[usize::from(folds().count() <= FEW_FOLDS)] {
-            return round < HALVINGS[1] && folds().any(|(tile, _)| !geometry.cut_patches(tile).1);
+            // What is left after the last round is mostly a point or a line, such as a cusp.
+            let may_matter =
+                |tile: &[Interval]| round < HALVINGS[1] || share(tile, bounds) > NEGLIGIBLE;
+            return folds().any(|(tile, _)| may_matter(tile) && !geometry.cut_patches(tile).1);
         }
         let mut axes = axes.iter();
         mesh.refine(bounds, &mut |tile| Mesh::halved(axes.next().map_or(&[], Vec::as_slice), tile));
@@ -76,6 +82,10 @@ pub fn refined<'a>(
     marked: impl Fn(usize) -> Option<&'a CellError>,
 ) -> (Layout, Vec<usize>) {
     let highest = hp::highest_degree(layout.bounds.len(), degrees.len(), statement.unknowns);
+    let is_driven_from_faces = statement
+        .weak_form
+        .as_ref()
+        .is_ok_and(|form| !form.has_varying_data[0] && !form.has_a_varying_start);
     let mut tiles = layout.tiles.iter();
     let mut mesh = layout.mesh.clone();
     mesh.refine(&layout.bounds, &mut |_| {
@@ -95,11 +105,19 @@ pub fn refined<'a>(
                 }
             }
         }
-        let place = |(axis, share): (usize, Option<f64>)| {
+        let place = |((axis, share), ends): ((usize, Option<f64>), [End; 2])| {
             let share = share.filter(|_| can_halve(&statement.domain, bounds, axis));
-            Vec::from_iter(share.map(|share| bounds[axis].low + share * bounds[axis].width()))
+            let shares = share.map_or(Vec::new(), |share| {
+                hp::cuts(share, ends, is_driven_from_faces && !tile.is_cut)
+            });
+            Vec::from_iter(
+                shares.into_iter().map(|share| bounds[axis].low + share * bounds[axis].width()),
+            )
         };
-        Mesh::along(&Vec::from_iter(shares.into_iter().enumerate().map(place)), bounds)
+        Mesh::along(
+            &Vec::from_iter(shares.into_iter().enumerate().zip(ends(statement, bounds)).map(place)),
+            bounds,
+        )
     });
     let finer = layout_of(statement, mesh);
     let degree = |(patch, parent): (usize, usize)| match finer.tile_of(patch).is_cut {

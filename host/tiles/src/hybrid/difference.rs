@@ -7,11 +7,13 @@ use super::Hybrid;
 use super::element::{rule, sum_of_products};
 use super::transfer::{Transfer, degrees};
 use crate::geometry::Cloud;
-use crate::refinement::Solution;
+use crate::refinement::{Slab, Solution};
 use crate::weights::worse;
 
 /// Modes are told apart if their eigenvalues differ by more than this many times what those have moved, and that share of themselves.
 const APART: [f64; 2] = [10.0, 1e-9];
+/// Each takes as much memory as a solution.
+const SAMPLES_AT_ONCE: usize = 24;
 
 /// On one patch: a rule, and by list of weights and by unknown the values at its points, for the solution and the rougher one.
 type Samples = (Cloud, [Vec<Vec<Vec<f64>>>; 2]);
@@ -23,7 +25,36 @@ impl Hybrid<'_> {
         solution: &Solution,
         rougher: &Solution,
     ) -> Vec<Vec<[f64; 2]>> {
-        let slabs = [&solution.slabs[0], &rougher.slabs[0]];
+        let (Some(fine), Some(rough)) = (&solution.family, &rougher.family) else {
+            return self.differences_of_lists(
+                [&solution.slabs[0], &rougher.slabs[0]],
+                [solution, rougher],
+            );
+        };
+        let mut totals = vec![[0.0; 2]; self.statement.unknowns];
+        for samples in self.samples(fine).chunks(SAMPLES_AT_ONCE) {
+            let slabs =
+                [self.sampled(solution, fine, samples), self.sampled(rougher, rough, samples)];
+            for (sample, each) in
+                samples.iter().zip(self.differences_of_lists(slabs.each_ref(), [solution, rougher]))
+            {
+                for ([mean, largest], difference) in totals.iter_mut().zip(each) {
+                    (*mean, *largest) = (
+                        libm::hypot(*mean, sample.share.sqrt() * difference[0]),
+                        worse(*largest, difference[1]),
+                    );
+                }
+            }
+        }
+        vec![totals]
+    }
+
+    /// The same for each list of weights in two slabs of those solutions.
+    fn differences_of_lists(
+        &self,
+        slabs: [&Slab; 2],
+        [solution, rougher]: [&Solution; 2],
+    ) -> Vec<Vec<[f64; 2]>> {
         let (layout, degrees) = (&slabs[0].layout, degrees(slabs[0]));
         let both = slabs.map(|slab| Transfer::new(&self.spaces, slab, layout));
         let samples = || {
@@ -35,7 +66,7 @@ impl Hybrid<'_> {
             })
         };
         let matches = match solution.eigenvalues.is_empty() {
-            true => vec![vec![(0, 1.0)]],
+            true => (0..slabs[0].weights.len()).map(|list| vec![(list, 1.0)]).collect(),
             false => {
                 matching_modes(solution, rougher, &samples().map(products).collect::<Vec<_>>())
             }

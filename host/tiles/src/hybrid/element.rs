@@ -96,11 +96,7 @@ pub fn rule(
 
 /// From a leaf's reference coordinates to space, near each of some places.
 fn tangents(mesh: &ElementMesh, leaf: &Leaf, places: &Cloud) -> Vec<Affine> {
-    let at = |point| {
-        let map = mesh.map(leaf.element, leaf.affine.apply(reference_point(places, point)));
-        Affine { columns: leaf.affine.columns.map(|column| map.apply_to_vector(column)), ..map }
-    };
-    (0..places.count()).map(at).collect()
+    (0..places.count()).map(|point| leaf.map(mesh, reference_point(places, point))).collect()
 }
 
 impl<'a> Element<'a> {

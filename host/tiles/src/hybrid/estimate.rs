@@ -4,6 +4,8 @@
 //! The indicators show how much rougher each is, and so what share of its difference the solution still lacks.
 //! They are also the least that the error can be, since by symmetry a degree may add nothing to a tile.
 
+use hcpinn_model::tiled::Patch;
+
 use super::Hybrid;
 use super::transfer::degrees;
 use crate::policy::hp;
@@ -60,6 +62,17 @@ impl Hybrid<'_> {
         errors
     }
 
+    /// A patch's middle, by the problem's coordinates as far as those are of space.
+    fn place_in(&self, patch: &Patch) -> Vec<f64> {
+        let mut place = Vec::from_iter(patch.bounds.iter().map(|span| span.middle()));
+        self.whole
+            .domain
+            .time()
+            .filter(|&time| time < place.len())
+            .inspect(|&time| place.insert(time, self.whole.domain.axes[time].high));
+        place
+    }
+
     pub(super) fn compare_with_rougher_solutions(
         &self,
         task: Task,
@@ -68,18 +81,31 @@ impl Hybrid<'_> {
         // A pass that solved nothing holds only the guess.
         let each = first.errors.iter().zip(first.slabs[0].layout.patches());
         let (_, worst) = each.max_by(|a, b| a.0.error.total_cmp(&b.0.error)).ok_or(first.ending)?;
+        let has_its_grid = first
+            .family
+            .as_ref()
+            .is_none_or(|it| self.grid_of(it).len() == task.instances.all.len());
+        (has_its_grid && (first.ending.is_usable() || task.instances.ranges.is_empty()))
+            .then_some(())
+            .ok_or(first.ending)?;
         let slab @ Slab { layout, .. } = &first.slabs[0];
+        // It has been paid for, whatever is left.
+        let task = Task { most_work: f64::INFINITY, ..task };
         let lower = Vec::from_iter(degrees(slab).into_iter().map(|degree| degree - 1));
+        let aim = first.family.as_ref().map_or(0.0, |family| hp::ROUGHER_IN_TIME * family.aim);
         let second =
-            self.solved(&self.system(task, &self.checking_spaces, layout, &lower)?, first)?;
+            self.solved(&self.system(task, &self.checking_spaces, layout, &lower)?, first, aim)?;
+        second.ended_at.is_none().then_some(()).ok_or(Ending::Stalled)?;
         let rougher = Vec::from_iter([&second].into_iter().chain(coarser(first)));
         let errors = self.errors_from(first, &rougher);
         let relative =
             Vec::from_iter(errors.iter().zip(&first.spreads).map(|(a, b)| relative(a, b)));
         let worst_of = |kind: usize| relative.iter().map(|it| it[kind]).fold(first.worst, worse);
         let (spreads, has_modes) = (&first.spreads[0], self.statement.modes.is_some());
-        let stored =
-            |solution, is_needed: bool| is_needed.then(|| self.tiled(solution, task.instances));
+        let has_ranges = !task.instances.ranges.is_empty();
+        let stored = |solution, is_needed: bool| {
+            (is_needed && !has_ranges).then(|| self.tiled(solution, task.instances))
+        };
         let in_table = |(watched, span): (&Watched, &_)| match *watched {
             Watched::Table(table) => Some((table, *span)),
             Watched::Slope(..) | Watched::Jump(_) => None,
@@ -93,22 +119,29 @@ impl Hybrid<'_> {
             sizes: spreads.iter().map(|spread| spread.size).collect(),
             norms: spreads.iter().map(|spread| spread.norm.max(spread.size)).collect(),
             errors: errors[0].iter().map(|[mean, _]| *mean).collect(),
-            worst_place: worst.bounds.iter().map(|span| span.middle()).collect(),
+            worst_place: self.place_in(worst),
             by_mode: relative.iter().filter(|_| has_modes).map(|[mean, _]| *mean).collect(),
             eigenvalues: doubted_eigenvalues(first, &rougher),
-            second: stored(&second, self.statement.has_outputs || has_modes).unwrap_or_default(),
+            second: stored(&second, self.whole.has_outputs || has_modes).unwrap_or_default(),
             coarser: coarser(first)
-                .and_then(|it| stored(it, self.statement.has_outputs && !has_modes)?.pop()),
+                .and_then(|it| stored(it, self.whole.has_outputs && !has_modes)?.pop()),
             tables_at_contacts: first.spans.iter().filter_map(in_table).collect(),
             ..Estimate::default()
         };
+        if let Some(family) = first.family.as_ref().filter(|_| has_ranges) {
+            let (spectra, missed) = self.interpolation(family, task.instances, &found.sizes);
+            found.add_spectra(spectra);
+            found.error = worse(found.error, hp::OF_THE_MISS_AT_A_PROBE * missed);
+            found.largest_error = worse(found.largest_error, missed);
+        }
         let offset = spreads.iter().map(|spread| spread.norm / spread.size).fold(1.0, f64::max);
         let shares =
             worst.bounds.iter().zip(&layout.bounds).map(|(it, all)| it.width() / all.width());
         let is_blind = self.is_blind
             || hp::has_stalled(first.worst, shares)
             || self.may_step_over_a_feature(task, spreads, &first.spans);
-        found.widen(if is_blind { f64::INFINITY } else { offset * f64::EPSILON });
+        let give = f64::from(self.form.has_a_roller) * 3.0 * hp::GIVE_OF_A_ROLLER;
+        found.widen(if is_blind { f64::INFINITY } else { offset * f64::EPSILON + give });
         Ok(found)
     }
 }

@@ -39,7 +39,9 @@ impl Fields {
             let each = held.iter().map(|&term| relations.terms[term]).zip(row.slopes);
             let each = each.filter(|(_, slopes)| slopes.iter().any(|&slope| slope != 0.0));
             let slopes = each.map(|((unknown, by), slopes)| (unknown.position(), by, slopes));
-            Row { values: row.values, slopes: slopes.collect() }
+            let row = Row { values: row.values, slopes: slopes.collect() };
+            let rate = instance.step.as_ref().map_or(0.0, |step| step.rate);
+            row.in_a_step(Derivative::First(located.points.len()), rate)
         });
         Self { rows: rows.collect(), coordinates: located.points.len() }
     }
@@ -125,6 +127,16 @@ impl Row {
                 .for_each(|(unknown, by, slopes)| sum.add(*unknown, *by, factors, slopes));
         }
         sum
+    }
+
+    /// With its slopes by u_t as slopes by u, which moves that at this `rate`.
+    fn in_a_step(mut self, by_time: Derivative, rate: f64) -> Self {
+        for (unknown, _, slopes) in
+            Vec::from_iter(self.slopes.extract_if(.., |held| held.1 == by_time))
+        {
+            self.add(unknown, Derivative::Value, &vec![rate; slopes.len()], &slopes);
+        }
+        self
     }
 
     /// With its slopes by the gradient along the reference coordinates.

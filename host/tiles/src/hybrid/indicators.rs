@@ -4,12 +4,15 @@
 //! there through the whole solid. That one goes as the energy of the first, and dominates beside an edge.
 
 use hcpinn_algebra::{add_scaled, dot, norm};
+use rayon::prelude::*;
 
 use super::cell::{Cell, Evaluated, squared};
 use super::element::Outline;
+use super::legendre::{count, degree_of};
 use super::side::Normal;
+use super::surface::Law;
 use crate::policy::hp::{self, CellError, Direction};
-use crate::statement::WeakForm;
+use crate::statement::{Nature, WeakForm};
 use crate::weights::{Spread, worse};
 
 /// An unknown counts as changing by at least this share of its size across the solid. Its slopes could else be all rounding.
@@ -28,18 +31,28 @@ pub struct Energies {
     unit_stiffness: Vec<f64>,
     /// The root mean square of the largest jump at a join.
     largest_jumps: Vec<f64>,
+    /// Whether its value is held on two faces that meet, in a problem in time.
+    is_cornered: Vec<bool>,
 }
 
 impl Energies {
-    pub fn of(cell: &Cell, found: &Evaluated) -> Self {
+    pub fn of(form: &WeakForm, cell: &Cell, found: &Evaluated) -> Self {
         let (volume, defect) = (cell.element.volume, defect(cell));
         let of_unknown = |unknown: usize| {
+            if !form.has_faces(unknown) {
+                return ([0.0; 2], [0.0; 2]);
+            }
             let both = [&found.stiffness[unknown], &found.unit_stiffness];
-            // From the flux, since a rotation has a gradient but no energy.
+            // From the flux, since a rotation has a gradient but no energy. A pressure's level would swamp that.
             let each = found.fluxes[unknown].iter().zip(both[0]);
-            let squares = Vec::from_iter(
-                each.map(|(flux, stiffness)| squared(flux) / (stiffness * stiffness)),
-            );
+            let squares = match form.pressures().next() {
+                Some(_) => {
+                    Vec::from_iter(found.gradients[unknown].iter().map(|part| squared(part)))
+                }
+                None => {
+                    each.map(|(flux, stiffness)| squared(flux) / (stiffness * stiffness)).collect()
+                }
+            };
             let jumps = Vec::from_iter(
                 (0..cell.sides.len()).map(|side| squared_jump(cell, found, side, unknown)),
             );
@@ -62,7 +75,25 @@ impl Energies {
         };
         let largest_jumps = (0..found.stiffness.len()).map(largest_jump).collect();
         let (stiffness, unit_stiffness) = (found.stiffness.clone(), found.unit_stiffness.clone());
-        Self { of_the_solution, of_the_jumps, largest_jumps, stiffness, unit_stiffness }
+        let is_cornered = |unknown: usize| {
+            let holds = |laws: &[Law]| matches!(laws.get(unknown), Some(Law::Value(_)));
+            let held = cell.sides.iter().zip(&found.laws).filter(|(_, laws)| holds(laws));
+            let axes = Vec::from_iter(
+                held.filter_map(|(side, _)| side.squares.iter().position(|&it| it == 1.0)),
+            );
+            form.timetable.is_some()
+                && matches!(cell.element.outline, Outline::Box)
+                && axes.iter().any(|&it| it != axes[0])
+        };
+        let is_cornered = (0..found.stiffness.len()).map(is_cornered).collect();
+        Self {
+            of_the_solution,
+            of_the_jumps,
+            largest_jumps,
+            is_cornered,
+            stiffness,
+            unit_stiffness,
+        }
     }
 
     /// That of the jumps, or of the degree that would come next if that is more.
@@ -118,12 +149,15 @@ fn defect(cell: &Cell) -> f64 {
 /// What the weights of one unknown on one tile show.
 struct Tail {
     decay: f64,
+    /// The same from two degrees together, which show it better in a layer that grows from both faces.
+    over_two: f64,
     /// The square of what the next degree would add, shared among the axes.
     squares: Vec<f64>,
 }
 
+/// A pressure's `weights` end a degree sooner.
 fn tail(cell: &Cell, weights: &[f64]) -> Tail {
-    let highest = cell.element.degree + 1;
+    let highest = degree_of(cell.element.dimension(), weights.len());
     let mut shells = [0.0; 3];
     let mut squares = vec![0.0; cell.element.dimension()];
     for (index, weight) in cell.element.space.indices.iter().zip(weights) {
@@ -142,16 +176,18 @@ fn tail(cell: &Cell, weights: &[f64]) -> Tail {
     squares
         .iter_mut()
         .for_each(|square| *square = *square / total * (decay * tail) * (decay * tail));
-    Tail { decay, squares }
+    Tail { decay, over_two: 1.2 * (shells[2] / shells[0]).sqrt().sqrt().max(0.25), squares }
 }
 
 /// At a singularity on the high end of an axis, the weights of successive degrees along it have one sign, and at
 /// one on the low end they alternate. Either way every other one has the same sign, which a wave's do not.
 fn direction(cell: &Cell, weights: &[f64], tail: &Tail, axis: usize) -> Direction {
-    let indices = &cell.element.space.indices;
+    let (indices, dimension) =
+        (&cell.element.space.indices[..weights.len()], cell.element.dimension());
+    let lower = count(dimension, degree_of(dimension, weights.len()) - 1);
     // Of the highest weights with those of so many degrees less.
     let correlation = |fewer: usize| {
-        let products = (cell.element.gradient_count()..indices.len()).filter_map(|function| {
+        let products = (lower..indices.len()).filter_map(|function| {
             let mut lower = indices[function];
             lower[axis] = lower[axis].checked_sub(fewer).filter(|&left| left > 0)?;
             Some(weights[function] * weights[indices.iter().rposition(|&index| index == lower)?])
@@ -159,9 +195,7 @@ fn direction(cell: &Cell, weights: &[f64], tail: &Tail, axis: usize) -> Directio
         let [sum, sizes] =
             products.fold([0.0; 2], |[sum, sizes], product| [sum + product, sizes + product.abs()]);
         // By symmetry, one of each two may be only rounding, whose sign says nothing.
-        sum / sizes
-            .max(NOISE * squared(&weights[cell.element.gradient_count()..]))
-            .max(f64::MIN_POSITIVE)
+        sum / sizes.max(NOISE * squared(&weights[lower..])).max(f64::MIN_POSITIVE)
     };
     Direction {
         error: tail.squares[axis],
@@ -170,81 +204,159 @@ fn direction(cell: &Cell, weights: &[f64], tail: &Tail, axis: usize) -> Directio
     }
 }
 
-/// Raises each cell's error to `weight` times its relative error in one solution. Returns the sum of those.
-pub fn add_errors(
-    found: &mut [CellError],
-    weight: f64,
-    form: &WeakForm,
-    cells: &[Cell],
-    (weights, energies): (&[Vec<f64>], &[Energies]),
-    spreads: &[Spread],
-) -> f64 {
-    let mut whole = 0.0;
-    let volume: f64 = cells.iter().map(|cell| cell.element.volume).sum();
-    for (unknown, Spread { size, .. }) in spreads.iter().enumerate() {
-        let polynomial = |index: usize| &weights[index][cells[index].of_unknown(unknown)];
-        let tails =
-            Vec::from_iter((0..cells.len()).map(|index| tail(&cells[index], polynomial(index))));
-        let local = |index: usize| {
-            cells[index].element.volume / volume * tails[index].squares.iter().sum::<f64>()
-                / (size * size)
-        };
-        let all_local = (0..cells.len()).map(local).sum::<f64>().sqrt().max(f64::MIN_POSITIVE);
-        let totals = total_energies(cells, energies, &form.coupled[unknown], *size, volume);
-        let mut sum = 0.0;
-        for (index, (cell, tail)) in cells.iter().zip(&tails).enumerate() {
-            let of_the_error = energies[index].of_the_error(cell, unknown, tail);
-            let in_energy = (of_the_error[0] / totals[0]).max(of_the_error[1] / totals[1]);
-            let error = weight * (local(index) / all_local + in_energy);
-            sum += error;
-            found[index].jump =
-                found[index].jump.max(energies[index].largest_jumps[unknown] / size);
-            if error > found[index].error {
-                let along = |axis| direction(cell, polynomial(index), tail, axis);
-                found[index] = CellError {
-                    error,
-                    decay: tail.decay,
-                    jump: found[index].jump,
-                    surfaces: cell
-                        .sides
-                        .iter()
-                        .filter(|it| matches!(it.normal, Normal::Curved(_)))
-                        .count(),
-                    directions: (0..tail.squares.len()).map(along).collect(),
-                };
-            }
-        }
-        whole = worse(whole, sum);
-    }
-    whole
+/// The sums that the cells' errors are made of, over one solution or over those at many times or in many instances. It is by unknown.
+pub struct Tally(Vec<OfUnknown>);
+
+#[derive(Clone)]
+struct OfUnknown {
+    cells: Vec<OfCell>,
+    /// The solution's.
+    energies: [f64; 2],
+    least_stiffness: f64,
 }
 
-/// Those of some unknowns together.
-fn total_energies(
-    cells: &[Cell],
-    energies: &[Energies],
-    coupled: &[usize],
-    size: f64,
-    volume: f64,
-) -> [f64; 2] {
-    let dimension = cells[0].element.dimension();
-    let extent = |axis: usize| {
-        cells
-            .iter()
-            .map(|cell| cell.element.patch.bounds[axis])
-            .reduce(|a, b| a.hull(b))
-            .map_or(0.0, |span| span.width())
+#[derive(Clone, Default)]
+struct OfCell {
+    /// The square of what the next degree would add, and the energies of the error.
+    square: f64,
+    energies: [f64; 2],
+    jump: f64,
+    is_cornered: bool,
+    /// The polynomial that added most to that square, and how much.
+    worst: Option<(Vec<f64>, f64)>,
+}
+
+impl Tally {
+    pub fn new(unknowns: usize, cells: usize) -> Self {
+        let cells = vec![OfCell::default(); cells];
+        Self(vec![
+            OfUnknown { cells, energies: [0.0; 2], least_stiffness: f64::INFINITY };
+            unknowns
+        ])
+    }
+
+    /// One solution, which counts for this share of all, and for that share in the energy of the error.
+    pub fn add(
+        &mut self,
+        [share, in_energy]: [f64; 2],
+        form: &WeakForm,
+        cells: &[Cell],
+        (weights, energies): (&[Vec<f64>], &[Energies]),
+    ) {
+        for (unknown, sums) in self.0.iter_mut().enumerate() {
+            sums.cells.par_iter_mut().zip(cells).with_min_len(16).for_each(|(sums, cell)| {
+                let mut polynomial = &weights[cell.index][cell.of_unknown(unknown)];
+                if form.natures[unknown] == Nature::Pressure {
+                    polynomial = &polynomial[..cell.element.gradient_count()];
+                }
+                let (tail, energies) = (tail(cell, polynomial), &energies[cell.index]);
+                let square = share * tail.squares.iter().sum::<f64>();
+                sums.square += square;
+                add_scaled(
+                    &mut sums.energies,
+                    in_energy,
+                    &energies.of_the_error(cell, unknown, &tail),
+                );
+                sums.is_cornered = energies.is_cornered[unknown];
+                sums.jump = sums.jump.max(energies.largest_jumps[unknown]);
+                if sums.worst.as_ref().is_none_or(|&(_, most)| square > most) {
+                    sums.worst = Some((polynomial.to_vec(), square));
+                }
+            });
+            for of_cell in energies {
+                add_scaled(&mut sums.energies, share, &of_cell.of_the_solution[unknown]);
+                let each = of_cell.stiffness[unknown].iter().zip(&of_cell.unit_stiffness);
+                sums.least_stiffness =
+                    each.map(|(its, unit)| its / unit).fold(sums.least_stiffness, f64::min);
+            }
+        }
+    }
+
+    /// Raises each cell's error to `weight` times its relative error. Returns the sum of those, for the worst unknown.
+    pub fn add_to(
+        &self,
+        found: &mut [CellError],
+        weight: f64,
+        form: &WeakForm,
+        cells: &[Cell],
+        spreads: &[Spread],
+    ) -> f64 {
+        let mut whole = 0.0;
+        let volume: f64 = cells.iter().map(|cell| cell.element.volume).sum();
+        let extent = extent(cells);
+        for (unknown, (of_unknown, Spread { size, .. })) in self.0.iter().zip(spreads).enumerate() {
+            let each = || cells.iter().zip(&of_unknown.cells);
+            let local = |(cell, sums): (&Cell, &OfCell)| {
+                cell.element.volume / volume * sums.square / (size * size)
+            };
+            let all_local = each().map(local).sum::<f64>().sqrt().max(f64::MIN_POSITIVE);
+            let totals = self.total_energies(cells, &form.coupled[unknown], *size, volume);
+            let mut sum = 0.0;
+            for ((cell, sums), found) in each().zip(&mut *found) {
+                let in_energy = (sums.energies[0] / totals[0]).max(sums.energies[1] / totals[1]);
+                // Two held values that disagree have an endless energy, but those faces let little of its error spread.
+                let widths = cell.element.patch.bounds.iter().map(|span| span.width());
+                let spreading = if sums.is_cornered {
+                    widths.fold(f64::INFINITY, f64::min) / extent
+                } else {
+                    1.0
+                };
+                let in_energy = spreading * in_energy;
+                let error = weight
+                    * (local((cell, sums)) / all_local
+                        + if form.has_faces(unknown) { in_energy } else { 0.0 });
+                sum += error;
+                found.jump = found.jump.max(sums.jump / size);
+                let Some((polynomial, _)) = sums.worst.as_ref().filter(|_| error > found.error)
+                else {
+                    continue;
+                };
+                let tail = tail(cell, polynomial);
+                let curved =
+                    cell.sides.iter().filter(|it| matches!(it.normal, Normal::Curved(_))).count();
+                *found = CellError {
+                    error,
+                    local: sums.square.sqrt() / size,
+                    decay: if form.timetable.is_some() {
+                        tail.decay.min(tail.over_two)
+                    } else {
+                        tail.decay
+                    },
+                    jump: found.jump,
+                    // A layer grows from where the start meets a face, as a singularity lies where two faces meet.
+                    surfaces: curved.max(usize::from(form.timetable.is_some())),
+                    directions: (0..tail.squares.len())
+                        .map(|axis| direction(cell, polynomial, &tail, axis))
+                        .collect(),
+                };
+            }
+            whole = worse(whole, sum);
+        }
+        whole
+    }
+
+    /// Those of some unknowns together.
+    fn total_energies(
+        &self,
+        cells: &[Cell],
+        coupled: &[usize],
+        size: f64,
+        volume: f64,
+    ) -> [f64; 2] {
+        let slope = LEVEL * size / extent(cells);
+        let each = || coupled.iter().map(|&unknown| &self.0[unknown]);
+        let least_stiffness = each().map(|of| of.least_stiffness).fold(f64::INFINITY, f64::min);
+        [(0, least_stiffness), (1, 1.0)].map(|(kind, stiffness)| {
+            each().map(|of| of.energies[kind]).sum::<f64>().max(stiffness * slope * slope * volume)
+        })
+    }
+}
+
+/// The longest side of a box round them all.
+fn extent(cells: &[Cell]) -> f64 {
+    let along = |axis: usize| {
+        let spans = cells.iter().map(|cell| cell.element.patch.bounds[axis]);
+        spans.reduce(|a, b| a.hull(b)).map_or(0.0, |span| span.width())
     };
-    let slope = LEVEL * size / (0..dimension).map(extent).fold(0.0, f64::max);
-    let stiffnesses = energies.iter().flat_map(|of| {
-        coupled.iter().flat_map(|&unknown| of.stiffness[unknown].iter().zip(&of.unit_stiffness))
-    });
-    let least_stiffness = stiffnesses.map(|(its, unit)| its / unit).fold(f64::INFINITY, f64::min);
-    [(0, least_stiffness), (1, 1.0)].map(|(kind, stiffness)| {
-        let total: f64 = energies
-            .iter()
-            .flat_map(|of| coupled.iter().map(|&unknown| of.of_the_solution[unknown][kind]))
-            .sum();
-        total.max(stiffness * slope * slope * volume)
-    })
+    (0..cells[0].element.dimension()).map(along).fold(0.0, f64::max)
 }

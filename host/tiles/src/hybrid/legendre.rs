@@ -3,17 +3,13 @@
 //! They are orthonormal in the mean over [−1, 1] along each axis, and ordered by degree, so those of a lower degree are a prefix.
 
 use hcpinn_algebra::{Matrix, add_scaled, dot};
+pub use hcpinn_model::tiled::function_count as count;
 
 /// A function's degree along each axis.
 pub type Index = [usize; 3];
 
 /// No space has this degree.
 pub const DEGREES: usize = 16;
-
-/// How many polynomials of up to this degree there are in so many variables.
-pub fn count(variables: usize, degree: usize) -> usize {
-    (1..=variables).fold(1, |count, variable| count * (degree + variable) / variable)
-}
 
 /// The degree of a polynomial with so many weights.
 pub fn degree_of(variables: usize, weights: usize) -> usize {

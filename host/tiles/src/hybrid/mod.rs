@@ -1,4 +1,4 @@
-//! Hybrid high-order elements (Di Pietro and Ern), for steady problems of second order in two and three coordinates.
+//! Hybrid high-order elements (Di Pietro and Ern), for problems of second order in two and three coordinates of space.
 //!
 //! An element has a polynomial of degree k + 1, and each piece of a face between two has one of degree k. Elements
 //! are coupled only through those, so a face may hang, each element has its own degree, and each conserves its flux.
@@ -12,12 +12,21 @@ mod element;
 mod equilibration;
 mod estimate;
 mod faces;
+mod family;
 mod fields;
+mod forcing;
 mod frontal;
+mod implicit;
 mod indicators;
 mod legendre;
 mod modes;
+mod pressure;
+mod projection;
+mod record;
+mod reduced;
 mod rounds;
+mod running_totals;
+mod samples;
 mod side;
 mod singular;
 mod space;
@@ -27,6 +36,7 @@ mod splitting;
 mod steps;
 mod stiffness;
 mod stored;
+mod stored_family;
 mod suitability;
 mod surface;
 mod system;
@@ -41,7 +51,7 @@ use rayon::prelude::*;
 use crate::geometry::Layout;
 use crate::policy::budget::Allowances;
 use crate::policy::hp::{self, LEAST_DEGREE};
-use crate::ranges::Instances;
+use crate::ranges::{Instance, Instances};
 use crate::refinement::{Discretisation, Estimate, Pass, Slab, Solution, Task};
 use crate::statement::{Statement, WeakForm};
 use crate::weights::Sizes;
@@ -50,6 +60,7 @@ use cell::Setting;
 use element::Element;
 use spaces::Spaces;
 use splitting::Splitter;
+pub use suitability::Probe;
 use system::System;
 use transfer::degrees;
 
@@ -59,11 +70,15 @@ const POINTS_FOR_DATA: usize = 10;
 const WORK_EXPONENT: f64 = 0.6;
 
 pub struct Hybrid<'a> {
+    /// The problem, and the same in space alone.
+    whole: &'a Statement,
     statement: &'a Statement,
     form: &'a WeakForm,
     spaces: Spaces,
     /// The second solution reads the data at other points.
     checking_spaces: Spaces,
+    /// Only these need to see what varies in the initial values.
+    starting_spaces: Spaces,
     first_layout: Layout,
     /// Whether that may have missed a piece of the part.
     is_blind: bool,
@@ -77,7 +92,8 @@ pub struct Hybrid<'a> {
 }
 
 impl<'a> Hybrid<'a> {
-    pub fn new(statement: &'a Statement, form: &'a WeakForm, fitted: &[f64]) -> Self {
+    pub fn new(whole: &'a Statement, form: &'a WeakForm, probe: Probe) -> Self {
+        let statement = whole.of_space();
         let spaces = |fewer: usize| {
             let points =
                 form.has_varying_data.map(|it| usize::from(it) * (POINTS_FOR_DATA - fewer));
@@ -85,14 +101,16 @@ impl<'a> Hybrid<'a> {
         };
         let splitter = statement.domain.mesh().map(|mesh| Splitter::new(mesh, statement.unknowns));
         let (first_layout, is_blind) = match statement.domain.mesh().zip(splitter.as_ref()) {
-            Some((mesh, splitter)) => (splitter.first_leaves(statement, mesh), false),
+            Some((mesh, splitter)) => splitter.first_leaves(statement, mesh),
             None => cutting::first_tiles(statement, form),
         };
         let mut hybrid = Self {
             first_layout,
             is_blind,
+            whole,
             statement,
             form,
+            starting_spaces: Spaces::new(statement.orders.len(), [POINTS_FOR_DATA; 2]),
             spaces: spaces(0),
             checking_spaces: spaces(1),
             splitter,
@@ -100,34 +118,50 @@ impl<'a> Hybrid<'a> {
             is_exact: false,
             is_symmetric: true,
         };
-        hybrid.choose_the_matrix(fitted);
+        hybrid.choose_the_matrix(probe);
         hybrid
     }
 
     /// The guess, on the coarsest elements that follow the part.
-    fn start(&self, task: Task) -> Slab {
-        let statement = self.statement;
-        let layout = self.first_layout.clone();
+    fn start(&self, instance: &Instance) -> Slab {
+        let layout = &self.first_layout;
         let degree = if self.splitter.is_some() {
             hp::first_degree_of_leaves(layout.tiles.len())
         } else {
             LEAST_DEGREE
         };
-        let on_box = self.spaces.on_box(degree + 1);
-        let of_patch = |patch: usize| {
-            let Some(element) =
-                Element::new(&statement.geometry, &self.spaces, &layout, patch, degree)
+        self.guessed_on(layout, &vec![degree; layout.patches().len()], instance)
+    }
+
+    /// In time, the guess is the initial values.
+    fn guessed_on(&self, layout: &Layout, degrees: &[usize], instance: &Instance) -> Slab {
+        let statement = self.statement;
+        let spaces =
+            if self.form.has_a_varying_start { &self.starting_spaces } else { &self.spaces };
+        let of_patch = |(patch, &degree): (usize, &usize)| {
+            let on_box = spaces.on_box(degree + 1);
+            let Some(element) = Element::new(&statement.geometry, spaces, layout, patch, degree)
             else {
                 return vec![0.0; statement.unknowns * on_box.functions()];
             };
             let (space, (located, _)) = (&element.space, element.locate(&element.space.places));
-            let guesses = statement.values.guess_at(&located, &task.instances.all[0]).into_iter();
+            let guesses = statement.values.guess_at(&located, instance).into_iter();
             guesses
                 .flat_map(|it| space.in_legendre(on_box, &space.moments(&it, space.functions())))
                 .collect()
         };
-        let weights = vec![(0..layout.patches().len()).into_par_iter().map(of_patch).collect()];
-        Slab { layout, weights, start: None, least_sizes: statement.sizes_of_data.map(|_| 0.0) }
+        let weights = vec![degrees.par_iter().enumerate().map(of_patch).collect()];
+        Slab {
+            layout: layout.clone(),
+            weights,
+            start: None,
+            least_sizes: statement.sizes_of_data.map(|_| 0.0),
+        }
+    }
+
+    /// The first that a task has.
+    fn first_instance(&self, task: Task) -> Instance {
+        self.instance(&self.probes()[0], &task.instances.all[0].fitted)
     }
 
     fn system<'b>(
@@ -151,7 +185,10 @@ impl<'a> Hybrid<'a> {
 
 impl Discretisation for Hybrid<'_> {
     fn allowances(&self) -> Allowances {
-        hp::allowances(self.statement.has_pieces || self.splitter.is_some())
+        match self.form.timetable {
+            Some(_) => hp::ALLOWANCES_IN_TIME,
+            None => hp::allowances(self.whole.has_pieces || self.splitter.is_some()),
+        }
     }
 
     fn work_exponent(&self) -> f64 {
@@ -166,12 +203,20 @@ impl Discretisation for Hybrid<'_> {
     }
 
     fn tiled(&self, solution: &Solution, instances: &Instances) -> Vec<Tiled> {
-        self.stored(solution, instances)
+        if self.is_a_family() {
+            vec![self.separated(solution, instances)]
+        } else {
+            self.stored(solution)
+        }
     }
 
     fn solve(&self, task: Task, earlier: Option<&Pass>) -> Solution {
         let Some(earlier @ Pass { solution, .. }) = earlier else {
-            return self.refine(task, Solution::of(vec![self.start(task)]), 1.0);
+            return self.refine(
+                task,
+                Solution::of(vec![self.start(&self.first_instance(task))]),
+                1.0,
+            );
         };
         // A rough pass says little of how the two estimates will compare.
         let correction = earlier.error() / self.error_by_rounds(solution);
@@ -183,15 +228,21 @@ impl Discretisation for Hybrid<'_> {
         self.refine(task, Solution { errors: Vec::new(), ..other.clone() }, 1.0)
     }
 
-    fn march(&self, _: Task, _: &Sizes, _: f64) -> Solution {
-        unreachable!("a weak form has no time")
+    fn march(&self, task: Task, earlier: Option<&Pass>, _: &Sizes, _: f64) -> Solution {
+        self.solve(task, earlier)
     }
 
     fn on_same_tiles(&self, task: Task, solution: &Solution) -> Result<Solution, Ending> {
+        if self.is_a_family() {
+            return Some(self.for_the_grid(task, solution)?)
+                .filter(|it| it.ended_at.is_none())
+                .ok_or(Ending::Stalled);
+        }
         let slab = &solution.slabs[0];
         let system = self.system(task, &self.spaces, &slab.layout, &degrees(slab))?;
-        let guess = system.projected(slab).remove(0);
-        let (solved, instance) = self.solve_system(&system, (slab, &guess), &mut None)?;
+        let (solved, instance) =
+            self.solved_alone(&system, solution, &system.projected(slab)[0])?;
+        (instance.nonlinearity == 1.0).then_some(()).ok_or(Ending::Stalled)?;
         Ok(system.solution(vec![(instance, solved.weights)], slab.least_sizes.clone()))
     }
 

@@ -104,7 +104,7 @@ pub fn is_self_adjoint(system: &System, bounds: &SpectralBounds) -> bool {
         let Some(found) = cell.evaluate(setting, &weights) else { return false };
         let (mut matrix, _) = stiffness(cell, &found, setting);
         matrix.mirror_upper();
-        let mut residual = cell.residual(&found);
+        let mut residual = cell.residual(setting.form, &weights, &found);
         let size = norm(&residual);
         add_scaled(&mut residual, -1.0, &times(&matrix, &weights));
         norm(&residual) < SYMMETRIC * size && masses(cell, setting, bounds.direction).is_some()

@@ -59,6 +59,7 @@ pub struct Side<'a> {
     /// Where its flux may be read: on the boundary, on either side of a contact, or on a plane that an output names.
     pub rule: Option<Rule>,
     /// Where a join's weights stand among the element's: for each unknown on this side, and then on the other.
+    /// One that does not diffuse has none.
     pub columns: Vec<Range<usize>>,
     pub conditions: Option<Conditions<'a>>,
 }

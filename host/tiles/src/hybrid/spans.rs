@@ -25,7 +25,7 @@ impl Hybrid<'_> {
         let leaves = self.statement.moving_features().flat_map(|features| &features.leaves);
         let slopes = BTreeSet::from_iter(leaves.filter_map(|leaf| {
             let &Leaf::Unknown(unknown, Derivative::First(axis)) = leaf else { return None };
-            Some((unknown.position(), axis))
+            (axis < self.spaces.dimension).then_some((unknown.position(), axis))
         }));
         let setting = Setting { instance, ..system.setting };
         let of_cell = |(cell, weights): (&Cell, &Vec<f64>)| {
@@ -65,7 +65,7 @@ impl Hybrid<'_> {
         };
         self.statement
             .moving_features()
-            .any(|features| features.may_be_narrow(&self.statement.bounds(), span))
+            .any(|features| features.may_be_narrow(&self.statement.domain.spans(), span))
     }
 }
 

@@ -40,24 +40,30 @@ impl Splitter {
         is_large.then(|| if self.is_graded { self.singularities.at_corners(mesh, leaf) } else { 0 })
     }
 
-    /// The mesh's elements, split until their points see every feature.
-    pub fn first_leaves(&self, statement: &Statement, mesh: &Arc<ElementMesh>) -> Layout {
+    /// The mesh's elements, split until their points see every feature, and whether they may still miss one.
+    pub fn first_leaves(&self, statement: &Statement, mesh: &Arc<ElementMesh>) -> (Layout, bool) {
         let mut subdivision = Subdivision::whole(mesh.clone());
-        for _ in 0..MOST_SPLITS_FOR_FEATURES {
-            let gradings: Vec<_> = (subdivision.leaves().par_iter().enumerate())
-                .map(|(index, leaf)| {
-                    let hides =
-                        !statement.features.hidden_in(&subdivision.bounds(index)).is_empty();
-                    hides.then(|| self.grading(mesh, leaf)).flatten()
-                })
-                .collect();
+        for round in 0.. {
+            let hides = |leaf| !statement.features.hidden_in(&subdivision.bounds(leaf)).is_empty();
+            let hiding: Vec<_> =
+                (0..subdivision.leaves().len()).into_par_iter().map(hides).collect();
+            let each = subdivision.leaves().iter().zip(&hiding);
+            let gradings = Vec::from_iter(
+                each.map(|(leaf, hides)| hides.then(|| self.grading(mesh, leaf)).flatten()),
+            );
             let split = gradings.iter().flatten().count();
-            if split == 0 || split << mesh.dimension > hp::MOST_FIRST_LEAVES {
-                break;
+            if split == 0
+                || split << mesh.dimension > hp::MOST_FIRST_LEAVES
+                || round == MOST_SPLITS_FOR_FEATURES
+            {
+                return (
+                    Layout::of_leaves(subdivision, statement.bounds()),
+                    hiding.contains(&true),
+                );
             }
             subdivision = subdivision.split(&gradings);
         }
-        Layout::of_leaves(subdivision, statement.bounds())
+        unreachable!("the last round returns")
     }
 
     /// The next layout, with each leaf's degree. `marked` gives the error of a leaf that is to be refined.

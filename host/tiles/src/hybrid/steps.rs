@@ -4,6 +4,7 @@ use super::frontal::Factors;
 use super::system::{Iterate, System};
 use crate::newton::{Descent, Goal, Step};
 use crate::policy::newton::{self as policy, Outcome};
+use crate::policy::rounds::Continuation;
 use crate::ranges::Instance;
 use crate::weights::{Spread, Weights, add_weights};
 use crate::work::Ending;
@@ -26,6 +27,45 @@ impl System<'_> {
         let steps = Steps { system: self, instance, factors, sizes: Default::default() };
         let step = steps.step_from(&iterate);
         steps.step_from(&steps.moved(&iterate, &step, 1.0)).length <= ROUNDING * step.length
+    }
+
+    /// As `solve`, where the guess may be too far off. The nonlinear terms are then brought in by degrees, from the share of them
+    /// that the guess has. It returns the instance with the share that it has reached.
+    pub fn solve_by_degrees(
+        &self,
+        instance: &Instance,
+        (guess, share): (&Weights, f64),
+        factors: &mut Option<Factors>,
+    ) -> Result<(Iterate, Instance), Ending> {
+        let at = |nonlinearity| Instance { nonlinearity, ..instance.clone() };
+        if share == 1.0 {
+            match self.solve(instance, guess, factors) {
+                Err(Ending::Stalled) if !self.statement.is_linear() => *factors = None,
+                found => return found.map(|iterate| (iterate, instance.clone())),
+            }
+        }
+        let mut solve = |share, guess: &Weights| {
+            self.solve(&at(share), guess, factors).inspect_err(|_| *factors = None)
+        };
+        let resumed = (share < 1.0).then(|| solve(share, guess).ok()).flatten();
+        let mut way =
+            Continuation::after_a_failure_from(if resumed.is_some() { share } else { 0.0 });
+        let mut reached = resumed.map_or_else(|| solve(0.0, guess), Ok)?;
+        while way.done < 1.0 {
+            self.task.check()?;
+            way = match solve(way.next(), &reached.weights) {
+                Ok(iterate) => {
+                    reached = iterate;
+                    way.after_success()
+                }
+                Err(Ending::Stalled) => match way.after_failure() {
+                    Some(shorter) => shorter,
+                    None => break,
+                },
+                Err(ending) => return Err(ending),
+            }
+        }
+        Ok((reached, at(way.done)))
     }
 
     /// From a guess at each cell's polynomials, and the factors of an earlier solve if there are any. It leaves the last that it made.
@@ -53,7 +93,10 @@ impl System<'_> {
             }
             let mut outcomes = ways.into_iter().map(|way| way(&mut iterate));
             match outcomes.find(|&outcome| outcome != Outcome::Stuck).unwrap_or(Outcome::Stuck) {
-                Outcome::Settled => return Ok(iterate),
+                Outcome::Settled => {
+                    self.meet_the_gauges(instance, &mut iterate.weights);
+                    return Ok(iterate);
+                }
                 Outcome::Slowed => {}
                 Outcome::Stuck => break,
             }

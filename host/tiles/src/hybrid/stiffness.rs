@@ -11,6 +11,9 @@ use super::side::Side;
 use super::space::{Mass, multiplied};
 use super::surface::Law;
 
+/// How far a fluid gives way in the matrix. Each step leaves about this share of its error, and rounding leaves 1e-16 over it.
+const GIVE: f64 = 1e-8;
+
 /// A polynomial, as a linear function of some stretches of an element's weights.
 struct Operator {
     matrix: Matrix<f64>,
@@ -70,6 +73,7 @@ pub fn stiffness(cell: &Cell, found: &Evaluated, setting: Setting) -> (Matrix<f6
     add_inside(&mut sum, cell, found, !is_symmetric || setting.form.has_modes);
     (0..cell.sides.len()).for_each(|side| add_side(&mut sum, cell, found, side));
     let Sum { mut matrix, work } = sum;
+    setting.form.pressures().for_each(|pressure| soften(&mut matrix, cell, pressure));
     // One unknown's is symmetric already, unless its flux is not, which the steps then make up for.
     let has_a_contact =
         cell.sides.iter().any(|it| it.conditions.is_some() && !it.columns.is_empty());
@@ -81,6 +85,27 @@ pub fn stiffness(cell: &Cell, found: &Evaluated, setting: Setting) -> (Matrix<f6
         }
     }
     (matrix, work)
+}
+
+/// Nothing in a pressure's own rows holds it, so it could not be eliminated with its element. The matrix lets the fluid give
+/// way a little, which the steps then make up for (an augmented Lagrangian).
+fn soften(matrix: &mut Matrix<f64>, cell: &Cell, pressure: usize) {
+    let (own, idle) = (cell.of_unknown(pressure), cell.idle_weights(pressure));
+    // What eliminating the velocities would leave on the diagonal, if they were not coupled.
+    let complement = |row: usize| {
+        let others = (0..cell.columns)
+            .filter(|&other| !own.contains(&other) && matrix.row(row)[other] != 0.0);
+        let each = others.map(|other| {
+            -matrix.row(row)[other] * matrix.row(other)[row] / matrix.row(other)[other]
+        });
+        each.filter(|term| term.is_finite()).sum::<f64>()
+    };
+    let give = GIVE * complement(own.start + 1);
+    (own.start..idle.start).for_each(|row| matrix.row_mut(row)[row] += give);
+    for row in idle {
+        matrix.row_mut(row).fill(0.0);
+        matrix.row_mut(row)[row] = 1.0;
+    }
 }
 
 fn add_inside(sum: &mut Sum, cell: &Cell, found: &Evaluated, is_whole: bool) {
@@ -120,9 +145,11 @@ fn add_side(sum: &mut Sum, cell: &Cell, found: &Evaluated, index: usize) {
         else {
             continue;
         };
-        for (other, slopes) in
-            stiffness.iter().enumerate().filter(|(_, it)| it.iter().any(|&slope| slope != 0.0))
-        {
+        let is_here = |other: usize| other < unknowns || !side.columns[other].is_empty();
+        let counts = |(other, slopes): &(usize, &Vec<f64>)| {
+            is_here(*other) && slopes.iter().any(|&slope| slope != 0.0)
+        };
+        for (other, slopes) in stiffness.iter().enumerate().filter(counts) {
             let mass = rule.space.mass(slopes, [side.trace.rows(); 2]);
             // What leaves the first side of a contact enters the second.
             for (tested, sign) in (unknown..stiffness.len()).step_by(unknowns).zip([1.0, -1.0]) {
@@ -135,7 +162,7 @@ fn add_side(sum: &mut Sum, cell: &Cell, found: &Evaluated, index: usize) {
 
 /// An unknown on a side that has conditions.
 fn value(cell: &Cell, side: &Side, unknown: usize) -> Operator {
-    match side.columns.get(unknown) {
+    match side.columns.get(unknown).filter(|columns| !columns.is_empty()) {
         Some(columns) => Operator::identity(columns.clone()),
         None => {
             Operator { matrix: Matrix::clone(&side.trace), columns: vec![cell.of_unknown(unknown)] }

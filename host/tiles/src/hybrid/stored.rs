@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::equilibration::{LEAST_STORED_DEGREE, Profiles};
 use super::legendre::{legendre, place_in_grid};
 use super::{Hybrid, transfer};
+use crate::geometry::Layout;
 use crate::interpolation::{Line, transform};
 use crate::ranges::Instances;
 use crate::refinement::{Slab, Solution};
@@ -14,7 +15,8 @@ use crate::weights::Weights;
 
 impl Hybrid<'_> {
     /// One for each mode, or else just one.
-    pub(super) fn stored(&self, solution: &Solution, instances: &Instances) -> Vec<Tiled> {
+    pub(super) fn stored(&self, solution: &Solution) -> Vec<Tiled> {
+        let instances = &Instances::new(&self.statement.domain, &[], &[]);
         let slab @ Slab { layout, .. } = &solution.slabs[0];
         let degrees = Vec::from_iter(transfer::degrees(slab).into_iter().map(|degree| degree + 1));
         let mismatches =
@@ -39,8 +41,7 @@ impl Hybrid<'_> {
             start: None,
             least_sizes: slab.least_sizes.clone(),
         };
-        let is_cut = layout.tiles.iter().any(|tile| tile.is_cut);
-        let elements = if is_cut { Elements::CutHybrid } else { Elements::Hybrid };
+        let elements = elements_of(layout);
         let degrees = vec![highest; self.spaces.dimension];
         let each = Solution::of(vec![stored]).to_tiled(self.statement, &degrees, instances);
         each.into_iter().map(|tiled| Tiled { elements, ..tiled }).collect()
@@ -79,6 +80,10 @@ impl Hybrid<'_> {
         };
         weights.par_iter().enumerate().map(of_patch).collect()
     }
+}
+
+pub fn elements_of(layout: &Layout) -> Elements {
+    if layout.tiles.iter().any(|tile| tile.is_cut) { Elements::CutHybrid } else { Elements::Hybrid }
 }
 
 /// A row for each of Legendre's polynomials: its weights in a stored model's functions.

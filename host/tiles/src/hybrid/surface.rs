@@ -3,11 +3,14 @@
 //! A condition C = 0 that holds a slope need not be written as a flux. With M the matrix that gives it
 //! the flux's normal derivatives, F·n − M·C is the flux that it allows, and holds none of those.
 
+use hcpinn_algebra::add_scaled;
 use hcpinn_problem::expr::Derivative;
 
 use super::element::sum_of_products;
 use super::fields::Fields;
 use super::side::OnSurface;
+use crate::policy::hp::GIVE_OF_A_ROLLER;
+use crate::statement::Nature;
 
 /// What holds for one unknown.
 pub enum Law {
@@ -19,14 +22,13 @@ pub enum Law {
     Continuous,
 }
 
-/// For each unknown. Those that `is_open` refuses stay continuous, and `values` is how many the conditions can read.
+/// For each unknown. Those that `is_open` refuses stay continuous, `values` is how many the conditions can read, and `length` is the part's.
 /// `None` unless the conditions give each of the others either its value alone, or its flux.
 pub fn laws(
-    conditions: &Fields,
-    equations: &Fields,
+    [conditions, equations]: [&Fields; 2],
     surface: &OnSurface,
-    is_open: &[bool],
-    values: usize,
+    (natures, is_open): (&[Nature], &[bool]),
+    (values, length): (usize, f64),
 ) -> Option<Vec<Law>> {
     let mut laws = Vec::from_iter(is_open.iter().map(|_| Law::Continuous));
     let mut with_slopes = Vec::new();
@@ -44,11 +46,14 @@ pub fn laws(
             _ => with_slopes.push(row),
         }
     }
-    let free = Vec::from_iter(
-        (0..laws.len())
-            .filter(|&unknown| is_open[unknown] && matches!(laws[unknown], Law::Continuous)),
-    );
-    (free.len() == with_slopes.len()).then_some(())?;
+    let free = Vec::from_iter((0..laws.len()).filter(|&it| {
+        natures[it] == Nature::Diffusing && is_open[it] && matches!(laws[it], Law::Continuous)
+    }));
+    // Where a pressure is held, its own equation gives the slope of a velocity that has no condition.
+    let is_held =
+        |&it: &usize| natures[it] == Nature::Pressure && matches!(laws[it], Law::Value(_));
+    let pressures = Vec::from_iter((0..laws.len()).filter(is_held));
+    let bound = pressures.get(..free.len().checked_sub(with_slopes.len())?)?;
     let points = equations.points();
     // For each row: its normal derivatives, its value and its derivatives by the values.
     let augmented = |fields: &Fields, row: usize| -> Vec<Vec<f64>> {
@@ -58,8 +63,18 @@ pub fn laws(
         let by_slopes = free.iter().map(|&it| fields.slope_along(row, it, &surface.normal));
         by_slopes.chain([fields.values(row).to_vec()]).chain((0..values).map(by_value)).collect()
     };
-    let mut rows = Vec::from_iter(with_slopes.iter().map(|&row| augmented(conditions, row)));
-    rows.extend(free.iter().map(|&it| augmented(&equations.along(it, &surface.normal), 0)));
+    let fluxes =
+        Vec::from_iter(free.iter().map(|&it| augmented(&equations.along(it, &surface.normal), 0)));
+    let of_condition = |&row: &usize| {
+        let mut entries = augmented(conditions, row);
+        if conditions.held(row).all(|held| held.1 == Derivative::Value) {
+            add_a_spring(&mut entries, &free, &fluxes, length);
+        }
+        entries
+    };
+    let mut rows = Vec::from_iter(with_slopes.iter().map(of_condition));
+    rows.extend(bound.iter().map(|&pressure| augmented(equations, equations.source(pressure))));
+    rows.extend(fluxes);
     eliminate(&mut rows, free.len())?;
     for (&unknown, mut row) in free.iter().zip(rows.split_off(free.len())) {
         if let Some(density) = &surface.density {
@@ -67,9 +82,28 @@ pub fn laws(
         }
         let mut stiffness = row.split_off(free.len() + 1);
         stiffness.iter_mut().flatten().for_each(|slope| *slope = -*slope);
-        laws[unknown] = Law::Flux { values: row.swap_remove(free.len()), stiffness };
+        let mut values = row.swap_remove(free.len());
+        for &pressure in &pressures {
+            let Law::Value(gains) = &laws[pressure] else { continue };
+            let each = values.iter_mut().zip(&mut stiffness[pressure]).zip(gains);
+            each.for_each(|((value, slope), gain)| *value -= std::mem::take(slope) * gain);
+        }
+        laws[unknown] = Law::Flux { values, stiffness };
     }
     Some(laws)
+}
+
+/// A condition on the values of several unknowns, such as a roller on a slanted face, gives way a little to the flux along its own slope.
+fn add_a_spring(condition: &mut [Vec<f64>], free: &[usize], fluxes: &[Vec<Vec<f64>>], length: f64) {
+    let each = fluxes.iter().enumerate().flat_map(|(own, flux)| &flux[own]);
+    let give = GIVE_OF_A_ROLLER * length / each.fold(0.0, |most: f64, slope| most.max(slope.abs()));
+    let slopes =
+        Vec::from_iter(free.iter().map(|&unknown| condition[free.len() + 1 + unknown].clone()));
+    for (slopes, flux) in slopes.iter().zip(fluxes) {
+        for (entries, of_flux) in condition.iter_mut().zip(flux) {
+            add_scaled(entries, give, &sum_of_products([(slopes, of_flux)]));
+        }
+    }
 }
 
 /// Gauss's elimination of the first columns by as many first rows, at all the points at once.

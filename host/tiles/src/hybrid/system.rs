@@ -4,8 +4,8 @@ use hcpinn_algebra::dot;
 use hcpinn_problem::expr::Interval;
 use rayon::prelude::*;
 
-use super::balance::balancing;
-use super::cell::{Cell, Setting, squared};
+use super::balance::{balancing, is_sheared};
+use super::cell::{Cell, Evaluated, Setting, squared};
 use super::element::{Element, Outline};
 use super::equilibration::{at_faces, is_mended_by_faces};
 use super::faces::Survey;
@@ -33,7 +33,7 @@ const BYTES_A_NUMBER: f64 = 9.0;
 const GRIDS_IN_A_CUT_TILE: usize = 4;
 /// Subtrees with less than one over this of the factors are counted as if each were factored by one thread.
 const MOST_AT_ONCE: usize = 32;
-/// An unknown counts as at least this share of those in its flux. Any other may be in different units.
+/// An unknown counts as at least this share of its companions. Any other may be in different units.
 const LEAST_SIZE: f64 = 1e-3;
 /// However small an unknown's range is, its errors count against this share of its size. Below that is rounding.
 const FINEST_SCALE: f64 = 1e-6;
@@ -41,6 +41,7 @@ const FINEST_SCALE: f64 = 1e-6;
 pub struct System<'a> {
     pub setting: Setting<'a>,
     pub task: Task<'a>,
+    pub statement: &'a Statement,
     pub layout: &'a Layout,
     pub cells: Vec<Cell<'a>>,
     /// For each cell's joins, the cell on their first side, and which of that one's sides they are.
@@ -70,7 +71,8 @@ impl<'a> System<'a> {
         let joins = Vec::from_iter(faces.joins.iter().map(|join| {
             (
                 join.patches,
-                join.slot(unknowns, 0) * join.piece.functions(spaces.dimension, join.degree),
+                join.sets_before(setting.form, unknowns)
+                    * join.piece.functions(spaces.dimension, join.degree),
             )
         }));
         let weights = Vec::from_iter(
@@ -103,7 +105,7 @@ impl<'a> System<'a> {
                 let [functions, points] = [element.space.functions(), element.space.places.count()];
                 task.work.add(points as f64 * (WORK_A_POINT + (functions * functions) as f64));
             }
-            let mut cell = Cell::new(setting, element);
+            let mut cell = Cell::new(setting, *patch, element);
             for join in joins.iter().map(|&join| &faces.joins[join]) {
                 cell.add_join(setting, join, usize::from(join.patches[1] == *patch));
             }
@@ -121,6 +123,7 @@ impl<'a> System<'a> {
         Ok(Self {
             setting,
             task,
+            statement,
             layout,
             cells: leaves.par_iter().map(cell).collect::<Option<_>>().ok_or(Ending::Stalled)?,
             first_sides,
@@ -162,7 +165,9 @@ impl<'a> System<'a> {
             let mut weights = polynomials[index].clone();
             weights.resize(cell.columns, 0.0);
             for (side, &(first, its_side)) in cell.sides.iter().zip(&self.first_sides[index]) {
-                for (slot, columns) in side.columns.iter().enumerate() {
+                for (slot, columns) in
+                    side.columns.iter().enumerate().filter(|(_, it)| !it.is_empty())
+                {
                     let polynomial = &polynomials[first]
                         [self.cells[first].of_unknown(slot % self.setting.unknowns)];
                     weights[columns.clone()].copy_from_slice(&times(
@@ -178,20 +183,52 @@ impl<'a> System<'a> {
 
     /// Where the conditions cannot be read, the residual is NaN.
     pub fn iterate(&self, instance: &Instance, weights: Weights) -> Iterate {
+        let (residuals, energies) = self.residuals_with(instance, &weights, |cell, found| {
+            Energies::of(self.setting.form, cell, found)
+        });
+        Iterate { weights, residuals, energies }
+    }
+
+    pub fn residuals(&self, instance: &Instance, weights: &Weights) -> Weights {
+        self.residuals_with(instance, weights, |_, _| ()).0
+    }
+
+    fn residuals_with<T: Default + Send>(
+        &self,
+        instance: &Instance,
+        weights: &Weights,
+        more: impl Fn(&Cell, &Evaluated) -> T + Sync,
+    ) -> (Weights, Vec<T>) {
         let setting = Setting { instance, ..self.setting };
         let of_cell = |(cell, weights): (&Cell<'a>, &Vec<f64>)| {
-            let points = cell.element.space.places.count() as f64
-                * (WORK_A_POINT + 3.0 * cell.element.space.functions() as f64);
-            self.task.work.add(
-                self.setting.unknowns as f64 * (points + WORK_A_SIDE * cell.sides.len() as f64),
-            );
+            self.count_an_evaluation(cell);
             match cell.evaluate(setting, weights) {
-                Some(found) => (cell.residual(&found), Energies::of(cell, &found)),
-                None => (vec![f64::NAN; cell.columns], Energies::default()),
+                Some(found) => (cell.residual(setting.form, weights, &found), more(cell, &found)),
+                None => (vec![f64::NAN; cell.columns], T::default()),
             }
         };
-        let (residuals, energies) = self.cells.par_iter().zip(&weights).map(of_cell).unzip();
-        Iterate { weights, residuals, energies }
+        self.cells.par_iter().zip(weights).map(of_cell).unzip()
+    }
+
+    /// How many sets of factors may be kept at once.
+    pub fn factors_that_fit(&self) -> usize {
+        ((budget::most_bytes(self.statement.budget.bytes) / self.bytes / 1.5) as usize).max(1)
+    }
+
+    /// Whether it is linear, with one matrix for each rate.
+    pub fn is_exact_at_all_times(&self) -> bool {
+        let form = self.setting.form;
+        self.setting.is_exact
+            && !form.changes_the_matrix[0]
+            && form.totals.as_ref().is_none_or(|it| !it.varies)
+    }
+
+    pub fn count_an_evaluation(&self, Cell { element, sides, .. }: &Cell) {
+        let points = element.space.places.count() as f64
+            * (WORK_A_POINT + 3.0 * element.space.functions() as f64);
+        self.task
+            .work
+            .add(self.setting.unknowns as f64 * (points + WORK_A_SIDE * sides.len() as f64));
     }
 
     pub fn factor(&self, instance: &Instance, weights: &Weights) -> Result<Factors, Ending> {
@@ -217,7 +254,9 @@ impl<'a> System<'a> {
     pub fn solve_each(&self, factors: &Factors, sides: &[Weights]) -> Vec<Weights> {
         let of_an_entry = WORK_AN_ENTRY / 5.0 + 2.0 * sides.len() as f64;
         self.task.work.add(of_an_entry * self.front.entries as f64);
-        factors.solve(&self.front, sides)
+        let mut changes = factors.solve(&self.front, sides);
+        changes.iter_mut().for_each(|change| self.keep_the_gauges(change));
+        changes
     }
 
     /// From each instance with its weights. `least_sizes` are what the errors count against.
@@ -232,17 +271,12 @@ impl<'a> System<'a> {
     fn kept(&self, instance: &Instance, weights: Weights) -> (Weights, Weights) {
         let setting = Setting { instance, ..self.setting };
         let of_cell = |(cell, weights): (&Cell<'a>, Vec<f64>)| {
-            let Element { space, degree, .. } = &cell.element;
-            let in_legendre = |weights: &[f64]| {
-                let each = weights.chunks(space.functions()).take(setting.unknowns);
-                each.flat_map(|it| space.in_legendre(setting.spaces.on_box(degree + 1), it))
-                    .collect()
-            };
+            let in_legendre = |weights: &[f64]| cell.in_legendre(setting, weights);
             let is_read = cell.sides.iter().any(|side| side.rule.is_some());
             let found = is_read.then(|| cell.evaluate(setting, &weights)).flatten();
             let mut mismatches = vec![0.0; cell.of_unknown(setting.unknowns).start];
             match found {
-                Some(found) if is_mended_by_faces(cell) => {
+                Some(found) if is_mended_by_faces(cell) && !is_sheared(setting, cell) => {
                     mismatches.extend(at_faces(cell, &weights, &found))
                 }
                 Some(found) => {
@@ -262,7 +296,7 @@ impl<'a> System<'a> {
     }
 
     /// The root mean square of an unknown.
-    fn norm(&self, weights: &Weights, unknown: usize) -> f64 {
+    pub fn norm(&self, weights: &Weights, unknown: usize) -> f64 {
         let volumes = Vec::from_iter(self.cells.iter().map(|cell| cell.element.volume));
         let squares = Vec::from_iter(
             self.cells
@@ -281,19 +315,24 @@ impl<'a> System<'a> {
     }
 
     pub fn spreads(&self, weights: &Weights) -> Vec<Spread> {
-        let mut spreads = Vec::from_iter((0..self.setting.unknowns).map(|unknown| {
-            let (norm, span) = (self.norm(weights, unknown), self.span(weights, unknown));
-            Spread { norm, span, size: span.error_scale(norm).max(FINEST_SCALE * norm) }
-        }));
+        self.sized(
+            (0..self.setting.unknowns)
+                .map(|unknown| (self.norm(weights, unknown), self.span(weights, unknown))),
+        )
+    }
+
+    /// From each unknown's norm and span.
+    pub fn sized(&self, each: impl Iterator<Item = (f64, Interval)>) -> Vec<Spread> {
+        let spread = |(norm, span): (f64, Interval)| Spread {
+            norm,
+            span,
+            size: span.error_scale(norm).max(FINEST_SCALE * norm),
+        };
+        let mut spreads = Vec::from_iter(each.map(spread));
         let sizes = Vec::from_iter(spreads.iter().map(|spread| spread.size));
-        for (unknown, (spread, coupled)) in
-            spreads.iter_mut().zip(&self.setting.form.coupled).enumerate()
-        {
-            // A flux that holds only other unknowns says nothing of this one's units.
-            let least = coupled
-                .iter()
-                .filter(|_| coupled.contains(&unknown))
-                .map(|&other| LEAST_SIZE * sizes[other]);
+        for (spread, companions) in spreads.iter_mut().zip(&self.setting.form.companions) {
+            let least =
+                companions.iter().map(|&(other, factor)| LEAST_SIZE * factor * sizes[other]);
             let size = least.fold(spread.size, f64::max);
             spread.size = if size > 0.0 { size } else { 1.0 };
         }

@@ -16,17 +16,22 @@ fn error(shape: &str, halvings: usize, degree: usize) -> f64 {
         Problem::parse(&Source::new("test", &text), &[]).unwrap_or_else(|it| panic!("{it}"));
     let statement = Statement::new(&problem).unwrap_or_else(|error| panic!("{error}"));
     let form = statement.weak_form.as_ref().unwrap();
-    let hybrid = Hybrid::new(&statement, form, &[]);
+    let probe = super::Probe { fitted: &[], watcher: &crate::work::Unwatched };
+    let hybrid = Hybrid::new(&statement, form, probe);
     let mut mesh = hybrid.first_layout.mesh.clone();
     (0..halvings)
         .for_each(|_| mesh.refine(&statement.bounds(), &mut |it| Mesh::halved(&[0, 1], it)));
     let layout = Layout::by(|tile| statement.geometry.cut_patches(tile), mesh, statement.bounds());
-    hybrid.with_a_task(&[], 1e-12, |task| {
+    hybrid.with_a_task(probe, 1e-12, |task| {
         let degrees = vec![degree; layout.patches().len()];
         let system = hybrid.system(task, &hybrid.spaces, &layout, &degrees).unwrap();
 
         let solved = system
-            .solve(system.setting.instance, &system.projected(&hybrid.start(task))[0], &mut None)
+            .solve(
+                system.setting.instance,
+                &system.projected(&hybrid.start(system.setting.instance))[0],
+                &mut None,
+            )
             .unwrap();
         let squares = system.cells.iter().zip(&solved.weights).map(|(cell, weights)| {
             let space = &cell.element.space;

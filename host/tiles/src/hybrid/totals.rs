@@ -3,6 +3,7 @@
 //! With the totals held, the problem is local. So Newton's method runs on those few numbers alone, with slopes by differences.
 
 use hcpinn_algebra::{Matrix, cholesky, cholesky_solve, dot};
+use hcpinn_problem::expr::Expr;
 
 use super::Hybrid;
 use super::frontal::Factors;
@@ -22,23 +23,15 @@ const UNDETERMINED: f64 = 1e-6;
 const SHORTEST_STEP: f64 = 1e-10;
 
 impl Hybrid<'_> {
-    /// From a guess, which is a slab's. It leaves the last factors that it made, and returns the instance with its totals.
+    /// From a guess. It leaves the last factors that it made, and returns the instance with its totals.
     pub(super) fn solve_system(
         &self,
         system: &System,
-        (start, guess): (&Slab, &Weights),
+        (mut instance, guess): (Instance, &Weights),
         factors: &mut Option<Factors>,
     ) -> Result<(Iterate, Instance), Ending> {
-        let mut instance = system.setting.instance.clone();
-        let Some(totals) = &self.form.totals else {
-            return Ok((system.solve(&instance, guess, factors)?, instance));
-        };
-        let values = self.totals_of(system, totals, &Solution::of(vec![start.clone()]));
-        instance.totals = totals.leaves.iter().copied().zip(values).collect();
         let mut iterate = system.solve(&instance, guess, factors)?;
-        if totals.of_the_solution.is_empty() {
-            return Ok((iterate, instance));
-        }
+        let Some(totals) = self.varying_totals() else { return Ok((iterate, instance)) };
         for _ in 0..STEADY_FACTORISATIONS {
             instance =
                 self.step_of_totals(system, totals, (&iterate.weights, &instance), factors)?;
@@ -53,9 +46,24 @@ impl Hybrid<'_> {
         Err(Ending::Stalled)
     }
 
-    fn totals_of(&self, system: &System, totals: &Totals, solution: &Solution) -> Vec<f64> {
-        let tiled = &self.stored(solution, system.task.instances)[0];
-        totals.values(tiled, &self.statement.domain, &system.setting.instance.fitted)
+    /// If any of them holds an unknown.
+    pub(super) fn varying_totals(&self) -> Option<&Totals> {
+        self.form.totals.as_ref().filter(|totals| !totals.of_the_solution.is_empty())
+    }
+
+    /// Each nonlocal term, with its value in a slab.
+    pub(super) fn totals_in(&self, slab: &Slab, instance: &Instance) -> Vec<(Expr, f64)> {
+        let Some(totals) = &self.form.totals else { return Vec::new() };
+        let values = self.totals_of(totals, &Solution::of(vec![slab.clone()]), instance);
+        totals.leaves.iter().copied().zip(values).collect()
+    }
+
+    fn totals_of(&self, totals: &Totals, solution: &Solution, instance: &Instance) -> Vec<f64> {
+        totals.values(
+            self.stored(solution).swap_remove(0),
+            &self.statement.domain,
+            [&instance.ranged, &instance.fitted],
+        )
     }
 
     /// From the solution for the totals that an instance holds.
@@ -71,7 +79,7 @@ impl Hybrid<'_> {
         let excess = |instance: &Instance, weights: Weights| {
             let sizes = self.statement.sizes_of_data.clone();
             let solution = system.solution(vec![(instance.clone(), weights)], sizes);
-            let found = self.totals_of(system, totals, &solution);
+            let found = self.totals_of(totals, &solution, instance);
             Vec::from_iter(varying.iter().map(|&index| found[index] - instance.totals[index].1))
         };
         let base = excess(instance, weights.clone());

@@ -92,7 +92,7 @@ impl Discretisation for LeastSquares<'_> {
         steady::refine(self.context(task), other.clone(), None, usize::MAX)
     }
 
-    fn march(&self, task: Task, least_sizes: &Sizes, margin: f64) -> Solution {
+    fn march(&self, task: Task, _: Option<&Pass>, least_sizes: &Sizes, margin: f64) -> Solution {
         time::march(self.context(task), least_sizes, margin)
     }
 

@@ -32,6 +32,7 @@ fn error(tiles: usize, degree: usize) -> f64 {
         most_work: f64::INFINITY,
         allowances: Allowances::default(),
         effort: 1.0,
+        places: &[],
         watcher: &Unwatched,
     };
     let context = method.context(task);

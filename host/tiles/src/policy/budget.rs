@@ -56,6 +56,17 @@ pub fn effort_for_switches(switches: usize) -> f64 {
     (switches as f64 / SWITCHES_COVERED).max(1.0)
 }
 
+/// What a method may spend while its error is still large, if one for fronts is waiting to be tried.
+pub fn before_giving_way(switches: usize) -> f64 {
+    SECOND * (1.2 + 0.02 * switches as f64)
+}
+
+/// Whether a pass in time would take several times the largest allowance, once there has been enough work to tell: in all, and in this
+/// pass, which has come through a share of the time.
+pub fn is_hopeless([in_all, in_the_pass]: [f64; 2], share: f64) -> bool {
+    in_all > 5.0 * SECOND && in_the_pass > SECOND.max(3.0 * share * allowance(f64::INFINITY))
+}
+
 /// The effort with which a first pass ends at this much work.
 pub fn effort_for(work: f64) -> f64 {
     work / (OVERRUN * allowance(f64::INFINITY))

@@ -2,6 +2,8 @@
 //!
 //! A degree here is that of a tile's faces and of its gradient. Its polynomial has one more.
 
+use hcpinn_problem::expr::Interval;
+
 use super::budget::Allowances;
 
 /// The first tiles have this. With less, the weights of the second solution would be too few to show a decay.
@@ -37,9 +39,13 @@ const AXES_IF_UNRESOLVED: f64 = 0.02;
 /// With this correlation, the weights lean towards a singularity. The cut is then this near to it, as in a geometric mesh.
 const LEANING: f64 = 0.5;
 const GRADING: f64 = 0.25;
+const AT_BOTH_ENDS: f64 = 0.2;
 /// A round refines the worst tiles that hold a share of the error within these (Dörfler's marking), and takes that much off theirs.
 pub const MARKED_SHARES: [f64; 2] = [0.3, 0.85];
 const GAIN_OF_REFINING: f64 = 0.55;
+/// A patch lies round a place within so many of its widths from its middle. It is refined with that share of the worst error there.
+const NEAR_A_PLACE: f64 = 1.0;
+const OF_THE_WORST_NEAR: f64 = 0.1;
 /// So many modes beyond the wanted ones are followed, in a Krylov space that restarts after that many blocks.
 pub const GUARDS: usize = 2;
 pub const BLOCKS: usize = 4;
@@ -50,20 +56,45 @@ pub const COARSER: f64 = 3.0;
 /// The error of a solution is at least this share of its difference from a rougher one, and at most that many times as large.
 const OF_THE_DIFFERENCE: [f64; 2] = [0.5, 10.0];
 
+/// A roller on a slanted face is a spring that gives way by this share of what the part does. A stiffer one would only add rounding.
+pub const GIVE_OF_A_ROLLER: f64 = 1e-8;
+
+/// In time, a round aims its steps at the last round's error over this, and at no more than that. They are taken to add that share of their aim.
+const GAIN_OF_A_ROUND: f64 = 4.0;
+const ROUGHEST_AIM: f64 = 1e-2;
+pub const OF_THE_AIM_IN_TIME: f64 = 0.3;
+/// The second solution's steps aim at so many times the error.
+pub const ROUGHER_IN_TIME: f64 = 4.0;
+/// A field is known to this share of its norm at best.
+pub const ROUNDING_OF_A_FIELD: f64 = 3e-14;
+/// A grid of instances misses most at the ends of the ranges, and by about this share of that in the mean.
+pub const OF_THE_MISS_AT_A_PROBE: f64 = 0.7;
+
+/// For a round's steps in time, after one whose elements had this error.
+pub fn aim_in_time(error: Option<f64>, tolerance: f64) -> f64 {
+    error.map_or(ROUGHEST_AIM, |error| error / GAIN_OF_A_ROUND).min(ROUGHEST_AIM).max(tolerance)
+}
+
 /// A part's data have three digits, so it gets just enough for the verdict
 /// `converged`. With no interfaces the error falls far faster, and five digits cost little more.
 pub fn allowances(has_interfaces: bool) -> Allowances {
     Allowances(match has_interfaces {
         true => &[(3e-5, 40.0), (1e-8, 1.0), (0.0, 0.3)],
-        false => &[(1e-5, 40.0), (3e-7, 3.0), (1e-8, 1.0), (0.0, 0.42)],
+        false => &[(1e-5, 40.0), (3e-7, 3.0), (1e-8, 1.0), (0.0, 0.55)],
     })
 }
+
+/// A round in time takes hundreds of steps. Its error gathers in the early layers, which few samples see, so it is worth a digit more.
+pub const ALLOWANCES_IN_TIME: Allowances =
+    Allowances(&[(3e-5, 70.0), (3e-6, 11.0), (3e-7, 3.0), (1e-8, 1.0), (0.0, 0.42)]);
 
 /// What is known of one tile's error.
 #[derive(Clone, Default)]
 pub struct CellError {
     /// Its share of the relative error.
     pub error: f64,
+    /// The relative error within it, however small it is.
+    pub local: f64,
     /// The ratio of the weights of two successive degrees.
     pub decay: f64,
     pub directions: Vec<Direction>,
@@ -196,6 +227,13 @@ impl CellError {
     }
 }
 
+/// The shares of a tile's width at which it is cut, for one that `change` gives. Where nothing inside it varies, an error that leans to
+/// neither of two faces lies at both.
+pub fn cuts(share: f64, ends: [End; 2], is_driven_from_faces: bool) -> Vec<f64> {
+    let is_at_both = is_driven_from_faces && share == 0.5 && !ends.contains(&End::Free);
+    if is_at_both { vec![AT_BOTH_ENDS, 1.0 - AT_BOTH_ENDS] } else { vec![share] }
+}
+
 /// The share of the error to mark, for it to fall to this share of itself. A round that goes too far can double the work.
 pub fn marked_share(wanted: f64) -> f64 {
     ((1.0 - 0.8 * wanted) / GAIN_OF_REFINING).clamp(MARKED_SHARES[0], MARKED_SHARES[1])
@@ -212,6 +250,37 @@ pub fn threshold(cells: &[CellError], share: f64) -> f64 {
     };
     // A little less, so that tiles which differ by rounding are refined alike.
     0.99 * errors.into_iter().find(is_enough).unwrap_or(0.0)
+}
+
+/// In time, a round is too costly to spend on the worst few tiles. So it marks any that is well above its share of the tolerance,
+/// unless the others dwarf it.
+pub fn threshold_in_time(cells: &[CellError], share: f64, tolerance: f64) -> f64 {
+    const OF_THE_MEAN: f64 = 0.3;
+    let whole: f64 = cells.iter().map(|cell| cell.error).sum();
+    threshold(cells, share).min((OF_THE_MEAN * whole).max(tolerance) / cells.len() as f64)
+}
+
+/// The worst of some patches that lie round a place, each with its box.
+pub fn round_a_place<'a>(
+    patches: impl Iterator<Item = (&'a CellError, &'a [Interval])>,
+    place: &[f64],
+) -> impl Iterator<Item = usize> {
+    let is_near = |bounds: &[Interval]| {
+        bounds
+            .iter()
+            .zip(place)
+            .all(|(span, at)| (at - span.middle()).abs() <= NEAR_A_PLACE * span.width())
+    };
+    let near = Vec::from_iter(
+        patches
+            .enumerate()
+            .filter(|(_, (_, bounds))| is_near(bounds))
+            .map(|(patch, (cell, _))| (patch, cell.local)),
+    );
+    let worst = near.iter().map(|&(_, local)| local).fold(0.0, f64::max);
+    near.into_iter()
+        .filter(move |&(_, local)| local > OF_THE_WORST_NEAR * worst)
+        .map(|(patch, _)| patch)
 }
 
 /// A solution's error over its difference from a rougher one, if their errors are in this ratio.

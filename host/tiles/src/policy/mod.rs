@@ -1,9 +1,12 @@
 //! Every decision on accuracy and work. Each is a function of plain numbers, so it is tested without a solve.
 
+pub mod bdf;
 pub mod budget;
 pub mod degrees;
 pub mod estimate;
+pub mod grids;
 pub mod hp;
+pub mod krylov;
 pub mod marking;
 pub mod newton;
 pub mod passes;

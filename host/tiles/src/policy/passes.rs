@@ -10,6 +10,8 @@ use crate::work::Ending;
 /// Under this error, and that tolerance, rounding decides.
 pub const GOAL: f64 = 1e-13;
 const LEAST_TOLERANCE: f64 = 1e-15;
+/// Under this error, the verdict is `converged`.
+pub const CONVERGED: f64 = 3e-5;
 /// A tile with this error is at its rounding already.
 pub const ROUNDING: f64 = 1e-14;
 /// The first two for an eigenproblem. Its modes have more rounding in them, which finer tiles only make worse.

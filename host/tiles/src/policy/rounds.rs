@@ -94,6 +94,23 @@ impl Rounds {
     }
 }
 
+/// How far the rounds have got that ended short: in time, or in the share of the nonlinear terms. Coarse elements may be the cause.
+#[derive(Default)]
+pub struct DeadEnds {
+    farthest: f64,
+    idle: usize,
+}
+
+impl DeadEnds {
+    pub fn may_be_passed(&mut self, reached: f64) -> bool {
+        const GAIN: f64 = 1.02;
+        const MOST_IDLE: usize = 4;
+        self.idle = if reached > GAIN * self.farthest { 0 } else { self.idle + 1 };
+        self.farthest = self.farthest.max(reached);
+        self.idle < MOST_IDLE
+    }
+}
+
 /// `last_round` is that round's work, and `error` the one that the pass is expected to have by now.
 pub fn is_worth_another(spent: f64, last_round: f64, error: f64) -> bool {
     spent + ROUND_AND_ESTIMATE * last_round < steady_allowance(error)
@@ -123,6 +140,11 @@ impl Continuation {
     pub const TOLERANCE: f64 = 3e-3;
     /// Where a step this short fails, the branch of solutions has turned back.
     const SHORTEST_STEP: f64 = 1e-4;
+
+    /// Where the whole way from there has been tried.
+    pub fn after_a_failure_from(done: f64) -> Self {
+        Self { done, step: if done > 0.0 { done } else { 1.0 / 16.0 } }
+    }
 
     pub fn next(self) -> f64 {
         (self.done + self.step).min(1.0)

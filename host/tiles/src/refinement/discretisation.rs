@@ -6,7 +6,7 @@ use hcpinn_problem::Budget;
 use super::estimate::Estimate;
 use super::solution::Solution;
 use crate::policy::budget::{self, Allowances};
-use crate::policy::passes::{FREE_GAIN, Summary, is_growing};
+use crate::policy::passes::{CONVERGED, FREE_GAIN, Summary, is_growing};
 use crate::ranges::Instances;
 use crate::weights::Sizes;
 use crate::work::{Ending, Watcher, Work};
@@ -22,6 +22,8 @@ pub struct Task<'a> {
     /// What its errors are worth, and what multiplies that.
     pub allowances: Allowances,
     pub effort: f64,
+    /// The points at which some outputs need more accuracy.
+    pub places: &'a [Vec<f64>],
     pub watcher: &'a dyn Watcher,
 }
 
@@ -51,7 +53,13 @@ pub trait Discretisation: Sync {
 
     /// Solves an initial-value problem. The unknowns count as at least `least_sizes`, however small
     /// they are at some time, and the errors in space are planned to be `margin` times under the tolerance.
-    fn march(&self, task: Task, least_sizes: &Sizes, margin: f64) -> Solution;
+    fn march(
+        &self,
+        task: Task,
+        earlier: Option<&Pass>,
+        least_sizes: &Sizes,
+        margin: f64,
+    ) -> Solution;
 
     /// Solves for other instances, and changes no tile.
     fn on_same_tiles(&self, task: Task, solution: &Solution) -> Result<Solution, Ending>;
@@ -60,6 +68,11 @@ pub trait Discretisation: Sync {
 
     /// As in `Pass`.
     fn resonance(&self, task: Task, solution: &Solution) -> Option<(usize, f64)>;
+
+    /// Whether the next method should be tried, where this pass is its best and no other is worth its work.
+    fn gives_way(&self, best: &Pass) -> bool {
+        best.error() > CONVERGED
+    }
 }
 
 /// A solution to one tolerance, and what is known of it.

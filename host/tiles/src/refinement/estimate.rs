@@ -21,6 +21,8 @@ pub struct Estimate {
     pub leak_place: Vec<f64>,
     /// Whether that is more than coarse tiles explain, so that nothing bounds the error.
     pub is_unbalanced: bool,
+    /// Whether a shock seems to form, in equations that do not say how fast it goes.
+    pub has_a_shock_with_no_speed: bool,
     /// The error that comes from rounding the points at which steep sources are read. Two solutions can share it by chance.
     pub rounding: f64,
     /// The residual on the second solution's points, over the size of the equations' terms.
@@ -52,6 +54,13 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// With what the degrees along the ranges leave out.
+    pub(crate) fn add_spectra(&mut self, spectra: Vec<Spectrum>) {
+        self.error = spectra.iter().map(Spectrum::remainder).fold(self.error, f64::max);
+        self.largest_error = spectra.iter().map(Spectrum::tail).fold(self.largest_error, f64::max);
+        self.spectra = spectra;
+    }
+
     /// Adds an error that the two solutions share.
     pub(crate) fn widen(&mut self, shared: f64) {
         [&mut self.error, &mut self.largest_error, &mut self.imbalance]

@@ -3,6 +3,7 @@
 use hcpinn_model::tiled::Tiled;
 
 use super::discretisation::{Discretisation, Pass, Task};
+use super::methods::Others;
 use super::solution::Solution;
 use crate::features::MovingFeatures;
 use crate::policy::budget::{self, Allowances};
@@ -20,13 +21,16 @@ const ON_THE_SAME_TILES: f64 = 1e-8;
 const ON_DIFFERENT_TILES: f64 = 1e-10;
 
 pub struct Refinement<'a> {
-    discretisation: Box<dyn Discretisation + 'a>,
-    statement: &'a Statement,
+    pub(super) discretisation: Box<dyn Discretisation + 'a>,
+    pub(super) statement: &'a Statement,
+    pub(super) others: Others<'a>,
     pub fitted: Vec<f64>,
     pub work: Work,
     pub enough_residual: f64,
     /// The error that some outputs need, while they are not yet as accurate as is asked.
     pub wanted_error: Option<f64>,
+    /// The points at which those read the solution.
+    pub wanted_places: Vec<Vec<f64>>,
     /// What every allowance of work is multiplied by.
     pub effort: f64,
     summaries: Vec<Summary>,
@@ -51,15 +55,17 @@ impl<'a> Refinement<'a> {
         fitted: Vec<f64>,
         enough_residual: f64,
     ) -> Self {
-        let switches = statement.evolution.map_or(0, |time| statement.planes[time.axis].len());
         Self {
             discretisation,
             statement,
+            others: Others::default(),
             fitted,
             work: Work::default(),
             enough_residual,
             wanted_error: None,
-            effort: statement.budget.effort * budget::effort_for_switches(switches),
+            wanted_places: Vec::new(),
+            effort: statement.budget.effort
+                * budget::effort_for_switches(statement.switches_in_time()),
             summaries: Vec::new(),
             history: Vec::new(),
             latest: None,
@@ -93,14 +99,15 @@ impl<'a> Refinement<'a> {
         })
     }
 
-    /// Takes one more pass, unless none is worth it. Returns how that ended.
-    pub fn take_pass(&mut self, watcher: &dyn Watcher) -> Option<Ending> {
+    /// By the present method.
+    pub(super) fn take_own_pass(&mut self, watcher: &dyn Watcher) -> Option<Ending> {
         let Self { statement, discretisation, .. } = &*self;
         let Plan { tolerance, divisions } = self.plan()?;
         let instances = Instances::new(&statement.domain, &divisions, &self.fitted);
         let before = self.spent();
         let allowance = self.allowances().of(self.best().map_or(f64::INFINITY, Pass::error));
-        let most_work = budget::OVERRUN * self.effort * allowance;
+        let most_work = (budget::OVERRUN * self.effort * allowance).min(self.patience());
+        (self.work.spent() < self.patience()).then_some(())?;
         let task = self.task(&instances, tolerance, most_work, watcher);
         // With ranges, an error above the tolerance may be theirs.
         let known = if divisions.is_empty() { &self.summaries[..] } else { &[] };
@@ -126,7 +133,9 @@ impl<'a> Refinement<'a> {
             points: pass.points,
             residual: pass.estimate.as_ref().map_or(f64::NAN, |estimate| estimate.residual),
         });
-        self.keep(pass, self.spent() - before);
+        let work =
+            pass.solution.work_of_a_round.map_or(self.spent() - before, |it| it / self.effort);
+        self.keep(pass, work);
         Some(ending)
     }
 
@@ -179,6 +188,7 @@ impl<'a> Refinement<'a> {
             most_work,
             allowances: self.allowances(),
             effort: *effort,
+            places: &self.wanted_places,
             watcher,
         }
     }
@@ -191,7 +201,9 @@ impl<'a> Refinement<'a> {
 
     fn solve(&self, task: Task, earlier: Option<&Pass>, margin_in_space: f64) -> Solution {
         match self.statement.evolution {
-            Some(_) => self.discretisation.march(task, &self.least_sizes(), margin_in_space),
+            Some(_) => {
+                self.discretisation.march(task, earlier, &self.least_sizes(), margin_in_space)
+            }
             None => self.discretisation.solve(task, earlier),
         }
     }

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use hcpinn_model::tiled::{Elements, Node, Tiled, Tiling};
 use hcpinn_problem::expr::Interval;
 
+use super::family::Family;
+use super::level::Level;
 use crate::geometry::{Layout, Mesh};
 use crate::policy::hp::CellError;
 use crate::ranges::{Division, Instances};
@@ -58,8 +61,14 @@ pub struct Solution {
     pub spans: BTreeMap<Watched, Interval>,
     /// The eigenvalues of the modes that follow the wanted ones among its weights.
     pub guards: Vec<f64>,
+    /// For hybrid elements with time or ranges. The one slab then has only the last weights that were solved for.
+    pub family: Option<Arc<Family>>,
     /// Some earlier rounds of hybrid tiles, the latest last.
     pub earlier: Vec<Solution>,
+    /// What its last round took, where a finer pass would go on from there with more like it.
+    pub work_of_a_round: Option<f64>,
+    /// For a method on grids, these stand in the place of the slabs. The finest is the last.
+    pub levels: Vec<Arc<Level>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -102,7 +111,10 @@ impl Solution {
             spreads: Vec::new(),
             spans: BTreeMap::new(),
             guards: Vec::new(),
+            family: None,
             earlier: Vec::new(),
+            levels: Vec::new(),
+            work_of_a_round: None,
         }
     }
 
@@ -121,7 +133,8 @@ impl Solution {
 
     pub fn tiles(&self) -> usize {
         let all = self.slabs.iter().flat_map(|slab| &slab.layout.tiles);
-        all.filter(|tile| !tile.patches.is_empty()).count()
+        let of_a_grid = self.levels.last().map_or(0, |level| level.solved.tiled.tiling.tiles());
+        all.filter(|tile| !tile.patches.is_empty()).count() + of_a_grid
     }
 
     /// One for each mode, or else just one.
@@ -177,6 +190,7 @@ pub fn assemble(
     stack(&layouts, axis, &mut tiling);
     Tiled {
         mesh: None,
+        separated: None,
         tiling,
         materials: statement.geometry.materials.clone(),
         degrees: degrees.to_vec(),

@@ -1,20 +1,30 @@
 //! A problem as the tiles need it: compiled, and with no graph, so that threads can share it.
 
+mod balances;
+mod in_time;
+mod line_form;
 mod nonlocal;
 mod relations;
 mod sites;
+mod spectral_form;
 mod spectrum;
 mod start;
+mod timetable;
 mod totals;
 mod weak_form;
 
+pub use balances::Nature;
+pub use in_time::InTime;
+pub use line_form::{AtNodes, Entry, FIRST_VALUE, Inputs, Kind, LineForm, Rows};
 pub use nonlocal::NonlocalTerm;
 pub use relations::{Linearised, Located, Relations, rate};
 pub use sites::Place;
+pub use spectral_form::SpectralForm;
 pub use spectrum::SpectralBounds;
-pub use start::{Evolution, evolution, guess};
+pub use start::{Evolution, advancing_front, evolution, guess};
+pub use timetable::Timetable;
 pub use totals::Totals;
-pub use weak_form::{Contact, Watched, WeakForm};
+pub use weak_form::{Contact, Gauge, Watched, WeakForm};
 
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf, Line, Program};
@@ -65,6 +75,11 @@ pub struct Statement {
     pub sizes_of_data: Sizes,
     /// Or what keeps it from having one.
     pub weak_form: std::result::Result<WeakForm, &'static str>,
+    /// For steps in time with two or three coordinates of space: the same problem, as `Problem::in_space` makes it.
+    pub in_space: Option<Box<Statement>>,
+    /// For the methods on grids, where those apply.
+    pub line_form: Option<LineForm>,
+    pub spectral_form: Option<SpectralForm>,
     pub has_pieces: bool,
     pub geometry: Geometry,
     pub features: Features,
@@ -78,16 +93,27 @@ pub struct Statement {
 
 impl Statement {
     pub fn new(written: &Problem) -> Result<Self> {
+        let mut line_form = LineForm::of(written);
+        if let Err(error) = written.lowered()?.check_interfaces() {
+            // Finite volumes follow a conductivity that jumps with an unknown.
+            let form = line_form.as_mut().filter(|form| form.follows_its_jumps);
+            form.ok_or(error)?.is_needed = true;
+        }
         let mut statement = Self::as_written(written)?;
-        if let (Some(contact), Err(obstacle)) = (written.contacts.first(), &statement.weak_form) {
+        let in_space = (written.domain.coordinates() > 2).then(|| written.in_space()).flatten();
+        statement.in_space =
+            in_space.and_then(|problem| Some(Box::new(Self::as_written(&problem).ok()?)));
+        (statement.line_form, statement.spectral_form) = (line_form, SpectralForm::of(written));
+        let form = &statement.of_space().weak_form;
+        if let (Some(contact), Err(obstacle)) = (written.contacts.first(), form) {
             let error = contact.text.error(format!("a contact cannot go with {obstacle}"));
             return Err(error.help("put a thin region in its place, whose conductivity is its thickness over the contact's resistance"));
         }
         let meshed = written.domain.shape.as_ref().filter(|_| written.domain.mesh().is_some());
-        if let (Some(shape), Err(obstacle)) = (meshed, &statement.weak_form) {
+        if let (Some(shape), Err(obstacle)) = (meshed, form) {
             let error = Error::input(format!("a mesh cannot go with {obstacle}")).at(&shape.place);
             return Err(error.help(
-                "a mesh takes steady equations of the form `div(flux) + source = 0`; give whatever changes from place to place a physical group of its own",
+                "a mesh takes equations of the form `div(flux) + source = 0`, or `c*u_t = div(flux) + source`; give whatever changes from place to place a physical group of its own",
             ));
         }
         if statement.may_be_unstable && statement.equations.moving.is_some() {
@@ -105,7 +131,6 @@ impl Statement {
 
     fn as_written(written: &Problem) -> Result<Self> {
         let problem = &*written.lowered()?;
-        problem.check_interfaces()?;
         check_fixed_shape(written)?;
         let graph = problem.graph();
         let domain = &problem.domain;
@@ -163,7 +188,13 @@ impl Statement {
             values: compiled(&Vec::from_iter(unknowns().map(|unknown| graph.unknown(unknown)))),
             geometry: Geometry::new(problem, &curves, edges),
             sizes_of_data: unknowns().map(|unknown| size_of_data(problem, unknown)).collect(),
-            weak_form: WeakForm::of(problem, &pieces, &guess),
+            weak_form: match written.is_unbounded() {
+                true => Err("an unbounded axis"),
+                false => WeakForm::of(problem, &pieces, &features, &guess),
+            },
+            in_space: None,
+            line_form: None,
+            spectral_form: None,
             has_pieces: !pieces.is_empty() || divisions.iter().any(|of| !of.breaks.is_empty()),
             features,
             divisions,
@@ -174,6 +205,26 @@ impl Statement {
             planes,
             evolution,
         })
+    }
+
+    /// What hybrid elements solve.
+    pub(crate) fn of_space(&self) -> &Self {
+        self.in_space.as_deref().unwrap_or(self)
+    }
+
+    /// Whether hybrid elements can step through its time.
+    pub fn can_be_stepped(&self) -> bool {
+        self.in_space.as_ref().is_some_and(|statement| statement.weak_form.is_ok())
+    }
+
+    /// Whether it has a switch on an unknown or nothing to smooth a shock, and finite volumes cannot take it.
+    pub fn has_a_front_beyond_reach(&self) -> bool {
+        let may_shock = !self.is_linear() && self.orders.iter().all(|&order| order < 2);
+        self.line_form.is_none() && !self.is_a_line() && (self.jumps_with_an_unknown || may_shock)
+    }
+
+    pub(crate) fn switches_in_time(&self) -> usize {
+        self.evolution.map_or(0, |time| self.planes[time.axis].len())
     }
 
     /// The range of each coordinate.

@@ -3,7 +3,7 @@
 use hcpinn_model::tiled::plane_of;
 use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf};
 use hcpinn_problem::ids::UnknownId;
-use hcpinn_problem::{Form, Problem, Role, Site, sampling};
+use hcpinn_problem::{Face, Form, Problem, Role, Site, sampling};
 
 /// An axis along which the solution evolves from conditions at one place.
 #[derive(Clone, Copy)]
@@ -75,8 +75,12 @@ pub fn evolution(problem: &Problem) -> Option<Evolution> {
 pub fn guess(problem: &Problem, unknown: UnknownId, evolution: Option<Evolution>) -> Expr {
     let graph = problem.graph();
     let domain = &problem.domain;
-    if let Some((given, _)) = problem.trial[unknown].a {
+    let start = problem.starts.iter().find(|start| start.0 == unknown).map(|start| start.1);
+    if let Some(given) = start.or(problem.trial[unknown].a.as_ref().map(|given| given.0)) {
         return given;
+    }
+    if let Some(front) = advancing_front(problem) {
+        return front;
     }
     let mut means = Vec::new();
     for set in problem.conditions.iter().filter(|set| set.unknown == unknown) {
@@ -127,6 +131,45 @@ pub fn guess(problem: &Problem, unknown: UnknownId, evolution: Option<Evolution>
     } else {
         means.iter().sum::<f64>() / means.len().max(1) as f64
     })
+}
+
+/// For a steady equation that is not linear in its slopes and has no higher derivative, such as the eikonal. No step leads away from
+/// a constant there. So the guess has the values that are held on a face of each axis, and grows away from a lone face as the equation asks.
+pub fn advancing_front(problem: &Problem) -> Option<Expr> {
+    let (graph, domain) = (problem.graph(), &problem.domain);
+    let [residual] = problem.residuals.to_vec()[..] else { return None };
+    let is_by_slopes = |&(unknown, by): &(UnknownId, Derivative)| {
+        graph.highest_order(graph.partial(residual, Leaf::Unknown(unknown, by))) == 1
+            && by.order() == 1
+    };
+    let is_steady =
+        domain.time().is_none() && domain.coordinates() > 1 && problem.starts.is_empty();
+    (is_steady
+        && graph.highest_order(residual) == 1
+        && problem.derivatives().iter().any(is_by_slopes))
+    .then_some(())?;
+    let (mut guess, mut faces) = (graph.constant(0.0), Vec::<Face>::new());
+    for set in &problem.conditions {
+        let (&Site::Face(face), Ok(Form { slope: None, data })) = (&set.site, set.form) else {
+            return None;
+        };
+        faces.iter().all(|other| other.axis != face.axis).then(|| faces.push(face))?;
+        guess = graph
+            .add(guess, graph.restrict(graph.sub(data, guess), face.axis, domain.position(face)));
+    }
+    let [face] = faces[..] else { return faces.first().map(|_| guess) };
+    let depth =
+        graph.scale(-face.outward(), graph.shift(-domain.position(face), graph.input(face.axis)));
+    let with_slope = |slope: f64| graph.add(guess, graph.scale(slope, depth));
+    let sign_with = |slope: f64| {
+        let guessed = graph.substitute(graph.settled(graph.local_part(residual)), |leaf| {
+            let Leaf::Unknown(_, by) = leaf else { return None };
+            Some(graph.derivative(graph.settled(with_slope(slope)), by))
+        });
+        graph.values(guessed, &sampling::centre(domain))[0].signum()
+    };
+    let (mut slopes, at_rest) = ((-60..60).map(|power| libm::ldexp(1.0, power)), sign_with(0.0));
+    slopes.find(|&slope| sign_with(slope) == -at_rest).map(with_slope)
 }
 
 /// One of Newton's steps from zero, for a relation that holds only an unknown's value.

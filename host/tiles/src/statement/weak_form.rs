@@ -1,15 +1,17 @@
-//! A steady problem of second order as fluxes and sources, with the contacts between its regions.
+//! A problem of second order in space as fluxes and sources, with the contacts between its regions.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf, Node, Program};
 use hcpinn_problem::ids::{Each, Id, UnknownId};
 use hcpinn_problem::points::Points;
-use hcpinn_problem::{Conservation, EIGENVALUE, Face, Pieces, Problem, Role, Site, sampling};
+use hcpinn_problem::{Condition, Conservation, EIGENVALUE, Face, Pieces, Problem, Role, Site};
 
+use super::balances::{Balance, Guessed, Nature};
 use super::relations::Relations;
+use super::timetable::Timetable;
 use super::totals::Totals;
-use crate::features::MovingFeatures;
+use crate::features::{Features, MovingFeatures};
 
 /// A node is on a plane within this share of the mesh's size.
 const ON_A_PLANE: f64 = 1e-9;
@@ -25,13 +27,37 @@ pub struct WeakForm {
     pub totals: Option<Totals>,
     /// For each unknown, those whose gradients are in its flux, such as the components of a displacement.
     pub coupled: Vec<Vec<usize>>,
+    pub natures: Vec<Nature>,
+    /// For each unknown, those that give it a size where it is zero throughout, each with the factor that converts their units.
+    pub companions: Vec<Vec<(usize, f64)>>,
+    pub gauges: Vec<Gauge>,
+    /// If it has time. That is then the first of an instance's ranged parameters.
+    pub timetable: Option<Timetable>,
+    /// For each unknown, whether the equations hold its rate.
+    pub is_stored: Vec<bool>,
+    pub has_a_rate_in_a_condition: bool,
+    /// For each ranged parameter, whether the matrix depends on it.
+    pub changes_the_matrix: Vec<bool>,
+    /// Whether an initial value varies with the place.
+    pub has_a_varying_start: bool,
     /// Whether anything varies with the place, other than by a switch: in the equations, and in the conditions.
     pub has_varying_data: [bool; 2],
     /// Whether some unknown is carried along, by a term of first order in its own equation.
     pub has_a_drift: bool,
     pub has_modes: bool,
+    /// Whether a condition binds the values of several unknowns.
+    pub has_a_roller: bool,
+    /// The longest side of the box.
+    pub length: f64,
     /// For each coordinate, the planes that outputs are taken on or end at.
     pub output_planes: Vec<Vec<f64>>,
+}
+
+/// A condition at a point, which fixes the level of a pressure.
+pub struct Gauge {
+    pub unknown: usize,
+    pub point: Vec<f64>,
+    pub condition: Relations,
 }
 
 /// What a check needs the span of, beside the unknowns' values.
@@ -109,6 +135,7 @@ impl WeakForm {
     pub fn of(
         problem: &Problem,
         pieces: &Pieces,
+        features: &Features,
         guess: &Each<UnknownId, Expr>,
     ) -> Result<Self, &'static str> {
         let (graph, domain) = (problem.graph(), &problem.domain);
@@ -116,11 +143,12 @@ impl WeakForm {
         let in_contacts = problem.contacts.iter().flat_map(|contact| opening(problem, contact));
         let conditions = Vec::from_iter(conditions.chain(in_contacts));
         obstacle(problem, pieces, &conditions).map_or(Ok(()), Err)?;
-        let equations = problem
-            .in_divergence_form()
-            .ok_or("an equation that is not `div(flux) + source = 0`")?;
-        let equations =
-            Vec::from_iter(equations.into_iter().map(|it| problem.times_the_measure(it)));
+        let balances = Guessed { problem, guess }.balances()?;
+        let natures = Vec::from_iter(balances.iter().map(|balance| balance.nature));
+        let equations = Vec::from_iter(balances.iter().map(|balance| &balance.equation));
+        if problem.modes.is_some() && natures.iter().any(|&nature| nature != Nature::Diffusing) {
+            return Err("an eigenvalue and an unknown that does not diffuse");
+        }
         let fluxes = Vec::from_iter(equations.iter().flat_map(|it| it.flux.iter().copied()));
         if problem.modes.is_some()
             && graph.leaves(&[&fluxes[..], &conditions].concat()).contains(&EIGENVALUE)
@@ -133,11 +161,12 @@ impl WeakForm {
             let parts = |at: usize| if problem.scope.is_complex() { [at, at ^ 1] } else { [at; 2] };
             Vec::from_iter(BTreeSet::from_iter(slopes.flat_map(|term| parts(term.0.position()))))
         };
-        let each = || problem.unknowns().ids().zip(&equations);
-        let roots = Vec::from_iter(each().flat_map(|(unknown, equation)| {
-            let sign = sign_of_diffusion(problem, equation.flux[0], unknown, guess);
-            equation.flux.iter().chain([&equation.source]).map(move |&root| graph.scale(sign, root))
-        }));
+        let each = || problem.unknowns().ids().zip(equations.iter().copied());
+        let roots = Vec::from_iter(
+            equations.iter().flat_map(|it| it.flux.iter().chain([&it.source])).copied(),
+        );
+        let all = [&roots[..], &conditions].concat();
+        let coupled = Vec::from_iter(equations.iter().map(|equation| in_flux(&equation.flux)));
         let varies = |roots: &[Expr]| {
             let each = groups(problem).flat_map(|group| in_group(problem, roots, group));
             let sided = Vec::from_iter(each.map(|root| graph.one_sided(root, domain.dimension())));
@@ -149,62 +178,172 @@ impl WeakForm {
             !graph.is_zero(by_value) && graph.highest_order(by_value) == 0
         };
         let drifts = |(unknown, equation): (UnknownId, &Conservation)| {
-            graph
-                .derivatives_in(&[equation.source])
-                .iter()
-                .any(|term| term.0 == unknown && term.1.order() == 1)
-                || equation.flux.iter().any(|&flux| is_carried(flux, unknown))
+            graph.derivatives_in(&[equation.source]).iter().any(|term| {
+                term.0 == unknown && term.1.axes().any(|axis| axis < domain.coordinates())
+            }) || equation.flux.iter().any(|&flux| is_carried(flux, unknown))
         };
         Ok(Self {
             relations: by_group(problem, &roots, guess),
             on_borders: on_borders(problem, guess),
-            within: within(problem, guess),
-            totals: Totals::of(problem, &[&roots[..], &conditions].concat())?,
+            within: within(problem, &natures, guess),
+            totals: Totals::of(problem, &all)?,
             contacts: problem.contacts.iter().map(|it| Contact::new(problem, it, guess)).collect(),
-            coupled: equations.iter().map(|equation| in_flux(&equation.flux)).collect(),
+            companions: companions(Guessed { problem, guess }, &balances, &coupled),
+            gauges: gauges(problem, &natures, guess)?,
+            timetable: Timetable::of(problem, &all, pieces, features),
+            is_stored: problem
+                .unknowns()
+                .ids()
+                .map(|it| problem.order_along(it, domain.coordinates()) > 0)
+                .collect(),
+            has_a_rate_in_a_condition: graph
+                .derivatives_in(&conditions)
+                .iter()
+                .any(|term| term.1.order_along(domain.coordinates()) > 0),
+            changes_the_matrix: changes_the_matrix(problem, &all),
+            has_a_varying_start: varies(&Vec::from_iter(problem.start_values())),
+            coupled,
             output_planes: pieces.named_planes.clone(),
             has_varying_data: [varies(&roots), varies(&conditions)],
             has_modes: problem.modes.is_some(),
+            has_a_roller: conditions
+                .iter()
+                .any(|&it| graph.highest_order(it) == 0 && graph.derivatives_in(&[it]).len() > 1),
+            length: domain.bounds().iter().map(|span| span.width()).fold(0.0, f64::max),
             has_a_drift: each().any(drifts),
+            natures,
         })
     }
+
+    pub fn has_faces(&self, unknown: usize) -> bool {
+        self.natures[unknown % self.natures.len()] == Nature::Diffusing
+    }
+
+    pub fn pressures(&self) -> impl Iterator<Item = usize> {
+        (0..self.natures.len()).filter(|&unknown| self.natures[unknown] == Nature::Pressure)
+    }
+}
+
+fn changes_the_matrix(problem: &Problem, relations: &[Expr]) -> Vec<bool> {
+    let (graph, domain) = (problem.graph(), &problem.domain);
+    let slopes = relations.iter().flat_map(|&root| {
+        let terms = graph
+            .leaves(&[root])
+            .into_iter()
+            .filter(|leaf| matches!(leaf, Leaf::Unknown(..) | Leaf::Jump(_)));
+        terms.map(move |term| graph.partial(root, term))
+    });
+    let leaves = graph.leaves(&Vec::from_iter(slopes));
+    (domain.coordinates()..domain.dimension())
+        .map(|axis| leaves.contains(&Leaf::Input(axis)))
+        .collect()
+}
+
+/// The components of a displacement or of a velocity go with each other, and a pressure with the viscous stress of its flow.
+fn companions(
+    guessed: Guessed,
+    balances: &[Balance],
+    coupled: &[Vec<usize>],
+) -> Vec<Vec<(usize, f64)>> {
+    let (graph, domain) = (guessed.problem.graph(), &guessed.problem.domain);
+    // A flux that holds only other unknowns says nothing of this one's units.
+    let of_flux = |(unknown, coupled): (usize, &Vec<usize>)| {
+        Vec::from_iter(
+            coupled.iter().filter(|_| coupled.contains(&unknown)).map(|&other| (other, 1.0)),
+        )
+    };
+    let mut companions = Vec::from_iter(coupled.iter().enumerate().map(of_flux));
+    let length = domain.bounds().iter().map(|span| span.width()).fold(0.0, f64::max);
+    for (pressure, balance) in
+        balances.iter().enumerate().filter(|(_, it)| it.nature == Nature::Pressure)
+    {
+        let terms = graph.derivatives_in(&[balance.equation.source]);
+        for &(velocity, by) in &terms {
+            let Derivative::First(axis) = by else { continue };
+            companions[velocity.position()]
+                .extend(terms.iter().map(|term| (term.0.position(), 1.0)));
+            let Some(&flux) = balances[velocity.position()].equation.flux.get(axis) else {
+                continue;
+            };
+            let viscosity = guessed.slopes(flux, velocity, by)[0]
+                / guessed.slopes(flux, UnknownId::at(pressure), Derivative::Value)[0];
+            companions[pressure].extend(
+                viscosity.is_finite().then(|| (velocity.position(), viscosity.abs() / length)),
+            );
+        }
+    }
+    companions
+}
+
+/// Only a pressure takes a condition at a point, and only if nothing else rests on its level.
+fn gauges(
+    problem: &Problem,
+    natures: &[Nature],
+    guess: &Each<UnknownId, Expr>,
+) -> Result<Vec<Gauge>, &'static str> {
+    let graph = problem.graph();
+    let at_points = problem.conditions.iter().filter_map(|set| match &set.site {
+        Site::Point(held) => Some((set, held)),
+        _ => None,
+    });
+    let gauge = |(set, held): (&Condition, &Vec<(usize, f64)>)| {
+        let level = (set.unknown, Derivative::Value);
+        let others = problem.relations().into_iter().filter(|&root| root != set.mismatch);
+        let is_free = !graph.derivatives_in(&Vec::from_iter(others)).contains(&level);
+        let mut held = held.clone();
+        held.sort_by_key(|&(axis, _)| axis);
+        let is_a_gauge = natures[set.unknown.position()] == Nature::Pressure
+            && held.iter().map(|held| held.0).eq(0..problem.domain.coordinates())
+            && graph.derivatives_in(&[set.mismatch]) == [level]
+            && graph.is_linear(&[set.mismatch]);
+        (is_a_gauge && is_free).then(|| Gauge {
+            unknown: set.unknown.position(),
+            point: held.iter().map(|held| held.1).collect(),
+            condition: Relations::new(problem, &[set.mismatch], guess, Vec::new()),
+        })
+    };
+    at_points.map(gauge).collect::<Option<_>>().ok_or("a condition at a point")
 }
 
 /// `conditions` has the contacts' relations too.
 fn obstacle(problem: &Problem, pieces: &Pieces, conditions: &[Expr]) -> Option<&'static str> {
     let (graph, domain) = (problem.graph(), &problem.domain);
-    let relations = [&problem.residuals.to_vec()[..], conditions].concat();
+    let relations = Vec::from_iter(
+        problem.residuals.iter().chain(conditions).copied().chain(problem.start_values()),
+    );
     let borders = domain.shape.iter().flat_map(|shape| &shape.borders).map(|border| border.level());
-    let mut levels = borders.chain(graph.jumps_in(&relations)).chain(pieces.curves.iter().copied());
-    let is_cut = domain.mesh().is_none() && levels.any(|level| domain.is_oblique(graph, level));
+    let mut surfaces =
+        borders.chain(graph.jumps_in(&relations)).chain(pieces.curves.iter().copied());
+    let is_cut = domain.mesh().is_none() && surfaces.any(|level| domain.is_oblique(graph, level));
     let has = |role: Role| domain.axes.iter().any(|axis| axis.role == role);
     let has_no_flux =
         |contact| opening(problem, contact).iter().any(|&it| graph.highest_order(it) == 0);
+    let moves = |level: Expr| {
+        let varies = |mut axes: std::ops::Range<usize>| {
+            axes.any(|axis| graph.leaves(&[level]).contains(&Leaf::Input(axis)))
+        };
+        varies(0..domain.coordinates()) && varies(domain.coordinates()..domain.dimension())
+    };
+    // The steps in time close in on a switch that is thrown everywhere at once.
+    let is_an_event = |level: Expr| {
+        !problem.starts.is_empty()
+            && problem.inputs_of(level).iter().all(|&axis| axis >= domain.coordinates())
+    };
+    let levels = Vec::from_iter(
+        graph.jumps_in(&relations).into_iter().filter(|&it| graph.is_given(it) || !is_an_event(it)),
+    );
     let obstacles = [
         (domain.coordinates() < 2, "only one coordinate"),
-        (domain.time().is_some(), "time"),
-        (domain.dimension() > domain.coordinates(), "a range or a signal"),
-        (
-            domain
-                .axes
-                .iter()
-                .any(|it| it.open.is_some() || ![Role::Bounded, Role::Periodic].contains(&it.role)),
-            "an unbounded axis",
-        ),
+        (domain.time().is_some(), "time, unless the initial values are given plainly"),
+        (problem.signals.is_some(), "a signal"),
         (is_cut && has(Role::Periodic), "a periodic axis and a curved or a slanted surface"),
         (!problem.contacts.is_empty() && has(Role::Periodic), "a periodic axis"),
         (is_cut && domain.has_angle(), "an angle and a curved or a slanted surface"),
+        (levels.iter().any(|&level| !graph.is_given(level)), "a switch on an unknown"),
+        (levels.iter().any(|&level| !graph.is_known(level)), "a switch on a fitted value"),
         (
-            problem.conditions.iter().any(|set| matches!(set.site, Site::Point(_))),
-            "a condition at a point",
-        ),
-        (
-            graph.jumps_in(&relations).into_iter().any(|level| !graph.is_given(level)),
-            "a switch on an unknown",
-        ),
-        (
-            graph.jumps_in(&relations).into_iter().any(|level| !graph.is_known(level)),
-            "a switch on a fitted value",
+            graph.jumps_in(&relations).into_iter().any(moves),
+            "a switch that moves with time or a range",
         ),
         (cuts_an_element(problem, &relations), "a switch that runs through the mesh's elements"),
         (
@@ -214,24 +353,6 @@ fn obstacle(problem: &Problem, pieces: &Pieces, conditions: &[Expr]) -> Option<&
         (problem.contacts.iter().any(has_no_flux), "a given jump other than 0"),
     ];
     obstacles.into_iter().find(|&(is_there, _)| is_there).map(|(_, what)| what)
-}
-
-/// −1 if a flux falls as its own unknown's slope along the first axis rises, as in `div(-k*grad(u))`.
-fn sign_of_diffusion(
-    problem: &Problem,
-    flux: Expr,
-    unknown: UnknownId,
-    guess: &Each<UnknownId, Expr>,
-) -> f64 {
-    let graph = problem.graph();
-    let slope = graph.partial(flux, Leaf::Unknown(unknown, Derivative::First(0)));
-    let guessed = graph.substitute(slope, |leaf| {
-        let Leaf::Unknown(other, derivative) = leaf else { return None };
-        Some(graph.derivative(guess[other], derivative))
-    });
-    let values = graph
-        .values(graph.settled(graph.local_part(guessed)), &sampling::held_out(&problem.domain, 4));
-    if values.iter().all(|&value| value < 0.0) { -1.0 } else { 1.0 }
 }
 
 /// With no mesh there is one.
@@ -268,13 +389,19 @@ fn on_borders(
     found
 }
 
-fn within(problem: &Problem, guess: &Each<UnknownId, Expr>) -> Vec<((usize, f64), Relations)> {
+fn within(
+    problem: &Problem,
+    natures: &[Nature],
+    guess: &Each<UnknownId, Expr>,
+) -> Vec<((usize, f64), Relations)> {
     let (graph, domain) = (problem.graph(), &problem.domain);
     let faces = (0..domain.coordinates())
         .flat_map(|axis| [false, true].map(|is_high| Face { axis, is_high }));
     let level = |face: Face| {
         let slope = |unknown| graph.leaf(Leaf::Unknown(unknown, Derivative::First(face.axis)));
-        let slopes = Vec::from_iter(problem.unknowns().ids().map(slope));
+        let diffusing =
+            problem.unknowns().ids().filter(|it| natures[it.position()] == Nature::Diffusing);
+        let slopes = Vec::from_iter(diffusing.map(slope));
         ((face.axis, domain.position(face)), Relations::new(problem, &slopes, guess, Vec::new()))
     };
     faces.filter(|&face| domain.is_within(face)).map(level).collect()
@@ -285,6 +412,7 @@ fn cuts_an_element(problem: &Problem, relations: &[Expr]) -> bool {
     let (graph, Some(mesh)) = (problem.graph(), problem.domain.mesh()) else { return false };
     let nodes =
         Points::from_fn(mesh.dimension, mesh.nodes.len(), |node, axis| mesh.nodes[node][axis]);
+    let is_of_space = |level| problem.domain.fixed_axes(graph, level).is_some();
     let cuts = |group: usize, level: Expr| {
         let values = graph.values(level, &nodes);
         let slack = ON_A_PLANE * Interval::of(values.iter().copied()).width();
@@ -297,6 +425,6 @@ fn cuts_an_element(problem: &Problem, relations: &[Expr]) -> bool {
     };
     groups(problem).any(|group| {
         let levels = graph.jumps_in(&in_group(problem, relations, group)).into_iter();
-        levels.filter(|&level| graph.is_given(level)).any(|level| cuts(group, level))
+        levels.filter(|&level| is_of_space(level)).any(|level| cuts(group, level))
     })
 }

@@ -7,8 +7,9 @@ use hcpinn_core::{Binary, Unary};
 use super::functions::{Function, functions, hint_for};
 use super::lexer::Kind;
 use super::{Parser, function_named};
+use crate::domain::TIME;
 use crate::error::{Error, Place, Result};
-use crate::expr::{Expr, Leaf, MOST_DUMMIES, Node};
+use crate::expr::{Expr, Leaf, MOST_DUMMIES, Node, Sought};
 use crate::scope::space::Reduction;
 
 impl Parser<'_> {
@@ -28,6 +29,9 @@ impl Parser<'_> {
             Some(Function::Mean) => self.integral(start, opening, true)?,
             Some(Function::Maximum) => self.extreme(start, opening, 1.0)?,
             Some(Function::Minimum) => self.extreme(start, opening, -1.0)?,
+            Some(Function::Argmax) => self.place_of_extreme(start, opening, ("argmax", 1.0))?,
+            Some(Function::Argmin) => self.place_of_extreme(start, opening, ("argmin", -1.0))?,
+            Some(Function::When) => self.event(start, opening)?,
             _ => {
                 let first = if let Some(Function::If) = function {
                     self.condition()
@@ -185,15 +189,57 @@ impl Parser<'_> {
     fn extreme(&mut self, start: usize, opening: Range<usize>, sign: f64) -> Result<Expr> {
         let graph = &self.scope.graph;
         let body = graph.scale(sign, self.real_expression()?);
+        if let Some(axis) = self.last_input() {
+            let place = self.close_call(start, opening)?;
+            return Ok(graph.scale(sign, self.scope.scan(body, axis, Sought::Largest, &place)?));
+        }
         let has_place = self.accept(',');
         if has_place && !self.is_location_next() {
             let error = self.error(self.peek().bytes, "expected a place");
-            return Err(error.help("write `maximum(E)`, `maximum(E, x = 0)` or `maximum(E, REGION)`; the larger of two numbers is `max(a, b)`"));
+            return Err(error.help("write `maximum(E)`, `maximum(E, x = 0)`, `maximum(E, REGION)` or `maximum(E, t)`; the larger of two numbers is `max(a, b)`"));
         }
         let location = has_place.then(|| self.location()).transpose()?;
         let place = self.close_call(start, opening)?;
         let largest = self.scope.over_space(Reduction::Largest, body, location.as_ref(), &place)?;
         Ok(graph.scale(sign, largest))
+    }
+
+    fn place_of_extreme(
+        &mut self,
+        start: usize,
+        opening: Range<usize>,
+        (name, sign): (&str, f64),
+    ) -> Result<Expr> {
+        let body = self.scope.graph.scale(sign, self.real_expression()?);
+        let Some(axis) = self.last_input() else {
+            let form = format!("EXPRESSION, {}", self.scope.input_name(0));
+            let error = misuse(name, &form, &self.text.place_of(self.since(start)));
+            return Err(error.label("it goes along one coordinate or ranged parameter"));
+        };
+        let place = self.close_call(start, opening)?;
+        self.scope.scan(body, axis, Sought::PlaceOfLargest, &place)
+    }
+
+    fn event(&mut self, start: usize, opening: Range<usize>) -> Result<Expr> {
+        let margin = self.disjunction()?.margin(&self.scope.graph);
+        let Some(axis) = self.last_input().or(self.scope.input_named(TIME)) else {
+            let form = format!("CONDITION, {}", self.scope.input_name(0));
+            let error = misuse("when", &form, &self.text.place_of(self.since(start)));
+            return Err(error.label("there is no time here, so it needs the input to go along"));
+        };
+        let place = self.close_call(start, opening)?;
+        self.scope.scan(margin, axis, Sought::FirstPositive, &place)
+    }
+
+    /// Takes a last argument that is the name of an input.
+    fn last_input(&mut self) -> Option<usize> {
+        let [comma, name, after, ..] = &self.tokens[self.next..] else { return None };
+        let is_alone = [comma.kind, name.kind, after.kind]
+            == [Kind::Symbol(','), Kind::Name, Kind::Symbol(')')];
+        let axis =
+            self.scope.input_named(&self.text.value[name.bytes.clone()]).filter(|_| is_alone)?;
+        self.next += 2;
+        Some(axis)
     }
 
     /// Looks past the integrand for a lone name, which that may already use.

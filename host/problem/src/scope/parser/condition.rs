@@ -22,7 +22,7 @@ impl Parser<'_> {
         Ok(self.disjunction()?.indicator(&self.scope.graph))
     }
 
-    fn disjunction(&mut self) -> Result<Clause> {
+    pub(super) fn disjunction(&mut self) -> Result<Clause> {
         let mut any = vec![self.conjunction()?];
         while self.accept_word("or") {
             any.push(self.conjunction()?);

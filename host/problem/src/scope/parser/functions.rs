@@ -30,9 +30,12 @@ pub(crate) enum Function {
     Mean,
     Maximum,
     Minimum,
+    Argmax,
+    Argmin,
+    When,
 }
 
-const OTHERS: [(&str, Function); 22] = [
+const OTHERS: [(&str, Function); 25] = [
     ("if", Function::If),
     ("diff", Function::Diff),
     ("laplacian", Function::Laplacian),
@@ -55,6 +58,9 @@ const OTHERS: [(&str, Function); 22] = [
     ("mean", Function::Mean),
     ("maximum", Function::Maximum),
     ("minimum", Function::Minimum),
+    ("argmax", Function::Argmax),
+    ("argmin", Function::Argmin),
+    ("when", Function::When),
 ];
 
 const TABLE_HINT: &str = "put the rows in a CSV file, declare `f = { table = \"log.csv\" }` under [parameters], and write `f(t)`";

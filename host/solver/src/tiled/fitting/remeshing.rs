@@ -98,6 +98,7 @@ impl Run<'_> {
     }
 
     pub(in crate::tiled) fn start_from(&mut self, values: Vec<f64>) {
-        self.refinement = Refinement::new(self.statement, values, self.refinement.enough_residual);
+        self.refinement =
+            Refinement::new(self.statement, values, self.refinement.enough_residual, &self.watcher);
     }
 }

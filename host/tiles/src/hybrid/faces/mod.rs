@@ -70,15 +70,15 @@ impl<'a> Join<'a> {
         Self { piece, patches, degree, contact: None }
     }
 
-    /// An unknown has weights of its own on each side of a contact.
-    pub fn is_open(&self, unknown: usize) -> bool {
-        self.contact.is_some_and(|contact| contact.is_open[unknown])
+    /// How many sets of weights an unknown has here. It has one for each side of a contact.
+    pub fn sets(&self, form: &WeakForm, unknown: usize) -> usize {
+        let is_open = self.contact.is_some_and(|contact| contact.is_open[unknown]);
+        usize::from(form.has_faces(unknown)) * (1 + usize::from(is_open))
     }
 
-    /// Which of its sets of weights an unknown has, on one side. With `unknown` past the last, how many there are.
-    pub fn slot(&self, unknown: usize, side: usize) -> usize {
-        let before = (0..unknown).filter(|&earlier| self.is_open(earlier)).count();
-        unknown + before + usize::from(side > 0 && self.is_open(unknown))
+    /// How many sets the unknowns before one have.
+    pub fn sets_before(&self, form: &WeakForm, unknown: usize) -> usize {
+        (0..unknown).map(|earlier| self.sets(form, earlier)).sum()
     }
 }
 

@@ -14,7 +14,7 @@ use super::solving::{Stopping, imbalance, solve_instances};
 use crate::geometry::{Mesh, share};
 use crate::policy::newton::ESTIMATE_FACTORISATIONS;
 use crate::policy::{budget, estimate as policy};
-use crate::ranges::{Instance, Instances, Spectrum};
+use crate::ranges::{Instance, Instances};
 use crate::refinement::{Estimate, Slab, Solution};
 use crate::statement::Statement;
 use crate::weights::{Sizes, Weights, worse};
@@ -68,10 +68,7 @@ pub fn estimate(
     if second.is_kept {
         found.second = Solution::of(second.slabs).to_tiled(statement, &finer.degrees, instances);
     }
-    found.spectra = spectra::spectra(context, instances, first, &found.sizes);
-    found.error = found.spectra.iter().map(Spectrum::remainder).fold(found.error, f64::max);
-    found.largest_error =
-        found.spectra.iter().map(Spectrum::tail).fold(found.largest_error, f64::max);
+    found.add_spectra(spectra::spectra(context, instances, first, &found.sizes));
     Ok(found)
 }
 

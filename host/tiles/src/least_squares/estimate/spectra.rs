@@ -45,12 +45,5 @@ pub fn spectra(
             }
         }
     }
-    let each = squares.into_iter().zip(&instances.ranges).zip(&context.statement.superposes);
-    let spectrum = each.map(|((squares, range), &is_linear)| {
-        // A straight line leaves nothing out.
-        let size = |square: &f64| if is_linear { 0.0 } else { square.sqrt() };
-        let pieces = squares.chunks(range.line.nodes.len());
-        Spectrum { pieces: pieces.map(|piece| piece.iter().map(size).collect()).collect() }
-    });
-    spectrum.collect()
+    instances.spectra(squares, &statement.superposes)
 }

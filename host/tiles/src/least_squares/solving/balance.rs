@@ -11,6 +11,8 @@ use crate::weights::{Sizes, relative};
 /// A block's mean is rounding under this share of its terms, for waves of so many radians across its patch.
 const ROUNDING: f64 = 100.0 * f64::EPSILON;
 const RADIANS: f64 = 20.0;
+/// An offset has no waves. Its rounding only tilts a patch, so this share of it counts.
+const OF_THE_OFFSET: f64 = 0.1;
 /// Higher derivatives count as across the whole domain. A thin tile's rounding in those is the whole flux, which is then lost.
 const EXCUSED_ORDER: usize = 2;
 
@@ -45,6 +47,66 @@ impl Gains {
     }
 }
 
+/// For each patch, how many times better it conducts than the poorest way that a flux which it loses would have taken:
+/// through the poorest material, or out through the films.
+fn contrasts(system: &System, evaluated: &ByBlock<Evaluated>, sizes: &Sizes) -> Vec<f64> {
+    let (whole, patches) = (system.statement.bounds(), system.layout.patches());
+    let mut contrasts = vec![1.0; patches.len()];
+    if system.statement.is_a_line() {
+        return contrasts;
+    }
+    // Of the terms with derivatives, and of the rest.
+    let strengths = |patch: usize, block: usize, relation: usize| {
+        let gains =
+            Gains::of(&system.blocks.each[patch][block], &evaluated[patch][block], relation, sizes);
+        [true, false].map(|has_order| {
+            gains
+                .across(&whole)
+                .filter(|term| (term.0 > 0) == has_order)
+                .map(|term| term.1)
+                .sum::<f64>()
+        })
+    };
+    for equation in 0..system.statement.equations.count() {
+        let each = Vec::from_iter((0..patches.len()).map(|patch| strengths(patch, 0, equation)));
+        let hold_of = |patch: usize| {
+            let blocks = system.blocks.each[patch]
+                .iter()
+                .enumerate()
+                .filter(|(_, block)| block.kind == Kind::Condition);
+            let films = blocks.map(|(index, block)| {
+                let [slope, value] = strengths(patch, index, 0);
+                let area = block.share * share(&patches[patch].bounds, &whole)
+                    / depth(block, &patches[patch].bounds, &whole);
+                if value > 0.0 { area * each[patch][0] * value / slope } else { 0.0 }
+            });
+            films.sum::<f64>() + system.volume(patch) * each[patch][1]
+        };
+        let hold = if sizes.len() == 1 { (0..patches.len()).map(hold_of).sum() } else { 0.0 };
+        let poorest = each
+            .iter()
+            .map(|strengths| strengths[0])
+            .chain([hold])
+            .filter(|&it| it > 0.0)
+            .fold(f64::INFINITY, f64::min);
+        contrasts
+            .iter_mut()
+            .zip(&each)
+            .for_each(|(contrast, its)| *contrast = contrast.max(its[0] / poorest));
+    }
+    contrasts
+}
+
+/// A patch's extent across the place of one of its blocks, beside the domain.
+fn depth(block: &Block, bounds: &[Interval], whole: &[Interval]) -> f64 {
+    let width = |axis: usize| bounds[axis].width() / whole[axis].width();
+    match (block.kind, block.flat_axes()) {
+        (Kind::Inside, _) => 1.0,
+        (_, flat) if flat.is_empty() => (0..bounds.len()).map(width).fold(0.0, f64::max),
+        (_, flat) => flat.into_iter().map(width).product(),
+    }
+}
+
 /// For each patch, the net of its worst block, beside what the unknowns' sizes would move through the whole domain.
 pub fn leaks(
     system: &System,
@@ -65,33 +127,32 @@ pub fn leaks(
         })
     };
     let usual = Vec::from_iter((0..system.statement.equations.count()).map(usual));
+    let contrasts = contrasts(system, evaluated, sizes);
     let offset = relative(&norms, sizes).fold(1.0, f64::max);
     system.each_patch(|patch| {
         let bounds = &system.layout.patches()[patch].bounds;
         let width = |axis: usize| bounds[axis].width() / whole[axis].width();
         let of_block = |((block, found), left): ((&Block, &Evaluated), &Vec<f64>)| {
-            let depth = match (block.kind, block.flat_axes()) {
-                (Kind::Inside, _) => 1.0,
-                (_, flat) if flat.is_empty() => (0..bounds.len()).map(width).fold(0.0, f64::max),
-                (_, flat) => flat.into_iter().map(width).product(),
-            };
             let net = |(relation, left): (usize, &[f64])| {
                 let gains = Gains::of(block, found, relation, sizes);
                 let thinnest = (0..bounds.len()).map(width).fold(1.0, f64::min);
                 let terms = gains.across(bounds).map(|(order, term)| {
                     let unexcused = order.saturating_sub(EXCUSED_ORDER) as f64;
-                    term * libm::pow(RADIANS, order as f64) * libm::pow(thinnest, unexcused)
+                    let sizes = libm::pow(RADIANS, order as f64) + OF_THE_OFFSET * offset;
+                    term * sizes * libm::pow(thinnest, unexcused)
                 });
-                let rounding = ROUNDING * offset * terms.sum::<f64>();
+                let rounding = ROUNDING * terms.sum::<f64>();
                 let most = if block.kind == Kind::Inside { usual[relation] } else { f64::INFINITY };
+                let holds_a_flux = gains.0.iter().any(|(derivative, _)| derivative.order() > 0);
+                let contrast = if holds_a_flux { contrasts[patch] } else { 1.0 };
                 (block.mean(left.iter().copied()).abs() - rounding)
-                    / gains.strength(&whole).min(most)
+                    / (gains.strength(&whole) / contrast).min(most)
             };
             let nets = left.chunks(block.sample.count()).enumerate().map(net);
             nets.filter(|net| net.is_finite()).fold(0.0, f64::max)
                 * block.share
                 * share(bounds, &whole)
-                / depth
+                / depth(block, bounds, &whole)
         };
         let blocks = system.blocks.each[patch].iter().zip(&evaluated[patch]).zip(&left[patch]);
         blocks.map(of_block).fold(0.0, f64::max)

@@ -79,8 +79,17 @@ impl March<'_> {
     fn run(&mut self) -> Result<(), Ending> {
         let statement = self.context.statement;
         let mut bytes = 0.0;
+        let (from, before) = (self.now, self.context.work.spent());
+        let may_have_a_front = !statement.is_a_line() && !statement.is_linear();
         while self.now != self.end {
             self.context.check()?;
+            let [spent, here] =
+                [0.0, before].map(|it| (self.context.work.spent() - it) / statement.budget.effort);
+            if may_have_a_front
+                && budget::is_hopeless([spent, here], (self.now - from) / (self.end - from))
+            {
+                return Err(Ending::OutOfWork);
+            }
             let until = self.control.end(self.now, self.next_stop());
             let can_shorten = can_halve(&statement.domain, &self.bounds(until), self.axis);
             let Some(slab) = self.attempt(until, can_shorten)? else { continue };
