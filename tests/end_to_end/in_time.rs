@@ -84,7 +84,6 @@ fn the_mean_over_a_plate_peaks_when_its_heater_says() {
 }
 
 #[test]
-#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn a_heater_that_chatters_on_a_part_fails_and_says_so() {
     let text = format!("{PATCH}parameters.power = 'if(mean(u) < 1, 1, 0)'");
     assert_fails(&Scratch::new().solve_text(&text, &[]), "stuck at a switch");
