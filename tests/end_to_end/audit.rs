@@ -307,6 +307,16 @@ fn a_multiple_that_a_gentle_stream_leaves_free_is_found() {
 }
 
 #[test]
+fn the_rounding_of_an_offset_counts_as_a_latent_heat_multiplies_it() {
+    let text = "equation = '(sin(3*s) + 1.5)*c*u_t*2.66e7/0.238 = (sin(3*s) + 1.5)*(1 + 0.3632*cos(4.54*s + 1.64))'
+        parameters.c = 'if((u - 300)/0.238 < 0.431, 1, if((u - 300)/0.238 < 0.431204, 736, 1))'
+        parameters.s = 't/2.66e7'\ndomain.t = [0, 2.66e7]\nconditions.'t = 0' = 'u = 300.0189944255003'
+        outputs.rise = 'integral(u_t, t, 0, 2.66e7)'";
+    let rise = 0.238 * (1.0 + 0.08 * (libm::sin(6.18) - libm::sin(1.64)) - 735.0 * 0.000204);
+    assert_outputs(&Scratch::new().solve_text(text, &[]), &[("rise", rise)], 1e-5);
+}
+
+#[test]
 fn an_error_within_a_peak_of_the_capacity_counts_as_it_will_be_beyond_it() {
     let scratch = Scratch::new();
     let assert_covered = |capacity: &str, area: f64, tolerance: &str| {

@@ -8,11 +8,14 @@ use hcpinn_problem::ids::{Each, Id, UnknownId};
 use crate::least_squares::discretisation::{
     ByBlock, Case, Evaluated, Scaling, System, size_of_terms,
 };
-use crate::least_squares::solving::{Solved, balance, remaining_steps, residuals};
+use crate::least_squares::solving::{Solved, balance, capacity, remaining_steps, residuals};
 use crate::policy::estimate::{self as policy, NEGLIGIBLE};
 use crate::refinement::Estimate;
 use crate::statement::Evolution;
 use crate::weights::{Weights, add_weights, worse};
+
+/// A switch on an unknown is placed to this share of its level.
+const ROUNDING_OF_A_LEVEL: f64 = 64.0 * f64::EPSILON;
 
 /// The sums that an unknown's error is made of.
 #[derive(Clone, Copy)]
@@ -92,6 +95,15 @@ impl Comparison {
             let slabs = statement.domain.axes[axis].length() / system.layout.bounds[axis].width();
             libm::pow(slabs, statement.orders[axis].saturating_sub(1) as f64)
         });
+        // Both solutions cross a switch at the same last bits of its level, and a latent heat multiplies what those miss.
+        let remoteness =
+            offsets.iter().zip(&second.sizes).map(|(offset, size)| offset.abs() / size);
+        if statement.jumps_with_an_unknown {
+            let gain =
+                capacity::amplification(system, &case.instance, &second.weights, &second.sizes);
+            let missed = ROUNDING_OF_A_LEVEL * remoteness.fold(0.0, f64::max) * (gain - 1.0);
+            self.found.rounding = self.found.rounding.max(missed);
+        }
         let found = &mut self.found;
         for (patch, residual) in
             residuals(system, case, &evaluated, &second.sizes).iter().enumerate()

@@ -2,7 +2,7 @@
 
 pub mod balance;
 mod between;
-mod capacity;
+pub mod capacity;
 mod gcr;
 mod indicators;
 mod instances;
