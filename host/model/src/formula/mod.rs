@@ -84,7 +84,7 @@ pub struct Resolution {
     pub patches: usize,
     /// Whether they have been halved until each curved surface is a graph in them, however small it is.
     pub follow_curves: bool,
-    /// Whether they hold a sum of fields, which is far cheaper to read a grid at a time.
+    /// Whether they hold a sum of fields. Its polynomial is made anew at each change of patch, so it is cheapest cell by cell.
     pub are_separated: bool,
     /// The highest along any axis of space.
     pub degree: usize,
