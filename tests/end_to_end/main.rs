@@ -15,6 +15,7 @@ mod determinism;
 mod drawn_parts;
 mod eval;
 mod examples;
+mod experiments;
 mod export;
 mod export_errors;
 mod faults;

@@ -10,6 +10,8 @@ mod metadata;
 mod network_columns;
 mod on_mesh;
 mod outside;
+mod stored_network;
+mod stored_tape;
 mod tensors;
 pub mod tiled;
 mod verdict;

@@ -2,28 +2,26 @@
 
 use std::sync::Arc;
 
-use hcpinn_core::{Lookup, Op};
 use hcpinn_problem::error::{Error, Result};
-use hcpinn_problem::expr::{BINARY_NAMES, Program, UNARY_NAMES};
-use hcpinn_problem::format::{name_of, named};
-use hcpinn_problem::{ACTIVATIONS, Axis, Problem, Value};
+use hcpinn_problem::{Axis, Problem, Value};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::dynamics::Dynamics;
-use crate::tensors::{Chain, Tensors, damaged, prefixes};
+use crate::stored_network::{self, Network};
+use crate::stored_tape::{read_tape, write_op};
+use crate::tensors::{Tensors, damaged, prefixes};
 use crate::tiled::{Elements, Materials, stored, stored_mesh};
-use crate::{Architecture, Assessment, Kind, Mode, Model, Unknown, Verdict, VerdictWords};
+use crate::{Assessment, Kind, Mode, Model, Verdict, VerdictWords};
 
-/// The latest, which adds separated solutions and those of finite volumes. Every earlier one is read too.
-const FORMAT: u64 = 6;
+/// The latest, which adds devices and shortcut networks. Every earlier one is read too.
+const FORMAT: u64 = 7;
 /// A model is written in the earliest format that holds it, so that earlier versions can open it.
+const FORMAT_IN_TIME: u64 = 6;
 const FORMAT_OF_A_MESH: u64 = 5;
 const PLAIN_FORMAT: u64 = 4;
 /// Up to this format, an error counted against an unknown's size alone.
 const LAST_WITH_ERRORS_OVER_SIZES: u64 = 3;
-
-const LOOKUP_NAMES: &[(&str, Lookup)] = &[("find", Lookup::Find), ("pick", Lookup::Pick)];
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Metadata {
@@ -112,53 +110,6 @@ struct Input {
     horizons: Option<[Option<f64>; 2]>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Network {
-    name: String,
-    activation: String,
-    scale: f64,
-    /// Of the equation in the same place.
-    residual_unit: f64,
-    tape: Vec<Json>,
-    a: u32,
-    b: u32,
-    features: Vec<u32>,
-}
-
-impl Network {
-    fn of(name: &str, unknown: &Unknown, residual_unit: f64) -> Self {
-        let Program { ops, outputs, .. } = &unknown.trial;
-        Self {
-            name: name.into(),
-            activation: name_of(unknown.architecture.activation, ACTIVATIONS).into(),
-            scale: unknown.scale,
-            residual_unit,
-            tape: ops.iter().map(write_op).collect(),
-            a: outputs[0],
-            b: outputs[1],
-            features: outputs[2..].to_vec(),
-        }
-    }
-
-    fn into_unknown(
-        self,
-        (sizes, weights): Chain,
-        problem: &Problem,
-        name: &str,
-    ) -> Result<Unknown> {
-        let activation = named(&self.activation, ACTIVATIONS)
-            .ok_or_else(|| damaged(name, "its activation is unknown"))?;
-        let trial = read_tape(&self.tape, [vec![self.a, self.b], self.features].concat(), problem)
-            .ok_or_else(|| damaged(name, "its tape is damaged"))?;
-        Ok(Unknown {
-            trial,
-            scale: self.scale,
-            architecture: Architecture { sizes, activation },
-            weights,
-        })
-    }
-}
-
 impl Metadata {
     pub fn of(model: &Model) -> Self {
         let problem = &model.problem;
@@ -186,8 +137,9 @@ impl Metadata {
         Self {
             format: match model.tiled() {
                 Some(tiled) if tiled.separated.is_some() || tiled.elements == Elements::Volumes => {
-                    FORMAT
+                    FORMAT_IN_TIME
                 }
+                _ if model.networks().iter().any(stored_network::is_recent) => FORMAT,
                 _ if problem.domain.mesh().is_some() => FORMAT_OF_A_MESH,
                 _ => PLAIN_FORMAT,
             },
@@ -341,41 +293,7 @@ impl Metadata {
     }
 }
 
-fn read_tape(tape: &[Json], outputs: Vec<u32>, problem: &Problem) -> Option<Program> {
-    let ops = tape.iter().map(read_op).collect::<Option<_>>()?;
-    Some(problem.graph().program(problem.domain.dimension(), ops, outputs))
-}
-
 /// Among the graph's fitted values.
 fn amounts_end(problem: &Problem) -> usize {
     problem.functions.last().map_or(problem.fitted.len(), |last| last.amounts().end)
-}
-
-fn write_op(op: &Op<f64>) -> Json {
-    match *op {
-        Op::Input(input) => json!(["input", input]),
-        Op::Constant(value) if value.is_finite() => json!(["constant", value]),
-        Op::Constant(value) => json!(["constant", value.to_string()]),
-        Op::Unary(function, a) => json!([name_of(function, UNARY_NAMES), a]),
-        Op::Binary(function, a, b) => json!([name_of(function, BINARY_NAMES), a, b]),
-        Op::Lookup(lookup, column, a) => json!([name_of(lookup, LOOKUP_NAMES), column, a]),
-        _ => unreachable!("nothing here makes {op:?}"),
-    }
-}
-
-fn read_op(json: &Json) -> Option<Op<f64>> {
-    let index = |json: &Json| u32::try_from(json.as_u64()?).ok();
-    let (name, operands) = json.as_array()?.split_first()?;
-    match (name.as_str()?, operands) {
-        ("input", [input]) => Some(Op::Input(index(input)?)),
-        ("constant", [value]) => {
-            value.as_f64().or_else(|| value.as_str()?.parse().ok()).map(Op::Constant)
-        }
-        (name, [a]) => Some(Op::Unary(named(name, UNARY_NAMES)?, index(a)?)),
-        (name, [a, b]) => match named(name, LOOKUP_NAMES) {
-            Some(lookup) => Some(Op::Lookup(lookup, index(a)?, index(b)?)),
-            None => Some(Op::Binary(named(name, BINARY_NAMES)?, index(a)?, index(b)?)),
-        },
-        _ => None,
-    }
 }

@@ -9,7 +9,7 @@ use crate::Measured;
 pub(crate) const INTERRUPTED: &str = "interrupted; the best model so far was saved";
 
 /// The state after one step of training or one pass on tiles, or at the start.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Record {
     /// The optimizer. `None` on tiles, and at the start of a run that has no stages.
     pub method: Option<Method>,

@@ -38,6 +38,7 @@ mod stand_alone;
 mod statement;
 mod streamlines;
 mod stretch;
+mod training;
 
 pub use advise::advise_report;
 pub use depth::{DepthResults, depth_report, errors_in_band, predictions};

@@ -1,14 +1,13 @@
 //! The report of `solve`.
 
 use hcpinn_model::VerdictWords;
+use hcpinn_solver::Solution;
 use hcpinn_solver::trial::Trial;
-use hcpinn_solver::{Record, Solution};
 
-use super::page::{Figure, Page};
-use super::plot::Plot;
+use super::page::Page;
 use super::responses::responses;
 use super::statement::statement;
-use super::{accuracy, band, data, flows, pictures};
+use super::{accuracy, band, data, flows, pictures, training};
 
 /// The facts that a user asked for. The others say how the solve went.
 const ANSWERS: [&str; 7] = [
@@ -64,35 +63,6 @@ pub fn solve_report(title: &str, solution: &Solution, trial: &Trial) -> String {
     page.heading("Accuracy and training");
     page.facts(&evidence);
     let misses = accuracy::figures(model, &*solution.field(trial));
-    page.figures(misses.into_iter().chain([loss_curve(&solution.course.history)]));
+    page.figures(misses.into_iter().chain(training::figures(&solution.course.history)));
     page.finish()
-}
-
-fn loss_curve(history: &[Record]) -> Figure {
-    let series = |value: fn(&Record) -> Option<f64>| {
-        history
-            .iter()
-            .enumerate()
-            .filter_map(move |(iteration, record)| Some((iteration as f64, value(record)?)))
-    };
-    let change = |index: usize| {
-        let before = history[index.saturating_sub(1)];
-        let now = history[index];
-        match now.method {
-            _ if now.is_tiled => None,
-            _ if now.weights != before.weights => Some("neurons"),
-            _ if now.points != before.points => Some("points"),
-            Some(method) if index == 0 || before.method != now.method => Some(method.name()),
-            _ => None,
-        }
-    };
-    let stages = (0..history.len())
-        .filter_map(|index| Some((index.saturating_sub(1) as f64, change(index)?)));
-    stages
-        .fold(Plot::new("loss curve", "iteration", "").log_y(true), |plot, (at, name)| {
-            plot.mark(at, name)
-        })
-        .line("loss", series(|record| Some(record.loss)))
-        .line("held-out residual", series(|record| record.holdout_residual))
-        .draw()
 }

@@ -5,6 +5,7 @@ mod case;
 mod copies;
 pub mod depth;
 pub mod export;
+mod history;
 pub mod kernel;
 mod loaded;
 mod measurements;

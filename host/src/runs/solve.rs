@@ -6,13 +6,14 @@ use std::time::Instant;
 use hcpinn_core::Math;
 use hcpinn_model::{Columns, VerdictWords};
 use hcpinn_problem::error::Result;
-use hcpinn_problem::format::{exact, name_of};
+use hcpinn_problem::format::name_of;
 use hcpinn_problem::{ACTIVATIONS, Domain, Init, Inputs, MOST_INPUTS, Precision, sampling};
 use hcpinn_solver::trial::Trial;
-use hcpinn_solver::{Measure, Observer, Record, Results, Solution};
+use hcpinn_solver::{Measure, Observer, Results, Solution};
 use serde_json::{Map, Value as Json, json};
 
 use super::Case;
+use super::history::history_table;
 use super::rerun::{self, Placed};
 use crate::files::{self, Folder, MODEL, sha256};
 use crate::report::solve_report;
@@ -140,32 +141,6 @@ fn solution_table(columns: &Columns<f64>, domain: &Domain, unknowns: &[String]) 
         files::header(domain.names().into_iter().chain(unknowns.iter().map(String::as_str)));
     for points in sampling::closed_grid(domain, GRID[domain.dimension() - 1]) {
         table.extend(files::rows(&points, &columns.evaluate(&points)));
-    }
-    table
-}
-
-fn history_table(history: &[Record]) -> Vec<u8> {
-    let mut table = files::header([
-        "iteration",
-        "optimizer",
-        "loss",
-        "holdout_residual",
-        "points",
-        "weights",
-        "time_window",
-    ]);
-    for (iteration, record) in history.iter().enumerate() {
-        let Record { loss, holdout_residual, points, weights, time_window, .. } = *record;
-        let optimizer = record.optimizer().unwrap_or("none");
-        let [held_out, window] =
-            [holdout_residual, time_window].map(|figure| figure.map(exact).unwrap_or_default());
-        table.extend(
-            format!(
-                "{iteration},{optimizer},{},{held_out},{points},{weights},{window}\n",
-                exact(loss)
-            )
-            .bytes(),
-        );
     }
     table
 }

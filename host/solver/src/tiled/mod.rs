@@ -206,7 +206,6 @@ impl<'a> Run<'a> {
         let residual = estimate.map_or(f64::NAN, |estimate| estimate.residual);
         let time = self.problem.domain.time().map(|axis| &self.problem.domain.axes[axis]);
         let record = |pass: &PassRecord| Record {
-            method: None,
             is_tiled: true,
             loss: pass.residual * pass.residual,
             holdout_residual: Some(pass.residual).filter(|residual| residual.is_finite()),
@@ -216,6 +215,7 @@ impl<'a> Run<'a> {
                 let ended_at = pass.ended_at.filter(|_| self.statement.evolution.is_some());
                 ended_at.map_or(time.whole().high, |place| time.of_tiles(place))
             }),
+            ..Record::default()
         };
         // Before the first pass, all of every term is left over.
         let start = PassRecord { points: 0, weights: 0, residual: 1.0, ended_at: None };

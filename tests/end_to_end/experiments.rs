@@ -1,0 +1,1 @@
+//! The experiments that go on from the two papers.
