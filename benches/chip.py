@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
 """Count the instructions of exports on an emulated Cortex-M4F and Cortex-M0, beside their peers.
 
-    pip install emlearn==0.23.2 setuptools
+    pip install emlearn==0.23.2 setuptools pymor scipy
     benches/chip.py [CASE ...]
 
 Each program is built for a largest error of 1e-3, which is then measured against the closed form.
 emlearn runs the export's own network, without A and B; it has no tanh in integers. The table and
 the polynomial are spared the scaling of their inputs and result. Each figure is less that of a
 program that does nothing. It needs the tools that tests/run installs.
+
+A device's export is set beside the cheapest ladder that is as close on the device's log, in kelvin.
 """
 
 import ctypes
@@ -22,10 +24,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import chip_ladders
 import chip_peers
 import emlearn.net
 import numpy as np
+import scipy.signal
 from chip_peers import ONE, Array, Function
+from pymor.models.iosys import LTIModel
+from pymor.reductors.bt import BTReductor
 
 ROOT = Path(__file__).resolve().parent.parent
 CHIP = ROOT / "tests/chip"
@@ -38,6 +44,7 @@ GCC = "arm-none-eabi-gcc -mthumb -O2 -nostartfiles --specs=nosys.specs"
 SECTIONS = "-ffunction-sections -fdata-sections -Wl,--gc-sections"
 QEMU = "qemu-system-arm -M mps2-an386 -display none -icount shift=0 -semihosting -kernel"
 VALUE = "model_eval(in, out)"
+STEP = "model_step(state, in, out)"
 NOTHING = "int model_eval(const int *in, int *out) { *out = *in; return 0; }\n"
 COUNTED_POINTS = 256
 CHECKED_POINTS = 20_000
@@ -221,24 +228,108 @@ def programs(problem: str, flags: list[str], exact: Callable[..., Array]) -> Ite
     yield from peers(lambda at: (exact(*(low + at * (high - low)).T) - least) / scale, shares)
 
 
-def steps() -> Iterator[Program]:
+def table(path: str) -> Array:
+    return np.loadtxt(ROOT / path, delimiter=",", skiprows=1)
+
+
+def error_on_the_log(sources: Sequence[str], device: str, has_a_start: bool) -> float:
+    """Of the temperatures, which are the first two outputs."""
+    library = WORK / f"host{next(LIBRARIES)}.so"
+    run("cc", "-O1", "-shared", "-fPIC", *sources, "-lm", "-o", library)
+    model, state = ctypes.CDLL(str(library)), np.zeros(512, np.float32)
+    if has_a_start:
+        model.model_start(state.ctypes)
+    log = table(f"{device}.signals.csv")[:-1, 1:].astype(np.float32)
+    found = np.zeros((len(log), 8), np.float32)
+    for signals, outputs in zip(log, found, strict=True):
+        model.model_step(state.ctypes, signals.ctypes, outputs.ctypes)
+    return float(np.abs(found[:, :2] - table(f"{device}.answer.csv")[1:, 1:3]).max())
+
+
+def device_export(device: str, step: float) -> Program:
+    summary = export(f"{device}.toml", "c", "--step", step)
+    points = table(f"{device}.signals.csv")[:, 1:].astype(np.float32)
+    error = error_on_the_log(["c/model.c"], device, has_a_start=True)
+    return Program(f"export, {summary['states']} states", ["c/model.c"], points, STEP, error)
+
+
+def fan_cell() -> Iterator[Program]:
+    device = "tests/reference/devices/fan_cell"
+    yield (ours := device_export(device, 5))
+    ladders = []
+    for substeps, at_each_node in itertools.product([1, 2, 3, 4, 6], [False, True]):
+        for nodes in [6, 8, 10, 12, 15, 18, 22, 27, 33, 40]:
+            source = chip_ladders.fan_cell(nodes, substeps, at_each_node)
+            sources = written(f"ladder{len(ladders)}.c", source)
+            error = error_on_the_log(sources, device, has_a_start=False)
+            if error <= (ours.error or 0):
+                name = f"ladder, {nodes} nodes, {substeps} substeps"
+                ladders.append(Program(name, sources, ours.points, STEP, error))
+                break
+    yield min(ladders, key=lambda ladder: cost(ladder, CORES[0])[0])
+
+
+def power_module() -> Iterator[Program]:
+    device = "tests/reference/devices/power_module"
+    yield (ours := device_export(device, 0.02))
+    for division in [1, 2, 3, 4]:
+        nodes, links, found = chip_ladders.power_module(division, table(f"{device}.signals.csv"))
+        error = np.abs(found - table(f"{device}.answer.csv")[1:, 1:])[:, :2].max()
+        name = f"grid, {nodes:,} nodes: at least a multiply-add for each of {links:,} links"
+        yield Program(name, [], ours.points, error=error)
+        if error <= (ours.error or 0):
+            break
+
+
+def watched_cell() -> Iterator[Program]:
+    summary = export("examples/watched_cell.toml", "c", "--step", 5)
+    points = table("examples/watched_cell.csv")[:COUNTED_POINTS, 1:].astype(np.float32)
+    started = "if (!point) model_start(state); "
+    name = f"a step and its correction, {summary['states']} states"
+    yield Program(name, ["c/model.c"], points, f"{started}{STEP}; model_correct(state, in + 3, out)")
+
+
+def states_by_pymor(error: float) -> Program:
+    """The fewest with which its balanced truncation of a fine ladder is as close on the cell's log."""
+    log, answer = table("examples/cell.csv"), table("tests/reference/answers/cell.csv")
+    reductor = BTReductor(LTIModel.from_matrices(*chip_ladders.linear_cell(600)))
+    for states in range(1, 30):
+        a, b, c, *_ = reductor.reduce(states, projection="sr").to_abcde_matrices()
+        system = (a, b, c, np.zeros((2, 2)))
+        _, found, _ = scipy.signal.lsim(system, log[:, 1:] - [0, 25], log[:, 0], interp=False)
+        if (found := np.abs(25 + found - answer[:, 1:]).max()) <= error:
+            break
+    return Program(f"pyMOR, {states} states", [], log, error=found)
+
+
+def cell() -> Iterator[Program]:
     signals = np.random.default_rng(0).uniform([0, -20], [8, 60], (COUNTED_POINTS, 2))
     for precision in ["f32", "fixed"]:
         summary = export("examples/cell.toml", "c", "--step", 5, "--precision", precision)
         scales = list(summary.get("scales", {}).values())[:2]
         points = (signals * scales).astype(np.int32) if scales else signals.astype(np.float32)
         name = f"a step, {summary['states']} states, {precision}"
-        yield Program(name, ["c/model.c"], points, "model_step(state, in, out)", summary["error"])
+        yield Program(name, ["c/model.c"], points, STEP, summary["error"])
+    flags = ["--step", 5, "--precision", "f64", "--max-error", 1e-4]
+    states = export("examples/cell.toml", "c", *flags)["states"]
+    printed = run(HCPINN, "eval", solved("examples/cell.toml"), "--signals", ROOT / "examples/cell.csv", *flags)
+    found = np.loadtxt(printed.stdout.splitlines(), delimiter=",", skiprows=1)
+    error = np.abs(found - table("tests/reference/answers/cell.csv")).max()
+    yield Program(f"for 1e-4, {states} states; in kelvin on its log", [], signals, error=error)
+    yield states_by_pymor(error)
+
+
+DEVICES = {it.__name__: it for it in [cell, fan_cell, power_module, watched_cell]}
 
 
 def main() -> None:
     shutil.rmtree(WORK, ignore_errors=True)
     WORK.mkdir(parents=True)
     subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
-    for name in sys.argv[1:] or [*CASES, "cell"]:
+    for name in sys.argv[1:] or [*CASES, *DEVICES]:
         print(f"\n| {name} | error | M4F: instructions | flash, B | M0: instructions | flash, B |")
         print("|---" * 6 + "|")
-        for program in steps() if name == "cell" else programs(*CASES[name]):
+        for program in DEVICES[name]() if name in DEVICES else programs(*CASES[name]):
             print_row(program)
 
 

@@ -5,13 +5,15 @@
 int model_eval(const Number *in, Number *out);
 int model_gradient(const Number *in, Number *out, Number *gradient);
 int model_derivatives(const Number *in, Number *out, Number *gradient, Number *hessian);
+void model_start(void *state);
+int model_correct(void *state, const Number *readings, Number *outputs);
 int model_step(void *state, const Number *signals, Number *outputs);
 
 enum { POINTS = sizeof points / sizeof points[0] };
 
 static void over_the_points(void) {
-    long long state[64];
-    for (int k = 0; k < 64; k++) ((volatile long long *)state)[k] = 0;
+    long long state[96];
+    for (int k = 0; k < 96; k++) ((volatile long long *)state)[k] = 0;
     for (int point = 0; point < POINTS; point++) {
         const Number *in = points[point];
         Number out[64];

@@ -1,13 +1,13 @@
-//! A device that follows a battery cell's core temperature, and finds a fin's parameter from three readings.
+//! A device that watches a battery cell's core temperature through a thermistor on its skin, and finds a fin's parameter from three readings.
 
 use core::fmt;
 use core::hint::black_box;
 
 use crate::{Board, cell, fin};
 
-/// It stands in for the sensors: a row of time, power and air every five seconds.
-const LOG: &str = include_str!("../../examples/cell.csv");
-const SECONDS_PER_ROW: u32 = 5;
+/// It stands in for the sensors: a row of time, power, fan, air and thermistor every five seconds.
+const LOG: &str = include_str!("../../examples/watched_cell.csv");
+const SECONDS_PER_ROW: usize = 5;
 const SECONDS_PER_REPORT: u32 = 300;
 
 /// Each thermometer's place along the fin, and what it reads. These are of a fin with m = 1.7, to three digits.
@@ -21,37 +21,39 @@ pub fn run(board: &mut dyn Board) -> fmt::Result {
         writeln!(board, "the self-test FAILED")?;
         return Err(fmt::Error);
     }
-    follow_the_cell(board)?;
+    watch_the_cell(board)?;
     let m = calibrate_the_fin().ok_or(fmt::Error)?;
     writeln!(board, "fin: m = {m}")?;
     print_costs(board)
 }
 
-fn follow_the_cell(board: &mut dyn Board) -> fmt::Result {
+fn watch_the_cell(board: &mut dyn Board) -> fmt::Result {
     let mut state = cell::start();
-    let mut seconds = 0;
-    for row in LOG.lines().skip(1) {
-        let outputs = cell::step(&mut state, sensors(row).ok_or(fmt::Error)?);
-        seconds += SECONDS_PER_ROW;
-        if seconds % SECONDS_PER_REPORT == 0 {
+    for (row, seconds) in LOG.lines().skip(1).zip((0..).step_by(SECONDS_PER_ROW)) {
+        let (signals, thermistor) = sensors(row).ok_or(fmt::Error)?;
+        let (outputs, _) = cell::correct(&mut state, [thermistor]);
+        if seconds > 0 && seconds % SECONDS_PER_REPORT == 0 {
             let core = outputs[cell::OUTPUT_core];
-            let skin = outputs[cell::OUTPUT_skin];
-            writeln!(board, "cell: t = {seconds}, core = {core}, skin = {skin}")?;
+            let deviation = cell::deviations(&state)[cell::OUTPUT_core];
+            let cooling = outputs[cell::OUTPUT_cooling];
+            writeln!(board, "cell: t = {seconds}, core = {core} ± {deviation}, cooling = {cooling}")?;
         }
+        cell::step(&mut state, signals);
     }
     if state.status() != 0 {
-        writeln!(board, "cell: a sensor was out of its range, or not finite")?;
+        writeln!(board, "cell: a signal was out of its range, or a reading was not explained")?;
         return Err(fmt::Error);
     }
     Ok(())
 }
 
-fn sensors(row: &str) -> Option<[f32; cell::SIGNALS]> {
+fn sensors(row: &str) -> Option<([f32; cell::SIGNALS], f32)> {
     let mut cells = row.split(',').skip(1);
     let mut signals = [0.0; cell::SIGNALS];
-    signals[cell::SIGNAL_power] = cells.next()?.parse().ok()?;
-    signals[cell::SIGNAL_air] = cells.next()?.parse().ok()?;
-    Some(signals)
+    for signal in [cell::SIGNAL_power, cell::SIGNAL_fan, cell::SIGNAL_air] {
+        signals[signal] = cells.next()?.parse().ok()?;
+    }
+    Some((signals, cells.next()?.parse().ok()?))
 }
 
 /// Least squares by Gauss and Newton. `None` if the readings fit no fin in the model's range.
@@ -90,8 +92,9 @@ fn print_costs(board: &mut dyn Board) -> fmt::Result {
         board.instructions(&mut || (0..CALLS).for_each(|_| work())) / CALLS
     };
     let mut state = cell::start();
-    let step = cost(&mut || _ = black_box(cell::step(&mut state, black_box([3.0, 25.0]))));
+    let step = cost(&mut || _ = black_box(cell::step(&mut state, black_box([3.0, 0.5, 25.0]))));
+    let correction = cost(&mut || _ = black_box(cell::correct(&mut state, black_box([28.0]))));
     let value = cost(&mut || _ = black_box(fin::eval(black_box(fin_at(0.5, 1.7)))));
     let gradient = cost(&mut || _ = black_box(fin::gradient(black_box(fin_at(0.5, 1.7)))));
-    writeln!(board, "instructions: step {step}, value {value}, gradient {gradient}")
+    writeln!(board, "instructions: step {step}, correction {correction}, value {value}, gradient {gradient}")
 }

@@ -268,6 +268,8 @@ impl Model {
             request: Request { precision, outside, ..Request::default() },
             fast_math: false,
             allow_failed: self.allows_failed,
+            project: None,
+            at: [].into(),
         };
         let made =
             export::Made::new(&self.stored, &self.to_bytes(), &settings, &hcpinn_solver::NoCache)

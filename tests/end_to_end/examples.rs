@@ -29,7 +29,7 @@ const PARTS: [(&str, [(&str, &str); 2]); 4] = [
     ("iron_bar", [("flow", "0.539985"), ("warmest", "0.80413")]),
     ("heat_sink", [("hottest", "83.711"), ("resistance", "2.28900")]),
 ];
-pub const COSTLY: [&str; 2] = ["iron_bar", "heat_sink"];
+pub const COSTLY: [&str; 4] = ["iron_bar", "heat_sink", "logged_cell", "watched_cell"];
 /// The smooth problems that one network solves when it is given a seed.
 const FOR_OTHER_SEEDS: &str = "poisson1d diffusion1d diffusion2d diffusion3d convection2d catenary heat microwire heat_insulated heat_convective plate_mixed wave ring fin";
 
@@ -105,6 +105,15 @@ fn measure_figures(name: &str) -> String {
                 number(&k["value"]),
                 number(&k["standard_error"])
             )
+        }
+        "logged_cell" => {
+            let [value, error] = ["value", "standard_error"].map(|key| number(&summary["fitted"]["blown"][key]));
+            format!("blown = {value:.1} ± {error:.1}, for 70")
+        }
+        "watched_cell" => {
+            let found = scratch.eval(["--signals", &path("examples/watched_cell.csv")], &[]).numbers("core");
+            let expected = Table::read(path("tests/reference/answers/watched_cell.csv")).numbers("core");
+            format!("core to {:.0e} after a minute", relative_error(&found[12..], &expected[12..]))
         }
         "hidden_conductivity" => {
             let [places, values, _] = band(&summary, "k", "x");

@@ -35,13 +35,15 @@ fn rows(printed: &str, label: &str) -> Vec<Vec<f64>> {
 }
 
 #[test]
-fn the_device_follows_the_cell_and_finds_the_fin_on_both_boards() {
+fn the_device_watches_the_cell_and_finds_the_fin_on_both_boards() {
     let mut host = Host(String::new());
     device::run(&mut host).unwrap();
     let (results, _) = host.0.split_once("instructions").unwrap();
     for board in ["m4", "m0"] {
         let printed = printed_by(&[board, "--locked"]);
         assert!(printed.starts_with(results) && printed.contains("peak stack"), "{printed}");
+        let counts = printed[results.len()..].split([' ', ',']).filter_map(|word| word.parse::<u32>().ok());
+        assert!(board == "m0" || counts.take(2).sum::<u32>() <= 8000, "{printed}");
     }
 
     let numbers = |line: &str| {
@@ -51,11 +53,12 @@ fn the_device_follows_the_cell_and_finds_the_fin_on_both_boards() {
     let found = Vec::from_iter(results.lines().map(numbers));
     let (m, reports) = found.split_last().unwrap();
     assert_close(m, &[1.7], 3e-3);
-    let answer = Table::read(path("tests/reference/answers/cell.csv"));
-    for (place, name) in ["t", "core", "skin"].into_iter().enumerate() {
-        let expected = Vec::from_iter(answer.numbers(name).into_iter().step_by(60).skip(1));
-        assert_close(&Vec::from_iter(reports.iter().map(|row| row[place])), &expected, 1e-6);
+    let answer = Table::read(path("tests/reference/answers/watched_cell.csv")).numbers("core");
+    assert_eq!(reports.len(), 12);
+    for (report, core) in reports.iter().zip(answer.into_iter().step_by(60).skip(1)) {
+        assert!((report[1] - core).abs() < (3.0 * report[2]).min(0.2), "{report:?}, not {core}");
     }
+    assert_close(&reports[11][3..], &[0.62], 0.03);
 }
 
 #[test]

@@ -4,7 +4,9 @@ use std::fs;
 use std::process::Command;
 
 use crate::renew::assert_current;
-use crate::support::{BINARY, Finished, Scratch, path};
+use crate::support::{BINARY, Finished, Scratch, Table, path};
+
+const FIRMWARE_TUTORIAL: &str = "docs/sensor-tutorial.md";
 
 /// The text of each block in a page that is fenced as this language.
 fn blocks(page: &str, language: &str) -> Vec<String> {
@@ -34,20 +36,31 @@ fn in_a_shell(scratch: &Scratch, script: &str) -> String {
     Finished::from(output.unwrap()).exits(0).stdout
 }
 
+/// Runs a page's `sh` blocks, and returns how many things it says that they print.
+fn follow_the_page(scratch: &Scratch, page: &str) -> usize {
+    let printed = in_a_shell(scratch, &blocks(page, "sh").concat());
+    let text = fs::read_to_string(path(page)).unwrap();
+    let quotes = text.split("It prints `").skip(1).filter_map(|rest| rest.split_once('`'));
+    quotes.map(|(quote, _)| assert!(printed.contains(quote), "{page}: no `{quote}` in\n{printed}")).count()
+}
+
 /// A block is fenced as `bash` where it needs the reader's own files, a cluster or a build.
 #[test]
 fn every_sh_block_runs_and_prints_what_its_page_says() {
     let mut quotes = 0;
-    for page in pages() {
-        let printed = in_a_shell(&Scratch::new(), &blocks(&page, "sh").concat());
-        let text = fs::read_to_string(path(&page)).unwrap();
-        for (quote, _) in text.split("It prints `").skip(1).filter_map(|rest| rest.split_once('`'))
-        {
-            assert!(printed.contains(quote), "{page}: no `{quote}` in\n{printed}");
-            quotes += 1;
-        }
+    for page in pages().into_iter().filter(|page| page != FIRMWARE_TUTORIAL) {
+        quotes += follow_the_page(&Scratch::new(), &page);
     }
     assert!(quotes >= 2);
+}
+
+#[test]
+fn the_checked_in_cell_of_the_firmware_is_what_its_tutorial_makes() {
+    let scratch = Scratch::new();
+    assert!(follow_the_page(&scratch, FIRMWARE_TUTORIAL) >= 1);
+    assert_current("firmware-example/model/cell.rs", &scratch.bytes("chip/cell.rs"));
+    let [found, expected] = [scratch.table("watched.csv"), Table::read(path("tests/reference/answers/watched_cell.csv"))].map(|it| it.numbers("core"));
+    assert!(found.len() == 721 && found.iter().zip(expected).skip(12).all(|(a, b)| (a - b).abs() < 0.2));
 }
 
 #[test]

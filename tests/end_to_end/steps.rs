@@ -5,8 +5,8 @@ use std::f64::consts::PI;
 use libm::{cos, exp, expm1, sin};
 
 use crate::chip::{FOR_M4F, on_host};
+use crate::devices::assert_same_bits_everywhere;
 use crate::export::MODEL;
-use crate::renew::assert_current;
 use crate::rows::{Exported, csv};
 use crate::support::{Scratch, Table, assert_close, example, number, path};
 
@@ -48,10 +48,6 @@ fn the_cell_follows_its_log_in_every_precision() {
             });
         }
     }
-    scratch
-        .run(&["export", MODEL, "--to", "rust", "--name", "cell", "--step", "5", "--out", "."])
-        .exits(0);
-    assert_current("firmware-example/model/cell.rs", &scratch.bytes("cell.rs"));
 }
 
 #[test]
@@ -59,18 +55,7 @@ fn every_chip_steps_the_cell_with_the_host_s_bits() {
     let scratch = cell();
     for (precision, shim) in [("f32", "steps!(f32);"), ("fixed", "steps!(i32);")] {
         let exported = Exported::new(&scratch, precision, &["--step", "5"]);
-        let printed = exported.printed(&[]);
-        assert!(exported.printed_by_rust(shim, &[]) == printed);
-        let rows = exported.values(&printed);
-        let timed = |(step, row): (usize, &Vec<f64>)| vec![5.0 * step as f64, row[0], row[1]];
-        let expected = exported.evaluated(
-            "--signals",
-            "t,power,air",
-            &Vec::from_iter(rows.iter().enumerate().map(timed)),
-        );
-        assert!(
-            rows.iter().zip(&expected[1..]).all(|(found, expected)| found[2..] == expected[1..])
-        );
+        assert_same_bits_everywhere(&exported, shim, "t,power,air");
         assert!(precision == "fixed" || (50..300).contains(&exported.instructions(FOR_M4F, &[])));
     }
     scratch.run(&["verify", "c"]).exits(0);
@@ -236,14 +221,14 @@ fn a_damped_spring_rings_as_it_should_between_uneven_rows() {
         Vec::from_iter(found.numbers("t").into_iter().map(|t| ringing(t) + pushed(t - 1.0)));
     assert_close(&found.numbers("u"), &expected, 1e-8);
     scratch
-        .run(&["eval", MODEL, "--signals", "log.csv", "--step", "0.5"])
+        .run(&["eval", MODEL, "--signals", "log.csv", "--step", "0.5", "--precision", "fixed"])
         .exits(2)
         .says("no whole number of steps");
     scratch.run(&["export", MODEL, "--to", "c"]).exits(2).says("add `--step DT`");
 }
 
 #[test]
-fn what_has_no_exact_steps_is_refused_with_the_reason() {
+fn what_no_device_can_be_is_refused_with_the_reason() {
     let scratch = Scratch::new();
     let rod = |equation: &str, start: &str, more: &str| {
         format!(
@@ -253,8 +238,6 @@ fn what_has_no_exact_steps_is_refused_with_the_reason() {
     };
     let middle = "outputs.middle = 'at(u, x = 0.5)'";
     for (equation, words) in [
-        ("u_t = u_xx - u^4 + q", "must be linear in the unknowns"),
-        ("u_t = u_xx - q*u", "a signal may only be added"),
         ("u_t = (1 + t)*u_xx + q", "must be the same at all times"),
         ("u_t = u_xx + diff(q, t)", "the rate of a signal"),
     ] {
@@ -271,8 +254,6 @@ fn what_has_no_exact_steps_is_refused_with_the_reason() {
         )
     };
     scratch.refuses(&lumped("u_x = q - u", "x", "'u = 0'"), "the problem has no time");
-    scratch.refuses(&lumped("u_tt + u = q", "t", "['u = 0', 'u_t = 0']"), "nothing damps it");
-    scratch.refuses(&lumped("u_t = q", "t", "'u = 0'"), "nothing holds");
     assert_eq!(
         scratch.solve_text(&lumped("u_t = q + u", "t", "'u = 0'"), &[])["verdict"],
         "failed"

@@ -42,6 +42,18 @@ impl OutputError {
     }
 }
 
+pub struct Steps {
+    pub length: f64,
+    /// Whether its error holds for any signals. Otherwise it is estimated on some.
+    pub is_bounded: bool,
+    /// What it aims at where no bound is given.
+    pub usual_error: f64,
+    /// So many of its last outputs are tracked values.
+    pub tracked: usize,
+    /// Those of its observer, if it has one.
+    pub sensors: Vec<String>,
+}
+
 pub struct Heading {
     pub origin: Origin,
     pub inputs: Vec<Axis>,
@@ -49,7 +61,7 @@ pub struct Heading {
     pub errors: Vec<OutputError>,
     pub outside: Outside,
     /// Of a model with signals, which are then the inputs.
-    pub step: Option<f64>,
+    pub step: Option<Steps>,
     /// Whether it has a parameter that someone may be tempted to change as time goes on.
     pub has_time_and_ranges: bool,
     /// Whether two conditions disagree at a corner, round which no error counts.
@@ -109,6 +121,7 @@ impl Heading {
         let mut total = shown(self.total_error());
         if self.total_error().is_finite() {
             let each = self.outputs.iter().zip(self.output_names()).zip(self.absolute_errors());
+            let each = each.take(self.outputs.len() - self.step.as_ref().map_or(0, |steps| steps.tracked));
             let each = each.map(|((name, in_source), error)| {
                 // This goes into source too, where a name must be plain.
                 let kind = if *name == in_source { "" } else { "output " };
@@ -121,8 +134,11 @@ impl Heading {
         } else {
             String::new()
         };
-        let how = if self.step.is_some() {
-            "for any signals within their ranges".into()
+        let how = if let Some(steps) = &self.step {
+            match steps.is_bounded {
+                true => "for any signals within their ranges".into(),
+                false => "estimated on jumps across the signals' ranges that it was not made from".into(),
+            }
         } else if self.has_a_jump {
             format!(
                 "measured against the model in f64, except within {AROUND_A_JUMP:e} of the box from a corner where the solution jumps"
@@ -147,16 +163,16 @@ impl Heading {
         let facts =
             [("model's SHA-256", self.origin.sha256.clone())].into_iter().chain(self.error_facts());
         lines.extend(facts.map(|(name, value)| format!("  {name:<18}{value}")));
-        lines.extend(self.step.map(|step| {
+        lines.extend(self.step.as_ref().map(|steps| {
             format!(
                 "Each step holds the signals for a time of {}, and gives the outputs at its end.",
-                exact(step)
+                exact(steps.length)
             )
         }));
         lines.push(
             match self.outside {
                 Outside::Clamp => "Outside these ranges it saturates:",
-                Outside::Extrapolate if self.step.is_some() => {
+                Outside::Extrapolate if self.step.as_ref().is_some_and(|steps| steps.is_bounded) => {
                     "Outside these ranges it goes on, as it is linear:"
                 }
                 Outside::Extrapolate => "Outside these ranges it extrapolates:",
@@ -172,7 +188,7 @@ impl Heading {
             lines.push("In floats it gives NaN outside the problem's shape. In integers, the caller must keep within that.".into());
         }
         if self.step.is_some() || self.inputs.iter().any(|axis| axis.role == Role::Parameter) {
-            lines.push(match (self.step, self.has_time_and_ranges) {
+            lines.push(match (&self.step, self.has_time_and_ranges) {
                 (Some(_), _) => "Only these signals may change as it runs: every other parameter is constant in time.",
                 (None, true) => "A ranged parameter is constant in time, from the start on. Changing one between calls gives wrong results: make it a signal.",
                 (None, false) => "A ranged parameter is constant in time: this is where things settle. One that keeps changing is a signal.",
@@ -186,12 +202,14 @@ impl Heading {
         names::suffixes(self.inputs.iter().map(|axis| axis.name.as_str()))
     }
 
-    /// `INPUT` or `SIGNAL` or `OUTPUT`, the name in source and the index, for each input and then each output.
+    /// `INPUT`, `SIGNAL`, `OUTPUT` or `SENSOR`, the name in source and the index, for each input, output and sensor.
     pub(crate) fn indices(&self) -> impl Iterator<Item = (&'static str, String, usize)> {
         let each = |kind, names: Vec<String>| {
             names.into_iter().enumerate().map(move |(index, name)| (kind, name, index))
         };
-        each(self.kind_of_input(), self.input_names()).chain(each("OUTPUT", self.output_names()))
+        let sensors = names::suffixes(self.step.iter().flat_map(|it| &it.sensors).map(String::as_str));
+        let outputs = each("OUTPUT", self.output_names());
+        each(self.kind_of_input(), self.input_names()).chain(outputs).chain(each("SENSOR", sensors))
     }
 
     fn output_names(&self) -> Vec<String> {

@@ -20,6 +20,9 @@ pub struct Dynamics {
     pub doubt: Response,
     /// What may be wrong beside that, over an output's largest value.
     pub noise: f64,
+    /// Whether its modes are those of a reduced operator. Otherwise they are fitted to solves at some frequencies.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_projected: bool,
 }
 
 /// Each entry is settled + Σ Re(amount·exp(pole·t)). An output has `columns` of them: its course with every signal held at the

@@ -36,6 +36,7 @@ impl<T: Real> Columns<T> {
     ///
     /// It returns their names too, since one that is complex becomes two.
     pub fn new(model: &Model, columns: &[Text]) -> Result<(Vec<String>, Self)> {
+        model.check_field()?;
         let scope = scope_of_columns(&model.problem);
         let mut names = Vec::new();
         let mut roots = Vec::new();
@@ -70,6 +71,7 @@ impl<T: Real> Columns<T> {
         };
         let compiled = match &model.kind {
             Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => on_tiles(tiled),
+            Kind::Device(_) => unreachable!("`check_field` refuses it"),
             Kind::Modes(modes) => on_tiles(&modes[0].tiled),
             Kind::Networks { unknowns, .. } if graph.nonlocals_in(roots).is_empty() => {
                 Compiled::Networks(NetworkColumns::new(unknowns, graph, roots, math))

@@ -29,6 +29,10 @@ impl Model {
                 };
             }
             Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => vec![&**tiled],
+            Kind::Device(_) => {
+                let mesh = self.problem.domain.mesh().map(|it| tensors::of_bytes("mesh", it.to_gmsh()));
+                return tensors::serialize(mesh.as_slice(), metadata);
+            }
             Kind::Modes(modes) => modes.iter().map(|mode| &*mode.tiled).collect(),
         };
         match &solutions[0].mesh {
@@ -100,7 +104,7 @@ impl Weights {
         let tensors = Tensors::read(bytes, name)?;
         let is_model = tensors.metadata.contains_key(METADATA_KEY);
         let model = is_model.then(|| Model::from_tensors(&tensors)).transpose()?;
-        let is_tiled = model.as_ref().is_some_and(|model| model.tiled().is_some());
+        let is_tiled = model.as_ref().is_some_and(|model| model.networks().is_empty());
         Ok(Self {
             networks: if is_tiled { Vec::new() } else { tensors.networks(prefixes(problem))? },
             model,

@@ -2,6 +2,7 @@
 
 mod architecture;
 mod batch;
+pub mod device;
 pub mod dynamics;
 mod evaluate;
 mod file;
@@ -32,6 +33,7 @@ use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::expr::Program;
 use hcpinn_problem::ids::{Each, EquationId, UnknownId};
 
+use device::Device;
 use dynamics::Dynamics;
 use tiled::{Patch, Tiled};
 
@@ -57,8 +59,10 @@ pub enum Kind {
     Tiles(Arc<Tiled>),
     /// The modes of an eigenproblem, at least one, in ascending order. The model's values are the first one's.
     Modes(Vec<Mode>),
-    /// A problem with signals: the state that it settles in, and how its outputs get there.
+    /// A linear problem with signals: the state that it settles in, and how its outputs get there.
     Signals { settled: Arc<Tiled>, dynamics: Box<Dynamics> },
+    /// Any other problem with signals. It has only its outputs, and no field.
+    Device(Box<Device>),
 }
 
 #[derive(Clone)]
@@ -108,10 +112,23 @@ impl Model {
     /// The tiles that give its values, unless networks do.
     pub fn tiled(&self) -> Option<&Tiled> {
         match &self.kind {
-            Kind::Networks { .. } => None,
+            Kind::Networks { .. } | Kind::Device(_) => None,
             Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => Some(tiled),
             Kind::Modes(modes) => Some(&modes[0].tiled),
         }
+    }
+
+    pub fn device(&self) -> Option<&Device> {
+        if let Kind::Device(device) = &self.kind { Some(device) } else { None }
+    }
+
+    /// Refuses a device's model, for whoever would read it at points.
+    pub fn check_field(&self) -> Result<()> {
+        let error = || {
+            Error::input("this is a device's model, which gives its outputs in time and holds no field")
+                .help("follow a log with `eval --signals`; for another value, name it under [outputs] and solve again")
+        };
+        self.device().map_or(Ok(()), |_| Err(error()))
     }
 
     pub fn patches(&self) -> &[Patch] {

@@ -7,6 +7,7 @@ use hcpinn_problem::{Axis, Problem, Value};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+use crate::device::Device;
 use crate::dynamics::Dynamics;
 use crate::stored_network::{self, Network};
 use crate::stored_tape::{read_tape, write_op};
@@ -41,6 +42,8 @@ pub(super) struct Metadata {
     eigenvalues: Vec<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     dynamics: Option<Box<Dynamics>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    device: Option<Box<Device>>,
     #[serde(flatten)]
     judged: Option<Judged>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -139,6 +142,7 @@ impl Metadata {
                 Some(tiled) if tiled.separated.is_some() || tiled.elements == Elements::Volumes => {
                     FORMAT_IN_TIME
                 }
+                _ if model.device().is_some() => FORMAT,
                 _ if model.networks().iter().any(stored_network::is_recent) => FORMAT,
                 _ if problem.domain.mesh().is_some() => FORMAT_OF_A_MESH,
                 _ => PLAIN_FORMAT,
@@ -149,6 +153,7 @@ impl Metadata {
                 Kind::Signals { dynamics, .. } => Some(dynamics.clone()),
                 _ => None,
             },
+            device: model.device().cloned().map(Box::new),
             tiles: model.tiled().map(|tiled| Tiles {
                 tape: tiled.materials.0.ops.iter().map(write_op).collect(),
                 interfaces: tiled.materials.0.outputs.clone(),
@@ -187,8 +192,9 @@ impl Metadata {
     pub fn into_model(self, tensors: &Tensors) -> Result<Model> {
         let name = tensors.name;
         let problem = self.problem(tensors)?;
-        let model = match self.tiles {
-            None => {
+        let model = match (self.device, self.tiles) {
+            (Some(device), _) => Model::new(problem, Kind::Device(device)),
+            (_, None) => {
                 let residual_units =
                     self.unknowns.iter().map(|network| network.residual_unit).collect();
                 let each = self.unknowns.into_iter().zip(tensors.networks(prefixes(&problem))?);
@@ -197,7 +203,7 @@ impl Metadata {
                     .collect::<Result<_>>()?;
                 Model::new(problem, Kind::Networks { unknowns, residual_units })
             }
-            Some(Tiles { tape, interfaces, elements }) => {
+            (_, Some(Tiles { tape, interfaces, elements })) => {
                 let levels = read_tape(&tape, interfaces, &problem)
                     .filter(|levels| levels.tape().is_ok())
                     .ok_or_else(|| damaged(name, "its tape is damaged"))?;
@@ -273,7 +279,7 @@ impl Metadata {
             && self.fitted.len() == problem.fitted.len()
             && self.fitted.len() + self.functions.len() == amounts_end(problem)
             && self.eigenvalues.is_empty() == problem.modes.is_none()
-            && (self.tiles.is_some() || networks_suit());
+            && (self.tiles.is_some() || self.device.is_some() || networks_suit());
         if !suits {
             return Err(damaged(
                 name,
@@ -281,10 +287,15 @@ impl Metadata {
             ));
         }
         let ranged = domain.dimension() - domain.coordinates();
-        match (&problem.signals, &self.dynamics) {
-            (None, None) => Ok(()),
-            (Some(signals), Some(dynamics))
-                if dynamics.is_sound(ranged, signals.followed.len()) =>
+        match (&problem.signals, &self.dynamics, &self.device) {
+            (None, None, None) => Ok(()),
+            (Some(signals), Some(dynamics), None)
+                if signals.is_linear() && dynamics.is_sound(ranged, signals.followed.len()) =>
+            {
+                Ok(())
+            }
+            (_, None, Some(device))
+                if problem.is_a_device() && self.judged.is_some() && device.is_sound(problem) =>
             {
                 Ok(())
             }

@@ -4,6 +4,7 @@ use hcpinn_core::{Lookup, Op};
 use hcpinn_problem::Problem;
 use hcpinn_problem::expr::{BINARY_NAMES, Program, UNARY_NAMES};
 use hcpinn_problem::format::{name_of, named};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 const LOOKUP_NAMES: &[(&str, Lookup)] = &[("find", Lookup::Find), ("pick", Lookup::Pick)];
@@ -40,4 +41,24 @@ fn read_op(json: &Json) -> Option<Op<f64>> {
         },
         _ => None,
     }
+}
+
+/// Without its tables, which are the problem's.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    inputs: usize,
+    ops: Vec<Json>,
+    outputs: Vec<u32>,
+}
+
+pub fn serialize<S: Serializer>(tape: &Program, serializer: S) -> Result<S::Ok, S::Error> {
+    let ops = tape.ops.iter().map(write_op).collect();
+    Stored { inputs: tape.inputs, ops, outputs: tape.outputs.clone() }.serialize(serializer)
+}
+
+pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Program, D::Error> {
+    let Stored { inputs, ops, outputs } = Stored::deserialize(deserializer)?;
+    let ops = ops.iter().map(read_op).collect::<Option<_>>();
+    let ops = ops.ok_or_else(|| serde::de::Error::custom("an operation is unknown"))?;
+    Ok(Program { inputs, ops, outputs, tables: Default::default(), mesh: None })
 }

@@ -195,7 +195,7 @@ class Model:
 
     def export(
         self,
-        to: Literal["c", "rust", "blob"],
+        to: Literal["c", "rust", "blob", "state-space", "fmu"],
         *,
         name: str | None = None,
         out: str | os.PathLike[str] | None = None,
@@ -207,6 +207,8 @@ class Model:
         standalone: bool = False,
         step: float | None = None,
         outside: Literal["clamp", "extrapolate"] | None = None,
+        project: Literal["cmake", "arduino", "cargo"] | None = None,
+        at: Mapping[str, float] | None = None,
         allow_failed: bool = False,
         **flags: object,
     ) -> dict[str, Any]:
@@ -215,7 +217,8 @@ class Model:
         Each keyword is a flag of `hcpinn export`, with `_` for `-`.
 
         Args:
-            to: C99, a `no_std` Rust module, or bytes for `hcpinn-core`.
+            to: C99, a `no_std` Rust module, or bytes for `hcpinn-core`; or for a simulator, a
+                state space or an FMU.
             name: Of the files, and the prefix of the functions. Default `model`.
             out: The folder. Default `out/model-export`.
             precision: Default `f32`; `fixed` uses only integers.
@@ -228,6 +231,8 @@ class Model:
             standalone: Writes Rust that does not need `hcpinn-core`.
             step: For a problem with signals, writes a function that advances by this time.
             outside: What it gives outside its ranges, in place of NaN.
+            project: Makes the folder a library of that kind.
+            at: For a state space, the signals whose settled state it is about.
             allow_failed: Writes it even if the verdict is `failed`, or the export's own error is
                 above 5e-2. Without this, both raise `CheckError`.
         """
@@ -243,6 +248,8 @@ class Model:
             "standalone": standalone,
             "step": step,
             "outside": outside,
+            "project": project,
+            "at": at,
             "allow_failed": allow_failed,
             "threads": self._threads,
         }

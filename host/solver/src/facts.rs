@@ -36,17 +36,32 @@ impl Solution {
             ("held-out residual", Some(course.holdout_residual)),
             ("condition error", Some(judgement.condition_error)),
         ];
+        let errors = errors.into_iter().take(if model.device().is_some() { 2 } else { usize::MAX });
         eigenvalues
             .chain(outputs)
+            .chain(self.followed())
             .chain(fitted.map(|text| ("fitted", text)))
             .chain(misfits)
-            .chain(errors.into_iter().filter_map(|(name, error)| Some((name, brief(error?)))))
+            .chain(errors.filter_map(|(name, error)| Some((name, brief(error?)))))
             .chain([("training", self.effort())])
             .collect()
     }
 
+    /// A device's outputs, as its tests found them.
+    fn followed(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let both = self.model.device().zip(self.model.problem.signals.as_ref());
+        let each = both.into_iter().flat_map(|(device, signals)| signals.followed.iter().zip(&device.spans).zip(&device.errors));
+        each.map(|((name, span), &error)| {
+            let [low, high] = span.map(|end| rounded(end, 3));
+            ("output", format!("{name} goes from about {low} to {high}, within {}", brief(error)))
+        })
+    }
+
     fn effort(&self) -> String {
         let (iterations, points) = (self.course.history.len() - 1, self.course.points);
+        if let Some(device) = self.model.device() {
+            return format!("{} states in round {iterations}, from {points} weights", device.reduced.states());
+        }
         match &self.networks {
             Some((networks, _)) => {
                 format!(

@@ -2,6 +2,7 @@
 //! (`tiled`), and judges the result (`verdict`, `audit`).
 
 mod audit;
+mod device;
 mod doubt;
 pub mod engine;
 mod facts;

@@ -6,6 +6,8 @@ use hcpinn_model::{Kind, Model};
 /// With more coordinates, the number of tiles grows too fast. Time does not count where it can be stepped through.
 pub(crate) const MOST_TILED_COORDINATES: usize = 3;
 
+const REDUCED: &str = "hybrid high-order elements, reduced by Galerkin's projection";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     /// u = A + B·N, with one small network N for each unknown, trained on the residual.
@@ -18,6 +20,9 @@ pub enum Method {
 pub fn method_name(model: &Model) -> &'static str {
     match model.kind {
         Kind::Networks { .. } => "hard-constrained network",
+        Kind::Signals { ref dynamics, .. } if dynamics.is_projected => REDUCED,
+        Kind::Device(ref device) if device.reduced.blocks[0].is_a_field => REDUCED,
+        Kind::Device(_) => "implicit Runge–Kutta steps",
         Kind::Signals { .. } => "least-squares spectral elements with a rational fit in frequency",
         _ => match model.tiled().map(|tiled| tiled.elements).unwrap_or_default() {
             Elements::LeastSquares => "least-squares spectral elements",

@@ -17,7 +17,7 @@ pub struct Chip {
     /// For a model with signals: the time for which each step holds them
     #[arg(long, value_name = "DT", value_parser = super::positive_number)]
     step: Option<f64>,
-    /// What to give outside the ranges, in place of NaN. Integers always clamp, and steps in floats extrapolate, being linear
+    /// What to give outside the ranges, in place of NaN. Integers always clamp, and a linear model's steps in floats extrapolate
     #[arg(long, value_name = "HOW", value_parser = super::choices::beyond())]
     outside: Option<Beyond>,
 }

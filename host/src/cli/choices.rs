@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use hcpinn_analysis::depth::Scaling;
-use hcpinn_chip::{Arithmetic, Beyond, Target};
+use hcpinn_chip::{Arithmetic, Beyond, Project, Target};
 
 pub fn precision() -> impl TypedValueParser<Value = Arithmetic> {
     among([
@@ -24,6 +24,16 @@ pub fn target() -> impl TypedValueParser<Value = Target> {
         (PossibleValue::new("rust").help("A no_std module on hcpinn-core"), Target::Rust),
         (PossibleValue::new("c").help("C99 with no dependencies"), Target::C),
         (PossibleValue::new("blob").help("Bytes that hcpinn-core loads at run time"), Target::Blob),
+        (PossibleValue::new("state-space").help("For a model with signals: A, B, C and D, as JSON"), Target::StateSpace),
+        (PossibleValue::new("fmu").help("For a model with signals: FMI 2.0 co-simulation"), Target::Fmu),
+    ])
+}
+
+pub fn project() -> impl TypedValueParser<Value = Project> {
+    among([
+        (PossibleValue::new("cmake").help("With `--to c`"), Project::Cmake),
+        (PossibleValue::new("arduino").help("With `--to c`"), Project::Arduino),
+        (PossibleValue::new("cargo").help("With `--to rust`"), Project::Cargo),
     ])
 }
 

@@ -64,6 +64,7 @@ impl Eval {
             self.mode.map(|number| model.numbered_mode(number)).transpose()?.unwrap_or(model);
         model.warnings_for_use().iter().for_each(|warning| console::warn(warning));
         if model.problem.signals.is_some() && self.signals.is_none() {
+            model.check_field()?;
             console::warn(
                 "this is where the solution settles with its signals held for ever; for its course in time, use `--signals`",
             );
@@ -159,8 +160,9 @@ impl Eval {
     }
 
     fn print_course(&self, model: &Model, path: &Path, request: Request) -> Result<()> {
-        let columns = signals::columns(model)?;
-        let log = files::read_log(&Input::table(path)?.text()?, &columns, &model.problem)?;
+        signals::of(model)?;
+        let [columns, _] = files::log_columns(&model.problem);
+        let log = files::read_log(&Input::table(path)?.text()?, &model.problem)?;
         let followed = signals::follow(model, &log, request)?;
         let picked = Picked::new(&self.names(), &followed.names)?;
         let times = Points::from_fn(1, log.count(), |row, _| log.point(row)[0]);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hcpinn_chip::{Arithmetic, Target, dependency_line};
+use hcpinn_chip::{Arithmetic, Project, Target, dependency_line};
 use hcpinn_problem::error::{Error, Result};
 
 use super::chip::Chip;
@@ -12,7 +12,7 @@ use super::{Exit, console};
 use crate::files::{CacheFolder, Input};
 use crate::runs::export::{self, Settings};
 
-/// Write a model as Rust, as C or as bytes, for a microcontroller
+/// Write a model for a microcontroller, as Rust, C or bytes; or for a simulator
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  hcpinn export out/heat-solve/model.safetensors --to c --name heat --max-error 1e-4 --smallest"
@@ -35,6 +35,12 @@ pub struct Export {
     /// For Rust: one file that needs libm at most
     #[arg(long)]
     standalone: bool,
+    /// Also write what makes the folder a library of that kind
+    #[arg(long, value_name = "KIND", value_parser = super::choices::project())]
+    project: Option<Project>,
+    /// For a state space: the signals whose settled state it is about, as in fan=0.5,current=10. Others are in the middle of their ranges
+    #[arg(long, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = named_value)]
+    at: Vec<(String, f64)>,
     /// Write it even if the model's verdict is `failed`, or the export's own error is above 5e-2
     #[arg(long)]
     allow_failed: bool,
@@ -44,11 +50,16 @@ pub struct Export {
     output: Output,
 }
 
+fn named_value(text: &str) -> std::result::Result<(String, f64), &'static str> {
+    let named = text.split_once('=').and_then(|(name, value)| Some((name.trim().into(), value.trim().parse().ok()?)));
+    named.ok_or("give a signal and its value, as in `fan=0.5`")
+}
+
 impl Export {
     pub(super) fn run(self) -> Result<Exit> {
         let settings = Settings {
             to: match self.to {
-                Target::Rust if self.standalone => Target::Standalone,
+                Target::Rust if self.standalone || (self.project.is_some() && self.math != "fast") => Target::Standalone,
                 Target::Blob if self.standalone => {
                     return Err(Error::input("a blob cannot stand alone, as the core reads it")
                         .help("use `--to rust` or `--to c`"));
@@ -59,6 +70,8 @@ impl Export {
             request: self.chip.request(self.precision),
             fast_math: self.math == "fast",
             allow_failed: self.allow_failed,
+            project: self.project,
+            at: self.at.into_iter().collect(),
         };
         let out = self
             .output

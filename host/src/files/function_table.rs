@@ -1,19 +1,18 @@
-//! Reads a function from two columns of a table, or a log from a time and more.
+//! Reads a function from two columns of a table.
 
 use std::sync::Arc;
 
 use hcpinn_problem::error::{Error, Result, Source};
-use hcpinn_problem::points::Points;
-use hcpinn_problem::{Problem, TableFile};
+use hcpinn_problem::TableFile;
 
 use super::clock::{Clock, TimeColumn};
 use super::first_columns::first_two_columns;
 use super::numerals::may_have_groups;
 use super::table_header::Header;
 use super::table_layout::line_at;
+use super::table_row::Row;
 
 const MOST_ROWS: usize = 200_000;
-const MOST_ROWS_OF_A_LOG: usize = 20_000_000;
 
 /// Each row's argument and value.
 pub fn read_function(
@@ -25,51 +24,49 @@ pub fn read_function(
         Some(names) => Header::find(source, &names.each_ref().map(|name| name.value.as_str()))?,
         None => first_two_columns(source)?,
     };
-    let rows = ascending(source, &header, clock, MOST_ROWS)?;
-    if rows.count() < 2 {
+    let rows = ascending(source, &header, clock)?;
+    if rows.len() < 2 {
         return Err(Error::input(format!("`{}` has only one row", source.name))
             .help("add another, or make this a constant"));
     }
-    Ok(rows.iter().map(|row| [row[0], row[1]]).collect())
+    Ok(rows)
 }
 
-/// The named columns, of which the first is time. Dates count seconds from the first row.
-pub fn read_log(source: &Arc<Source>, names: &[&str], problem: &Problem) -> Result<Points> {
-    let mut clock = Clock::of(&problem.document)?.restarted();
-    ascending(source, &Header::find_timed(source, names)?, &mut clock, MOST_ROWS_OF_A_LOG)
-}
-
-fn ascending(
+/// Refuses a row whose argument is below that of the one before, or that has so many before it as there may be.
+pub(super) fn check_order(
     source: &Arc<Source>,
-    header: &Header,
-    clock: &mut Clock,
-    most_rows: usize,
-) -> Result<Points> {
+    row: &Row,
+    name: &str,
+    [last, argument]: [f64; 2],
+    (before, most_rows): (usize, usize),
+) -> Result<()> {
+    let refuse = |message: String, help: &str| Err(line_at(source, row.start).error(message).help(help));
+    match () {
+        _ if argument < last => refuse(
+            format!("this row is out of order: its `{name}` is below that of the one before"),
+            match may_have_groups(row.text(0)) {
+                true => "sort the rows in ascending order, and save the numbers with no marks between thousands",
+                false => "sort the rows in ascending order; if a clock was put back, give the times with their offsets",
+            },
+        ),
+        _ if before == most_rows => refuse(format!("the table has more than {most_rows} rows"), "average neighbouring rows, or keep fewer"),
+        _ => Ok(()),
+    }
+}
+
+fn ascending(source: &Arc<Source>, header: &Header, clock: &mut Clock) -> Result<Vec<[f64; 2]>> {
     let names = Vec::from_iter(header.columns.iter().map(|&column| header.name(column)));
-    let mut rows = Vec::new();
+    let mut rows = Vec::<[f64; 2]>::new();
     let mut arguments = TimeColumn::new(clock);
     header.each_row(source, &names, |row| {
-        let start = row.start;
-        let refuse = |message: String, help: &str| Err(line_at(source, start).error(message).help(help));
-        let argument = arguments.read(row, 0)?;
-        match rows.len().checked_sub(names.len()).map(|last| rows[last]) {
-            Some(last) if argument == last => refuse(
-                format!("this row repeats the `{}` of the one before", names[0]),
-                "keep one of them; for a step, move one a little, or use `if`; if a clock was put back, give the times with their offsets",
-            ),
-            Some(last) if argument < last => refuse(
-                format!("this row is out of order: its `{}` is below that of the one before", names[0]),
-                match may_have_groups(row.text(0)) {
-                    true => "sort the rows in ascending order, and save the numbers with no marks between thousands",
-                    false => "sort the rows in ascending order; if a clock was put back, give the times with their offsets",
-                },
-            ),
-            _ if rows.len() == most_rows * names.len() => refuse(format!("the table has more than {most_rows} rows"), "average neighbouring rows, or keep fewer"),
-            _ => {
-                rows.push(argument);
-                (1..names.len()).try_for_each(|column| row.number_or_boolean(column).map(|value| rows.push(value)))
-            }
+        let (argument, last) = (arguments.read(row, 0)?, rows.last().map_or(f64::NAN, |last| last[0]));
+        if argument == last {
+            let error = line_at(source, row.start).error(format!("this row repeats the `{}` of the one before", names[0]));
+            return Err(error.help("keep one of them; for steps, give the table `interpolation = \"previous\"`; if a clock was put back, give the times with their offsets"));
         }
+        check_order(source, row, names[0], [last, argument], (rows.len(), MOST_ROWS))?;
+        rows.push([argument, row.number_or_boolean(1)?]);
+        Ok(())
     })?;
-    Ok(Points::new(names.len(), rows))
+    Ok(rows)
 }

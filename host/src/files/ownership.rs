@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use super::{Manifest, sha256, staging};
+use super::{Manifest, fmu, sha256, staging};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Owner {
@@ -60,11 +60,12 @@ impl Ownership {
     }
 }
 
-/// A file's hash, taken without its `seconds`, so that run.json never varies.
+/// A file's hash, taken without its `seconds` or what a C compiler made, so that run.json never varies.
 pub(super) fn fingerprint(name: &str, bytes: &[u8]) -> String {
     let timeless = match name {
         "summary.json" => summary_without_seconds(bytes),
         "runs.csv" => table_without_seconds(bytes),
+        _ if name.ends_with(".fmu") => fmu::without_binaries(bytes),
         _ => None,
     };
     sha256(timeless.as_deref().unwrap_or(bytes))

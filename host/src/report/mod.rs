@@ -12,6 +12,7 @@ mod curves;
 mod data;
 mod decades;
 mod depth;
+mod device;
 #[cfg(test)]
 mod drawn;
 mod field_map;
@@ -43,6 +44,7 @@ mod training;
 pub use advise::advise_report;
 pub use depth::{DepthResults, depth_report, errors_in_band, predictions};
 pub use heat_map::matrix_map;
+pub use device::HeldCourses;
 pub use kernel::kernel_report;
 pub use page::{Figure, Page, escape};
 pub use pictures::leading_picture;

@@ -6,6 +6,7 @@ use hcpinn_problem::format::exact;
 use hcpinn_problem::{Role, sampling};
 
 use super::curves::are_alike;
+use super::device::HeldCourses;
 use super::page::Figure;
 use super::plot::{Curve, Plot};
 
@@ -17,7 +18,7 @@ const SETTLED: f64 = 3e-3;
 pub fn responses(model: &Model) -> Vec<Figure> {
     let (Some(signals), Kind::Signals { dynamics, .. }) = (&model.problem.signals, &model.kind)
     else {
-        return Vec::new();
+        return HeldCourses::of(model).map_or(Vec::new(), |courses| courses.figures());
     };
     let domain = &model.problem.domain;
     let time = &signals.time;

@@ -4,6 +4,7 @@ use hcpinn_model::VerdictWords;
 use hcpinn_solver::Solution;
 use hcpinn_solver::trial::Trial;
 
+use super::device::HeldCourses;
 use super::page::Page;
 use super::responses::responses;
 use super::statement::statement;
@@ -39,6 +40,27 @@ pub fn solve_report(title: &str, solution: &Solution, trial: &Trial) -> String {
         .iter()
         .for_each(|advice| page.paragraph("note", &format!("What to try: {advice}.")));
 
+    let misses = match HeldCourses::of(model) {
+        Some(courses) => {
+            page.section("Fit", courses.log(&solution.course.measurements));
+            page.section("Response to the signals", courses.figures());
+            Vec::new()
+        }
+        None => {
+            add_fields(&mut page, solution);
+            accuracy::figures(model, &*solution.field(trial))
+        }
+    };
+    page.heading("Problem");
+    page.code(&statement(&model.problem));
+    page.heading("Accuracy and training");
+    page.facts(&evidence);
+    page.figures(misses.into_iter().chain(training::figures(&solution.course.history)));
+    page.finish()
+}
+
+fn add_fields(page: &mut Page, solution: &Solution) {
+    let model = &solution.model;
     let functions = solution.results.functions.iter().flat_map(band::band);
     let data =
         solution.course.measurements.iter().flat_map(|measured| data::plots(model, measured));
@@ -57,12 +79,5 @@ pub fn solve_report(title: &str, solution: &Solution, trial: &Trial) -> String {
             of_solution.collect(),
         );
     }
-    flows::add_to(&mut page, model);
-    page.heading("Problem");
-    page.code(&statement(&model.problem));
-    page.heading("Accuracy and training");
-    page.facts(&evidence);
-    let misses = accuracy::figures(model, &*solution.field(trial));
-    page.figures(misses.into_iter().chain(training::figures(&solution.course.history)));
-    page.finish()
+    flows::add_to(page, model);
 }

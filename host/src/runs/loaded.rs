@@ -21,6 +21,8 @@ pub struct Loaded {
     pub problem: Problem,
     pub trial: Trial,
     pub setup: Setup,
+    /// A device's `data`.
+    log: Option<Points>,
     may_tile: bool,
     /// Each under the name of its copy.
     inputs: Vec<(String, Input)>,
@@ -35,6 +37,7 @@ impl Case {
     pub fn load_with(&self, cache: &dyn FitCache) -> Result<Loaded> {
         let (problem, mut trial, networks, copy, tables) = if self.file.is_model() {
             let model = Model::from_bytes(&self.file.bytes, &self.file.name)?;
+            model.check_field()?;
             let (problem, trial, network) = stored::reopen_with(&model, &self.overrides, cache)?;
             (problem, trial, Some(network), MODEL_COPY, Vec::new())
         } else {
@@ -52,8 +55,11 @@ impl Case {
         let mut setup =
             Setup::new(&problem, &trial, given.transpose()?.flatten().or(networks), points);
         let data_file = self.data_file(&problem)?;
-        if let Some(file) = &data_file {
-            setup.measurements = measurements::read(file, &problem)?;
+        let mut log = None;
+        match &data_file {
+            Some(file) if problem.signals.is_some() => log = Some(measurements::read_log(file, &problem)?),
+            Some(file) => setup.measurements = measurements::read(file, &problem)?,
+            None => {}
         }
         let inputs = [
             (copy, Some(self.file.clone())),
@@ -67,13 +73,18 @@ impl Case {
             .chain(tables)
             .collect();
         let may_tile = problem.training.adapt || self.is_swept;
-        Ok(Loaded { problem, trial, setup, may_tile, inputs })
+        Ok(Loaded { problem, trial, setup, log, may_tile, inputs })
     }
 }
 
 impl Loaded {
     /// Makes every check that comes before a solve.
     pub fn prepare(&self) -> Result<Prepared<'_>> {
+        if self.problem.is_a_device() {
+            let error = || Error::input("a device's model is made anew, and starts from no weights").help("leave out `--weights`");
+            self.inputs.iter().all(|input| input.0 != WEIGHTS_COPY).then_some(()).ok_or_else(error)?;
+            return solve::prepare_device(&self.problem, self.log.as_ref());
+        }
         solve::prepare(&self.problem, &self.trial, self.setup.clone(), self.may_tile)
     }
 

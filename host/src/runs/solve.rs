@@ -16,7 +16,7 @@ use super::Case;
 use super::history::history_table;
 use super::rerun::{self, Placed};
 use crate::files::{self, Folder, MODEL, sha256};
-use crate::report::solve_report;
+use crate::report::{HeldCourses, solve_report};
 
 pub const OUTPUTS: [&str; 5] =
     [MODEL, "solution.csv", "history.csv", "summary.json", "report.html"];
@@ -52,12 +52,16 @@ pub fn write(
 ) -> Result<Written> {
     // Much of drawing runs on one thread, so the largest table is made beside it.
     let model = &solution.model;
-    let columns = Columns::<f64>::jet(model, 0, Math::Exact);
-    let domain = &model.problem.domain;
-    let unknowns = model.problem.unknowns();
+    let (domain, unknowns) = (&model.problem.domain, model.problem.unknowns());
     let mut table = Vec::new();
     let report = rayon::in_place_scope(|scope| {
-        scope.spawn(|_| table = solution_table(&columns, domain, unknowns));
+        match HeldCourses::of(model) {
+            Some(courses) => table = courses.table(),
+            None => {
+                let (columns, table) = (Columns::<f64>::jet(model, 0, Math::Exact), &mut table);
+                scope.spawn(move |_| *table = solution_table(&columns, domain, unknowns));
+            }
+        }
         solve_report(title, solution, trial)
     });
     let model_file = model.to_bytes();
@@ -97,6 +101,13 @@ pub fn summary(solution: &Solution, model_sha256: &str) -> Json {
     });
     for (name, misfit) in &judgement.fits.misfits {
         summary["data_misfit"][name] = json!(misfit);
+    }
+    if let Some((device, signals)) = solution.model.device().zip(solution.model.problem.signals.as_ref()) {
+        summary["states"] = device.reduced.states().into();
+        for (at, name) in signals.followed.iter().enumerate() {
+            summary["output_ranges"][name] = json!(device.spans[at]);
+            summary["output_errors"][name] = json!(device.errors.get(at));
+        }
     }
     add_results(&mut summary, &solution.results);
     for (name, place) in &solution.results.places {

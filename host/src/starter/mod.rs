@@ -14,13 +14,15 @@ const COMMENTS: &[(&str, &str)] = &[
         "Derivatives are u_x, u_xx, u_xy, diff(k*u_x, x) and laplacian(u). It may be nonlinear.",
     ),
     ("exact", "Only used to report the error. Remove it when you change the problem."),
-    ("data", "Measurements: a column for each coordinate and each measured unknown."),
+    ("data", "Measurements: a column for each coordinate and each measured unknown; or a device's log of t, its signals and its sensors."),
     ("complex", "The unknowns are complex, and i, re, im, abs, arg and conj are known."),
     (
         "[outputs]",
         "Results to report: at(E, x = 0), integral(E) and mean(E), or those over a face, as in integral(E, x = 0).\n# maximum(E) and minimum(E) also give their places, and mean(E, NAME) is over a region.",
     ),
     ("[domain]", "Each coordinate with its range, in your own units. `t` is time."),
+    ("[sensors]", "What the device measures, with the standard deviation of a reading."),
+    ("start = { tracked", "Not known, and estimated from the sensors as the device runs."),
     ("inside", "The part of the box where all of these hold."),
     (
         "[regions]",

@@ -36,8 +36,9 @@ mod work;
 
 pub use features::{Candidate, Missed, MovingFeatures, Residual, resolving_boxes};
 pub use geometry::Cloud;
+pub use hybrid::{Discretised, Factored, FieldState, Grid, Held, Operator, Reader, SiteKind, SitePlace, SiteSamples};
 pub use policy::budget::effort_for;
 pub use policy::passes::Limit;
 pub use refinement::{Estimate, Pass, PassRecord, Refinement, Stability};
-pub use statement::{Evolution, Statement, advancing_front, evolution, guess};
-pub use work::{Ending, Progress, Watcher};
+pub use statement::{Evolution, Located, Statement, advancing_front, evolution, guess};
+pub use work::{Ending, Progress, Watcher, Work};

@@ -4,6 +4,7 @@
 mod bodies;
 mod case;
 mod derived;
+mod devices;
 mod draw;
 mod equations;
 mod expr;

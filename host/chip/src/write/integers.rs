@@ -1,14 +1,9 @@
 //! Source in fixed point: a table, and in C the core's few lines that run it.
 
 use super::source::{Values, list, sizes, table};
-use super::{Exported, Target, c, rust, steps};
+use super::{Exported, Target, c, rust};
 use crate::integers::Scale;
-use crate::{Heading, Integers, Stepper};
-
-const RUST_STEP: &str = "    let mut outputs = [0; OUTPUTS];
-    $CORE::step_integers(&TABLE, &mut state.0, &signals, &mut [0; SIGNALS + 2 * $NUMBERS], &mut outputs);
-    outputs
-";
+use crate::{Heading, Integers};
 
 fn literal<T: ToString>(value: T) -> String {
     value.to_string()
@@ -60,69 +55,7 @@ pub fn function(
     Exported { bytes, ..exported }
 }
 
-pub fn steps(target: Target, stepper: &Stepper) -> Exported {
-    let integers = &stepper.integers;
-    let heading = &stepper.heading;
-    let row = |row: Vec<f64>| {
-        row.into_iter()
-            .zip(integers.signals.iter().chain(&integers.outputs))
-            .map(|(value, scale)| scale.integer(value))
-            .collect()
-    };
-    let golden = Vec::from_iter(stepper.golden().into_iter().map(row));
-    let shared = shared(target, heading, &golden, [&integers.signals, &integers.outputs]);
-    let numbers = list(&integers.table, literal);
-    let exported = match target {
-        Target::C => {
-            let values = vec![
-                ("FUNCTIONS", include_str!("templates/step_functions.c.in").into()),
-                ("BODY", include_str!("templates/step_body.c.in").into()),
-                ("LENGTH", integers.table.len().to_string()),
-                ("TABLE", numbers),
-            ];
-            let state = steps::state(
-                target,
-                stepper,
-                "int64_t",
-                integers.starts.iter().map(|start| format!("{start}LL")),
-            );
-            let arrays = [size_of_val(&integers.table[..]), size_of_val(&golden.concat()[..])];
-            in_c(
-                heading,
-                steps::C_DECLARATIONS,
-                steps::C_SOURCE,
-                [values, state, shared].concat(),
-                &arrays,
-            )
-        }
-        _ => {
-            let values = vec![
-                ("BODY", RUST_STEP.into()),
-                (
-                    "TABLE",
-                    format!("\nstatic TABLE: [i32; {}] = [\n{numbers}];", integers.table.len()),
-                ),
-            ];
-            let state = steps::state(target, stepper, "i64", integers.starts.iter().map(literal));
-            rust::module::<i32>(
-                heading,
-                steps::RUST_SOURCE,
-                [values, state, shared].concat(),
-                rust::Needs::Integers,
-                target,
-            )
-        }
-    };
-    Exported {
-        bytes: vec![
-            ("weights", size_of_val(&integers.table[..])),
-            ("state", size_of_val(&integers.starts[..])),
-        ],
-        ..exported
-    }
-}
-
-fn in_c(
+pub fn in_c(
     heading: &Heading,
     declarations: &str,
     source: &str,
@@ -142,7 +75,7 @@ fn in_c(
 }
 
 /// `scales` are those of the inputs, and of the outputs.
-fn shared(target: Target, heading: &Heading, golden: &[Vec<i32>], scales: [&[Scale]; 2]) -> Values {
+pub fn shared(target: Target, heading: &Heading, golden: &[Vec<i32>], scales: [&[Scale]; 2]) -> Values {
     let is_c = target == Target::C;
     let lines = heading.indices().zip(scales.concat()).map(|((kind, name, _), Scale(shift))| {
         let scale = libm::ldexp(1.0, shift);

@@ -2,14 +2,19 @@
 
 mod blob;
 mod c;
+mod fmu;
 mod footprint;
 mod integers;
+mod project;
+mod routines;
 mod rust;
 mod source;
 mod standalone;
 mod steps;
 
+pub use fmu::fmu_files;
 pub use footprint::Footprint;
+pub use project::Project;
 
 use hcpinn_core::{Math, Real};
 use hcpinn_problem::error::{Error, Result};
@@ -18,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Arithmetic, Function, Heading, Integers, Request, Stepper, Surrogate, names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Target {
     /// A no_std module on hcpinn-core
     Rust,
@@ -28,6 +33,10 @@ pub enum Target {
     C,
     /// Bytes that hcpinn-core loads at run time
     Blob,
+    /// The matrices of a linear system, as JSON
+    StateSpace,
+    /// A functional mock-up unit for co-simulation
+    Fmu,
 }
 
 /// What a target makes of a model.
@@ -45,17 +54,25 @@ pub struct Exported {
 }
 
 impl Exported {
-    fn of(files: Vec<(&'static str, Vec<u8>)>) -> Self {
+    pub fn of(files: Vec<(&'static str, Vec<u8>)>) -> Self {
         Self { files, footprint: None, bytes: Vec::new(), usage: Vec::new(), difference: 0.0 }
     }
 }
 
 impl Target {
     /// Refuses what cannot be written, before any work is spent on it.
-    pub fn check(self, name: &str, request: &Request, math: Math) -> Result<()> {
-        names::check(name, self == Self::C)?;
+    pub fn check(self, name: &str, request: &Request, math: Math, project: Option<Project>) -> Result<()> {
+        names::check(name, matches!(self, Self::C | Self::Fmu))?;
         let is_plain = request.precision != Arithmetic::Fixed && request.step.is_none();
+        let is_rust = matches!(self, Self::Rust | Self::Standalone);
         let (message, help) = match self {
+            _ if project == Some(Project::Cargo) && !is_rust => ("a Cargo project holds Rust", "use `--to rust`"),
+            _ if project.is_some_and(|it| it != Project::Cargo) && self != Self::C => ("a CMake or an Arduino project holds C", "use `--to c`"),
+            Self::Rust if project.is_some() && math == Math::Fast => ("fast math needs hcpinn-core, and a project stands alone", "leave out `--math fast`, or `--project`"),
+            Self::StateSpace | Self::Fmu if request.precision == Arithmetic::Fixed || math == Math::Fast || request.smallest => (
+                "a state space or an FMU is for a simulator, so it has no integers, fast math or smallest network",
+                "leave out `--precision fixed`, `--math fast` and `--smallest`",
+            ),
             Self::Blob if !is_plain => (
                 "a blob holds a function in floats, so neither integers nor steps",
                 "use `--to c` or `--to rust`",
@@ -77,7 +94,7 @@ impl Target {
                 "fast math comes from micromath, so it cannot stand alone",
                 "leave out `--standalone`, or `--math fast`",
             ),
-            Self::Rust | Self::Blob => return Ok(()),
+            _ => return Ok(()),
         };
         Err(Error::input(message).help(help))
     }
@@ -87,6 +104,7 @@ impl Target {
             Self::Rust | Self::Standalone => Ok(rust::export(surrogate, self)),
             Self::C => Ok(c::export(surrogate)),
             Self::Blob => blob::export(surrogate),
+            Self::StateSpace | Self::Fmu => unreachable!("they take only models with signals"),
         }
     }
 
@@ -100,11 +118,7 @@ impl Target {
     }
 
     pub fn export_steps(self, stepper: &Stepper) -> Exported {
-        match stepper.precision {
-            Arithmetic::F32 => steps::export::<f32>(self, stepper),
-            Arithmetic::F64 => steps::export::<f64>(self, stepper),
-            Arithmetic::Fixed => integers::steps(self, stepper),
-        }
+        steps::export(self, stepper)
     }
 }
 

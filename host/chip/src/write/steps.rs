@@ -1,139 +1,104 @@
-//! Source that steps a model with signals, in floats: its tape, written out.
+//! Source that steps a model with signals.
 
 use std::any::type_name;
 
-use hcpinn_core::{Math, Op, Real};
-use hcpinn_problem::expr::Program;
+use hcpinn_core::Real;
 
-use super::source::{Values, sizes, table};
-use super::{Exported, Target, c, rust};
+use super::routines::Printer;
+use super::source::{Values, list, sizes, table};
+use super::{Exported, Target, c, integers, rust};
 use crate::Stepper;
+use crate::stepper::{Floats, Form, IntegerProgram, IntegerSteps};
 
-pub const C_DECLARATIONS: &str = include_str!("templates/steps.h.in");
-pub const C_SOURCE: &str = include_str!("templates/steps.c.in");
-pub const RUST_SOURCE: &str = include_str!("templates/steps.rs.in");
+const C_DECLARATIONS: &str = include_str!("templates/steps.h.in");
+const C_SOURCE: &str = include_str!("templates/steps.c.in");
+const RUST_SOURCE: &str = include_str!("templates/steps.rs.in");
 
-const C_ADMISSION: &str = "    $REAL at[$_SIGNALS];
-    const int status = $_admit(in, at);
-";
-/// These come before anything is stored. A sum is finite only if each term is.
-const C_REFUSAL: &str = "    if ((status & $_NOT_FINITE) || ($SUM) * 0 != 0) {
-        for (int k = 0; k < $_OUTPUTS; k++) out[k] = $_not_a_number();
-        state->status |= status | $_NOT_FINITE;
-        return status | $_NOT_FINITE;
+pub fn export(target: Target, stepper: &Stepper) -> Exported {
+    match &stepper.form {
+        Form::Floats(floats) if floats.is_wide => in_floats::<f64>(target, stepper, floats),
+        Form::Floats(floats) => in_floats::<f32>(target, stepper, floats),
+        Form::Table(IntegerSteps { table, settling, starts, .. }) => {
+            let templates = [include_str!("templates/table_steps.c.in"), include_str!("templates/table_steps.rs.in")];
+            in_integers(target, stepper, (templates, Vec::new()), [table, settling], starts)
+        }
+        Form::Program(IntegerProgram { words: [(words, substeps), (settling, turns)], values, start, .. }) => {
+            let templates = [include_str!("templates/program_steps.c.in"), include_str!("templates/program_steps.rs.in")];
+            let interpreter = include_str!("../stepper/run_program.rs").lines().skip(2).map(|line| format!("    {line}\n"));
+            let counts = [("SUBSTEPS", substeps), ("TURNS", turns), ("VALUES", values)].map(|(key, it)| (key, it.to_string()));
+            let values = [counts.into(), vec![("INTERPRETER", interpreter.collect())]].concat();
+            in_integers(target, stepper, (templates, values), [words, settling], start)
+        }
     }
-";
-const RUST_REFUSAL: &str = "    if status & NOT_FINITE != 0 || !($SUM).is_finite() {
-        state.1 |= NOT_FINITE;
-        return [$REAL::NAN; OUTPUTS];
-    }
-";
+}
 
-/// The state's type, and the literals that it starts as.
-pub fn state(
-    target: Target,
-    stepper: &Stepper,
-    stored: &str,
-    starts: impl Iterator<Item = String>,
-) -> Values {
-    let starts = Vec::from_iter(starts);
-    let assignments = starts
-        .iter()
-        .enumerate()
-        .map(|(index, start)| format!("    state->numbers[{index}] = {start};\n"));
+/// The state's type and its start.
+fn state<T: Copy>(stepper: &Stepper, stored: &str, starts: &[T], literal: fn(T) -> String) -> Values {
+    let step = stepper.heading.step.as_ref().map_or(0.0, |steps| steps.length);
     vec![
-        ("STEP", format!("{:?}", stepper.heading.step.unwrap_or_default())),
+        ("STEP", format!("{step:?}")),
         ("STORED", stored.into()),
         ("NUMBERS", starts.len().to_string()),
-        ("STARTS", if target == Target::C { assignments.collect() } else { starts.join(", ") }),
+        ("STARTS", list(starts, literal)),
+        ("IDENTITY", format!("{:#010x}", stepper.identity())),
     ]
 }
 
-/// The statements of one step.
-fn body<T: Real>(stepper: &Stepper, tape: &Program<T>, is_c: bool) -> String {
-    let heading = &stepper.heading;
-    let stored = |index: usize| {
-        if is_c { format!("state->numbers[{index}]") } else { format!("state.0[{index}]") }
-    };
-    let statement = |(slot, op): (usize, &Op<T>)| {
-        let value = match *op {
-            Op::Input(input) => (input as usize)
-                .checked_sub(heading.inputs.len())
-                .map_or(format!("{}[{input}]", if is_c { "at" } else { "signals" }), stored),
-            _ if is_c => c::expression(op),
-            _ => rust::expression(op, Math::Exact),
-        };
-        if is_c {
-            format!("    const $REAL s{slot} = {value};\n")
-        } else {
-            format!("    let s{slot}: $REAL = {value};\n")
-        }
-    };
-    let (outputs, states) = tape.outputs.split_at(heading.outputs.len());
-    let mut body = String::from(if is_c { C_ADMISSION } else { "" });
-    body.extend(tape.ops.iter().enumerate().map(statement));
-    let results = outputs.iter().chain(&states[..stepper.states()]).map(|slot| format!("s{slot}"));
-    body += &if is_c { C_REFUSAL } else { RUST_REFUSAL }
-        .replace("$SUM", &Vec::from_iter(results).join(" + "));
-    for (index, slot) in states.iter().enumerate() {
-        body += &format!("    {} = s{slot};\n", stored(index));
-    }
-    let results = outputs.iter().map(|slot| format!("s{slot}"));
-    if is_c {
-        body.extend(
-            results.enumerate().map(|(index, slot)| format!("    out[{index}] = {slot};\n")),
-        );
-    } else {
-        body += &format!("    [{}]\n", Vec::from_iter(results).join(", "));
-    }
-    body
-}
-
-pub fn export<T: Real>(target: Target, stepper: &Stepper) -> Exported {
-    let heading = &stepper.heading;
-    let is_c = target == Target::C;
+fn in_floats<T: Real>(target: Target, stepper: &Stepper, Floats { code, start, .. }: &Floats) -> Exported {
+    let (heading, is_c) = (&stepper.heading, target == Target::C);
     let literal = if is_c { c::literal::<T> } else { rust::literal::<T> };
-    let tape = stepper.tape.cast::<T>();
-    let body = body(stepper, &tape, is_c);
-    let rounded = |values: Vec<f64>| Vec::from_iter(values.into_iter().map(T::from_f64));
-    let golden = Vec::from_iter(stepper.golden().into_iter().map(rounded));
-    let starts = rounded([stepper.starts.clone(), vec![0.0; stepper.states()]].concat());
-    let ranges =
-        Vec::from_iter(heading.inputs.iter().map(|axis| [axis.low, axis.high].map(T::from_f64)));
+    let rounded = |values: &[f64]| Vec::from_iter(values.iter().copied().map(T::from_f64));
+    let golden = Vec::from_iter(stepper.golden().iter().map(|row| rounded(row)));
+    let ranges = Vec::from_iter(heading.inputs.iter().map(|axis| [axis.low, axis.high].map(T::from_f64)));
+    let sensors = heading.step.as_ref().map_or(0, |steps| steps.sensors.len());
+    let with_any_observer = |[plain, observer]: [&str; 2]| [plain, if sensors > 0 { observer } else { "" }].concat();
+    let functions = match is_c {
+        true => [include_str!("templates/float_steps.c.in"), include_str!("templates/observer.c.in")],
+        false => [include_str!("templates/float_steps.rs.in"), include_str!("templates/observer.rs.in")],
+    };
     let values = vec![
-        ("FUNCTIONS", if is_c { c::helpers_for::<T>(&body, 0) } else { String::new() }),
-        ("BODY", body),
+        ("FUNCTIONS", if is_c { "#include <stdint.h>\n\n" } else { "" }.to_owned() + &with_any_observer(functions)),
+        ("FURTHER", with_any_observer([include_str!("templates/float_steps.h.in"), include_str!("templates/observer.h.in")])),
+        ("ROUTINES", Printer::<T>::source(code, is_c)),
+        ("SENSOR_COUNT", sensors.to_string()),
         ("SCALES", String::new()),
         ("ROWS", golden.len().to_string()),
         ("GOLDEN", table(&golden, if is_c { ['{', '}'] } else { ['[', ']'] }, literal)),
     ];
-    let state = state(
-        target,
-        stepper,
-        if is_c { "$REAL" } else { type_name::<T>() },
-        starts.iter().copied().map(literal),
-    );
+    let state = state(stepper, if is_c { "$REAL" } else { type_name::<T>() }, &rounded(start), literal);
     let values = [values, state, sizes(heading, &ranges, literal)].concat();
+    let tables = code.arrays.iter().flat_map(|array| &array.entries).map(Vec::len);
+    let arrays = Vec::from_iter(tables.chain([golden.concat().len(), code.tables.len(), start.len()]).map(|it| size_of::<T>() * it));
     let exported = match is_c {
-        true => Exported::of(c::in_floats::<T>(
-            heading,
-            heading.lines(),
-            C_DECLARATIONS,
-            C_SOURCE,
-            values,
-            &[size_of_val(&golden.concat()[..])],
-        )),
-        false => rust::module::<T>(
-            heading,
-            &RUST_SOURCE.replace("$TABLE\n", ""),
-            values,
-            rust::Needs::Nothing,
-            target,
-        ),
+        true => Exported::of(c::in_floats::<T>(heading, heading.lines(), C_DECLARATIONS, C_SOURCE, values, &arrays)),
+        false => rust::module::<T>(heading, RUST_SOURCE, values, rust::Needs::Nothing, target),
     };
-    let constants = tape.ops.iter().filter(|op| matches!(op, Op::Constant(_))).count();
-    Exported {
-        bytes: vec![("weights", size_of::<T>() * constants), ("state", size_of_val(&starts[..]))],
-        ..exported
-    }
+    Exported { bytes: vec![("weights", size_of::<T>() * code.constants()), ("state", size_of::<T>() * start.len())], ..exported }
+}
+
+/// The templates are for C and for Rust. The tables are for a step, and for settling.
+fn in_integers(target: Target, stepper: &Stepper, (templates, values): ([&str; 2], Values), tables: [&[i32]; 2], starts: &[i64]) -> Exported {
+    let (heading, is_c) = (&stepper.heading, target == Target::C);
+    let scales = stepper.integer_scales().expect("it is in integers");
+    let row = |row: Vec<f64>| row.into_iter().zip(scales.concat()).map(|(value, scale)| scale.integer(value)).collect();
+    let golden = Vec::from_iter(stepper.golden().into_iter().map(row));
+    let own = vec![
+        ("FUNCTIONS", templates[usize::from(!is_c)].into()),
+        ("FURTHER", String::new()),
+        ("LENGTH", tables[0].len().to_string()),
+        ("LONG", tables[1].len().to_string()),
+        ("TABLE", list(tables[0], |word| word.to_string())),
+        ("SETTLING", list(tables[1], |word| word.to_string())),
+    ];
+    let literal: fn(i64) -> String = if is_c { |it| format!("{it}LL") } else { |it| it.to_string() };
+    let state = state(stepper, if is_c { "int64_t" } else { "i64" }, starts, literal);
+    let values = [own, values, state, integers::shared(target, heading, &golden, scales)].concat();
+    let exported = match is_c {
+        true => {
+            let arrays = [size_of_val(tables[0]), size_of_val(tables[1]), size_of_val(&golden.concat()[..])];
+            integers::in_c(heading, C_DECLARATIONS, C_SOURCE, values, &arrays)
+        }
+        false => rust::module::<i32>(heading, RUST_SOURCE, values, rust::Needs::Integers, target),
+    };
+    Exported { bytes: vec![("weights", size_of_val(tables[0])), ("state", size_of_val(starts))], ..exported }
 }

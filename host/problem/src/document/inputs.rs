@@ -6,6 +6,7 @@ use crate::domain::{MOST_COORDINATES, MOST_RANGED, TIME};
 use crate::error::{Error, Result, Text};
 
 pub(crate) const SIGNAL: &str = "signal";
+pub(crate) const TRACKED: &str = "tracked";
 pub(super) const EPOCH: &str = "epoch";
 /// The keys of `[domain]` that name no coordinate.
 pub(crate) const RESERVED: [&str; 4] = ["geometry", "inside", "polygon", EPOCH];
@@ -41,11 +42,12 @@ pub(crate) fn coordinates(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
     Ok(found)
 }
 
-/// The entries of `[parameters]` that declare a range, or a signal.
+/// The entries of `[parameters]` that declare a range or a signal, and then those that are tracked.
 pub(crate) fn ranged(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
     let has_range =
-        |value: &Value| matches!(value.kind, Kind::List(_)) || signal_range(value).is_some();
-    let found: Vec<_> = table.0.iter().filter(|(_, value)| has_range(value)).collect();
+        |value: &Value| matches!(value.kind, Kind::List(_)) || varying_range(value).is_some();
+    let mut found: Vec<_> = table.0.iter().filter(|(_, value)| has_range(value)).collect();
+    found.sort_by_key(|(_, value)| is_tracked(value));
     match found.get(MOST_RANGED) {
         Some((extra, _)) => Err(extra
             .error(format!("a problem has at most {MOST_RANGED} ranged parameters or signals"))
@@ -54,8 +56,14 @@ pub(crate) fn ranged(table: Table<'_>) -> Result<Vec<&(Text, Value)>> {
     }
 }
 
-pub(crate) fn signal_range(parameter: &Value) -> Option<&Value> {
-    parameter.table().ok()?.get(SIGNAL)
+/// That of a signal, or of a tracked value.
+pub(crate) fn varying_range(parameter: &Value) -> Option<&Value> {
+    let table = parameter.table().ok()?;
+    table.get(SIGNAL).or(table.get(TRACKED))
+}
+
+pub(crate) fn is_tracked(parameter: &Value) -> bool {
+    parameter.table().is_ok_and(|table| table.get(TRACKED).is_some())
 }
 
 /// With a range, it is a coordinate of that name.

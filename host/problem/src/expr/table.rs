@@ -13,6 +13,8 @@ const SLACK: f64 = 1e-6;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Interpolation {
+    /// Each row holds until the next.
+    Previous,
     Linear,
     /// Monotone wherever the rows are, with a continuous slope.
     Cubic,
@@ -43,9 +45,11 @@ impl Tabulated {
             graph.add_column(&Vec::from_iter([before].into_iter().chain(inner).chain([after])))
         };
         // The last row itself still belongs to the piece before it.
-        let origins = column(first[0], &|piece| rows[piece][0], last[0].next_up());
+        let end = if interpolation == Interpolation::Previous { last[0] } else { last[0].next_up() };
+        let origins = column(first[0], &|piece| rows[piece][0], end);
         let mut coefficients = vec![column(first[1], &|piece| rows[piece][1], last[1])];
         match interpolation {
+            Interpolation::Previous => {}
             Interpolation::Linear => coefficients.push(column(0.0, &|piece| secants[piece], 0.0)),
             Interpolation::Cubic => {
                 let slopes = monotone_slopes(&widths, &secants);
@@ -81,6 +85,10 @@ impl Tabulated {
     /// How far a value is past the ends, if that is positive.
     pub fn excess(&self, value: f64) -> f64 {
         (self.range.low - value).max(value - self.range.high) - SLACK * self.range.width()
+    }
+
+    pub fn range(&self) -> Interval {
+        self.range
     }
 
     pub fn describe_range(&self) -> String {

@@ -86,7 +86,7 @@ impl Problem {
         Ok(lowered)
     }
 
-    fn rewrite(&mut self, rewritten: &dyn Fn(&Graph, Expr) -> Expr) {
+    pub(crate) fn rewrite(&mut self, rewritten: &dyn Fn(&Graph, Expr) -> Expr) {
         let graph = &self.scope.graph;
         let change = |root: &mut Expr| *root = rewritten(graph, *root);
         self.residuals.iter_mut().for_each(change);

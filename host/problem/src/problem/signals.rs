@@ -4,7 +4,7 @@ use super::Problem;
 use crate::document::Value;
 use crate::domain::Axis;
 use crate::error::Text;
-use crate::expr::{Expr, Program};
+use crate::expr::{Expr, Interval, Program};
 
 #[derive(Clone)]
 pub struct Signals {
@@ -12,13 +12,61 @@ pub struct Signals {
     pub time: Axis,
     /// The outputs that depend on no place, or else the unknowns of a problem in time alone.
     pub followed: Vec<String>,
+    /// Each signal's standard deviation. The signals are the first of the ranged parameters.
+    pub noises: Vec<f64>,
+    /// How far each tracked value may wander in the range of time. Those follow the signals.
+    pub drifts: Vec<f64>,
+    pub sensors: Vec<Sensor>,
+    /// By unknown, what `[limits]` says that it stays within.
+    pub limits: Vec<Option<Interval>>,
+    /// The same problem at a frequency, or else why it is no plain linear one that settles.
+    pub(crate) linear: Result<Linear, String>,
+}
+
+#[derive(Clone)]
+pub struct Sensor {
+    pub name: String,
+    pub(crate) reads: Text,
+    /// Its standard deviation.
+    pub noise: f64,
+}
+
+#[derive(Clone)]
+pub(crate) struct Linear {
     /// The file without time's range and conditions.
-    pub(crate) steady: Value,
+    pub steady: Value,
     /// Each unknown's value at the start and then its rate, of the steady problem's inputs.
-    pub(crate) starts: Vec<Program>,
+    pub starts: Vec<Program>,
+}
+
+impl Signals {
+    /// Whether its outputs are sums of decaying modes. The problem that has it is then that of where it settles, and
+    /// else the one that was written.
+    pub fn is_linear(&self) -> bool {
+        self.linear.is_ok()
+    }
+
+    pub(crate) fn linear(steady: Value, starts: Vec<Program>) -> Linear {
+        Linear { steady, starts }
+    }
+
+    pub(crate) fn sensor(name: &Text, reads: Text, noise: f64) -> Sensor {
+        Sensor { name: name.value.clone(), reads, noise }
+    }
 }
 
 impl Problem {
+    /// The ranges of its signals, and those of its tracked values.
+    pub fn signals_and_tracked(&self) -> (&[Axis], &[Axis]) {
+        let count = self.signals.as_ref().map_or(0, |signals| signals.noises.len());
+        self.domain.axes[self.domain.coordinates()..].split_at(count)
+    }
+
+    /// Whether it has signals, and only a reduced model can follow them.
+    pub fn is_a_device(&self) -> bool {
+        self.signals.as_ref().is_some_and(|signals| !signals.is_linear())
+    }
+
     /// What its signals' problem follows, each in as many parts as an unknown has.
     pub fn followed(&self) -> Vec<Expr> {
         let parts =

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::modes::MOST_MODES;
 use super::regions::{self, Property};
 use super::{domain, tables, time_alone};
-use crate::document::inputs::{SIGNAL, coordinates, ranged, signal_range};
+use crate::document::inputs::{SIGNAL, TRACKED, coordinates, ranged, varying_range};
 use crate::document::{Kind, Table, Value};
 use crate::error::{Result, Text};
 use crate::expr::{Graph, Leaf, is_name};
@@ -57,10 +57,7 @@ pub(super) fn read(top: Table, keeping_signs: &[String]) -> Result<(Scope, Sough
             (_, Some(number)) => Definition::Number(number),
             (Kind::Text(_), _) => Definition::Expression(value.text()?),
             (Kind::List(_), _) => continue,
-            _ if signal_range(value).is_some() => {
-                value.table()?.allow_only(&[SIGNAL], "a signal")?;
-                continue;
-            }
+            _ if varying_range(value).is_some() => continue,
             (Kind::Table(_), _) if tables::is_table(value.table()?) => {
                 Definition::Table(tables::read(value, &scope.graph)?)
             }
@@ -205,6 +202,6 @@ fn read_guess(value: &Value, earlier: usize) -> Result<&Value> {
             .error(format!("a problem has at most {MOST_FITTED} fitted parameters"))
             .help("give the others one value each"));
     }
-    value.table()?.allow_only(&["guess", "of", EIGENVALUES, "table", SIGNAL], "a parameter")?;
+    value.table()?.allow_only(&["guess", "of", EIGENVALUES, "table", SIGNAL, TRACKED], "a parameter")?;
     value.table()?.get("guess").ok_or_else(|| value.expected("a guess", "{ guess = 1 }"))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::document::inputs::{RESERVED, coordinates, ranged, signal_range};
+use crate::document::inputs::{RESERVED, coordinates, ranged, varying_range};
 use crate::document::{Kind, Table, Value};
 use crate::domain::{Axis, Domain, Open, Role};
 use crate::error::{Result, Text, quoted_list};
@@ -20,7 +20,7 @@ impl Domain {
         let ranged =
             ranged(top.table("parameters")?)?.into_iter().map(|entry| (entry, Role::Parameter));
         let axes = coordinates.chain(ranged).map(|((name, value), role)| {
-            let signal = signal_range(value).filter(|_| role == Role::Parameter);
+            let signal = varying_range(value).filter(|_| role == Role::Parameter);
             read_axis(name, signal.unwrap_or(value), role, scope)
         });
         let mut domain =

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::document::inputs::{ranged, signal_range};
 use crate::document::{MESH, SCALE, Table};
 use crate::domain::{Domain, Region, Regions, Role, Set, Shape, Surfaces, TIME, spelling};
 use crate::error::{Error, Place, Result, Text, quoted_list};
@@ -29,13 +28,6 @@ pub(super) fn read(
             [SCALE, "geometry"],
             "remove it: the mesh gives the coordinates of space and the whole shape",
         ));
-    } else if let Some((name, _)) = ranged(top.table("parameters")?)?
-        .into_iter()
-        .find(|(_, value)| signal_range(value).is_some())
-    {
-        let help =
-            format!("give `{}` a table or an expression of t, or make it a range", name.value);
-        return Err(not_with_a_mesh(&name.place, "a signal", &help));
     } else if let Some(periodic) = top.table("conditions")?.get("periodic")
         && the_box.axes.iter().any(|axis| axis.role == Role::Periodic)
     {

@@ -14,6 +14,7 @@ mod signals;
 mod tables;
 mod time_alone;
 
+pub use signals::DeviceForm;
 pub use tables::TableFile;
 
 use std::sync::Arc;
@@ -29,13 +30,15 @@ use equations::{read_accuracy, read_equations, read_exact, read_outputs};
 
 /// The keys that must stand above the first table.
 const PLAIN_KEYS: [&str; 5] = ["equation", "unknowns", "exact", "data", "complex"];
-const TABLES: [&str; 9] = [
+const TABLES: [&str; 11] = [
     "domain",
     "regions",
     "conditions",
     "parameters",
     "outputs",
     "accuracy",
+    "sensors",
+    "limits",
     "trial",
     "network",
     "training",
@@ -53,9 +56,10 @@ impl Problem {
     pub fn from_document(document: Value) -> Result<Self> {
         let problem = Self::read(document, &[], None)?;
         if let Some(signals) = Signals::of(&problem)? {
-            return signals
-                .problem_at(0.0)
-                .map(|steady| Self { document: problem.document, ..steady });
+            return match signals.is_linear() {
+                true => Ok(Self { document: problem.document, ..signals.problem_at(0.0)? }),
+                false => Ok(Self { signals: Some(signals), ..problem }),
+            };
         }
         let leading =
             problem.functions.iter().filter(|function| function.is_a_leading_coefficient(&problem));

@@ -1,12 +1,13 @@
-//! The transfer function from a problem's signals to its outputs: steady solves at some frequencies,
-//! and a rational function, a sum of decaying modes, that is fitted to them.
+//! The transfer function from a linear problem's signals to its outputs, as a sum of decaying modes. A part's come from its
+//! reduced operator. Any other's are fitted to steady solves at some frequencies, which also serves waves and unbounded axes.
 
 mod poles;
+mod projected;
 mod sample;
 mod sweep;
 mod transient;
 
-use hcpinn_model::dynamics::{Dynamics, Response};
+use hcpinn_model::dynamics::Response;
 use hcpinn_model::{Kind, Verdict};
 use hcpinn_problem::Problem;
 use hcpinn_problem::format::rounded;
@@ -55,22 +56,36 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
         (0..steady.columns).map(move |column| Some(given?[column]))
     });
     let continuous = continuous.collect();
-    let mut sampler = Sampler::new(signals, &steady, observer);
-    let mut sweep =
-        FrequencySweep::new(steady, continuous, signals.time.length(), judgement.estimated_error);
-    if judgement.verdict != Verdict::Failed && settled.concat().into_iter().all(f64::is_finite) {
-        complete(&mut sweep, &mut sampler, observer);
-    }
-
-    let miss = check_in_time(&model.problem, &mut sweep, &mut sampler, observer);
-    let after_no_time = sweep.best.at(0.0);
-    let start = given.into_iter().zip(after_no_time.chunks(sweep.best.columns));
-    let start = start.flat_map(|(given, fitted)| given.unwrap_or(fitted.to_vec()));
-    let step = sweep.shortest_step();
-    let mut dynamics = Dynamics { start: start.collect(), ..sweep.dynamics() };
-    // One course shows only part of what the worst would.
-    dynamics.noise += miss.as_ref().map_or(0.0, |miss| 3.0 * miss.share);
-    let error = if sweep.count() == 0 { f64::INFINITY } else { dynamics.error(step) };
+    let can_go_on = judgement.verdict != Verdict::Failed && settled.concat().into_iter().all(f64::is_finite);
+    let (mut dynamics, error, shortfall) = match projected::dynamics(&model.problem, observer) {
+        Some((dynamics, step)) => {
+            let error = dynamics.error(step);
+            let shortfall = "it reached the limit of its work; allow more with `--effort 10`, or shorten the range of `t`";
+            (dynamics, error, shortfall.into())
+        }
+        None => {
+            let mut sampler = Sampler::new(signals, &steady, observer);
+            let mut sweep = FrequencySweep::new(steady, continuous, signals.time.length(), judgement.estimated_error);
+            if can_go_on {
+                complete(&mut sweep, &mut sampler, observer);
+            }
+            let miss = check_in_time(&model.problem, &mut sweep, &mut sampler, observer);
+            let mut dynamics = sweep.dynamics();
+            // One course shows only part of what the worst would.
+            dynamics.noise += miss.as_ref().map_or(0.0, |miss| 3.0 * miss.share);
+            let error = if sweep.count() == 0 { f64::INFINITY } else { dynamics.error(sweep.shortest_step()) };
+            let shortfall = miss.map_or_else(|| advice(&sweep, sampler.work), |Miss { output, time, share }| format!(
+                "a solve in time differs from the modes by {} of `{}`, {} after a jump, and more frequencies did not help; look for a delay, or for ringing that is hardly damped",
+                rounded(share, 1),
+                signals.followed[output],
+                rounded(time, 2)
+            ));
+            (dynamics, error, shortfall)
+        }
+    };
+    let after_no_time = dynamics.response.at(0.0);
+    let start = given.into_iter().zip(after_no_time.chunks(dynamics.response.columns));
+    dynamics.start = start.flat_map(|(given, fitted)| given.unwrap_or(fitted.to_vec())).collect();
     let verdict =
         Evidence { estimated_error: error, holdout_residual: 0.0, has_reservation: false }
             .verdict();
@@ -79,16 +94,7 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
     }
     if verdict < judgement.verdict {
         judgement.verdict = verdict;
-        judgement.advice = Some(match miss {
-            _ if course.was_interrupted => "run it again with more time".into(),
-            Some(Miss { output, time, share }) => format!(
-                "a solve in time differs from the modes by {} of `{}`, {} after a jump, and more frequencies did not help; look for a delay, or for ringing that is hardly damped",
-                rounded(share, 1),
-                signals.followed[output],
-                rounded(time, 2)
-            ),
-            None => advice(&sweep, sampler.work),
-        });
+        judgement.advice = Some(if course.was_interrupted { "run it again with more time".into() } else { shortfall });
     }
     judgement.estimated_error = judgement.estimated_error.max(error);
     judgement.estimated_max_error = error;

@@ -6,8 +6,10 @@ mod refit;
 use hcpinn_model::{Model, Verdict};
 use hcpinn_problem::Problem;
 use hcpinn_problem::error::Result;
+use hcpinn_problem::points::Points;
 use hcpinn_tiles::Statement;
 
+use crate::device::PreparedDevice;
 use crate::method::{MOST_TILED_COORDINATES, Method};
 use crate::tiled::{Run, accuracy};
 use crate::train::{self, Setup, Training};
@@ -16,7 +18,14 @@ use crate::{Observer, Solution, Unobserved, signals};
 use choice::Traits;
 
 /// A solve that has passed every check, so that nothing more can be wrong with its input.
-pub struct Prepared<'a> {
+pub struct Prepared<'a>(Either<'a>);
+
+enum Either<'a> {
+    Field(Box<PreparedField<'a>>),
+    Device(Box<PreparedDevice<'a>>),
+}
+
+struct PreparedField<'a> {
     problem: &'a Problem,
     trial: &'a Trial,
     setup: Setup,
@@ -50,11 +59,25 @@ pub fn prepare<'a>(
             Methods::NetworkOnly(Box::new(train::prepare(problem, trial, setup.clone(), true)?))
         }
     };
-    Ok(Prepared { problem, trial, setup, methods })
+    Ok(Prepared(Either::Field(Box::new(PreparedField { problem, trial, setup, methods }))))
+}
+
+/// For a problem that `is_a_device`. Each row of a log has the time, the signals and the readings.
+pub fn prepare_device<'a>(problem: &'a Problem, log: Option<&'a Points>) -> Result<Prepared<'a>> {
+    Ok(Prepared(Either::Device(Box::new(PreparedDevice::new(problem, log)?))))
 }
 
 impl Prepared<'_> {
     pub fn solve(self, observer: &dyn Observer) -> Solution {
+        match self.0 {
+            Either::Field(prepared) => prepared.solve(observer),
+            Either::Device(prepared) => prepared.solve(observer),
+        }
+    }
+}
+
+impl PreparedField<'_> {
+    fn solve(self, observer: &dyn Observer) -> Solution {
         let Self { problem, trial, setup, methods } = self;
         let mut solution = match methods {
             Methods::NetworkOnly(training) => {

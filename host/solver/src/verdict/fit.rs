@@ -25,7 +25,15 @@ pub struct ParameterFit {
     pub standard_error: Option<f64>,
 }
 
+/// The measurements of one unknown or sensor, and what the solution misses each by.
+pub struct Series {
+    pub name: String,
+    pub measured: Measured,
+    pub misfits: Vec<f64>,
+}
+
 /// How the solution fits the data.
+#[derive(Default)]
 pub struct DataFit {
     pub each: Vec<ParameterFit>,
     /// The root mean square of each measured unknown's misfit, in its sensitivity units.
@@ -66,16 +74,29 @@ pub fn fit(
     warnings: &mut Vec<String>,
     standard_errors: impl FnOnce() -> Vec<Result<f64, &'static str>>,
 ) -> DataFit {
-    let problem = field.problem();
+    let series = measurements.iter().map(|measured| Series {
+        name: field.problem().unknowns()[measured.unknown].clone(),
+        measured: measured.clone(),
+        misfits: measured.misfits(field),
+    });
+    of_series(field.problem(), values, &Vec::from_iter(series), warnings, standard_errors)
+}
+
+/// The same from the misfits.
+pub fn of_series(
+    problem: &Problem,
+    values: &[f64],
+    measurements: &[Series],
+    warnings: &mut Vec<String>,
+    standard_errors: impl FnOnce() -> Vec<Result<f64, &'static str>>,
+) -> DataFit {
     let mut is_doubtful = false;
     let mut misfits = Vec::new();
     let mut patterns = Vec::new();
-    for measured in measurements {
-        let each = measured.misfits(field);
-        let pattern = Pattern::of_misfits(measured, &each);
-        let name = &problem.unknowns()[measured.unknown];
-        is_doubtful |= warn_of_misfit(problem, measured, &pattern, warnings);
-        misfits.push((name.clone(), root_mean_square(each.into_iter())));
+    for series in measurements {
+        let pattern = Pattern::of_misfits(&series.measured, &series.misfits);
+        is_doubtful |= warn_of_misfit(problem, series, &pattern, warnings);
+        misfits.push((series.name.clone(), root_mean_square(series.misfits.iter().copied())));
         patterns.extend(problem.has_a_fit().then_some(pattern));
     }
 
@@ -100,7 +121,7 @@ pub fn fit(
             ParameterFit { name, value, standard_error: error.ok() }
         },
     );
-    let noises = measurements.iter().zip(&misfits).map(|(measured, misfit)| {
+    let noises = measurements.iter().zip(&misfits).map(|(Series { measured, .. }, misfit)| {
         (measured.unknown, misfit.1 / (measured.points.count() as f64).sqrt())
     });
     DataFit {
@@ -116,11 +137,10 @@ pub fn fit(
 /// Warns of a misfit that is large or is not noise. Returns whether that casts doubt on the fit.
 fn warn_of_misfit(
     problem: &Problem,
-    measured: &Measured,
+    Series { name, measured, .. }: &Series,
     pattern: &Pattern,
     warnings: &mut Vec<String>,
 ) -> bool {
-    let name = &problem.unknowns()[measured.unknown];
     let shown = |share: f64| rounded(share * measured.spread(), 2);
     if pattern.misfit > POOR_FIT {
         let [misfit, spread] = [pattern.misfit, 1.0].map(shown);

@@ -18,6 +18,8 @@ pub enum Cause {
     FastMath,
     Integers,
     Steps(Arithmetic),
+    /// The few states and stages of a device's step.
+    Shrinking,
 }
 
 impl Cause {
@@ -41,6 +43,7 @@ impl Cause {
                 "16 bits keep a smooth function to about 2e-4; shorten the ranges, or use `--precision f32`"
             }
             Self::Rounding(Arithmetic::F64) => "allow more, or solve in units with no large offset",
+            Self::Shrinking => "allow more with `--max-error`, take a shorter `--step`, or use `--precision f64`",
             Self::Steps(Arithmetic::F64) => LONGER_STEPS,
             Self::Rounding(_) | Self::Steps(_) => {
                 "use `--precision f64`, or solve in units with no large offset"
@@ -117,7 +120,14 @@ fn near(error: &OutputError) -> String {
 
 /// Whoever gives a bound has said what error will do.
 pub fn rough(request: &Request, heading: &Heading, cause: Cause) -> Option<String> {
-    unbounded_loss(request, heading, ROUGH).map(|loss| format!("{loss}; {}", cause.fix()))
+    let missed_goal = || {
+        let usual = heading.step.as_ref().filter(|_| !request.has_bounds())?.usual_error;
+        // It aims no closer than the solution is.
+        let loss = unbounded_loss(request, heading, usual.max(heading.estimate()))?;
+        Some(format!("{loss}, and misses the usual goal of {}", exact(usual)))
+    };
+    let loss = missed_goal().or_else(|| unbounded_loss(request, heading, ROUGH));
+    loss.map(|loss| format!("{loss}; {}", cause.fix()))
 }
 
 pub fn lost_derivatives<T>(surrogate: &Surrogate<T>) -> Option<String> {
@@ -158,8 +168,9 @@ pub fn missed_bound(request: &Request, heading: &Heading, cause: Cause) -> Optio
         Some((name, bound)) => (format!("{name}={}", exact(bound)), error.scale),
         None => (exact(bound), 1.0),
     };
-    let (fix, place) = match heading.step {
+    let (fix, place) = match &heading.step {
         _ if error.of_solution < bound => (cause.fix(), near(error)),
+        Some(steps) if !steps.is_bounded => ("solve again with `--effort 10`, or with a shorter range of `t`", String::new()),
         Some(_) => (LONGER_STEPS, String::new()),
         None => (
             "solve to more digits: go on with `--weights`, and remove any `training.tolerance` or `training.stages`",

@@ -1,7 +1,7 @@
 //! An export's files, and what is said of them.
 
 use hcpinn_chip::{
-    Arithmetic, Exported, Footprint, Function, Heading, Origin, Stepper, Surrogate, Target,
+    Arithmetic, Exported, Footprint, Function, Heading, Matrices, Origin, Stepper, Surrogate, Target,
     instructions_saved,
 };
 use hcpinn_core::Real;
@@ -37,9 +37,7 @@ impl Made {
         settings: &Settings,
         cache: &dyn FitCache,
     ) -> Result<Self> {
-        let request = &settings.request;
-        settings.to.check(&settings.name, request, settings.math())?;
-        request.check(model)?;
+        let settings = &settings.completed(model)?;
         let origin = origin(model, file, &settings.name)?;
         let verdict = origin.assessment.verdict;
         let mut made = if verdict == Verdict::Failed && !settings.allow_failed {
@@ -57,6 +55,11 @@ impl Made {
         if verdict == Verdict::Failed && made.refusal.is_none() {
             made.warn(Verdict::WARNING_OF_FAILURE.into());
         }
+        if let Some(project) = settings.project.filter(|_| !made.files.is_empty()) {
+            let summary = &made.summary;
+            made.files.extend(project.files(summary["name"].as_str().unwrap_or_default(), summary["dependency"].as_str()));
+            made.summary["files"] = json!(Vec::from_iter(made.files.iter().map(|file| &file.0)));
+        }
         model.warnings_of_solve().for_each(|warning| made.warn(warning));
         Ok(made)
     }
@@ -68,8 +71,15 @@ impl Made {
         cache: &dyn FitCache,
     ) -> Result<Self> {
         let request = &settings.request;
-        if request.step.is_some() {
-            return Ok(Self::of_steps(&Stepper::new(model, request, origin)?, settings));
+        if settings.to == Target::StateSpace {
+            return Ok(Self::of_matrices(&Matrices::new(model, request, &settings.at, origin)?, settings));
+        }
+        if let Some(signals) = &model.problem.signals {
+            let stepper = Stepper::new(model, request, origin)?;
+            return Ok(match settings.to {
+                Target::Fmu => Self::of_fmu(&stepper, signals.time.span(), settings),
+                target => Self::of_steps(&stepper, target.export_steps(&stepper), settings),
+            });
         }
         let function = Function::new(model, request, settings.math(), origin.assessment, cache)?;
         let mut made = match request.precision {
@@ -95,7 +105,7 @@ impl Made {
         Ok(made)
     }
 
-    fn of(heading: &Heading, exported: Exported, settings: &Settings, cause: Cause) -> Self {
+    pub(super) fn of(heading: &Heading, exported: Exported, settings: &Settings, cause: Cause) -> Self {
         let files = exported
             .files
             .into_iter()
@@ -154,7 +164,7 @@ impl Made {
         made
     }
 
-    fn warn(&mut self, warning: String) {
+    pub(super) fn warn(&mut self, warning: String) {
         self.summary["warnings"]
             .as_array_mut()
             .into_iter()
@@ -198,17 +208,20 @@ impl Made {
         Ok(made)
     }
 
-    fn of_steps(stepper: &Stepper, settings: &Settings) -> Self {
+    pub(super) fn of_steps(stepper: &Stepper, exported: Exported, settings: &Settings) -> Self {
         let heading = &stepper.heading;
         let mut made = Self::of(
             heading,
-            settings.to.export_steps(stepper),
+            exported,
             settings,
-            Cause::Steps(stepper.precision),
+            match heading.step.as_ref().is_some_and(|steps| steps.is_bounded) {
+                true => Cause::Steps(stepper.precision),
+                false => Cause::Shrinking,
+            },
         );
-        made.summary["step"] = json!(heading.step);
-        made.summary["states"] = stepper.states().into();
-        made.facts.insert(2, ("states", stepper.states().to_string()));
+        made.summary["step"] = json!(settings.request.step);
+        made.summary["states"] = stepper.states.into();
+        made.facts.insert(2, ("states", stepper.states.to_string()));
         stepper.scales().into_iter().for_each(|scales| made.add_scales(heading, scales));
         made
     }

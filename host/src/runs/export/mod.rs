@@ -3,6 +3,7 @@
 mod checks;
 mod made;
 mod record;
+mod simulators;
 
 pub use checks::doubt;
 pub use made::Made;

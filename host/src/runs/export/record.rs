@@ -1,11 +1,13 @@
 //! What run.json keeps of each export in a folder, so that `verify` can repeat them all. Several may
 //! share one, to be built into one program.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use hcpinn_chip::{Request, Target};
+use hcpinn_chip::{Project, Request, Target};
 use hcpinn_core::Math;
-use hcpinn_problem::error::Result;
+use hcpinn_model::Model;
+use hcpinn_problem::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::files::{Folder, Input, Manifest, sha256};
@@ -22,9 +24,36 @@ pub struct Settings {
     pub fast_math: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub allow_failed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<Project>,
+    /// The signals that a state space is about.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub at: BTreeMap<String, f64>,
 }
 
 impl Settings {
+    /// Refuses what cannot be made of a model. An FMU takes any step, so it gets one where none is given.
+    pub fn completed(&self, model: &Model) -> Result<Self> {
+        const STEPS_OF_AN_FMU: f64 = 1000.0;
+        let mut settings = self.clone();
+        let span = model.problem.signals.as_ref().map(|signals| signals.time.length());
+        if self.to != Target::StateSpace && !self.at.is_empty() {
+            return Err(Error::input("only a state space is made about some signals").help("leave out `--at`, or use `--to state-space`"));
+        }
+        if matches!(self.to, Target::StateSpace | Target::Fmu) && span.is_none() {
+            return Err(Error::input("this model has no signals, so a simulator has nothing to drive it with")
+                .help("declare what changes while the device runs, as in `power = { signal = [0, 5] }`, and solve again"));
+        }
+        if self.to == Target::Fmu {
+            settings.request.step = self.request.step.or(span.map(|span| span / STEPS_OF_AN_FMU));
+        }
+        self.to.check(&self.name, &settings.request, self.math(), self.project)?;
+        if self.to != Target::StateSpace {
+            settings.request.check(model)?;
+        }
+        Ok(settings)
+    }
+
     pub fn math(&self) -> Math {
         if self.fast_math { Math::Fast } else { Math::Exact }
     }

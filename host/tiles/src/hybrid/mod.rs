@@ -20,12 +20,14 @@ mod implicit;
 mod indicators;
 mod legendre;
 mod modes;
+mod operator;
 mod pressure;
 mod projection;
 mod record;
 mod reduced;
 mod rounds;
 mod running_totals;
+mod sampled_form;
 mod samples;
 mod side;
 mod singular;
@@ -58,6 +60,8 @@ use crate::weights::Sizes;
 use crate::work::Ending;
 use cell::Setting;
 use element::Element;
+pub use operator::{Discretised, Factored, FieldState, Grid, Operator, Reader};
+pub use sampled_form::{Held, SiteKind, SitePlace, SiteSamples};
 use spaces::Spaces;
 use splitting::Splitter;
 pub use suitability::Probe;
@@ -93,6 +97,13 @@ pub struct Hybrid<'a> {
 
 impl<'a> Hybrid<'a> {
     pub fn new(whole: &'a Statement, form: &'a WeakForm, probe: Probe) -> Self {
+        let mut hybrid = Self::untried(whole, form);
+        hybrid.choose_the_matrix(probe);
+        hybrid
+    }
+
+    /// With a symmetric matrix, which may not suit.
+    fn untried(whole: &'a Statement, form: &'a WeakForm) -> Self {
         let statement = whole.of_space();
         let spaces = |fewer: usize| {
             let points =
@@ -104,7 +115,7 @@ impl<'a> Hybrid<'a> {
             Some((mesh, splitter)) => splitter.first_leaves(statement, mesh),
             None => cutting::first_tiles(statement, form),
         };
-        let mut hybrid = Self {
+        Self {
             first_layout,
             is_blind,
             whole,
@@ -117,9 +128,7 @@ impl<'a> Hybrid<'a> {
             is_well_posed: false,
             is_exact: false,
             is_symmetric: true,
-        };
-        hybrid.choose_the_matrix(probe);
-        hybrid
+        }
     }
 
     /// The guess, on the coarsest elements that follow the part.

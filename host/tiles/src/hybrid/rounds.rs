@@ -215,7 +215,7 @@ impl Hybrid<'_> {
 
     /// The next layout, with each patch's degree. A value at a point has the error of the field, and beside it that of the
     /// elements round the point. So the worst of those are refined too, at each of some `places`.
-    fn refined(
+    pub(super) fn refined(
         &self,
         solution: &Solution,
         share: f64,

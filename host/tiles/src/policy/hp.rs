@@ -8,8 +8,8 @@ use super::budget::Allowances;
 
 /// The first tiles have this. With less, the weights of the second solution would be too few to show a decay.
 pub const LEAST_DEGREE: usize = 3;
-/// By the number of coordinates from two on. Beyond it, forming a tile costs more than cutting it.
-const HIGHEST_DEGREES: [usize; 2] = [12, 11];
+/// By the number of coordinates. Beyond it, forming a tile costs more than cutting it.
+const HIGHEST_DEGREES: [usize; 3] = [12, 12, 11];
 /// Above these, Legendre's polynomials are too nearly dependent: on what a surface leaves of a tile, and on a simplex, by dimension.
 pub const HIGHEST_IF_CUT: usize = 8;
 const HIGHEST_ON_LEAVES: [usize; 2] = [9, 7];
@@ -127,7 +127,7 @@ pub enum Change {
 pub fn highest_degree(coordinates: usize, tiles: usize, unknowns: usize) -> usize {
     let fits =
         |degree: &usize| tiles * unknowns * (degree + 2).pow(coordinates as u32) <= MOST_STORED;
-    (LEAST_DEGREE..=HIGHEST_DEGREES[coordinates - 2]).rfind(fits).unwrap_or(LEAST_DEGREE)
+    (LEAST_DEGREE..=HIGHEST_DEGREES[coordinates - 1]).rfind(fits).unwrap_or(LEAST_DEGREE)
 }
 
 /// The numbers that the search for so many modes holds, for each of a system's weights.

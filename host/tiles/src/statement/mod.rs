@@ -23,7 +23,7 @@ pub use spectral_form::SpectralForm;
 pub use spectrum::SpectralBounds;
 pub use start::{Evolution, advancing_front, evolution, guess};
 pub use timetable::Timetable;
-pub use totals::Totals;
+pub use totals::{Totals, formula, with_all_axes};
 pub use weak_form::{Contact, Gauge, Watched, WeakForm};
 
 use hcpinn_problem::error::{Error, Result};
@@ -129,7 +129,7 @@ impl Statement {
         Ok(statement)
     }
 
-    fn as_written(written: &Problem) -> Result<Self> {
+    pub(crate) fn as_written(written: &Problem) -> Result<Self> {
         let problem = &*written.lowered()?;
         check_fixed_shape(written)?;
         let graph = problem.graph();

@@ -14,6 +14,8 @@ use crate::geometry::Cloud;
 use crate::ranges::Instance;
 
 pub struct Relations {
+    /// In the graph of the problem that they were made from.
+    pub roots: Vec<Expr>,
     /// The derivatives of the unknowns that they hold.
     pub terms: Vec<(UnknownId, Derivative)>,
     /// Their nonlocal terms, which follow the terms but have no slopes.
@@ -103,6 +105,7 @@ impl Relations {
             )
         };
         Self {
+            roots: roots.to_vec(),
             reads_the_normal,
             program: compile(outputs),
             guess: compile(

@@ -3,6 +3,7 @@
 use hcpinn_model::formula::{Formula, Setting};
 use hcpinn_model::tiled::{Elements, Jets, OnTiles, TileReader, Tiled};
 use hcpinn_problem::expr::{Expr, Leaf};
+use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Problem, sampling};
 
 pub struct Totals {
@@ -38,9 +39,6 @@ impl Totals {
         {
             return Err("a fitted parameter in a nonlocal term");
         }
-        let formula = Formula::new(graph, domain, &leaves, &|terms| {
-            TileReader::new(problem, problem, terms, Jets::new)
-        });
         let holds_an_unknown =
             |&index: &usize| !graph.derivatives_in(&graph.with_bodies(&[leaves[index]])).is_empty();
         let of_the_solution = (0..leaves.len()).filter(holds_an_unknown).collect();
@@ -49,33 +47,40 @@ impl Totals {
         let superposes = graph.is_linear(&leaves)
             && !graph.leaves(&graph.with_bodies(&leaves)).iter().any(is_ranged);
         Ok(Some(Self {
+            formula: formula(problem, &leaves),
             leaves,
             of_the_solution,
             varies: first_input.is_some(),
             superposes,
-            formula,
         }))
     }
 
     /// `tiled` has only the axes of space, and is the solution for these values of the others.
-    pub fn values(
-        &self,
-        mut tiled: Tiled,
-        domain: &Domain,
-        [ranged, fitted]: [&[f64]; 2],
-    ) -> Vec<f64> {
-        let mut point = sampling::centre(domain);
-        for (axis, &value) in (domain.coordinates()..).zip(ranged) {
-            point = point.with_coordinate(axis, value);
-            tiled.degrees.push(0);
-            tiled.breaks.push(Vec::new());
-        }
-        // What is built in would vary with time.
-        if !ranged.is_empty() && tiled.mesh.is_none() {
-            tiled.elements = Elements::CutHybrid;
-        }
-        tiled.materials.0.inputs = domain.dimension();
+    pub fn values(&self, tiled: Tiled, domain: &Domain, [ranged, fitted]: [&[f64]; 2]) -> Vec<f64> {
+        let (tiled, point) = with_all_axes(tiled, domain, ranged);
         let setting = Setting { domain, fitted, tolerance: 0.0, is_check: false };
         self.formula.evaluate(&OnTiles { tiled: &tiled, axes: &domain.axes }, setting, &point)
     }
+}
+
+pub fn formula(problem: &Problem, roots: &[Expr]) -> Formula<TileReader> {
+    Formula::new(problem.graph(), &problem.domain, roots, &|terms| {
+        TileReader::new(problem, problem, terms, Jets::new)
+    })
+}
+
+/// A solution in space as one that is the same for all values of the other axes, and a point at which those have these values.
+pub fn with_all_axes(mut tiled: Tiled, domain: &Domain, ranged: &[f64]) -> (Tiled, Points) {
+    let mut point = sampling::centre(domain);
+    for (axis, &value) in (domain.coordinates()..).zip(ranged) {
+        point = point.with_coordinate(axis, value);
+        tiled.degrees.push(0);
+        tiled.breaks.push(Vec::new());
+    }
+    // What is built in would vary with time.
+    if !ranged.is_empty() && tiled.mesh.is_none() {
+        tiled.elements = Elements::CutHybrid;
+    }
+    tiled.materials.0.inputs = domain.dimension();
+    (tiled, point)
 }

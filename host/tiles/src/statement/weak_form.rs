@@ -330,12 +330,12 @@ fn obstacle(problem: &Problem, pieces: &Pieces, conditions: &[Expr]) -> Option<&
             && problem.inputs_of(level).iter().all(|&axis| axis >= domain.coordinates())
     };
     let levels = Vec::from_iter(
-        graph.jumps_in(&relations).into_iter().filter(|&it| graph.is_given(it) || !is_an_event(it)),
+        graph.jumps_in(&relations).into_iter().filter(|&it| graph.is_known(it) || !is_an_event(it)),
     );
     let obstacles = [
-        (domain.coordinates() < 2, "only one coordinate"),
+        (domain.coordinates() < 2 && problem.starts.is_empty(), "only one coordinate"),
         (domain.time().is_some(), "time, unless the initial values are given plainly"),
-        (problem.signals.is_some(), "a signal"),
+        (problem.signals.is_some() && problem.scope.is_complex(), "a frequency"),
         (is_cut && has(Role::Periodic), "a periodic axis and a curved or a slanted surface"),
         (!problem.contacts.is_empty() && has(Role::Periodic), "a periodic axis"),
         (is_cut && domain.has_angle(), "an angle and a curved or a slanted surface"),

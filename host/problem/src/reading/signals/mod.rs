@@ -1,9 +1,14 @@
-//! A problem with signals, as steady ones: that of where it settles, and one at any frequency.
+//! A problem with signals. A linear one is read as steady ones: that of where it settles, and one at any frequency.
 
 mod checks;
+mod device_form;
+mod linear;
+mod sensors;
+
+pub use device_form::DeviceForm;
 
 use crate::conditions::read_sites;
-use crate::document::inputs::signal_range;
+use crate::document::inputs::varying_range;
 use crate::document::{Kind, Value};
 use crate::domain::{Axis, Face, Site};
 use crate::error::{Result, Text};
@@ -13,36 +18,51 @@ use crate::problem::{Problem, Signals};
 impl Signals {
     /// `written` has time as a coordinate, and takes its signals for ranged parameters.
     pub(super) fn of(written: &Problem) -> Result<Option<Self>> {
-        let parameters = written.document.table()?.table("parameters")?;
-        let Some((first, _)) = parameters.0.iter().find(|entry| signal_range(&entry.1).is_some())
+        let top = written.document.table()?;
+        let parameters = top.table("parameters")?;
+        let Some((first, _)) = parameters.0.iter().find(|entry| varying_range(&entry.1).is_some())
         else {
-            return Ok(None);
+            return sensors::refuse_without_signals(top).map(|()| None);
         };
         let time = checks::declarations(written, first)?;
-        checks::relations(written, first, time)?;
-        let starts = checks::starts(written, time)?;
-        let followed = checks::followed(written, first, time, &starts)?;
+        checks::relations(written, time)?;
+        let [noises, drifts] = sensors::noises_and_drifts(written, first)?;
+        let starts = checks::starts(written, time, noises.len())?;
+        let mut signals = Self {
+            time: written.domain.axes[time].clone(),
+            followed: checks::followed(written, first, time, &starts)?,
+            sensors: Vec::new(),
+            limits: sensors::limits(written)?,
+            noises,
+            drifts,
+            linear: Err(String::new()),
+        };
+        sensors::read(written, time, &mut signals)?;
         let graph = written.graph();
         let mut inputs = graph.coordinates(written.domain.dimension());
         if written.domain.coordinates() > 1 {
             inputs.remove(time);
         }
-        Ok(Some(Self {
-            time: written.domain.axes[time].clone(),
-            followed,
-            steady: without_time(written, time)?,
-            starts: starts.iter().map(|start| graph.compile(start, &inputs)).collect(),
-        }))
+        signals.linear = match linear::obstacle(written, &signals, time) {
+            Some(obstacle) => Err(obstacle),
+            None => Ok(Self::linear(
+                without_time(written, time)?,
+                starts.iter().map(|start| graph.compile(start, &inputs)).collect(),
+            )),
+        };
+        Ok(Some(signals))
     }
 
     pub(super) fn starts_in(&self, graph: &Graph) -> Vec<Vec<Expr>> {
-        self.starts.iter().map(|program| graph.decompile(program)).collect()
+        let starts = self.linear.iter().flat_map(|linear| &linear.starts);
+        starts.map(|program| graph.decompile(program)).collect()
     }
 
-    /// Above 0, its unknowns are complex.
+    /// Of a linear one. Above 0, its unknowns are complex.
     pub fn problem_at(&self, radians: f64) -> Result<Problem> {
         let flag = format!("complex={}", radians > 0.0);
-        Problem::read(self.steady.clone().with(&[flag])?, &[], Some((self, radians)))
+        let steady = &self.linear.as_ref().expect("it is linear").steady;
+        Problem::read(steady.clone().with(&[flag])?, &[], Some((self, radians)))
     }
 }
 

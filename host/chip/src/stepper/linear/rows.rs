@@ -1,9 +1,7 @@
-//! A step in real numbers, and that as a tape of floats or as a table of integers.
+//! A step in real numbers, and that as a table of integers.
 
-use hcpinn_core::{Binary, Op};
 use hcpinn_model::dynamics::{Decay, Response, length};
 use hcpinn_problem::Axis;
-use hcpinn_problem::expr::Program;
 use num_complex::Complex64;
 
 use super::balance::Mode;
@@ -18,11 +16,13 @@ const LEAST_LEFT: f64 = 1e-9;
 pub struct Rows {
     pub starts: Vec<f64>,
     /// For each state, each signal's part in what it is drawn towards.
-    targets: Vec<Vec<f64>>,
+    pub targets: Vec<Vec<f64>>,
     /// For each state, the first of the states whose gaps move it, and by what shares.
-    rates: Vec<(usize, Vec<f64>)>,
+    pub rates: Vec<(usize, Vec<f64>)>,
+    /// For each mode, its first state, and the logarithm of what a step leaves of it.
+    pub logarithms: Vec<(usize, Complex64)>,
     /// For each output, a constant, and the factors of the signals and then of the states.
-    outputs: Vec<(f64, Vec<f64>)>,
+    pub outputs: Vec<(f64, Vec<f64>)>,
     /// For each output, the sizes of its terms but the constant, each times what its mode makes of a rounding error.
     pub sensitivities: Vec<f64>,
 }
@@ -33,21 +33,27 @@ fn gain(mode: &Mode) -> f64 {
     if loss > 0.0 { length(mode.rate) / loss } else { f64::INFINITY }
 }
 
+/// What a step leaves of it, and the logarithm of that.
+fn left_of(mode: &Mode) -> (Complex64, Complex64) {
+    let left = 1.0 - mode.rate;
+    let (left, logarithm) = match length(left) < LEAST_LEFT {
+        true => (LEAST_LEFT.into(), libm::log(LEAST_LEFT)),
+        false if length(left) < 0.5 => (left, libm::log(length(left))),
+        false => (left, libm::log1p(mode.rate.norm_sqr() - 2.0 * mode.rate.re) / 2.0),
+    };
+    (left, Complex64::new(logarithm, libm::atan2(left.im, left.re)))
+}
+
 /// What these modes make of steps of the signals. They settle where `whole` does.
 pub fn response(modes: &[Mode], whole: &Response, step: f64) -> Response {
     let decay = |mode: &Mode| {
-        let left = 1.0 - mode.rate;
-        let (left, logarithm) = match length(left) < LEAST_LEFT {
-            true => (LEAST_LEFT.into(), libm::log(LEAST_LEFT)),
-            false if length(left) < 0.5 => (left, libm::log(length(left))),
-            false => (left, libm::log1p(mode.rate.norm_sqr() - 2.0 * mode.rate.re) / 2.0),
-        };
+        let (left, logarithm) = left_of(mode);
         let amounts = mode
             .shares
             .iter()
             .flat_map(|share| mode.gains.iter().map(move |gain| -share * gain / left));
         Decay {
-            pole: Complex64::new(logarithm, libm::atan2(left.im, left.re)) / step,
+            pole: logarithm / step,
             amounts: amounts.collect(),
         }
     };
@@ -65,6 +71,7 @@ impl Rows {
             starts: Vec::new(),
             targets: Vec::new(),
             rates: Vec::new(),
+            logarithms: Vec::new(),
             outputs: Vec::new(),
             sensitivities: Vec::new(),
         };
@@ -83,6 +90,7 @@ impl Rows {
                 + gain(mode) * mode.gains[1..].iter().copied().map(length).sum::<f64>();
             let unit = Some(1.01 * reach).filter(|unit| unit.is_normal())?;
             let first = rows.starts.len();
+            rows.logarithms.push((first, left_of(mode).1));
             let parts =
                 [Complex64::ONE, Complex64::I].into_iter().take(1 + usize::from(mode.is_pair));
             for part in parts.clone() {
@@ -108,47 +116,8 @@ impl Rows {
         Some(rows)
     }
 
-    /// From the signals, the states and their carries, to the outputs, the new states and the new carries.
-    ///
-    /// A carry keeps what rounding took from its state's last change (Kahan), so a slow mode neither stalls nor drifts.
-    pub fn tape(&self, signals: &[Axis]) -> Program {
-        let count = self.starts.len();
-        let mut tape = Tape((0..(signals.len() + 2 * count) as u32).map(Op::Input).collect());
-        let mut known = Vec::from_iter(signals.iter().zip(0..).map(|(axis, signal)| {
-            let middle = tape.push(Op::Constant(axis.at(0.5)));
-            tape.apply(Binary::Subtract, signal, middle)
-        }));
-        known.extend((signals.len() as u32..).take(count));
-        let states = &known[signals.len()..];
-        let mut outputs = Vec::from_iter(self.outputs.iter().map(|(constant, factors)| {
-            let sum = tape.sum(factors, &known);
-            let constant = tape.push(Op::Constant(*constant));
-            tape.apply(Binary::Add, sum, constant)
-        }));
-        let gaps = Vec::from_iter(self.targets.iter().zip(states).map(|(factors, &state)| {
-            let target = tape.sum(factors, &known);
-            tape.apply(Binary::Subtract, target, state)
-        }));
-        let mut carries = Vec::new();
-        for ((first, rates), &state) in self.rates.iter().zip(states) {
-            let change = tape.sum(rates, &gaps[*first..]);
-            let change = tape.apply(Binary::Add, change, state + count as u32);
-            let new = tape.apply(Binary::Add, state, change);
-            let taken = tape.apply(Binary::Subtract, new, state);
-            outputs.push(new);
-            carries.push(tape.apply(Binary::Subtract, change, taken));
-        }
-        Program {
-            mesh: None,
-            inputs: signals.len() + 2 * count,
-            ops: tape.0,
-            outputs: [outputs, carries].concat(),
-            tables: Default::default(),
-        }
-    }
-
     /// For the core's `step_integers`, with these scales for the outputs.
-    pub fn table(&self, signals: &[Axis], outputs: &[Scale]) -> Vec<i32> {
+    pub fn table(&self, signals: &[Axis], outputs: &[Scale], settles: bool) -> Vec<i32> {
         let scales =
             Vec::from_iter(signals.iter().map(Scale::of).chain(self.starts.iter().map(|_| STATE)));
         let mut table = Vec::from_iter(signals.iter().flat_map(|axis| {
@@ -160,7 +129,9 @@ impl Rows {
                 [scale.integer(*constant)].into_iter().chain(sum(factors, &scales, scale, 27)),
             );
         }
-        for (first, rates) in &self.rates {
+        for (state, (first, rates)) in self.rates.iter().enumerate() {
+            let whole = Vec::from_iter((0..rates.len()).map(|at| f64::from(first + at == state)));
+            let rates = if settles { &whole } else { rates };
             table.extend([*first as i32, rates.len() as i32].into_iter().chain(sum(
                 rates,
                 &[STATE; 2],
@@ -190,29 +161,4 @@ fn sum(factors: &[f64], scales: &[Scale], result: Scale, bits: i32) -> Vec<i32> 
         .into_iter()
         .chain(factors.into_iter().map(|factor| Scale(shift).integer(factor)))
         .collect()
-}
-
-/// Nothing is simplified, as that would undo the carries.
-struct Tape(Vec<Op<f64>>);
-
-impl Tape {
-    fn push(&mut self, op: Op<f64>) -> u32 {
-        self.0.push(op);
-        self.0.len() as u32 - 1
-    }
-
-    fn apply(&mut self, function: Binary, a: u32, b: u32) -> u32 {
-        self.push(Op::Binary(function, a, b))
-    }
-
-    /// From the last term on, since the states' are mostly the smaller.
-    fn sum(&mut self, factors: &[f64], values: &[u32]) -> u32 {
-        let mut sum = None;
-        for (&factor, &value) in factors.iter().zip(values).rev() {
-            let factor = self.push(Op::Constant(factor));
-            let term = self.apply(Binary::Multiply, factor, value);
-            sum = Some(sum.map_or(term, |sum| self.apply(Binary::Add, sum, term)));
-        }
-        sum.expect("there is a signal")
-    }
 }

@@ -1,0 +1,172 @@
+//! A modal model in a chip's units, where each state and each tracked value is about within ±1.
+
+use std::collections::BTreeSet;
+
+use hcpinn_algebra::{add_scaled, dot};
+use hcpinn_device::Modal;
+use hcpinn_device::courses::Ranges;
+use hcpinn_device::dense::{Rows, difference, scaled, transposed};
+use hcpinn_problem::Signals;
+use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf};
+
+/// A field's mode is held within so many times what it was seen to reach, or its field's size. That bounds it whatever the signals do.
+const FARTHEST: [f64; 2] = [8.0, 4.0];
+/// A tracked value starts in the middle, give or take this share of half its range.
+pub const PRIOR: f64 = 0.5;
+
+/// A reading of the states or of their rates, and the leaf that stands for it.
+#[derive(Clone)]
+pub struct Port {
+    pub leaf: Expr,
+    pub weights: Vec<f64>,
+    pub is_of_rates: bool,
+}
+
+/// x′ + Σ c·b·(row·x′) = −λ·x + Σ f·b. The leaves are the signals, the tracked values and the ports.
+pub struct Layout<'a> {
+    pub graph: &'a Graph,
+    pub ranges: &'a Ranges,
+    pub decays: Vec<f64>,
+    pub ports: Vec<Port>,
+    pub loads: Vec<(Expr, Vec<f64>)>,
+    pub masses: Vec<(Expr, [Vec<f64>; 2])>,
+    /// The outputs, the tracked values and then the sensors.
+    pub observed: Vec<Expr>,
+    pub outputs: usize,
+    /// What must stay within a range.
+    pub watched: Vec<(Expr, Interval)>,
+    /// The states and then the tracked values.
+    pub start: Vec<f64>,
+    /// By state: how far it may go, and whether it stays where it is when the rest settles.
+    pub bounds: Vec<f64>,
+    pub is_integrator: Vec<bool>,
+    /// Whether it is so in the states.
+    pub is_linear: bool,
+    pub has_one_block: bool,
+    /// By tracked value: what one deviation of it does to the start, and how far it wanders in a unit of time, as a deviation.
+    pub tracked: Vec<(Vec<f64>, f64)>,
+    pub noises: Vec<f64>,
+    pub sensors: Vec<f64>,
+    /// A state is (a − centre)/unit.
+    pub centres: Vec<f64>,
+    pub units: Vec<f64>,
+}
+
+impl<'a> Layout<'a> {
+    /// Or else what it has that a chip's step cannot take.
+    pub fn new(Modal { draft, decays }: &Modal<'a>, ranges: &'a Ranges, signals: &Signals) -> Result<Self, &'static str> {
+        let (graph, reduced, equations) = (draft.graph, &draft.reduced, draft.equations());
+        let (middles, count) = (ranges.middles(), decays.len());
+        let start = equations.start(&middles);
+        let states = Vec::from_iter(draft.samples.iter().map(|it| it.state.clone()).chain([start.clone()]));
+        let mut spans = Vec::from_iter(transposed(&states).into_iter().map(Interval::of));
+        let (mut units, mut bounds) = (Vec::new(), Vec::new());
+        for ((block, states), limit) in reduced.ranges().zip(&reduced.limits) {
+            let size = if block.size > 0.0 { block.size } else { 1.0 };
+            for span in &mut spans[states] {
+                // A lumped mode is its unknown, or minus that.
+                let reach = if block.is_a_field { 0.0 } else { (limit.range[1] - limit.range[0]).min(1e6 * size) };
+                let unit = (span.width() / 2.0).max(1e-3 * size);
+                units.push(unit);
+                bounds.push(if block.is_a_field { FARTHEST[0].max(FARTHEST[1] * size / unit) } else { 2.0 * reach / unit + 1.0 });
+            }
+        }
+        let centres = Vec::from_iter(spans.iter().map(|span| span.middle()));
+        let in_units = |change: &[f64]| Vec::from_iter(change.iter().zip(&units).map(|(it, unit)| it / unit));
+        let tracked = ranges.signals..ranges.signals + signals.drifts.len();
+        let parts = draft.parts.map(|root| {
+            graph.substitute(root, |leaf| match leaf {
+                Leaf::Input(at) if tracked.contains(&at) => Some(graph.shift(middles[at], graph.scale(ranges.inputs[at].width() / 2.0, graph.input(at)))),
+                Leaf::Input(at) => {
+                    let reading = reduced.readings.get(at.checked_sub(draft.inputs)?).filter(|it| !it.is_of_rates)?;
+                    Some(graph.shift(dot(&reading.weights, &centres), graph.input(at)))
+                }
+                _ => None,
+            })
+        });
+        let ports = Vec::from_iter(reduced.readings.iter().enumerate().map(|(at, reading)| Port {
+            leaf: graph.input(draft.inputs + at),
+            weights: reading.weights.iter().zip(&units).map(|(weight, unit)| weight * unit).collect(),
+            is_of_rates: reading.is_of_rates,
+        }));
+        let rates_in = |root| draft.readings_in(&[root]).into_iter().filter(|&at| ports[at].is_of_rates);
+        let at_the_centre = Vec::from_iter(decays.iter().zip(&centres).map(|(decay, centre)| -decay * centre));
+        let (mut loads, mut masses) = (vec![(graph.constant(1.0), in_units(&at_the_centre))], Vec::new());
+        for (load, &factor) in reduced.loads.iter().zip(&parts.loads) {
+            let weights = in_units(&load.weights);
+            let rates = Vec::from_iter(rates_in(factor).map(|at| Leaf::Input(draft.inputs + at)));
+            for (at, &rate) in rates_in(factor).zip(&rates) {
+                let coefficient = graph.partial(factor, rate);
+                rates_in(coefficient).next().is_none().then_some(()).ok_or("a term that is not linear in a rate")?;
+                masses.push((coefficient, [weights.clone(), ports[at].weights.clone()]));
+            }
+            let factor = graph.without(factor, |leaf| rates.contains(&leaf));
+            let (factor, scale) = graph.as_constant(factor).map_or((factor, 1.0), |it| (loads[0].0, it));
+            match loads.iter_mut().find(|known| known.0 == factor) {
+                Some(known) => add_scaled(&mut known.1, -scale, &weights),
+                None => loads.push((factor, scaled(&weights, -scale))),
+            }
+        }
+        let is_watched = |at: usize| {
+            let is_lumped = reduced.blocks.get(at).is_none_or(|block| !block.is_a_field);
+            reduced.limits[at].range[1] < f64::MAX && (is_lumped || reduced.limits[at].is_declared || !equations.is_linear)
+        };
+        let mut watched = Vec::from_iter((0..reduced.limits.len()).filter(|&at| is_watched(at)).flat_map(|at| {
+            let [low, high] = reduced.limits[at].range;
+            let slack = 1e-3 * (high - low);
+            parts.bounded[2 * at..][..2].iter().map(move |&root| (root, Interval { low: low - slack, high: high + slack }))
+        }));
+        watched.dedup_by_key(|it| it.0);
+        let moving = BTreeSet::from_iter(graph.leaves(&[&parts.loads[..], &parts.observed].concat()));
+        let of_tracked = tracked.clone().zip(&signals.drifts).map(|(at, drift)| {
+            let (mut moved, half) = (middles.clone(), ranges.inputs[at].width() / 2.0);
+            moved[at] += PRIOR * half;
+            // One that only sets the start has no later value.
+            let wanders = f64::from(moving.contains(&Leaf::Input(at))) * drift / half / ranges.span.sqrt();
+            (in_units(&difference(&equations.start(&moved), &start)), wanders)
+        });
+        let outputs = parts.observed.len() - signals.sensors.len();
+        let own = tracked.clone().map(|at| graph.shift(middles[at], graph.scale(ranges.inputs[at].width() / 2.0, graph.input(at))));
+        Ok(Self {
+            graph,
+            ranges,
+            decays: decays.clone(),
+            loads,
+            masses,
+            observed: [&parts.observed[..outputs], &Vec::from_iter(own), &parts.observed[outputs..]].concat(),
+            outputs,
+            watched,
+            start: [in_units(&difference(&start, &centres)), vec![0.0; tracked.len()]].concat(),
+            bounds,
+            is_integrator: equations.integrators(&middles, &centres[..count], ranges.span),
+            is_linear: equations.is_linear,
+            has_one_block: reduced.blocks.len() == 1,
+            tracked: of_tracked.collect(),
+            noises: signals.noises.clone(),
+            sensors: signals.sensors.iter().map(|sensor| sensor.noise).collect(),
+            ports,
+            centres,
+            units,
+        })
+    }
+
+    /// Of the modes, and with the tracked values.
+    pub fn counts(&self) -> [usize; 2] {
+        [self.decays.len(), self.start.len()]
+    }
+
+    /// Whether it holds signals alone.
+    pub fn is_driven(&self, root: Expr) -> bool {
+        self.graph.leaves(&[root]).last() < Some(&Leaf::Input(self.ranges.signals))
+    }
+
+    pub fn ports_in(&self, roots: &[Expr]) -> Vec<&Port> {
+        let parts = self.graph.walk(roots);
+        self.ports.iter().filter(|port| parts.contains(&port.leaf)).collect()
+    }
+
+    /// Each vector's entries for one mode, and then for the next.
+    pub fn by_mode<'b>(vectors: impl Iterator<Item = &'b Vec<f64>>) -> Vec<f64> {
+        transposed(&Rows::from_iter(vectors.cloned())).concat()
+    }
+}

@@ -1,0 +1,29 @@
+//! Reduces a problem with signals to a few states, and follows those through time.
+//!
+//! Each module uses only those above it in this list.
+//!
+//! | module | job |
+//! |---|---|
+//! | `dense`, `cubature` | Small matrices, and the few points that integrate as well as many |
+//! | `equations` | A reduced model, compiled |
+//! | `stepping` | Implicit steps with error control |
+//! | `courses` | Made-up signals, to train and to test on |
+//! | `reduction` | From the problem's operator to a reduced model, with its error |
+//! | `modal`, `state_space` | A linear one as decaying modes, and any one as matrices |
+//! | `shrinking` | A smaller one for a chip |
+
+pub mod courses;
+mod cubature;
+pub mod dense;
+mod equations;
+pub mod modal;
+mod reduction;
+mod shrinking;
+mod state_space;
+mod stepping;
+
+pub use equations::{Equations, Parts, is_affine};
+pub use reduction::{Plan, Reduction, Round, Shortfall};
+pub use shrinking::{Draft, Modal, Shrinker};
+pub use state_space::StateSpace;
+pub use stepping::Stepping;
