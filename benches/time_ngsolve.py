@@ -336,14 +336,21 @@ QUICKEST = {
 def measure(name: str, setting: Setting, repeats: int = 1) -> dict[str, Any]:
     part = PARTS[name]
     mesh = (graded_grid if setting.kind == "grid" else refined_simplices)(part, setting)
-    seconds, busy = math.inf, math.inf
     # Netgen's geometric refinement leaves flat elements where some edges meet.
     if min(ng.Integrate(1, mesh, element_wise=True)) <= 0:
-        return {"seconds": seconds, "cpu_seconds": busy, "error": math.inf}
+        return {"seconds": math.inf, "cpu_seconds": math.inf, "error": math.inf}
+    found, figures = solve(part, mesh, setting.order, repeats)
+    error = max(abs(found[output] / true - 1) for output, true in REFERENCES[name].items())
+    return {**figures, "error": error, "setting": astuple(setting)}
+
+
+def solve(part: Part, mesh: Any, order: int, repeats: int = 1) -> tuple[Any, dict[str, float]]:
+    """Its outputs, and what they cost."""
+    seconds, busy = math.inf, math.inf
     for _ in range(repeats):
         started, started_busy = time.perf_counter(), time.process_time()
         with ng.TaskManager():
-            space, form, load, outputs = part.forms(mesh, setting.order)
+            space, form, load, outputs = part.forms(mesh, order)
             matrix = ng.BilinearForm(form, condense=True, symmetric=True).Assemble()
             right = load.Assemble().vec
             solution = ng.GridFunction(space)
@@ -354,10 +361,8 @@ def measure(name: str, setting: Setting, repeats: int = 1) -> dict[str, Any]:
             solution.vec.data += matrix.inner_solve * right
         seconds = min(seconds, time.perf_counter() - started)
         busy = min(busy, time.process_time() - started_busy)
-    found = outputs(solution)
-    error = max(abs(found[output] / true - 1) for output, true in REFERENCES[name].items())
-    figures = {"seconds": seconds, "cpu_seconds": busy, "error": error}
-    return {**figures, "unknowns": sum(space.FreeDofs()), "setting": astuple(setting)}
+    figures = {"seconds": seconds, "cpu_seconds": busy, "unknowns": sum(space.FreeDofs())}
+    return outputs(solution), figures
 
 
 def sequences(part: Part) -> Iterator[list[Setting]]:

@@ -35,7 +35,7 @@ def by_fmpy(path, log, gap):
     # Two rows of one time are a jump.
     held = np.repeat(log, 2)[:-1]
     held["t"] = np.repeat(log["t"], 2)[1:]
-    held.dtype.names = ("time", *log.dtype.names[1:])
+    held = held.view([(name, float) for name in ("time", *log.dtype.names[1:])])
     found = fmpy.simulate_fmu(str(path), stop_time=log["t"][-1], output_interval=gap, input=held)
     _, rows = np.unique(found["time"].round(9), return_index=True)
     return found.dtype.names, found[rows].tolist()

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use hcpinn_analysis::{Kernels, Kind, Spectrum};
 use hcpinn_chip::{Arithmetic, Beyond, Request, Target};
-use hcpinn_model::{self as model, Admitted, Columns};
+use hcpinn_model::{self as model, Admitted};
 use hcpinn_problem::error::{self, Text};
 use hcpinn_problem::points::Points;
 
@@ -207,14 +207,15 @@ impl Model {
         if texts.is_empty() {
             return Ok(vec![Vec::new(); points.count()]);
         }
-        let (names, columns) = Columns::<f64>::new(&self.stored, &texts).map_err(Error)?;
+        let columns = hcpinn_solver::AnyColumns::new(&self.stored, &texts).map_err(Error)?;
         let admitted = Admitted::new(&self.stored.problem.domain, &points, self.outside);
         let values = admitted.blanked(columns.evaluate(&admitted.points));
-        Ok(values.chunks(names.len()).map(<[f64]>::to_vec).collect())
+        Ok(values.chunks(columns.names.len()).map(<[f64]>::to_vec).collect())
     }
 
     /// Kn, Kt and Kr. For tiles, they are those of the network that an export would fit to them.
     pub fn kernels(&self, points: &[impl AsRef<[f64]>]) -> Result<[Kernel; 3]> {
+        self.stored.check_field().map_err(Error)?;
         let points = Some(self.points(points)?).filter(|points| points.count() > 0);
         let points = points
             .ok_or_else(|| Error(error::Error::input("a kernel needs at least one point")))?;

@@ -181,11 +181,8 @@ fn a_side_of_a_shape_that_no_condition_can_stand_on_fails() {
 }
 
 #[test]
-fn what_has_two_meanings_or_a_moving_shape_is_refused_with_a_fix_that_works() {
+fn what_has_two_meanings_is_refused_with_a_fix_that_works() {
     let scratch = Scratch::new();
-    for name in ["ranged_hole", "cut_fin"] {
-        scratch.run(&["solve", &hard(name), "--out", "out"]).exits(2).says("which is a range");
-    }
     let wall = |equation: &str| {
         format!(
             "equation = '{equation}'\ndomain.x = [0, 1]\nconditions.boundary = 'u = x'\nparameters.k = 'if(x < 0.5, 1, 3)'"

@@ -11,6 +11,7 @@ mod conditions;
 mod convergence;
 mod curved_parts;
 mod depth;
+mod designs;
 mod determinism;
 mod devices;
 mod drawn_parts;

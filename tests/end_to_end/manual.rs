@@ -120,7 +120,7 @@ fn new_writes_each_example_with_comments_and_replaces_nothing() {
         }
         let needs_tiles =
             ["wall", "drum", "blasius", "memory", "hidden_conductivity", "cell"].contains(&example);
-        let needs_tiles = needs_tiles || scratch.text(&mine).contains("[regions]");
+        let needs_tiles = needs_tiles || example == "lagged_wire" || scratch.text(&mine).contains("[regions]");
         let quick = if needs_tiles { "training.tolerance=1" } else { "training.stages=[]" };
         let [found, expected] =
             [&mine, &original].map(|problem| scratch.solve(problem, &[quick])["loss"].clone());

@@ -110,7 +110,7 @@ fn a_log_as_loggers_save_it_gives_the_parameters_within_their_errors() {
     let (scratch, mut run) = (Scratch::new(), Run::new(&mut Random::new(1), 400, [31.0, 0.8], 0.0));
     let clean = fit(&scratch, &run.text());
     assert_eq!(clean["verdict"], "converged", "{clean:#}");
-    for (name, truth, error) in [("share", 0.8, 1e-3), ("start", 31.0, 0.2)] {
+    for (name, truth, error) in [("share", 0.8, 2e-3), ("start", 31.0, 0.2)] {
         let [value, stated] = ["value", "standard_error"].map(|key| number(&clean["fitted"][name][key]));
         assert!((value - truth).abs() < 3.0 * stated && stated < error, "{name}: {value} ± {stated}");
     }

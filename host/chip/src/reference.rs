@@ -62,6 +62,9 @@ impl<'a> Reference<'a> {
             unknowns.chain(problem.outputs.iter().cloned()).unzip();
         let places = chosen(if wanted.is_empty() { problem.unknowns() } else { wanted }, &known)?;
         let roots = Vec::from_iter(places.iter().map(|&place| roots[place]));
+        if places.iter().any(|&place| place < problem.unknowns().len()) {
+            model.check_field()?;
+        }
         let matters =
             |axis: &usize| roots.iter().any(|&root| problem.inputs_of(root).contains(axis));
         let names = Vec::from_iter(places.iter().map(|&place| known[place].clone()));
@@ -303,6 +306,10 @@ fn solution_error(
     let of_unknowns = assessment.estimated_max_error;
     if problem.unknowns().ids().any(|id| problem.graph().unknown(id) == root) {
         return OutputError::of_solution(error_scale(values), of_unknowns);
+    }
+    if let Some(interpolants) = model.interpolants() {
+        let found = problem.outputs.iter().zip(&interpolants.outputs).find(|it| it.0.1 == root).and_then(|it| *it.1);
+        return OutputError::of_solution(error_scale(values), found.map_or(f64::INFINITY, |it| it[2] / error_scale(values)));
     }
     let points = sampling::held_out(&problem.domain, 4);
     let response =

@@ -10,16 +10,21 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let count = a.len().min(b.len());
     let ((a, last_of_a), (b, last_of_b)) = (a[..count].as_chunks::<4>(), b[..count].as_chunks::<4>());
     let mut sums = [0.0; 4];
-    for at in 0..a.len() {
-        sums = [0, 1, 2, 3].map(|lane| sums[lane] + a[at][lane] * b[at][lane]);
+    for (a, b) in a.iter().zip(b) {
+        sums = [sums[0] + a[0] * b[0], sums[1] + a[1] * b[1], sums[2] + a[2] * b[2], sums[3] + a[3] * b[3]];
     }
-    let rest: f64 = (0..last_of_a.len()).map(|at| last_of_a[at] * last_of_b[at]).sum();
+    let mut rest = 0.0;
+    for (a, b) in last_of_a.iter().zip(last_of_b) {
+        rest += a * b;
+    }
     (sums[0] + sums[2]) + (sums[1] + sums[3]) + rest
 }
 
 #[inline]
 pub fn add_scaled(sum: &mut [f64], factor: f64, term: &[f64]) {
-    (0..sum.len().min(term.len())).for_each(|at| sum[at] += factor * term[at]);
+    for (sum, term) in sum.iter_mut().zip(term) {
+        *sum += factor * term;
+    }
 }
 
 pub fn unit(length: usize, place: usize) -> Vec<f64> {

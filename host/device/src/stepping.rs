@@ -16,8 +16,10 @@ const STAGES: [&[f64]; 5] = [
 ];
 /// The weights of that end, less those of one of third order.
 const ERROR: [f64; 5] = [-3.0 / 16.0, -27.0 / 32.0, 25.0 / 32.0, 0.0, 0.25];
-/// Newton's steps end when what is left is this share of the tolerance.
-const OF_THE_TOLERANCE: f64 = 0.03;
+/// Newton's steps end when what is left is this share of the tolerance, times how far the step goes. It has the same sign
+/// in step after step, so it adds up. Rounding may leave the second.
+const OF_THE_TOLERANCE: f64 = 0.1;
+const ROUNDING: f64 = 3e-12;
 const MOST_ITERATIONS: usize = 12;
 /// A step that may pass a narrow feature changes the states by at most this share of their sizes.
 const ACROSS_A_FEATURE: f64 = 1e-5;
@@ -154,6 +156,7 @@ impl<'a> Stepping<'a> {
         let (mut rates, mut change) = (Rows::new(), vec![0.0; self.state.len()]);
         let moved = |from: &[f64], by: &[f64]| Vec::from_iter(from.iter().zip(by).map(|(a, b)| a + b));
         let mut contraction: f64 = if self.equations.is_linear { 0.0 } else { 0.5 };
+        let mut allowed = None;
         for weights in STAGES {
             let mut known = vec![0.0; change.len()];
             rates.iter().zip(weights).for_each(|(rate, it)| add_scaled(&mut known, it * implicit.length, rate));
@@ -164,7 +167,9 @@ impl<'a> Stepping<'a> {
                 let state = moved(&self.state, &change);
                 let step = implicit.factors.solve(&self.equations.residual(&self.inputs, &state, &rate(&change)));
                 add_scaled(&mut change, -1.0, &step);
-                let length = self.length(&step, &difference(&state, &step)) / (OF_THE_TOLERANCE * self.tolerance);
+                let state = difference(&state, &step);
+                let allowed = *allowed.get_or_insert_with(|| (OF_THE_TOLERANCE * self.tolerance * self.length(&change, &state).clamp(1e-4, 0.3)).max(ROUNDING));
+                let length = self.length(&step, &state) / allowed;
                 contraction = before.replace(length).map_or(contraction, |before| length / before);
                 if length * contraction <= 1.0 - contraction || length <= 1.0 {
                     break;

@@ -72,6 +72,10 @@ impl<T: Real> Columns<T> {
         let compiled = match &model.kind {
             Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => on_tiles(tiled),
             Kind::Device(_) => unreachable!("`check_field` refuses it"),
+            Kind::Designs(_) => {
+                let reader = |terms: Terms| NetworkColumns::new(&[], graph, &graph.coordinates_and(0, &terms), math);
+                Compiled::NonlocalNetworks(Formula::new(graph, &domain, roots, &reader))
+            }
             Kind::Modes(modes) => on_tiles(&modes[0].tiled),
             Kind::Networks { unknowns, .. } if graph.nonlocals_in(roots).is_empty() => {
                 Compiled::Networks(NetworkColumns::new(unknowns, graph, roots, math))

@@ -2,6 +2,7 @@
 
 mod architecture;
 mod batch;
+pub mod designs;
 pub mod device;
 pub mod dynamics;
 mod evaluate;
@@ -33,6 +34,7 @@ use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::expr::Program;
 use hcpinn_problem::ids::{Each, EquationId, UnknownId};
 
+use designs::Interpolants;
 use device::Device;
 use dynamics::Dynamics;
 use tiled::{Patch, Tiled};
@@ -63,6 +65,8 @@ pub enum Kind {
     Signals { settled: Arc<Tiled>, dynamics: Box<Dynamics> },
     /// Any other problem with signals. It has only its outputs, and no field.
     Device(Box<Device>),
+    /// Designs that were each solved apart. Its problem's outputs are made of these, and it has no field.
+    Designs(Box<Interpolants>),
 }
 
 #[derive(Clone)]
@@ -112,7 +116,7 @@ impl Model {
     /// The tiles that give its values, unless networks do.
     pub fn tiled(&self) -> Option<&Tiled> {
         match &self.kind {
-            Kind::Networks { .. } | Kind::Device(_) => None,
+            Kind::Networks { .. } | Kind::Device(_) | Kind::Designs(_) => None,
             Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => Some(tiled),
             Kind::Modes(modes) => Some(&modes[0].tiled),
         }
@@ -122,13 +126,19 @@ impl Model {
         if let Kind::Device(device) = &self.kind { Some(device) } else { None }
     }
 
-    /// Refuses a device's model, for whoever would read it at points.
+    pub fn interpolants(&self) -> Option<&Interpolants> {
+        if let Kind::Designs(interpolants) = &self.kind { Some(interpolants) } else { None }
+    }
+
+    /// Refuses a model that has only outputs, for whoever would read it at points.
     pub fn check_field(&self) -> Result<()> {
-        let error = || {
-            Error::input("this is a device's model, which gives its outputs in time and holds no field")
-                .help("follow a log with `eval --signals`; for another value, name it under [outputs] and solve again")
-        };
-        self.device().map_or(Ok(()), |_| Err(error()))
+        match self.kind {
+            Kind::Device(_) => Err(Error::input("this is a device's model, which gives its outputs in time and holds no field")
+                .help("follow a log with `eval --signals`; for another value, name it under [outputs] and solve again")),
+            Kind::Designs(_) => Err(Error::input("this model has the outputs of many designs, and holds no field")
+                .help("name an output with `--output`; for a field, solve one design, with `--set parameters.NAME=VALUE` for each range")),
+            _ => Ok(()),
+        }
     }
 
     pub fn patches(&self) -> &[Patch] {

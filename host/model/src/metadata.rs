@@ -7,6 +7,7 @@ use hcpinn_problem::{Axis, Problem, Value};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+use crate::designs::Interpolants;
 use crate::device::Device;
 use crate::dynamics::Dynamics;
 use crate::stored_network::{self, Network};
@@ -15,7 +16,7 @@ use crate::tensors::{Tensors, damaged, prefixes};
 use crate::tiled::{Elements, Materials, stored, stored_mesh};
 use crate::{Assessment, Kind, Mode, Model, Verdict, VerdictWords};
 
-/// The latest, which adds devices and shortcut networks. Every earlier one is read too.
+/// The latest, which adds devices, designs and shortcut networks. Every earlier one is read too.
 const FORMAT: u64 = 7;
 /// A model is written in the earliest format that holds it, so that earlier versions can open it.
 const FORMAT_IN_TIME: u64 = 6;
@@ -44,6 +45,8 @@ pub(super) struct Metadata {
     dynamics: Option<Box<Dynamics>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     device: Option<Box<Device>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    designs: Option<Box<Interpolants>>,
     #[serde(flatten)]
     judged: Option<Judged>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -142,7 +145,7 @@ impl Metadata {
                 Some(tiled) if tiled.separated.is_some() || tiled.elements == Elements::Volumes => {
                     FORMAT_IN_TIME
                 }
-                _ if model.device().is_some() => FORMAT,
+                _ if model.check_field().is_err() => FORMAT,
                 _ if model.networks().iter().any(stored_network::is_recent) => FORMAT,
                 _ if problem.domain.mesh().is_some() => FORMAT_OF_A_MESH,
                 _ => PLAIN_FORMAT,
@@ -154,6 +157,7 @@ impl Metadata {
                 _ => None,
             },
             device: model.device().cloned().map(Box::new),
+            designs: model.interpolants().cloned().map(Box::new),
             tiles: model.tiled().map(|tiled| Tiles {
                 tape: tiled.materials.0.ops.iter().map(write_op).collect(),
                 interfaces: tiled.materials.0.outputs.clone(),
@@ -193,6 +197,10 @@ impl Metadata {
         let name = tensors.name;
         let problem = self.problem(tensors)?;
         let model = match (self.device, self.tiles) {
+            _ if problem.designs.is_some() => {
+                let (designs, interpolants) = problem.designs.as_ref().zip(self.designs).expect("that was checked");
+                Model::new(interpolants.answers(designs)?, Kind::Designs(interpolants))
+            }
             (Some(device), _) => Model::new(problem, Kind::Device(device)),
             (_, None) => {
                 let residual_units =
@@ -279,7 +287,11 @@ impl Metadata {
             && self.fitted.len() == problem.fitted.len()
             && self.fitted.len() + self.functions.len() == amounts_end(problem)
             && self.eigenvalues.is_empty() == problem.modes.is_none()
-            && (self.tiles.is_some() || self.device.is_some() || networks_suit());
+            && match (&problem.designs, &self.designs) {
+                (None, None) => self.tiles.is_some() || self.device.is_some() || networks_suit(),
+                (Some(designs), Some(found)) => self.judged.is_some() && !designs.ranges.is_empty() && found.is_sound(designs, problem.outputs.len()),
+                _ => false,
+            };
         if !suits {
             return Err(damaged(
                 name,

@@ -135,6 +135,12 @@ impl Error {
         self
     }
 
+    /// Puts some words before its message.
+    pub(crate) fn within(mut self, circumstance: &str) -> Self {
+        self.0.message = format!("{circumstance}, {}", self.0.message);
+        self
+    }
+
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self

@@ -31,7 +31,7 @@ pub use interfaces::{Conservation, Pieces, find_jump, scan_lines};
 pub use lowering::{Kirchhoff, Lowering};
 pub use mesh::{Across, Affine, Element, ElementMesh, Figure};
 pub use problem::{EIGENVALUE, Fitted, MOST_UNKNOWNS, Modes, Problem, Signals, UnknownFunction};
-pub use reading::{DeviceForm, TableFile};
+pub use reading::{Designs, DeviceForm, TableFile};
 pub use scope::{Definition, Location, Scope, normal};
 pub use settings::{
     ACTIVATIONS, Boundary, Budget, Init, Inputs, Method, Network, PointSource, Precision, Stage,

@@ -36,7 +36,7 @@ impl Solution {
             ("held-out residual", Some(course.holdout_residual)),
             ("condition error", Some(judgement.condition_error)),
         ];
-        let errors = errors.into_iter().take(if model.device().is_some() { 2 } else { usize::MAX });
+        let errors = errors.into_iter().take(if model.check_field().is_err() { 2 } else { usize::MAX });
         eigenvalues
             .chain(outputs)
             .chain(self.followed())
@@ -47,11 +47,21 @@ impl Solution {
             .collect()
     }
 
-    /// A device's outputs, as its tests found them.
+    /// The outputs of a device or of many designs, each with its least and its largest value in their tests, and its error.
+    pub fn output_ranges(&self) -> Vec<(&String, [f64; 2], f64)> {
+        let problem = &self.model.problem;
+        let of_device = self.model.device().zip(problem.signals.as_ref()).into_iter().flat_map(|(device, signals)| {
+            let each = signals.followed.iter().zip(&device.spans).enumerate();
+            each.map(|(at, (name, &span))| (name, span, device.errors.get(at).copied().unwrap_or(f64::INFINITY)))
+        });
+        let of_designs = problem.outputs.iter().zip(self.model.interpolants().into_iter().flat_map(|it| &it.outputs));
+        let of_designs = of_designs.filter(|it| !problem.inputs_of(it.0.1).is_empty());
+        of_device.chain(of_designs.filter_map(|(output, found)| found.map(|[low, high, error]| (&output.0, [low, high], error)))).collect()
+    }
+
     fn followed(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let both = self.model.device().zip(self.model.problem.signals.as_ref());
-        let each = both.into_iter().flat_map(|(device, signals)| signals.followed.iter().zip(&device.spans).zip(&device.errors));
-        each.map(|((name, span), &error)| {
+        let each = self.output_ranges().into_iter().filter(|it| it.2.is_finite());
+        each.map(|(name, span, error)| {
             let [low, high] = span.map(|end| rounded(end, 3));
             ("output", format!("{name} goes from about {low} to {high}, within {}", brief(error)))
         })
@@ -61,6 +71,9 @@ impl Solution {
         let (iterations, points) = (self.course.history.len() - 1, self.course.points);
         if let Some(device) = self.model.device() {
             return format!("{} states in round {iterations}, from {points} weights", device.reduced.states());
+        }
+        if let Some(interpolants) = self.model.interpolants() {
+            return format!("{} designs, and {} more to test them", interpolants.orders.len(), points - interpolants.orders.len());
         }
         match &self.networks {
             Some((networks, _)) => {

@@ -2,7 +2,9 @@
 //! (`tiled`), and judges the result (`verdict`, `audit`).
 
 mod audit;
+mod designs;
 mod device;
+pub use designs::AnyColumns;
 mod doubt;
 pub mod engine;
 mod facts;

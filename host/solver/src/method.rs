@@ -23,6 +23,7 @@ pub fn method_name(model: &Model) -> &'static str {
         Kind::Signals { ref dynamics, .. } if dynamics.is_projected => REDUCED,
         Kind::Device(ref device) if device.reduced.blocks[0].is_a_field => REDUCED,
         Kind::Device(_) => "implicit Runge–Kutta steps",
+        Kind::Designs(_) => "a solve for each design, and sparse interpolation",
         Kind::Signals { .. } => "least-squares spectral elements with a rational fit in frequency",
         _ => match model.tiled().map(|tiled| tiled.elements).unwrap_or_default() {
             Elements::LeastSquares => "least-squares spectral elements",

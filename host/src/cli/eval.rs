@@ -1,5 +1,6 @@
 //! `hcpinn eval`.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
@@ -7,9 +8,10 @@ use hcpinn_chip::{Arithmetic, Function, Origin, Request, chosen};
 use hcpinn_core::{Math, Outside, Real};
 use hcpinn_model::{Admitted, Columns, Model};
 use hcpinn_problem::error::{Error, Place, Result, Text};
+use hcpinn_problem::expr::Geometry;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Precision, sampling};
-use hcpinn_solver::stored;
+use hcpinn_solver::{AnyColumns, stored};
 
 use super::chip::Chip;
 use super::{Exit, console, inline};
@@ -77,11 +79,12 @@ impl Eval {
             return self.print_course(&model, log, request).map(|()| Exit::Done);
         }
         match self.precision {
+            Arithmetic::F32 if model.interpolants().is_some() => self.print_function(&model, request),
             _ if request.is_searched() || request.step.is_some() => {
                 self.print_function(&model, request)
             }
             Arithmetic::F32 => self.print_in_f32(&model, &request),
-            _ => self.print_columns::<f64>(&model, &model.problem.domain),
+            _ => self.print_in_f64(&model),
         }?;
         Ok(Exit::Done)
     }
@@ -92,6 +95,7 @@ impl Eval {
                 "CSV goes to standard output; for a file of it, end the call with `> FILE`",
             ));
         };
+        model.check_field()?;
         let counts = inline::grid(grid, &model.problem.domain)?;
         let columns =
             self.columns.iter().map(|column| Text::standalone("--column", column.trim())).collect();
@@ -117,24 +121,41 @@ impl Eval {
     /// A chip has the network that is fitted to tiles, and never the tiles themselves.
     fn print_in_f32(&self, model: &Model, request: &Request) -> Result<()> {
         // A mistake in a column should not wait for the fit.
-        self.columns::<f32>(model)?;
+        Columns::<f32>::new(model, &self.texts(model))?;
         let function = exported(model, request, &self.model)?;
-        self.print_columns::<f32>(
-            function.fitted_model.as_ref().unwrap_or(model),
-            &function.domain(),
-        )
+        let (names, columns) = Columns::<f32>::new(function.fitted_model.as_ref().unwrap_or(model), &self.texts(model))?;
+        self.print(&function.domain(), &names, |points| columns.evaluate(points))
     }
 
-    fn columns<T: Real>(&self, model: &Model) -> Result<(Vec<String>, Columns<T>)> {
+    fn texts(&self, model: &Model) -> Vec<Text> {
         let names = Some(self.names()).filter(|names| !names.is_empty());
         let names = names.unwrap_or_else(|| model.problem.unknowns().to_vec());
-        let texts = Vec::from_iter(names.iter().map(|name| Text::standalone("--column", name)));
-        Columns::new(model, &texts)
+        names.iter().map(|name| Text::standalone("--column", name)).collect()
     }
 
-    fn print_columns<T: Real>(&self, model: &Model, domain: &Domain) -> Result<()> {
-        let (names, columns) = self.columns::<T>(model)?;
-        self.print(domain, &names, |points| columns.evaluate(points))
+    /// Columns that depend on ranges alone need no other inputs. With a field, any others are still read and printed if they are there.
+    fn print_in_f64(&self, model: &Model) -> Result<()> {
+        let (columns, domain) = (AnyColumns::new(model, &self.texts(model))?, &model.problem.domain);
+        let needed = Vec::from_iter((0..domain.dimension()).filter(|&input| columns.needs[input]));
+        let has_begun = Cell::new(false);
+        let print_all = || self.print(domain, &columns.names, |points| {
+            has_begun.set(true);
+            columns.evaluate(points)
+        });
+        let print_ranges = || {
+            let (axes, centre) = (needed.iter().map(|&input| domain.axes[input].clone()).collect(), sampling::centre(domain));
+            self.print(&Domain { axes, geometry: Geometry::Cartesian, shape: None }, &columns.names, |points| {
+                let value = |row: usize, input: usize| needed.binary_search(&input).map_or(centre.point(0)[input], |at| points.point(row)[at]);
+                columns.evaluate(&Points::from_fn(domain.dimension(), points.count(), value))
+            })
+        };
+        match needed.first().is_some_and(|&first| first >= domain.coordinates()) {
+            true if model.interpolants().is_some() => print_ranges(),
+            true if self.at.is_some() => print_all().or_else(|error| if has_begun.get() { Err(error) } else { print_ranges() }),
+            _ => print_all(),
+        }?;
+        columns.doubt.get().into_iter().for_each(|doubt| console::warn(doubt));
+        Ok(())
     }
 
     /// The values of an export. Its columns can only be what it exports.

@@ -1,10 +1,11 @@
 //! One expression in a model's solution, ready for any number of points.
 
 use hcpinn_core::Outside;
-use hcpinn_model::{Admitted, Columns, Model};
+use hcpinn_model::{Admitted, Model};
 use hcpinn_problem::error::{Result, Text};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, sampling};
+use hcpinn_solver::AnyColumns;
 
 use super::guarded;
 use crate::threads::cores;
@@ -17,25 +18,22 @@ pub struct Column {
     pub stand_ins: Vec<Option<f64>>,
     /// One, or those of a real and an imaginary part.
     pub names: Vec<String>,
-    compiled: Columns<f64>,
+    compiled: AnyColumns,
     domain: Domain,
 }
 
 impl Column {
     pub(super) fn new(model: &Model, expression: &str) -> Result<Self> {
         let text = Text::standalone("column", expression.trim());
-        let (names, compiled) = Columns::new(model, std::slice::from_ref(&text))?;
-        let problem = model.problem.clone();
-        // This fails only for `residual` and `exact`, which then need every input.
-        let needed = problem.scope.any_expression(&text).ok().map(|root| problem.inputs_of(root));
-        let is_spare = |input| needed.as_ref().is_some_and(|needed| !needed.contains(&input));
+        let (compiled, problem) = (AnyColumns::new(model, &[text])?, model.problem.clone());
+        let is_spare = |input: usize| !compiled.needs[input];
         let centre = sampling::centre(&problem.domain);
         let stand_ins = centre.point(0).iter().enumerate();
         let stand_ins = stand_ins.map(|(input, &value)| is_spare(input).then_some(value)).collect();
         let mut domain = problem.domain;
         // A stand-in may lie in a hole, where it does no harm.
         domain.shape = domain.shape.filter(|shape| !shape.axes.iter().copied().any(is_spare));
-        Ok(Self { stand_ins, names, compiled, domain })
+        Ok(Self { stand_ins, names: compiled.names.clone(), compiled, domain })
     }
 
     /// The values point by point, and a warning each for the first point that is outside the domain,
@@ -52,7 +50,7 @@ impl Column {
             let admitted = Admitted::new(&self.domain, points, outside);
             let values = admitted.blanked(self.compiled.evaluate(&admitted.points));
             let warnings = [
-                admitted.warning(&self.domain, points, outside),
+                admitted.warning(&self.domain, points, outside).or(self.compiled.doubt.get().cloned()),
                 admitted.not_finite(&self.domain, &self.names, &values),
             ];
             Ok((values, warnings))

@@ -27,6 +27,8 @@ mod pictures;
 mod plot;
 mod png;
 mod quantity;
+mod ranges;
+pub use ranges::table_of_designs;
 mod raster;
 mod regions;
 mod responses;

@@ -8,7 +8,7 @@ use super::device::HeldCourses;
 use super::page::Page;
 use super::responses::responses;
 use super::statement::statement;
-use super::{accuracy, band, data, flows, pictures, training};
+use super::{accuracy, band, data, flows, pictures, ranges, training};
 
 /// The facts that a user asked for. The others say how the solve went.
 const ANSWERS: [&str; 7] = [
@@ -46,6 +46,10 @@ pub fn solve_report(title: &str, solution: &Solution, trial: &Trial) -> String {
             page.section("Response to the signals", courses.figures());
             Vec::new()
         }
+        None if model.interpolants().is_some() => {
+            ranges::add_to(&mut page, model);
+            Vec::new()
+        }
         None => {
             add_fields(&mut page, solution);
             accuracy::figures(model, &*solution.field(trial))
@@ -74,6 +78,7 @@ fn add_fields(page: &mut Page, solution: &Solution) {
         page.figures(of_solution.chain(outputs));
     } else {
         page.section("Outputs", outputs);
+        ranges::add_to(page, model);
         page.section(
             if model.modes().is_empty() { "Solution" } else { "Modes" },
             of_solution.collect(),

@@ -80,9 +80,10 @@ impl Case {
 impl Loaded {
     /// Makes every check that comes before a solve.
     pub fn prepare(&self) -> Result<Prepared<'_>> {
-        if self.problem.is_a_device() {
-            let error = || Error::input("a device's model is made anew, and starts from no weights").help("leave out `--weights`");
-            self.inputs.iter().all(|input| input.0 != WEIGHTS_COPY).then_some(()).ok_or_else(error)?;
+        let has_weights = self.inputs.iter().any(|input| input.0 == WEIGHTS_COPY);
+        if has_weights && (self.problem.is_a_device() || self.problem.designs.is_some()) {
+            return Err(Error::input("the model of a device or of many designs is made anew, and starts from no weights").help("leave out `--weights`"));
+        } else if self.problem.is_a_device() {
             return solve::prepare_device(&self.problem, self.log.as_ref());
         }
         solve::prepare(&self.problem, &self.trial, self.setup.clone(), self.may_tile)

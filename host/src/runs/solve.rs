@@ -16,7 +16,7 @@ use super::Case;
 use super::history::history_table;
 use super::rerun::{self, Placed};
 use crate::files::{self, Folder, MODEL, sha256};
-use crate::report::{HeldCourses, solve_report};
+use crate::report::{HeldCourses, solve_report, table_of_designs};
 
 pub const OUTPUTS: [&str; 5] =
     [MODEL, "solution.csv", "history.csv", "summary.json", "report.html"];
@@ -57,6 +57,7 @@ pub fn write(
     let report = rayon::in_place_scope(|scope| {
         match HeldCourses::of(model) {
             Some(courses) => table = courses.table(),
+            None if model.interpolants().is_some() => table = table_of_designs(model),
             None => {
                 let (columns, table) = (Columns::<f64>::jet(model, 0, Math::Exact), &mut table);
                 scope.spawn(move |_| *table = solution_table(&columns, domain, unknowns));
@@ -102,12 +103,14 @@ pub fn summary(solution: &Solution, model_sha256: &str) -> Json {
     for (name, misfit) in &judgement.fits.misfits {
         summary["data_misfit"][name] = json!(misfit);
     }
-    if let Some((device, signals)) = solution.model.device().zip(solution.model.problem.signals.as_ref()) {
+    if let Some(device) = solution.model.device() {
         summary["states"] = device.reduced.states().into();
-        for (at, name) in signals.followed.iter().enumerate() {
-            summary["output_ranges"][name] = json!(device.spans[at]);
-            summary["output_errors"][name] = json!(device.errors.get(at));
-        }
+    } else if solution.model.interpolants().is_some() {
+        summary["designs"] = course.points.into();
+    }
+    for (name, span, error) in solution.output_ranges() {
+        summary["output_ranges"][name] = json!(span);
+        summary["output_errors"][name] = json!(error);
     }
     add_results(&mut summary, &solution.results);
     for (name, place) in &solution.results.places {

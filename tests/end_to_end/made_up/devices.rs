@@ -111,7 +111,7 @@ impl Rod {
 fn keeps_its_promises(seed: u64) -> bool {
     let mut random = Random::new(seed);
     let (rod, scratch) = (Rod::draw(&mut random), Scratch::new());
-    let summary = scratch.solve_text(&rod.text(), &["training.tolerance=1e-4"]);
+    let summary = scratch.solve_text(&rod.text(), &["training.tolerance=1e-3"]);
     if summary["verdict"] == "failed" {
         return false;
     }

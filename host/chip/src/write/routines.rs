@@ -64,7 +64,8 @@ impl<'a, T: Real> Printer<'a, T> {
         if self.is_c {
             let signature = Vec::from_iter(parameters.iter().map(|(name, it)| format!("{}$REAL *{name}", if it.is_written { "" } else { "const " })));
             let own = String::from_iter(scratch.iter().map(|(name, it)| format!("    $REAL {name}[{}];\n", it.length)));
-            let idle = String::from_iter(parameters.iter().filter(|it| !self.named.contains(&it.0)).map(|(name, _)| format!("    (void){name};\n")));
+            // A compiler warns of what is not used, or only written.
+            let idle = String::from_iter(parameters.iter().filter(|it| !self.named.contains(&it.0)).chain(&scratch).map(|(name, _)| format!("    (void){name};\n")));
             return format!("static int $_run_{name}({}) {{\n    int status = 0;\n{own}{idle}{body}    return status;\n}}\n\n", signature.join(", "));
         }
         let signature = Vec::from_iter(parameters.iter().map(|(name, it)| format!("{name}: &{}[$REAL; {}]", if it.is_written { "mut " } else { "" }, it.length)));

@@ -159,7 +159,6 @@ impl<'a> Plan<'a> {
             let is_rougher = |other: &&Made| other.roughness() >= ROUGHER * made.roughness() && other.aim >= ROUGHER * made.aim;
             let rougher = if finer.is_none() { Some(&made) } else { all.iter().rfind(is_rougher) };
             let latest = self.judged(&made, rougher, ranges, work);
-            if std::env::var("DBG").is_ok() { eprintln!("DBG round cells {} weights {} n {} elements {:.1e} error {:.1e} {:?} work {:.1e}", made.round.cells, made.round.weights, made.round.states, made.round.of_the_elements, latest.error, latest.device.errors, work.spent()); }
             let breakdown = made.courses.iter().find_map(|course| course.breakdown.clone());
             let (is_blind, error) = (made.round.of_the_elements.is_infinite(), latest.error);
             aim = (OF_THE_ELEMENTS * made.round.of_the_elements).clamp(OF_THE_LAST[0] * aim, OF_THE_LAST[1] * aim);

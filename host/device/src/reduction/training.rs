@@ -182,7 +182,6 @@ impl<'a> Training<'a> {
             // One turn sees only some corners, so it must be well under the aim to be the last by itself.
             let is_done = turn > 0 && miss < if has_met_the_aim { 2.0 * self.aim } else { self.aim / 2.0 };
             has_met_the_aim = miss < 2.0 * self.aim;
-            if std::env::var("DBG").is_ok() { eprintln!("DBG turn {turn} n {} loads {} miss {miss:.1e} mean {mean:.1e} aim {:.1e} work {:.1e} sim {:.1e} broke {}", self.basis.fields.len(), equations.reduced.loads.len(), self.aim, self.work.spent(), courses.iter().map(|it| it.work).sum::<f64>(), courses.iter().filter(|it| it.breakdown.is_some()).count()); }
             if is_done || is_spent {
                 return Ok(mean);
             }

@@ -58,6 +58,8 @@ pub struct Problem {
     pub modes: Option<Modes>,
     /// With these, it is the problem of where the solution settles, and its ranged parameters are the signals.
     pub signals: Option<Signals>,
+    /// With these, it stands for many problems. It is that of the guesses, or has only the inputs and the outputs of them all.
+    pub designs: Option<std::sync::Arc<crate::Designs>>,
     /// A complex one is two.
     pub outputs: Vec<(String, Expr)>,
     /// Some outputs' places in that list, each with the error that it may have, in its own units.
@@ -95,6 +97,7 @@ impl Problem {
     /// What it has that only tiles can solve.
     pub fn beyond_one_network(&self) -> Option<&'static str> {
         let reasons = [
+            (self.designs.is_some(), "a dimension that varies, or more than six ranges"),
             (self.is_unbounded(), "an unbounded axis"),
             (self.domain.mesh().is_some(), "a mesh"),
             (!self.contacts.is_empty(), "a contact"),

@@ -81,7 +81,7 @@ pub(super) fn geometry(table: Table) -> Result<Geometry> {
     Ok(geometry)
 }
 
-fn read_axis(name: &Text, range: &Value, role: Role, scope: &Scope) -> Result<Axis> {
+pub(super) fn read_axis(name: &Text, range: &Value, role: Role, scope: &Scope) -> Result<Axis> {
     let (Kind::List(_), [low, high]) = (&range.kind, range.one_or_many()) else {
         let error = range.error(format!("expected the range of `{}`", name.value));
         let fallback = format!(

@@ -1,6 +1,7 @@
 //! From a document to a problem: reads each table in turn, and then checks the whole.
 
 mod declarations;
+mod designs;
 mod domain;
 mod equations;
 mod far_field;
@@ -14,6 +15,7 @@ mod signals;
 mod tables;
 mod time_alone;
 
+pub use designs::Designs;
 pub use signals::DeviceForm;
 pub use tables::TableFile;
 
@@ -25,6 +27,7 @@ use crate::domain::{Domain, Site, sampling};
 use crate::error::{Result, Source};
 use crate::expr::{Interval, Leaf};
 use crate::problem::{Modes, Problem, Signals};
+use crate::scope::Scope;
 use crate::settings::{Network, Training, TrialSettings};
 use equations::{read_accuracy, read_equations, read_exact, read_outputs};
 
@@ -54,6 +57,10 @@ impl Problem {
 
     /// Its tables must have their rows, and any mesh must have been read.
     pub fn from_document(document: Value) -> Result<Self> {
+        Self::or_by_designs(&document, Self::on_one_mesh(document.clone()))
+    }
+
+    fn on_one_mesh(document: Value) -> Result<Self> {
         let problem = Self::read(document, &[], None)?;
         if let Some(signals) = Signals::of(&problem)? {
             return match signals.is_linear() {
@@ -72,6 +79,15 @@ impl Problem {
         keeping_signs: &[String],
         frequency: Option<(&Signals, f64)>,
     ) -> Result<Self> {
+        Self::read_with(document, keeping_signs, frequency, &|_| {})
+    }
+
+    fn read_with(
+        document: Value,
+        keeping_signs: &[String],
+        frequency: Option<(&Signals, f64)>,
+        declare_more: &dyn Fn(&mut Scope),
+    ) -> Result<Self> {
         let top = document.table()?;
         top.allow_only(&[PLAIN_KEYS.as_slice(), &TABLES].concat(), "the problem file")?;
         for name in TABLES {
@@ -80,6 +96,7 @@ impl Problem {
                 .refuse_strays(&PLAIN_KEYS[..if name == "parameters" { 4 } else { 5 }], name)?;
         }
         let (mut scope, sought) = declarations::read(top, keeping_signs)?;
+        declare_more(&mut scope);
         if let Some((signals, radians)) = frequency {
             scope.transform_time(radians, signals.starts_in(&scope.graph));
         }
@@ -116,6 +133,7 @@ impl Problem {
             functions: sought.functions,
             modes: sought.modes,
             signals: frequency.map(|found| found.0.clone()),
+            designs: None,
             document,
         };
         problem.accuracy = read_accuracy(problem.document.table()?, &problem.outputs)?;

@@ -8,6 +8,7 @@ mod mesh;
 mod names;
 mod operators;
 mod parser;
+pub(crate) use parser::outline::{Call, calls_in, names_in};
 mod regions;
 mod scalars;
 mod sites;

@@ -2,6 +2,9 @@
 
 mod at_points;
 mod extremes;
+mod optima;
+
+pub use optima::optima_at_ends;
 
 use std::cell::LazyCell;
 

@@ -9,6 +9,7 @@ use hcpinn_problem::error::Result;
 use hcpinn_problem::points::Points;
 use hcpinn_tiles::Statement;
 
+use crate::designs::PreparedDesigns;
 use crate::device::PreparedDevice;
 use crate::method::{MOST_TILED_COORDINATES, Method};
 use crate::tiled::{Run, accuracy};
@@ -23,6 +24,7 @@ pub struct Prepared<'a>(Either<'a>);
 enum Either<'a> {
     Field(Box<PreparedField<'a>>),
     Device(Box<PreparedDevice<'a>>),
+    Designs(PreparedDesigns<'a>),
 }
 
 struct PreparedField<'a> {
@@ -45,6 +47,9 @@ pub fn prepare<'a>(
     setup: Setup,
     may_tile: bool,
 ) -> Result<Prepared<'a>> {
+    if let Some(designs) = &problem.designs {
+        return Ok(Prepared(Either::Designs(PreparedDesigns::new(problem, designs, setup.measurements)?)));
+    }
     let statement = (may_tile && choice::allows_tiles(problem, &setup))
         .then(|| Statement::new(problem))
         .transpose()?;
@@ -72,6 +77,7 @@ impl Prepared<'_> {
         match self.0 {
             Either::Field(prepared) => prepared.solve(observer),
             Either::Device(prepared) => prepared.solve(observer),
+            Either::Designs(prepared) => prepared.solve(observer),
         }
     }
 }
@@ -89,6 +95,7 @@ impl PreparedField<'_> {
             Methods::Any(statement) => by_any_method(problem, trial, &setup, &statement, observer),
         };
         solution.course.warnings.extend(accuracy::unmet(problem, &solution.results));
+        solution.course.warnings.extend(crate::results::optima_at_ends(&solution.model));
         solution.model.warnings = solution.warnings().map(String::from).collect();
         solution
     }

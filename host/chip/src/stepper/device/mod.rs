@@ -89,9 +89,9 @@ pub fn make(model: &Model, device: &Device, request: &Request, (outputs, names):
         errors.iter_mut().zip(&observed).for_each(|(error, &at)| error.of_solution = error.of_solution.max(3.0 * differences[at] / error.scale));
     }
     let allowances = request.allowances(names, &errors[..outputs.len()])?.unwrap_or_default();
-    // With a bound that nothing can meet, the usual will do to say so. A sensor must be followed to well within its noise.
+    // With a bound that nothing can meet, the usual will do to say so. A sensor's worst error, after a jump across every range, may pass its noise.
     let goals = (0..outputs.len()).map(|at| allowances.get(at).copied().filter(|&it| it > 0.0).map_or(USUAL_ERROR, |it| it.min(1.0)));
-    let of_sensors = signals.sensors.iter().zip(&errors[outputs.len()..]).map(|(sensor, error)| (1.5 * sensor.noise / error.scale).clamp(0.1 * USUAL_ERROR, USUAL_ERROR));
+    let of_sensors = signals.sensors.iter().zip(&errors[outputs.len()..]).map(|(sensor, error)| (2.5 * sensor.noise / error.scale).clamp(0.1 * USUAL_ERROR, USUAL_ERROR));
     let goals = Vec::from_iter(goals.chain(of_sensors));
     let wanted = observed.iter().zip(&goals).zip(&errors).map(|((&at, goal), error)| (at, goal * error.scale / MARGIN));
     let search = Search { signals, ranges, precision: request.precision, wanted: wanted.collect(), goal: goals.iter().copied().fold(1.0, f64::min) };

@@ -10,6 +10,7 @@ mod condition;
 mod functions;
 mod lexer;
 mod location;
+pub(crate) mod outline;
 
 pub(super) use call::misuse;
 pub(super) use functions::function_named;
