@@ -317,6 +317,18 @@ fn the_rounding_of_an_offset_counts_as_a_latent_heat_multiplies_it() {
 }
 
 #[test]
+fn the_rounding_of_an_event_counts_as_a_latent_heat_multiplies_it() {
+    let text = "equation = 'c*u_t*0.01592356687898089 = 1 + 6.6*cos(t*6.6 + 5.53)*0.08'
+        parameters.c = 'if((u - 300)/62.8 < 0.486, 1, if((u - 300)/62.8 < 0.48611699999999997, 1283.051282051282, 1))'
+        domain.t = [0, 1]\nconditions.'t = 0' = 'u = 296.56375505777044'
+        outputs.inner = 'at(u, t = 0.6937135697561508)'";
+    let time = 0.6937135697561508;
+    let heat = time + 0.08 * (libm::sin(6.6 * time + 5.53) - libm::sin(5.53));
+    let inner = 296.56375505777044 + 62.8 * (heat - 0.15);
+    assert_outputs(&Scratch::new().solve_text(text, &[]), &[("inner", inner)], 1e-8);
+}
+
+#[test]
 fn an_error_within_a_peak_of_the_capacity_counts_as_it_will_be_beyond_it() {
     let scratch = Scratch::new();
     let assert_covered = |capacity: &str, area: f64, tolerance: &str| {

@@ -16,6 +16,8 @@ use crate::weights::{Weights, add_weights, worse};
 
 /// A switch on an unknown is placed to this share of its level.
 const ROUNDING_OF_A_LEVEL: f64 = 64.0 * f64::EPSILON;
+/// The time at which it is thrown is placed to about this share of the span, over which the unknown moves by about its size.
+const ROUNDING_OF_AN_EVENT: f64 = 2e-12;
 
 /// The sums that an unknown's error is made of.
 #[derive(Clone, Copy)]
@@ -101,7 +103,8 @@ impl Comparison {
         if statement.jumps_with_an_unknown {
             let gain =
                 capacity::amplification(system, &case.instance, &second.weights, &second.sizes);
-            let missed = ROUNDING_OF_A_LEVEL * remoteness.fold(0.0, f64::max) * (gain - 1.0);
+            let of_the_level = ROUNDING_OF_A_LEVEL * remoteness.fold(0.0, f64::max);
+            let missed = (of_the_level + ROUNDING_OF_AN_EVENT) * (gain - 1.0);
             self.found.rounding = self.found.rounding.max(missed);
         }
         let found = &mut self.found;
