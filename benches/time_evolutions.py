@@ -18,13 +18,13 @@ from typing import Any
 
 import ngsolve as ng
 import numpy as np
+from in_time import FORCES
 from netgen import occ
 from ngsolve.meshes import MakeStructured3DMesh
 from scipy import fft
 from scipy.interpolate import BarycentricInterpolator
 
 HARD = Path(__file__).resolve().parent.parent / "tests/reference/hard"
-FORCES = {"drag": 5.57953523, "lift": 0.01061895, "drop": 0.11752017}
 # Hairer and Wanner's L-stable SDIRK of the fourth order. Each stage has 1/4 on the diagonal.
 STAGES = [
     [],
