@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::cells::{Cell, Cells, Sample};
 use super::cut_rule::halves;
 use super::line::{DIVERGENT, ROUGH};
+use super::progress::Progress;
 use super::rule::{Sum, legendre};
 
 /// Beside the integral of the absolute value, in two coordinates of space and in more.
@@ -90,14 +91,14 @@ impl Cubature<'_> {
         let rules = Vec::from_iter((0..=most).map(gauss_in_unit));
         let mut fresh = Vec::from_iter(cells.into_iter().map(|cell| Piece::new(cell, first)));
         let (mut pieces, mut spent) = (Vec::new(), 0);
-        let (mut least, mut idle) = (f64::INFINITY, 0);
+        let mut progress = Progress::NONE;
         for round in 1.. {
             fresh.par_chunks_mut(CELLS_PER_TASK).for_each(|batch| self.measure(batch, &rules));
             spent += fresh.iter().filter(|_| round > 1).map(|piece| piece.cost).sum::<usize>();
             pieces.append(&mut fresh);
             let Sum { size, error, .. } = total(&pieces);
-            (least, idle) = if error < 0.6 * least { (error, 0) } else { (least, idle + 1) };
-            let is_rounding = idle >= IDLE_ROUNDS && error < ROUGH * size;
+            let is_rounding =
+                progress.idle_rounds_with(error) >= IDLE_ROUNDS && error < ROUGH * size;
             if error > self.tolerance * size
                 && !is_rounding
                 && spent < MOST_POINTS

@@ -7,6 +7,7 @@ use hcpinn_problem::points::Points;
 use rayon::prelude::*;
 
 use super::breaks::{Breaks, Classes, Cuts};
+use super::progress::Progress;
 use super::rule::{Rule, Sum};
 use super::segment::Segment;
 use super::{Setting, column_of};
@@ -89,8 +90,7 @@ impl Piece {
 #[derive(Clone)]
 struct PartialIntegral {
     pieces: Vec<Piece>,
-    least_error: f64,
-    idle_rounds: usize,
+    progress: Progress,
 }
 
 impl PartialIntegral {
@@ -113,18 +113,14 @@ impl PartialIntegral {
         let error = self.total(|sum| sum.error);
         let share = error / self.total(|sum| sum.size);
         let is_short = share > plan.effort.tolerance.max(tolerance);
-        (self.least_error, self.idle_rounds) = if error < 0.6 * self.least_error {
-            (error, 0)
-        } else {
-            (self.least_error, self.idle_rounds + 1)
-        };
         let largest = self.pieces.iter().map(|piece| piece.sum.error).fold(0.0, f64::max);
         let is_bad = |piece: &Piece| piece.sum.error >= 0.02 * largest;
         // A few bad pieces may be closing in on kinks, however unevenly their errors fall.
         let may_be_kinks = plan.has_hidden_kinks
             && self.pieces.iter().filter(|piece| is_bad(piece)).count() < MANY_PIECES;
-        let is_rounding = self.idle_rounds >= plan.effort.idle_rounds[usize::from(share > ROUGH)]
-            && !may_be_kinks;
+        let idle_rounds = self.progress.idle_rounds_with(error);
+        let is_rounding =
+            idle_rounds >= plan.effort.idle_rounds[usize::from(share > ROUGH)] && !may_be_kinks;
         self.pieces
             .extract_if(.., |piece| {
                 is_short && !is_rounding && is_bad(piece) && piece.can_be_halved()
@@ -298,10 +294,7 @@ impl LinePlan {
         let rule = &self.rules[usize::from(setting.is_check)];
         let margin = if setting.is_check { CHECK_MARGIN } else { 0.0 };
         let mut lines =
-            vec![
-                PartialIntegral { pieces: Vec::new(), least_error: f64::INFINITY, idle_rounds: 0 };
-                points.count()
-            ];
+            vec![PartialIntegral { pieces: Vec::new(), progress: Progress::NONE }; points.count()];
         for round in 1.. {
             let (places, rates): (Vec<_>, Vec<_>) = fresh
                 .iter()

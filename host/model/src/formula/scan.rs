@@ -10,6 +10,7 @@ use super::Setting;
 use super::breaks::Cuts;
 use super::line::{Body, LinePlan};
 use super::segment::Segment;
+use super::superposition::{Amounts, Superposition};
 
 /// The steps in a stretch: for a body that is read at points, and for one that takes in all of space. The whole line has at least that many.
 const STEPS: [usize; 2] = [24, 4];
@@ -30,7 +31,9 @@ const CLEARANCE: f64 = 1e-13;
 pub struct Scan {
     plan: LinePlan,
     sought: Sought,
-    steps: usize,
+    /// Whether the body takes in all of space.
+    is_costly: bool,
+    superposition: Option<Superposition>,
 }
 
 #[derive(Clone, Copy)]
@@ -52,25 +55,37 @@ impl Scan {
     ) -> Self {
         let inner = graph.nonlocals_in(&graph.with_bodies(&[nonlocal.body]));
         let is_costly = inner.iter().any(|(_, inner)| !matches!(inner.over, Over::Point(_)));
-        Self {
-            plan: LinePlan::new(graph, domain, nonlocal, line, 0),
-            sought,
-            steps: STEPS[usize::from(is_costly)],
-        }
+        let plan = LinePlan::new(graph, domain, nonlocal, line, 0);
+        let may_superpose = is_costly && domain.time() == Some(plan.column);
+        let superposition =
+            may_superpose.then(|| Superposition::of(graph, domain, nonlocal.body)).flatten();
+        Self { plan, sought, is_costly, superposition }
     }
 
     /// Along the line through a whole point.
-    pub fn through(&self, point: &[f64], body: Body, cuts: Cuts, setting: Setting) -> f64 {
-        let read = |places: &[f64]| {
-            let points = Points::from_fn(point.len(), places.len(), |index, column| {
+    pub fn through(
+        &self,
+        point: &[f64],
+        (body, amounts): (Body, Amounts),
+        cuts: Cuts,
+        setting: Setting,
+    ) -> f64 {
+        let points_at = |places: &[f64]| {
+            Points::from_fn(point.len(), places.len(), |index, column| {
                 if column == self.plan.column { places[index] } else { point[column] }
-            });
-            let each = places.iter().zip(body(&points));
+            })
+        };
+        let runs = self.samples(point, cuts, setting);
+        let superposed = (self.superposition.as_ref())
+            .and_then(|it| it.through(&points_at(&runs.concat()), body, amounts));
+        let read = |places: &[f64]| {
+            let points = points_at(places);
+            let values = superposed.as_ref().map_or_else(|| body(&points), |it| it.at(&points));
+            let each = places.iter().zip(values);
             Vec::from_iter(
                 each.map(|(&place, value)| Reading { place, value: value.max(f64::NEG_INFINITY) }),
             )
         };
-        let runs = self.samples(point, cuts, setting);
         let highest = || {
             let tops = runs.iter().filter_map(|places| highest(&read, places));
             tops.reduce(|top, next| if next.value > top.value { next } else { top })
@@ -110,8 +125,9 @@ impl Scan {
                 Segment { span: Interval::of([ends[0], ends[1]]), scale, is_graded: false };
             self.plan.stretches(cuts, domain, &here, segment)
         }));
-        let steps =
-            self.steps.max(LEAST_STEPS.div_ceil(stretches.len().max(1))) + usize::from(is_check);
+        let steps = STEPS[usize::from(self.is_costly)]
+            .max(LEAST_STEPS.div_ceil(stretches.len().max(1)))
+            + usize::from(is_check);
         let of_stretch = |stretch: &Segment| {
             let fraction =
                 |step: usize| (step as f64 / steps as f64).clamp(CLEARANCE, 1.0 - CLEARANCE);
@@ -121,7 +137,7 @@ impl Scan {
         let mut runs: Vec<Vec<f64>> =
             runs.map(|run| run.iter().flat_map(of_stretch).collect()).collect();
         // Just after a start from zero, a solution is all rounding, and no integral of that would settle.
-        let starts = self.steps == STEPS[1] && domain.axes[axis].is_time();
+        let starts = self.is_costly && domain.axes[axis].is_time();
         if let Some(first) = runs.first_mut().filter(|_| starts) {
             first[0] = stretches[0].span.low;
         }

@@ -1,11 +1,13 @@
 //! Tiles as a solution in the user's own coordinates, which differ from theirs along an unbounded axis.
 
-use hcpinn_problem::expr::{Interval, Program};
+use hcpinn_problem::expr::{Derivative, Interval, Program};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Axis, Lowering, Problem};
 
+use super::corrections::{Correction, stages};
+use super::separated::Amounts;
 use super::{Elements, Jets, Node, Tiled};
-use crate::formula::{Grid, Resolution, Source, Terms, Tile};
+use crate::formula::{Grid, Resolution, Source, Terms, Tile, affine_factors};
 use crate::on_mesh::MeshFormula;
 
 #[derive(Clone, Copy)]
@@ -20,6 +22,8 @@ pub struct TileReader {
     restored: Option<Program>,
     /// On a mesh, this reads them.
     on_mesh: Option<MeshFormula>,
+    /// From the inputs: the functions of time in the values that are held, if building those in is affine.
+    held_in_time: Option<Program>,
 }
 
 impl TileReader {
@@ -33,9 +37,20 @@ impl TileReader {
         let graph = problem.graph();
         if problem.domain.mesh().is_some() {
             let on_mesh = Some(MeshFormula::new(graph, &graph.coordinates_and(0, &terms)));
-            return Self { jets: Jets::uncorrected(lowered, terms), restored: None, on_mesh };
+            return Self {
+                jets: Jets::uncorrected(lowered, terms),
+                restored: None,
+                on_mesh,
+                held_in_time: None,
+            };
         } else if !problem.is_unbounded() {
-            return Self { jets: jets(lowered, terms), restored: None, on_mesh: None };
+            let held_in_time = held_in_time(lowered);
+            return Self {
+                jets: jets(lowered, terms),
+                restored: None,
+                on_mesh: None,
+                held_in_time,
+            };
         }
         let inputs = problem.domain.dimension();
         let lowering = Lowering::of(problem);
@@ -52,8 +67,21 @@ impl TileReader {
             restored: Some(graph.compile(&roots, &columns)),
             jets: jets(lowered, needed),
             on_mesh: None,
+            held_in_time: None,
         }
     }
+}
+
+/// A sum of fields takes only the corrections of a value. On a line, an integral is quick without this.
+fn held_in_time(problem: &Problem) -> Option<Program> {
+    let (graph, domain) = (problem.graph(), &problem.domain);
+    let time = domain.time().filter(|_| domain.coordinates() > 2)?;
+    let of_values =
+        stages(problem).into_iter().flatten().filter(|it| it.order == 0 && it.plane.axis != time);
+    let on_its_plane =
+        |it: Correction| graph.restrict(it.mismatch, it.plane.axis, it.plane.position);
+    let factors = affine_factors(graph, domain, &Vec::from_iter(of_values.map(on_its_plane)))?;
+    Some(graph.compile(&factors, &graph.coordinates(domain.dimension())))
 }
 
 impl Source for OnTiles<'_> {
@@ -151,6 +179,35 @@ impl Source for OnTiles<'_> {
     fn interfaces(&self) -> Option<&Program> {
         let is_bounded = self.axes.iter().all(|axis| axis.open.is_none());
         Some(&self.tiled.materials.0).filter(|levels| is_bounded && levels.tables.is_empty())
+    }
+
+    fn amounts(&self, reader: Option<&TileReader>, points: &Points) -> Option<Points> {
+        let (separated, time) =
+            (self.tiled.separated.as_ref()?, self.axes.iter().position(Axis::is_time)?);
+        let inputs = Points::from_fn(self.axes.len(), points.count(), |index, axis| {
+            points.point(index)[axis]
+        });
+        // The initial values are built into the first piece of time. Nothing is on a mesh.
+        let (held, first_time) = match reader.filter(|_| self.tiled.mesh.is_none()) {
+            Some(reader) => (
+                reader.held_in_time.as_ref()?.evaluate(&inputs),
+                separated.first_piece_along(time)?.high,
+            ),
+            None => (Vec::new(), f64::NEG_INFINITY),
+        };
+        let (table, count) =
+            (Amounts::new(separated, &inputs, &[]), held.len() / points.count().max(1));
+        let unknowns = 0..separated.unknowns.len();
+        let width = count + unknowns.clone().map(|unknown| separated.rank(unknown)).sum::<usize>();
+        let of_point = |index: usize| {
+            let of_fields =
+                unknowns.clone().flat_map(|unknown| table.at(index, unknown, Derivative::Value));
+            match inputs.point(index)[time] < first_time {
+                true => vec![f64::NAN; width],
+                false => held[index * count..][..count].iter().copied().chain(of_fields).collect(),
+            }
+        };
+        (width > 0).then(|| Points::new(width, (0..points.count()).flat_map(of_point).collect()))
     }
 
     fn cuts(&self, along: usize, region: &[Interval]) -> Vec<f64> {

@@ -321,16 +321,7 @@ fn responses_to_waves(model: &Model, outputs: &[Expr], points: &Points, radians:
     let mut responses = vec![0.0; found.len()];
     for unknown in problem.unknowns().ids().filter(|_| !found.is_empty()) {
         let (size, scale) = extent(model, unknown);
-        let turns = problem
-            .domain
-            .axes
-            .iter()
-            .enumerate()
-            .map(|(axis, range)| graph.scale(radians / range.length(), graph.input(axis)));
-        let phase = graph.sum(turns);
-        for shape in
-            [graph.constant(1.0), graph.unary(Unary::Sin, phase), graph.unary(Unary::Cos, phase)]
-        {
+        for shape in [graph.constant(1.0)].into_iter().chain(waves(model, radians)) {
             let roots =
                 Vec::from_iter(outputs.iter().map(|&root| {
                     disturbed(model, root, unknown, graph.scale(SMALL * size, shape))
@@ -344,6 +335,22 @@ fn responses_to_waves(model: &Model, outputs: &[Expr], points: &Points, radians:
         }
     }
     responses
+}
+
+/// A sine and a cosine across all the ranges. Beside a sum of fields, each is such a sum too, so that a scan through time stays quick.
+fn waves(model: &Model, radians: f64) -> [Expr; 2] {
+    let (graph, domain) = (model.problem.graph(), &model.problem.domain);
+    let time = domain.time().filter(|_| model.tiled().is_some_and(|it| it.separated.is_some()));
+    let turn = |axis: usize| graph.scale(radians / domain.axes[axis].length(), graph.input(axis));
+    let both = |phase| [Unary::Sin, Unary::Cos].map(|function| graph.unary(function, phase));
+    let [sin, cos] =
+        both(graph.sum((0..domain.dimension()).filter(|&it| Some(it) != time).map(turn)));
+    time.map(turn).map(both).map_or([sin, cos], |[sin_t, cos_t]| {
+        [
+            graph.add(graph.mul(sin, cos_t), graph.mul(cos, sin_t)),
+            graph.sub(graph.mul(cos, cos_t), graph.mul(sin, sin_t)),
+        ]
+    })
 }
 
 fn disturbed(model: &Model, root: Expr, unknown: UnknownId, change: Expr) -> Expr {

@@ -1,18 +1,15 @@
 //! What is known of a problem's time before it is solved: where its data switch, and when they change briefly.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use hcpinn_core::{Binary, Unary};
-use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf, Line, Node, Program};
+use hcpinn_model::formula::factors_in_time;
+use hcpinn_problem::expr::{Expr, Interval, Leaf, Line, Program};
 use hcpinn_problem::{Pieces, Problem};
 
 use crate::features::Features;
 
 /// So many steps at least cross the whole range, and each brief feature of the data.
 const LEAST_STEPS: f64 = 4.0;
-/// At least so many times show what the data do. They may be made of that many functions of time.
+/// At least so many times show what the data do.
 const TELLING: usize = 512;
-const MOST_FACTORS: usize = 24;
 
 pub struct Timetable {
     pub span: Interval,
@@ -27,6 +24,8 @@ pub struct Timetable {
     /// Where the relations are sums of products of a function of time and of something that has no time in it: those functions,
     /// from the inputs and the fitted values.
     pub factors: Option<Program>,
+    /// From the inputs: the parts of the relations that vary with time. A mesh has none.
+    pub varying: Option<Program>,
     /// Two times this near are one.
     pub slack: f64,
 }
@@ -58,8 +57,14 @@ impl Timetable {
             (0..problem.fitted_values().len()).map(|index| graph.leaf(Leaf::Fitted(index)));
         let inputs =
             Vec::from_iter(graph.coordinates(problem.domain.dimension()).into_iter().chain(fitted));
+        let mut varying = graph.known_parts(relations);
+        varying.retain(|&part| graph.varies_along(part, time));
+        let is_of_the_inputs = problem.domain.mesh().is_none()
+            && graph.leaves(&varying).iter().all(|leaf| matches!(leaf, Leaf::Input(_)));
         Some(Self {
-            factors: factors_in_time(graph, relations, time)
+            varying: is_of_the_inputs
+                .then(|| graph.compile(&varying, &inputs[..problem.domain.dimension()])),
+            factors: factors_in_time(graph, &problem.domain, relations, time)
                 .map(|factors| graph.compile(&factors, &inputs)),
             span,
             stops,
@@ -108,41 +113,4 @@ impl Timetable {
     pub fn is_read(&self, time: f64) -> bool {
         self.read.iter().any(|read| (read - time).abs() <= 2.0 * self.slack)
     }
-}
-
-/// The constant 1 is among them. `None` if time is bound up with a place, as in a source that moves, or there are too many.
-fn factors_in_time(graph: &Graph, relations: &[Expr], time: usize) -> Option<Vec<Expr>> {
-    let one = graph.constant(1.0);
-    let is_uniform = |leaf: &Leaf| {
-        matches!(*leaf, Leaf::Input(axis) if axis >= time) || matches!(leaf, Leaf::Fitted(_))
-    };
-    let mut factors = BTreeMap::<Expr, BTreeSet<Expr>>::new();
-    for part in graph.walk(relations) {
-        let leaves = graph.leaves(&[part]);
-        let known = &factors;
-        let pairs = |a: Expr, b: Expr| {
-            known[&a].iter().flat_map(move |&a| known[&b].iter().map(move |&b| (a, b)))
-        };
-        let found: BTreeSet<Expr> = match graph.node(part) {
-            _ if !leaves.contains(&Leaf::Input(time)) => [one].into(),
-            _ if leaves.iter().all(is_uniform) => [part].into(),
-            Node::Unary(Unary::Negate, a) => factors[&a].clone(),
-            Node::Binary(Binary::Add | Binary::Subtract, a, b) => &factors[&a] | &factors[&b],
-            Node::Binary(Binary::Multiply, a, b) => {
-                pairs(a, b).map(|(a, b)| graph.mul(a, b)).collect()
-            }
-            Node::Binary(by @ Binary::Divide, a, b) if factors[&b].len() == 1 => {
-                pairs(a, b).map(|(a, b)| graph.binary(by, a, b)).collect()
-            }
-            Node::Binary(Binary::Gate, a, b) => {
-                pairs(a, b).map(|(a, b)| graph.gate(a, graph.mul(a, b))).collect()
-            }
-            _ => return None,
-        };
-        (found.len() <= MOST_FACTORS).then_some(())?;
-        factors.insert(part, found);
-    }
-    let all =
-        BTreeSet::from_iter(relations.iter().flat_map(|root| &factors[root]).copied().chain([one]));
-    (all.len() <= MOST_FACTORS).then(|| all.into_iter().collect())
 }
