@@ -8,6 +8,7 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{NONLOCAL, Site, sampling};
 use hcpinn_tiles::{Ending, Estimate, Limit, Pass};
 
+use super::causes::jumping_flux;
 use super::{Guess, ParameterFit, Run};
 use crate::verdict::checks::{largest_gap, periodic_gap};
 use crate::verdict::determined::{self, KEEP_FINITE};
@@ -127,6 +128,10 @@ impl Run<'_> {
         {
             return (cause, KEEP_FINITE.into());
         }
+        let is_stuck = !self.was_interrupted && time.is_some();
+        if let Some(doubt) = jumping_flux(self.problem, self.statement).filter(|_| is_stuck) {
+            return doubt;
+        }
         let has_a_switch = self.statement.jumps_with_an_unknown;
         match (pass.solution.ending, time) {
             _ if self.was_interrupted => {
@@ -172,6 +177,9 @@ impl Run<'_> {
             return "it stopped as the outputs met [accuracy]; tighten that, or remove it".into();
         } else if self.refinement.has_met_tolerance() {
             return "it stopped at `training.tolerance`; lower it, or remove it".into();
+        }
+        if let Some((cause, advice)) = jumping_flux(self.problem, self.statement) {
+            return format!("{cause}; {advice}");
         }
         let place = self.problem.domain.describe_point(&self.as_written(&estimate.worst_place));
         let instead = if self.statement.jumps_with_an_unknown { SMOOTH } else { SIMPLIFY };

@@ -1,6 +1,7 @@
 //! A solve on tiles, from its first pass to its verdict.
 
 pub(crate) mod accuracy;
+mod causes;
 mod evidence;
 mod fitting;
 mod functions;
@@ -10,7 +11,7 @@ mod reach;
 mod restarts;
 
 use hcpinn_model::Model;
-use hcpinn_model::tiled::Tiled;
+use hcpinn_model::tiled::{Elements, Tiled};
 use hcpinn_problem::expr::{Expr, Leaf};
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::ids::Each;
@@ -107,12 +108,32 @@ impl<'a> Run<'a> {
             self.objection = ill_posed::check(&Guess(self.problem), &start).err();
             self.refinement.effort *= if self.objection.is_some() { EFFORT_IN_VAIN } else { 1.0 };
         }
+        if self.objection.is_none() {
+            self.objection = self.overheld_pressure();
+            if self.objection.is_some() {
+                return true;
+            }
+        }
         let has_passed = self.step();
         // Tiles ripple round a front, and a coefficient that vanishes there may then have the wrong sign.
         if has_passed && self.objection.is_none() && self.statement.line_form.is_none() {
             self.objection = determined::check(&&self.model(), &[]).err();
         }
         has_passed
+    }
+
+    /// Least squares takes conditions beyond those that it needs, if they agree. Hybrid elements cannot, and a brief pass shows which is chosen.
+    fn overheld_pressure(&mut self) -> Option<Doubt> {
+        let doubt = causes::overheld_pressure(self.problem, self.statement)?;
+        self.refinement.effort *= EFFORT_IN_VAIN;
+        self.step();
+        if self.model().tiled().is_some_and(|tiled| tiled.elements != Elements::LeastSquares) {
+            return Some(doubt);
+        }
+        let Refinement { fitted, enough_residual, .. } = &self.refinement;
+        self.refinement =
+            Refinement::new(self.statement, fitted.clone(), *enough_residual, &self.watcher);
+        None
     }
 
     fn step(&mut self) -> bool {
