@@ -50,6 +50,47 @@ fn dry_friction_stops_a_mass_short_of_its_rest() {
 }
 
 #[test]
+fn dry_friction_may_be_written_in_the_second_order_beside_an_equation_of_the_first() {
+    let text = "unknowns = ['u', 'heat']\nequation = ['heat_t = 0.3*abs(u_t)', 'u_tt = -u - 0.3*sign(u_t)']\ndomain.t = [0, 12]
+        conditions.'t = 0' = ['u = 1', 'u_t = 0', 'heat = 0']\noutputs = { rest = 'at(u, t = 12)', lost = 'at(heat, t = 12)' }";
+    assert_outputs(&Scratch::new().solve_text(text, &[]), &[("rest", -0.2), ("lost", 0.48)], 1e-4);
+}
+
+/// Against Neumann's solution, in which the latent heat has no width.
+#[track_caller]
+fn assert_melts(scratch: &Scratch, capacity: &str) {
+    let text = format!(
+        "unknowns = ['T']\nequation = '800*c*T_t = 0.2*T_xx'\ndomain = {{ x = [0, 0.2], t = [0, 3600] }}
+        conditions = {{ 't = 0' = 'T = 20', 'x = 0' = 'T = 60', 'x = 0.2' = 'T_x = 0' }}\nparameters = {{ {capacity} }}
+        outputs = {{ warm = 'at(T, x = 0.005, t = 3600)', melted = 'when(at(T, x = 0.005) > 28)' }}"
+    );
+    let summary = scratch.solve_text(&text, &[]);
+    assert_outputs(&summary, &[("warm", 48.91444)], 2e-3);
+    assert_outputs(&summary, &[("melted", 401.886)], 0.1);
+}
+
+#[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
+fn a_narrow_peak_in_a_table_takes_all_its_latent_heat() {
+    let scratch = Scratch::new();
+    scratch.write("c.csv", "T,c\n0,2000\n27.995,2000\n28,40002000\n28.005,2000\n100,2000\n");
+    assert_melts(&scratch, "of = { table = 'c.csv' }, c = 'of(T)'");
+}
+
+#[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
+fn a_narrow_smooth_peak_takes_all_its_latent_heat() {
+    assert_melts(&Scratch::new(), "c = '2000 + 2e7*exp(-((T - 28)/0.01)^2)/sqrt(pi)'");
+}
+
+#[test]
+fn a_queue_at_a_jump_in_the_flux_fails_and_names_the_jump() {
+    let text = "equation = 'u_t + diff(if(x < 0.25, 1, 0.5)*u*(1 - u), x) = 0'\ndomain = { x = [-1, 1], t = [0, 1] }
+        conditions = { 't = 0' = 'u = 0.4', 'x = -1' = 'u = 0.4' }";
+    assert_fails(&solved(&Scratch::new(), text), "jumps at x = 0.25");
+}
+
+#[test]
 fn a_ball_that_melts_right_through_keeps_all_the_heat_that_it_takes_in() {
     let text = "unknowns = ['T']\nequation = '800*c*T_t = 0.2*laplacian(T)'
         domain = { r = [0, 0.01], t = [0, 3000], geometry = 'spherical' }

@@ -37,6 +37,16 @@ fn unknowns_in_very_different_units_and_a_switch_in_time_are_followed_in_a_plane
 }
 
 #[test]
+fn a_damped_wave_of_the_second_order_crosses_a_plane() {
+    assert_spectral(
+        "equation = 'u_tt + 6*u_t = laplacian(u) + 6'\nexact = 'sin(3*x + 4*y)*sin(4*t)*exp(-3*t) + t'
+        domain = { x = [0, '2*pi'], y = [0, '2*pi'], t = [0, 1] }
+        conditions = { periodic = ['x', 'y'], 't = 0' = ['u = 0', 'u_t = 1 + 4*sin(3*x + 4*y)'] }",
+        1e-7,
+    );
+}
+
+#[test]
 fn a_wave_that_the_first_grids_take_for_a_constant_is_found() {
     let text = "equation = 'u_t = 1e-3*laplacian(u)'\ndomain = { x = [0, '2*pi'], y = [0, '2*pi'], t = [0, 1] }
         conditions = { periodic = ['x', 'y'], 't = 0' = 'u = 300 + sin(y) + cos(48*x)' }\noutputs.left = 'at(u, x = 0, y = 0, t = 1) - 300'";

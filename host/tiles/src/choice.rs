@@ -58,12 +58,12 @@ impl<'a> Refinement<'a> {
 
 fn fourier<'a>(statement: &'a Statement, _: &[f64], _: &dyn Watcher) -> Boxed<'a> {
     let form = statement.spectral_form.as_ref().expect("it is chosen only with one");
-    Box::new(Grids { statement, scheme: Fourier { statement, form } })
+    Box::new(Grids::new(statement, Fourier { statement, form }))
 }
 
 fn volumes<'a>(statement: &'a Statement, _: &[f64], _: &dyn Watcher) -> Boxed<'a> {
     let form = statement.line_form.as_ref().expect("it is chosen only with one");
-    Box::new(Grids { statement, scheme: Volumes { statement, form } })
+    Box::new(Grids::new(statement, Volumes { statement, form }))
 }
 
 fn elements<'a>(statement: &'a Statement, fitted: &[f64], watcher: &dyn Watcher) -> Boxed<'a> {

@@ -7,6 +7,7 @@ use hcpinn_problem::expr::{Expr, Interval, Node};
 use hcpinn_problem::{Domain, Pieces, Problem};
 use rayon::prelude::*;
 
+use super::path::{self, Path};
 use super::search::{Parts, Search};
 use crate::geometry::{Cloud, Mesh, can_halve, halves_of};
 
@@ -29,6 +30,7 @@ pub struct Features {
     ranges: Vec<Vec<usize>>,
     /// Those that can hide a feature which travels along the coordinates as those change.
     travelling: Vec<usize>,
+    paths: Vec<Path>,
     /// Each input's range.
     whole: Vec<Interval>,
     coordinates: Vec<usize>,
@@ -85,12 +87,45 @@ impl Features {
             !ranges[index].is_empty()
                 && coordinates.iter().any(|&axis| graph.varies_along(all[index], axis))
         };
-        let travelling = (0..all.len()).filter(travels).collect();
-        Self { parts: Parts { program, sizes, curves }, ranges, travelling, whole, coordinates }
+        let travelling = Vec::from_iter((0..all.len()).filter(travels));
+        let paths = if travelling.is_empty() { Vec::new() } else { Path::all_in(problem) };
+        Self {
+            parts: Parts { program, sizes, curves },
+            ranges,
+            travelling,
+            paths,
+            whole,
+            coordinates,
+        }
+    }
+
+    /// As `reveal`, and then finer still along the path of a source that moves with time.
+    pub fn resolve(
+        &self,
+        domain: &Domain,
+        mesh: &mut Mesh,
+        bounds: &[Interval],
+        uncut: Option<usize>,
+    ) -> bool {
+        let along_the_paths = |mesh: &mut Mesh| {
+            Vec::from_iter(self.paths.iter().flat_map(|path| path.resolve(domain, mesh, bounds)))
+        };
+        // By itself, the search leaves long slivers in the source's tails. So a copy first shows where to grade.
+        if !self.paths.is_empty() {
+            let mut copy = mesh.clone();
+            self.reveal(domain, &mut copy, bounds, uncut);
+            let passed = along_the_paths(&mut copy);
+            if copy.flattened(bounds).0.len() > mesh.flattened(bounds).0.len() {
+                path::grade(domain, mesh, bounds, &passed);
+            }
+        }
+        let is_done = self.reveal(domain, mesh, bounds, uncut);
+        along_the_paths(mesh);
+        is_done
     }
 
     /// Halves tiles until their points see every feature. Returns false if that needs a cut along `uncut`.
-    pub fn resolve(
+    pub fn reveal(
         &self,
         domain: &Domain,
         mesh: &mut Mesh,

@@ -2,6 +2,7 @@
 
 mod given;
 mod moving;
+mod path;
 mod search;
 
 pub use given::{Features, MOST_PIECES, resolving_boxes};

@@ -32,15 +32,25 @@ impl Level {
             };
             (0..points.count()).into_par_iter().step_by(BATCH).flat_map_iter(of_batch).collect()
         };
-        let (values, unknowns) = (read(&solved.tiled), solved.spans.len());
+        let (values, unknowns) = (read(&solved.tiled), solved.spans.len() - in_time.rates.0.len());
         let spread = |(unknown, &span): (usize, &Interval)| {
             let each = values[unknown..].iter().step_by(unknowns).zip(&shares);
             let norm = each.map(|(value, share)| share * value * value).sum::<f64>().sqrt();
             let size = span.error_scale(norm).max(FINEST_SCALE * norm);
             Spread { norm, span, size: if size > 0.0 && size.is_finite() { size } else { 1.0 } }
         };
+        let mut spreads = Vec::from_iter(solved.spans[..unknowns].iter().enumerate().map(spread));
+        // A rate that is stepped is not stored, so only its span shows its size.
+        for (rate, &span) in solved.spans.iter().enumerate().skip(unknowns) {
+            let least = in_time.least_size(rate, solved.spans.len(), |it| spreads[it].size);
+            spreads.push(Spread {
+                norm: span.magnitude(),
+                span,
+                size: span.magnitude().max(least),
+            });
+        }
         let mut level = Self {
-            spreads: solved.spans.iter().enumerate().map(spread).collect(),
+            spreads,
             difference: f64::INFINITY,
             largest_difference: 0.0,
             coarser_aim: coarser.map_or(1.0, |level| level.solved.aim),

@@ -41,8 +41,16 @@ pub trait Scheme: Sync {
 }
 
 pub struct Grids<'a, S> {
-    pub statement: &'a Statement,
-    pub scheme: S,
+    statement: &'a Statement,
+    scheme: S,
+    /// The error at which a pass ends, whatever it aims at. Each further level would cost more than all before it.
+    enough: f64,
+}
+
+impl<'a, S> Grids<'a, S> {
+    pub fn new(statement: &'a Statement, scheme: S) -> Self {
+        Self { statement, scheme, enough: 0.0 }
+    }
 }
 
 impl<S: Scheme> Discretisation for Grids<'_, S> {
@@ -65,6 +73,9 @@ impl<S: Scheme> Discretisation for Grids<'_, S> {
 
     fn solve(&self, task: Task, earlier: Option<&Pass>) -> Solution {
         let mut levels = earlier.map_or(Vec::new(), |pass| pass.solution.levels.clone());
+        // A pass after that one has been asked for all the same.
+        let enough = if error_of::<S>(&levels) > self.enough { self.enough } else { 0.0 };
+        let task = Task { tolerance: task.tolerance.max(enough), ..task };
         let ending = loop {
             let error = error_of::<S>(&levels);
             let work = levels.last().map_or(0.0, |level| level.work);
@@ -123,7 +134,8 @@ impl<S: Scheme> Discretisation for Grids<'_, S> {
         let ([.., second, latest], true) = (&levels[..], error.is_finite()) else {
             return Err(solution.ending);
         };
-        let sizes = Sizes::from_iter(latest.spreads.iter().map(|spread| spread.size));
+        let spreads = &latest.spreads[..self.statement.unknowns];
+        let sizes = Sizes::from_iter(spreads.iter().map(|spread| spread.size));
         let stored =
             |level: &Arc<Level>| self.statement.has_outputs.then(|| level.solved.tiled.clone());
         let mut estimate = Estimate {
@@ -131,9 +143,13 @@ impl<S: Scheme> Discretisation for Grids<'_, S> {
             largest_error: error
                 .max(latest.largest_difference * (error / latest.difference).min(1.0)),
             residual: error,
-            norms: latest.spreads.iter().map(|spread| spread.norm.max(spread.size)).collect(),
+            norms: spreads.iter().map(|spread| spread.norm.max(spread.size)).collect(),
             errors: sizes.map(|size| size * error),
             sizes,
+            // Where the two agree more closely than each was solved, their difference shows an output too little.
+            rounding: Some(latest.solved.least_error)
+                .filter(|&it| it > latest.difference)
+                .unwrap_or(0.0),
             worst_place: latest.worst_place.clone(),
             second: Vec::from_iter(stored(second)),
             // On a grid, an output can lie still from one level to the next by chance.
@@ -154,6 +170,10 @@ impl<S: Scheme> Discretisation for Grids<'_, S> {
 
     fn resonance(&self, _: Task, _: &Solution) -> Option<(usize, f64)> {
         None
+    }
+
+    fn be_content_with(&mut self, residual: f64) {
+        self.enough = residual.min(CONVERGED);
     }
 
     fn gives_way(&self, latest: &Pass) -> bool {

@@ -69,6 +69,9 @@ pub trait Discretisation: Sync {
     /// As in `Pass`.
     fn resonance(&self, task: Task, solution: &Solution) -> Option<(usize, f64)>;
 
+    /// Tells it of the residual that the user asks for, in case it can end a pass there.
+    fn be_content_with(&mut self, _residual: f64) {}
+
     /// Whether the next method should be tried, where this pass is its best and no other is worth its work.
     fn gives_way(&self, best: &Pass) -> bool {
         best.error() > CONVERGED

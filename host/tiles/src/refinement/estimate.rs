@@ -23,7 +23,8 @@ pub struct Estimate {
     pub is_unbalanced: bool,
     /// Whether a shock seems to form, in equations that do not say how fast it goes.
     pub has_a_shock_with_no_speed: bool,
-    /// The error that comes from rounding the points at which steep sources are read. Two solutions can share it by chance.
+    /// The error that comes from rounding the points at which steep sources are read, or on a grid from its aim.
+    /// Two solutions can share it by chance.
     pub rounding: f64,
     /// The residual on the second solution's points, over the size of the equations' terms.
     pub residual: f64,

@@ -14,7 +14,7 @@ pub struct Gridded {
     pub aim: f64,
     /// What it may share with a coarser one, so that no difference shows it.
     pub least_error: f64,
-    /// The values that each unknown takes.
+    /// The values that each unknown takes, and then each rate that is stepped.
     pub spans: Vec<Interval>,
     /// When and why it ended too soon.
     pub ended: Option<(f64, Ending)>,

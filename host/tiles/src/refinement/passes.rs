@@ -50,11 +50,12 @@ pub struct PassRecord {
 
 impl<'a> Refinement<'a> {
     pub(crate) fn by(
-        discretisation: Box<dyn Discretisation + 'a>,
+        mut discretisation: Box<dyn Discretisation + 'a>,
         statement: &'a Statement,
         fitted: Vec<f64>,
         enough_residual: f64,
     ) -> Self {
+        discretisation.be_content_with(enough_residual);
         Self {
             discretisation,
             statement,

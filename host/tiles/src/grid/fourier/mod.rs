@@ -40,6 +40,8 @@ const TAIL: f64 = 10.0;
 /// Step lengths are the span of time over powers of √2: at first this one, and at most that. So many keep their coefficients.
 const LEVELS: [i32; 2] = [30, 80];
 const KEPT: usize = 3;
+/// The first moments are joined by straight lines. A wave's are at this level, so that those show its initial rate too.
+const FIRST_LEVEL_OF_A_WAVE: i32 = 52;
 /// The longest step that serves is thought to have at most this share of the tolerance.
 const SAFETY: f64 = 0.7;
 /// A start is smooth if its shortest waves on the finest grid hold under this share of it.
@@ -208,13 +210,13 @@ impl<'a> March<'a> {
     }
 
     fn start(&mut self) -> Result<(), Stop> {
-        let Setting { statement, form, task, .. } = self.setting;
+        let Setting { form, task, .. } = self.setting;
         let mut values = run(
             &form.in_time.start,
             &Vec::from_iter(self.modes.points.iter().map(Vec::as_slice)),
             task.work,
         );
-        values.truncate(statement.unknowns);
+        values.truncate(form.linear.len());
         self.amplitudes = self.modes.amplitudes(&values);
         // A run that failed still leaves a model that opens.
         values
@@ -249,11 +251,16 @@ impl<'a> March<'a> {
         self.check_the_data()?;
         let (linear, span) = (self.modes.linear_rates(), timetable.span.width());
         let length_of = |level: i32| span * libm::exp2(-f64::from(level) / 2.0);
+        let first = if self.setting.form.in_time.rates.0.is_empty() {
+            LEVELS[0]
+        } else {
+            FIRST_LEVEL_OF_A_WAVE
+        };
         let mut kept = Vec::<Exponential>::new();
         for &stop in &timetable.stops {
             let mut rates = self.modes.other_rates(self.time + timetable.slack, &self.amplitudes);
             let (mut level, mut recorded, mut distance) =
-                (LEVELS[0], self.time, length_of(LEVELS[0]).min(timetable.longest_step(self.time)));
+                (first, self.time, length_of(first).min(timetable.longest_step(self.time)));
             let mut as_recorded = [self.amplitudes.clone(), rates.clone()];
             self.record.start_afresh();
             while self.time < stop {
@@ -323,7 +330,10 @@ impl<'a> March<'a> {
         for (unknown, amplitudes) in self.amplitudes.chunks(self.modes.count()).enumerate() {
             let (unit, powers) = (self.record.may_lose(unknown), &mut self.record.powers);
             powers.resize(amplitudes.len(), 0.0);
-            for (power, [real, imaginary]) in powers.iter_mut().zip(amplitudes) {
+            let is_stored = unknown < self.setting.statement.unknowns;
+            for (power, [real, imaginary]) in
+                powers.iter_mut().zip(amplitudes).filter(|_| is_stored)
+            {
                 *power += share * (real * real + imaginary * imaginary) / (unit * unit);
             }
             let most = TAIL * self.record.tolerance(unknown);

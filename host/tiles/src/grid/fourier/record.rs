@@ -13,7 +13,7 @@ use crate::interpolation::transform;
 use crate::policy::budget;
 use crate::policy::grids::ROUNDING;
 use crate::ranges::Instances;
-use crate::refinement::{Basis, Course, Family, Moment, assemble, separated};
+use crate::refinement::{Basis, Course, Family, Intake, Moment, assemble, separated};
 use crate::weights::worse;
 use crate::work::Ending;
 
@@ -23,7 +23,9 @@ const OF_THE_FORECAST: f64 = 0.03;
 /// Those, the fields and the tiles may each miss by this share of what the storing may lose.
 const OF_THE_AIM: f64 = 0.2;
 /// From one moment to the next, their distance changes by a factor between these.
-const CHANGES: [f64; 2] = [0.4, 1.5];
+const CHANGES: [f64; 2] = [0.4, 1.15];
+/// A polynomial through moments that part so quickly amplifies what the fields miss of each about this many times.
+const AMPLIFICATION: f64 = 10.0;
 /// A moment at which the polynomial misses by this many times what it may is too far from the last.
 const MOST_MISS: f64 = 4.0;
 /// The fields are kept in several levels and in the model, so one set may take this share of the memory.
@@ -36,8 +38,9 @@ pub struct Record<'a> {
     setting: Setting<'a>,
     bases: Vec<Basis>,
     course: Course,
-    /// The moments since the last switch.
-    kept: usize,
+    intake: Intake,
+    /// The moments that a polynomial reaches back through, each with its time.
+    latest: Vec<(f64, Columns)>,
     pub spans: Vec<Interval>,
     /// For each mode, its mean square over time and the unknowns, beside what the storing may lose.
     pub powers: Vec<f64>,
@@ -57,16 +60,19 @@ impl<'a> Record<'a> {
             setting,
             bases,
             course: Course::default(),
-            kept: 0,
+            intake: Intake::default(),
+            latest: Vec::new(),
             powers: Vec::new(),
-            spans: vec![Interval::of([]); unknowns],
+            spans: vec![Interval::of([]); setting.form.linear.len()],
         }
     }
 
     /// What an unknown's errors count against, and the least that rounding leaves of them.
     pub fn tolerance(&self, unknown: usize) -> f64 {
-        let Setting { aim, coarser, .. } = self.setting;
-        let largest = self.spans[unknown].magnitude();
+        let Setting { form, aim, coarser, .. } = self.setting;
+        let least =
+            form.in_time.least_size(unknown, self.spans.len(), |it| self.spans[it].magnitude());
+        let largest = self.spans[unknown].magnitude().max(least);
         let size = coarser
             .map_or(if largest > 0.0 && largest.is_finite() { largest } else { 1.0 }, |level| {
                 level.spreads[unknown].size
@@ -81,46 +87,47 @@ impl<'a> Record<'a> {
 
     /// No polynomial reaches back past the last moment.
     pub fn start_afresh(&mut self) {
-        self.kept = 1;
+        self.latest.drain(..self.latest.len().saturating_sub(1));
     }
 
-    pub fn push(&mut self, time: f64, values: Columns) -> Result<Pushed, Ending> {
-        let mut amounts = Vec::new();
-        for (unknown, values) in values.into_iter().enumerate() {
-            self.spans[unknown] = self.spans[unknown].hull(Interval::of(values.iter().copied()));
-            self.spans[unknown].width().is_finite().then_some(()).ok_or(Ending::Stalled)?;
-            let (root, tolerance) =
-                ((values.len() as f64).sqrt(), OF_THE_AIM / 3.0 * self.may_lose(unknown));
-            amounts.push(
-                self.bases[unknown]
-                    .take_in(values.into_iter().map(|it| it / root).collect(), tolerance),
-            );
+    pub fn push(&mut self, time: f64, mut values: Columns) -> Result<Pushed, Ending> {
+        for (span, values) in self.spans.iter_mut().zip(&values) {
+            *span = span.hull(Interval::of(values.iter().copied()));
+            span.width().is_finite().then_some(()).ok_or(Ending::Stalled)?;
         }
-        let earlier = &self.course.0[self.course.0.len() - self.kept.min(ORDER + 1)..];
-        let miss = |(unknown, amounts): (usize, &Vec<f64>)| {
-            let mut miss = amounts.clone();
-            for moment in earlier {
-                let others = earlier.iter().filter(|other| other.time != moment.time);
-                let share: f64 =
-                    others.map(|other| (time - other.time) / (moment.time - other.time)).product();
-                add_scaled(
-                    &mut miss[..moment.amounts[unknown].len()],
-                    -share,
-                    &moment.amounts[unknown],
-                );
+        let root = (values[0].len() as f64).sqrt();
+        values.truncate(self.bases.len());
+        values.iter_mut().flatten().for_each(|value| *value /= root);
+        let miss = |(unknown, values): (usize, &Vec<f64>)| {
+            let mut miss = values.clone();
+            for (at, earlier) in &self.latest {
+                let others = self.latest.iter().filter(|other| other.0 != *at);
+                let share: f64 = others.map(|other| (time - other.0) / (at - other.0)).product();
+                add_scaled(&mut miss, -share, &earlier[unknown]);
             }
             OF_THE_FORECAST * norm(&miss) / (OF_THE_AIM * self.may_lose(unknown))
         };
-        let miss = amounts.iter().enumerate().map(miss).fold(0.0, worse);
+        let (miss, kept) =
+            (values.iter().enumerate().map(miss).fold(0.0, worse), self.latest.len());
+        self.setting
+            .task
+            .work
+            .add(WORK_AN_ENTRY * (Basis::BATCH * values.len() * values[0].len()) as f64);
         let change =
-            if self.kept > ORDER { 0.9 * libm::pow(miss, -1.0 / (ORDER + 1) as f64) } else { 1.0 };
-        let is_kept = self.kept <= ORDER || miss <= MOST_MISS;
+            if kept > ORDER { 0.9 * libm::pow(miss, -1.0 / (ORDER + 1) as f64) } else { 1.0 };
+        let is_kept = kept <= ORDER || miss <= MOST_MISS;
         if is_kept {
-            self.course.0.push(Moment { time, order: self.kept.min(ORDER), amounts });
-            self.kept += 1;
+            self.course.0.push(Moment { time, order: kept.min(ORDER), amounts: Vec::new() });
+            let tolerances = (0..values.len())
+                .map(|unknown| OF_THE_AIM / AMPLIFICATION * self.may_lose(unknown));
+            let fields = values.iter().cloned().zip(tolerances).collect();
+            if self.intake.hold((std::slice::from_ref(&self.course), 0), fields) {
+                self.take_in();
+            }
+            self.latest.drain(..kept.saturating_sub(ORDER));
+            self.latest.push((time, values));
         }
         let entries: usize = self.bases.iter().flat_map(|basis| &basis.fields).map(Vec::len).sum();
-        self.setting.task.work.add(WORK_AN_ENTRY * entries as f64);
         let amounts =
             self.course.0.len() * self.bases.iter().map(|basis| basis.fields.len()).sum::<usize>();
         let fits = 8.0 * (entries + amounts) as f64
@@ -129,10 +136,16 @@ impl<'a> Record<'a> {
         fits.then_some(Pushed { is_kept, change }).ok_or(Ending::OutOfMemory)
     }
 
+    fn take_in(&mut self) {
+        let work = self.intake.empty(&mut self.bases, std::slice::from_mut(&mut self.course));
+        self.setting.task.work.add(work);
+    }
+
     /// `nodes` are the grid's, by axis, and `radians` are each mode's from one to the next. It also returns the relative error that the storing adds.
     pub fn into_tiled(mut self, nodes: &[Vec<f64>], radians: &[Vec<f64>]) -> (Tiled, f64) {
         let Setting { statement, form, aim, slack, task, .. } = self.setting;
         let space = &form.in_time.space;
+        self.take_in();
         let mut bases = Vec::new();
         for unknown in 0..self.bases.len() {
             let tolerance = OF_THE_AIM * self.may_lose(unknown);

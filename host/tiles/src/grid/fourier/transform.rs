@@ -42,17 +42,22 @@ impl Transform {
             let mut new = vec![[0.0; 2]; old.len()];
             let of_block = |(block, new): (usize, &mut [Complex])| {
                 let lines = new.len() / count;
-                let rows = || old.chunks(rest).flat_map(|row| &row[block * LINES..][..lines]);
-                let [real, imaginary] = transformed(
-                    [0, 1].map(|part| rows().map(|it| it[part]).collect()),
-                    roots,
-                    count,
-                );
+                let [mut real, mut imaginary] = [vec![0.0; new.len()], vec![0.0; new.len()]];
+                for place in 0..count {
+                    let row = &old[place * rest + block * LINES..][..lines];
+                    let (real, imaginary) = (
+                        &mut real[place * lines..][..lines],
+                        &mut imaginary[place * lines..][..lines],
+                    );
+                    for line in 0..lines {
+                        [real[line], imaginary[line]] = row[line];
+                    }
+                }
+                let [real, imaginary] = transformed([real, imaginary], roots, count);
                 for (line, new) in new.chunks_mut(count).enumerate() {
-                    let each = real[line..].iter().zip(&imaginary[line..]).step_by(lines);
-                    new.iter_mut()
-                        .zip(each)
-                        .for_each(|(new, (&real, &imaginary))| *new = [real, imaginary]);
+                    for (mode, new) in new.iter_mut().enumerate() {
+                        *new = [real[mode * lines + line], imaginary[mode * lines + line]];
+                    }
                 }
             };
             match old.len() > POINTS_OF_A_THREAD {
@@ -110,64 +115,100 @@ fn stage<const RADIX: usize>(
     let (stride, shorter) = (from[0].len() / left, left / RADIX);
     let groups =
         real.chunks_exact_mut(RADIX * stride).zip(imaginary.chunks_exact_mut(RADIX * stride));
+    // These are plain loops, as a closure that is not inlined would lose the vector instructions.
     for (group, (real, imaginary)) in groups.enumerate() {
-        let turns: [Complex; RADIX] =
-            std::array::from_fn(|it| roots[group * it * (roots.len() / left)]);
-        let inputs: [[&[f64]; 2]; RADIX] = std::array::from_fn(|it| {
-            [0, 1].map(|part| &from[part][(group + it * shorter) * stride..][..stride])
-        });
-        let mut parts = real.chunks_exact_mut(stride).zip(imaginary.chunks_exact_mut(stride));
-        let mut outputs: [_; RADIX] =
-            std::array::from_fn(|_| parts.next().expect("a group has that many"));
-        let read = |it: usize, at: usize| [inputs[it][0][at], inputs[it][1][at]];
-        let mut at = 0;
+        let mut turns = [[0.0; 2]; RADIX];
+        for (it, turn) in turns.iter_mut().enumerate() {
+            *turn = roots[group * it * (roots.len() / left)];
+        }
+        let from = [&from[0][group * stride..], &from[1][group * stride..]];
+        let (mut at, strides) = (0, [shorter * stride, stride]);
         while at + WIDTH <= stride {
-            let sums: [[Complex; RADIX]; WIDTH] = std::array::from_fn(|lane| {
-                butterfly(std::array::from_fn(|it| read(it, at + lane)), turns)
-            });
-            for (it, (real, imaginary)) in outputs.iter_mut().enumerate() {
-                real[at..at + WIDTH].copy_from_slice(&sums.map(|sums| sums[it][0]));
-                imaginary[at..at + WIDTH].copy_from_slice(&sums.map(|sums| sums[it][1]));
-            }
+            butterflies::<RADIX, WIDTH>(from, [real, imaginary], at, strides, &turns);
             at += WIDTH;
         }
         for at in at..stride {
-            for ((real, imaginary), sum) in
-                outputs.iter_mut().zip(butterfly(std::array::from_fn(|it| read(it, at)), turns))
-            {
-                [real[at], imaginary[at]] = sum;
-            }
+            butterflies::<RADIX, 1>(from, [real, imaginary], at, strides, &turns);
         }
     }
     RADIX
 }
 
+/// So many side by side, from a place on. The `strides` part each one's inputs, and its outputs.
 #[inline(always)]
-fn butterfly<const RADIX: usize>(
-    inputs: [Complex; RADIX],
-    turns: [Complex; RADIX],
-) -> [Complex; RADIX] {
-    let both = |a: Complex, b: Complex| ([a[0] + b[0], a[1] + b[1]], [a[0] - b[0], a[1] - b[1]]);
-    let clockwise = |a: Complex, by: f64| [by * a[1], -by * a[0]];
+fn butterflies<const RADIX: usize, const LANES: usize>(
+    from: [&[f64]; 2],
+    [real, imaginary]: [&mut [f64]; 2],
+    at: usize,
+    strides: [usize; 2],
+    turns: &[Complex; RADIX],
+) {
+    let mut inputs = [Lanes([[0.0; LANES]; 2]); RADIX];
+    for (it, Lanes([real, imaginary])) in inputs.iter_mut().enumerate() {
+        *real = from[0][it * strides[0] + at..].as_chunks().0[0];
+        *imaginary = from[1][it * strides[0] + at..].as_chunks().0[0];
+    }
     let mut sums = inputs;
     match (&inputs[..], &mut sums[..]) {
-        (&[a, b], [first, second]) => (*first, *second) = both(a, b),
+        (&[a, b], [first, second]) => (*first, *second) = a.both(b),
         (&[a, b, c], [first, second, third]) => {
-            let (sum, difference) = both(b, c);
-            *first = both(a, sum).0;
-            (*second, *third) = both(
-                [a[0] - sum[0] / 2.0, a[1] - sum[1] / 2.0],
-                clockwise(difference, 0.75f64.sqrt()),
-            );
+            let (sum, difference) = b.both(c);
+            *first = a.both(sum).0;
+            (*second, *third) =
+                a.both(sum.scaled(0.5)).1.both(difference.clockwise().scaled(0.75f64.sqrt()));
         }
         (&[a, b, c, d], [first, second, third, fourth]) => {
-            let ((even, low), (odd, high)) = (both(a, c), both(b, d));
-            (*first, *third) = both(even, odd);
-            (*second, *fourth) = both(low, clockwise(high, 1.0));
+            let ((even, low), (odd, high)) = (a.both(c), b.both(d));
+            (*first, *third) = even.both(odd);
+            (*second, *fourth) = low.both(high.clockwise());
         }
         _ => unreachable!("there is no other radix"),
     }
-    std::array::from_fn(|it| if it == 0 { sums[0] } else { times(sums[it], turns[it]) })
+    for it in 0..RADIX {
+        let Lanes(turned) = if it == 0 { sums[0] } else { sums[it].times(turns[it]) };
+        real[it * strides[1] + at..].as_chunks_mut().0[0] = turned[0];
+        imaginary[it * strides[1] + at..].as_chunks_mut().0[0] = turned[1];
+    }
+}
+
+/// Some real parts, and their imaginary ones.
+#[derive(Clone, Copy)]
+struct Lanes<const LANES: usize>([[f64; LANES]; 2]);
+
+impl<const LANES: usize> Lanes<LANES> {
+    /// The sum and the difference.
+    #[inline(always)]
+    fn both(self, other: Self) -> (Self, Self) {
+        let (mut sum, mut difference) = (self, self);
+        for part in 0..2 {
+            for lane in 0..LANES {
+                sum.0[part][lane] += other.0[part][lane];
+                difference.0[part][lane] -= other.0[part][lane];
+            }
+        }
+        (sum, difference)
+    }
+
+    #[inline(always)]
+    fn scaled(mut self, factor: f64) -> Self {
+        for part in 0..2 {
+            for lane in 0..LANES {
+                self.0[part][lane] *= factor;
+            }
+        }
+        self
+    }
+
+    /// By a quarter of a turn.
+    #[inline(always)]
+    fn clockwise(self) -> Self {
+        Self([self.0[1], self.scaled(-1.0).0[0]])
+    }
+
+    #[inline(always)]
+    fn times(self, [real, imaginary]: Complex) -> Self {
+        self.scaled(real).both(self.scaled(imaginary).clockwise()).1
+    }
 }
 
 #[cfg(test)]

@@ -26,6 +26,8 @@ const OF_THE_WORST: f64 = 0.05;
 const STEPS_TO_AN_ERROR: [f64; 2] = [5.0, 50.0];
 /// Newton's steps end when what is left is this share of a step's tolerance.
 const OF_THE_TOLERANCE: f64 = 0.05;
+/// Rounding leaves this share of what the unknowns hold.
+const ROUNDING_OF_AN_AMOUNT: f64 = 8.0 * f64::EPSILON;
 const MOST_ITERATIONS: usize = 16;
 const WORK_A_STEP: f64 = 2e5;
 
@@ -170,6 +172,36 @@ impl Diffusion<'_> {
         amounts
     }
 
+    /// Whether one of Newton's steps, from some values with their amounts, has stored what its matrix foresaw.
+    /// Within a peak of the capacity, a step that is far under the tolerance may still lose much of a latent heat.
+    fn keeps_its_amounts(
+        &self,
+        time: f64,
+        [values, change]: [&Columns; 2],
+        [before, after]: [&Columns; 2],
+    ) -> bool {
+        let at_halves = &self.nodes.by_half(values);
+        let stored_by = |change: &Columns| {
+            let rates = &self.nodes.by_half(change);
+            let inputs = Inputs { time, values: at_halves, rates, ..self.nodes.in_halves() };
+            let at_nodes = |densities: Vec<f64>| {
+                let mut amounts = vec![0.0; self.nodes.places.len()];
+                self.nodes.add_halves(&mut amounts, &densities);
+                amounts
+            };
+            Vec::from_iter(self.setting.run(self.stored, inputs).into_iter().map(at_nodes))
+        };
+        let foreseen = each_zipped(before, &stored_by(change), |before, change| before - change);
+        let [lost, moved] = [&foreseen[..], &self.kept.1[values.len()..]]
+            .map(|other| each_zipped(after, other, |a, b| a - b));
+        let total = |amounts: &Vec<f64>| amounts.iter().map(|amount| amount.abs()).sum::<f64>();
+        let held = stored_by(values);
+        (0..values.len()).all(|it| {
+            let rounding = ROUNDING_OF_AN_AMOUNT * (total(&held[it]) + total(&after[it]));
+            total(&lost[it]) <= OF_THE_TOLERANCE * self.setting.aim * total(&moved[it]) + rounding
+        })
+    }
+
     /// Shortens a step at each node where it would pass a ramp or a jump, since the matrix says nothing of what lies beyond. Returns whether it did.
     fn shorten(
         &self,
@@ -236,11 +268,9 @@ impl Evolving for Diffusion<'_> {
                 ramps,
                 ..State::default()
             };
-            let change = self.nodes.step(
-                &self.paths,
-                [state; 2],
-                &rates_of(&self.amounts(time, &values), past_amounts),
-            );
+            let amounts = self.amounts(time, &values);
+            let change =
+                self.nodes.step(&self.paths, [state; 2], &rates_of(&amounts, past_amounts));
             let mut moved = each_zipped(&values, &change, |value, change| value - change);
             let length = self.length_beside(&change, &self.tolerances(&moved));
             if !length.is_finite() {
@@ -249,11 +279,16 @@ impl Evolving for Diffusion<'_> {
             let is_shortened = self.shorten((time, ramps), &values, &mut moved);
             let left =
                 if length < before / 2.0 { length * length / (before - length) } else { length };
-            (values, before) = (moved, if is_shortened { f64::NAN } else { length });
             if left < OF_THE_TOLERANCE && (!is_shortened || length < OF_THE_TOLERANCE) {
-                let amounts = self.amounts(time, &values);
-                return Ok(Some([values, amounts].concat()));
+                let after = self.amounts(time, &moved);
+                let halfway = (self.kept.0 + time) / 2.0;
+                if !self.paths.has_a_peak
+                    || self.keeps_its_amounts(halfway, [&values, &change], [&amounts, &after])
+                {
+                    return Ok(Some([moved, after].concat()));
+                }
             }
+            (values, before) = (moved, if is_shortened { f64::NAN } else { length });
         }
         Ok(None)
     }

@@ -23,6 +23,8 @@ const MOST_VALUES: usize = 1 << 21;
 /// A tile may miss by this share of the aim. One with less than that share of the domain may miss by as much more as adds no more.
 const OF_THE_AIM: f64 = 0.1;
 const SMALL: f64 = 3e-3;
+/// But even a tiny one may miss by no more than this share of an unknown, or an output would see a crossing where there is none.
+const MOST_MISS: f64 = 5e-3;
 const WORK_A_SAMPLE: f64 = 80.0;
 const WORK_A_TILE: f64 = 2e5;
 
@@ -153,10 +155,12 @@ impl<'a> History<'a> {
             (0..weights.len()).map(|it| of(it) / tolerances[it]).fold(0.0, f64::max)
         };
         let is_missed = |axis: usize| {
+            // A value that is held at an end is built into the whole of the tile there, so that tile must reach it.
+            let ends = [self.places[0], self.places[self.places.len() - 1]].into_iter();
+            let ends = ends.filter(|&at| axis != self.time() && bounds[axis].contains(at));
             let all = Vec::from_iter(
-                inner[axis]
-                    .iter()
-                    .map(|&at| patch.place_of(axis, at))
+                (inner[axis].iter().copied().chain(ends))
+                    .map(|at| patch.place_of(axis, at))
                     .chain(self.checks.iter().copied()),
             );
             let places = Vec::from_iter(
@@ -185,7 +189,8 @@ impl<'a> History<'a> {
         self.setting.task.work.add(WORK_A_TILE);
         let Some(axis) = along.filter(is_to_blame).filter(|_| axes.clone().any(is_missed)) else {
             let finite = |weight: f64| if weight.is_finite() { weight } else { 0.0 };
-            return (Mesh::Tile, vec![weights.into_iter().flatten().map(finite).collect()]);
+            let stored = weights.into_iter().take(self.setting.statement.unknowns);
+            return (Mesh::Tile, vec![stored.flatten().map(finite).collect()]);
         };
         let at = inner[axis][inner[axis].len() / 2];
         let [low, high] = halves_of(bounds, axis, at);
@@ -202,6 +207,7 @@ impl<'a> History<'a> {
         let of_unknown = |(unknown, span): (usize, &Interval)| {
             let size = self.setting.size(unknown, &[span.low, span.high]);
             (OF_THE_AIM * self.setting.aim * size * (SMALL / share).max(1.0).sqrt())
+                .min(MOST_MISS * size)
                 .max(ROUNDING * span.magnitude())
         };
         self.spans.iter().enumerate().map(of_unknown).collect()

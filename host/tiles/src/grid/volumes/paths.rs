@@ -13,6 +13,11 @@ use crate::statement::{FIRST_VALUE, Inputs};
 /// Between two cuts, no part of a relation passes through more than this many elements' share of its range.
 const ELEMENTS: f64 = 8.0;
 const COARSEST: f64 = 0.05;
+/// A coefficient of one sign that spans one of these ratios has a peak; with more, it vanishes. The flanks are slight beside
+/// the top, but not beside the foot.
+/// So between two cuts it changes by no more of itself than that many times the root of the share.
+const PEAKS: std::ops::Range<f64> = 100.0..1e9;
+const ON_A_FLANK: f64 = 2.0;
 /// A jump is located to this share of the unknown's range.
 const NARROWEST: f64 = 1e-12;
 /// Cuts lie at least this many times the rounding apart, where nothing changes quickly.
@@ -36,6 +41,7 @@ pub struct Paths<'a> {
     cuts: Vec<Vec<f64>>,
     /// Each as the cuts on its two sides.
     jumps: Vec<Vec<Interval>>,
+    pub has_a_peak: bool,
 }
 
 impl<'a> Paths<'a> {
@@ -47,6 +53,7 @@ impl<'a> Paths<'a> {
             spans: vec![Interval::of([]); unknowns],
             cuts: vec![Vec::new(); unknowns],
             jumps: vec![Vec::new(); unknowns],
+            has_a_peak: false,
             setting,
             programs,
         };
@@ -77,8 +84,18 @@ impl<'a> Paths<'a> {
         grown.into_iter().for_each(|unknown| self.cut(unknown));
     }
 
-    /// Marches through an unknown's range, in the longest steps that bounds on each part allow.
+    /// Bounds on a table are far too wide to show a peak, so the first cuts look for one.
     fn cut(&mut self, unknown: usize) {
+        let peaks = self.cut_beside(unknown, &[]);
+        if peaks.iter().any(Option::is_some) {
+            self.has_a_peak = true;
+            self.cut_beside(unknown, &peaks);
+        }
+    }
+
+    /// Marches through an unknown's range, in the longest steps that bounds on each part allow.
+    /// For each part, `peaks` has the foot of its peak, if it is a coefficient with one. It returns the same.
+    fn cut_beside(&mut self, unknown: usize, peaks: &[Option<f64>]) -> Vec<Option<f64>> {
         let Setting { form, task, .. } = self.setting;
         let (span, input) = (self.spans[unknown], FIRST_VALUE + unknown);
         let reads_it = |program: &&&Program| program.ops.contains(&Op::Input(input as u32));
@@ -101,26 +118,33 @@ impl<'a> Paths<'a> {
         let others = Vec::from_iter(
             others.map(|column| Interval::of([column.first().copied().unwrap_or(1.0)])),
         );
-        let widths = |within: Interval| {
-            let mut widths = Vec::new();
+        // Of each part, with whether that is a whole coefficient.
+        let bounds = |within: Interval| {
+            let mut bounds = Vec::new();
             for (&place, program) in
                 places.iter().flat_map(|place| programs.iter().map(move |it| (place, it)))
             {
                 let mut inputs = others.clone();
                 (inputs[0], inputs[input]) = (Interval::of([place]), within);
-                widths.extend(program.bounds(&inputs).into_iter().map(Interval::width));
+                let is_whole = (0..).map(|op| program.outputs.contains(&op));
+                bounds.extend(program.bounds(&inputs).into_iter().zip(is_whole));
             }
-            task.work.add(WORK_A_BOUND * widths.len() as f64);
-            widths
+            task.work.add(WORK_A_BOUND * bounds.len() as f64);
+            bounds
         };
         let rounding = (4.0 * f64::EPSILON * span.magnitude()).max(f64::MIN_POSITIVE);
-        let (wholes, narrowest) = (widths(span), (NARROWEST * span.width()).max(rounding));
+        let (wholes, narrowest) = (bounds(span), (NARROWEST * span.width()).max(rounding));
+        let least = |bounds: Interval| bounds.low.max(-bounds.high);
         // In a range that is little more than rounding, any change would look like a jump.
         let is_worth_cutting =
             !programs.is_empty() && self.share * span.width() > FEWEST * rounding;
         let used = |low: f64, high: f64| {
-            let each = widths(Interval { low, high }).into_iter().zip(&wholes);
-            each.map(|(width, whole)| width / (self.share * whole)).fold(0.0, f64::max)
+            let of_part = |(index, (part, _)): (usize, (Interval, bool))| {
+                let on_a_flank = |foot: f64| ON_A_FLANK * self.share.sqrt() * least(part).max(foot);
+                let most = peaks.get(index).copied().flatten().map_or(f64::INFINITY, on_a_flank);
+                part.width() / (self.share * wholes[index].0.width()).min(most)
+            };
+            bounds(Interval { low, high }).into_iter().enumerate().map(of_part).fold(0.0, f64::max)
         };
         let (mut at, mut step) = (span.low, self.share * span.width());
         while at < span.high && cuts.len() < MOST_CUTS && is_worth_cutting {
@@ -150,10 +174,20 @@ impl<'a> Paths<'a> {
         if cuts.len() >= MOST_CUTS && self.share < 1.0 {
             // They must reach through the whole range, or a jump beyond the last would be passed over.
             self.share *= 4.0;
-            return self.cut(unknown);
+            return self.cut_beside(unknown, peaks);
+        }
+        let mut seen = vec![Interval::of([]); wholes.len()];
+        for &cut in [span.low].iter().chain(&cuts).filter(|_| peaks.is_empty()) {
+            seen.iter_mut()
+                .zip(bounds(Interval::of([cut])))
+                .for_each(|(seen, at)| *seen = seen.hull(at.0));
         }
         cuts.pop_if(|last| *last == span.high);
         (self.cuts[unknown], self.jumps[unknown]) = (cuts, jumps);
+        let foot = |(seen, whole): (Interval, &(Interval, bool))| {
+            Some(least(seen)).filter(|foot| whole.1 && PEAKS.contains(&(seen.magnitude() / foot)))
+        };
+        seen.into_iter().zip(&wholes).map(foot).collect()
     }
 
     /// Where a step of an unknown must end: just past the first jump, and before any coefficient has changed too much.

@@ -15,7 +15,7 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Condition, Conservation, Face, Problem, Role, Site, sampling};
 
 use super::balances::paired;
-use super::in_time::InTime;
+use super::in_time::{InTime, Rates};
 use symbols::{Symbols, Term};
 
 /// So many states near the initial ones show whether an equation conserves something, to this share of its terms.
@@ -24,6 +24,7 @@ const CONSERVED: f64 = 1e-9;
 
 pub struct LineForm {
     pub in_time: InTime,
+    /// With the rates that it steps.
     pub unknowns: usize,
     pub is_periodic: bool,
     /// Whether each equation that can have a shock conserves something.
@@ -91,10 +92,14 @@ impl LineForm {
             });
         (!is_linear_diffusion).then_some(())?;
         let problem = &InTime::plain(written)?;
-        let (graph, symbols) = (problem.graph(), &Symbols::new(problem));
+        // With space, a wave has a scheme of its own.
+        let rates =
+            if problem.domain.coordinates() == 0 { Rates::of(problem) } else { Rates::default() };
+        let count = problem.unknowns().len() + rates.0.len();
+        let (graph, symbols) = (problem.graph(), &Symbols::new(problem, count));
         let measured = |equation| problem.times_the_measure(equation);
         let each = paired(problem, problem.divided_into_divergence_form()?).into_iter();
-        let balances = Vec::from_iter(each.map(measured));
+        let balances = of_the_first_order(problem, &rates, each.map(measured).collect());
         let sources = Vec::from_iter(balances.iter().map(|it| it.source));
         let conditions = Vec::from_iter(problem.conditions.iter().map(|set| set.mismatch));
         let is_a_wave = symbols.holds(&sources, Term::Acceleration);
@@ -177,11 +182,15 @@ impl LineForm {
                 [Leaf::Unknown(_, Derivative::Value) | Leaf::Input(_)]
             )
         };
-        let follows_its_jumps =
-            !is_a_wave && !is_transport && graph.jumps_in(&fluxes).into_iter().all(is_plain);
+        let follows_its_jumps = !is_a_wave
+            && rates.0.is_empty()
+            && !is_transport
+            && graph.jumps_in(&fluxes).into_iter().all(is_plain);
         let is_bent =
             |it: &Equation| graph.is_zero(it.flux) && symbols.holds(&[it.rest], Term::Slope);
-        let in_time = InTime::new(written, problem, &[rests, conditions].concat())?;
+        let as_written = |root| rates.as_written(problem, root);
+        let watched = Vec::from_iter(rests.into_iter().chain(conditions).map(as_written));
+        let in_time = InTime::new(written, problem, rates, &watched)?;
         Some(Self {
             conserves,
             follows_its_jumps,
@@ -194,6 +203,21 @@ impl LineForm {
             kind,
         })
     }
+}
+
+/// By unknown. One of the second order hands its equation on to its rate, and takes the definition of that.
+fn of_the_first_order(
+    problem: &Problem,
+    rates: &Rates,
+    mut balances: Vec<Conservation>,
+) -> Vec<Conservation> {
+    balances.iter_mut().for_each(|it| it.source = rates.lowered(problem, it.source));
+    for (unknown, source) in rates.0.iter().zip(rates.definitions(problem)) {
+        let definition = Conservation { flux: Vec::new(), source };
+        let own = std::mem::replace(&mut balances[unknown.position()], definition);
+        balances.push(own);
+    }
+    balances
 }
 
 /// By unknown. `None` unless each that diffuses has one there, for all of the time.

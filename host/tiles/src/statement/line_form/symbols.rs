@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use hcpinn_core::{Binary, Unary};
 use hcpinn_problem::Problem;
 use hcpinn_problem::expr::{Derivative, Expr, Graph, Leaf, Node, Program};
+use hcpinn_problem::ids::{Id, UnknownId};
 
 /// The place of the first unknown's value among the inputs.
 pub const FIRST_VALUE: usize = 7;
@@ -66,12 +67,12 @@ pub struct Symbols<'a> {
 }
 
 impl<'a> Symbols<'a> {
-    /// Of a problem that `in_space` has made. With no space, the place and the slopes stand in nothing.
-    pub fn new(problem: &'a Problem) -> Self {
+    /// Of a problem that `in_space` has made, for so many unknowns. With no space, the place and the slopes stand in nothing.
+    pub fn new(problem: &'a Problem, unknowns: usize) -> Self {
         let (graph, time) = (problem.graph(), problem.domain.coordinates());
         let mut channels = 0..;
         let mut another = || Leaf::Channel(channels.next().unwrap_or_default());
-        let each = |by| Vec::from_iter(problem.unknowns().ids().map(|it| Leaf::Unknown(it, by)));
+        let each = |by| Vec::from_iter(UnknownId::all(unknowns).map(|it| Leaf::Unknown(it, by)));
         let mut terms = [
             Derivative::Value,
             Derivative::First(0),
@@ -87,7 +88,7 @@ impl<'a> Symbols<'a> {
                 .for_each(|leaf| *leaf = another());
         }
         let [spacing, side, gains @ ..] = [(); 5].map(|()| graph.leaf(another()));
-        let ramps = Vec::from_iter(problem.unknowns().ids().map(|_| graph.leaf(another())));
+        let ramps = Vec::from_iter((0..unknowns).map(|_| graph.leaf(another())));
         let mut all =
             [[graph.leaf(place), graph.input(time), spacing, side].as_slice(), &gains].concat();
         all.extend(
