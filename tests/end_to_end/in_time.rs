@@ -3,7 +3,7 @@
 use std::f64::consts::{LN_2, PI};
 
 use crate::hard::{assert_fails, hard, meet};
-use crate::hybrid::{assert_hybrid, assert_published};
+use crate::hybrid::assert_hybrid;
 use crate::support::{Scratch, assert_converged, assert_outputs, number};
 
 const ROUGHLY: &[&str] = &["training.tolerance=2e-5"];
@@ -84,6 +84,29 @@ fn the_mean_over_a_plate_peaks_when_its_heater_says() {
 }
 
 #[test]
+fn a_scan_through_time_follows_what_is_held_on_a_face_and_what_its_own_body_varies_with() {
+    let text = "equation = 'u_t = laplacian(u) + k*cos(t)*(1 + x)'\ndomain = { x = [0, 1], y = [0, 1], t = [0, 3] }
+        regions = { plate = {}, corner = { inside = ['x > 0.5', 'y < 0.5'], k = 1.0000000000001 } }
+        parameters.k = 1\nconditions = { 't = 0' = 'u = 0', 'x = 0' = 'u = sin(t)', 'x = 1' = 'u_x = sin(t)', boundary = 'u_n = 0' }
+        outputs = { peak = 'argmax(mean(u - x*cos(t)), t)', half = 'when(mean(u) > 0.75)', root = 'when(mean(u^2) > 7/12)' }";
+    let summary = Scratch::new().solve_text(text, ROUGHLY);
+    assert_hybrid(&summary, "converged");
+    let peak = PI - libm::atan(3.0);
+    assert_outputs(&summary, &[("peak", peak), ("half", PI / 6.0), ("root", PI / 6.0)], 1e-3);
+}
+
+#[test]
+fn a_spot_that_moves_along_an_edge_leaves_its_heat_where_it_should() {
+    let text = "equation = 'u_t = laplacian(u) + spot*(16*s - 64*(s^2 + y^2) + 16)*t + spot'
+        domain = { x = [-4, 6], y = [0, 4], t = [0, 1] }\nexact = 't*spot'
+        parameters = { s = 'x - 2*t', spot = 'exp(-4*(s^2 + y^2))' }\nconditions = { 't = 0' = 'u = 0', boundary = 'u_n = 0' }";
+    let summary = Scratch::new().solve_text(text, &["training.tolerance=1e-3"]);
+    assert_eq!(summary["method"], "hybrid high-order elements");
+    let [error, stated] = ["relative_l2_error", "estimated_error"].map(|key| number(&summary[key]));
+    assert!(error < stated && stated < 1e-2, "{summary:#}");
+}
+
+#[test]
 fn a_heater_that_chatters_on_a_part_fails_and_says_so() {
     let text = format!("{PATCH}parameters.power = 'if(mean(u) < 1, 1, 0)'");
     assert_fails(&Scratch::new().solve_text(&text, &[]), "stuck at a switch");
@@ -139,6 +162,7 @@ fn two_walls_that_disagree_at_their_corner_still_converge() {
 fn the_costly_parts_in_time_meet_their_targets() {
     meet(&[("quenched_block", 1e-5), ("pierced_plate", 1e-5)]);
     let summary = Scratch::new().solve(&hard("laser"), &[]);
-    assert_published(&summary, &[("spot", "714.14"), ("avg", "38.98734")], 1e-4);
-    assert!(number(&summary["estimated_error"]) < 1e-2, "{summary:#}");
+    // From Green's function, and from the heat that has come in.
+    assert_outputs(&summary, &[("spot", 714.13706), ("avg", 20.0 + 75.0 / 3.95)], 1e-4);
+    assert_hybrid(&summary, "converged");
 }

@@ -92,7 +92,7 @@ impl Hybrid<'_> {
                     continue;
                 }
                 let mut march = March::new(
-                    Implicit::new(system, timetable, &mut record, (course, instance)),
+                    Implicit::new(system, timetable, &mut record, (course, instance), &start),
                     timetable,
                     start,
                 );
@@ -105,7 +105,13 @@ impl Hybrid<'_> {
                 factors.take_if(|_| matrix(&instance) != matrix(&latest.0));
                 let (iterate, instance) =
                     system.solve_by_degrees(&instance, (&latest.1, 1.0), &mut factors)?;
-                record.add((course, &instance), (0.0, 0), &iterate.weights, Some(1.0))?;
+                let mended = record.mended(&instance, &iterate.weights)?;
+                record.add(
+                    (course, &instance),
+                    (0.0, 0),
+                    [&iterate.weights, &mended],
+                    Some(1.0),
+                )?;
                 ended_at = Some(instance.nonlinearity).filter(|&share| share < 1.0);
                 latest = (instance, iterate.weights);
             }

@@ -1,5 +1,10 @@
 //! The steps in time of a whole system, with as few factorisations as will serve.
 
+mod linear;
+mod masses;
+
+pub use masses::Masses;
+
 use super::frontal::Factors;
 use super::record::Record;
 use super::system::System;
@@ -9,6 +14,7 @@ use crate::ranges::{Instance, Step};
 use crate::statement::{Nature, Timetable};
 use crate::weights::{Weights, add_weights, worse};
 use crate::work::Ending;
+use linear::Linear;
 
 /// The elements' errors are measured after so many steps, and after this share of the time.
 const MEASURED_EVERY: (usize, f64) = (6, 0.04);
@@ -43,6 +49,7 @@ pub struct Implicit<'a, 'b> {
     course: usize,
     /// At the time that was last solved for.
     pub instance: Instance,
+    linear: Option<Linear<'a>>,
     /// The latest to be used is the last.
     levels: Vec<Level>,
     most_levels: usize,
@@ -61,6 +68,7 @@ impl Evolving for Implicit<'_, '_> {
     ) -> Result<Option<Weights>, Ending> {
         self.system.task.check()?;
         (self.instance.ranged[0], self.instance.step) = (time, Some(step.clone()));
+        self.linear.iter_mut().for_each(|linear| linear.update(&self.instance));
         let rate = step.rate * self.timetable.span.width();
         let level = bdf::level_of(rate);
         let excess = libm::ldexp(rate, -level);
@@ -118,10 +126,17 @@ impl Evolving for Implicit<'_, '_> {
             || since == span.low
             || *time == span.high;
         self.unmeasured = if is_measured { (*time, 0) } else { (since, steps + 1) };
+        let mended = match &mut self.linear {
+            Some(linear) => {
+                linear.update(&self.instance);
+                linear.mended(&self.instance, weights)?
+            }
+            None => self.record.mended(&self.instance, weights)?,
+        };
         self.record.add(
             (self.course, &self.instance),
             (*time, order),
-            weights,
+            [weights, &mended],
             is_measured.then_some(share),
         )
     }
@@ -133,10 +148,12 @@ impl<'a, 'b> Implicit<'a, 'b> {
         timetable: &'a Timetable,
         record: &'b mut Record<'a>,
         (course, instance): (usize, Instance),
+        start: &Weights,
     ) -> Self {
         let most_levels =
             system.factors_that_fit().min(KEPT[usize::from(timetable.stops.len() > MANY_SWITCHES)]);
         Self {
+            linear: Linear::new(system, timetable, (&instance, start), record.aim),
             system,
             timetable,
             record,
@@ -197,8 +214,14 @@ impl<'a, 'b> Implicit<'a, 'b> {
         let (mut weights, mut before) = (forecast.clone(), None);
         for _ in 0..MOST_ITERATIONS {
             self.record.update_totals(&mut self.instance, &weights);
-            let residuals = system.residuals(&self.instance, &weights);
-            let change = system.solve_each(&used.factors, &[residuals]).remove(0);
+            let change = match self.linear.as_ref().zip(self.instance.step.as_ref()) {
+                Some((linear, step)) => {
+                    linear.change(step, (&used.factors, step.rate / excess), &weights)
+                }
+                None => system
+                    .solve_each(&used.factors, &[system.residuals(&self.instance, &weights)])
+                    .remove(0),
+            };
             let length = share * self.length(&change, false);
             add_weights(&mut weights, -share, &change);
             if let Some(before) = before.replace(length) {

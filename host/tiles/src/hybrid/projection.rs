@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::Hybrid;
 use super::forcing::Forcing;
 use super::frontal::Factors;
+use super::implicit::Masses;
 use super::record::Record;
 use super::reduced::Reduced;
 use super::system::System;
@@ -34,6 +35,7 @@ struct Projection<'a> {
     start: &'a Weights,
     /// The residual of the start at each of those times.
     loads: Vec<Vec<f64>>,
+    masses: Masses,
     basis: Basis,
     /// M and K times each field.
     products: Vec<[Vec<f64>; 2]>,
@@ -43,7 +45,6 @@ struct Projection<'a> {
 
 /// The responses at one rate.
 struct Chain {
-    rate: f64,
     factors: Factors,
     next_loads: Vec<Vec<f64>>,
 }
@@ -67,7 +68,10 @@ impl Hybrid<'_> {
         else {
             return Ok(None);
         };
-        let mut projection = Projection::new(system, instance, start, &forcing);
+        let Ok(mut projection) = Projection::new(system, instance, start, (&forcing, timetable))
+        else {
+            return Ok(None);
+        };
         let reduced = match self.converged(&mut projection, timetable, &forcing, record) {
             Err(Ending::Stalled) => return Ok(None),
             found => found?,
@@ -199,20 +203,22 @@ impl<'a> Projection<'a> {
         system: &'a System<'a>,
         instance: &Instance,
         start: &'a Weights,
-        forcing: &Forcing,
-    ) -> Self {
+        (forcing, timetable): (&Forcing, &Timetable),
+    ) -> Result<Self, Ending> {
         let load = |&(time, _): &(f64, Vec<f64>)| {
             system.residuals(&at_time(instance, time), start).concat()
         };
-        Self {
+        let instance = at_time(instance, forcing.times[0].0);
+        Ok(Self {
             system,
-            instance: at_time(instance, forcing.times[0].0),
+            masses: Masses::new(system, &instance, start, timetable.span.width())?,
+            instance,
             start,
             loads: forcing.times.iter().map(load).collect(),
             basis: Basis::default(),
             products: Vec::new(),
             scale: 1.0,
-        }
+        })
     }
 
     fn by_cell(&self, mut flat: &[f64]) -> Weights {
@@ -235,13 +241,11 @@ impl<'a> Projection<'a> {
         self.beside_the_start(&change, 1.0)
     }
 
-    fn stepping(&self, rate: f64, past: Weights) -> Instance {
-        Instance { step: Some(Step { rate, past }), ..self.instance.clone() }
-    }
-
     fn chain(&self, rate: f64) -> Result<Chain, Ending> {
-        let factors = self.system.factor(&self.stepping(rate, self.start.clone()), self.start)?;
-        Ok(Chain { rate, factors, next_loads: self.loads.clone() })
+        let step = Some(Step { rate, past: self.start.clone() });
+        let factors =
+            self.system.factor(&Instance { step, ..self.instance.clone() }, self.start)?;
+        Ok(Chain { factors, next_loads: self.loads.clone() })
     }
 
     fn responses(&self, Chain { factors, next_loads, .. }: &Chain) -> Vec<Vec<f64>> {
@@ -278,23 +282,11 @@ impl<'a> Projection<'a> {
             let (count, tolerance) = (self.basis.fields.len(), DEPENDENT * norm(&response));
             self.basis.take_in(response, tolerance);
             let Some(field) = self.basis.fields.get(count) else { continue };
-            let beyond_the_load = |residuals: Weights, factor: f64| {
-                Vec::from_iter(
-                    residuals
-                        .iter()
-                        .flatten()
-                        .zip(&self.loads[0])
-                        .map(|(sum, load)| (sum - load) / factor),
-                )
-            };
-            let moving = self.stepping(chain.rate, self.beside_the_start(field, -self.scale));
-            let mass = beyond_the_load(
-                self.system.residuals(&moving, self.start),
-                chain.rate * self.scale,
-            );
-            let moved = self.beside_the_start(field, self.scale);
-            let stiffness =
-                beyond_the_load(self.system.residuals(&self.instance, &moved), self.scale);
+            let mass = self.masses.times(self.system, &self.by_cell(field)).concat();
+            let moved =
+                self.system.residuals(&self.instance, &self.beside_the_start(field, self.scale));
+            let each = moved.iter().flatten().zip(&self.loads[0]);
+            let stiffness = each.map(|(sum, load)| (sum - load) / self.scale).collect();
             chain.next_loads.push(mass.clone());
             self.products.push([mass, stiffness]);
         }

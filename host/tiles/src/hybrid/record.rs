@@ -18,7 +18,7 @@ use crate::policy::budget;
 use crate::policy::hp::{self, CellError};
 use crate::ranges::Instance;
 use crate::refinement::Basis;
-use crate::refinement::{Course, Family, Moment, Solution};
+use crate::refinement::{Course, Family, Intake, Moment, Solution};
 use crate::statement::{Timetable, Watched};
 use crate::weights::{Spread, Weights};
 use crate::work::{Ending, Progress};
@@ -42,6 +42,7 @@ pub struct Record<'a> {
     /// What each cell's weights are multiplied by in a field. Half of a cell's share is by its volume, so that small ones count too.
     roots: Vec<f64>,
     bases: Vec<Basis>,
+    intake: Intake,
     courses: Vec<Course>,
     tally: Tally,
     /// Of the solutions that were measured: their shares, and by unknown the sum of their squares, their largest norm and their span.
@@ -74,6 +75,7 @@ impl<'a> Record<'a> {
             aim,
             roots: cells.iter().map(root).collect(),
             bases: (0..unknowns).map(|_| Basis::default()).collect(),
+            intake: Intake::default(),
             courses: vec![Course::default(); instances],
             tally: Tally::new(unknowns, cells.len()),
             measured: 0.0,
@@ -107,18 +109,26 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Adds a moment to an instance's course. If it stands for a `share` of that course, its errors are measured.
+    /// Adds a moment to an instance's course, from its weights and those `mended`.
+    /// If it stands for a `share` of that course, its errors are measured.
     pub fn add(
         &mut self,
         (course, instance): (usize, &Instance),
         (time, order): (f64, usize),
-        weights: &Weights,
+        [weights, polynomials]: [&Weights; 2],
         share: Option<f64>,
     ) -> Result<(), Ending> {
         share.into_iter().try_for_each(|share| self.measure(instance, weights, share))?;
-        let amounts = self.amounts_of(&self.mended(instance, weights)?, OF_THE_AIM[0])?;
-        self.push(course, Moment { time, order, amounts });
-        Ok(())
+        if self.bases.iter().all(|basis| basis.fields.len() < Basis::BATCH) {
+            let amounts = self.amounts_of(polynomials, OF_THE_AIM[0])?;
+            self.push(course, Moment { time, order, amounts });
+            return Ok(());
+        }
+        self.push(course, Moment { time, order, amounts: Vec::new() });
+        if self.intake.hold((&self.courses, course), self.fields_of(polynomials, OF_THE_AIM[0])) {
+            self.system.task.work.add(self.intake.empty(&mut self.bases, &mut self.courses));
+        }
+        self.entries().map(drop)
     }
 
     pub fn push(&mut self, course: usize, moment: Moment) {
@@ -168,45 +178,37 @@ impl<'a> Record<'a> {
     /// Each cell's polynomials, with the fluxes that the method conserves.
     pub fn mended(&self, instance: &Instance, weights: &Weights) -> Result<Weights, Ending> {
         let setting = Setting { instance, ..self.system.setting };
-        let system = self.system;
-        let of_cell = |(cell, weights): (&Cell, &Vec<f64>)| {
-            let mut polynomials = weights[..cell.of_unknown(setting.unknowns).start].to_vec();
-            if cell.sides.iter().any(|side| side.rule.is_some()) {
-                (0..2).for_each(|_| system.count_an_evaluation(cell));
-                add_scaled(
-                    &mut polynomials,
-                    1.0,
-                    &balancing(setting, cell, weights, &cell.evaluate(setting, weights)?),
-                );
-            }
-            Some(polynomials)
-        };
-        system
-            .cells
-            .par_iter()
-            .zip(weights)
-            .map(of_cell)
-            .collect::<Option<_>>()
-            .ok_or(Ending::Stalled)
+        let each = self.system.cells.par_iter().zip(weights);
+        let each = each.map(|(cell, weights)| mended(self.system, setting, cell, weights));
+        each.collect::<Option<_>>().ok_or(Ending::Stalled)
     }
 
     /// By unknown, those of its fields in some polynomials, to within this share of the aim.
     pub fn amounts_of(&mut self, polynomials: &Weights, share: f64) -> Result<Weights, Ending> {
-        let system = self.system;
+        let each = self.fields_of(polynomials, share).into_iter().zip(&mut self.bases);
+        let amounts =
+            each.map(|((field, tolerance), basis)| basis.take_in(field, tolerance)).collect();
+        self.system.task.work.add(WORK_AN_ENTRY * self.entries()? as f64);
+        Ok(amounts)
+    }
+
+    /// By unknown, each with its tolerance.
+    fn fields_of(&self, polynomials: &Weights, share: f64) -> Vec<(Vec<f64>, f64)> {
         let of_unknown = |unknown: usize| {
-            let each = system.cells.iter().zip(polynomials).zip(&self.roots);
+            let each = self.system.cells.iter().zip(polynomials).zip(&self.roots);
             let field = each.flat_map(|((cell, weights), root)| {
                 weights[cell.of_unknown(unknown)].iter().map(move |it| root * it)
             });
-            let (field, tolerance) = (field.collect(), self.tolerance(share, self.sizes[unknown]));
-            self.bases[unknown].take_in(field, tolerance)
+            (field.collect(), self.tolerance(share, self.sizes[unknown]))
         };
-        let amounts = (0..system.setting.unknowns).map(of_unknown).collect();
+        (0..self.bases.len()).map(of_unknown).collect()
+    }
+
+    /// Of all the fields, if those fit in the memory.
+    fn entries(&self) -> Result<usize, Ending> {
         let entries: usize = self.bases.iter().flat_map(|basis| &basis.fields).map(Vec::len).sum();
-        system.task.work.add(WORK_AN_ENTRY * entries as f64);
-        let fits = 8.0 * entries as f64
-            <= OF_THE_MEMORY * budget::most_bytes(system.statement.budget.bytes);
-        fits.then_some(amounts).ok_or(Ending::OutOfMemory)
+        let most_bytes = OF_THE_MEMORY * budget::most_bytes(self.system.statement.budget.bytes);
+        (8.0 * entries as f64 <= most_bytes).then_some(entries).ok_or(Ending::OutOfMemory)
     }
 
     fn tolerance(&self, share: f64, Spread { norm, size, .. }: Spread) -> f64 {
@@ -217,6 +219,7 @@ impl<'a> Record<'a> {
     /// `last` are the latest weights. An instance that has no course takes that of the first that has.
     pub fn into_solution(mut self, instance: Instance, last: Weights) -> Result<Solution, Ending> {
         let Self { hybrid, system, .. } = self;
+        system.task.work.add(self.intake.empty(&mut self.bases, &mut self.courses));
         let first = self.courses.iter().find(|course| !course.0.is_empty()).cloned();
         let first = first.filter(|_| self.measured > 0.0).ok_or(Ending::Stalled)?;
         self.courses
@@ -268,4 +271,18 @@ impl<'a> Record<'a> {
         };
         self.system.cells.iter().zip(&self.roots).flat_map(of_cell).collect()
     }
+}
+
+/// One cell's polynomials, with the fluxes that the method conserves.
+pub fn mended(system: &System, setting: Setting, cell: &Cell, weights: &[f64]) -> Option<Vec<f64>> {
+    let mut polynomials = weights[..cell.of_unknown(setting.unknowns).start].to_vec();
+    if cell.sides.iter().any(|side| side.rule.is_some()) {
+        (0..2).for_each(|_| system.count_an_evaluation(cell));
+        add_scaled(
+            &mut polynomials,
+            1.0,
+            &balancing(setting, cell, weights, &cell.evaluate(setting, weights)?),
+        );
+    }
+    Some(polynomials)
 }
