@@ -3,6 +3,10 @@
 //! Those span rational Krylov spaces: each is the response of an implicit step to the one before. That takes two or three
 //! factorisations, where stepping the whole system takes twenty. Fields are added until the solution no longer changes.
 
+mod stiffnesses;
+
+pub use stiffnesses::whole_matrix;
+
 use hcpinn_algebra::{Matrix, add_scaled, dot, norm};
 use rayon::prelude::*;
 
@@ -21,6 +25,7 @@ use crate::refinement::{Course, Moment};
 use crate::statement::Timetable;
 use crate::weights::{Spread, Weights, add_weights, worse};
 use crate::work::Ending;
+use stiffnesses::Stiffnesses;
 
 /// A response adds nothing if only this share of it is new.
 const DEPENDENT: f64 = 1e-11;
@@ -36,6 +41,7 @@ struct Projection<'a> {
     /// The residual of the start at each of those times.
     loads: Vec<Vec<f64>>,
     masses: Masses,
+    stiffnesses: Stiffnesses,
     basis: Basis,
     /// M and K times each field.
     products: Vec<[Vec<f64>; 2]>,
@@ -212,6 +218,7 @@ impl<'a> Projection<'a> {
         Ok(Self {
             system,
             masses: Masses::new(system, &instance, start, timetable.span.width())?,
+            stiffnesses: Stiffnesses::new(system, &instance, start),
             instance,
             start,
             loads: forcing.times.iter().map(load).collect(),
@@ -282,11 +289,12 @@ impl<'a> Projection<'a> {
             let (count, tolerance) = (self.basis.fields.len(), DEPENDENT * norm(&response));
             self.basis.take_in(response, tolerance);
             let Some(field) = self.basis.fields.get(count) else { continue };
-            let mass = self.masses.times(self.system, &self.by_cell(field)).concat();
-            let moved =
-                self.system.residuals(&self.instance, &self.beside_the_start(field, self.scale));
-            let each = moved.iter().flatten().zip(&self.loads[0]);
-            let stiffness = each.map(|(sum, load)| (sum - load) / self.scale).collect();
+            let [load, field] = [&self.loads[0], field].map(|it| self.by_cell(it));
+            let mass = self.masses.times(self.system, &field).concat();
+            let stiffness = self
+                .stiffnesses
+                .times(self.system, &self.instance, [self.start, &load, &field], self.scale)
+                .concat();
             chain.next_loads.push(mass.clone());
             self.products.push([mass, stiffness]);
         }

@@ -13,6 +13,7 @@ use crate::hybrid::cell::{Cell, Setting};
 use crate::hybrid::element::Outline;
 use crate::hybrid::frontal::Factors;
 use crate::hybrid::legendre::add_transposed;
+use crate::hybrid::projection::whole_matrix;
 use crate::hybrid::record::mended;
 use crate::hybrid::system::System;
 use crate::ranges::{Instance, Step};
@@ -67,6 +68,14 @@ impl<'a> Linear<'a> {
         let (form, varying) = (system.setting.form, timetable.varying.as_ref()?);
         let is_plain = form.pressures().next().is_none() && !form.has_a_rate_in_a_condition;
         (is_plain && system.is_exact_at_all_times() && aim >= FINEST_AIM).then_some(())?;
+        // No later step makes up for what symmetric factors leave out.
+        let setting = Setting { instance, ..system.setting };
+        let is_whole = |(cell, start): (&Cell, &Vec<f64>)| {
+            whole_matrix(system, setting, cell, start).is_some()
+        };
+        let are_whole =
+            || system.cells.par_iter().zip(start).filter(|&it| !is_whole(it)).count() == 0;
+        (!setting.is_symmetric || (setting.unknowns == 1 && are_whole())).then_some(())?;
         Some(Self {
             system,
             varying,
