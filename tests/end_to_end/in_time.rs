@@ -107,6 +107,16 @@ fn a_spot_that_moves_along_an_edge_leaves_its_heat_where_it_should() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
+fn a_narrow_spot_that_crosses_a_plate_briefly_and_late_leaves_all_its_heat() {
+    let text = "equation = 'u_t = laplacian(u) + 100*exp(-((x - 10*(t - 8))^2 + (y - 0.37)^2)/0.03^2)/(pi*0.03^2)'
+        domain = { x = [0, 1], y = [0, 1], t = [0, 10] }\noutputs.heat = 'at(mean(u), t = 10)'
+        conditions = { 't = 0' = 'u = 0', boundary = 'u_n = 0' }";
+    let summary = Scratch::new().solve_text(text, &["training.tolerance=1e-3"]);
+    assert_outputs(&summary, &[("heat", 10.0)], 1e-2);
+}
+
+#[test]
 fn a_heater_that_chatters_on_a_part_fails_and_says_so() {
     let text = format!("{PATCH}parameters.power = 'if(mean(u) < 1, 1, 0)'");
     assert_fails(&Scratch::new().solve_text(&text, &[]), "stuck at a switch");

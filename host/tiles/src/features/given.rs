@@ -7,6 +7,7 @@ use hcpinn_problem::expr::{Expr, Interval, Node};
 use hcpinn_problem::{Domain, Pieces, Problem};
 use rayon::prelude::*;
 
+use super::moving::MovingFeatures;
 use super::path::{self, Path};
 use super::search::{Parts, Search};
 use crate::geometry::{Cloud, Mesh, can_halve, halves_of};
@@ -15,6 +16,8 @@ use crate::geometry::{Cloud, Mesh, can_halve, halves_of};
 const FLANKS: f64 = 2.5;
 /// A range is cut into no more pieces than this.
 pub const MOST_PIECES: usize = 128;
+/// Time may have this many, where a narrow source moves with it.
+const MOST_PIECES_OF_A_PATH: usize = 4096;
 /// No more cuts than this are made for features.
 const MOST_CUTS: usize = 2000;
 /// A travelling feature is sought in so many parts of the ranges. It counts from this share of its size, and is unseen
@@ -31,6 +34,8 @@ pub struct Features {
     /// Those that can hide a feature which travels along the coordinates as those change.
     travelling: Vec<usize>,
     paths: Vec<Path>,
+    /// Whether something that moves with time is narrow beside the whole domain.
+    has_a_narrow_path: bool,
     /// Each input's range.
     whole: Vec<Interval>,
     coordinates: Vec<usize>,
@@ -46,6 +51,11 @@ impl Features {
         let relations = relations.chain(problem.start_values());
         let roots = Vec::from_iter(relations.chain(contacts).map(|root| graph.settled(root)));
         let mut parts = graph.known_parts(&roots);
+        let is_stepped =
+            !problem.starts.is_empty() && domain.dimension() == domain.coordinates() + 1;
+        let moving = is_stepped.then(|| MovingFeatures::on_a_grid(problem, &parts)).flatten();
+        let has_a_narrow_path =
+            moving.is_some_and(|it| it.may_be_narrow(&domain.spans(), |_| None));
         let curves = Vec::from_iter(curves.map(|level| graph.unary(Unary::Sign, level)));
         parts.extend(&curves);
         let program = graph.compile(&parts, &graph.coordinates(domain.dimension()));
@@ -94,6 +104,7 @@ impl Features {
             ranges,
             travelling,
             paths,
+            has_a_narrow_path,
             whole,
             coordinates,
         }
@@ -151,10 +162,23 @@ impl Features {
 
     /// Whether some of these tiles hide a feature still, as where there are too many to resolve.
     pub fn hides_in(&self, domain: &Domain, tiles: &[Vec<Interval>]) -> bool {
-        tiles.len() > MOST_CUTS
-            && tiles
-                .par_iter()
-                .any(|tile| self.hidden_in(tile).iter().any(|&axis| can_halve(domain, tile, axis)))
+        let hides = |tile: &Vec<Interval>| {
+            self.hidden_in(tile).iter().any(|&axis| can_halve(domain, tile, axis))
+        };
+        (tiles.len() > MOST_CUTS && tiles.par_iter().any(hides))
+            || (self.has_a_narrow_path && self.loses_the_path(tiles))
+    }
+
+    /// Whether a search along the way has given up, in some tile or in time.
+    fn loses_the_path(&self, tiles: &[Vec<Interval>]) -> bool {
+        let (time, mut flanks) = (self.coordinates.len(), Vec::new());
+        self.resolve_along(time, &mut flanks);
+        let is_unsure = |tile: &Vec<Interval>| {
+            self.hidden_on_the_way([tile, &self.whole[time..]].concat()).is_none()
+        };
+        self.travelling.is_empty()
+            || flanks.len() >= MOST_PIECES_OF_A_PATH
+            || tiles.par_iter().any(is_unsure)
     }
 
     /// The axes along which a tile must be halved for its points to see all that is in it.
@@ -193,10 +217,11 @@ impl Features {
     }
 
     /// A feature may pass through a tile. So the ranges are halved until their middles show about as much of it as any values do.
+    /// `None` if that takes too many parts.
     fn hidden_on_the_way(&self, whole: Vec<Interval>) -> Option<Vec<usize>> {
         let mut pending = VecDeque::from_iter((!self.travelling.is_empty()).then_some(whole));
         for _ in 0..MOST_STATIONS {
-            let region = pending.pop_front()?;
+            let Some(region) = pending.pop_front() else { return Some(Vec::new()) };
             let mut middle = region.clone();
             middle[self.coordinates.len()..]
                 .iter_mut()
@@ -233,9 +258,10 @@ impl Features {
         };
         let axes = [&self.coordinates[..], &[axis]].concat();
         let mut region = self.whole.clone();
+        let most = if self.has_a_narrow_path { MOST_PIECES_OF_A_PATH } else { MOST_PIECES };
         let mut piece = 0;
         while piece <= breaks.len()
-            && breaks.len() < MOST_PIECES
+            && breaks.len() < most
             && parts.sizes.iter().any(|&size| size > 0.0)
         {
             let Interval { low, high } = self.whole[axis];

@@ -124,12 +124,44 @@ fn is_coordinate(problem: &Problem, leaf: Leaf) -> bool {
 
 impl MovingFeatures {
     /// Those of some relations that a solution for one value of each range can step over, and that read no other point.
+    /// A smooth source that moves with time is left to `Features`, which fits the tiles and the steps to it or says that it cannot.
     pub fn in_one_instance(problem: &Problem, roots: &[Expr]) -> Option<Self> {
+        let (graph, domain) = (problem.graph(), &problem.domain);
+        let time = domain.coordinates();
+        let is_stepped =
+            !problem.starts.is_empty() && domain.dimension() == time + 1 && domain.mesh().is_none();
+        let travels = |level| {
+            graph.varies_along(level, time) && (0..time).any(|axis| graph.varies_along(level, axis))
+        };
+        let tables = graph.searches_in(roots).into_iter().map(|(_, argument)| argument);
+        let is_left = is_stepped
+            && !graph
+                .switches(roots)
+                .into_iter()
+                .chain(graph.jumps_in(roots))
+                .chain(tables)
+                .any(travels);
+        Self::local(problem, roots, |leaves| {
+            !is_left || !leaves.iter().all(|leaf| matches!(leaf, Leaf::Input(_)))
+        })
+    }
+
+    /// The same with every source, as a grid is not fitted to one.
+    pub fn on_a_grid(problem: &Problem, roots: &[Expr]) -> Option<Self> {
+        Self::local(problem, roots, |_| true)
+    }
+
+    fn local(
+        problem: &Problem,
+        roots: &[Expr],
+        counts: impl Fn(&BTreeSet<Leaf>) -> bool,
+    ) -> Option<Self> {
         let graph = problem.graph();
         Self::of(problem, roots, |leaves| {
             let varies =
                 |&leaf: &Leaf| !graph.is_given(graph.leaf(leaf)) || is_coordinate(problem, leaf);
             leaves.iter().any(varies)
+                && counts(leaves)
                 && !leaves.iter().any(|leaf| matches!(leaf, Leaf::Nonlocal(_)))
         })
     }

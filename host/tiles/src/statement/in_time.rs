@@ -113,7 +113,7 @@ impl InTime {
             timetable: Timetable::of(problem, &problem.relations(), &pieces, &features)?,
             start: graph.compile(&start, &graph.coordinates(space.len())),
             values: Jets::new(written, unknowns().map(|it| (it, Derivative::Value)).collect()),
-            watched: MovingFeatures::in_one_instance(problem, watched),
+            watched: MovingFeatures::on_a_grid(problem, watched),
             planes: pieces.planes,
             boxes,
             space,
