@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::budget::{Allowances, OVERRUN, allowance};
+use super::budget::{Allowances, OVERRUN, SECOND, allowance};
 use super::ranges;
 use crate::ranges::Division;
 use crate::work::Ending;
@@ -22,6 +22,8 @@ const USABLE: f64 = 1e-2;
 const BESIDE_THE_RESIDUAL: (f64, f64) = (1e3, 1e-8);
 /// A pass aims at this share of the error that would do, since one that just misses costs a whole further pass.
 const SAFETY: f64 = 0.3;
+/// It may go a further decade beyond that, unless it is in time and would take more work than this.
+const CHEAP: f64 = 3.0 * SECOND;
 /// The most decades from one pass's tolerance to the next's. The work cannot be foreseen over more.
 const LONGEST_STRIDE: i32 = 6;
 /// An output's error follows the field's only loosely, so it is looked at again before the work has grown by more than this.
@@ -191,8 +193,9 @@ impl Outlook<'_> {
         };
         let is_worth_it = |&gain: &f64| {
             let error_a_decade_before = latest.error.min(1.0) * 10.0 / gain;
+            let is_costly = self.evolves && gain > 10.0 && total_work(gain) > CHEAP;
             !(latest.reached / gain < 0.9 * LEAST_TOLERANCE
-                || error_a_decade_before < goal / 10.0
+                || error_a_decade_before < if is_costly { goal } else { goal / 10.0 }
                 || total_work(gain) > self.allowances.of(error_a_decade_before))
         };
         let gains = (1..=LONGEST_STRIDE).map(|decades| libm::exp10(f64::from(decades)));
