@@ -36,7 +36,10 @@ fn watch_the_cell(board: &mut dyn Board) -> fmt::Result {
             let core = outputs[cell::OUTPUT_core];
             let deviation = cell::deviations(&state)[cell::OUTPUT_core];
             let cooling = outputs[cell::OUTPUT_cooling];
-            writeln!(board, "cell: t = {seconds}, core = {core} ± {deviation}, cooling = {cooling}")?;
+            writeln!(
+                board,
+                "cell: t = {seconds}, core = {core} ± {deviation}, cooling = {cooling}"
+            )?;
         }
         cell::step(&mut state, signals);
     }
@@ -96,5 +99,8 @@ fn print_costs(board: &mut dyn Board) -> fmt::Result {
     let correction = cost(&mut || _ = black_box(cell::correct(&mut state, black_box([28.0]))));
     let value = cost(&mut || _ = black_box(fin::eval(black_box(fin_at(0.5, 1.7)))));
     let gradient = cost(&mut || _ = black_box(fin::gradient(black_box(fin_at(0.5, 1.7)))));
-    writeln!(board, "instructions: step {step}, correction {correction}, value {value}, gradient {gradient}")
+    writeln!(
+        board,
+        "instructions: step {step}, correction {correction}, value {value}, gradient {gradient}"
+    )
 }

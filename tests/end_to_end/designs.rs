@@ -7,7 +7,9 @@ use libm::{cosh, log, sinh};
 
 use crate::export::MODEL;
 use crate::rows::csv;
-use crate::support::{Scratch, Table, assert_close, assert_outputs, assert_warns, example, number, path};
+use crate::support::{
+    Scratch, Table, assert_close, assert_outputs, assert_warns, example, number, path,
+};
 
 fn reference(name: &str) -> String {
     path(&format!("tests/reference/{name}"))
@@ -32,24 +34,51 @@ fn a_sleeve_s_radius_is_a_range_with_a_worst_value() {
     let summary = scratch.solve(&example("lagged_wire"), &[]);
     assert_eq!(summary["verdict"], "converged");
     let resistance = |from: f64, radius: f64, h: f64| log(radius / from) + 0.16 / (h * radius);
-    let rows = [[0.002, 0.003, 5.0], [0.01, 0.05, 25.0], [0.0041, 0.0173, 11.0], [0.0173, 0.0173, 11.0]].map(Vec::from);
-    let fields = rows.iter().map(|it| 20.0 + 60.0 * resistance(it[0], it[1], it[2]) / resistance(0.002, it[1], it[2]));
+    let rows =
+        [[0.002, 0.003, 5.0], [0.01, 0.05, 25.0], [0.0041, 0.0173, 11.0], [0.0173, 0.0173, 11.0]]
+            .map(Vec::from);
+    let fields = rows
+        .iter()
+        .map(|it| 20.0 + 60.0 * resistance(it[0], it[1], it[2]) / resistance(0.002, it[1], it[2]));
     assert_close(&column(&scratch, "r,R,h", &rows, "T"), &Vec::from_iter(fields), 1e-10);
     assert!(column(&scratch, "r,R,h", &[vec![0.02, 0.01, 9.0]], "T")[0].is_nan());
 
     let designs = rows.map(|row| row[1..].to_vec());
     for (found, design) in column(&scratch, "R,h", &designs, "loss").into_iter().zip(&designs) {
         let error = (found - 120.0 * PI * 0.16 / resistance(0.002, design[0], design[1])).abs();
-        assert!(error <= number(&summary["output_errors"]["loss"]) && error < 1e-7 * found, "{error}");
+        assert!(
+            error <= number(&summary["output_errors"]["loss"]) && error < 1e-7 * found,
+            "{error}"
+        );
     }
     let films = [5.0, 13.3, 25.0].map(|h| vec![h]);
-    assert_close(&column(&scratch, "h", &films, "worst_radius"), &films.clone().map(|h| 0.16 / h[0]), 1e-5);
+    assert_close(
+        &column(&scratch, "h", &films, "worst_radius"),
+        &films.clone().map(|h| 0.16 / h[0]),
+        1e-5,
+    );
     let safe = column(&scratch, "h", &films[1..], "safe_radius");
-    let skins = safe.iter().zip(&films[1..]).map(|(&radius, h)| 20.0 + 60.0 * resistance(radius, radius, h[0]) / resistance(0.002, radius, h[0]));
+    let skins = safe.iter().zip(&films[1..]).map(|(&radius, h)| {
+        20.0 + 60.0 * resistance(radius, radius, h[0]) / resistance(0.002, radius, h[0])
+    });
     assert_close(&Vec::from_iter(skins), &[45.0; 2], 1e-7);
     assert!(scratch.text("out/report.html").contains("loss against h"));
 
-    scratch.run(&["export", MODEL, "--to", "c", "--output", "worst_radius", "--smallest", "--max-error", "1e-3", "--out", "c"]).exits(0);
+    scratch
+        .run(&[
+            "export",
+            MODEL,
+            "--to",
+            "c",
+            "--output",
+            "worst_radius",
+            "--smallest",
+            "--max-error",
+            "1e-3",
+            "--out",
+            "c",
+        ])
+        .exits(0);
     scratch.run(&["export", MODEL, "--to", "c"]).exits(2).says("name an output with `--output`");
     scratch.run(&["kernel", MODEL]).exits(2).says("holds no field");
 }
@@ -67,7 +96,9 @@ fn an_ordinary_range_s_outputs_need_no_coordinates_and_warn_at_an_end() {
     let scratch = Scratch::new();
     let text = "equation = 'u_xx = -q'\ndomain.x = [0, 1]\nconditions.boundary = 'u = 0'\nparameters.q = [1, 3]
         outputs = { peak = 'at(u, x = 0.5)', best = 'argmax(peak, q)' }";
-    assert_warns(&scratch.solve_text(text, &[]), "at q = 3");
+    for overrides in [&["network.hidden=[8]"][..], &["training.tolerance=1e-10"]] {
+        assert_warns(&scratch.solve_text(text, overrides), "at q = 3");
+    }
     assert_close(&column(&scratch, "q", &[vec![2.0]], "peak"), &[0.25], 1e-9);
 }
 
@@ -81,9 +112,14 @@ fn a_range_in_which_the_shape_vanishes_is_refused_at_that_value() {
 
 #[test]
 fn a_narrow_peak_along_a_range_is_not_stepped_over() {
-    let text = wall("d = [0.2, 0.8]", "").replace("'u = 1'", "'u = 1 + exp(-((d - 0.613)/0.0002)^2)'");
+    let text =
+        wall("d = [0.2, 0.8]", "").replace("'u = 1'", "'u = 1 + exp(-((d - 0.613)/0.0002)^2)'");
     let summary = Scratch::new().solve_text(&text, &[]);
-    assert!(summary["verdict"] == "failed" && summary["advice"].as_str().unwrap().contains("narrow feature"), "{summary:#}");
+    assert!(
+        summary["verdict"] == "failed"
+            && summary["advice"].as_str().unwrap().contains("narrow feature"),
+        "{summary:#}"
+    );
 }
 
 #[test]
@@ -92,8 +128,15 @@ fn a_kink_along_a_range_stays_within_the_stated_error() {
     let summary = scratch.solve_text(&wall("d = [0.2, 0.8]", "probe = 'at(u, x = 0.47)'"), &[]);
     let rows = Vec::from_iter((0..=600).map(|at| vec![0.2 + 0.001 * f64::from(at)]));
     let exact = |d: f64| (d.min(0.47) + (0.47 - d).max(0.0) / 5.0) / (d + (1.0 - d) / 5.0);
-    let error = column(&scratch, "d", &rows[..600], "probe").into_iter().zip(&rows).map(|(found, d)| (found - exact(d[0])).abs()).fold(0.0, f64::max);
-    assert!(summary["verdict"] != "converged" && error <= number(&summary["output_errors"]["probe"]), "{error}: {summary:#}");
+    let error = column(&scratch, "d", &rows[..600], "probe")
+        .into_iter()
+        .zip(&rows)
+        .map(|(found, d)| (found - exact(d[0])).abs())
+        .fold(0.0, f64::max);
+    assert!(
+        summary["verdict"] != "converged" && error <= number(&summary["output_errors"]["probe"]),
+        "{error}: {summary:#}"
+    );
 }
 
 /// Made-up fins with up to twelve ranges, of which the length may be one.
@@ -101,9 +144,13 @@ fn a_kink_along_a_range_stays_within_the_stated_error() {
 fn many_ranges_keep_their_stated_error() {
     for (seed, count) in [(0, 3), (1, 7), (2, 12)] {
         let (scratch, mut random) = (Scratch::new(), Random::new(seed));
-        let ends = Vec::from_iter((0..count).map(|_| [1.0 - 0.3 * random.within(1.0).abs(), 1.1 + random.within(1.0).abs() / count as f64]));
+        let ends = Vec::from_iter((0..count).map(|_| {
+            [1.0 - 0.3 * random.within(1.0).abs(), 1.1 + random.within(1.0).abs() / count as f64]
+        }));
         let names = Vec::from_iter((0..count).map(|at| format!("p{at}")));
-        let ranges = String::from_iter(names.iter().zip(&ends).map(|(name, ends)| format!("{name} = {ends:?}\n")));
+        let ranges = String::from_iter(
+            names.iter().zip(&ends).map(|(name, ends)| format!("{name} = {ends:?}\n")),
+        );
         let (length, squared) = (if count == 7 { "1" } else { "p0" }, names[2..].join(" + "));
         let text = format!(
             "equation = 'u_xx = ({squared})/{count}*u'\ndomain.x = [0, '{length}']\noutputs.heat = 'at(-u_x, x = 0)'\ntraining.tolerance = 1e-3
@@ -111,12 +158,23 @@ fn many_ranges_keep_their_stated_error() {
         );
         let summary = scratch.solve_text(&text, &[]);
         assert!(number(&summary["estimated_error"]) < 1e-3, "{summary:#}");
-        let rows = Vec::from_iter((0..300).map(|_| Vec::from_iter(ends.iter().map(|&[low, high]| (low + (high - low) * (0.5 + random.within(0.8))).clamp(low, high)))));
-        for (found, row) in column(&scratch, &names.join(","), &rows, "heat").into_iter().zip(&rows) {
+        let rows = Vec::from_iter((0..300).map(|_| {
+            Vec::from_iter(ends.iter().map(|&[low, high]| {
+                (low + (high - low) * (0.5 + random.within(0.8))).clamp(low, high)
+            }))
+        }));
+        for (found, row) in column(&scratch, &names.join(","), &rows, "heat").into_iter().zip(&rows)
+        {
             let (m, film) = ((row[2..].iter().sum::<f64>() / count as f64).sqrt(), row[0] * row[1]);
             let along = m * if count == 7 { 1.0 } else { row[0] };
-            let error = (found - m * (m * sinh(along) + film * cosh(along)) / (m * cosh(along) + film * sinh(along))).abs();
-            assert!(error <= number(&summary["output_errors"]["heat"]), "{count}: {error}, {summary:#}");
+            let error = (found
+                - m * (m * sinh(along) + film * cosh(along))
+                    / (m * cosh(along) + film * sinh(along)))
+            .abs();
+            assert!(
+                error <= number(&summary["output_errors"]["heat"]),
+                "{count}: {error}, {summary:#}"
+            );
         }
     }
 }
@@ -125,13 +183,23 @@ fn many_ranges_keep_their_stated_error() {
 fn a_layer_s_thickness_is_fitted_to_data() {
     let (scratch, mut random) = (Scratch::new(), Random::new(0));
     let exact = |x: f64| (x.min(0.37) + (x - 0.37).max(0.0) / 5.0) / (0.37 + 0.63 / 5.0);
-    let rows = Vec::from_iter((1..40).map(|at| f64::from(at) / 40.0).map(|x| vec![x, exact(x) + 1e-3 * random.normal()]));
+    let rows = Vec::from_iter(
+        (1..40).map(|at| f64::from(at) / 40.0).map(|x| vec![x, exact(x) + 1e-3 * random.normal()]),
+    );
     scratch.write("probes.csv", csv("x,u", &rows));
     let summary = scratch.solve_text(&wall("d = { guess = 0.6 }", ""), &["data=probes.csv"]);
-    let [value, error] = ["value", "standard_error"].map(|key| number(&summary["fitted"]["d"][key]));
-    assert!(summary["verdict"] == "converged" && (value - 0.37).abs() < 3.0 * error && error < 5e-4, "{summary:#}");
+    let [value, error] =
+        ["value", "standard_error"].map(|key| number(&summary["fitted"]["d"][key]));
+    assert!(
+        summary["verdict"] == "converged" && (value - 0.37).abs() < 3.0 * error && error < 5e-4,
+        "{summary:#}"
+    );
     let flux = 1.0 / (0.37 + 0.63 / 5.0);
-    assert!((number(&summary["outputs"]["flux"]) - flux).abs() < 3.0 * number(&summary["output_errors"]["flux"]), "{summary:#}");
+    assert!(
+        (number(&summary["outputs"]["flux"]) - flux).abs()
+            < 3.0 * number(&summary["output_errors"]["flux"]),
+        "{summary:#}"
+    );
     assert_close(&[scratch.at("x=0.2", "u")], &[exact(0.2)], 2e-3);
 }
 
@@ -139,9 +207,17 @@ fn a_layer_s_thickness_is_fitted_to_data() {
 #[ignore = "takes half a minute; `tests/run --slow` runs it"]
 fn a_hole_s_radius_and_a_fin_s_length_are_ranges() {
     let scratch = Scratch::new();
-    assert_outputs(&scratch.solve(&reference("hard/cut_fin.toml"), &[]), &[("T10", 84.135_867)], 1e-6);
+    assert_outputs(
+        &scratch.solve(&reference("hard/cut_fin.toml"), &[]),
+        &[("T10", 84.135_867)],
+        1e-6,
+    );
     assert_eq!(scratch.solve(&reference("hard/ranged_hole.toml"), &[])["verdict"], "converged");
-    assert_close(&column(&scratch, "a", &[0.005, 0.0125, 0.02].map(|a| vec![a]), "flow"), &[38.741_500_2, 32.070_952_5, 19.179_980_2], 5e-6);
+    assert_close(
+        &column(&scratch, "a", &[0.005, 0.0125, 0.02].map(|a| vec![a]), "flow"),
+        &[38.741_500_2, 32.070_952_5, 19.179_980_2],
+        5e-6,
+    );
 }
 
 #[test]
@@ -150,9 +226,13 @@ fn every_heat_sink_of_a_family_fits_in_two_kilobytes() {
     let (scratch, answer) = (Scratch::new(), reference("designs/sink_design.answer.csv"));
     scratch.solve(&reference("designs/sink_design.toml"), &[]);
     let found = scratch.eval(["--at", &answer], &["resistance"]).numbers("resistance");
-    let ratios = found.iter().zip(Table::read(&answer).numbers("resistance")).map(|(found, expected)| found / expected);
+    let ratios = found
+        .iter()
+        .zip(Table::read(&answer).numbers("resistance"))
+        .map(|(found, expected)| found / expected);
     assert_close(&Vec::from_iter(ratios), &[1.0; 8], 1e-3);
     let flags = ["--output", "resistance", "--smallest", "--max-error", "1e-3", "--json"];
-    let exported = scratch.run(&[&["export", MODEL, "--to", "c"], &flags[..]].concat()).exits(0).json();
+    let exported =
+        scratch.run(&[&["export", MODEL, "--to", "c"], &flags[..]].concat()).exits(0).json();
     assert!(number(&exported["bytes"]["flash"]) < 2000.0, "{exported:#}");
 }

@@ -107,12 +107,16 @@ fn measure_figures(name: &str) -> String {
             )
         }
         "logged_cell" => {
-            let [value, error] = ["value", "standard_error"].map(|key| number(&summary["fitted"]["blown"][key]));
+            let [value, error] =
+                ["value", "standard_error"].map(|key| number(&summary["fitted"]["blown"][key]));
             format!("blown = {value:.1} ± {error:.1}, for 70")
         }
         "watched_cell" => {
-            let found = scratch.eval(["--signals", &path("examples/watched_cell.csv")], &[]).numbers("core");
-            let expected = Table::read(path("tests/reference/answers/watched_cell.csv")).numbers("core");
+            let found = scratch
+                .eval(["--signals", &path("examples/watched_cell.csv")], &[])
+                .numbers("core");
+            let expected =
+                Table::read(path("tests/reference/answers/watched_cell.csv")).numbers("core");
             format!("core to {:.0e} after a minute", relative_error(&found[12..], &expected[12..]))
         }
         "hidden_conductivity" => {

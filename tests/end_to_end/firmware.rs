@@ -42,7 +42,8 @@ fn the_device_watches_the_cell_and_finds_the_fin_on_both_boards() {
     for board in ["m4", "m0"] {
         let printed = printed_by(&[board, "--locked"]);
         assert!(printed.starts_with(results) && printed.contains("peak stack"), "{printed}");
-        let counts = printed[results.len()..].split([' ', ',']).filter_map(|word| word.parse::<u32>().ok());
+        let counts =
+            printed[results.len()..].split([' ', ',']).filter_map(|word| word.parse::<u32>().ok());
         assert!(board == "m0" || counts.take(2).sum::<u32>() <= 8000, "{printed}");
     }
 

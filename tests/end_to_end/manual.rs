@@ -41,7 +41,9 @@ fn follow_the_page(scratch: &Scratch, page: &str) -> usize {
     let printed = in_a_shell(scratch, &blocks(page, "sh").concat());
     let text = fs::read_to_string(path(page)).unwrap();
     let quotes = text.split("It prints `").skip(1).filter_map(|rest| rest.split_once('`'));
-    quotes.map(|(quote, _)| assert!(printed.contains(quote), "{page}: no `{quote}` in\n{printed}")).count()
+    quotes
+        .map(|(quote, _)| assert!(printed.contains(quote), "{page}: no `{quote}` in\n{printed}"))
+        .count()
 }
 
 /// A block is fenced as `bash` where it needs the reader's own files, a cluster or a build.
@@ -59,8 +61,14 @@ fn the_checked_in_cell_of_the_firmware_is_what_its_tutorial_makes() {
     let scratch = Scratch::new();
     assert!(follow_the_page(&scratch, FIRMWARE_TUTORIAL) >= 1);
     assert_current("firmware-example/model/cell.rs", &scratch.bytes("chip/cell.rs"));
-    let [found, expected] = [scratch.table("watched.csv"), Table::read(path("tests/reference/answers/watched_cell.csv"))].map(|it| it.numbers("core"));
-    assert!(found.len() == 721 && found.iter().zip(expected).skip(12).all(|(a, b)| (a - b).abs() < 0.2));
+    let [found, expected] = [
+        scratch.table("watched.csv"),
+        Table::read(path("tests/reference/answers/watched_cell.csv")),
+    ]
+    .map(|it| it.numbers("core"));
+    assert!(
+        found.len() == 721 && found.iter().zip(expected).skip(12).all(|(a, b)| (a - b).abs() < 0.2)
+    );
 }
 
 #[test]
@@ -120,7 +128,8 @@ fn new_writes_each_example_with_comments_and_replaces_nothing() {
         }
         let needs_tiles =
             ["wall", "drum", "blasius", "memory", "hidden_conductivity", "cell"].contains(&example);
-        let needs_tiles = needs_tiles || example == "lagged_wire" || scratch.text(&mine).contains("[regions]");
+        let needs_tiles =
+            needs_tiles || example == "lagged_wire" || scratch.text(&mine).contains("[regions]");
         let quick = if needs_tiles { "training.tolerance=1" } else { "training.stages=[]" };
         let [found, expected] =
             [&mine, &original].map(|problem| scratch.solve(problem, &[quick])["loss"].clone());

@@ -39,7 +39,13 @@ impl Run {
             if row % 20 == 0 {
                 signals = [30.0, 1.0, 40.0].map(|most| most * (0.5 + random.within(0.5)));
             }
-            run.log.push([GAP * row as f64, signals[0], signals[1], signals[2], value + NOISE * random.normal()]);
+            run.log.push([
+                GAP * row as f64,
+                signals[0],
+                signals[1],
+                signals[2],
+                value + NOISE * random.normal(),
+            ]);
             run.truth.push([value, share]);
             value = blown(value, GAP, [share * signals[0], signals[1], signals[2]]);
             share += drift * (GAP / 600.0).sqrt() * random.normal();
@@ -49,15 +55,20 @@ impl Run {
 
     /// A NaN is an empty cell.
     fn text(&self) -> String {
-        let line = |row: &[f64; 5]| row.map(|it| if it.is_nan() { String::new() } else { it.to_string() }).join(",") + "\n";
+        let line = |row: &[f64; 5]| {
+            row.map(|it| if it.is_nan() { String::new() } else { it.to_string() }).join(",") + "\n"
+        };
         format!("{HEADER}\n{}", self.log.iter().map(line).collect::<String>())
     }
 
     /// For each row, how many stated deviations the temperature and the share are off by.
     fn misses(&self, scratch: &Scratch) -> Vec<[f64; 2]> {
         let found = follow(scratch, &self.text(), &["--precision", "f32"]);
-        let [values, deviations] = [["T", "share"], ["sd(T)", "sd(share)"]].map(|names| names.map(|name| found.numbers(name)));
-        let row = |(row, truth): (usize, &[f64; 2])| [0, 1].map(|at| (values[at][row] - truth[at]).abs() / deviations[at][row]);
+        let [values, deviations] = [["T", "share"], ["sd(T)", "sd(share)"]]
+            .map(|names| names.map(|name| found.numbers(name)));
+        let row = |(row, truth): (usize, &[f64; 2])| {
+            [0, 1].map(|at| (values[at][row] - truth[at]).abs() / deviations[at][row])
+        };
         self.truth.iter().enumerate().map(row).collect()
     }
 }
@@ -84,7 +95,15 @@ fn a_sensor_that_is_lost_wild_or_stuck_does_not_ruin_the_estimate_unflagged() {
         let last_good = run.log[99][4];
         (100..200).for_each(|row| run.log[row][4] = reading(row, last_good));
         let worst = run.misses(&scratch).iter().map(|it| it[0]).fold(0.0, f64::max);
-        (worst, run.misses(&scratch)[299][0], scratch.run(&["eval", MODEL, "--signals", "log.csv"]).exits(0).stderr.contains("cannot explain"))
+        (
+            worst,
+            run.misses(&scratch)[299][0],
+            scratch
+                .run(&["eval", MODEL, "--signals", "log.csv"])
+                .exits(0)
+                .stderr
+                .contains("cannot explain"),
+        )
     };
     let (worst, last, is_flagged) = spoiled(&|_, _| f64::NAN);
     assert!(worst < 4.0 && last < 3.0 && !is_flagged, "{worst} {last}");
@@ -97,7 +116,10 @@ fn a_sensor_that_is_lost_wild_or_stuck_does_not_ruin_the_estimate_unflagged() {
 #[test]
 fn a_tracked_value_that_the_sensors_cannot_determine_is_named() {
     let text = lump("'a*b'", "20") + "a = { tracked = [0.5, 1.5] }\nb = { tracked = [0.5, 1.5] }";
-    assert_warns(&Scratch::new().solve_text(&text, &[]), "the sensors cannot determine `a`: other tracked values can make up");
+    assert_warns(
+        &Scratch::new().solve_text(&text, &[]),
+        "the sensors cannot determine `a`: other tracked values can make up",
+    );
 }
 
 fn fit(scratch: &Scratch, log: &str) -> serde_json::Value {
@@ -111,24 +133,36 @@ fn a_log_as_loggers_save_it_gives_the_parameters_within_their_errors() {
     let clean = fit(&scratch, &run.text());
     assert_eq!(clean["verdict"], "converged", "{clean:#}");
     for (name, truth, error) in [("share", 0.8, 2e-3), ("start", 31.0, 0.2)] {
-        let [value, stated] = ["value", "standard_error"].map(|key| number(&clean["fitted"][name][key]));
-        assert!((value - truth).abs() < 3.0 * stated && stated < error, "{name}: {value} ± {stated}");
+        let [value, stated] =
+            ["value", "standard_error"].map(|key| number(&clean["fitted"][name][key]));
+        assert!(
+            (value - truth).abs() < 3.0 * stated && stated < error,
+            "{name}: {value} ± {stated}"
+        );
     }
     assert!(scratch.text("out/report.html").contains("probe"));
 
     // A signal is written only when it changes.
     (0..400).filter(|row| row % 20 > 0).for_each(|row| run.log[row][1..4].fill(f64::NAN));
-    let windows = format!("\u{feff}{}", run.text().replace(',', ";").replace('.', ",").replace('\n', "\r\n"));
+    let windows =
+        format!("\u{feff}{}", run.text().replace(',', ";").replace('.', ",").replace('\n', "\r\n"));
     assert_eq!(fit(&scratch, &windows)["fitted"], clean["fitted"]);
 
     run.log[77][4] = 85.0;
     let spiked = fit(&scratch, &run.text());
     assert_warns(&spiked, "lone spikes");
-    assert!((number(&spiked["fitted"]["share"]["value"]) - number(&clean["fitted"]["share"]["value"])).abs() < 1e-4);
+    assert!(
+        (number(&spiked["fitted"]["share"]["value"]) - number(&clean["fitted"]["share"]["value"]))
+            .abs()
+            < 1e-4
+    );
 
     run.log[40][2] = 255.0;
     scratch.write("bench.csv", run.text());
-    scratch.refuses(&format!("data = 'bench.csv'\n{}", lump("{ guess = 0.3 }", "31")), "fan = 255 at t = 80 is outside [0, 1]");
+    scratch.refuses(
+        &format!("data = 'bench.csv'\n{}", lump("{ guess = 0.3 }", "31")),
+        "fan = 255 at t = 80 is outside [0, 1]",
+    );
 }
 
 #[test]
@@ -142,8 +176,14 @@ fn a_log_that_the_model_cannot_explain_gets_no_good_verdict() {
 #[ignore = "takes ten seconds; `tests/run --slow` runs it"]
 fn the_logged_cell_gives_the_values_of_an_independent_fit() {
     let summary = Scratch::new().solve(&reference("logged_cell.toml"), &[]);
-    for (name, expected, error) in [("capacity", 2.6004e6, 1.6e3), ("still", 10.995, 0.055), ("blown", 58.02, 0.12)] {
-        let [value, stated] = ["value", "standard_error"].map(|key| number(&summary["fitted"][name][key]));
-        assert!((value - expected).abs() < error / 5.0 && (stated - error).abs() < error / 5.0, "{name}: {value} ± {stated}");
+    for (name, expected, error) in
+        [("capacity", 2.6004e6, 1.6e3), ("still", 10.995, 0.055), ("blown", 58.02, 0.12)]
+    {
+        let [value, stated] =
+            ["value", "standard_error"].map(|key| number(&summary["fitted"][name][key]));
+        assert!(
+            (value - expected).abs() < error / 5.0 && (stated - error).abs() < error / 5.0,
+            "{name}: {value} ± {stated}"
+        );
     }
 }

@@ -121,7 +121,8 @@ impl Heading {
         let mut total = shown(self.total_error());
         if self.total_error().is_finite() {
             let each = self.outputs.iter().zip(self.output_names()).zip(self.absolute_errors());
-            let each = each.take(self.outputs.len() - self.step.as_ref().map_or(0, |steps| steps.tracked));
+            let each =
+                each.take(self.outputs.len() - self.step.as_ref().map_or(0, |steps| steps.tracked));
             let each = each.map(|((name, in_source), error)| {
                 // This goes into source too, where a name must be plain.
                 let kind = if *name == in_source { "" } else { "output " };
@@ -137,7 +138,9 @@ impl Heading {
         let how = if let Some(steps) = &self.step {
             match steps.is_bounded {
                 true => "for any signals within their ranges".into(),
-                false => "estimated on jumps across the signals' ranges that it was not made from".into(),
+                false => {
+                    "estimated on jumps across the signals' ranges that it was not made from".into()
+                }
             }
         } else if self.has_a_jump {
             format!(
@@ -172,7 +175,9 @@ impl Heading {
         lines.push(
             match self.outside {
                 Outside::Clamp => "Outside these ranges it saturates:",
-                Outside::Extrapolate if self.step.as_ref().is_some_and(|steps| steps.is_bounded) => {
+                Outside::Extrapolate
+                    if self.step.as_ref().is_some_and(|steps| steps.is_bounded) =>
+                {
                     "Outside these ranges it goes on, as it is linear:"
                 }
                 Outside::Extrapolate => "Outside these ranges it extrapolates:",
@@ -207,7 +212,8 @@ impl Heading {
         let each = |kind, names: Vec<String>| {
             names.into_iter().enumerate().map(move |(index, name)| (kind, name, index))
         };
-        let sensors = names::suffixes(self.step.iter().flat_map(|it| &it.sensors).map(String::as_str));
+        let sensors =
+            names::suffixes(self.step.iter().flat_map(|it| &it.sensors).map(String::as_str));
         let outputs = each("OUTPUT", self.output_names());
         each(self.kind_of_input(), self.input_names()).chain(outputs).chain(each("SENSOR", sensors))
     }

@@ -27,9 +27,15 @@ pub struct Matrices {
 
 impl Matrices {
     /// About the state that some signals and tracked values settle in. Those not given are in the middle of their ranges.
-    pub fn new(model: &Model, request: &Request, at: &BTreeMap<String, f64>, origin: Origin) -> Result<Self> {
+    pub fn new(
+        model: &Model,
+        request: &Request,
+        at: &BTreeMap<String, f64>,
+        origin: Origin,
+    ) -> Result<Self> {
         let problem = &model.problem;
-        let signals = problem.signals.as_ref().expect("only a model with signals has a state space");
+        let signals =
+            problem.signals.as_ref().expect("only a model with signals has a state space");
         let (axes, tracked) = problem.signals_and_tracked();
         let mut ranges = Ranges::of_fitted(problem);
         let mut inputs = ranges.middles();
@@ -39,7 +45,11 @@ impl Matrices {
         ranges.briefest = request.step.unwrap_or(ranges.briefest);
         let (whole, mut errors, is_linearised) = match &model.kind {
             Kind::Signals { dynamics, .. } => {
-                let system = StateSpace::of_modes(&dynamics.response.only(&outputs), &ranges.inputs, &inputs);
+                let system = StateSpace::of_modes(
+                    &dynamics.response.only(&outputs),
+                    &ranges.inputs,
+                    &inputs,
+                );
                 (system, errors_of_dynamics(dynamics, &outputs, ranges.briefest), false)
             }
             Kind::Device(device) => {
@@ -48,7 +58,11 @@ impl Matrices {
                     Error::input("the model does not settle at these signals, so there is no state to linearise about")
                         .help("choose others, as in `--at power=2`; or use `--to fmu`, which holds the whole model")
                 })?;
-                (system, errors_of_device(device, &outputs), !is_affine(problem.graph(), &device.reduced))
+                (
+                    system,
+                    errors_of_device(device, &outputs),
+                    !is_affine(problem.graph(), &device.reduced),
+                )
             }
             _ => unreachable!("it has signals"),
         };
@@ -56,10 +70,22 @@ impl Matrices {
             return Err(Error::input("a linearised model is right only near its offsets, so it cannot meet a `--max-error`").help("leave that out; or use `--to fmu`, which holds the whole model"));
         }
         let goals = request.allowances(&names, &errors)?.unwrap_or_default();
-        let allowance = |(at, error): (usize, &crate::OutputError)| error.scale * goals.get(at).copied().filter(|&it| it > 0.0).unwrap_or(USUAL_ERROR);
-        let (system, added) = whole.truncated(&ranges, &Vec::from_iter(errors.iter().enumerate().map(allowance)));
-        errors.iter_mut().zip(added).for_each(|(error, added)| error.of_export = added / error.scale);
-        let steps = Steps { length: ranges.briefest, is_bounded: true, usual_error: USUAL_ERROR, tracked: 0, sensors: Vec::new() };
+        let allowance = |(at, error): (usize, &crate::OutputError)| {
+            error.scale * goals.get(at).copied().filter(|&it| it > 0.0).unwrap_or(USUAL_ERROR)
+        };
+        let (system, added) =
+            whole.truncated(&ranges, &Vec::from_iter(errors.iter().enumerate().map(allowance)));
+        errors
+            .iter_mut()
+            .zip(added)
+            .for_each(|(error, added)| error.of_export = added / error.scale);
+        let steps = Steps {
+            length: ranges.briefest,
+            is_bounded: true,
+            usual_error: USUAL_ERROR,
+            tracked: 0,
+            sensors: Vec::new(),
+        };
         let heading = Heading {
             origin,
             inputs: axes.to_vec(),
@@ -113,14 +139,26 @@ impl Matrices {
 /// Puts the named values in their places.
 fn place(named: &BTreeMap<String, f64>, axes: &[Axis], values: &mut [f64]) -> Result<()> {
     for (name, &value) in named {
-        let (names, place) = (|| axes.iter().map(|axis| axis.name.as_str()), Text::standalone("--at", name).place);
+        let (names, place) =
+            (|| axes.iter().map(|axis| axis.name.as_str()), Text::standalone("--at", name).place);
         let Some(at) = names().position(|known| known == name) else {
-            return Err(place.error(format!("`{name}` is not a signal")).suggest(name, names(), format!("give one of {}", quoted_list(names()))));
+            return Err(place.error(format!("`{name}` is not a signal")).suggest(
+                name,
+                names(),
+                format!("give one of {}", quoted_list(names())),
+            ));
         };
         let Axis { low, high, .. } = axes[at];
         if !(low..=high).contains(&value) {
-            let message = format!("`{name}` = {} is outside its range, [{}, {}]", exact(value), exact(low), exact(high));
-            return Err(place.error(message).help("choose a value within that, or widen the range and solve again"));
+            let message = format!(
+                "`{name}` = {} is outside its range, [{}, {}]",
+                exact(value),
+                exact(low),
+                exact(high)
+            );
+            return Err(place
+                .error(message)
+                .help("choose a value within that, or widen the range and solve again"));
         }
         values[at] = value;
     }

@@ -308,8 +308,16 @@ fn solution_error(
         return OutputError::of_solution(error_scale(values), of_unknowns);
     }
     if let Some(interpolants) = model.interpolants() {
-        let found = problem.outputs.iter().zip(&interpolants.outputs).find(|it| it.0.1 == root).and_then(|it| *it.1);
-        return OutputError::of_solution(error_scale(values), found.map_or(f64::INFINITY, |it| it[2] / error_scale(values)));
+        let found = problem
+            .outputs
+            .iter()
+            .zip(&interpolants.outputs)
+            .find(|it| it.0.1 == root)
+            .and_then(|it| *it.1);
+        return OutputError::of_solution(
+            error_scale(values),
+            found.map_or(f64::INFINITY, |it| it[2] / error_scale(values)),
+        );
     }
     let points = sampling::held_out(&problem.domain, 4);
     let response =

@@ -2,8 +2,8 @@
 //!
 //! They keep within the declared limits, as a device in use does.
 
-use hcpinn_algebra::random::Random;
 use hcpinn_algebra::norm;
+use hcpinn_algebra::random::Random;
 use hcpinn_model::device::Limit;
 use hcpinn_problem::Problem;
 use hcpinn_problem::expr::Interval;
@@ -62,7 +62,9 @@ pub struct Course {
 /// The farthest that anything is past its declared limit, as a share of that range.
 pub fn excess(limits: &[Limit], bounded: &[f64]) -> f64 {
     let each = limits.iter().zip(bounded.chunks(2)).filter(|found| found.0.is_declared);
-    let past = each.map(|(Limit { range: [low, high], .. }, ends)| (low - ends[0]).max(ends[1] - high) / (high - low));
+    let past = each.map(|(Limit { range: [low, high], .. }, ends)| {
+        (low - ends[0]).max(ends[1] - high) / (high - low)
+    });
     past.fold(0.0, f64::max)
 }
 
@@ -76,7 +78,8 @@ struct Drawing<'a> {
 impl Drawing<'_> {
     /// Holds some inputs for a time, or until a limit. `None` if it breaks down.
     fn hold(&mut self, inputs: &[f64], time: f64) -> Option<()> {
-        let whole = |time: f64| (time / self.ranges.briefest).round().max(1.0) * self.ranges.briefest;
+        let whole =
+            |time: f64| (time / self.ranges.briefest).round().max(1.0) * self.ranges.briefest;
         let (mut lag, mut approaches) = (0.0, 0);
         let mut held_for = self.ranges.briefest;
         while lag + self.ranges.briefest / 2.0 < whole(time) && approaches <= APPROACHES {
@@ -95,7 +98,15 @@ impl Drawing<'_> {
             }
             lag += held_for;
             let (state, rate) = (self.stepping.state.clone(), self.stepping.rate.clone());
-            self.course.moments.push(Moment { inputs: inputs.to_vec(), held_for, lag, state, rate, bounded, observed });
+            self.course.moments.push(Moment {
+                inputs: inputs.to_vec(),
+                held_for,
+                lag,
+                state,
+                rate,
+                bounded,
+                observed,
+            });
             let next = if approaches == 0 { (LATER - 1.0) * lag } else { held_for };
             held_for = whole(next.min(time - lag));
         }
@@ -108,18 +119,34 @@ impl Drawing<'_> {
         self.hold(first, *span)?;
         let travelled = |moment: &Moment| norm(&difference(&moment.state, &start));
         let moments = &self.course.moments;
-        let earlier = moments.iter().filter(|moment| moment.lag < span / 2.0).map(travelled).fold(0.0, f64::max);
+        let earlier = moments
+            .iter()
+            .filter(|moment| moment.lag < span / 2.0)
+            .map(travelled)
+            .fold(0.0, f64::max);
         let has_limits = self.limits.iter().any(|limit| limit.is_declared);
-        if !has_limits && earlier > 0.0 && moments.last().is_some_and(|last| travelled(last) > RUNAWAY * earlier.max(norm(&start))) {
+        if !has_limits
+            && earlier > 0.0
+            && moments
+                .last()
+                .is_some_and(|last| travelled(last) > RUNAWAY * earlier.max(norm(&start)))
+        {
             self.course.breakdown = Some(first.to_vec());
             return None;
         }
-        let time = |random: &mut Random| briefest * libm::pow(span / briefest, 0.5 + random.within(0.5));
+        let time =
+            |random: &mut Random| briefest * libm::pow(span / briefest, 0.5 + random.within(0.5));
         let (mut inputs, half_period) = (first.to_vec(), time(random).min(span / 10.0));
         for jump in 0..SWINGS + JUMPS {
             for (input, range) in inputs.iter_mut().zip(ranges).take(*signals) {
                 *input = match random.within(1.0) {
-                    _ if jump < SWINGS => if *input == range.low { range.high } else { range.low },
+                    _ if jump < SWINGS => {
+                        if *input == range.low {
+                            range.high
+                        } else {
+                            range.low
+                        }
+                    }
                     ..-0.5 => range.low,
                     ..0.0 => range.high,
                     ..0.35 => *input,
@@ -139,7 +166,12 @@ impl Ranges {
         let span = problem.signals.as_ref().expect("it has signals").time.length();
         let space = problem.domain.axes.iter().filter(|axis| axis.is_spatial()).count();
         Self {
-            inputs: signals.iter().chain(tracked).map(|axis| axis.span()).chain(fitted.iter().copied()).collect(),
+            inputs: signals
+                .iter()
+                .chain(tracked)
+                .map(|axis| axis.span())
+                .chain(fitted.iter().copied())
+                .collect(),
             signals: signals.len(),
             span,
             briefest: span * BRIEFEST[space.min(3)],
@@ -148,7 +180,10 @@ impl Ranges {
 
     /// The same, with those at their values.
     pub fn of_fitted(problem: &Problem) -> Self {
-        Self::of(problem, &Vec::from_iter(problem.fitted_values().into_iter().map(|it| Interval::of([it]))))
+        Self::of(
+            problem,
+            &Vec::from_iter(problem.fitted_values().into_iter().map(|it| Interval::of([it]))),
+        )
     }
 
     pub fn middles(&self) -> Vec<f64> {
@@ -156,13 +191,22 @@ impl Ranges {
     }
 
     /// Each is the same whenever it has the same number.
-    pub fn courses(&self, equations: &Equations, numbers: std::ops::Range<usize>, tolerance: f64) -> Vec<Course> {
+    pub fn courses(
+        &self,
+        equations: &Equations,
+        numbers: std::ops::Range<usize>,
+        tolerance: f64,
+    ) -> Vec<Course> {
         let course = |number: usize| {
             let mut random = Random::new(number as u64);
             // Neighbouring numbers lie far apart.
             let corner = number.wrapping_mul(11) ^ (number >> 1 & 1) << 2;
             let end = |(index, range): (usize, &Interval)| {
-                let is_high = if index < MOST_IN_TURN { corner >> index & 1 == 0 } else { random.within(1.0) > 0.0 };
+                let is_high = if index < MOST_IN_TURN {
+                    corner >> index & 1 == 0
+                } else {
+                    random.within(1.0) > 0.0
+                };
                 if is_high { range.high } else { range.low }
             };
             let first = Vec::from_iter(self.inputs.iter().enumerate().map(end));
@@ -170,7 +214,10 @@ impl Ranges {
             let limits = &equations.reduced.limits;
             let mut drawing = Drawing { ranges: self, limits, stepping, course: Course::default() };
             drawing.draw(&first, &mut random);
-            Course { work: drawing.stepping.evaluations as f64 * equations.work(), ..drawing.course }
+            Course {
+                work: drawing.stepping.evaluations as f64 * equations.work(),
+                ..drawing.course
+            }
         };
         numbers.into_par_iter().map(course).collect()
     }
@@ -185,14 +232,24 @@ impl Course {
     /// The same holds, for another model of the same problem.
     pub fn again(&self, equations: &Equations, tolerance: f64) -> Self {
         let Some(first) = self.moments.first() else { return Self::default() };
-        let (mut stepping, mut course) = (Stepping::new(equations, &first.inputs, tolerance), Self::default());
+        let (mut stepping, mut course) =
+            (Stepping::new(equations, &first.inputs, tolerance), Self::default());
         for Moment { inputs, held_for, lag, .. } in &self.moments {
             if stepping.hold(inputs, *held_for).is_none() {
                 course.breakdown = Some(inputs.clone());
                 break;
             }
-            let ([bounded, observed], state, rate) = (stepping.watched(), stepping.state.clone(), stepping.rate.clone());
-            course.moments.push(Moment { inputs: inputs.clone(), held_for: *held_for, lag: *lag, state, rate, bounded, observed });
+            let ([bounded, observed], state, rate) =
+                (stepping.watched(), stepping.state.clone(), stepping.rate.clone());
+            course.moments.push(Moment {
+                inputs: inputs.clone(),
+                held_for: *held_for,
+                lag: *lag,
+                state,
+                rate,
+                bounded,
+                observed,
+            });
         }
         Self { work: stepping.evaluations as f64 * equations.work(), ..course }
     }
@@ -203,11 +260,17 @@ pub fn moments(courses: &[Course]) -> impl Iterator<Item = &Moment> + Clone {
 }
 
 /// Some courses for another model, and the largest difference in each of so many that are observed. That is infinite if it breaks down.
-pub fn compared(courses: &[Course], other: &Equations, observed: usize, tolerance: f64) -> (Vec<Course>, Vec<f64>) {
+pub fn compared(
+    courses: &[Course],
+    other: &Equations,
+    observed: usize,
+    tolerance: f64,
+) -> (Vec<Course>, Vec<f64>) {
     let again: Vec<_> = courses.par_iter().map(|course| course.again(other, tolerance)).collect();
     let is_whole = again.iter().all(|course| course.breakdown.is_none());
     let largest = |at: usize| {
-        let each = moments(courses).zip(moments(&again)).map(|(a, b)| a.observed[at] - b.observed[at]);
+        let each =
+            moments(courses).zip(moments(&again)).map(|(a, b)| a.observed[at] - b.observed[at]);
         if is_whole { Interval::of(each.chain([0.0])).magnitude() } else { f64::INFINITY }
     };
     let differences = (0..observed).map(largest).collect();

@@ -68,7 +68,12 @@ impl Chosen {
 }
 
 /// At most `most` columns, each with its weight, whose sum is within `tolerance` of the target if that can be.
-pub fn choose(columns: &[Vec<f64>], target: &[f64], tolerance: f64, most: usize) -> Vec<(usize, f64)> {
+pub fn choose(
+    columns: &[Vec<f64>],
+    target: &[f64],
+    tolerance: f64,
+    most: usize,
+) -> Vec<(usize, f64)> {
     let mut lengths = Vec::from_iter(columns.iter().map(|column| norm(column)));
     let (mut chosen, mut weights, mut left) = (Chosen::default(), Vec::new(), target.to_vec());
     for _ in 0..3 * most {
@@ -94,7 +99,10 @@ pub fn choose(columns: &[Vec<f64>], target: &[f64], tolerance: f64, most: usize)
                 break;
             };
             let share = reach(first);
-            weights.iter_mut().zip(&free).for_each(|(weight, free)| *weight += share * (free - *weight));
+            weights
+                .iter_mut()
+                .zip(&free)
+                .for_each(|(weight, free)| *weight += share * (free - *weight));
             if chosen.places[first] == best {
                 lengths[best] = 0.0;
             }
@@ -102,7 +110,11 @@ pub fn choose(columns: &[Vec<f64>], target: &[f64], tolerance: f64, most: usize)
             chosen.remove(first);
         }
         left = target.to_vec();
-        chosen.places.iter().zip(&weights).for_each(|(&at, weight)| add_scaled(&mut left, -weight, &columns[at]));
+        chosen
+            .places
+            .iter()
+            .zip(&weights)
+            .for_each(|(&at, weight)| add_scaled(&mut left, -weight, &columns[at]));
     }
     chosen.places.into_iter().zip(weights).collect()
 }

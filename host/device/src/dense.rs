@@ -8,10 +8,16 @@ pub type Rows = Vec<Vec<f64>>;
 #[inline]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let count = a.len().min(b.len());
-    let ((a, last_of_a), (b, last_of_b)) = (a[..count].as_chunks::<4>(), b[..count].as_chunks::<4>());
+    let ((a, last_of_a), (b, last_of_b)) =
+        (a[..count].as_chunks::<4>(), b[..count].as_chunks::<4>());
     let mut sums = [0.0; 4];
     for (a, b) in a.iter().zip(b) {
-        sums = [sums[0] + a[0] * b[0], sums[1] + a[1] * b[1], sums[2] + a[2] * b[2], sums[3] + a[3] * b[3]];
+        sums = [
+            sums[0] + a[0] * b[0],
+            sums[1] + a[1] * b[1],
+            sums[2] + a[2] * b[2],
+            sums[3] + a[3] * b[3],
+        ];
     }
     let mut rest = 0.0;
     for (a, b) in last_of_a.iter().zip(last_of_b) {
@@ -108,7 +114,11 @@ pub fn modes(mass: &[Vec<f64>], stiffness: &[Vec<f64>], shift: f64) -> Option<(V
 }
 
 /// With the least shift, from one over a time on, that outweighs whatever grows.
-pub fn modes_at_any_shift(mass: &[Vec<f64>], stiffness: &[Vec<f64>], time: f64) -> Option<(Vec<f64>, Rows)> {
+pub fn modes_at_any_shift(
+    mass: &[Vec<f64>],
+    stiffness: &[Vec<f64>],
+    time: f64,
+) -> Option<(Vec<f64>, Rows)> {
     (0..20).find_map(|tries| modes(mass, stiffness, libm::pow(4.0, tries.into()) / time))
 }
 

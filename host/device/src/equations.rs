@@ -35,7 +35,11 @@ impl Parts {
 
     /// In the tape's order.
     pub fn all(&self) -> Vec<Expr> {
-        [&self.terms, &self.loads, &self.starts, &self.bounded, &self.observed].into_iter().flatten().copied().collect()
+        [&self.terms, &self.loads, &self.starts, &self.bounded, &self.observed]
+            .into_iter()
+            .flatten()
+            .copied()
+            .collect()
     }
 
     pub fn map(&self, change: impl Fn(Expr) -> Expr) -> Self {
@@ -69,7 +73,8 @@ pub struct Equations {
 /// Whether it is linear in its states and its inputs together, and so right at any size.
 pub fn is_affine(graph: &Graph, reduced: &Reduced) -> bool {
     let (parts, all) = (Parts::of(graph, reduced), Vec::from_iter(0..reduced.tape.inputs));
-    parts.terms.iter().all(|&it| graph.as_constant(it).is_some()) && parts.loads.iter().chain(&parts.observed).all(|&it| graph.is_affine(it, &all))
+    parts.terms.iter().all(|&it| graph.as_constant(it).is_some())
+        && parts.loads.iter().chain(&parts.observed).all(|&it| graph.is_affine(it, &all))
 }
 
 /// At one point, where `Program::run` would spend most of its time on its lanes.
@@ -93,7 +98,8 @@ pub fn run(program: &Program, variables: &[f64]) -> Vec<f64> {
 
 /// A tape's inputs: those of the model, and then the readings.
 pub fn variables(readings: &[Reading], inputs: &[f64], state: &[f64], rate: &[f64]) -> Vec<f64> {
-    let readings = readings.iter().map(|it| dot(&it.weights, if it.is_of_rates { rate } else { state }));
+    let readings =
+        readings.iter().map(|it| dot(&it.weights, if it.is_of_rates { rate } else { state }));
     inputs.iter().copied().chain(readings).collect()
 }
 
@@ -104,17 +110,23 @@ impl Equations {
         let variables = graph.coordinates(reduced.tape.inputs);
         let readings_in = |root: Expr| {
             let each = graph.leaves(&[root]).into_iter();
-            each.filter_map(move |leaf| if let Leaf::Input(at) = leaf { at.checked_sub(inputs) } else { None })
+            each.filter_map(
+                move |leaf| if let Leaf::Input(at) = leaf { at.checked_sub(inputs) } else { None },
+            )
         };
         let factors = [&parts.terms[..], &parts.loads].concat();
         let each = factors.iter().enumerate();
-        let pairs = Vec::from_iter(each.flat_map(|(at, &root)| readings_in(root).map(move |it| (at, it))));
-        let slope = |&(at, reading): &(usize, usize)| graph.partial(factors[at], Leaf::Input(inputs + reading));
+        let pairs =
+            Vec::from_iter(each.flat_map(|(at, &root)| readings_in(root).map(move |it| (at, it))));
+        let slope = |&(at, reading): &(usize, usize)| {
+            graph.partial(factors[at], Leaf::Input(inputs + reading))
+        };
         let slopes = Vec::from_iter(parts.terms.iter().copied().chain(pairs.iter().map(slope)));
         let moves = |root: &Expr| readings_in(*root).next().is_some();
         let mut levels = Vec::from_iter(levels(graph, &factors).into_iter().filter(moves));
         let searches = graph.searches_in(&factors).into_iter().filter(|found| moves(&found.1));
-        let mut pieces = Vec::from_iter(searches.map(|(column, it)| graph.lookup(Lookup::Find, column, it)));
+        let mut pieces =
+            Vec::from_iter(searches.map(|(column, it)| graph.lookup(Lookup::Find, column, it)));
         let is_linear = !slopes.iter().any(moves) && levels.is_empty();
         for list in [&mut levels, &mut pieces].into_iter().filter(|list| list.len() > MOST_LEVELS) {
             list.clear();
@@ -139,7 +151,11 @@ impl Equations {
     pub fn start(&self, inputs: &[f64]) -> Vec<f64> {
         let mut state = vec![0.0; self.reduced.states()];
         let factors = run(&self.starts, &self.variables(inputs, &state, &state));
-        self.reduced.starts.iter().zip(factors).for_each(|(start, it)| add_scaled(&mut state, it, start));
+        self.reduced
+            .starts
+            .iter()
+            .zip(factors)
+            .for_each(|(start, it)| add_scaled(&mut state, it, start));
         state
     }
 
@@ -154,7 +170,9 @@ impl Equations {
         let mut sums = vec![0.0; state.len()];
         for (term, factor) in terms.iter().zip(&factors) {
             let vector = if term.is_of_rates { rate } else { state };
-            sums.iter_mut().zip(&term.rows).for_each(|(sum, row)| *sum += factor * dot(row, vector));
+            sums.iter_mut()
+                .zip(&term.rows)
+                .for_each(|(sum, row)| *sum += factor * dot(row, vector));
         }
         let each = loads.iter().zip(&factors[terms.len()..]);
         each.for_each(|(load, &factor)| add_scaled(&mut sums, factor, &load.weights));
@@ -195,7 +213,11 @@ impl Equations {
         !program.outputs.is_empty() && {
             let [from, to] = ends.map(|state| run(program, &self.variables(inputs, state, rate)));
             let mut each = from.into_iter().zip(to).enumerate();
-            each.any(|(at, (from, to))| if at < *levels { from * to < 0.0 } else { (to - from).abs() > 1.0 })
+            each.any(
+                |(at, (from, to))| {
+                    if at < *levels { from * to < 0.0 } else { (to - from).abs() > 1.0 }
+                },
+            )
         }
     }
 
@@ -216,11 +238,12 @@ fn levels(graph: &Graph, roots: &[Expr]) -> Vec<Expr> {
         Node::Unary(_, a) | Node::Binary(Binary::Divide, _, a) => Some(a),
         _ => None,
     });
-    let squared = graph.walk(&Vec::from_iter(inner)).into_iter().filter_map(|part| match graph.node(part) {
-        Node::Binary(Binary::Multiply, a, b) if a == b => Some(a),
-        Node::Unary(Unary::Abs, a) => Some(a),
-        _ => None,
-    });
+    let squared =
+        graph.walk(&Vec::from_iter(inner)).into_iter().filter_map(|part| match graph.node(part) {
+            Node::Binary(Binary::Multiply, a, b) if a == b => Some(a),
+            Node::Unary(Unary::Abs, a) => Some(a),
+            _ => None,
+        });
     let steep = graph.walk(roots).into_iter().filter_map(|part| match graph.node(part) {
         Node::Unary(Unary::Tanh | Unary::Cosh | Unary::Atan | Unary::Erf, a) => Some(a),
         _ => None,

@@ -5,7 +5,9 @@ use hcpinn_model::dynamics::Response;
 use hcpinn_problem::expr::Interval;
 
 use crate::courses::Ranges;
-use crate::dense::{self, Lu, Rows, add_rows, difference, identity, product, scaled, times, transposed, unit};
+use crate::dense::{
+    self, Lu, Rows, add_rows, difference, identity, product, scaled, times, transposed, unit,
+};
 use crate::equations::Equations;
 
 /// A state that takes longer than so many ranges of time to settle is an integrator, and stays where it starts.
@@ -36,14 +38,21 @@ impl Equations {
         let pace = 1.0 / (LONG * span);
         add_rows(&mut matrix, pace, &mass);
         let kept = Lu::new(matrix).map(|factors| factors.solve_rows(&mass));
-        let is_lumped = self.reduced.blocks.iter().flat_map(|block| vec![!block.is_a_field; block.states]);
-        is_lumped.enumerate().map(|(at, is_lumped)| is_lumped && kept.as_ref().is_some_and(|it| pace * it[at][at] > 0.5)).collect()
+        let is_lumped =
+            self.reduced.blocks.iter().flat_map(|block| vec![!block.is_a_field; block.states]);
+        is_lumped
+            .enumerate()
+            .map(|(at, is_lumped)| {
+                is_lumped && kept.as_ref().is_some_and(|it| pace * it[at][at] > 0.5)
+            })
+            .collect()
     }
 
     /// From the start, by ever longer implicit steps. `None` if those do not come to rest.
     pub fn settled(&self, inputs: &[f64], ranges: &Ranges) -> Option<Vec<f64>> {
         let mut state = self.start(inputs);
-        let (is_kept, zeros) = (self.integrators(inputs, &state, ranges.span), vec![0.0; state.len()]);
+        let (is_kept, zeros) =
+            (self.integrators(inputs, &state, ranges.span), vec![0.0; state.len()]);
         let mut length = f64::INFINITY;
         for step in 0..SETTLING_STEPS {
             let [mut matrix, mass] = self.slopes(inputs, &state, &zeros);
@@ -63,7 +72,12 @@ impl Equations {
 
 impl StateSpace {
     /// Of some of what is observed, with the signals at the first inputs. `None` if it does not settle there, or an unknown has no rate.
-    pub fn linearised(equations: &Equations, ranges: &Ranges, inputs: &[f64], outputs: &[usize]) -> Option<Self> {
+    pub fn linearised(
+        equations: &Equations,
+        ranges: &Ranges,
+        inputs: &[f64],
+        outputs: &[usize],
+    ) -> Option<Self> {
         let state = equations.settled(inputs, ranges)?;
         let zeros = vec![0.0; state.len()];
         let [stiffness, mut mass] = equations.slopes(inputs, &state, &zeros);
@@ -72,22 +86,34 @@ impl StateSpace {
             *mass = scaled(stiffness, 1e-4 * ranges.briefest);
         }
         let mass = Lu::new(mass)?;
-        let rate = |inputs: &[f64], state: &[f64]| scaled(&mass.solve(&equations.residual(inputs, state, &zeros)), -1.0);
+        let rate = |inputs: &[f64], state: &[f64]| {
+            scaled(&mass.solve(&equations.residual(inputs, state, &zeros)), -1.0)
+        };
         let observed = |inputs: &[f64], state: &[f64]| {
             let [_, all] = equations.watched(inputs, state, &rate(inputs, state));
             Vec::from_iter(outputs.iter().map(|&output| all[output]))
         };
         let by_signal = |of: &dyn Fn(&[f64], &[f64]) -> Vec<f64>| {
-            transposed(&Vec::from_iter(ranges.inputs[..ranges.signals].iter().enumerate().map(|(at, range)| {
-                // A root has no value beyond the end of its range.
-                let ends = [-1.0, 1.0].map(|side| (inputs[at] + side * NUDGE * range.width()).clamp(range.low, range.high));
-                let [low, high] = ends.map(|end| of(&[&inputs[..at], &[end], &inputs[at + 1..]].concat(), &state));
-                scaled(&difference(&high, &low), 1.0 / (ends[1] - ends[0]))
-            })))
+            transposed(&Vec::from_iter(ranges.inputs[..ranges.signals].iter().enumerate().map(
+                |(at, range)| {
+                    // A root has no value beyond the end of its range.
+                    let ends = [-1.0, 1.0].map(|side| {
+                        (inputs[at] + side * NUDGE * range.width()).clamp(range.low, range.high)
+                    });
+                    let [low, high] = ends.map(|end| {
+                        of(&[&inputs[..at], &[end], &inputs[at + 1..]].concat(), &state)
+                    });
+                    scaled(&difference(&high, &low), 1.0 / (ends[1] - ends[0]))
+                },
+            )))
         };
-        let sizes = equations.reduced.blocks.iter().flat_map(|block| vec![NUDGE * if block.size > 0.0 { block.size } else { 1.0 }; block.states]);
+        let sizes = equations.reduced.blocks.iter().flat_map(|block| {
+            vec![NUDGE * if block.size > 0.0 { block.size } else { 1.0 }; block.states]
+        });
         let by_state = sizes.enumerate().map(|(at, nudge)| {
-            let [low, high] = [nudge, -nudge].map(|it| observed(inputs, &difference(&state, &scaled(&unit(state.len(), at), it))));
+            let [low, high] = [nudge, -nudge].map(|it| {
+                observed(inputs, &difference(&state, &scaled(&unit(state.len(), at), it)))
+            });
             scaled(&difference(&high, &low), 0.5 / nudge)
         });
         let is_kept = equations.integrators(inputs, &state, ranges.span);
@@ -96,7 +122,11 @@ impl StateSpace {
             b: by_signal(&rate),
             c: transposed(&Vec::from_iter(by_state)),
             d: by_signal(&observed),
-            drift: rate(inputs, &state).into_iter().zip(is_kept).map(|(rate, is_kept)| if is_kept { rate } else { 0.0 }).collect(),
+            drift: rate(inputs, &state)
+                .into_iter()
+                .zip(is_kept)
+                .map(|(rate, is_kept)| if is_kept { rate } else { 0.0 })
+                .collect(),
             input_offsets: inputs[..ranges.signals].to_vec(),
             output_offsets: observed(inputs, &state),
             start: difference(&equations.start(inputs), &state),
@@ -106,10 +136,17 @@ impl StateSpace {
     /// With one state for each mode and output, or two where that rings.
     pub fn of_modes(response: &Response, signals: &[Interval], at: &[f64]) -> Self {
         let (outputs, columns) = (response.outputs(), response.columns);
-        let shares = Vec::from_iter(signals.iter().zip(at).map(|(range, at)| (at - range.middle()) / (range.width() / 2.0)));
-        let per_unit = |entries: &[f64]| Vec::from_iter(entries[1..].iter().zip(signals).map(|(it, range)| it / (range.width() / 2.0)));
+        let shares = Vec::from_iter(
+            signals.iter().zip(at).map(|(range, at)| (at - range.middle()) / (range.width() / 2.0)),
+        );
+        let per_unit = |entries: &[f64]| {
+            Vec::from_iter(
+                entries[1..].iter().zip(signals).map(|(it, range)| it / (range.width() / 2.0)),
+            )
+        };
         let at_the_offsets = |entries: &[f64]| entries[0] + dot(&entries[1..], &shares);
-        let count = outputs * response.modes.iter().map(|mode| 1 + usize::from(mode.pole.im != 0.0)).sum::<usize>();
+        let count = outputs
+            * response.modes.iter().map(|mode| 1 + usize::from(mode.pole.im != 0.0)).sum::<usize>();
         let mut system = Self {
             a: Rows::new(),
             b: Rows::new(),
@@ -120,16 +157,28 @@ impl StateSpace {
             output_offsets: response.settled.chunks(columns).map(at_the_offsets).collect(),
             start: Vec::new(),
         };
-        for (mode, (output, amounts)) in response.modes.iter().flat_map(|mode| mode.amounts.chunks(columns).enumerate().map(move |it| (mode, it))) {
+        for (mode, (output, amounts)) in response
+            .modes
+            .iter()
+            .flat_map(|mode| mode.amounts.chunks(columns).enumerate().map(move |it| (mode, it)))
+        {
             let (first, parts) = (system.a.len(), 1 + usize::from(mode.pole.im != 0.0));
             system.c[output][first] = 1.0;
-            for part in [num_complex::Complex64::ONE, num_complex::Complex64::I].into_iter().take(parts) {
+            for part in
+                [num_complex::Complex64::ONE, num_complex::Complex64::I].into_iter().take(parts)
+            {
                 let of = |number: num_complex::Complex64| (number * part.conj()).re;
                 let mut row = vec![0.0; count];
-                row[first..first + parts].copy_from_slice(&[of(mode.pole), of(mode.pole * num_complex::Complex64::I)][..parts]);
+                row[first..first + parts].copy_from_slice(
+                    &[of(mode.pole), of(mode.pole * num_complex::Complex64::I)][..parts],
+                );
                 system.a.push(row);
-                system.b.push(per_unit(&Vec::from_iter(amounts.iter().map(|&amount| of(amount * mode.pole)))));
-                system.start.push(at_the_offsets(&Vec::from_iter(amounts.iter().map(|&amount| of(amount)))));
+                system.b.push(per_unit(&Vec::from_iter(
+                    amounts.iter().map(|&amount| of(amount * mode.pole)),
+                )));
+                system.start.push(at_the_offsets(&Vec::from_iter(
+                    amounts.iter().map(|&amount| of(amount)),
+                )));
             }
         }
         system
@@ -149,24 +198,44 @@ impl StateSpace {
         let count = self.a.len();
         let (change, integral) = exponential(&self.a, ranges.briefest);
         let halves = ranges.inputs.iter().map(|range| range.width() / 2.0);
-        let mut inputs = Vec::from_iter(transposed(&self.b).iter().zip(halves).map(|(it, half)| scaled(&times(&integral, it), half)));
+        let mut inputs = Vec::from_iter(
+            transposed(&self.b)
+                .iter()
+                .zip(halves)
+                .map(|(it, half)| scaled(&times(&integral, it), half)),
+        );
         inputs.push(times(&integral, &self.drift));
         let mut start = scaled(&self.start, ranges.briefest / ranges.span);
         add_scaled(&mut start, -1.0, &times(&change, &self.start));
         inputs.push(start);
-        let outputs = Vec::from_iter(self.c.iter().zip(allowances).map(|(row, allowance)| scaled(row, 1.0 / allowance)));
+        let outputs = Vec::from_iter(
+            self.c.iter().zip(allowances).map(|(row, allowance)| scaled(row, 1.0 / allowance)),
+        );
         // An integrator would have no Gramian, so all fades over many ranges of time.
         let fading = ranges.briefest / (1e3 * ranges.span);
-        let [reached, seen] = [(change.clone(), inputs), (transposed(&change), outputs)].map(|(change, it)| root_of_gramian(change, fading, it));
-        let mut pairs = Vec::from_iter(reached.iter().map(|vector| [times(&seen, vector), vector.clone()]));
+        let [reached, seen] = [(change.clone(), inputs), (transposed(&change), outputs)]
+            .map(|(change, it)| root_of_gramian(change, fading, it));
+        let mut pairs =
+            Vec::from_iter(reached.iter().map(|vector| [times(&seen, vector), vector.clone()]));
         orthogonalise(&mut pairs, 0.0);
         let values = Vec::from_iter(pairs.iter().map(|pair| norm(&pair[0])));
-        let usable = values.iter().take_while(|value| value.is_normal()).count().min(count.saturating_sub(1));
+        let usable = values
+            .iter()
+            .take_while(|value| value.is_normal())
+            .count()
+            .min(count.saturating_sub(1));
         let (trials, tests): (Rows, Rows) = (pairs.iter().zip(&values).take(usable))
-            .map(|([image, vector], value)| (scaled(vector, 1.0 / value.sqrt()), scaled(&dense::combined(&seen, image), 1.0 / (value * value.sqrt()))))
+            .map(|([image, vector], value)| {
+                (
+                    scaled(vector, 1.0 / value.sqrt()),
+                    scaled(&dense::combined(&seen, image), 1.0 / (value * value.sqrt())),
+                )
+            })
             .unzip();
         let whole = self.responses(ranges);
-        for kept in (1..=usable).filter(|&kept| values.get(kept).is_none_or(|&left_out| left_out <= 1.0)) {
+        for kept in
+            (1..=usable).filter(|&kept| values.get(kept).is_none_or(|&left_out| left_out <= 1.0))
+        {
             let (trials, tests) = (&trials[..kept], &tests[..kept]);
             let smaller = Self {
                 a: product(tests, &self.a).iter().map(|row| times(trials, row)).collect(),
@@ -187,7 +256,10 @@ impl StateSpace {
     /// At ever later times, for the start with the drift and then for a jump of each signal across its range: the outputs.
     fn responses(&self, ranges: &Ranges) -> Vec<Rows> {
         const STEPS_A_DOUBLING: usize = 8;
-        let jumps = transposed(&self.b).into_iter().zip(&ranges.inputs).map(|(column, range)| scaled(&column, range.width()));
+        let jumps = transposed(&self.b)
+            .into_iter()
+            .zip(&ranges.inputs)
+            .map(|(column, range)| scaled(&column, range.width()));
         let pushes = Vec::from_iter([self.drift.clone()].into_iter().chain(jumps));
         let mut states = vec![vec![0.0; self.a.len()]; pushes.len()];
         states[0].clone_from(&self.start);
@@ -211,9 +283,14 @@ impl StateSpace {
 
 /// For each output, how far the difference of two systems' `responses` travels in all. No signals can make more of it.
 fn variations(ours: &[Rows], theirs: &[Rows]) -> Vec<f64> {
-    let gaps = Vec::from_iter(ours.iter().zip(theirs).map(|(ours, theirs)| difference(&ours.concat(), &theirs.concat())));
+    let gaps = Vec::from_iter(
+        ours.iter().zip(theirs).map(|(ours, theirs)| difference(&ours.concat(), &theirs.concat())),
+    );
     let outputs = ours[0][0].len();
-    let travel = |at: usize| gaps[0][at].abs() + gaps.windows(2).map(|pair| (pair[1][at] - pair[0][at]).abs()).sum::<f64>();
+    let travel = |at: usize| {
+        gaps[0][at].abs()
+            + gaps.windows(2).map(|pair| (pair[1][at] - pair[0][at]).abs()).sum::<f64>()
+    };
     (0..outputs).map(|output| (output..gaps[0].len()).step_by(outputs).map(travel).sum()).collect()
 }
 
@@ -249,14 +326,21 @@ fn root_of_gramian(mut change: Rows, fading: f64, mut vectors: Rows) -> Rows {
     add_rows(&mut change, -fading, &before);
     add_rows(&mut change, -fading, &identity(before.len()));
     for _ in 0..DOUBLINGS {
-        let later = Vec::from_iter(vectors.iter().map(|it| difference(it, &scaled(&times(&change, it), -1.0))));
+        let later = Vec::from_iter(
+            vectors.iter().map(|it| difference(it, &scaled(&times(&change, it), -1.0))),
+        );
         if norm(&later.concat()) < 1e-9 * norm(&vectors.concat()) {
             break;
         }
-        let mut pairs = Vec::from_iter(vectors.into_iter().chain(later).map(|vector| [vector, Vec::new()]));
+        let mut pairs =
+            Vec::from_iter(vectors.into_iter().chain(later).map(|vector| [vector, Vec::new()]));
         orthogonalise(&mut pairs, 0.0);
         let largest = norm(&pairs[0][0]);
-        vectors = pairs.into_iter().map(|[vector, _]| vector).filter(|it| norm(it) > 1e-14 * largest).collect();
+        vectors = pairs
+            .into_iter()
+            .map(|[vector, _]| vector)
+            .filter(|it| norm(it) > 1e-14 * largest)
+            .collect();
         change = doubled(&change, &change);
     }
     vectors

@@ -106,7 +106,9 @@ impl<'a> Stepping<'a> {
         self.inputs.copy_from_slice(inputs);
         let mut kept: Option<Implicit> = None;
         for &length in steps {
-            kept = kept.filter(|it| it.length == length && self.equations.is_linear).or_else(|| self.implicit(length));
+            kept = kept
+                .filter(|it| it.length == length && self.equations.is_linear)
+                .or_else(|| self.implicit(length));
             match kept.as_ref().and_then(|implicit| self.attempt(implicit)) {
                 Some(Attempt { state, rate, .. }) => (self.state, self.rate) = (state, rate),
                 None => self.hold(inputs, length)?,
@@ -125,9 +127,12 @@ impl<'a> Stepping<'a> {
         self.attempts += 1;
         (self.attempts < MOST_ATTEMPTS && halvings < MOST_HALVINGS).then_some(())?;
         let implicit = self.implicit(length);
-        let attempt = implicit.as_ref().and_then(|implicit| Some((implicit, self.attempt(implicit)?)));
+        let attempt =
+            implicit.as_ref().and_then(|implicit| Some((implicit, self.attempt(implicit)?)));
         if let Some((implicit, Attempt { state, rate, error })) = attempt {
-            let error = to_come.into_iter().fold(implicit.damped(&error), |it, later| later.damped(&later.damped(&it)));
+            let error = to_come
+                .into_iter()
+                .fold(implicit.damped(&error), |it, later| later.damped(&later.damped(&it)));
             let is_blind = || {
                 self.equations.may_pass_a_feature(&self.inputs, [&self.state, &state], &rate)
                     && self.length(&difference(&state, &self.state), &state) > ACROSS_A_FEATURE
@@ -154,21 +159,36 @@ impl<'a> Stepping<'a> {
         let pace = 1.0 / (GAMMA * implicit.length);
         // Changes from the step's start, so that an offset brings no rounding into the rates.
         let (mut rates, mut change) = (Rows::new(), vec![0.0; self.state.len()]);
-        let moved = |from: &[f64], by: &[f64]| Vec::from_iter(from.iter().zip(by).map(|(a, b)| a + b));
+        let moved =
+            |from: &[f64], by: &[f64]| Vec::from_iter(from.iter().zip(by).map(|(a, b)| a + b));
         let mut contraction: f64 = if self.equations.is_linear { 0.0 } else { 0.5 };
         let mut allowed = None;
         for weights in STAGES {
             let mut known = vec![0.0; change.len()];
-            rates.iter().zip(weights).for_each(|(rate, it)| add_scaled(&mut known, it * implicit.length, rate));
-            let rate = |change: &[f64]| Vec::from_iter(change.iter().zip(&known).map(|(a, b)| pace * (a - b)));
+            rates
+                .iter()
+                .zip(weights)
+                .for_each(|(rate, it)| add_scaled(&mut known, it * implicit.length, rate));
+            let rate = |change: &[f64]| {
+                Vec::from_iter(change.iter().zip(&known).map(|(a, b)| pace * (a - b)))
+            };
             let mut before = None;
             for iteration in 0.. {
                 self.evaluations += 1;
                 let state = moved(&self.state, &change);
-                let step = implicit.factors.solve(&self.equations.residual(&self.inputs, &state, &rate(&change)));
+                let step = implicit.factors.solve(&self.equations.residual(
+                    &self.inputs,
+                    &state,
+                    &rate(&change),
+                ));
                 add_scaled(&mut change, -1.0, &step);
                 let state = difference(&state, &step);
-                let allowed = *allowed.get_or_insert_with(|| (OF_THE_TOLERANCE * self.tolerance * self.length(&change, &state).clamp(1e-4, 0.3)).max(ROUNDING));
+                let allowed = *allowed.get_or_insert_with(|| {
+                    (OF_THE_TOLERANCE
+                        * self.tolerance
+                        * self.length(&change, &state).clamp(1e-4, 0.3))
+                    .max(ROUNDING)
+                });
                 let length = self.length(&step, &state) / allowed;
                 contraction = before.replace(length).map_or(contraction, |before| length / before);
                 if length * contraction <= 1.0 - contraction || length <= 1.0 {
@@ -180,7 +200,10 @@ impl<'a> Stepping<'a> {
             rates.push(rate(&change));
         }
         let mut error = vec![0.0; change.len()];
-        rates.iter().zip(ERROR).for_each(|(rate, it)| add_scaled(&mut error, it * implicit.length, rate));
+        rates
+            .iter()
+            .zip(ERROR)
+            .for_each(|(rate, it)| add_scaled(&mut error, it * implicit.length, rate));
         Some(Attempt { state: moved(&self.state, &change), rate: rates.pop()?, error })
     }
 
@@ -188,7 +211,8 @@ impl<'a> Stepping<'a> {
     fn length(&self, change: &[f64], state: &[f64]) -> f64 {
         let of_block = self.equations.reduced.ranges().map(|(block, states)| {
             let each = state[states.clone()].iter().zip(&self.start[states.clone()]);
-            let travelled = each.map(|(now, start)| (now - start) * (now - start)).sum::<f64>().sqrt();
+            let travelled =
+                each.map(|(now, start)| (now - start) * (now - start)).sum::<f64>().sqrt();
             let size = block.size.max(travelled).max(FINEST_SCALE * norm(&state[states.clone()]));
             norm(&change[states]) / size.max(f64::MIN_POSITIVE) + 0.0 * travelled
         });

@@ -36,7 +36,9 @@ impl Interpolants {
         match (place + 1.0) / 2.0 {
             0.0 => axis.low,
             1.0 => axis.high,
-            share if self.is_logarithmic[range] => axis.low * libm::pow(axis.high / axis.low, share),
+            share if self.is_logarithmic[range] => {
+                axis.low * libm::pow(axis.high / axis.low, share)
+            }
             share => axis.at(share),
         }
     }
@@ -45,7 +47,10 @@ impl Interpolants {
     pub fn places(&self, graph: &Graph, axes: &[Axis], ranges: &[Expr]) -> Vec<Expr> {
         let place = |((axis, &range), &is_logarithmic): ((&Axis, &Expr), &bool)| {
             let twice_the_share = match is_logarithmic {
-                true => graph.scale(2.0 / libm::log(axis.high / axis.low), graph.unary(Unary::Log, graph.scale(1.0 / axis.low, range))),
+                true => graph.scale(
+                    2.0 / libm::log(axis.high / axis.low),
+                    graph.unary(Unary::Log, graph.scale(1.0 / axis.low, range)),
+                ),
                 false => graph.scale(2.0 / axis.length(), graph.shift(-axis.low, range)),
             };
             graph.shift(-1.0, twice_the_share)
@@ -59,10 +64,17 @@ impl Interpolants {
     }
 
     pub fn term(&self, graph: &Graph, places: &[Expr], term: usize) -> Expr {
-        let Some(Interpolant { sign, amounts }) = &self.terms[term] else { return graph.constant(f64::NAN) };
+        let Some(Interpolant { sign, amounts }) = &self.terms[term] else {
+            return graph.constant(f64::NAN);
+        };
         let product = |(orders, amount): (&Vec<usize>, &f64)| {
-            let along = orders.iter().zip(places).map(|(&order, &place)| graph.product(self.nodes[..order].iter().map(|node| graph.shift(-node, place))));
-            graph.scale(amount / orders.iter().map(|&order| self.divisor(order)).product::<f64>(), graph.product(along))
+            let along = orders.iter().zip(places).map(|(&order, &place)| {
+                graph.product(self.nodes[..order].iter().map(|node| graph.shift(-node, place)))
+            });
+            graph.scale(
+                amount / orders.iter().map(|&order| self.divisor(order)).product::<f64>(),
+                graph.product(along),
+            )
         };
         let sum = graph.sum(self.orders.iter().zip(amounts).map(product));
         if *sign == 0.0 { sum } else { graph.scale(*sign, graph.unary(Unary::Exp, sum)) }
@@ -70,13 +82,19 @@ impl Interpolants {
 
     /// The problem whose outputs are made of them.
     pub fn answers(&self, designs: &Arc<Designs>) -> Result<Problem> {
-        designs.answers(&|graph, ranges, term| self.term(graph, &self.places(graph, &designs.ranges, ranges), term))
+        designs.answers(&|graph, ranges, term| {
+            self.term(graph, &self.places(graph, &designs.ranges, ranges), term)
+        })
     }
 
     pub(crate) fn is_sound(&self, designs: &Designs, outputs: usize) -> bool {
         const MOST_NODES: usize = 200;
-        let has_nodes = |orders: &Vec<usize>| orders.len() == designs.ranges.len() && orders.iter().all(|&order| order < self.nodes.len());
-        [self.is_logarithmic.len(), self.terms.len(), self.outputs.len()] == [designs.ranges.len(), designs.terms.len(), outputs]
+        let has_nodes = |orders: &Vec<usize>| {
+            orders.len() == designs.ranges.len()
+                && orders.iter().all(|&order| order < self.nodes.len())
+        };
+        [self.is_logarithmic.len(), self.terms.len(), self.outputs.len()]
+            == [designs.ranges.len(), designs.terms.len(), outputs]
             && self.nodes.len() <= MOST_NODES
             && self.orders.iter().all(has_nodes)
     }

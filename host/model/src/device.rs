@@ -97,14 +97,20 @@ impl Reduced {
 
     /// Each has an entry for each state.
     fn vectors(&self) -> impl Iterator<Item = &Vec<f64>> {
-        let weights = self.readings.iter().map(|it| &it.weights).chain(self.loads.iter().map(|it| &it.weights));
+        let weights = self
+            .readings
+            .iter()
+            .map(|it| &it.weights)
+            .chain(self.loads.iter().map(|it| &it.weights));
         weights.chain(&self.starts).chain(self.terms.iter().flat_map(|term| &term.rows))
     }
 
     fn is_sound(&self, inputs: usize, observed: usize) -> bool {
         const MOST_STATES: usize = 1000;
         let Self { blocks, readings, terms, loads, starts, limits, tape } = self;
-        if blocks.is_empty() || blocks.iter().any(|block| !(1..=MOST_STATES).contains(&block.states)) {
+        if blocks.is_empty()
+            || blocks.iter().any(|block| !(1..=MOST_STATES).contains(&block.states))
+        {
             return false;
         }
         self.vectors().all(|vector| vector.len() == self.states())
@@ -112,7 +118,8 @@ impl Reduced {
             && loads.iter().all(|load| load.point.is_none_or(|point| point < loads.len()))
             && tape.tape().is_ok()
             && tape.inputs == inputs + readings.len()
-            && tape.outputs.len() == terms.len() + loads.len() + starts.len() + 2 * limits.len() + observed
+            && tape.outputs.len()
+                == terms.len() + loads.len() + starts.len() + 2 * limits.len() + observed
     }
 }
 

@@ -73,7 +73,7 @@ impl<T: Real> Columns<T> {
             Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => on_tiles(tiled),
             Kind::Device(_) => unreachable!("`check_field` refuses it"),
             Kind::Designs(_) => {
-                let reader = |terms: Terms| NetworkColumns::new(&[], graph, &graph.coordinates_and(0, &terms), math);
+                let reader = |_| unreachable!("the outputs of designs read no unknown");
                 Compiled::NonlocalNetworks(Formula::new(graph, &domain, roots, &reader))
             }
             Kind::Modes(modes) => on_tiles(&modes[0].tiled),

@@ -30,8 +30,14 @@ impl Model {
             }
             Kind::Tiles(tiled) | Kind::Signals { settled: tiled, .. } => vec![&**tiled],
             Kind::Device(_) | Kind::Designs(_) => {
-                let design = self.problem.designs.as_ref().and_then(|it| it.design(&it.middle()).ok());
-                let mesh = design.as_ref().unwrap_or(&self.problem).domain.mesh().map(|it| tensors::of_bytes("mesh", it.to_gmsh()));
+                let design =
+                    self.problem.designs.as_ref().and_then(|it| it.design(&it.middle()).ok());
+                let mesh = design
+                    .as_ref()
+                    .unwrap_or(&self.problem)
+                    .domain
+                    .mesh()
+                    .map(|it| tensors::of_bytes("mesh", it.to_gmsh()));
                 return tensors::serialize(mesh.as_slice(), metadata);
             }
             Kind::Modes(modes) => modes.iter().map(|mode| &*mode.tiled).collect(),

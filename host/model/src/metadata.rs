@@ -198,7 +198,8 @@ impl Metadata {
         let problem = self.problem(tensors)?;
         let model = match (self.device, self.tiles) {
             _ if problem.designs.is_some() => {
-                let (designs, interpolants) = problem.designs.as_ref().zip(self.designs).expect("that was checked");
+                let (designs, interpolants) =
+                    problem.designs.as_ref().zip(self.designs).expect("that was checked");
                 Model::new(interpolants.answers(designs)?, Kind::Designs(interpolants))
             }
             (Some(device), _) => Model::new(problem, Kind::Device(device)),
@@ -289,7 +290,11 @@ impl Metadata {
             && self.eigenvalues.is_empty() == problem.modes.is_none()
             && match (&problem.designs, &self.designs) {
                 (None, None) => self.tiles.is_some() || self.device.is_some() || networks_suit(),
-                (Some(designs), Some(found)) => self.judged.is_some() && !designs.ranges.is_empty() && found.is_sound(designs, problem.outputs.len()),
+                (Some(designs), Some(found)) => {
+                    self.judged.is_some()
+                        && !designs.ranges.is_empty()
+                        && found.is_sound(designs, problem.outputs.len())
+                }
                 _ => false,
             };
         if !suits {

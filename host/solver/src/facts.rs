@@ -36,7 +36,8 @@ impl Solution {
             ("held-out residual", Some(course.holdout_residual)),
             ("condition error", Some(judgement.condition_error)),
         ];
-        let errors = errors.into_iter().take(if model.check_field().is_err() { 2 } else { usize::MAX });
+        let errors =
+            errors.into_iter().take(if model.check_field().is_err() { 2 } else { usize::MAX });
         eigenvalues
             .chain(outputs)
             .chain(self.followed())
@@ -50,13 +51,24 @@ impl Solution {
     /// The outputs of a device or of many designs, each with its least and its largest value in their tests, and its error.
     pub fn output_ranges(&self) -> Vec<(&String, [f64; 2], f64)> {
         let problem = &self.model.problem;
-        let of_device = self.model.device().zip(problem.signals.as_ref()).into_iter().flat_map(|(device, signals)| {
-            let each = signals.followed.iter().zip(&device.spans).enumerate();
-            each.map(|(at, (name, &span))| (name, span, device.errors.get(at).copied().unwrap_or(f64::INFINITY)))
-        });
-        let of_designs = problem.outputs.iter().zip(self.model.interpolants().into_iter().flat_map(|it| &it.outputs));
+        let of_device = self.model.device().zip(problem.signals.as_ref()).into_iter().flat_map(
+            |(device, signals)| {
+                let each = signals.followed.iter().zip(&device.spans).enumerate();
+                each.map(|(at, (name, &span))| {
+                    (name, span, device.errors.get(at).copied().unwrap_or(f64::INFINITY))
+                })
+            },
+        );
+        let of_designs = problem
+            .outputs
+            .iter()
+            .zip(self.model.interpolants().into_iter().flat_map(|it| &it.outputs));
         let of_designs = of_designs.filter(|it| !problem.inputs_of(it.0.1).is_empty());
-        of_device.chain(of_designs.filter_map(|(output, found)| found.map(|[low, high, error]| (&output.0, [low, high], error)))).collect()
+        of_device
+            .chain(of_designs.filter_map(|(output, found)| {
+                found.map(|[low, high, error]| (&output.0, [low, high], error))
+            }))
+            .collect()
     }
 
     fn followed(&self) -> impl Iterator<Item = (&'static str, String)> {
@@ -70,10 +82,17 @@ impl Solution {
     fn effort(&self) -> String {
         let (iterations, points) = (self.course.history.len() - 1, self.course.points);
         if let Some(device) = self.model.device() {
-            return format!("{} states in round {iterations}, from {points} weights", device.reduced.states());
+            return format!(
+                "{} states in round {iterations}, from {points} weights",
+                device.reduced.states()
+            );
         }
         if let Some(interpolants) = self.model.interpolants() {
-            return format!("{} designs, and {} more to test them", interpolants.orders.len(), points - interpolants.orders.len());
+            return format!(
+                "{} designs, and {} more to test them",
+                interpolants.orders.len(),
+                points - interpolants.orders.len()
+            );
         }
         match &self.networks {
             Some((networks, _)) => {

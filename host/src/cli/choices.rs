@@ -24,8 +24,15 @@ pub fn target() -> impl TypedValueParser<Value = Target> {
         (PossibleValue::new("rust").help("A no_std module on hcpinn-core"), Target::Rust),
         (PossibleValue::new("c").help("C99 with no dependencies"), Target::C),
         (PossibleValue::new("blob").help("Bytes that hcpinn-core loads at run time"), Target::Blob),
-        (PossibleValue::new("state-space").help("For a model with signals: A, B, C and D, as JSON"), Target::StateSpace),
-        (PossibleValue::new("fmu").help("For a model with signals: FMI 2.0 co-simulation"), Target::Fmu),
+        (
+            PossibleValue::new("state-space")
+                .help("For a model with signals: A, B, C and D, as JSON"),
+            Target::StateSpace,
+        ),
+        (
+            PossibleValue::new("fmu").help("For a model with signals: FMI 2.0 co-simulation"),
+            Target::Fmu,
+        ),
     ])
 }
 

@@ -79,7 +79,9 @@ impl Eval {
             return self.print_course(&model, log, request).map(|()| Exit::Done);
         }
         match self.precision {
-            Arithmetic::F32 if model.interpolants().is_some() => self.print_function(&model, request),
+            Arithmetic::F32 if model.interpolants().is_some() => {
+                self.print_function(&model, request)
+            }
             _ if request.is_searched() || request.step.is_some() => {
                 self.print_function(&model, request)
             }
@@ -123,7 +125,10 @@ impl Eval {
         // A mistake in a column should not wait for the fit.
         Columns::<f32>::new(model, &self.texts(model))?;
         let function = exported(model, request, &self.model)?;
-        let (names, columns) = Columns::<f32>::new(function.fitted_model.as_ref().unwrap_or(model), &self.texts(model))?;
+        let (names, columns) = Columns::<f32>::new(
+            function.fitted_model.as_ref().unwrap_or(model),
+            &self.texts(model),
+        )?;
         self.print(&function.domain(), &names, |points| columns.evaluate(points))
     }
 
@@ -135,23 +140,38 @@ impl Eval {
 
     /// Columns that depend on ranges alone need no other inputs. With a field, any others are still read and printed if they are there.
     fn print_in_f64(&self, model: &Model) -> Result<()> {
-        let (columns, domain) = (AnyColumns::new(model, &self.texts(model))?, &model.problem.domain);
+        let (columns, domain) =
+            (AnyColumns::new(model, &self.texts(model))?, &model.problem.domain);
         let needed = Vec::from_iter((0..domain.dimension()).filter(|&input| columns.needs[input]));
         let has_begun = Cell::new(false);
-        let print_all = || self.print(domain, &columns.names, |points| {
-            has_begun.set(true);
-            columns.evaluate(points)
-        });
-        let print_ranges = || {
-            let (axes, centre) = (needed.iter().map(|&input| domain.axes[input].clone()).collect(), sampling::centre(domain));
-            self.print(&Domain { axes, geometry: Geometry::Cartesian, shape: None }, &columns.names, |points| {
-                let value = |row: usize, input: usize| needed.binary_search(&input).map_or(centre.point(0)[input], |at| points.point(row)[at]);
-                columns.evaluate(&Points::from_fn(domain.dimension(), points.count(), value))
+        let print_all = || {
+            self.print(domain, &columns.names, |points| {
+                has_begun.set(true);
+                columns.evaluate(points)
             })
+        };
+        let print_ranges = || {
+            let (axes, centre) = (
+                needed.iter().map(|&input| domain.axes[input].clone()).collect(),
+                sampling::centre(domain),
+            );
+            self.print(
+                &Domain { axes, geometry: Geometry::Cartesian, shape: None },
+                &columns.names,
+                |points| {
+                    let value = |row: usize, input: usize| {
+                        needed
+                            .binary_search(&input)
+                            .map_or(centre.point(0)[input], |at| points.point(row)[at])
+                    };
+                    columns.evaluate(&Points::from_fn(domain.dimension(), points.count(), value))
+                },
+            )
         };
         match needed.first().is_some_and(|&first| first >= domain.coordinates()) {
             true if model.interpolants().is_some() => print_ranges(),
-            true if self.at.is_some() => print_all().or_else(|error| if has_begun.get() { Err(error) } else { print_ranges() }),
+            true if self.at.is_some() => print_all()
+                .or_else(|error| if has_begun.get() { Err(error) } else { print_ranges() }),
             _ => print_all(),
         }?;
         columns.doubt.get().into_iter().for_each(|doubt| console::warn(doubt));

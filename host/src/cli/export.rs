@@ -51,7 +51,9 @@ pub struct Export {
 }
 
 fn named_value(text: &str) -> std::result::Result<(String, f64), &'static str> {
-    let named = text.split_once('=').and_then(|(name, value)| Some((name.trim().into(), value.trim().parse().ok()?)));
+    let named = text
+        .split_once('=')
+        .and_then(|(name, value)| Some((name.trim().into(), value.trim().parse().ok()?)));
     named.ok_or("give a signal and its value, as in `fan=0.5`")
 }
 
@@ -59,7 +61,11 @@ impl Export {
     pub(super) fn run(self) -> Result<Exit> {
         let settings = Settings {
             to: match self.to {
-                Target::Rust if self.standalone || (self.project.is_some() && self.math != "fast") => Target::Standalone,
+                Target::Rust
+                    if self.standalone || (self.project.is_some() && self.math != "fast") =>
+                {
+                    Target::Standalone
+                }
                 Target::Blob if self.standalone => {
                     return Err(Error::input("a blob cannot stand alone, as the core reads it")
                         .help("use `--to rust` or `--to c`"));

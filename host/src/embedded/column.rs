@@ -50,7 +50,11 @@ impl Column {
             let admitted = Admitted::new(&self.domain, points, outside);
             let values = admitted.blanked(self.compiled.evaluate(&admitted.points));
             let warnings = [
-                admitted.warning(&self.domain, points, outside).or(self.compiled.doubt.get().cloned()),
+                admitted.warning(&self.domain, points, outside).or(self
+                    .compiled
+                    .doubt
+                    .get()
+                    .cloned()),
                 admitted.not_finite(&self.domain, &self.names, &values),
             ];
             Ok((values, warnings))

@@ -107,7 +107,9 @@ impl Opened {
 
     /// As SVG.
     pub fn picture(&self, threads: Option<usize>) -> Result<Option<String>> {
-        self.with_model(threads, |model| Ok(model.check_field().ok().and_then(|()| leading_picture(model))))
+        self.with_model(threads, |model| {
+            Ok(model.check_field().ok().and_then(|()| leading_picture(model)))
+        })
     }
 
     /// Kn, Kt and Kr, each row by row, on the points in some CSV or else on the training points.

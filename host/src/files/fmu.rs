@@ -39,11 +39,16 @@ fn compiled(files: &[(String, Vec<u8>)]) -> io::Result<Vec<u8>> {
     files.iter().try_for_each(|(path, bytes)| fs::write(folder.path().join(path), bytes))?;
     let compiler = env::var("CC").unwrap_or("cc".into());
     let source = files.last().map_or("", |file| &file.0);
-    let flags = ["-O2", "-shared", "-fPIC", "-fvisibility=hidden", source, "-o", "binary.out", "-lm"];
+    let flags =
+        ["-O2", "-shared", "-fPIC", "-fvisibility=hidden", source, "-o", "binary.out", "-lm"];
     let ran = Command::new(&compiler).args(flags).current_dir(&folder).output();
-    let ran = ran.map_err(|cause| io::Error::other(format!("`{compiler}` cannot be run: {cause}")))?;
+    let ran =
+        ran.map_err(|cause| io::Error::other(format!("`{compiler}` cannot be run: {cause}")))?;
     if !ran.status.success() {
-        return Err(io::Error::other(format!("`{compiler}` failed: {}", String::from_utf8_lossy(&ran.stderr).trim())));
+        return Err(io::Error::other(format!(
+            "`{compiler}` failed: {}",
+            String::from_utf8_lossy(&ran.stderr).trim()
+        )));
     }
     fs::read(folder.path().join("binary.out"))
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use hcpinn_problem::error::{Error, Result, Source};
 use hcpinn_problem::TableFile;
+use hcpinn_problem::error::{Error, Result, Source};
 
 use super::clock::{Clock, TimeColumn};
 use super::first_columns::first_two_columns;
@@ -40,16 +40,24 @@ pub(super) fn check_order(
     [last, argument]: [f64; 2],
     (before, most_rows): (usize, usize),
 ) -> Result<()> {
-    let refuse = |message: String, help: &str| Err(line_at(source, row.start).error(message).help(help));
+    let refuse =
+        |message: String, help: &str| Err(line_at(source, row.start).error(message).help(help));
     match () {
         _ if argument < last => refuse(
             format!("this row is out of order: its `{name}` is below that of the one before"),
             match may_have_groups(row.text(0)) {
-                true => "sort the rows in ascending order, and save the numbers with no marks between thousands",
-                false => "sort the rows in ascending order; if a clock was put back, give the times with their offsets",
+                true => {
+                    "sort the rows in ascending order, and save the numbers with no marks between thousands"
+                }
+                false => {
+                    "sort the rows in ascending order; if a clock was put back, give the times with their offsets"
+                }
             },
         ),
-        _ if before == most_rows => refuse(format!("the table has more than {most_rows} rows"), "average neighbouring rows, or keep fewer"),
+        _ if before == most_rows => refuse(
+            format!("the table has more than {most_rows} rows"),
+            "average neighbouring rows, or keep fewer",
+        ),
         _ => Ok(()),
     }
 }

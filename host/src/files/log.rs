@@ -18,7 +18,10 @@ const MOST_ROWS: usize = 20_000_000;
 pub fn log_columns(problem: &Problem) -> [Vec<&str>; 2] {
     let Some(signals) = &problem.signals else { return Default::default() };
     let axes = [&signals.time].into_iter().chain(problem.signals_and_tracked().0);
-    [axes.map(|axis| axis.name.as_str()).collect(), signals.sensors.iter().map(|it| it.name.as_str()).collect()]
+    [
+        axes.map(|axis| axis.name.as_str()).collect(),
+        signals.sensors.iter().map(|it| it.name.as_str()).collect(),
+    ]
 }
 
 /// Each row has all the `log_columns`, with NaN where a sensor has no reading. Dates count seconds from the first row.
@@ -28,7 +31,10 @@ pub fn read_log(source: &Arc<Source>, problem: &Problem) -> Result<Points> {
     let [needed, sensors] = log_columns(problem);
     let all = [&needed[..], &sensors].concat();
     let header = Header::find_timed(source, &needed)?;
-    let present = Vec::from_iter((0..all.len()).filter(|&at| at < needed.len() || !header.columns_named(all[at], &all).is_empty()));
+    let present = Vec::from_iter(
+        (0..all.len())
+            .filter(|&at| at < needed.len() || !header.columns_named(all[at], &all).is_empty()),
+    );
     let names = Vec::from_iter(present.iter().map(|&at| all[at]));
     let mut clock = Clock::of(&problem.document)?.restarted();
     let (mut times, mut rows) = (TimeColumn::new(&mut clock), Vec::new());
@@ -40,7 +46,13 @@ pub fn read_log(source: &Arc<Source>, problem: &Problem) -> Result<Points> {
         let (time, last) = (times.read(row, 0)?, rows.len().checked_sub(all.len()));
         first.get_or_insert(row.start);
         if let Some(last) = last {
-            check_order(source, row, names[0], [rows[last], time], (rows.len() / all.len(), MOST_ROWS))?;
+            check_order(
+                source,
+                row,
+                names[0],
+                [rows[last], time],
+                (rows.len() / all.len(), MOST_ROWS),
+            )?;
             rows.extend_from_within(last..last + needed.len());
         }
         let at = last.map_or(0, |last| last + all.len());
@@ -55,7 +67,10 @@ pub fn read_log(source: &Arc<Source>, problem: &Problem) -> Result<Points> {
     })?;
     // The signals' first values may come in several rows of the first time.
     let at_the_start = rows.chunks(all.len()).take_while(|row| row[0] == rows[0]).count();
-    for at in (0..at_the_start.saturating_sub(1) * all.len()).rev().filter(|at| at % all.len() < needed.len()) {
+    for at in (0..at_the_start.saturating_sub(1) * all.len())
+        .rev()
+        .filter(|at| at % all.len() < needed.len())
+    {
         rows[at] = if rows[at].is_nan() { rows[at + all.len()] } else { rows[at] };
     }
     check_start(source, first.unwrap_or(header.end), &needed, &rows)?;
@@ -63,7 +78,8 @@ pub fn read_log(source: &Arc<Source>, problem: &Problem) -> Result<Points> {
 }
 
 fn check_start(source: &Arc<Source>, start: usize, needed: &[&str], rows: &[f64]) -> Result<()> {
-    let lacking = Vec::from_iter((0..needed.len()).filter(|&at| rows.get(at).is_none_or(|it| it.is_nan())));
+    let lacking =
+        Vec::from_iter((0..needed.len()).filter(|&at| rows.get(at).is_none_or(|it| it.is_nan())));
     if lacking.is_empty() {
         return Ok(());
     }

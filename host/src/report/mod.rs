@@ -45,8 +45,8 @@ mod training;
 
 pub use advise::advise_report;
 pub use depth::{DepthResults, depth_report, errors_in_band, predictions};
-pub use heat_map::matrix_map;
 pub use device::HeldCourses;
+pub use heat_map::matrix_map;
 pub use kernel::kernel_report;
 pub use page::{Figure, Page, escape};
 pub use pictures::leading_picture;

@@ -28,7 +28,10 @@ const MOST_IN_PORTRAITS: usize = 3;
 
 /// The first picture of a model's solution, as an SVG file. There is none if no plane that is tried meets its shape.
 pub fn leading_picture(model: &Model) -> Option<String> {
-    let first = responses(model).into_iter().next().or_else(|| model.check_field().ok().and_then(|()| solution(model).next()));
+    let first = responses(model)
+        .into_iter()
+        .next()
+        .or_else(|| model.check_field().ok().and_then(|()| solution(model).next()));
     first.map(|figure| figure.stand_alone())
 }
 

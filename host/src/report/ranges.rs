@@ -16,7 +16,8 @@ const ROWS_OF_A_TABLE: usize = 200;
 
 /// With the other ranges in their middles.
 fn along(model: &Model, root: Expr, input: usize) -> Curve {
-    let (domain, count) = (&model.problem.domain, POINTS[usize::from(model.problem.designs.is_none())]);
+    let (domain, count) =
+        (&model.problem.domain, POINTS[usize::from(model.problem.designs.is_none())]);
     let centre = sampling::centre(domain);
     let points = Points::from_fn(domain.dimension(), count, |row, axis| match axis == input {
         true => domain.axes[axis].at(row as f64 / (count - 1) as f64),
@@ -30,28 +31,52 @@ pub fn add_to(page: &mut Page, model: &Model) {
     let (problem, axes) = (&model.problem, &model.problem.domain.axes);
     for (name, root) in &problem.outputs {
         let inputs = problem.inputs_of(*root);
-        if inputs.len() < 1 + usize::from(problem.designs.is_none()) || inputs.iter().any(|&input| axes[input].role != Role::Parameter) {
+        if inputs.len() < 1 + usize::from(problem.designs.is_none())
+            || inputs.iter().any(|&input| axes[input].role != Role::Parameter)
+        {
             continue;
         }
-        let width = |curve: &Curve| Interval::of(curve.iter().map(|point| point.1).filter(|value| value.is_finite())).width().max(0.0);
-        let mut curves = Vec::from_iter(inputs.iter().map(|&input| (&axes[input].name, along(model, *root, input))));
+        let width = |curve: &Curve| {
+            Interval::of(curve.iter().map(|point| point.1).filter(|value| value.is_finite()))
+                .width()
+                .max(0.0)
+        };
+        let mut curves = Vec::from_iter(
+            inputs.iter().map(|&input| (&axes[input].name, along(model, *root, input))),
+        );
         curves.sort_by(|a, b| width(&b.1).total_cmp(&width(&a.1)));
         page.heading(&format!("{name} over the ranges"));
         if curves.len() > 1 {
             page.paragraph("plain", "The ranges are in the order of how far each moves it, with the others in their middles.");
-            page.facts(&Vec::from_iter(curves.iter().map(|(range, curve)| (range.as_str(), format!("moves it by {}", hcpinn_problem::format::rounded(width(curve), 3))))));
+            page.facts(&Vec::from_iter(curves.iter().map(|(range, curve)| {
+                (
+                    range.as_str(),
+                    format!("moves it by {}", hcpinn_problem::format::rounded(width(curve), 3)),
+                )
+            })));
         }
-        page.figures(curves.into_iter().map(|(range, curve)| Plot::new(format!("{name} against {range}"), range, "").line("", curve).draw()));
+        page.figures(curves.into_iter().map(|(range, curve)| {
+            Plot::new(format!("{name} against {range}"), range, "").line("", curve).draw()
+        }));
     }
 }
 
 /// The outputs of a model of many designs, at designs that are spread over the ranges.
 pub fn table_of_designs(model: &Model) -> Vec<u8> {
     let (domain, first) = (&model.problem.domain, model.problem.domain.coordinates());
-    let (names, roots): (Vec<_>, Vec<_>) = model.problem.outputs.iter().map(|(name, root)| (name.as_str(), *root)).unzip();
+    let (names, roots): (Vec<_>, Vec<_>) =
+        model.problem.outputs.iter().map(|(name, root)| (name.as_str(), *root)).unzip();
     let points = sampling::held_out(domain, ROWS_OF_A_TABLE);
     let columns = model.columns(&roots, &points);
-    let designs = Points::from_fn(domain.dimension() - first, points.count(), |row, axis| points.point(row)[first + axis]);
-    let values = Vec::from_iter((0..points.count()).flat_map(|row| columns.iter().map(move |column| column[row])));
-    [files::header(domain.names().into_iter().skip(first).chain(names)), files::rows(&designs, &values)].concat()
+    let designs = Points::from_fn(domain.dimension() - first, points.count(), |row, axis| {
+        points.point(row)[first + axis]
+    });
+    let values = Vec::from_iter(
+        (0..points.count()).flat_map(|row| columns.iter().map(move |column| column[row])),
+    );
+    [
+        files::header(domain.names().into_iter().skip(first).chain(names)),
+        files::rows(&designs, &values),
+    ]
+    .concat()
 }

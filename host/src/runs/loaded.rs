@@ -57,7 +57,9 @@ impl Case {
         let data_file = self.data_file(&problem)?;
         let mut log = None;
         match &data_file {
-            Some(file) if problem.signals.is_some() => log = Some(measurements::read_log(file, &problem)?),
+            Some(file) if problem.signals.is_some() => {
+                log = Some(measurements::read_log(file, &problem)?)
+            }
             Some(file) => setup.measurements = measurements::read(file, &problem)?,
             None => {}
         }
@@ -82,7 +84,10 @@ impl Loaded {
     pub fn prepare(&self) -> Result<Prepared<'_>> {
         let has_weights = self.inputs.iter().any(|input| input.0 == WEIGHTS_COPY);
         if has_weights && (self.problem.is_a_device() || self.problem.designs.is_some()) {
-            return Err(Error::input("the model of a device or of many designs is made anew, and starts from no weights").help("leave out `--weights`"));
+            return Err(Error::input(
+                "the model of a device or of many designs is made anew, and starts from no weights",
+            )
+            .help("leave out `--weights`"));
         } else if self.problem.is_a_device() {
             return solve::prepare_device(&self.problem, self.log.as_ref());
         }

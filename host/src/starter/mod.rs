@@ -14,7 +14,10 @@ const COMMENTS: &[(&str, &str)] = &[
         "Derivatives are u_x, u_xx, u_xy, diff(k*u_x, x) and laplacian(u). It may be nonlinear.",
     ),
     ("exact", "Only used to report the error. Remove it when you change the problem."),
-    ("data", "Measurements: a column for each coordinate and each measured unknown; or a device's log of t, its signals and its sensors."),
+    (
+        "data",
+        "Measurements: a column for each coordinate and each measured unknown; or a device's log of t, its signals and its sensors.",
+    ),
     ("complex", "The unknowns are complex, and i, re, im, abs, arg and conj are known."),
     (
         "[outputs]",

@@ -36,7 +36,10 @@ mod work;
 
 pub use features::{Candidate, Missed, MovingFeatures, Residual, resolving_boxes};
 pub use geometry::Cloud;
-pub use hybrid::{Discretised, Factored, FieldState, Grid, Held, Operator, Reader, SiteKind, SitePlace, SiteSamples};
+pub use hybrid::{
+    Discretised, Factored, FieldState, Grid, Held, Operator, Reader, SiteKind, SitePlace,
+    SiteSamples,
+};
 pub use policy::budget::effort_for;
 pub use policy::passes::Limit;
 pub use refinement::{Estimate, Pass, PassRecord, Refinement, Stability};

@@ -7,8 +7,8 @@ pub(crate) mod run_program;
 mod running;
 
 pub use code::{OUTSIDE, UNEXPLAINED};
-pub use device::errors_of_device;
 pub(crate) use device::IntegerProgram;
+pub use device::errors_of_device;
 pub(crate) use linear::IntegerSteps;
 pub use linear::errors_of_dynamics;
 pub use running::Running;
@@ -68,13 +68,20 @@ fn admitted_time<'a>(builder: &'a Builder, time: Value<'a>, step: f64) -> Value<
 impl Stepper {
     pub fn new(model: &Model, request: &Request, origin: Origin) -> Result<Self> {
         request.check(model)?;
-        let nothing = || Error::input("there is nothing to step").help("give a model with signals, and `--step DT`");
-        let (signals, step) = model.problem.signals.as_ref().zip(request.step).ok_or_else(nothing)?;
+        let nothing = || {
+            Error::input("there is nothing to step")
+                .help("give a model with signals, and `--step DT`")
+        };
+        let (signals, step) =
+            model.problem.signals.as_ref().zip(request.step).ok_or_else(nothing)?;
         let (axes, tracked) = model.problem.signals_and_tracked();
         let outputs = chosen(&request.outputs, &signals.followed)?;
-        let mut names = Vec::from_iter(outputs.iter().map(|&output| signals.followed[output].clone()));
+        let mut names =
+            Vec::from_iter(outputs.iter().map(|&output| signals.followed[output].clone()));
         let Made { form, states, mut errors, is_affine } = match &model.kind {
-            Kind::Signals { dynamics, .. } => linear::make(dynamics, axes, request, (&outputs, &names), step)?,
+            Kind::Signals { dynamics, .. } => {
+                linear::make(dynamics, axes, request, (&outputs, &names), step)?
+            }
             Kind::Device(device) => device::make(model, device, request, (&outputs, &names), step)?,
             _ => return Err(nothing()),
         };
@@ -84,7 +91,11 @@ impl Stepper {
         let steps = Steps {
             length: step,
             is_bounded: signals.is_linear(),
-            usual_error: if signals.is_linear() { linear::USUAL_ERROR } else { device::USUAL_ERROR },
+            usual_error: if signals.is_linear() {
+                linear::USUAL_ERROR
+            } else {
+                device::USUAL_ERROR
+            },
             tracked: tracked.len(),
             sensors: sensors.map(|sensor| sensor.name.clone()).collect(),
         };
@@ -93,7 +104,9 @@ impl Stepper {
             inputs: axes.to_vec(),
             outputs: names,
             errors,
-            outside: Some(request.outside()).filter(|&it| is_affine || it != Outside::Extrapolate || request.outside.is_some()).unwrap_or(Outside::Nan),
+            outside: Some(request.outside())
+                .filter(|&it| is_affine || it != Outside::Extrapolate || request.outside.is_some())
+                .unwrap_or(Outside::Nan),
             step: Some(steps),
             has_time_and_ranges: false,
             has_a_jump: false,
@@ -107,7 +120,9 @@ impl Stepper {
         match &self.form {
             Form::Floats(_) => None,
             Form::Table(steps) => Some([&steps.signals, &steps.outputs]),
-            Form::Program(program) => Some([&program.signals, &program.outputs[..self.outputs.len()]]),
+            Form::Program(program) => {
+                Some([&program.signals, &program.outputs[..self.outputs.len()]])
+            }
         }
     }
 
@@ -123,8 +138,13 @@ impl Stepper {
             Form::Table(IntegerSteps { table, starts, .. }) => format!("{starts:?} {table:?}"),
             Form::Program(IntegerProgram { words, start, .. }) => format!("{start:?} {words:?}"),
         };
-        let all = format!("{:?} {:?} {meaning}", self.heading.step.as_ref().map(|steps| steps.length), self.precision);
-        all.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+        let all = format!(
+            "{:?} {:?} {meaning}",
+            self.heading.step.as_ref().map(|steps| steps.length),
+            self.precision
+        );
+        all.bytes()
+            .fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
     }
 
     /// From the start.
@@ -137,7 +157,9 @@ impl Stepper {
         let mut running = self.form.running(Running::BARE);
         let row = |step: usize| {
             let each = self.heading.inputs.iter().enumerate();
-            let signals = Vec::from_iter(each.map(|(at, axis)| axis.at((0.9 + 0.618 * (step + 2 * at) as f64).fract())));
+            let signals = Vec::from_iter(
+                each.map(|(at, axis)| axis.at((0.9 + 0.618 * (step + 2 * at) as f64).fract())),
+            );
             [&signals[..], &running.step(&signals, 1).0[..self.heading.outputs.len()]].concat()
         };
         (0..GOLDEN_STEPS).map(row).collect()

@@ -43,11 +43,22 @@ impl<T: Real> InFloats<T> {
 
     /// So many times, or until it refuses. Its arguments stand between the numbers and the outputs.
     fn call(&mut self, entry: &str, arguments: &[&[f64]], count: u64) -> Outcome {
-        let machine = ENTRIES.iter().zip(&mut self.machines).find_map(|(name, machine)| machine.as_mut().filter(|_| *name == entry));
+        let machine = ENTRIES
+            .iter()
+            .zip(&mut self.machines)
+            .find_map(|(name, machine)| machine.as_mut().filter(|_| *name == entry));
         let machine = machine.expect("it is called only where it is written");
-        let mut arguments = Vec::from_iter(arguments.iter().map(|it| Vec::from_iter(it.iter().copied().map(T::from_f64))));
+        let mut arguments = Vec::from_iter(
+            arguments.iter().map(|it| Vec::from_iter(it.iter().copied().map(T::from_f64))),
+        );
         let (mut outputs, mut status) = (vec![T::ZERO; self.outputs], 0);
-        let mut all = Vec::from_iter([&mut self.numbers].into_iter().chain(&mut arguments).chain([&mut outputs]).map(Vec::as_mut_slice));
+        let mut all = Vec::from_iter(
+            [&mut self.numbers]
+                .into_iter()
+                .chain(&mut arguments)
+                .chain([&mut outputs])
+                .map(Vec::as_mut_slice),
+        );
         for _ in 0..count {
             status |= machine.run(&mut all);
             if status & NOT_FINITE != 0 {
@@ -97,7 +108,11 @@ impl Running<'_> {
         match self {
             Self::Narrow(it) => it.numbers[..count].iter().copied().map(f64::from).collect(),
             Self::Wide(it) => it.numbers[..count].to_vec(),
-            Self::Program(program, states) => states.iter().zip(&program.factors).map(|(&state, factor)| state as f64 / factor).collect(),
+            Self::Program(program, states) => states
+                .iter()
+                .zip(&program.factors)
+                .map(|(&state, factor)| state as f64 / factor)
+                .collect(),
             Self::Table(..) => unreachable!("a linear model has a bound, and needs no trial"),
         }
     }
@@ -129,17 +144,30 @@ impl Running<'_> {
             Self::Narrow(it) => it.call("step", &[signals], count),
             Self::Wide(it) => it.call("step", &[signals], count),
             Self::Table(steps, states) => {
-                let (signals, mut outputs) = (Vec::from_iter(integers(signals, &steps.signals)), vec![0; steps.outputs.len()]);
+                let (signals, mut outputs) = (
+                    Vec::from_iter(integers(signals, &steps.signals)),
+                    vec![0; steps.outputs.len()],
+                );
                 let mut scratch = vec![0; signals.len() + 2 * states.len()];
-                (0..count).for_each(|_| step_integers(&steps.table, states, &signals, &mut scratch, &mut outputs).expect(SIZES));
+                (0..count).for_each(|_| {
+                    step_integers(&steps.table, states, &signals, &mut scratch, &mut outputs)
+                        .expect(SIZES)
+                });
                 (values(&outputs, &steps.outputs), 0)
             }
             Self::Program(program, states) => {
-                let (mut known, mut outputs) = (Vec::from_iter([0].into_iter().chain(integers(signals, &program.signals))), vec![0; program.outputs.len()]);
+                let (mut known, mut outputs) = (
+                    Vec::from_iter([0].into_iter().chain(integers(signals, &program.signals))),
+                    vec![0; program.outputs.len()],
+                );
                 known.resize(program.values, 0);
                 let ((words, substeps), mut status) = (&program.words[0], 0);
                 for _ in 0..count * *substeps as u64 {
-                    status |= OUTSIDE * u32::from(run_program(words, signals.len(), &mut known, states, &mut outputs).expect(SIZES));
+                    status |= OUTSIDE
+                        * u32::from(
+                            run_program(words, signals.len(), &mut known, states, &mut outputs)
+                                .expect(SIZES),
+                        );
                 }
                 (values(&outputs, &program.outputs), status)
             }

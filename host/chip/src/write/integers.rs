@@ -75,7 +75,12 @@ pub fn in_c(
 }
 
 /// `scales` are those of the inputs, and of the outputs.
-pub fn shared(target: Target, heading: &Heading, golden: &[Vec<i32>], scales: [&[Scale]; 2]) -> Values {
+pub fn shared(
+    target: Target,
+    heading: &Heading,
+    golden: &[Vec<i32>],
+    scales: [&[Scale]; 2],
+) -> Values {
     let is_c = target == Target::C;
     let lines = heading.indices().zip(scales.concat()).map(|((kind, name, _), Scale(shift))| {
         let scale = libm::ldexp(1.0, shift);

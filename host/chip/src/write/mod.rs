@@ -61,18 +61,37 @@ impl Exported {
 
 impl Target {
     /// Refuses what cannot be written, before any work is spent on it.
-    pub fn check(self, name: &str, request: &Request, math: Math, project: Option<Project>) -> Result<()> {
+    pub fn check(
+        self,
+        name: &str,
+        request: &Request,
+        math: Math,
+        project: Option<Project>,
+    ) -> Result<()> {
         names::check(name, matches!(self, Self::C | Self::Fmu))?;
         let is_plain = request.precision != Arithmetic::Fixed && request.step.is_none();
         let is_rust = matches!(self, Self::Rust | Self::Standalone);
         let (message, help) = match self {
-            _ if project == Some(Project::Cargo) && !is_rust => ("a Cargo project holds Rust", "use `--to rust`"),
-            _ if project.is_some_and(|it| it != Project::Cargo) && self != Self::C => ("a CMake or an Arduino project holds C", "use `--to c`"),
-            Self::Rust if project.is_some() && math == Math::Fast => ("fast math needs hcpinn-core, and a project stands alone", "leave out `--math fast`, or `--project`"),
-            Self::StateSpace | Self::Fmu if request.precision == Arithmetic::Fixed || math == Math::Fast || request.smallest => (
-                "a state space or an FMU is for a simulator, so it has no integers, fast math or smallest network",
-                "leave out `--precision fixed`, `--math fast` and `--smallest`",
+            _ if project == Some(Project::Cargo) && !is_rust => {
+                ("a Cargo project holds Rust", "use `--to rust`")
+            }
+            _ if project.is_some_and(|it| it != Project::Cargo) && self != Self::C => {
+                ("a CMake or an Arduino project holds C", "use `--to c`")
+            }
+            Self::Rust if project.is_some() && math == Math::Fast => (
+                "fast math needs hcpinn-core, and a project stands alone",
+                "leave out `--math fast`, or `--project`",
             ),
+            Self::StateSpace | Self::Fmu
+                if request.precision == Arithmetic::Fixed
+                    || math == Math::Fast
+                    || request.smallest =>
+            {
+                (
+                    "a state space or an FMU is for a simulator, so it has no integers, fast math or smallest network",
+                    "leave out `--precision fixed`, `--math fast` and `--smallest`",
+                )
+            }
             Self::Blob if !is_plain => (
                 "a blob holds a function in floats, so neither integers nor steps",
                 "use `--to c` or `--to rust`",

@@ -22,55 +22,116 @@ impl<'a, T: Real> Printer<'a, T> {
     /// All of them, with their tables and functions. Each routine's name begins with `run_`.
     pub fn source(code: &'a Code, is_c: bool) -> String {
         let literal = if is_c { c::literal::<T> } else { rust::literal::<T> };
-        let mut printer = Self { code, is_c, literal, tables: BTreeSet::new(), named: BTreeSet::new() };
+        let mut printer =
+            Self { code, is_c, literal, tables: BTreeSet::new(), named: BTreeSet::new() };
         let mut text = String::new();
         for function in &code.functions {
-            let (name, argument, result) = (function.name, function.argument, printer.value(function.result));
+            let (name, argument, result) =
+                (function.name, function.argument, printer.value(function.result));
             let body = printer.statements(&function.body, 1, 0);
             text += &match is_c {
-                true => format!("static $REAL $_{name}(const $REAL v{argument}) {{\n{body}    return {result};\n}}\n\n"),
-                false => format!("fn {name}(v{argument}: $REAL) -> $REAL {{\n{body}    {result}\n}}\n\n"),
+                true => format!(
+                    "static $REAL $_{name}(const $REAL v{argument}) {{\n{body}    return {result};\n}}\n\n"
+                ),
+                false => {
+                    format!("fn {name}(v{argument}: $REAL) -> $REAL {{\n{body}    {result}\n}}\n\n")
+                }
             };
         }
         code.routines.iter().for_each(|routine| text += &printer.routine(routine));
-        let tables = printer.tables.iter().map(|&at| (printer.name(at), code.arrays[at].entries.as_deref().unwrap_or_default()));
-        let tables = tables.chain((!code.tables.is_empty()).then(|| (if is_c { "$_tables" } else { "tables" }.into(), &code.tables[..])));
+        let tables = printer
+            .tables
+            .iter()
+            .map(|&at| (printer.name(at), code.arrays[at].entries.as_deref().unwrap_or_default()));
+        let tables = tables.chain(
+            (!code.tables.is_empty())
+                .then(|| (if is_c { "$_tables" } else { "tables" }.into(), &code.tables[..])),
+        );
         let tables = String::from_iter(tables.map(|(name, entries)| {
-            let (length, entries) = (entries.len(), list(&Vec::from_iter(entries.iter().copied().map(T::from_f64)), literal));
+            let (length, entries) = (
+                entries.len(),
+                list(&Vec::from_iter(entries.iter().copied().map(T::from_f64)), literal),
+            );
             match is_c {
-                true => format!("$_IN_FLASH static const $REAL {name}[{length}] = {{\n{entries}}};\n\n"),
+                true => {
+                    format!("$_IN_FLASH static const $REAL {name}[{length}] = {{\n{entries}}};\n\n")
+                }
                 false => format!("static {name}: [$REAL; {length}] = [\n{entries}];\n\n"),
             }
         }));
-        let helpers = if is_c { include_str!("templates/bits.c.in") } else { include_str!("templates/bits.rs.in") };
-        let is_called = |helper: &&str| ["power_of_two(", "exponent(", "table_find(", "table_pick("].iter().any(|name| helper.contains(name) && text.contains(name));
-        let helpers = String::from_iter(helpers.replace("\r\n", "\n").split("\n\n").filter(is_called).map(|it| format!("{}\n\n", it.trim_end())));
-        let (bits, fraction, bias) = if size_of::<T>() == 4 { (32, 23, 127) } else { (64, 52, 1023) };
-        let helpers = helpers.replace("$BITS", &bits.to_string()).replace("$FRACTION", &fraction.to_string()).replace("$BIAS", &bias.to_string());
+        let helpers = if is_c {
+            include_str!("templates/bits.c.in")
+        } else {
+            include_str!("templates/bits.rs.in")
+        };
+        let is_called = |helper: &&str| {
+            ["power_of_two(", "exponent(", "table_find(", "table_pick("]
+                .iter()
+                .any(|name| helper.contains(name) && text.contains(name))
+        };
+        let helpers = String::from_iter(
+            helpers
+                .replace("\r\n", "\n")
+                .split("\n\n")
+                .filter(is_called)
+                .map(|it| format!("{}\n\n", it.trim_end())),
+        );
+        let (bits, fraction, bias) =
+            if size_of::<T>() == 4 { (32, 23, 127) } else { (64, 52, 1023) };
+        let helpers = helpers
+            .replace("$BITS", &bits.to_string())
+            .replace("$FRACTION", &fraction.to_string())
+            .replace("$BIAS", &bias.to_string());
         tables + &helpers + &text
     }
 
     fn name(&self, array: usize) -> String {
         let found = &self.code.arrays[array];
-        format!("{}{}_{array}", if self.is_c && found.entries.is_some() { "$_" } else { "" }, found.name)
+        format!(
+            "{}{}_{array}",
+            if self.is_c && found.entries.is_some() { "$_" } else { "" },
+            found.name
+        )
     }
 
     fn routine(&mut self, Routine { name, parameters, scratch, body }: &Routine) -> String {
         self.named.clear();
         let body = self.statements(body, 1, 0);
-        let each = |arrays: &[usize]| Vec::from_iter(arrays.iter().map(|&at| (self.name(at), &self.code.arrays[at])));
+        let each = |arrays: &[usize]| {
+            Vec::from_iter(arrays.iter().map(|&at| (self.name(at), &self.code.arrays[at])))
+        };
         let (parameters, mut scratch) = (each(parameters), each(scratch));
         scratch.retain(|it| self.named.contains(&it.0));
         if self.is_c {
-            let signature = Vec::from_iter(parameters.iter().map(|(name, it)| format!("{}$REAL *{name}", if it.is_written { "" } else { "const " })));
-            let own = String::from_iter(scratch.iter().map(|(name, it)| format!("    $REAL {name}[{}];\n", it.length)));
+            let signature = Vec::from_iter(parameters.iter().map(|(name, it)| {
+                format!("{}$REAL *{name}", if it.is_written { "" } else { "const " })
+            }));
+            let own = String::from_iter(
+                scratch.iter().map(|(name, it)| format!("    $REAL {name}[{}];\n", it.length)),
+            );
             // A compiler warns of what is not used, or only written.
-            let idle = String::from_iter(parameters.iter().filter(|it| !self.named.contains(&it.0)).chain(&scratch).map(|(name, _)| format!("    (void){name};\n")));
-            return format!("static int $_run_{name}({}) {{\n    int status = 0;\n{own}{idle}{body}    return status;\n}}\n\n", signature.join(", "));
+            let idle = String::from_iter(
+                parameters
+                    .iter()
+                    .filter(|it| !self.named.contains(&it.0))
+                    .chain(&scratch)
+                    .map(|(name, _)| format!("    (void){name};\n")),
+            );
+            return format!(
+                "static int $_run_{name}({}) {{\n    int status = 0;\n{own}{idle}{body}    return status;\n}}\n\n",
+                signature.join(", ")
+            );
         }
-        let signature = Vec::from_iter(parameters.iter().map(|(name, it)| format!("{name}: &{}[$REAL; {}]", if it.is_written { "mut " } else { "" }, it.length)));
-        let own = String::from_iter(scratch.iter().map(|(name, it)| format!("    let {name}: &mut [$REAL; {0}] = &mut [0.0; {0}];\n", it.length)));
-        format!("fn run_{name}({}) -> u32 {{\n    let mut status = 0;\n{own}{body}    status\n}}\n\n", signature.join(", "))
+        let signature = Vec::from_iter(parameters.iter().map(|(name, it)| {
+            format!("{name}: &{}[$REAL; {}]", if it.is_written { "mut " } else { "" }, it.length)
+        }));
+        let own = String::from_iter(scratch.iter().map(|(name, it)| {
+            format!("    let {name}: &mut [$REAL; {0}] = &mut [0.0; {0}];\n", it.length)
+        }));
+        format!(
+            "fn run_{name}({}) -> u32 {{\n    let mut status = 0;\n{own}{body}    status\n}}\n\n",
+            signature.join(", ")
+        )
     }
 
     /// Within so many loops that have a counter. The last are printed first, so that a value which nothing reads is left out.
@@ -132,7 +193,9 @@ impl<'a, T: Real> Printer<'a, T> {
         match self.is_c {
             true if found.entries.is_some() => format!("$_READ({name}[{}])", spelt(index)),
             // The bound changes nothing, but shows the compiler that no index can panic.
-            false if index.strides != [0; 4] => format!("{name}[usize::min({}, {})]", spelt(index), found.length - 1),
+            false if index.strides != [0; 4] => {
+                format!("{name}[usize::min({}, {})]", spelt(index), found.length - 1)
+            }
             _ => format!("{name}[{}]", spelt(index)),
         }
     }
@@ -141,7 +204,9 @@ impl<'a, T: Real> Printer<'a, T> {
         let prefix = if self.is_c { "$_" } else { "" };
         match self.code.nodes[node] {
             Node::Constant(value) if value.is_nan() && self.is_c => "$_not_a_number()".into(),
-            Node::Constant(value) if value < 0.0 => format!("({})", (self.literal)(T::from_f64(value))),
+            Node::Constant(value) if value < 0.0 => {
+                format!("({})", (self.literal)(T::from_f64(value)))
+            }
             Node::Constant(value) => (self.literal)(T::from_f64(value)),
             Node::Local(local) => {
                 self.named.insert(format!("v{local}"));
@@ -149,7 +214,9 @@ impl<'a, T: Real> Printer<'a, T> {
             }
             Node::Element(array, index) => self.element(array, index),
             Node::Negated(a) => format!("(-{})", self.value(a)),
-            Node::Arithmetic('*', a, b) if self.is_c => format!("$_ROUNDED({} * {})", self.value(a), self.value(b)),
+            Node::Arithmetic('*', a, b) if self.is_c => {
+                format!("$_ROUNDED({} * {})", self.value(a), self.value(b))
+            }
             Node::Arithmetic(sign, a, b) => format!("({} {sign} {})", self.value(a), self.value(b)),
             Node::IfLess(all) => match (all.map(|it| self.value(it)), self.is_c) {
                 ([a, b, yes, no], true) => format!("({a} < {b} ? {yes} : {no})"),
@@ -159,9 +226,15 @@ impl<'a, T: Real> Printer<'a, T> {
             Node::Exponent(a) => format!("{prefix}exponent({})", self.value(a)),
             Node::Lookup(lookup, column, a) => {
                 let (name, a) = (format!("{lookup:?}").to_lowercase(), self.value(a));
-                if self.is_c { format!("$_table_{name}($_tables + {column}, {a})") } else { format!("table_{name}({column}, {a})") }
+                if self.is_c {
+                    format!("$_table_{name}($_tables + {column}, {a})")
+                } else {
+                    format!("table_{name}({column}, {a})")
+                }
             }
-            Node::Call(function, a) => format!("{prefix}{}({})", self.code.functions[function].name, self.value(a)),
+            Node::Call(function, a) => {
+                format!("{prefix}{}({})", self.code.functions[function].name, self.value(a))
+            }
         }
     }
 }
@@ -169,10 +242,20 @@ impl<'a, T: Real> Printer<'a, T> {
 /// What is added comes first, so that no partial sum is negative.
 fn spelt(Index { base, strides }: Index) -> String {
     let counters = strides.iter().enumerate().map(|(depth, &stride)| {
-        (stride, if stride.abs() == 1 { format!("i{depth}") } else { format!("{} * i{depth}", stride.abs()) })
+        (
+            stride,
+            if stride.abs() == 1 {
+                format!("i{depth}")
+            } else {
+                format!("{} * i{depth}", stride.abs())
+            },
+        )
     });
-    let mut terms = Vec::from_iter(counters.chain([(base, base.abs().to_string())]).filter(|term| term.0 != 0));
+    let mut terms =
+        Vec::from_iter(counters.chain([(base, base.abs().to_string())]).filter(|term| term.0 != 0));
     terms.sort_by_key(|term| term.0 < 0);
-    let sum = terms.into_iter().reduce(|sum, (sign, term)| (1, format!("{} {} {term}", sum.1, if sign < 0 { '-' } else { '+' })));
+    let sum = terms.into_iter().reduce(|sum, (sign, term)| {
+        (1, format!("{} {} {term}", sum.1, if sign < 0 { '-' } else { '+' }))
+    });
     sum.map_or("0".into(), |sum| sum.1)
 }

@@ -47,7 +47,9 @@ pub struct Basis {
 impl Slot {
     /// What its errors count against, or 0 while that is not known.
     pub fn size(&self) -> f64 {
-        Some(self.span.error_scale(self.span.magnitude())).filter(|size| size.is_normal()).unwrap_or(0.0)
+        Some(self.span.error_scale(self.span.magnitude()))
+            .filter(|size| size.is_normal())
+            .unwrap_or(0.0)
     }
 }
 
@@ -55,8 +57,14 @@ impl Basis {
     /// With no fields yet.
     pub fn new(symbols: &Symbols) -> Self {
         let problem = &symbols.form.fields;
-        let slot = |unknown, order: Option<usize>| Slot { unknown, order, states: usize::from(order.is_some()), span: Interval::of([]) };
-        let fields = problem.unknowns().ids().filter(|&it| !symbols.is_lumped(it)).map(|it| slot(it, None));
+        let slot = |unknown, order: Option<usize>| Slot {
+            unknown,
+            order,
+            states: usize::from(order.is_some()),
+            span: Interval::of([]),
+        };
+        let fields =
+            problem.unknowns().ids().filter(|&it| !symbols.is_lumped(it)).map(|it| slot(it, None));
         let lumped = symbols.form.lumped.iter().flat_map(|&(unknown, _)| {
             let has_a_rate = problem.start_rates.iter().any(|rate| rate.0 == unknown);
             (0..=usize::from(has_a_rate)).map(move |order| slot(unknown, Some(order)))
@@ -80,12 +88,17 @@ impl Basis {
     }
 
     pub fn lumped_state(&self, unknown: UnknownId, order: usize) -> Option<usize> {
-        let slot = self.slots.iter().position(|it| (it.unknown, it.order) == (unknown, Some(order)));
+        let slot =
+            self.slots.iter().position(|it| (it.unknown, it.order) == (unknown, Some(order)));
         slot.map(|slot| self.first_of(slot))
     }
 
     pub fn blocks(&self) -> Vec<Block> {
-        let block = |slot: &Slot| Block { states: slot.states, is_a_field: slot.order.is_none(), size: slot.size() };
+        let block = |slot: &Slot| Block {
+            states: slot.states,
+            is_a_field: slot.order.is_none(),
+            size: slot.size(),
+        };
         self.slots.iter().map(block).collect()
     }
 
@@ -95,7 +108,8 @@ impl Basis {
 
     /// Leaves what its fields miss of another, and returns their amounts as a state.
     pub fn take_out_of(&self, field: &mut [f64]) -> Vec<f64> {
-        let mut amounts: Vec<_> = self.fields.par_iter().with_min_len(8).map(|it| dot(it, field) / dot(it, it)).collect();
+        let mut amounts: Vec<_> =
+            self.fields.par_iter().with_min_len(8).map(|it| dot(it, field) / dot(it, it)).collect();
         self.fields.iter().zip(&amounts).for_each(|(it, amount)| add_scaled(field, -amount, it));
         amounts.resize(self.states(), 0.0);
         amounts
@@ -117,16 +131,24 @@ impl Basis {
         self.fields.insert(at, field);
         self.totals.insert(at, HashMap::new());
         let of_snapshots = self.snapshots.iter_mut().flat_map(|it| [&mut it.state, &mut it.rate]);
-        of_snapshots.chain(self.starts.iter_mut().map(|it| &mut it.1)).for_each(|state| state.insert(at, 0.0));
+        of_snapshots
+            .chain(self.starts.iter_mut().map(|it| &mut it.1))
+            .for_each(|state| state.insert(at, 0.0));
         &self.fields[at]
     }
 
     /// Takes those of some linear totals that it does not have yet.
     pub fn take_totals(&mut self, symbols: &Symbols, operator: &Operator, totals: &[Expr]) {
         let zeros = vec![0.0; operator.weights()];
-        let mut each = Vec::from_iter(self.totals.iter_mut().zip(&self.fields).chain([(&mut self.at_zero, &zeros)]));
-        let lacking = |known: &HashMap<Expr, f64>| Vec::from_iter(totals.iter().copied().filter(|it| !known.contains_key(it)));
-        while let Some(wanted) = each.iter().map(|it| lacking(it.0)).find(|wanted| !wanted.is_empty()) {
+        let mut each = Vec::from_iter(
+            self.totals.iter_mut().zip(&self.fields).chain([(&mut self.at_zero, &zeros)]),
+        );
+        let lacking = |known: &HashMap<Expr, f64>| {
+            Vec::from_iter(totals.iter().copied().filter(|it| !known.contains_key(it)))
+        };
+        while let Some(wanted) =
+            each.iter().map(|it| lacking(it.0)).find(|wanted| !wanted.is_empty())
+        {
             let reader = Reader::new(&symbols.form.fields, &wanted);
             each.par_iter_mut().filter(|it| lacking(it.0) == wanted).for_each(|(known, field)| {
                 known.extend(wanted.iter().copied().zip(operator.totals(&reader, field)));

@@ -89,33 +89,56 @@ impl Symbols<'_> {
     }
 
     /// `places` are some of that kind.
-    pub fn integrands(&self, kind: &SiteKind, places: &Points, factors: &mut Factors) -> Integrands {
+    pub fn integrands(
+        &self,
+        kind: &SiteKind,
+        places: &Points,
+        factors: &mut Factors,
+    ) -> Integrands {
         let (graph, axes) = (self.graph, self.coordinates);
-        let lowered = |roots: &[Expr]| Vec::from_iter(roots.iter().map(|&it| graph.one_sided(self.lowered(it), axes)));
+        let lowered = |roots: &[Expr]| {
+            Vec::from_iter(roots.iter().map(|&it| graph.one_sided(self.lowered(it), axes)))
+        };
         let (equations, conditions) = (lowered(&kind.equations), lowered(&kind.conditions));
         let (mut densities, mut held, mut held_values) = (Vec::new(), Vec::new(), Vec::new());
-        let of_fields = equations.chunks(axes + 1).enumerate().filter(|it| !self.is_lumped(UnknownId::at(it.0)));
+        let of_fields = equations
+            .chunks(axes + 1)
+            .enumerate()
+            .filter(|it| !self.is_lumped(UnknownId::at(it.0)));
         for (unknown, parts) in of_fields.filter(|_| kind.place == SitePlace::Inside) {
-            densities.extend((0..=axes).map(|at| (Term::of(unknown, (at + 1) % (axes + 1)), parts[at])));
+            densities
+                .extend((0..=axes).map(|at| (Term::of(unknown, (at + 1) % (axes + 1)), parts[at])));
         }
         for condition in conditions {
             let terms = self.terms_in(&[condition]);
-            let mut sloping = Vec::from_iter(terms.iter().filter(|it| it.part > 0).map(|it| it.unknown));
+            let mut sloping =
+                Vec::from_iter(terms.iter().filter(|it| it.part > 0).map(|it| it.unknown));
             sloping.dedup();
             match (&sloping[..], &terms[..]) {
                 (&[unknown], _) => {
-                    let flux = self.given_flux(unknown, &equations[unknown * (axes + 1)..][..axes], condition, places);
+                    let flux = self.given_flux(
+                        unknown,
+                        &equations[unknown * (axes + 1)..][..axes],
+                        condition,
+                        places,
+                    );
                     densities.push((Term::of(unknown, 0), graph.neg(flux)));
                     let beyond = Term::of(unknown + self.form.fields.unknowns().len(), 0);
                     densities.extend((kind.place == SitePlace::Contact).then_some((beyond, flux)));
                 }
                 ([], &[term]) if !term.is_of_rates => {
                     let leaf = self.leaf_of(term);
-                    let [rest, slope] = [graph.without(condition, |it| it == leaf), graph.partial(condition, leaf)];
+                    let [rest, slope] =
+                        [graph.without(condition, |it| it == leaf), graph.partial(condition, leaf)];
                     for Piece { factor, local } in self.pieces(graph.neg(graph.div(rest, slope))) {
-                        let is_plain = !self.holds_a_number(local) && self.terms_in(&[local]).is_empty();
+                        let is_plain =
+                            !self.holds_a_number(local) && self.terms_in(&[local]).is_empty();
                         held.push((term.unknown, numbered(&mut factors.of_liftings, factor)));
-                        held_values.push(if is_plain { local } else { self.refuse("a held value that is no sum of signals times shapes") });
+                        held_values.push(if is_plain {
+                            local
+                        } else {
+                            self.refuse("a held value that is no sum of signals times shapes")
+                        });
                     }
                 }
                 _ => drop(self.refuse("a condition that binds several fields, or their slopes")),
@@ -123,12 +146,22 @@ impl Symbols<'_> {
         }
         let (mut products, mut coefficients, mut sampled) = (Vec::new(), Vec::new(), Vec::new());
         for (test, density) in densities {
-            let (affine, rest): (Vec<_>, Vec<_>) = self.pieces(density).into_iter().partition(|it| self.is_affine(it.local));
+            let (affine, rest): (Vec<_>, Vec<_>) =
+                self.pieces(density).into_iter().partition(|it| self.is_affine(it.local));
             for Piece { factor, local } in affine {
-                let slopes = self.terms_in(&[local]).into_iter().map(|it| (Some(it), graph.partial(local, self.leaf_of(it))));
+                let slopes = self
+                    .terms_in(&[local])
+                    .into_iter()
+                    .map(|it| (Some(it), graph.partial(local, self.leaf_of(it))));
                 let given = graph.without(local, |leaf| matches!(leaf, Leaf::Unknown(..)));
-                for (trial, coefficient) in slopes.chain([(None, given)]).filter(|it| !graph.is_zero(it.1)) {
-                    products.push(Product { factor: numbered(&mut factors.of_products, factor), test, trial });
+                for (trial, coefficient) in
+                    slopes.chain([(None, given)]).filter(|it| !graph.is_zero(it.1))
+                {
+                    products.push(Product {
+                        factor: numbered(&mut factors.of_products, factor),
+                        test,
+                        trial,
+                    });
                     coefficients.push(coefficient);
                 }
             }
@@ -136,10 +169,16 @@ impl Symbols<'_> {
             sampled.extend((!rest.is_empty()).then_some((test, sum)));
         }
         let roots = Vec::from_iter(sampled.iter().map(|it| it.1));
-        let terms = Vec::from_iter(self.terms_in(&roots).into_iter().map(|it| (it, graph.leaf(self.leaf_of(it)))));
+        let terms = Vec::from_iter(
+            self.terms_in(&roots).into_iter().map(|it| (it, graph.leaf(self.leaf_of(it)))),
+        );
         let numbers = self.numbers_in(&roots);
-        let with_slopes = sampled.iter().flat_map(|&(test, root)| [root, graph.partial(root, self.leaf_of(test.leading()))]);
-        let inputs = Vec::from_iter(self.place().into_iter().chain(terms.iter().map(|it| it.1)).chain(numbers.clone()));
+        let with_slopes = sampled
+            .iter()
+            .flat_map(|&(test, root)| [root, graph.partial(root, self.leaf_of(test.leading()))]);
+        let inputs = Vec::from_iter(
+            self.place().into_iter().chain(terms.iter().map(|it| it.1)).chain(numbers.clone()),
+        );
         Integrands {
             products,
             coefficients: graph.compile(&coefficients, &self.place()),
@@ -153,7 +192,8 @@ impl Symbols<'_> {
     }
 
     pub fn numbers_in(&self, roots: &[Expr]) -> Vec<Expr> {
-        let numbers = self.graph.leaves(roots).into_iter().filter(|it| matches!(it, Leaf::Channel(_)));
+        let numbers =
+            self.graph.leaves(roots).into_iter().filter(|it| matches!(it, Leaf::Channel(_)));
         numbers.map(|leaf| self.graph.leaf(leaf)).collect()
     }
 
@@ -161,9 +201,14 @@ impl Symbols<'_> {
     fn given_flux(&self, unknown: usize, flux: &[Expr], condition: Expr, places: &Points) -> Expr {
         let graph = self.graph;
         let along_the_normal = |part: &dyn Fn(usize) -> Expr| {
-            graph.sum((0..self.coordinates).map(|axis| graph.mul(graph.leaf(Leaf::Outward(axis)), part(axis))))
+            graph.sum(
+                (0..self.coordinates)
+                    .map(|axis| graph.mul(graph.leaf(Leaf::Outward(axis)), part(axis))),
+            )
         };
-        let slope = |root| along_the_normal(&|axis| graph.partial(root, self.leaf_of(Term::of(unknown, axis + 1))));
+        let slope = |root| {
+            along_the_normal(&|axis| graph.partial(root, self.leaf_of(Term::of(unknown, axis + 1))))
+        };
         let outward = along_the_normal(&|axis| flux[axis]);
         // A conductivity that both have cancels, and so do the slopes unless it differs between directions.
         let ratio = graph.div(slope(outward), slope(condition));
@@ -175,35 +220,56 @@ impl Symbols<'_> {
     }
 
     /// With a value for each leaf that it does not truly depend on at these places, beside a size.
-    fn without_idle_leaves(&self, [root, size]: [Expr; 2], places: &Points, value: impl Fn(Leaf) -> Option<f64>) -> Expr {
+    fn without_idle_leaves(
+        &self,
+        [root, size]: [Expr; 2],
+        places: &Points,
+        value: impl Fn(Leaf) -> Option<f64>,
+    ) -> Expr {
         let (graph, place) = (self.graph, self.place());
-        let all = graph.leaves(&[root, size]).into_iter().filter(|&it| !place.contains(&graph.leaf(it)));
+        let all =
+            graph.leaves(&[root, size]).into_iter().filter(|&it| !place.contains(&graph.leaf(it)));
         let all = Vec::from_iter(all);
-        let inputs = Vec::from_iter(place.iter().copied().chain(all.iter().map(|&it| graph.leaf(it))));
+        let inputs =
+            Vec::from_iter(place.iter().copied().chain(all.iter().map(|&it| graph.leaf(it))));
         let program = graph.compile(&[root, size], &inputs);
         // Values of many sizes, as the expression may switch or have none at some.
         const SIZES: [f64; 4] = [0.37, 7.3, 61.0, 430.0];
         let at = |moved: Option<usize>| {
-            program.evaluate(&Points::from_fn(inputs.len(), SIZES.len() * places.count(), |row, column| {
-                match column.checked_sub(place.len()) {
+            program.evaluate(&Points::from_fn(
+                inputs.len(),
+                SIZES.len() * places.count(),
+                |row, column| match column.checked_sub(place.len()) {
                     None => places.point(row / SIZES.len())[column],
-                    Some(leaf) => SIZES[row % SIZES.len()] * if moved == Some(leaf) { 1.9 } else { 1.0 + 0.1 * leaf as f64 / all.len() as f64 },
-                }
-            }))
+                    Some(leaf) => {
+                        SIZES[row % SIZES.len()]
+                            * if moved == Some(leaf) {
+                                1.9
+                            } else {
+                                1.0 + 0.1 * leaf as f64 / all.len() as f64
+                            }
+                    }
+                },
+            ))
         };
         let base = at(None);
         let is_idle = |leaf: usize| {
             let each = base.chunks(2).zip(at(Some(leaf)).into_iter().step_by(2));
             let told = Vec::from_iter(each.filter(|(base, moved)| (base[0] + moved).is_finite()));
-            !told.is_empty() && told.iter().all(|(base, moved)| (moved - base[0]).abs() <= IDLE * (base[0].abs() + base[1].abs()))
+            !told.is_empty()
+                && told.iter().all(|(base, moved)| {
+                    (moved - base[0]).abs() <= IDLE * (base[0].abs() + base[1].abs())
+                })
         };
         let changed = graph.substitute(root, |leaf| {
             let constant = graph.constant(value(leaf)?);
             is_idle(all.iter().position(|&it| it == leaf)?).then_some(constant)
         });
-        let values = graph.compile(&[changed], &inputs).evaluate(&Points::from_fn(inputs.len(), places.count(), |row, column| {
-            places.point(row).get(column).copied().unwrap_or(SIZES[0])
-        }));
+        let values = graph.compile(&[changed], &inputs).evaluate(&Points::from_fn(
+            inputs.len(),
+            places.count(),
+            |row, column| places.point(row).get(column).copied().unwrap_or(SIZES[0]),
+        ));
         if values.iter().all(|value| value.is_finite()) { changed } else { root }
     }
 }

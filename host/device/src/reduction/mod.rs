@@ -101,11 +101,17 @@ impl<'a> Plan<'a> {
     /// Whether it is one field that is only conducted and stored.
     pub fn is_symmetric(&self) -> bool {
         let weak_form = self.statement.as_ref().and_then(|it| it.weak_form.as_ref().ok());
-        self.form.fields.unknowns().len() == 1 && self.form.exchanged.is_empty() && weak_form.is_some_and(|it| !it.has_a_drift)
+        self.form.fields.unknowns().len() == 1
+            && self.form.exchanged.is_empty()
+            && weak_form.is_some_and(|it| !it.has_a_drift)
     }
 
     /// Making it shows whatever keeps a problem from being reduced.
-    fn untrained(problem: &Problem, form: &DeviceForm, statement: Option<&Statement>) -> Result<Reduced> {
+    fn untrained(
+        problem: &Problem,
+        form: &DeviceForm,
+        statement: Option<&Statement>,
+    ) -> Result<Reduced> {
         struct Unwatched;
         impl Watcher for Unwatched {
             fn progress(&self, _: Progress) {}
@@ -114,21 +120,33 @@ impl<'a> Plan<'a> {
             }
         }
         let refuse = |obstacle| problem.beyond_a_device(obstacle);
-        let discretised = statement.map(|it| it.discretised(&form.fields.fitted_values())).transpose().map_err(refuse)?;
+        let discretised = statement
+            .map(|it| it.discretised(&form.fields.fitted_values()))
+            .transpose()
+            .map_err(refuse)?;
         let (grid, work) = (discretised.as_ref().map(|it| it.first_grid()), &Work::default());
-        let operator = discretised.as_ref().zip(grid.as_ref()).map(|(it, grid)| it.on(grid, 0.0, (work, &Unwatched)));
+        let operator = discretised
+            .as_ref()
+            .zip(grid.as_ref())
+            .map(|(it, grid)| it.on(grid, 0.0, (work, &Unwatched)));
         let operator = operator.transpose().map_err(|ending| match ending {
-            Ending::OutOfMemory => Error::input("the first elements of this part do not fit in the memory")
-                .help("allow more with `--max-memory`, or use the part's symmetry"),
+            Ending::OutOfMemory => {
+                Error::input("the first elements of this part do not fit in the memory")
+                    .help("allow more with `--max-memory`, or use the part's symmetry")
+            }
             _ => refuse("a boundary where its conditions give neither a value nor a flux"),
         })?;
         let (symbols, ranges) = (Symbols::new(form), Ranges::of_fitted(problem));
-        let mut training = Training::new(problem, &symbols, operator.as_ref(), &ranges, (work, FIRST_AIM));
+        let mut training =
+            Training::new(problem, &symbols, operator.as_ref(), &ranges, (work, FIRST_AIM));
         let reduced = training.assembled(&training.observed()).reduced;
         if let Some(obstacle) = symbols.obstacle.take() {
             return Err(refuse(obstacle));
         }
-        let error = || Error::input("a term of this problem has no value at its start").help("check each root, logarithm and quotient there");
+        let error = || {
+            Error::input("a term of this problem has no value at its start")
+                .help("check each root, logarithm and quotient there")
+        };
         reduced.is_finite().then_some(reduced).ok_or_else(error)
     }
 
@@ -144,10 +162,19 @@ impl<'a> Plan<'a> {
         let mut aim = if grid.is_some() { FIRST_AIM } else { AIM_WITHOUT_FIELDS };
         let shortfall = loop {
             let before = work.spent();
-            let operator = discretised.as_ref().zip(grid.as_ref()).map(|(it, grid)| it.on(grid, aim, (work, watcher))).transpose();
+            let operator = discretised
+                .as_ref()
+                .zip(grid.as_ref())
+                .map(|(it, grid)| it.on(grid, aim, (work, watcher)))
+                .transpose();
             let made = operator.and_then(|operator| {
-                watcher.progress(Progress { tiles: operator.as_ref().map_or(1, Operator::cells), tolerance: aim, time: None });
-                let mut training = Training::new(self.problem, symbols, operator.as_ref(), ranges, (work, aim));
+                watcher.progress(Progress {
+                    tiles: operator.as_ref().map_or(1, Operator::cells),
+                    tolerance: aim,
+                    time: None,
+                });
+                let mut training =
+                    Training::new(self.problem, symbols, operator.as_ref(), ranges, (work, aim));
                 // No two rounds share a course.
                 training.drawn = 1024 * all.len();
                 Made::by(training, watcher)
@@ -156,22 +183,36 @@ impl<'a> Plan<'a> {
                 Ok(made) => made,
                 Err(ending) => break Some(Shortfall::Ended(ending)),
             };
-            let is_rougher = |other: &&Made| other.roughness() >= ROUGHER * made.roughness() && other.aim >= ROUGHER * made.aim;
+            let is_rougher = |other: &&Made| {
+                other.roughness() >= ROUGHER * made.roughness() && other.aim >= ROUGHER * made.aim
+            };
             let rougher = if finer.is_none() { Some(&made) } else { all.iter().rfind(is_rougher) };
             let latest = self.judged(&made, rougher, ranges, work);
             let breakdown = made.courses.iter().find_map(|course| course.breakdown.clone());
             let (is_blind, error) = (made.round.of_the_elements.is_infinite(), latest.error);
-            aim = (OF_THE_ELEMENTS * made.round.of_the_elements).clamp(OF_THE_LAST[0] * aim, OF_THE_LAST[1] * aim);
+            aim = (OF_THE_ELEMENTS * made.round.of_the_elements)
+                .clamp(OF_THE_LAST[0] * aim, OF_THE_LAST[1] * aim);
             all.push(made);
-            best = Some(best.filter(|_| error.is_infinite() && breakdown.is_none() && !is_blind).unwrap_or(latest));
-            let allowance = ALLOWANCES.iter().find(|it| error > it.0.max(enough)).map_or(0.0, |it| it.1);
-            let is_worth_more = work.spent() + GROWTH[usize::from(self.form.fields.domain.coordinates() == 1)] * (work.spent() - before) < allowance * self.problem.training.budget.effort;
+            best = Some(
+                best.filter(|_| error.is_infinite() && breakdown.is_none() && !is_blind)
+                    .unwrap_or(latest),
+            );
+            let allowance =
+                ALLOWANCES.iter().find(|it| error > it.0.max(enough)).map_or(0.0, |it| it.1);
+            let is_worth_more = work.spent()
+                + GROWTH[usize::from(self.form.fields.domain.coordinates() == 1)]
+                    * (work.spent() - before)
+                < allowance * self.problem.training.budget.effort;
             // The first elements may be too coarse to tell.
             match breakdown {
-                Some(inputs) if all.len() > 1 || finer.is_none() => break Some(Shortfall::Breakdown(inputs)),
+                Some(inputs) if all.len() > 1 || finer.is_none() => {
+                    break Some(Shortfall::Breakdown(inputs));
+                }
                 _ if is_blind && all.len() > 1 => break Some(Shortfall::Blind),
                 _ if finer.is_none() || allowance == 0.0 => break None,
-                _ if !is_worth_more || all.len() == MOST_ROUNDS => break Some(Shortfall::Ended(Ending::Enough)),
+                _ if !is_worth_more || all.len() == MOST_ROUNDS => {
+                    break Some(Shortfall::Ended(Ending::Enough));
+                }
                 _ => grid = finer,
             }
         };
@@ -182,23 +223,51 @@ impl<'a> Plan<'a> {
             spans: vec![[0.0; 2]; self.form.observed.len()],
             errors: Vec::new(),
         };
-        let (device, error) = best.map_or_else(|| (untrained(), f64::INFINITY), |best| (best.device, best.error));
+        let (device, error) =
+            best.map_or_else(|| (untrained(), f64::INFINITY), |best| (best.device, best.error));
         Reduction { device, error, rounds: all.iter().map(|made| made.round).collect(), shortfall }
     }
 
     /// The rougher one takes longer steps too.
-    fn judged(&self, made: &Made, rougher: Option<&Made>, ranges: &Ranges, work: &Work) -> Reduction {
+    fn judged(
+        &self,
+        made: &Made,
+        rougher: Option<&Made>,
+        ranges: &Ranges,
+        work: &Work,
+    ) -> Reduction {
         let moments = courses::moments(&made.courses);
-        let span = |at: usize| Some(Interval::of(moments.clone().map(|it| it.observed[at]))).filter(|it| it.width().is_finite());
-        let spans = Vec::from_iter((0..self.form.observed.len()).map(|at| span(at).unwrap_or(Interval::of([0.0]))));
-        let is_sound = made.round.of_the_elements.is_finite() && moments.clone().next().is_some() && made.courses.iter().all(|it| it.breakdown.is_none());
+        let span = |at: usize| {
+            Some(Interval::of(moments.clone().map(|it| it.observed[at])))
+                .filter(|it| it.width().is_finite())
+        };
+        let spans = Vec::from_iter(
+            (0..self.form.observed.len()).map(|at| span(at).unwrap_or(Interval::of([0.0]))),
+        );
+        let is_sound = made.round.of_the_elements.is_finite()
+            && moments.clone().next().is_some()
+            && made.courses.iter().all(|it| it.breakdown.is_none());
         let errors = rougher.filter(|_| is_sound).map(|rougher| {
-            let (again, differences) = courses::compared(&made.courses, &rougher.equations, spans.len(), 10.0 * IN_TIME * made.aim);
+            let (again, differences) = courses::compared(
+                &made.courses,
+                &rougher.equations,
+                spans.len(),
+                10.0 * IN_TIME * made.aim,
+            );
             work.add(again.iter().map(|course| course.work).sum());
-            let floor = |span: &Interval| (made.round.correction.max(IN_TIME * made.aim) * error_scale(*span)).max(1e-13 * span.magnitude());
-            Vec::from_iter(differences.into_iter().zip(&spans).map(|(difference, span)| difference.max(floor(span))))
+            let floor = |span: &Interval| {
+                (made.round.correction.max(IN_TIME * made.aim) * error_scale(*span))
+                    .max(1e-13 * span.magnitude())
+            };
+            Vec::from_iter(
+                differences
+                    .into_iter()
+                    .zip(&spans)
+                    .map(|(difference, span)| difference.max(floor(span))),
+            )
         });
-        let errors = errors.filter(|all| all.iter().all(|error| error.is_finite())).unwrap_or_default();
+        let errors =
+            errors.filter(|all| all.iter().all(|error| error.is_finite())).unwrap_or_default();
         let relative = errors.iter().zip(&spans).map(|(error, &span)| error / error_scale(span));
         let mut reduced: Reduced = made.equations.reduced.clone();
         for (at, limit) in reduced.limits.iter_mut().enumerate().filter(|it| !it.1.is_declared) {
@@ -206,9 +275,15 @@ impl<'a> Plan<'a> {
                 let state = made.equations.start(&it.inputs);
                 made.equations.watched(&it.inputs, &state, &it.rate)[0][2 * at..][..2].to_vec()
             });
-            let seen = Interval::of(moments.clone().flat_map(|it| &it.bounded[2 * at..][..2]).copied().chain(start));
+            let seen = Interval::of(
+                moments.clone().flat_map(|it| &it.bounded[2 * at..][..2]).copied().chain(start),
+            );
             let margin = BEYOND_THE_SEEN * seen.width().max(1e-3 * error_scale(seen));
-            limit.range = if margin.is_finite() && seen.width() >= 0.0 { [seen.low - margin, seen.high + margin] } else { limit.range };
+            limit.range = if margin.is_finite() && seen.width() >= 0.0 {
+                [seen.low - margin, seen.high + margin]
+            } else {
+                limit.range
+            };
         }
         Reduction {
             error: relative.reduce(f64::max).unwrap_or(f64::INFINITY),
@@ -227,16 +302,26 @@ impl<'a> Plan<'a> {
 
 impl Made {
     /// With the grid for the next round, if there are elements.
-    fn by(mut training: Training, watcher: &dyn Watcher) -> std::result::Result<(Self, Option<Grid>), Ending> {
+    fn by(
+        mut training: Training,
+        watcher: &dyn Watcher,
+    ) -> std::result::Result<(Self, Option<Grid>), Ending> {
         let correction = training.enrich(watcher)?;
         let observed = training.observed();
         let assembled = training.assembled(&observed);
-        (training.symbols.obstacle.borrow().is_none() && assembled.reduced.is_finite()).then_some(()).ok_or(Ending::Stalled)?;
+        (training.symbols.obstacle.borrow().is_none() && assembled.reduced.is_finite())
+            .then_some(())
+            .ok_or(Ending::Stalled)?;
         let equations = Equations::new(training.symbols.graph, assembled.reduced.clone());
         let courses = training.follow(&equations, training.ranges.corners());
         let refined = training.operator.map(|operator| {
-            let snapshots = training.chosen(&courses, MEASURED).into_iter().chain(training.basis.snapshots.last().cloned());
-            operator.refined(&Vec::from_iter(snapshots.map(|it| training.field_state(&assembled, &equations, &it))))
+            let snapshots = training
+                .chosen(&courses, MEASURED)
+                .into_iter()
+                .chain(training.basis.snapshots.last().cloned());
+            operator.refined(&Vec::from_iter(
+                snapshots.map(|it| training.field_state(&assembled, &equations, &it)),
+            ))
         });
         let round = Round {
             cells: training.operator.map_or(1, Operator::cells),

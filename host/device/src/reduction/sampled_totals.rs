@@ -49,24 +49,38 @@ impl Sampler<'_> {
 
     fn maximum(self, total: Expr, body: Expr) -> Expr {
         let Self { symbols, operator, basis, .. } = self;
-        let (graph, bounds, reader) = (symbols.graph, symbols.form.fields.domain.bounds(), self.reader(&[total]));
+        let (graph, bounds, reader) =
+            (symbols.graph, symbols.form.fields.domain.bounds(), self.reader(&[total]));
         let peaks = self.in_each_snapshot(|operator, field| operator.peak(&reader, field));
         let (mut places, mut readings) = (Vec::<Vec<f64>>::new(), Vec::new());
-        for ((value, place), snapshot) in peaks.into_iter().zip(&basis.snapshots).filter_map(|it| Some((it.0?, it.1))) {
-            let is_near = |other: &Vec<f64>| bounds.iter().zip(other).zip(&place).all(|((all, a), b)| (a - b).abs() <= SAME_PLACE * all.width());
+        for ((value, place), snapshot) in
+            peaks.into_iter().zip(&basis.snapshots).filter_map(|it| Some((it.0?, it.1)))
+        {
+            let is_near = |other: &Vec<f64>| {
+                bounds
+                    .iter()
+                    .zip(other)
+                    .zip(&place)
+                    .all(|((all, a), b)| (a - b).abs() <= SAME_PLACE * all.width())
+            };
             if places.iter().any(is_near) {
                 continue;
             }
             let nudged = (0..1usize << bounds.len()).map(|corner| {
                 let along = bounds.iter().zip(&place).enumerate().map(|(axis, (all, at))| {
-                    (at + NUDGE * all.width() * if corner >> axis & 1 == 1 { 1.0 } else { -1.0 }).clamp(all.low, all.high)
+                    (at + NUDGE * all.width() * if corner >> axis & 1 == 1 { 1.0 } else { -1.0 })
+                        .clamp(all.low, all.high)
                 });
                 held(graph, &Vec::from_iter(along))
             });
             let nudged = Vec::from_iter(nudged);
-            let reader = self.reader(&Vec::from_iter(nudged.iter().map(|it| graph.at(body, it.clone()))));
-            let each = operator.totals(&reader, &basis.field(&snapshot.state)).into_iter().zip(nudged);
-            let best = each.filter(|it| it.0.is_finite()).min_by(|a, b| (a.0 - value).abs().total_cmp(&(b.0 - value).abs()));
+            let reader =
+                self.reader(&Vec::from_iter(nudged.iter().map(|it| graph.at(body, it.clone()))));
+            let each =
+                operator.totals(&reader, &basis.field(&snapshot.state)).into_iter().zip(nudged);
+            let best = each
+                .filter(|it| it.0.is_finite())
+                .min_by(|a, b| (a.0 - value).abs().total_cmp(&(b.0 - value).abs()));
             readings.extend(best.map(|(_, point)| symbols.at(symbols.lowered(body), &point)));
             places.push(place);
         }
@@ -80,28 +94,48 @@ impl Sampler<'_> {
         let (mut body, mut places) = (total, places.to_vec());
         let is_on_a_surface = |place: &Vec<f64>| place[2 * axes..].iter().any(|&part| part != 0.0);
         // Each line or plane of the nest keeps the points to where it is.
-        while let [(leaf, nonlocal)] = &graph.nonlocals_in(&[body])[..] && *leaf == body {
+        while let [(leaf, nonlocal)] = &graph.nonlocals_in(&[body])[..]
+            && *leaf == body
+        {
             match &nonlocal.over {
                 Over::Point(held) => held.iter().for_each(|&(axis, at)| {
-                    places.iter_mut().for_each(|it| it[axis] = graph.as_constant(at).unwrap_or(it[axis]))
+                    places
+                        .iter_mut()
+                        .for_each(|it| it[axis] = graph.as_constant(at).unwrap_or(it[axis]))
                 }),
                 Over::Line(line) if line.level.is_some() => places.retain(is_on_a_surface),
-                Over::Mesh(over) if over.place != MeshPlace::Volume => places.retain(is_on_a_surface),
+                Over::Mesh(over) if over.place != MeshPlace::Volume => {
+                    places.retain(is_on_a_surface)
+                }
                 _ => {}
             }
             body = nonlocal.body;
         }
-        let points = places.iter().step_by(places.len() / MOST_CANDIDATES + 1).map(|it| held(graph, &it[..axes]));
+        let points = places
+            .iter()
+            .step_by(places.len() / MOST_CANDIDATES + 1)
+            .map(|it| held(graph, &it[..axes]));
         let points = Vec::from_iter(points);
-        if points.is_empty() || graph.leaves(&[body]).iter().any(|it| matches!(it, hcpinn_problem::expr::Leaf::Outward(_))) {
+        if points.is_empty()
+            || graph
+                .leaves(&[body])
+                .iter()
+                .any(|it| matches!(it, hcpinn_problem::expr::Leaf::Outward(_)))
+        {
             return symbols.refuse("a normal in a total that is not linear");
         }
-        let reader = self.reader(&Vec::from_iter(points.iter().map(|it| graph.at(body, it.clone())).chain([total])));
-        let mut columns = crate::dense::transposed(&self.in_each_snapshot(|operator, field| operator.totals(&reader, field)));
+        let reader = self.reader(&Vec::from_iter(
+            points.iter().map(|it| graph.at(body, it.clone())).chain([total]),
+        ));
+        let mut columns = crate::dense::transposed(
+            &self.in_each_snapshot(|operator, field| operator.totals(&reader, field)),
+        );
         let target = columns.pop().unwrap_or_default();
         columns.iter_mut().filter(|it| !norm(it).is_finite()).for_each(|column| column.fill(0.0));
         let varying = hcpinn_algebra::spread(target.iter().copied()) * (target.len() as f64).sqrt();
         let rule = cubature::choose(&columns, &target, 0.03 * aim * varying, MOST_POINTS);
-        graph.sum(rule.into_iter().map(|(at, weight)| graph.scale(weight, symbols.at(body, &points[at]))))
+        graph.sum(
+            rule.into_iter().map(|(at, weight)| graph.scale(weight, symbols.at(body, &points[at]))),
+        )
     }
 }

@@ -63,7 +63,9 @@ pub fn run(program: &Program, inputs: &[&[f64]], width: usize) -> Vec<Vec<f64>> 
         &[value] => lanes.fill(value),
         values => lanes.copy_from_slice(values),
     });
-    (0..program.outputs.len()).map(|output| program.output(output, width, &slots).to_vec()).collect()
+    (0..program.outputs.len())
+        .map(|output| program.output(output, width, &slots).to_vec())
+        .collect()
 }
 
 fn add_matrix(sum: &mut Matrix<f64>, term: &Matrix<f64>) {
@@ -95,7 +97,10 @@ impl Galerkin<'_> {
     fn zeros(self) -> Sums {
         let with = |columns: usize| Matrix::zeros(self.fields.len(), columns);
         Sums {
-            matrices: vec![[(); 2].map(|()| with(self.fields.len() + self.liftings)); self.factors + 1],
+            matrices: vec![
+                [(); 2].map(|()| with(self.fields.len() + self.liftings));
+                self.factors + 1
+            ],
             loads: with(self.factors),
             sampled: with(self.snapshots.amounts[0].rows()),
             candidates: Vec::new(),
@@ -105,29 +110,45 @@ impl Galerkin<'_> {
     fn add_cell(self, sums: &mut Sums, cell: usize) {
         let held = |kind: usize, located: &Located, normal: &[Vec<f64>]| {
             let Integrands { held, held_values, .. } = &self.kinds[kind];
-            let each = held.iter().zip(run(held_values, &place_of(located, normal), normal[0].len()));
+            let each =
+                held.iter().zip(run(held_values, &place_of(located, normal), normal[0].len()));
             each.map(|(&(unknown, lifting), values)| Held { unknown, lifting, values }).collect()
         };
-        let (sites, stabilisation) = self.operator.sampled(cell, (self.fields, self.liftings), &held);
+        let (sites, stabilisation) =
+            self.operator.sampled(cell, (self.fields, self.liftings), &held);
         add_matrix(&mut sums.matrices[self.factors][0], &stabilisation);
         for site in &sites {
             let (kind, points) = (&self.kinds[site.kind], site.weights.len());
             let place = place_of(&site.located, &site.normal);
-            for (product, coefficients) in kind.products.iter().zip(run(&kind.coefficients, &place, points)) {
+            for (product, coefficients) in
+                kind.products.iter().zip(run(&kind.coefficients, &place, points))
+            {
                 self.add_product(sums, site, product, &coefficients);
             }
             let sampled = self.add_sampled(sums, site);
             // The golden ratio spreads them evenly, with no pattern that a grid could share.
             let wanted = (CANDIDATES / self.operator.cells() / sites.len()).max(1);
-            let spread = (0..wanted).map(|at| (((at + cell) as f64 * 0.618_033_988_75).fract() * points as f64) as usize);
-            let chosen: std::collections::BTreeSet<_> = if wanted >= points { (0..points).collect() } else { spread.collect() };
+            let spread = (0..wanted).map(|at| {
+                (((at + cell) as f64 * 0.618_033_988_75).fract() * points as f64) as usize
+            });
+            let chosen: std::collections::BTreeSet<_> =
+                if wanted >= points { (0..points).collect() } else { spread.collect() };
             sums.candidates.extend(chosen.into_iter().map(|point| {
-                let column = |matrix: &Matrix<f64>| Vec::from_iter((0..matrix.rows()).map(|row| matrix.row(row)[point]));
+                let column = |matrix: &Matrix<f64>| {
+                    Vec::from_iter((0..matrix.rows()).map(|row| matrix.row(row)[point]))
+                };
                 Candidate {
                     kind: site.kind,
                     place: place.iter().map(|values| values[point]).collect(),
-                    terms: site.terms.iter().map(|parts| parts.iter().map(column).collect()).collect(),
-                    sampled: sampled.iter().map(|(slopes, left)| (slopes[point], column(left))).collect(),
+                    terms: site
+                        .terms
+                        .iter()
+                        .map(|parts| parts.iter().map(column).collect())
+                        .collect(),
+                    sampled: sampled
+                        .iter()
+                        .map(|(slopes, left)| (slopes[point], column(left)))
+                        .collect(),
                 }
             }));
         }
@@ -137,15 +158,23 @@ impl Galerkin<'_> {
     fn tested(self, site: &SiteSamples, test: Term, values: Option<&[f64]>) -> Matrix<f64> {
         let mut tested = Matrix::zeros(self.fields.len(), site.weights.len());
         let each = site.weights.iter().enumerate();
-        let weights = Vec::from_iter(each.map(|(point, weight)| weight * values.map_or(1.0, |it| it[point])));
+        let weights =
+            Vec::from_iter(each.map(|(point, weight)| weight * values.map_or(1.0, |it| it[point])));
         for row in 0..tested.rows() {
-            let each = tested.row_mut(row).iter_mut().zip(site.terms[test.unknown][test.part].row(row));
+            let each =
+                tested.row_mut(row).iter_mut().zip(site.terms[test.unknown][test.part].row(row));
             each.zip(&weights).for_each(|((entry, term), weight)| *entry = term * weight);
         }
         tested
     }
 
-    fn add_product(self, sums: &mut Sums, site: &SiteSamples, product: &Product, coefficients: &[f64]) {
+    fn add_product(
+        self,
+        sums: &mut Sums,
+        site: &SiteSamples,
+        product: &Product,
+        coefficients: &[f64],
+    ) {
         if coefficients.iter().all(|&coefficient| coefficient == 0.0) {
             return;
         }
@@ -153,9 +182,16 @@ impl Galerkin<'_> {
         match product.trial {
             Some(Term { unknown, part, is_of_rates }) => {
                 let sum = sums.matrices[product.factor][usize::from(is_of_rates)].view_mut();
-                gemm(sum, Update::Add, tested.view(), site.terms[unknown][part].view().transposed());
+                gemm(
+                    sum,
+                    Update::Add,
+                    tested.view(),
+                    site.terms[unknown][part].view().transposed(),
+                );
             }
-            None => (0..tested.rows()).for_each(|row| sums.loads.row_mut(row)[product.factor] += tested.row(row).iter().sum::<f64>()),
+            None => (0..tested.rows()).for_each(|row| {
+                sums.loads.row_mut(row)[product.factor] += tested.row(row).iter().sum::<f64>()
+            }),
         }
     }
 
@@ -163,31 +199,55 @@ impl Galerkin<'_> {
     /// points are sampled. For each integrand it returns that slope at each point, and what is left in each snapshot.
     fn add_sampled(self, sums: &mut Sums, site: &SiteSamples) -> Vec<(Vec<f64>, Matrix<f64>)> {
         let (kind, points) = (&self.kinds[site.kind], site.weights.len());
-        let count = if kind.sampled.is_empty() { return Vec::new() } else { self.snapshots.amounts[0].rows() };
+        let count = if kind.sampled.is_empty() {
+            return Vec::new();
+        } else {
+            self.snapshots.amounts[0].rows()
+        };
         let in_snapshots = |term: Term| {
             let mut values = Matrix::zeros(count, points);
             let amounts = &self.snapshots.amounts[usize::from(term.is_of_rates)];
-            gemm(values.view_mut(), Update::Replace, amounts.view(), site.terms[term.unknown][term.part].view());
+            gemm(
+                values.view_mut(),
+                Update::Replace,
+                amounts.view(),
+                site.terms[term.unknown][term.part].view(),
+            );
             values
         };
         let terms = Vec::from_iter(kind.terms.iter().map(|term| in_snapshots(term.0)));
         let of_snapshot = |snapshot: usize| {
             let mut inputs = place_of(&site.located, &site.normal);
             inputs.extend(terms.iter().map(|values| values.row(snapshot)));
-            inputs.extend(self.snapshots.numbers[site.kind].iter().map(|values| &values[snapshot..=snapshot]));
+            inputs.extend(
+                self.snapshots.numbers[site.kind].iter().map(|values| &values[snapshot..=snapshot]),
+            );
             run(&kind.sampled_values, &inputs, points)
         };
         let found = Vec::from_iter((0..count).map(of_snapshot));
         let of_integrand = |(index, &(test, _)): (usize, &(Term, _))| {
             let leading = kind.terms.iter().position(|term| term.0 == test.leading());
-            let least = |point: usize| found.iter().map(|it| it[2 * index + 1][point]).fold(f64::MAX, f64::min).max(0.0);
+            let least = |point: usize| {
+                found.iter().map(|it| it[2 * index + 1][point]).fold(f64::MAX, f64::min).max(0.0)
+            };
             let slopes = Vec::from_iter((0..points).map(least));
             let left = Matrix::from_fn(count, points, |snapshot, point| {
-                let fixed = leading.map_or(0.0, |at| slopes[point] * terms[at].row(snapshot)[point]);
+                let fixed =
+                    leading.map_or(0.0, |at| slopes[point] * terms[at].row(snapshot)[point]);
                 found[snapshot][2 * index][point] - fixed
             });
-            self.add_product(sums, site, &Product { factor: self.factors, test, trial: Some(test.leading()) }, &slopes);
-            gemm(sums.sampled.view_mut(), Update::Add, self.tested(site, test, None).view(), left.view().transposed());
+            self.add_product(
+                sums,
+                site,
+                &Product { factor: self.factors, test, trial: Some(test.leading()) },
+                &slopes,
+            );
+            gemm(
+                sums.sampled.view_mut(),
+                Update::Add,
+                self.tested(site, test, None).view(),
+                left.view().transposed(),
+            );
             (slopes, left)
         };
         kind.sampled.iter().enumerate().map(of_integrand).collect()

@@ -85,7 +85,9 @@ impl<'a> Symbols<'a> {
         let fitted = form.fields.fitted.len();
         graph.substitute(root, |leaf| match leaf {
             Leaf::Input(axis) if axis > time => Some(graph.leaf(Leaf::Channel(axis - time - 1))),
-            Leaf::Fitted(at) if at < fitted => Some(graph.leaf(Leaf::Channel(self.inputs - fitted + at))),
+            Leaf::Fitted(at) if at < fitted => {
+                Some(graph.leaf(Leaf::Channel(self.inputs - fitted + at)))
+            }
             Leaf::Fitted(at) => Some(self.lowered(form.exchanged[at - fitted])),
             Leaf::Unknown(unknown, by) if self.is_lumped(unknown) => {
                 Some(self.want(Wanted::Lumped(unknown, by.order_along(time))))
@@ -98,14 +100,27 @@ impl<'a> Symbols<'a> {
     fn lowered_nonlocal(&self, leaf: Expr) -> Expr {
         let (graph, fields) = (self.graph, &self.form.fields);
         let nonlocal = graph.nonlocals_in(&[leaf]).remove(0).1;
-        let is_a_number = |leaf: &Leaf| matches!(*leaf, Leaf::Fitted(_)) || matches!(*leaf, Leaf::Input(axis) if axis >= self.coordinates);
+        let is_a_number = |leaf: &Leaf| {
+            matches!(*leaf, Leaf::Fitted(_))
+                || matches!(*leaf, Leaf::Input(axis) if axis >= self.coordinates)
+        };
         let places = graph.leaves(&nonlocal.places());
-        if places.iter().any(|it| is_a_number(it) || matches!(it, Leaf::Unknown(..) | Leaf::Nonlocal(_))) {
+        if places
+            .iter()
+            .any(|it| is_a_number(it) || matches!(it, Leaf::Unknown(..) | Leaf::Nonlocal(_)))
+        {
             return self.refuse("a total that is taken at a place which moves");
         } else if nonlocal.is_search() {
-            let is_lumped = |leaf: &Leaf| matches!(*leaf, Leaf::Unknown(it, _) if self.is_lumped(it));
-            return match graph.leaves(&graph.with_bodies(&[leaf])).iter().any(|it| is_a_number(it) || is_lumped(it)) {
-                _ if matches!(nonlocal.over, Over::Scan(..)) => self.refuse("a search along one input"),
+            let is_lumped =
+                |leaf: &Leaf| matches!(*leaf, Leaf::Unknown(it, _) if self.is_lumped(it));
+            return match graph
+                .leaves(&graph.with_bodies(&[leaf]))
+                .iter()
+                .any(|it| is_a_number(it) || is_lumped(it))
+            {
+                _ if matches!(nonlocal.over, Over::Scan(..)) => {
+                    self.refuse("a search along one input")
+                }
                 true => self.refuse("a maximum of something that holds more than the fields"),
                 false => self.want(Wanted::Sampled(leaf)),
             };
@@ -115,7 +130,9 @@ impl<'a> Symbols<'a> {
         if fields.varies_in_space(leaf) || variables.iter().any(|it| matches!(it, Leaf::Dummy(_))) {
             return inner;
         }
-        graph.sum(self.pieces(inner).into_iter().map(|it| graph.mul(it.factor, self.total(it.local))))
+        graph.sum(
+            self.pieces(inner).into_iter().map(|it| graph.mul(it.factor, self.total(it.local))),
+        )
     }
 
     /// The same total of another body.
@@ -137,7 +154,9 @@ impl<'a> Symbols<'a> {
             Some(match &nonlocal.over {
                 _ if self.is_affine(total) => self.linear(total),
                 Over::Point(held) if graph.nesting(total) == 0 => self.at(nonlocal.body, held),
-                _ if self.holds_a_number(total) => self.refuse("an integral in which a signal or a total is bound up with a field"),
+                _ if self.holds_a_number(total) => {
+                    self.refuse("an integral in which a signal or a total is bound up with a field")
+                }
                 _ => self.want(Wanted::Sampled(total)),
             })
         })
@@ -149,10 +168,13 @@ impl<'a> Symbols<'a> {
         let part = |is_of_rates: bool| {
             let total = graph.substitute_throughout(total, &|leaf| match leaf {
                 Leaf::Unknown(_, by) if (by.order_along(time) > 0) != is_of_rates => Some(zero),
-                Leaf::Unknown(unknown, by) => Some(graph.leaf(Leaf::Unknown(unknown, by.with_order(time, 0)))),
+                Leaf::Unknown(unknown, by) => {
+                    Some(graph.leaf(Leaf::Unknown(unknown, by.with_order(time, 0))))
+                }
                 _ => None,
             });
-            let is_idle = is_of_rates && graph.derivatives_in(&graph.with_bodies(&[total])).is_empty();
+            let is_idle =
+                is_of_rates && graph.derivatives_in(&graph.with_bodies(&[total])).is_empty();
             if is_idle { zero } else { self.want(Wanted::Linear { total, is_of_rates }) }
         };
         graph.add(part(false), part(true))
@@ -163,7 +185,9 @@ impl<'a> Symbols<'a> {
         let graph = self.graph;
         graph.substitute(body, |leaf| match leaf {
             Leaf::Channel(_) => None,
-            Leaf::Outward(_) if graph.mesh().is_none() => Some(self.refuse("a normal in a total that is not linear")),
+            Leaf::Outward(_) if graph.mesh().is_none() => {
+                Some(self.refuse("a normal in a total that is not linear"))
+            }
             _ => Some(self.total(graph.at(graph.leaf(leaf), held.to_vec()))),
         })
     }
@@ -196,7 +220,8 @@ impl<'a> Symbols<'a> {
     /// Given those of its operands.
     fn parted(&self, part: Expr, known: &HashMap<Expr, Vec<Piece>>) -> Option<Vec<Piece>> {
         let graph = self.graph;
-        let is_a_number = |root| graph.leaves(&[root]).iter().all(|it| matches!(it, Leaf::Channel(_)));
+        let is_a_number =
+            |root| graph.leaves(&[root]).iter().all(|it| matches!(it, Leaf::Channel(_)));
         (!self.is_affine(part)).then_some(())?;
         let each = |root: Expr, change: &dyn Fn(Expr) -> Expr| {
             Vec::from_iter(known[&root].iter().map(|it| Piece { local: change(it.local), ..*it }))
@@ -211,22 +236,35 @@ impl<'a> Symbols<'a> {
         Some(match graph.node(part) {
             _ if is_a_number(part) => vec![Piece { factor: part, local: graph.constant(1.0) }],
             Node::Leaf(_) => {
-                let (_, nonlocal) = graph.nonlocals_in(&[part]).pop().filter(|it| !it.1.is_search())?;
+                let (_, nonlocal) =
+                    graph.nonlocals_in(&[part]).pop().filter(|it| !it.1.is_search())?;
                 let pieces = self.pieces(nonlocal.body).into_iter();
                 pieces.map(|it| Piece { local: self.taken(&nonlocal, it.local), ..it }).collect()
             }
             Node::Unary(Unary::Negate, a) => each(a, &|it| graph.neg(it)),
             Node::Binary(Binary::Add, a, b) => [&known[&a][..], &known[&b]].concat(),
-            Node::Binary(Binary::Subtract, a, b) => [known[&a].clone(), each(b, &|it| graph.neg(it))].concat(),
+            Node::Binary(Binary::Subtract, a, b) => {
+                [known[&a].clone(), each(b, &|it| graph.neg(it))].concat()
+            }
             Node::Binary(Binary::Multiply, a, b)
-                if !(self.holds_a_field(a) && self.holds_a_field(b)) || known[&a].len() * known[&b].len() == 1 =>
+                if !(self.holds_a_field(a) && self.holds_a_field(b))
+                    || known[&a].len() * known[&b].len() == 1 =>
             {
                 paired(Binary::Multiply, a, b)
             }
-            Node::Binary(Binary::Divide, a, b) if known[&b].len() == 1 => paired(Binary::Divide, a, b),
-            Node::Binary(Binary::Gate, a, b) if !self.holds_a_number(a) => each(b, &|it| graph.gate(a, it)),
-            Node::Binary(Binary::Gate, a, b) if is_a_number(a) && known[&b].iter().all(|it| self.is_affine(it.local)) => {
-                known[&b].iter().map(|it| Piece { factor: graph.gate(a, it.factor), ..*it }).collect()
+            Node::Binary(Binary::Divide, a, b) if known[&b].len() == 1 => {
+                paired(Binary::Divide, a, b)
+            }
+            Node::Binary(Binary::Gate, a, b) if !self.holds_a_number(a) => {
+                each(b, &|it| graph.gate(a, it))
+            }
+            Node::Binary(Binary::Gate, a, b)
+                if is_a_number(a) && known[&b].iter().all(|it| self.is_affine(it.local)) =>
+            {
+                known[&b]
+                    .iter()
+                    .map(|it| Piece { factor: graph.gate(a, it.factor), ..*it })
+                    .collect()
             }
             _ => return None,
         })
@@ -237,7 +275,8 @@ impl<'a> Symbols<'a> {
         let mut merged = Vec::<Piece>::new();
         for piece in pieces.into_iter().filter(|it| !self.graph.is_zero(it.local)) {
             let is_alike = |other: &&mut Piece| {
-                other.factor == piece.factor && self.is_affine(other.local) == self.is_affine(piece.local)
+                other.factor == piece.factor
+                    && self.is_affine(other.local) == self.is_affine(piece.local)
             };
             match merged.iter_mut().find(is_alike) {
                 Some(other) => other.local = self.graph.add(other.local, piece.local),

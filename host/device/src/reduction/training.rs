@@ -58,7 +58,13 @@ pub struct Training<'a> {
 
 impl<'a> Training<'a> {
     /// With a constant for each field, and the start.
-    pub fn new(problem: &'a Problem, symbols: &'a Symbols<'a>, operator: Option<&'a Operator<'a>>, ranges: &'a Ranges, (work, aim): (&'a Work, f64)) -> Self {
+    pub fn new(
+        problem: &'a Problem,
+        symbols: &'a Symbols<'a>,
+        operator: Option<&'a Operator<'a>>,
+        ranges: &'a Ranges,
+        (work, aim): (&'a Work, f64),
+    ) -> Self {
         let mut training = Self {
             symbols,
             operator,
@@ -84,18 +90,37 @@ impl<'a> Training<'a> {
         for slot in 0..self.basis.slots.len() {
             let (unknown, order) = (self.basis.slots[slot].unknown, self.basis.slots[slot].order);
             let given = if order == Some(1) { &problem.start_rates } else { &problem.starts };
-            let start = given.iter().find(|it| it.0 == unknown).map_or(graph.constant(0.0), |it| symbols.lowered(it.1));
+            let start = given
+                .iter()
+                .find(|it| it.0 == unknown)
+                .map_or(graph.constant(0.0), |it| symbols.lowered(it.1));
             let Some(operator) = self.operator.filter(|_| order.is_none()) else {
                 self.basis.starts.push((start, Vec::new()));
                 continue;
             };
-            self.basis.add(slot, operator.field_of(unknown.position(), &|located, _| vec![1.0; located.points[0].len()]));
+            self.basis.add(
+                slot,
+                operator
+                    .field_of(unknown.position(), &|located, _| vec![1.0; located.points[0].len()]),
+            );
             for Piece { factor, local } in symbols.pieces(start) {
-                let local = if symbols.holds_a_number(local) { symbols.refuse("a start that is no sum of tracked values times shapes") } else { local };
-                let inputs = [graph.coordinates(2 * symbols.coordinates), vec![graph.leaf(Leaf::Group)]].concat();
-                let program = graph.compile(&[graph.one_sided(local, symbols.coordinates)], &inputs);
+                let local = if symbols.holds_a_number(local) {
+                    symbols.refuse("a start that is no sum of tracked values times shapes")
+                } else {
+                    local
+                };
+                let inputs =
+                    [graph.coordinates(2 * symbols.coordinates), vec![graph.leaf(Leaf::Group)]]
+                        .concat();
+                let program =
+                    graph.compile(&[graph.one_sided(local, symbols.coordinates)], &inputs);
                 let field = operator.field_of(unknown.position(), &|located, group| {
-                    run(&program, &place_of(located, &[vec![group as f64]]), located.points[0].len()).remove(0)
+                    run(
+                        &program,
+                        &place_of(located, &[vec![group as f64]]),
+                        located.points[0].len(),
+                    )
+                    .remove(0)
                 });
                 let mut left = field.clone();
                 self.basis.take_out_of(&mut left);
@@ -114,14 +139,21 @@ impl<'a> Training<'a> {
     fn add_starts_as_snapshots(&mut self) {
         let (symbols, graph) = (self.symbols, self.symbols.graph);
         let numbers = Vec::from_iter((0..symbols.inputs).map(|it| graph.leaf(Leaf::Channel(it))));
-        let factors = graph.compile(&Vec::from_iter(self.basis.starts.iter().map(|it| it.0)), &numbers);
+        let factors =
+            graph.compile(&Vec::from_iter(self.basis.starts.iter().map(|it| it.0)), &numbers);
         for share in [0.5, 0.1, 0.9] {
-            let inputs = Vec::from_iter(self.ranges.inputs.iter().map(|it| it.low + share * it.width()));
+            let inputs =
+                Vec::from_iter(self.ranges.inputs.iter().map(|it| it.low + share * it.width()));
             let rate = vec![0.0; self.basis.states()];
             let mut state = rate.clone();
             let each = self.basis.starts.iter().zip(equations::run(&factors, &inputs));
             each.for_each(|(start, factor)| add_scaled(&mut state, factor, &start.1));
-            self.basis.snapshots.push(Snapshot { inputs, state, rate, pace: 1.0 / self.ranges.span });
+            self.basis.snapshots.push(Snapshot {
+                inputs,
+                state,
+                rate,
+                pace: 1.0 / self.ranges.span,
+            });
         }
     }
 
@@ -130,8 +162,10 @@ impl<'a> Training<'a> {
         for cell in 0..operator.cells() {
             for site in operator.sampled(cell, (&[], 0), &|_, _, _| Vec::new()).0 {
                 let (place, count) = (place_of(&site.located, &site.normal), site.weights.len());
-                let points = (cell % count..count).step_by((count * operator.cells() / 400).max(1) | 1);
-                by_kind[site.kind].extend(points.map(|at| Vec::from_iter(place.iter().map(|values| values[at]))));
+                let points =
+                    (cell % count..count).step_by((count * operator.cells() / 400).max(1) | 1);
+                by_kind[site.kind]
+                    .extend(points.map(|at| Vec::from_iter(place.iter().map(|values| values[at]))));
             }
         }
         for (kind, places) in operator.kinds().iter().zip(&by_kind) {
@@ -144,12 +178,16 @@ impl<'a> Training<'a> {
 
     /// Follows some new courses, and lets the sizes grow with them.
     pub fn follow(&mut self, equations: &Equations, count: usize) -> Vec<Course> {
-        let courses = self.ranges.courses(equations, self.drawn..self.drawn + count, IN_TIME * self.aim);
+        let courses =
+            self.ranges.courses(equations, self.drawn..self.drawn + count, IN_TIME * self.aim);
         self.drawn += count;
         self.work.add(courses.iter().map(|course| course.work).sum());
-        let whole = courses.iter().filter(|course| course.breakdown.is_none()).flat_map(|it| &it.moments);
+        let whole =
+            courses.iter().filter(|course| course.breakdown.is_none()).flat_map(|it| &it.moments);
         for (at, slot) in self.basis.slots.iter_mut().enumerate() {
-            slot.span = slot.span.hull(Interval::of(whole.clone().flat_map(|it| &it.bounded[2 * at..][..2]).copied()));
+            slot.span = slot.span.hull(Interval::of(
+                whole.clone().flat_map(|it| &it.bounded[2 * at..][..2]).copied(),
+            ));
         }
         courses
     }
@@ -169,18 +207,24 @@ impl<'a> Training<'a> {
             self.symbols.obstacle.borrow().is_none().then_some(()).ok_or(Ending::Stalled)?;
             let equations = Equations::new(self.symbols.graph, assembled.reduced.clone());
             if factors.is_empty() {
-                factors = self.factors_at_each_pace(operator, &self.field_state(&assembled, &equations, &self.basis.snapshots[0]))?;
+                factors = self.factors_at_each_pace(
+                    operator,
+                    &self.field_state(&assembled, &equations, &self.basis.snapshots[0]),
+                )?;
             }
             let courses = self.follow(&equations, COURSES);
             let mut snapshots = self.chosen(&courses, CORRECTED);
             snapshots.extend(self.basis.snapshots.iter().filter(|_| turn == 0).cloned());
-            let corrections = self.corrections(operator, (&assembled, &equations), &factors, &mut snapshots);
+            let corrections =
+                self.corrections(operator, (&assembled, &equations), &factors, &mut snapshots);
             let [mean, miss] = self.take_in(operator, snapshots, corrections);
             idle = if miss < least / 2.0 { 0 } else { idle + 1 };
             least = if idle == 0 { miss } else { least };
-            let is_spent = idle >= IDLE_TURNS || turn >= MOST_TURNS || self.basis.fields.len() >= MOST_FIELDS;
+            let is_spent =
+                idle >= IDLE_TURNS || turn >= MOST_TURNS || self.basis.fields.len() >= MOST_FIELDS;
             // One turn sees only some corners, so it must be well under the aim to be the last by itself.
-            let is_done = turn > 0 && miss < if has_met_the_aim { 2.0 * self.aim } else { self.aim / 2.0 };
+            let is_done =
+                turn > 0 && miss < if has_met_the_aim { 2.0 * self.aim } else { self.aim / 2.0 };
             has_met_the_aim = miss < 2.0 * self.aim;
             if is_done || is_spent {
                 return Ok(mean);
@@ -198,8 +242,12 @@ impl<'a> Training<'a> {
             let lag = briefest * libm::pow(span / briefest, at as f64 / (count - 1) as f64);
             let gap = |moment: &Moment| libm::log(moment.lag / lag).abs().round();
             // Every other one is that which moves fastest, as after the largest jump.
-            let slowness = |moment: &Moment| if at % 2 == 0 { -norm(&moment.rate[..self.basis.fields.len()]) } else { 0.0 };
-            let order = |a: &Moment, b: &Moment| gap(a).total_cmp(&gap(b)).then(slowness(a).total_cmp(&slowness(b)));
+            let slowness = |moment: &Moment| {
+                if at % 2 == 0 { -norm(&moment.rate[..self.basis.fields.len()]) } else { 0.0 }
+            };
+            let order = |a: &Moment, b: &Moment| {
+                gap(a).total_cmp(&gap(b)).then(slowness(a).total_cmp(&slowness(b)))
+            };
             let best = (0..moments.len()).min_by(|&a, &b| order(moments[a], moments[b]))?;
             let Moment { inputs, state, rate, lag, .. } = moments.swap_remove(best).clone();
             Some(Snapshot { inputs, state, rate, pace: 1.0 / lag })
@@ -207,10 +255,17 @@ impl<'a> Training<'a> {
         (0..count).filter_map(nearest).collect()
     }
 
-    pub fn field_state(&self, assembled: &Assembled, equations: &Equations, snapshot: &Snapshot) -> FieldState {
+    pub fn field_state(
+        &self,
+        assembled: &Assembled,
+        equations: &Equations,
+        snapshot: &Snapshot,
+    ) -> FieldState {
         let Snapshot { inputs, state, rate, pace } = snapshot;
-        let (ranged, fitted) = inputs.split_at(inputs.len() - self.symbols.form.fields.fitted.len());
-        let exchanged = equations::run(&assembled.exchanged, &equations.variables(inputs, state, rate));
+        let (ranged, fitted) =
+            inputs.split_at(inputs.len() - self.symbols.form.fields.fitted.len());
+        let exchanged =
+            equations::run(&assembled.exchanged, &equations.variables(inputs, state, rate));
         FieldState {
             ranged: ranged.to_vec(),
             fitted: [fitted, &exchanged].concat(),
@@ -220,15 +275,29 @@ impl<'a> Training<'a> {
         }
     }
 
-    fn factors_at_each_pace(&self, operator: &Operator, start: &FieldState) -> Result<Vec<(f64, Factored)>, Ending> {
+    fn factors_at_each_pace(
+        &self,
+        operator: &Operator,
+        start: &FieldState,
+    ) -> Result<Vec<(f64, Factored)>, Ending> {
         let Ranges { span, briefest, .. } = *self.ranges;
         let [slowest, fastest] = [3.0 / span, 1.0 / briefest];
         let wanted = (libm::log(fastest / slowest) / libm::log(BETWEEN_PACES)).round() as usize + 1;
         let count = wanted.min(operator.factors_that_fit());
         let mut factors = Vec::new();
         for at in 0..count {
-            let pace = slowest * libm::pow(fastest / slowest, if count > 1 { at as f64 / (count - 1) as f64 } else { 0.4 });
-            let state = FieldState { ranged: start.ranged.clone(), fitted: start.fitted.clone(), values: start.values.clone(), rates: start.rates.clone(), pace };
+            let pace = slowest
+                * libm::pow(
+                    fastest / slowest,
+                    if count > 1 { at as f64 / (count - 1) as f64 } else { 0.4 },
+                );
+            let state = FieldState {
+                ranged: start.ranged.clone(),
+                fitted: start.fitted.clone(),
+                values: start.values.clone(),
+                rates: start.rates.clone(),
+                pace,
+            };
             match operator.factor(&state) {
                 // A source that feeds on itself may outweigh a slow pace.
                 Err(Ending::Stalled) => {}
@@ -239,15 +308,27 @@ impl<'a> Training<'a> {
     }
 
     /// What one implicit step of the whole operator would take from each snapshot's fields. Each gets that step's pace.
-    fn corrections(&self, operator: &Operator, (assembled, equations): (&Assembled, &Equations), factors: &[(f64, Factored)], snapshots: &mut [Snapshot]) -> Vec<Vec<f64>> {
+    fn corrections(
+        &self,
+        operator: &Operator,
+        (assembled, equations): (&Assembled, &Equations),
+        factors: &[(f64, Factored)],
+        snapshots: &mut [Snapshot],
+    ) -> Vec<Vec<f64>> {
         for snapshot in snapshots.iter_mut() {
             let gap = |pace: f64| libm::log(pace / snapshot.pace).abs();
-            snapshot.pace = factors.iter().map(|it| it.0).min_by(|&a, &b| gap(a).total_cmp(&gap(b))).unwrap_or(0.0);
+            snapshot.pace = factors
+                .iter()
+                .map(|it| it.0)
+                .min_by(|&a, &b| gap(a).total_cmp(&gap(b)))
+                .unwrap_or(0.0);
         }
         snapshots.sort_by(|a, b| a.pace.total_cmp(&b.pace));
         let of_pace = |(pace, factors): &(f64, Factored)| {
             let each = snapshots.iter().filter(|it| it.pace == *pace);
-            let residuals = Vec::from_iter(each.map(|it| operator.residual(&self.field_state(assembled, equations, it))));
+            let residuals = Vec::from_iter(
+                each.map(|it| operator.residual(&self.field_state(assembled, equations, it))),
+            );
             if residuals.is_empty() { residuals } else { operator.solve(factors, &residuals) }
         };
         factors.iter().flat_map(of_pace).collect()
@@ -255,23 +336,42 @@ impl<'a> Training<'a> {
 
     /// Makes fields of the corrections, and keeps the corrected snapshots. Returns the largest correction over its field's size: its
     /// root mean square, and a measure between that and its largest value.
-    fn take_in(&mut self, operator: &Operator, snapshots: Vec<Snapshot>, corrections: Vec<Vec<f64>>) -> [f64; 2] {
-        let (snapshots, corrections): (Vec<_>, Vec<_>) = snapshots.into_iter().zip(corrections).filter(|it| norm(&it.1).is_finite()).unzip();
+    fn take_in(
+        &mut self,
+        operator: &Operator,
+        snapshots: Vec<Snapshot>,
+        corrections: Vec<Vec<f64>>,
+    ) -> [f64; 2] {
+        let (snapshots, corrections): (Vec<_>, Vec<_>) =
+            snapshots.into_iter().zip(corrections).filter(|it| norm(&it.1).is_finite()).unzip();
         let mut worst = [if snapshots.is_empty() { f64::INFINITY } else { 0.0 }; 2];
         let first = self.basis.snapshots.len();
         self.basis.snapshots.extend(snapshots);
         for slot in 0..self.basis.slots.iter().take_while(|slot| slot.order.is_none()).count() {
             let unknown = self.basis.slots[slot].unknown.position();
-            let mut parts = Vec::from_iter(corrections.iter().map(|it| operator.part_of(it, unknown)));
+            let mut parts =
+                Vec::from_iter(corrections.iter().map(|it| operator.part_of(it, unknown)));
             let extents = Vec::from_iter(parts.iter().map(|part| operator.extent(part, unknown)));
-            let size = extents.iter().map(|it| it.1.magnitude()).fold(self.basis.slots[slot].size(), f64::max).max(f64::MIN_POSITIVE);
+            let size = extents
+                .iter()
+                .map(|it| it.1.magnitude())
+                .fold(self.basis.slots[slot].size(), f64::max)
+                .max(f64::MIN_POSITIVE);
             for (mean, span) in extents {
-                worst = [worst[0].max(mean / size), worst[1].max((mean * span.magnitude()).sqrt() / size)];
+                worst = [
+                    worst[0].max(mean / size),
+                    worst[1].max((mean * span.magnitude()).sqrt() / size),
+                ];
             }
             parts.iter_mut().for_each(|part| drop(self.basis.take_out_of(part)));
             let largest = parts.iter().map(|part| norm(part)).fold(0.0, f64::max);
-            let enough = (OF_THE_LARGEST * largest).max(OF_THE_AIM * self.aim * size * self.basis.length(slot));
-            while let Some(next) = parts.iter().max_by(|a, b| norm(a).total_cmp(&norm(b))).filter(|it| norm(it) > enough) {
+            let enough = (OF_THE_LARGEST * largest)
+                .max(OF_THE_AIM * self.aim * size * self.basis.length(slot));
+            while let Some(next) = parts
+                .iter()
+                .max_by(|a, b| norm(a).total_cmp(&norm(b)))
+                .filter(|it| norm(it) > enough)
+            {
                 let field = self.basis.add(slot, next.clone());
                 parts.iter_mut().for_each(|part| {
                     let along = dot(field, part) / dot(field, field);
@@ -279,7 +379,8 @@ impl<'a> Training<'a> {
                 });
             }
         }
-        self.work.add(20.0 * (corrections.len() * self.basis.fields.len() * operator.weights()) as f64);
+        self.work
+            .add(20.0 * (corrections.len() * self.basis.fields.len() * operator.weights()) as f64);
         for (at, mut correction) in (first..).zip(corrections) {
             let amounts = self.basis.take_out_of(&mut correction);
             let snapshot = &mut self.basis.snapshots[at];

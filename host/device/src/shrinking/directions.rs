@@ -24,7 +24,12 @@ pub struct Direction {
     weight: f64,
 }
 
-pub fn ranked(draft: &Draft, ranges: &Ranges, moments: &[&Moment], allowances: &[f64]) -> Vec<Direction> {
+pub fn ranked(
+    draft: &Draft,
+    ranges: &Ranges,
+    moments: &[&Moment],
+    allowances: &[f64],
+) -> Vec<Direction> {
     let (equations, count) = (draft.equations(), draft.reduced.states());
     let mut mean = [(); 2].map(|()| vec![vec![0.0; count]; count]);
     for Moment { inputs, state, rate, .. } in &draft.samples {
@@ -35,24 +40,42 @@ pub fn ranked(draft: &Draft, ranges: &Ranges, moments: &[&Moment], allowances: &
     let mut all = Vec::new();
     for (block, (of_block, states)) in draft.reduced.ranges().enumerate() {
         let own = |vector: &Vec<f64>| vector[states.clone()].to_vec();
-        let [stiffness, mass] = mean.each_ref().map(|rows| symmetric_part(&Vec::from_iter(rows[states.clone()].iter().map(own))));
-        let needed = Vec::from_iter([unit(states.len(), 0)].into_iter().chain(draft.reduced.starts.iter().map(own)));
+        let [stiffness, mass] = mean
+            .each_ref()
+            .map(|rows| symmetric_part(&Vec::from_iter(rows[states.clone()].iter().map(own))));
+        let needed = Vec::from_iter(
+            [unit(states.len(), 0)].into_iter().chain(draft.reduced.starts.iter().map(own)),
+        );
         // What drives it, if it were this linear system.
         let driven = Vec::from_iter(moments.iter().map(|it| {
             let mut load = times(&stiffness, &own(&it.state));
             add_scaled(&mut load, 1.0, &times(&mass, &own(&it.rate)));
             load
         }));
-        let found = of_block.is_a_field.then(|| by_gramians([&stiffness, &mass], ranges, &needed, [driven, seen.iter().map(own).collect()]));
-        let plain = || (0..states.len()).map(|at| (unit(states.len(), at), unit(states.len(), at), f64::INFINITY)).collect();
-        let padded = |own: Vec<f64>| [vec![0.0; states.start], own, vec![0.0; count - states.end]].concat();
-        all.extend(found.flatten().unwrap_or_else(plain).into_iter().map(|(field, amount, weight)| Direction {
-            block,
-            field: padded(field),
-            amount: padded(amount),
-            is_needed: weight.is_infinite(),
-            weight,
-        }));
+        let found = of_block.is_a_field.then(|| {
+            by_gramians(
+                [&stiffness, &mass],
+                ranges,
+                &needed,
+                [driven, seen.iter().map(own).collect()],
+            )
+        });
+        let plain = || {
+            (0..states.len())
+                .map(|at| (unit(states.len(), at), unit(states.len(), at), f64::INFINITY))
+                .collect()
+        };
+        let padded =
+            |own: Vec<f64>| [vec![0.0; states.start], own, vec![0.0; count - states.end]].concat();
+        all.extend(found.flatten().unwrap_or_else(plain).into_iter().map(
+            |(field, amount, weight)| Direction {
+                block,
+                field: padded(field),
+                amount: padded(amount),
+                is_needed: weight.is_infinite(),
+                weight,
+            },
+        ));
     }
     all.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     all
@@ -63,20 +86,32 @@ fn seen(draft: &Draft, allowances: &[f64]) -> Rows {
     let mut all = Vec::new();
     for (&root, allowance) in draft.parts.observed.iter().zip(allowances) {
         let readings = draft.readings_in(&[root]);
-        let slopes = Vec::from_iter(readings.iter().map(|it| draft.graph.partial(root, Leaf::Input(draft.inputs + it))));
-        let weights = Vec::from_iter(readings.iter().map(|&it| draft.reduced.readings[it].weights.clone()));
+        let slopes = Vec::from_iter(
+            readings.iter().map(|it| draft.graph.partial(root, Leaf::Input(draft.inputs + it))),
+        );
+        let weights =
+            Vec::from_iter(readings.iter().map(|&it| draft.reduced.readings[it].weights.clone()));
         let each = dense::transposed(&draft.values(&slopes)).into_iter();
-        all.extend(each.map(|slopes| scaled(&dense::combined(&weights, &slopes), 1.0 / allowance)).filter(|it| norm(it).is_finite()));
+        all.extend(
+            each.map(|slopes| scaled(&dense::combined(&weights, &slopes), 1.0 / allowance))
+                .filter(|it| norm(it).is_finite()),
+        );
     }
     all
 }
 
 /// Each field, what gives its amount, and its weight. The `needed` come first. The others are ranked by some loads and some readings.
-fn by_gramians([stiffness, mass]: [&Rows; 2], ranges: &Ranges, needed: &[Vec<f64>], [driven, seen]: [Rows; 2]) -> Option<Vec<(Vec<f64>, Vec<f64>, f64)>> {
+fn by_gramians(
+    [stiffness, mass]: [&Rows; 2],
+    ranges: &Ranges,
+    needed: &[Vec<f64>],
+    [driven, seen]: [Rows; 2],
+) -> Option<Vec<(Vec<f64>, Vec<f64>, f64)>> {
     let (step, count) = (ranges.briefest, mass.len());
     let (masses, modes) = dense::modes_at_any_shift(mass, stiffness, ranges.span)?;
     // With a small shift, each mode has a stiffness of 1, and a step takes it this share of the way to where it settles.
-    let shares = Vec::from_iter(masses.iter().map(|mass| -libm::expm1(-step / mass.max(f64::MIN_POSITIVE))));
+    let shares =
+        Vec::from_iter(masses.iter().map(|mass| -libm::expm1(-step / mass.max(f64::MIN_POSITIVE))));
     let roots = Vec::from_iter(shares.iter().map(|share| share.sqrt()));
     let fields = Vec::from_iter(modes.iter().zip(&roots).map(|(mode, &root)| scaled(mode, root)));
     let amounts = dense::Lu::new(dense::transposed(&fields))?.solve_rows(&dense::identity(count));
@@ -90,12 +125,16 @@ fn by_gramians([stiffness, mass]: [&Rows; 2], ranges: &Ranges, needed: &[Vec<f64
     }
     let mut others = dense::identity(count);
     basis.iter().for_each(|vector| add_outer(&mut others, -1.0, vector, vector));
-    let mean = scaled(&dense::combined(&driven, &vec![1.0; driven.len()]), 1.0 / driven.len() as f64);
+    let mean =
+        scaled(&dense::combined(&driven, &vec![1.0; driven.len()]), 1.0 / driven.len() as f64);
     let driven = Vec::from_iter(driven.iter().map(|load| dense::difference(load, &mean)));
     let mut sum = vec![vec![0.0; count]; count];
     for (vectors, weight) in [(driven, 1.0), (seen, OF_THE_OUTPUTS)] {
         let mut gramian = vec![vec![0.0; count]; count];
-        vectors.iter().map(|it| times(&fields, it)).for_each(|it| add_outer(&mut gramian, 1.0, &it, &it));
+        vectors
+            .iter()
+            .map(|it| times(&fields, it))
+            .for_each(|it| add_outer(&mut gramian, 1.0, &it, &it));
         for (row, a) in gramian.iter_mut().zip(&shares) {
             row.iter_mut().zip(&shares).for_each(|(entry, b)| *entry /= a + b - a * b);
         }

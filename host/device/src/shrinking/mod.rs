@@ -48,14 +48,27 @@ impl Draft<'_> {
     /// For each root, its value in each sample.
     pub fn values(&self, roots: &[Expr]) -> Rows {
         let program = self.graph.compile(roots, &self.variables());
-        let at = |it: &Moment| run(&program, &crate::equations::variables(&self.reduced.readings, &it.inputs, &it.state, &it.rate));
+        let at = |it: &Moment| {
+            run(
+                &program,
+                &crate::equations::variables(
+                    &self.reduced.readings,
+                    &it.inputs,
+                    &it.state,
+                    &it.rate,
+                ),
+            )
+        };
         dense::transposed(&Vec::from_iter(self.samples.iter().map(at)))
     }
 
     /// The readings that some roots hold, by their places.
     pub fn readings_in(&self, roots: &[Expr]) -> Vec<usize> {
         let each = self.graph.leaves(roots).into_iter();
-        each.filter_map(|leaf| if let Leaf::Input(at) = leaf { at.checked_sub(self.inputs) } else { None }).collect()
+        each.filter_map(
+            |leaf| if let Leaf::Input(at) = leaf { at.checked_sub(self.inputs) } else { None },
+        )
+        .collect()
     }
 
     fn add_reading(&mut self, reading: Reading) -> Expr {
@@ -69,7 +82,10 @@ impl Draft<'_> {
         readings.iter_mut().for_each(|it| it.weights = dense::times(trials, &it.weights));
         loads.iter_mut().for_each(|it| it.weights = dense::times(tests, &it.weights));
         for term in terms {
-            term.rows = dense::product(tests, &term.rows).iter().map(|row| dense::times(trials, row)).collect();
+            term.rows = dense::product(tests, &term.rows)
+                .iter()
+                .map(|row| dense::times(trials, row))
+                .collect();
         }
         let of_samples = self.samples.iter_mut().flat_map(|it| [&mut it.state, &mut it.rate]);
         starts.iter_mut().chain(of_samples).for_each(|state| *state = dense::times(amounts, state));
@@ -78,17 +94,44 @@ impl Draft<'_> {
 
 impl<'a> Shrinker<'a> {
     /// It keeps the observed values that have an `allowance`, which is the error that each may have. Each step is the ranges' briefest.
-    pub fn new(graph: &'a Graph, whole: &Equations, ranges: &'a Ranges, moments: &[&Moment], allowances: &[Option<f64>]) -> Self {
-        let (reduced, samples) = (whole.reduced.clone(), moments.iter().step_by(moments.len() / SAMPLES + 1));
+    pub fn new(
+        graph: &'a Graph,
+        whole: &Equations,
+        ranges: &'a Ranges,
+        moments: &[&Moment],
+        allowances: &[Option<f64>],
+    ) -> Self {
+        let (reduced, samples) =
+            (whole.reduced.clone(), moments.iter().step_by(moments.len() / SAMPLES + 1));
         // What never varies is a constant.
         let fixed = |leaf| match leaf {
-            Leaf::Input(at) => ranges.inputs.get(at).filter(|it| it.width() == 0.0).map(|it| graph.constant(it.low)),
+            Leaf::Input(at) => ranges
+                .inputs
+                .get(at)
+                .filter(|it| it.width() == 0.0)
+                .map(|it| graph.constant(it.low)),
             _ => None,
         };
         let mut parts = Parts::of(graph, &reduced).map(|root| graph.substitute(root, fixed));
-        parts.observed = parts.observed.into_iter().zip(allowances).filter_map(|(root, it)| it.and(Some(root))).collect();
-        let whole = Draft { graph, inputs: reduced.inputs(), reduced, parts, samples: samples.map(|&it| it.clone()).collect() };
-        let directions = directions::ranked(&whole, ranges, moments, &Vec::from_iter(allowances.iter().flatten().copied()));
+        parts.observed = parts
+            .observed
+            .into_iter()
+            .zip(allowances)
+            .filter_map(|(root, it)| it.and(Some(root)))
+            .collect();
+        let whole = Draft {
+            graph,
+            inputs: reduced.inputs(),
+            reduced,
+            parts,
+            samples: samples.map(|&it| it.clone()).collect(),
+        };
+        let directions = directions::ranked(
+            &whole,
+            ranges,
+            moments,
+            &Vec::from_iter(allowances.iter().flatten().copied()),
+        );
         Self { whole, ranges, directions }
     }
 
@@ -104,7 +147,8 @@ impl<'a> Shrinker<'a> {
         for (at, block) in draft.reduced.blocks.iter_mut().enumerate() {
             block.states = kept.iter().filter(|it| it.block == at).count();
         }
-        let (trials, amounts): (Rows, Rows) = kept.iter().map(|it| (it.field.clone(), it.amount.clone())).unzip();
+        let (trials, amounts): (Rows, Rows) =
+            kept.iter().map(|it| (it.field.clone(), it.amount.clone())).unzip();
         draft.project([&trials, &trials, &amounts]);
         draft.thin_points(tolerance);
         draft.thin_extremes(tolerance);

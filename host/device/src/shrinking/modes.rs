@@ -44,36 +44,62 @@ impl<'a> Modal<'a> {
         let (mut trials, mut tests, mut decays) = (Rows::new(), Rows::new(), Vec::new());
         let mut rest = fixed.clone();
         for (_, states) in draft.reduced.ranges() {
-            let own = |rows: &Rows| symmetric_part(&Vec::from_iter(rows[states.clone()].iter().map(|row| row[states.clone()].to_vec())));
+            let own = |rows: &Rows| {
+                symmetric_part(&Vec::from_iter(
+                    rows[states.clone()].iter().map(|row| row[states.clone()].to_vec()),
+                ))
+            };
             let [stiffness, mass] = fixed.each_ref().map(own);
             for (rest, own) in rest.iter_mut().zip([&stiffness, &mass]) {
                 let each = rest[states.clone()].iter_mut().zip(own);
-                each.for_each(|(row, own)| hcpinn_algebra::add_scaled(&mut row[states.clone()], -1.0, own));
+                each.for_each(|(row, own)| {
+                    hcpinn_algebra::add_scaled(&mut row[states.clone()], -1.0, own)
+                });
             }
             // An equation with no rate may have either sign.
-            let sign = if mass[0][0] < 0.0 || (mass[0][0] == 0.0 && stiffness[0][0] < 0.0) { -1.0 } else { 1.0 };
-            let [stiffness, mass] = [stiffness, mass].map(|rows| Vec::from_iter(rows.iter().map(|row| scaled(row, sign))));
+            let sign = if mass[0][0] < 0.0 || (mass[0][0] == 0.0 && stiffness[0][0] < 0.0) {
+                -1.0
+            } else {
+                1.0
+            };
+            let [stiffness, mass] = [stiffness, mass]
+                .map(|rows| Vec::from_iter(rows.iter().map(|row| scaled(row, sign))));
             for mode in dense::modes_at_any_shift(&mass, &stiffness, ranges.span)?.1 {
                 let mode = scaled(&mode, 1.0 / norm(&mode));
-                let [stiffness, mass] = [&stiffness, &mass].map(|rows| dot(&mode, &times(rows, &mode)));
+                let [stiffness, mass] =
+                    [&stiffness, &mass].map(|rows| dot(&mode, &times(rows, &mode)));
                 let mass = mass.max(INSTANT * ranges.briefest * stiffness);
-                trials.push([vec![0.0; states.start], mode, vec![0.0; count - states.end]].concat());
+                trials
+                    .push([vec![0.0; states.start], mode, vec![0.0; count - states.end]].concat());
                 tests.push(scaled(&trials[trials.len() - 1], sign / mass));
                 decays.push(stiffness / mass);
             }
         }
         let one = draft.graph.constant(1.0);
-        let rest = rest.into_iter().zip([false, true]).map(|(rows, is_of_rates)| Remainder { factor: one, term: Term { is_of_rates, rows } });
-        (draft.parts.terms, draft.reduced.terms) = varying.into_iter().chain(rest).map(|it| (it.factor, it.term)).unzip();
+        let rest = rest
+            .into_iter()
+            .zip([false, true])
+            .map(|(rows, is_of_rates)| Remainder { factor: one, term: Term { is_of_rates, rows } });
+        (draft.parts.terms, draft.reduced.terms) =
+            varying.into_iter().chain(rest).map(|it| (it.factor, it.term)).unzip();
         let amounts = Lu::new(dense::transposed(&trials))?.solve_rows(&dense::identity(count));
         draft.project([&trials, &tests, &amounts]);
-        let remainders = std::mem::take(&mut draft.parts.terms).into_iter().zip(std::mem::take(&mut draft.reduced.terms));
+        let remainders = std::mem::take(&mut draft.parts.terms)
+            .into_iter()
+            .zip(std::mem::take(&mut draft.reduced.terms));
         // How far a load on each mode moves it, and what makes the matrices as symmetric as they were.
-        let compliances = Vec::from_iter(decays.iter().map(|decay| 1.0 / (decay.abs() + 1.0 / ranges.span)));
+        let compliances =
+            Vec::from_iter(decays.iter().map(|decay| 1.0 / (decay.abs() + 1.0 / ranges.span)));
         let masses = Vec::from_iter(tests.iter().map(|test| 1.0 / norm(test)));
-        remainders.for_each(|(factor, term)| draft.add_as_loads(Remainder { factor, term }, [&compliances, &masses], tolerance));
-        let diagonal = decays.iter().enumerate().map(|(at, &decay)| scaled(&unit(count, at), decay));
-        draft.reduced.terms = vec![Term { is_of_rates: true, rows: dense::identity(count) }, Term { is_of_rates: false, rows: diagonal.collect() }];
+        remainders.for_each(|(factor, term)| {
+            draft.add_as_loads(Remainder { factor, term }, [&compliances, &masses], tolerance)
+        });
+        let diagonal =
+            decays.iter().enumerate().map(|(at, &decay)| scaled(&unit(count, at), decay));
+        draft.reduced.terms = vec![
+            Term { is_of_rates: true, rows: dense::identity(count) },
+            Term { is_of_rates: false, rows: diagonal.collect() },
+        ];
         draft.parts.terms = vec![one; 2];
         draft.reduced.is_finite().then_some(Self { draft, decays })
     }
@@ -82,9 +108,17 @@ impl<'a> Modal<'a> {
 impl Draft<'_> {
     /// Where a coefficient is held for the modes: a stiffness in the middle, and a mass at its least.
     fn reference(&self, coefficient: Expr, is_of_rates: bool) -> f64 {
-        let seen = Interval::of(self.values(&[coefficient]).concat().into_iter().filter(|it| it.is_finite()));
+        let seen = Interval::of(
+            self.values(&[coefficient]).concat().into_iter().filter(|it| it.is_finite()),
+        );
         let least = if seen.low.abs() < seen.high.abs() { seen.low } else { seen.high };
-        if seen.width() < 0.0 { 0.0 } else if is_of_rates { least } else { seen.middle() }
+        if seen.width() < 0.0 {
+            0.0
+        } else if is_of_rates {
+            least
+        } else {
+            seen.middle()
+        }
     }
 
     /// Adds each term at its reference to the fixed matrices, by the states and by the rates. Returns what is left of those that vary.
@@ -94,7 +128,10 @@ impl Draft<'_> {
             let reference = self.reference(factor, term.is_of_rates);
             add_rows(&mut fixed[usize::from(term.is_of_rates)], reference, &term.rows);
             let factor = self.graph.shift(-reference, factor);
-            self.graph.as_constant(factor).is_none().then(|| Remainder { factor, term: term.clone() })
+            self.graph
+                .as_constant(factor)
+                .is_none()
+                .then(|| Remainder { factor, term: term.clone() })
         });
         left.collect()
     }
@@ -104,15 +141,25 @@ impl Draft<'_> {
         let graph = self.graph;
         for at in 0..self.reduced.loads.len() {
             for place in self.readings_in(&[self.parts.loads[at]]) {
-                let (factor, load, reading) = (self.parts.loads[at], &self.reduced.loads[at], &self.reduced.readings[place]);
+                let (factor, load, reading) =
+                    (self.parts.loads[at], &self.reduced.loads[at], &self.reduced.readings[place]);
                 let leaf = Leaf::Input(self.inputs + place);
                 if !are_parallel(&load.weights, &reading.weights) {
                     continue;
                 }
                 let slope = graph.partial(factor, leaf);
                 let reference = self.reference(slope, reading.is_of_rates);
-                add_outer(&mut fixed[usize::from(reading.is_of_rates)], reference, &load.weights, &reading.weights);
-                let is_linear = graph.as_constant(slope).is_some() && graph.jumps_in(&[factor]).iter().all(|&it| !graph.leaves(&[it]).contains(&leaf));
+                add_outer(
+                    &mut fixed[usize::from(reading.is_of_rates)],
+                    reference,
+                    &load.weights,
+                    &reading.weights,
+                );
+                let is_linear = graph.as_constant(slope).is_some()
+                    && graph
+                        .jumps_in(&[factor])
+                        .iter()
+                        .all(|&it| !graph.leaves(&[it]).contains(&leaf));
                 self.parts.loads[at] = match is_linear {
                     true => graph.without(factor, |it| it == leaf),
                     false => graph.sub(factor, graph.scale(reference, graph.leaf(leaf))),
@@ -122,29 +169,59 @@ impl Draft<'_> {
     }
 
     /// By its singular vectors, less those that move no sample by the tolerance. What those do to the mean state stays.
-    fn add_as_loads(&mut self, Remainder { factor, term }: Remainder, [compliances, masses]: [&[f64]; 2], tolerance: f64) {
+    fn add_as_loads(
+        &mut self,
+        Remainder { factor, term }: Remainder,
+        [compliances, masses]: [&[f64]; 2],
+        tolerance: f64,
+    ) {
         let (graph, count) = (self.graph, term.rows.len());
         let lefts = Vec::from_iter((0..count).map(|at| (compliances[at] * masses[at]).sqrt()));
         let rights = Vec::from_iter((0..count).map(|at| (compliances[at] / masses[at]).sqrt()));
-        let column = |at: usize| [(0..count).map(|row| lefts[row] * term.rows[row][at] * rights[at]).collect(), unit(count, at)];
+        let column = |at: usize| {
+            [
+                (0..count).map(|row| lefts[row] * term.rows[row][at] * rights[at]).collect(),
+                unit(count, at),
+            ]
+        };
         let mut pairs = Vec::from_iter((0..count).map(column));
         orthogonalise(&mut pairs, 0.0);
-        let states = Vec::from_iter(self.samples.iter().map(|it| if term.is_of_rates { it.rate.clone() } else { it.state.clone() }));
-        let mean = scaled(&dense::combined(&states, &vec![1.0; states.len()]), f64::from(!term.is_of_rates) / states.len() as f64);
-        let sizes = Vec::from_iter(self.reduced.blocks.iter().flat_map(|it| vec![if it.size > 0.0 { it.size } else { 1.0 }; it.states]));
+        let states = Vec::from_iter(
+            self.samples
+                .iter()
+                .map(|it| if term.is_of_rates { it.rate.clone() } else { it.state.clone() }),
+        );
+        let mean = scaled(
+            &dense::combined(&states, &vec![1.0; states.len()]),
+            f64::from(!term.is_of_rates) / states.len() as f64,
+        );
+        let sizes = Vec::from_iter(
+            self.reduced
+                .blocks
+                .iter()
+                .flat_map(|it| vec![if it.size > 0.0 { it.size } else { 1.0 }; it.states]),
+        );
         let (factors, mut at_the_mean) = (self.values(&[factor]).concat(), vec![0.0; count]);
         for [left, right] in pairs.into_iter().filter(|pair| norm(&pair[0]) > 0.0) {
             let weights = Vec::from_iter(left.iter().zip(&lefts).map(|(it, scale)| it / scale));
             let reading = Vec::from_iter(right.iter().zip(&rights).map(|(it, scale)| it / scale));
-            let moves = norm(&Vec::from_iter((0..count).map(|at| weights[at] * compliances[at] / sizes[at])));
-            let loads = states.iter().zip(&factors).map(|(state, factor)| factor * (dot(&reading, state) - dot(&reading, &mean)));
+            let moves = norm(&Vec::from_iter(
+                (0..count).map(|at| weights[at] * compliances[at] / sizes[at]),
+            ));
+            let loads = states
+                .iter()
+                .zip(&factors)
+                .map(|(state, factor)| factor * (dot(&reading, state) - dot(&reading, &mean)));
             if moves * Interval::of(loads).magnitude() <= tolerance.max(ROUNDING) {
                 hcpinn_algebra::add_scaled(&mut at_the_mean, dot(&reading, &mean), &weights);
                 continue;
             }
             // A reading in the states' own units keeps every number within the range of `f32`.
             let length = norm(&reading);
-            let read = self.add_reading(Reading { is_of_rates: term.is_of_rates, weights: scaled(&reading, 1.0 / length) });
+            let read = self.add_reading(Reading {
+                is_of_rates: term.is_of_rates,
+                weights: scaled(&reading, 1.0 / length),
+            });
             self.parts.loads.push(graph.mul(factor, read));
             self.reduced.loads.push(Load { weights: scaled(&weights, length), point: None });
         }

@@ -19,13 +19,22 @@ impl Draft<'_> {
         let (loads, count) = (&self.reduced.loads, self.reduced.states());
         let mut points = Vec::from_iter(loads.iter().filter_map(|load| load.point));
         points.dedup();
-        let fields = self.reduced.ranges().filter(|it| it.0.is_a_field).map(|it| it.1.end).max().unwrap_or(0);
-        let (factors, values) = (dense::transposed(&self.values(&self.parts.terms)), self.values(&self.parts.loads));
+        let fields = self
+            .reduced
+            .ranges()
+            .filter(|it| it.0.is_a_field)
+            .map(|it| it.1.end)
+            .max()
+            .unwrap_or(0);
+        let (factors, values) =
+            (dense::transposed(&self.values(&self.parts.terms)), self.values(&self.parts.loads));
         let terms = Vec::from_iter(&self.reduced.terms);
         let mut columns: Rows = vec![Vec::new(); points.len()];
-        let samples = self.samples.iter().zip(&factors).enumerate().step_by(self.samples.len() / SAMPLES + 1);
+        let samples =
+            self.samples.iter().zip(&factors).enumerate().step_by(self.samples.len() / SAMPLES + 1);
         for (at, (sample, factors)) in samples.clone().filter(|_| !points.is_empty()) {
-            let response = Response::new(&terms, factors, 1.0 / sample.lag, &self.reduced.blocks, fields);
+            let response =
+                Response::new(&terms, factors, 1.0 / sample.lag, &self.reduced.blocks, fields);
             for (column, &point) in columns.iter_mut().zip(&points) {
                 let mut sum = vec![0.0; count];
                 let own = loads.iter().zip(&values).filter(|it| it.0.point == Some(point));
@@ -34,10 +43,18 @@ impl Draft<'_> {
             }
         }
         let target = dense::combined(&columns, &vec![1.0; points.len()]);
-        let rule = cubature::choose(&columns, &target, tolerance * (samples.count() as f64).sqrt(), points.len());
-        let each = std::mem::take(&mut self.reduced.loads).into_iter().zip(self.parts.loads.clone());
+        let rule = cubature::choose(
+            &columns,
+            &target,
+            tolerance * (samples.count() as f64).sqrt(),
+            points.len(),
+        );
+        let each =
+            std::mem::take(&mut self.reduced.loads).into_iter().zip(self.parts.loads.clone());
         let kept = each.filter_map(|(mut load, factor)| {
-            let weight = load.point.map_or(Some(1.0), |point| rule.iter().find(|it| points[it.0] == point).map(|it| it.1))?;
+            let weight = load.point.map_or(Some(1.0), |point| {
+                rule.iter().find(|it| points[it.0] == point).map(|it| it.1)
+            })?;
             load.weights = dense::scaled(&load.weights, weight);
             Some((load, factor))
         });
@@ -45,8 +62,11 @@ impl Draft<'_> {
     }
 
     pub(super) fn thin_extremes(&mut self, tolerance: f64) {
-        let thinned = |roots: &[Expr], share: f64| Vec::from_iter(roots.iter().map(|&root| self.thinned(root, share)));
-        (self.parts.bounded, self.parts.observed) = (thinned(&self.parts.bounded, FOR_A_LIMIT), thinned(&self.parts.observed, tolerance));
+        let thinned = |roots: &[Expr], share: f64| {
+            Vec::from_iter(roots.iter().map(|&root| self.thinned(root, share)))
+        };
+        (self.parts.bounded, self.parts.observed) =
+            (thinned(&self.parts.bounded, FOR_A_LIMIT), thinned(&self.parts.observed, tolerance));
     }
 
     /// With the operands of each outermost maximum or minimum that make it right to this share of its range in the samples.
@@ -62,15 +82,24 @@ impl Draft<'_> {
             let mut operands = graph.walk_until(&[part], |it| function(it) != Some(extreme));
             operands.retain(|&it| function(it) != Some(extreme));
             // One that a user wrote may matter where no sample is.
-            (operands.len() > 2 && operands.iter().all(|&it| graph.as_constant(it).is_none())).then_some(())?;
+            (operands.len() > 2 && operands.iter().all(|&it| graph.as_constant(it).is_none()))
+                .then_some(())?;
             let sign = if extreme == Binary::Max { 1.0 } else { -1.0 };
-            let values = Vec::from_iter(self.values(&operands).iter().map(|values| dense::scaled(values, sign)));
-            let larger = |a: &[f64], b: &[f64]| Vec::from_iter(a.iter().zip(b).map(|(a, b)| a.max(*b)));
+            let values = Vec::from_iter(
+                self.values(&operands).iter().map(|values| dense::scaled(values, sign)),
+            );
+            let larger =
+                |a: &[f64], b: &[f64]| Vec::from_iter(a.iter().zip(b).map(|(a, b)| a.max(*b)));
             let whole = values.iter().fold(values[0].clone(), |so_far, it| larger(&so_far, it));
-            let deficit = |reached: &[f64]| Interval::of(dense::difference(&whole, reached)).magnitude();
+            let deficit =
+                |reached: &[f64]| Interval::of(dense::difference(&whole, reached)).magnitude();
             let (mut reached, mut kept) = (vec![f64::MIN; whole.len()], Vec::new());
-            while kept.len() < operands.len() && deficit(&reached) > share * Interval::of(whole.iter().copied()).width() {
-                let left = |at: usize| dense::difference(&whole, &larger(&reached, &values[at])).iter().sum::<f64>();
+            while kept.len() < operands.len()
+                && deficit(&reached) > share * Interval::of(whole.iter().copied()).width()
+            {
+                let left = |at: usize| {
+                    dense::difference(&whole, &larger(&reached, &values[at])).iter().sum::<f64>()
+                };
                 let best = (0..operands.len()).min_by(|&a, &b| left(a).total_cmp(&left(b)))?;
                 reached = larger(&reached, &values[best]);
                 kept.push(operands[best]);

@@ -116,7 +116,8 @@ impl Scan {
         let mut ends = vec![domain.axes[axis].whole().low, domain.axes[axis].whole().high];
         // A line follows only the cuts along coordinates by itself.
         if axis >= domain.coordinates() {
-            ends = cuts(axis, &domain.spans());
+            // One network has none.
+            ends = Some(cuts(axis, &domain.spans())).filter(|it| !it.is_empty()).unwrap_or(ends);
             ends.sort_by(f64::total_cmp);
         }
         let here = Points::new(point.len(), point.to_vec());

@@ -45,7 +45,8 @@ impl Tabulated {
             graph.add_column(&Vec::from_iter([before].into_iter().chain(inner).chain([after])))
         };
         // The last row itself still belongs to the piece before it.
-        let end = if interpolation == Interpolation::Previous { last[0] } else { last[0].next_up() };
+        let end =
+            if interpolation == Interpolation::Previous { last[0] } else { last[0].next_up() };
         let origins = column(first[0], &|piece| rows[piece][0], end);
         let mut coefficients = vec![column(first[1], &|piece| rows[piece][1], last[1])];
         match interpolation {

@@ -202,6 +202,8 @@ fn read_guess(value: &Value, earlier: usize) -> Result<&Value> {
             .error(format!("a problem has at most {MOST_FITTED} fitted parameters"))
             .help("give the others one value each"));
     }
-    value.table()?.allow_only(&["guess", "of", EIGENVALUES, "table", SIGNAL, TRACKED], "a parameter")?;
+    value
+        .table()?
+        .allow_only(&["guess", "of", EIGENVALUES, "table", SIGNAL, TRACKED], "a parameter")?;
     value.table()?.get("guess").ok_or_else(|| value.expected("a guess", "{ guess = 1 }"))
 }

@@ -56,7 +56,11 @@ pub(super) fn is_table(table: Table) -> bool {
 pub(super) fn read(value: &Value, graph: &Graph) -> Result<Tabulated> {
     let table = value.table()?;
     table.allow_only(&KEYS, "a table")?;
-    let options = [("linear", Interpolation::Linear), ("cubic", Interpolation::Cubic), ("previous", Interpolation::Previous)];
+    let options = [
+        ("linear", Interpolation::Linear),
+        ("cubic", Interpolation::Cubic),
+        ("previous", Interpolation::Previous),
+    ];
     let interpolation = table.choice("interpolation", "interpolation", &options)?;
     let holds = table.choice("beyond", "value of `beyond`", &[("hold", ())])?;
     let given = table

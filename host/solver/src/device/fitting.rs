@@ -57,7 +57,11 @@ impl<'a> Fitting<'a> {
             observer,
             readings: log.iter().flat_map(|row| &row[1 + signals.len()..]).copied().collect(),
             spikes: 0,
-            values: tracked.iter().map(|axis| axis.at(0.5)).chain(problem.fitted_values()).collect(),
+            values: tracked
+                .iter()
+                .map(|axis| axis.at(0.5))
+                .chain(problem.fitted_values())
+                .collect(),
             has_settled: false,
             latest: None,
         }
@@ -75,32 +79,49 @@ impl<'a> Fitting<'a> {
     }
 
     /// Some changes of the readings, over the noise, where there is a reading. One for each tracked value follows.
-    fn weighted(&self, changes: impl Iterator<Item = f64>, of_tracked: impl Fn(usize) -> f64) -> Vec<f64> {
+    fn weighted(
+        &self,
+        changes: impl Iterator<Item = f64>,
+        of_tracked: impl Fn(usize) -> f64,
+    ) -> Vec<f64> {
         let each = changes.zip(&self.readings).zip(self.signals.sensors.iter().cycle());
-        let read = each.filter(|it| !it.0.1.is_nan()).map(|((change, _), sensor)| change / sensor.noise);
+        let read =
+            each.filter(|it| !it.0.1.is_nan()).map(|((change, _), sensor)| change / sensor.noise);
         read.chain((0..self.signals.drifts.len()).map(of_tracked)).collect()
     }
 
     fn misfits(&self, values: &[f64], replayed: &Replayed) -> Vec<f64> {
         let tracked = self.problem.signals_and_tracked().1;
-        let of_tracked = |at: usize| (values[at] - tracked[at].at(0.5)) / (PRIOR * tracked[at].length());
-        self.weighted(replayed.readings.iter().zip(&self.readings).map(|(found, read)| found - read), of_tracked)
+        let of_tracked =
+            |at: usize| (values[at] - tracked[at].at(0.5)) / (PRIOR * tracked[at].length());
+        self.weighted(
+            replayed.readings.iter().zip(&self.readings).map(|(found, read)| found - read),
+            of_tracked,
+        )
     }
 
     fn columns(&self, sensitivities: &Rows) -> Rows {
         let each = sensitivities.iter().enumerate();
-        each.map(|(at, it)| self.weighted(it.iter().copied(), |tracked| f64::from(tracked == at))).collect()
+        each.map(|(at, it)| self.weighted(it.iter().copied(), |tracked| f64::from(tracked == at)))
+            .collect()
     }
 
     /// From the present values. The `last` takes the whole log.
     pub fn fit(&mut self, equations: &Equations, is_last: bool) {
         let whole = Replay::new(equations, self.signals, self.log);
-        let replay = if is_last || whole.rows < 2 * SEARCHED_ROWS { whole } else { Replay { rows: SEARCHED_ROWS, ..whole } };
+        let replay = if is_last || whole.rows < 2 * SEARCHED_ROWS {
+            whole
+        } else {
+            Replay { rows: SEARCHED_ROWS, ..whole }
+        };
         if is_last {
             whole.with(&self.values, None).inspect(|replayed| self.leave_out_spikes(replayed));
         }
         let mut best = self.descend(replay);
-        if !is_last && self.latest.take().inspect(|latest| self.leave_out_spikes(&latest.0)).is_some() && self.spikes > 0 {
+        if !is_last
+            && self.latest.take().inspect(|latest| self.leave_out_spikes(&latest.0)).is_some()
+            && self.spikes > 0
+        {
             best = self.descend(replay);
         }
         let (mut random, guesses) = (Random::new(0), self.problem.fitted_values());
@@ -110,7 +131,9 @@ impl<'a> Fitting<'a> {
             }
             let kept = self.values.clone();
             let fitted = self.values.iter_mut().skip(self.signals.drifts.len()).zip(&guesses);
-            fitted.for_each(|(value, guess)| *value = guess * libm::pow(RESTARTS.1, random.within(1.0)));
+            fitted.for_each(|(value, guess)| {
+                *value = guess * libm::pow(RESTARTS.1, random.within(1.0))
+            });
             match self.descend(replay) {
                 misfit if misfit < 0.99 * best => best = misfit,
                 _ => self.values = kept,
@@ -122,12 +145,24 @@ impl<'a> Fitting<'a> {
     fn descend(&mut self, replay: Replay) -> f64 {
         (self.has_settled, self.latest) = (false, None);
         let Some(mut replayed) = replay.with(&self.values, None) else { return f64::INFINITY };
-        let mut damping = Damping { value: 1e-7, least: 1e-13, most: 1e6, easing: 10.0, growth: 10.0, escalation: 2.0 };
+        let mut damping = Damping {
+            value: 1e-7,
+            least: 1e-13,
+            most: 1e6,
+            easing: 10.0,
+            growth: 10.0,
+            escalation: 2.0,
+        };
         for count in 1.. {
-            let (scales, misfits) = (self.scales(&self.values), self.misfits(&self.values, &replayed));
-            let Some(sensitivities) = replay.sensitivities(&self.values, &scales, &replayed) else { break };
+            let (scales, misfits) =
+                (self.scales(&self.values), self.misfits(&self.values, &replayed));
+            let Some(sensitivities) = replay.sensitivities(&self.values, &scales, &replayed) else {
+                break;
+            };
             let columns = self.columns(&sensitivities);
-            let gram = Vec::from_iter(columns.iter().map(|a| Vec::from_iter(columns.iter().map(|b| dot(a, b)))));
+            let gram = Vec::from_iter(
+                columns.iter().map(|a| Vec::from_iter(columns.iter().map(|b| dot(a, b)))),
+            );
             let slopes = Vec::from_iter(columns.iter().map(|column| -dot(column, &misfits)));
             let largest = (0..gram.len()).map(|at| gram[at][at]).fold(f64::MIN_POSITIVE, f64::max);
             let step = |damping: f64| {
@@ -136,17 +171,26 @@ impl<'a> Fitting<'a> {
                 Some(Lu::new(damped)?.solve(&slopes))
             };
             let misfit = root_mean_square(misfits.iter().copied());
-            self.has_settled = step(1e-11).is_some_and(|step| dot(&step, &slopes) <= SETTLED * SETTLED * misfit * misfit);
+            self.has_settled = step(1e-11)
+                .is_some_and(|step| dot(&step, &slopes) <= SETTLED * SETTLED * misfit * misfit);
             let is_over = self.has_settled || count > MOST_STEPS || self.observer.is_interrupted();
             let attempt = |damping: f64| {
                 let Some(step) = step(damping) else { return Attempt::Rejected };
                 let fitted = step.iter().skip(self.signals.drifts.len());
                 let share = fitted.fold(1.0, |share: f64, it| share.min(LONGEST_STEP / it.abs()));
-                let values = Vec::from_iter((0..step.len()).map(|at| self.values[at] + share * step[at] * scales[at]));
+                let values = Vec::from_iter(
+                    (0..step.len()).map(|at| self.values[at] + share * step[at] * scales[at]),
+                );
                 match replay.with(&values, None) {
-                    Some(moved) if norm(&self.misfits(&values, &moved)) < norm(&misfits) => Attempt::Accepted((values, moved)),
+                    Some(moved) if norm(&self.misfits(&values, &moved)) < norm(&misfits) => {
+                        Attempt::Accepted((values, moved))
+                    }
                     // The steps in time leave the misfit a little rough.
-                    _ if dot(&step, &slopes) < 0.3 * misfit * misfit + 1e-6 * dot(&misfits, &misfits) => Attempt::Stop,
+                    _ if dot(&step, &slopes)
+                        < 0.3 * misfit * misfit + 1e-6 * dot(&misfits, &misfits) =>
+                    {
+                        Attempt::Stop
+                    }
                     _ => Attempt::Rejected,
                 }
             };
@@ -171,11 +215,17 @@ impl<'a> Fitting<'a> {
         for (at, sensor) in self.signals.sensors.iter().enumerate() {
             let places = (at..replayed.readings.len()).step_by(self.signals.sensors.len());
             let places = Vec::from_iter(places.filter(|&place| !self.readings[place].is_nan()));
-            let misfits = Vec::from_iter(places.iter().map(|&it| replayed.readings[it] - self.readings[it]));
-            let around = |row: usize| misfits[row.saturating_sub(SPIKE.1)..misfits.len().min(row + SPIKE.1 + 1)].to_vec();
-            let gaps = Vec::from_iter((0..misfits.len()).map(|row| (misfits[row] - median(around(row))).abs()));
+            let misfits =
+                Vec::from_iter(places.iter().map(|&it| replayed.readings[it] - self.readings[it]));
+            let around = |row: usize| {
+                misfits[row.saturating_sub(SPIKE.1)..misfits.len().min(row + SPIKE.1 + 1)].to_vec()
+            };
+            let gaps = Vec::from_iter(
+                (0..misfits.len()).map(|row| (misfits[row] - median(around(row))).abs()),
+            );
             let deviation = sensor.noise.max(1.5 * median(gaps.clone()));
-            let spikes = Vec::from_iter(places.iter().zip(&gaps).filter(|it| *it.1 > SPIKE.0 * deviation));
+            let spikes =
+                Vec::from_iter(places.iter().zip(&gaps).filter(|it| *it.1 > SPIKE.0 * deviation));
             if spikes.len() as f64 <= MOST_SPIKES * places.len() as f64 {
                 self.spikes += spikes.len();
                 spikes.into_iter().for_each(|(&place, _)| self.readings[place] = f64::NAN);
@@ -192,42 +242,86 @@ impl<'a> Fitting<'a> {
             return Vec::new();
         };
         let of_sensor = |at: usize| {
-            let each = self.log.iter().zip((at..).step_by(sensors.len())).filter(|it| !self.readings[it.1].is_nan());
-            let rows = each.flat_map(|(row, place)| [&row[..=self.signals.noises.len()], &[replayed.readings[place], self.readings[place]]].concat());
-            Measured { unknown: UnknownId::at(at), points: Points::new(self.signals.noises.len() + 3, rows.collect()) }
+            let each = self
+                .log
+                .iter()
+                .zip((at..).step_by(sensors.len()))
+                .filter(|it| !self.readings[it.1].is_nan());
+            let rows = each.flat_map(|(row, place)| {
+                [
+                    &row[..=self.signals.noises.len()],
+                    &[replayed.readings[place], self.readings[place]],
+                ]
+                .concat()
+            });
+            Measured {
+                unknown: UnknownId::at(at),
+                points: Points::new(self.signals.noises.len() + 3, rows.collect()),
+            }
         };
-        let measurements = Vec::from_iter((0..sensors.len()).map(of_sensor).filter(|it| it.points.count() > 0));
+        let measurements =
+            Vec::from_iter((0..sensors.len()).map(of_sensor).filter(|it| it.points.count() > 0));
         let series = Vec::from_iter(measurements.iter().map(|measured| {
             let in_time = measured.points.iter().flat_map(|row| [row[0], row[row.len() - 1]]);
             fit::Series {
                 name: sensors[measured.unknown.position()].name.clone(),
-                measured: Measured { unknown: measured.unknown, points: Points::new(2, in_time.collect()) },
-                misfits: measured.points.iter().map(|row| row[row.len() - 2] - row[row.len() - 1]).collect(),
+                measured: Measured {
+                    unknown: measured.unknown,
+                    points: Points::new(2, in_time.collect()),
+                },
+                misfits: measured
+                    .points
+                    .iter()
+                    .map(|row| row[row.len() - 2] - row[row.len() - 1])
+                    .collect(),
             }
         }));
         let standard_errors = || {
             let misfits = self.misfits(&self.values, replayed);
             let (read, of_tracked) = misfits.split_at(misfits.len() - tracked);
-            let spreads = series.iter().map(|it| it.measured.spread() / sensors[it.measured.unknown.position()].noise * (it.misfits.len() as f64).sqrt());
+            let spreads = series.iter().map(|it| {
+                it.measured.spread() / sensors[it.measured.unknown.position()].noise
+                    * (it.misfits.len() as f64).sqrt()
+            });
             let scales = self.scales(&self.values);
-            let in_scales = Vec::from_iter(self.values.iter().zip(&scales).map(|(value, scale)| value / scale));
-            let errors = fit::from_sensitivities(&self.columns(sensitivities), &[read, &vec![1.0; of_tracked.len()]], &in_scales, spreads.fold(0.0, libm::hypot));
+            let in_scales =
+                Vec::from_iter(self.values.iter().zip(&scales).map(|(value, scale)| value / scale));
+            let errors = fit::from_sensitivities(
+                &self.columns(sensitivities),
+                &[read, &vec![1.0; of_tracked.len()]],
+                &in_scales,
+                spreads.fold(0.0, libm::hypot),
+            );
             let each = errors.into_iter().zip(scales).skip(tracked).zip(&self.problem.fitted);
             each.map(|((error, scale), fitted)| error.map(|it| it * scale / fitted.unit)).collect()
         };
-        let mut fits = fit::of_series(self.problem, self.fitted(), &series, &mut judgement.warnings, standard_errors);
+        let mut fits = fit::of_series(
+            self.problem,
+            self.fitted(),
+            &series,
+            &mut judgement.warnings,
+            standard_errors,
+        );
         // A model's error moves all the rows together. On a log it is far under its largest.
         let of_sensors = device.errors.iter().skip(self.signals.followed.len());
-        fits.allow_for(0.1, &of_sensors.copied().chain(std::iter::repeat(0.0)).take(sensors.len()).collect());
+        fits.allow_for(
+            0.1,
+            &of_sensors.copied().chain(std::iter::repeat(0.0)).take(sensors.len()).collect(),
+        );
         for (series, (name, misfit)) in series.iter().zip(&fits.misfits) {
             let noise = sensors[series.measured.unknown.position()].noise;
             judgement.warnings.extend((*misfit > POOR * noise).then(|| {
                 format!("`{name}` misses its log by {}, and its `noise` is only {}; an observer would flag such readings", rounded(*misfit, 2), rounded(noise, 2))
             }));
         }
-        judgement.warnings.extend((self.spikes > 0).then(|| format!("{} readings of the log are lone spikes, and were left out", self.spikes)));
-        let unsettled = (!self.has_settled).then_some("the fit has not settled; try guesses nearer to the truth");
-        if let Some(cause) = fits.ruled_out.or(unsettled).filter(|_| judgement.verdict != Verdict::Failed) {
+        judgement.warnings.extend((self.spikes > 0).then(|| {
+            format!("{} readings of the log are lone spikes, and were left out", self.spikes)
+        }));
+        let unsettled = (!self.has_settled)
+            .then_some("the fit has not settled; try guesses nearer to the truth");
+        if let Some(cause) =
+            fits.ruled_out.or(unsettled).filter(|_| judgement.verdict != Verdict::Failed)
+        {
             (judgement.verdict, judgement.advice) = (Verdict::Failed, Some(cause.into()));
         } else if fits.is_doubtful && judgement.verdict == Verdict::Converged {
             judgement.verdict = Verdict::Approximate;

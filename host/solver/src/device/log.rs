@@ -37,7 +37,13 @@ pub struct Replayed {
 
 impl<'a> Replay<'a> {
     pub fn new(equations: &'a Equations, signals: &Signals, log: &'a Points) -> Self {
-        Self { equations, signals: signals.noises.len(), sensors: signals.sensors.len(), log, rows: log.count() }
+        Self {
+            equations,
+            signals: signals.noises.len(),
+            sensors: signals.sensors.len(),
+            log,
+            rows: log.count(),
+        }
     }
 
     /// With these tracked and fitted values, and in the steps of another replay if there is one.
@@ -49,7 +55,9 @@ impl<'a> Replay<'a> {
             if let Some(before) = row.checked_sub(1).map(|it| self.log.point(it)) {
                 inputs[..self.signals].copy_from_slice(&before[1..=self.signals]);
                 match like.map(|it| &it.steps) {
-                    Some((steps, ends)) => stepping.retrace(&inputs, &steps[ends[row - 1]..ends[row]])?,
+                    Some((steps, ends)) => {
+                        stepping.retrace(&inputs, &steps[ends[row - 1]..ends[row]])?
+                    }
                     None => {
                         stepping.hold(&inputs, self.log.point(row)[0] - before[0])?;
                         found.steps.0.extend(&stepping.steps);
@@ -77,36 +85,57 @@ impl<'a> Replay<'a> {
 
 /// Warns of each tracked value that the sensors cannot determine, on a made-up log; and of sensors that have nothing to correct.
 pub fn undetermined(problem: &Problem, equations: &Equations) -> Vec<String> {
-    let (Some(signals), (ranges, tracked)) = (&problem.signals, problem.signals_and_tracked()) else { return Vec::new() };
+    let (Some(signals), (ranges, tracked)) = (&problem.signals, problem.signals_and_tracked())
+    else {
+        return Vec::new();
+    };
     if tracked.is_empty() {
-        let is_idle = !signals.sensors.is_empty() && problem.data.is_none() && signals.noises.iter().all(|&it| it == 0.0);
+        let is_idle = !signals.sensors.is_empty()
+            && problem.data.is_none()
+            && signals.noises.iter().all(|&it| it == 0.0);
         let warning = "nothing is tracked and no signal has a `noise`, so the sensors only check the model and never correct it";
         return Vec::from_iter(is_idle.then(|| warning.into()));
     }
     let mut random = Random::new(0);
     let levels = Vec::from_iter((0..READINGS[0] * ranges.len()).map(|_| 0.5 + random.within(0.4)));
-    let log = Points::from_fn(1 + ranges.len(), READINGS[0], |row, column| match column.checked_sub(1) {
-        Some(signal) => ranges[signal].at(levels[row / READINGS[1] * ranges.len() + signal]),
-        None => signals.time.at(row as f64 / READINGS[0] as f64),
-    });
-    let values = Vec::from_iter(tracked.iter().map(|axis| axis.at(0.5)).chain(problem.fitted_values()));
-    let scales = Vec::from_iter(tracked.iter().map(|axis| PRIOR * axis.length()).chain(problem.fitted_values()));
+    let log =
+        Points::from_fn(1 + ranges.len(), READINGS[0], |row, column| match column.checked_sub(1) {
+            Some(signal) => ranges[signal].at(levels[row / READINGS[1] * ranges.len() + signal]),
+            None => signals.time.at(row as f64 / READINGS[0] as f64),
+        });
+    let values =
+        Vec::from_iter(tracked.iter().map(|axis| axis.at(0.5)).chain(problem.fitted_values()));
+    let scales = Vec::from_iter(
+        tracked.iter().map(|axis| PRIOR * axis.length()).chain(problem.fitted_values()),
+    );
     let replay = Replay::new(equations, signals, &log);
-    let found = replay.with(&values, None).and_then(|base| replay.sensitivities(&values, &scales, &base));
+    let found =
+        replay.with(&values, None).and_then(|base| replay.sensitivities(&values, &scales, &base));
     let mut effects = found.unwrap_or_default();
     effects.truncate(tracked.len());
     for effect in &mut effects {
-        effect.iter_mut().zip(signals.sensors.iter().cycle()).for_each(|(it, sensor)| *it /= sensor.noise);
+        effect
+            .iter_mut()
+            .zip(signals.sensors.iter().cycle())
+            .for_each(|(it, sensor)| *it /= sensor.noise);
     }
-    let information = (0..effects.len()).map(|a| Vec::from_iter((0..effects.len()).map(|b| dot(&effects[a], &effects[b]) + f64::from(a == b))));
+    let information = (0..effects.len()).map(|a| {
+        Vec::from_iter(
+            (0..effects.len()).map(|b| dot(&effects[a], &effects[b]) + f64::from(a == b)),
+        )
+    });
     let Some(information) = Lu::new(information.collect()) else { return Vec::new() };
-    let is_open = |&at: &usize| information.solve(&unit(effects.len(), at))[at].sqrt() > UNDETERMINED;
+    let is_open =
+        |&at: &usize| information.solve(&unit(effects.len(), at))[at].sqrt() > UNDETERMINED;
     let warning = |at: usize| {
         let why = match dot(&effects[at], &effects[at]).sqrt() < 1.0 / UNDETERMINED {
             true => "it has too little effect on what they read",
             false => "other tracked values can make up for a change in it",
         };
-        format!("the sensors cannot determine `{}`: {why}; its deviation will stay wide", tracked[at].name)
+        format!(
+            "the sensors cannot determine `{}`: {why}; its deviation will stay wide",
+            tracked[at].name
+        )
     };
     (0..effects.len()).filter(is_open).map(warning).collect()
 }

@@ -41,7 +41,8 @@ fn around(problem: &Problem, values: &[f64], factor: f64) -> Vec<Interval> {
 impl<'a> PreparedDevice<'a> {
     pub fn new(problem: &'a Problem, log: Option<&'a Points>) -> Result<Self> {
         if let Some(key) = problem.keys_for_one_network().first() {
-            let error = Error::input(format!("`{key}` asks for one network, which cannot follow signals"));
+            let error =
+                Error::input(format!("`{key}` asks for one network, which cannot follow signals"));
             return Err(error.help("remove it; `export --step` makes the model for a chip"));
         }
         Ok(Self { problem, plan: Plan::new(problem)?, log })
@@ -67,7 +68,8 @@ impl<'a> PreparedDevice<'a> {
             weights,
             ..Record::default()
         };
-        let history = rounds.iter().map(|round| record(round.correction, round.weights, round.states));
+        let history =
+            rounds.iter().map(|round| record(round.correction, round.weights, round.states));
         let history = Vec::from_iter([record(1.0, 0, 0)].into_iter().chain(history));
         let (last, was_interrupted) = (history[history.len() - 1], observer.is_interrupted());
         let course = Course {
@@ -82,7 +84,8 @@ impl<'a> PreparedDevice<'a> {
         };
         let mut model = Model::new(solved, Kind::Device(device.into()));
         model.assessment = Some(judgement.assessment());
-        let mut solution = Solution { model, judgement, course, results: Results::default(), networks: None };
+        let mut solution =
+            Solution { model, judgement, course, results: Results::default(), networks: None };
         solution.model.warnings = solution.warnings().map(String::from).collect();
         solution
     }
@@ -91,15 +94,27 @@ impl<'a> PreparedDevice<'a> {
     fn reduced(&self, fitting: &mut Option<Fitting>, observer: &dyn Observer) -> Reduction {
         let Self { problem, plan, .. } = self;
         let enough = problem.training.tolerance.unwrap_or(0.0);
-        let reduce = |values: &[f64], factor, enough| plan.reduce(&Ranges::of(problem, &around(problem, values, factor)), enough, &Watching(observer));
+        let reduce = |values: &[f64], factor, enough| {
+            plan.reduce(
+                &Ranges::of(problem, &around(problem, values, factor)),
+                enough,
+                &Watching(observer),
+            )
+        };
         let Some(fitting) = fitting else { return reduce(&[], 1.0, enough) };
         let mut is_near = problem.fitted.is_empty();
         for count in 1.. {
             let (values, is_last) = (fitting.fitted().to_vec(), is_near || count >= MOST_MODELS);
-            let reduction = if is_last { reduce(&values, SETTLED[0], enough) } else { reduce(&values, SEARCHED.0, SEARCHED.1) };
-            fitting.fit(&Equations::new(problem.graph(), reduction.device.reduced.clone()), is_last);
+            let reduction = if is_last {
+                reduce(&values, SETTLED[0], enough)
+            } else {
+                reduce(&values, SEARCHED.0, SEARCHED.1)
+            };
+            fitting
+                .fit(&Equations::new(problem.graph(), reduction.device.reduced.clone()), is_last);
             let within = around(problem, &values, if is_last { SETTLED[1] } else { SEARCHED.0 });
-            is_near = within.iter().zip(fitting.fitted()).all(|(range, &value)| range.contains(value));
+            is_near =
+                within.iter().zip(fitting.fitted()).all(|(range, &value)| range.contains(value));
             if is_last && (is_near || count > MOST_MODELS || observer.is_interrupted()) {
                 fitting.has_settled &= is_near;
                 return reduction;

@@ -10,8 +10,15 @@ use hcpinn_tiles::Ending;
 use crate::verdict::Judgement;
 use crate::verdict::rule::Evidence;
 
-pub fn judge(problem: &Problem, device: &Device, error: f64, shortfall: Option<Shortfall>) -> Judgement {
-    let verdict = Evidence { estimated_error: error, holdout_residual: 0.0, has_reservation: false }.verdict();
+pub fn judge(
+    problem: &Problem,
+    device: &Device,
+    error: f64,
+    shortfall: Option<Shortfall>,
+) -> Judgement {
+    let verdict =
+        Evidence { estimated_error: error, holdout_residual: 0.0, has_reservation: false }
+            .verdict();
     let advice = match shortfall {
         Some(Shortfall::Breakdown(inputs)) => {
             let (signals, tracked) = problem.signals_and_tracked();

@@ -56,7 +56,8 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
         (0..steady.columns).map(move |column| Some(given?[column]))
     });
     let continuous = continuous.collect();
-    let can_go_on = judgement.verdict != Verdict::Failed && settled.concat().into_iter().all(f64::is_finite);
+    let can_go_on =
+        judgement.verdict != Verdict::Failed && settled.concat().into_iter().all(f64::is_finite);
     let (mut dynamics, error, shortfall) = match projected::dynamics(&model.problem, observer) {
         Some((dynamics, step)) => {
             let error = dynamics.error(step);
@@ -65,7 +66,12 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
         }
         None => {
             let mut sampler = Sampler::new(signals, &steady, observer);
-            let mut sweep = FrequencySweep::new(steady, continuous, signals.time.length(), judgement.estimated_error);
+            let mut sweep = FrequencySweep::new(
+                steady,
+                continuous,
+                signals.time.length(),
+                judgement.estimated_error,
+            );
             if can_go_on {
                 complete(&mut sweep, &mut sampler, observer);
             }
@@ -73,7 +79,11 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
             let mut dynamics = sweep.dynamics();
             // One course shows only part of what the worst would.
             dynamics.noise += miss.as_ref().map_or(0.0, |miss| 3.0 * miss.share);
-            let error = if sweep.count() == 0 { f64::INFINITY } else { dynamics.error(sweep.shortest_step()) };
+            let error = if sweep.count() == 0 {
+                f64::INFINITY
+            } else {
+                dynamics.error(sweep.shortest_step())
+            };
             let shortfall = miss.map_or_else(|| advice(&sweep, sampler.work), |Miss { output, time, share }| format!(
                 "a solve in time differs from the modes by {} of `{}`, {} after a jump, and more frequencies did not help; look for a delay, or for ringing that is hardly damped",
                 rounded(share, 1),
@@ -94,7 +104,11 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
     }
     if verdict < judgement.verdict {
         judgement.verdict = verdict;
-        judgement.advice = Some(if course.was_interrupted { "run it again with more time".into() } else { shortfall });
+        judgement.advice = Some(if course.was_interrupted {
+            "run it again with more time".into()
+        } else {
+            shortfall
+        });
     }
     judgement.estimated_error = judgement.estimated_error.max(error);
     judgement.estimated_max_error = error;

@@ -14,7 +14,8 @@ pub fn dynamics(problem: &Problem, observer: &dyn Observer) -> Option<(Dynamics,
     let signals = problem.signals.as_ref().filter(|_| problem.domain.coordinates() > 1)?;
     let plan = Plan::new(problem).ok().filter(Plan::is_symmetric)?;
     let ranges = Ranges::of(problem, &[]);
-    let reduction = plan.reduce(&ranges, problem.training.tolerance.unwrap_or(0.0), &Watching(observer));
+    let reduction =
+        plan.reduce(&ranges, problem.training.tolerance.unwrap_or(0.0), &Watching(observer));
     reduction.error.is_finite().then_some(())?;
     let [response, rougher] = [reduction.device.reduced, reduction.device.rougher].map(|reduced| {
         let equations = Equations::new(problem.graph(), reduced);
@@ -22,5 +23,8 @@ pub fn dynamics(problem: &Problem, observer: &dyn Observer) -> Option<(Dynamics,
     });
     let (response, noise) = (response?, reduction.rounds.last()?.correction.min(reduction.error));
     let doubt = response.less(&rougher?);
-    Some((Dynamics { response, start: Vec::new(), doubt, noise, is_projected: true }, ranges.briefest))
+    Some((
+        Dynamics { response, start: Vec::new(), doubt, noise, is_projected: true },
+        ranges.briefest,
+    ))
 }

@@ -302,7 +302,13 @@ impl FrequencySweep {
         let has_grown = self.best.modes.len() > self.earlier.modes.len();
         let unchecked = if has_grown { 0.0 } else { GOAL.min(BETWEEN_SAMPLES * self.misfit) };
         let noise = (share * self.misfit.max(unchecked) + 3.0 * self.noise()).min(UNBOUNDED);
-        Dynamics { response: self.best.clone(), start: Vec::new(), doubt, noise, is_projected: false }
+        Dynamics {
+            response: self.best.clone(),
+            start: Vec::new(),
+            doubt,
+            noise,
+            is_projected: false,
+        }
     }
 
     pub fn shortest_step(&self) -> f64 {

@@ -48,7 +48,11 @@ pub fn prepare<'a>(
     may_tile: bool,
 ) -> Result<Prepared<'a>> {
     if let Some(designs) = &problem.designs {
-        return Ok(Prepared(Either::Designs(PreparedDesigns::new(problem, designs, setup.measurements)?)));
+        return Ok(Prepared(Either::Designs(PreparedDesigns::new(
+            problem,
+            designs,
+            setup.measurements,
+        )?)));
     }
     let statement = (may_tile && choice::allows_tiles(problem, &setup))
         .then(|| Statement::new(problem))
@@ -65,6 +69,14 @@ pub fn prepare<'a>(
         }
     };
     Ok(Prepared(Either::Field(Box::new(PreparedField { problem, trial, setup, methods }))))
+}
+
+/// One design of many. Training a network for each would take far longer.
+pub(crate) fn on_tiles(problem: &Problem, observer: &dyn Observer) -> Result<Solution> {
+    let (trial, statement) = (Trial::build(problem)?, Statement::new(problem)?);
+    let mut solution = refined(&mut Run::new(problem, &statement, &[], observer), &trial, observer);
+    solution.course.warnings.extend(accuracy::unmet(problem, &solution.results));
+    Ok(solution)
 }
 
 /// For a problem that `is_a_device`. Each row of a log has the time, the signals and the readings.

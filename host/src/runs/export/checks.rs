@@ -43,7 +43,9 @@ impl Cause {
                 "16 bits keep a smooth function to about 2e-4; shorten the ranges, or use `--precision f32`"
             }
             Self::Rounding(Arithmetic::F64) => "allow more, or solve in units with no large offset",
-            Self::Shrinking => "allow more with `--max-error`, take a shorter `--step`, or use `--precision f64`",
+            Self::Shrinking => {
+                "allow more with `--max-error`, take a shorter `--step`, or use `--precision f64`"
+            }
             Self::Steps(Arithmetic::F64) => LONGER_STEPS,
             Self::Rounding(_) | Self::Steps(_) => {
                 "use `--precision f64`, or solve in units with no large offset"
@@ -170,7 +172,9 @@ pub fn missed_bound(request: &Request, heading: &Heading, cause: Cause) -> Optio
     };
     let (fix, place) = match &heading.step {
         _ if error.of_solution < bound => (cause.fix(), near(error)),
-        Some(steps) if !steps.is_bounded => ("solve again with `--effort 10`, or with a shorter range of `t`", String::new()),
+        Some(steps) if !steps.is_bounded => {
+            ("solve again with `--effort 10`, or with a shorter range of `t`", String::new())
+        }
         Some(_) => (LONGER_STEPS, String::new()),
         None => (
             "solve to more digits: go on with `--weights`, and remove any `training.tolerance` or `training.stages`",

@@ -1,8 +1,8 @@
 //! An export's files, and what is said of them.
 
 use hcpinn_chip::{
-    Arithmetic, Exported, Footprint, Function, Heading, Matrices, Origin, Stepper, Surrogate, Target,
-    instructions_saved,
+    Arithmetic, Exported, Footprint, Function, Heading, Matrices, Origin, Stepper, Surrogate,
+    Target, instructions_saved,
 };
 use hcpinn_core::Real;
 use hcpinn_model::{Model, Verdict, VerdictWords};
@@ -57,7 +57,10 @@ impl Made {
         }
         if let Some(project) = settings.project.filter(|_| !made.files.is_empty()) {
             let summary = &made.summary;
-            made.files.extend(project.files(summary["name"].as_str().unwrap_or_default(), summary["dependency"].as_str()));
+            made.files.extend(project.files(
+                summary["name"].as_str().unwrap_or_default(),
+                summary["dependency"].as_str(),
+            ));
             made.summary["files"] = json!(Vec::from_iter(made.files.iter().map(|file| &file.0)));
         }
         model.warnings_of_solve().for_each(|warning| made.warn(warning));
@@ -72,7 +75,10 @@ impl Made {
     ) -> Result<Self> {
         let request = &settings.request;
         if settings.to == Target::StateSpace {
-            return Ok(Self::of_matrices(&Matrices::new(model, request, &settings.at, origin)?, settings));
+            return Ok(Self::of_matrices(
+                &Matrices::new(model, request, &settings.at, origin)?,
+                settings,
+            ));
         }
         if let Some(signals) = &model.problem.signals {
             let stepper = Stepper::new(model, request, origin)?;
@@ -105,7 +111,12 @@ impl Made {
         Ok(made)
     }
 
-    pub(super) fn of(heading: &Heading, exported: Exported, settings: &Settings, cause: Cause) -> Self {
+    pub(super) fn of(
+        heading: &Heading,
+        exported: Exported,
+        settings: &Settings,
+        cause: Cause,
+    ) -> Self {
         let files = exported
             .files
             .into_iter()

@@ -38,7 +38,8 @@ impl Settings {
         let mut settings = self.clone();
         let span = model.problem.signals.as_ref().map(|signals| signals.time.length());
         if self.to != Target::StateSpace && !self.at.is_empty() {
-            return Err(Error::input("only a state space is made about some signals").help("leave out `--at`, or use `--to state-space`"));
+            return Err(Error::input("only a state space is made about some signals")
+                .help("leave out `--at`, or use `--to state-space`"));
         }
         if matches!(self.to, Target::StateSpace | Target::Fmu) && span.is_none() {
             return Err(Error::input("this model has no signals, so a simulator has nothing to drive it with")

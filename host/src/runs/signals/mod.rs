@@ -40,9 +40,14 @@ pub fn of(model: &Model) -> Result<&Signals> {
 pub fn follow(model: &Model, log: &Points, request: Request) -> Result<Followed> {
     let (signals, (axes, _)) = (of(model)?, model.problem.signals_and_tracked());
     // Only a linear model is right for signals of any size. Any other takes them at the ends of their ranges, and gives NaN.
-    let is_affine = signals.is_linear() || model.device().is_some_and(|it| hcpinn_device::is_affine(model.problem.graph(), &it.reduced));
+    let is_affine = signals.is_linear()
+        || model
+            .device()
+            .is_some_and(|it| hcpinn_device::is_affine(model.problem.graph(), &it.reduced));
     let outside = match request.outside() {
-        _ if request.outside.is_some() || request.precision == Arithmetic::Fixed => request.outside(),
+        _ if request.outside.is_some() || request.precision == Arithmetic::Fixed => {
+            request.outside()
+        }
         _ if is_affine => Outside::Extrapolate,
         _ => Outside::Nan,
     };
@@ -62,7 +67,9 @@ pub fn follow(model: &Model, log: &Points, request: Request) -> Result<Followed>
     let names = outputs.iter().map(|&output| signals.followed[output].clone()).collect();
     let mut followed = Followed { names, values: Vec::new(), warnings: Vec::new() };
     let error = match &model.kind {
-        Kind::Signals { dynamics, .. } if is_whole => followed.by_modes(dynamics, axes, &used, &outputs),
+        Kind::Signals { dynamics, .. } if is_whole => {
+            followed.by_modes(dynamics, axes, &used, &outputs)
+        }
         Kind::Device(device) if is_whole => followed.by_steps(model, device, &used, &outputs)?,
         _ => followed.on_a_chip(model, &used, request, has_readings)?,
     };
@@ -70,8 +77,10 @@ pub fn follow(model: &Model, log: &Points, request: Request) -> Result<Followed>
         followed.warnings.push(format!("with rows this close, an output may be off by {} of its range; shorten the range of `t`, and solve again", rounded(error, 1)));
     }
     let rows = followed.values.chunks_mut(followed.names.len()).skip(1).zip(log.iter());
-    let is_outside = |row: &[f64]| axes.iter().zip(&row[1..]).any(|(axis, &value)| !axis.contains(value));
-    rows.filter(|(_, before)| outside == Outside::Nan && is_outside(before)).for_each(|(row, _)| row.fill(f64::NAN));
+    let is_outside =
+        |row: &[f64]| axes.iter().zip(&row[1..]).any(|(axis, &value)| !axis.contains(value));
+    rows.filter(|(_, before)| outside == Outside::Nan && is_outside(before))
+        .for_each(|(row, _)| row.fill(f64::NAN));
     followed.warnings.extend(first_outside(axes, log, outside, is_affine));
     Ok(followed)
 }
@@ -83,7 +92,13 @@ fn holds(log: &Points) -> impl Iterator<Item = (&[f64], f64)> + Clone {
 
 /// Each of these returns the relative error of the solution on this log.
 impl Followed {
-    fn by_modes(&mut self, dynamics: &Dynamics, axes: &[Axis], log: &Points, outputs: &[usize]) -> f64 {
+    fn by_modes(
+        &mut self,
+        dynamics: &Dynamics,
+        axes: &[Axis],
+        log: &Points,
+        outputs: &[usize],
+    ) -> f64 {
         let start = dynamics.outputs_at_the_start(&shares(axes, &log.point(0)[1..]));
         self.values.extend(outputs.iter().map(|&output| start[output]));
         let response = dynamics.response.only(outputs);
@@ -95,36 +110,57 @@ impl Followed {
             }
         }
         let shortest = holds(log).map(|hold| hold.1).filter(|&time| time > 0.0).reduce(f64::min);
-        let errors = shortest.into_iter().flat_map(|time| errors_of_dynamics(dynamics, outputs, time));
+        let errors =
+            shortest.into_iter().flat_map(|time| errors_of_dynamics(dynamics, outputs, time));
         errors.map(|error| error.of_solution).fold(0.0, f64::max)
     }
 
     /// Its rougher model follows the log beside it.
-    fn by_steps(&mut self, model: &Model, device: &Device, log: &Points, outputs: &[usize]) -> Result<f64> {
+    fn by_steps(
+        &mut self,
+        model: &Model,
+        device: &Device,
+        log: &Points,
+        outputs: &[usize],
+    ) -> Result<f64> {
         let (ranges, graph) = (Ranges::of_fitted(&model.problem), model.problem.graph());
-        let tolerance = (OF_THE_ERROR * stored::assessment(model)?.estimated_error).clamp(TOLERANCES[0], TOLERANCES[1]);
+        let tolerance = (OF_THE_ERROR * stored::assessment(model)?.estimated_error)
+            .clamp(TOLERANCES[0], TOLERANCES[1]);
         let follow = |equations: &Equations, tolerance: f64| {
-            let inputs = |signals: &[f64]| [&signals[..ranges.signals], &ranges.middles()[ranges.signals..]].concat();
+            let inputs = |signals: &[f64]| {
+                [&signals[..ranges.signals], &ranges.middles()[ranges.signals..]].concat()
+            };
             let mut stepping = Stepping::new(equations, &inputs(&log.point(0)[1..]), tolerance);
             let (mut values, mut passed) = (Vec::new(), None);
             for (row, hold) in log.iter().zip([None].into_iter().chain(holds(log).map(Some))) {
-                if hold.is_some_and(|(signals, time)| stepping.hold(&inputs(signals), time).is_none()) {
+                if hold
+                    .is_some_and(|(signals, time)| stepping.hold(&inputs(signals), time).is_none())
+                {
                     break;
                 }
                 let [bounded, observed] = stepping.watched();
                 values.extend(outputs.iter().map(|&output| observed[output]));
-                passed = passed.or_else(|| past_a_limit(&equations.reduced.limits, &bounded, row[0]));
+                passed =
+                    passed.or_else(|| past_a_limit(&equations.reduced.limits, &bounded, row[0]));
             }
             (values, passed)
         };
-        let [fine, rough] = [&device.reduced, &device.rougher].map(|it| Equations::new(graph, it.clone()));
-        let ((values, passed), (rougher, _)) = rayon::join(|| follow(&fine, tolerance), || follow(&rough, 1e-5));
+        let [fine, rough] =
+            [&device.reduced, &device.rougher].map(|it| Equations::new(graph, it.clone()));
+        let ((values, passed), (rougher, _)) =
+            rayon::join(|| follow(&fine, tolerance), || follow(&rough, 1e-5));
         self.warnings.extend(passed);
         if let Some(row) = Some(values.len() / outputs.len()).filter(|&row| row < log.count()) {
             self.warnings.push(format!("the solution runs away, or is stuck at a switch, before t = {}; the rows from there on are NaN", exact(log.point(row)[0])));
         }
-        let scales = outputs.iter().map(|&output| error_scale(Interval::of(device.spans[output]))).cycle();
-        let error = values.iter().zip(rougher).zip(scales).map(|((a, b), scale)| (a - b).abs() / scale).fold(0.0, f64::max);
+        let scales =
+            outputs.iter().map(|&output| error_scale(Interval::of(device.spans[output]))).cycle();
+        let error = values
+            .iter()
+            .zip(rougher)
+            .zip(scales)
+            .map(|((a, b), scale)| (a - b).abs() / scale)
+            .fold(0.0, f64::max);
         self.values = values;
         self.values.resize(log.count() * outputs.len(), f64::NAN);
         Ok(error)
@@ -137,8 +173,16 @@ fn past_a_limit(limits: &[Limit], bounded: &[f64], time: f64) -> Option<String> 
         ends[0] < limit.range[0] - slack || ends[1] > limit.range[1] + slack
     })?;
     let [low, high] = limit.range.map(|end| rounded(end, 4));
-    let fix = if limit.is_declared { "" } else { "; lengthen the range of `t`, or give [limits], and solve again" };
-    Some(format!("{} leaves [{low}, {high}] at t = {}, and the model was made and tested only within that{fix}", limit.name, exact(time)))
+    let fix = if limit.is_declared {
+        ""
+    } else {
+        "; lengthen the range of `t`, or give [limits], and solve again"
+    };
+    Some(format!(
+        "{} leaves [{low}, {high}] at t = {}, and the model was made and tested only within that{fix}",
+        limit.name,
+        exact(time)
+    ))
 }
 
 /// A warning of the first signal that leaves its range.

@@ -86,7 +86,10 @@ impl Statement {
     }
 
     /// Or else what keeps hybrid elements from taking it.
-    pub fn discretised(&self, fitted: &[f64]) -> std::result::Result<Discretised<'_>, &'static str> {
+    pub fn discretised(
+        &self,
+        fitted: &[f64],
+    ) -> std::result::Result<Discretised<'_>, &'static str> {
         let form = self.weak_form.as_ref().map_err(|obstacle| *obstacle)?;
         if form.pressures().next().is_some() {
             return Err("an incompressible flow");
@@ -118,7 +121,8 @@ impl Discretised<'_> {
         let Self { hybrid, instances } = self;
         let allowances = hybrid.allowances();
         let (most_work, effort, places) = (f64::INFINITY, 1.0, &[]);
-        let task = Task { instances, tolerance, work, most_work, allowances, effort, places, watcher };
+        let task =
+            Task { instances, tolerance, work, most_work, allowances, effort, places, watcher };
         let system = hybrid.system(task, &hybrid.spaces, layout, degrees)?;
         let ends = system.cells.iter().scan(0, |end, cell| {
             *end += cell.columns;
@@ -165,12 +169,18 @@ impl Operator<'_> {
     }
 
     /// The field in which one unknown is nearest to a function of the place and the mesh's group.
-    pub fn field_of(&self, unknown: usize, function: &(dyn Fn(&Located, usize) -> Vec<f64> + Sync)) -> Vec<f64> {
+    pub fn field_of(
+        &self,
+        unknown: usize,
+        function: &(dyn Fn(&Located, usize) -> Vec<f64> + Sync),
+    ) -> Vec<f64> {
         let of_cell = |cell: &Cell| {
             let space = &cell.element.space;
-            let values = function(&cell.element.locate(&space.places).0, cell.element.outline.group());
+            let values =
+                function(&cell.element.locate(&space.places).0, cell.element.outline.group());
             let mut weights = vec![0.0; cell.of_unknown(self.system.setting.unknowns).start];
-            weights[cell.of_unknown(unknown)].copy_from_slice(&space.moments(&values, space.functions()));
+            weights[cell.of_unknown(unknown)]
+                .copy_from_slice(&space.moments(&values, space.functions()));
             weights
         };
         self.system.with_faces(&self.system.cells.par_iter().map(of_cell).collect()).concat()
@@ -207,7 +217,8 @@ impl Operator<'_> {
     }
 
     fn slab(&self, weights: &Weights) -> Slab {
-        let in_legendre = |(cell, weights): (&Cell, &Vec<f64>)| cell.in_legendre(self.system.setting, weights);
+        let in_legendre =
+            |(cell, weights): (&Cell, &Vec<f64>)| cell.in_legendre(self.system.setting, weights);
         Slab {
             layout: self.system.layout.clone(),
             weights: vec![self.system.cells.iter().zip(weights).map(in_legendre).collect()],
@@ -216,13 +227,23 @@ impl Operator<'_> {
         }
     }
 
-    fn read<R>(&self, field: &[f64], read: impl FnOnce(&OnTiles, formula::Setting, &hcpinn_problem::points::Points) -> R) -> R {
+    fn read<R>(
+        &self,
+        field: &[f64],
+        read: impl FnOnce(&OnTiles, formula::Setting, &hcpinn_problem::points::Points) -> R,
+    ) -> R {
         const WORK_A_WEIGHT: f64 = 3000.0;
         self.system.task.work.add(WORK_A_WEIGHT * field.len() as f64);
         let (domain, instance) = (&self.system.statement.domain, self.system.setting.instance);
-        let tiled: Tiled = self.hybrid.stored(&Solution::of(vec![self.slab(&self.by_cell(field))])).swap_remove(0);
+        let tiled: Tiled =
+            self.hybrid.stored(&Solution::of(vec![self.slab(&self.by_cell(field))])).swap_remove(0);
         let (tiled, point) = statement::with_all_axes(tiled, domain, &instance.ranged);
-        let setting = formula::Setting { domain, fitted: &instance.fitted, tolerance: 1e-11, is_check: false };
+        let setting = formula::Setting {
+            domain,
+            fitted: &instance.fitted,
+            tolerance: 1e-11,
+            is_check: false,
+        };
         read(&OnTiles { tiled: &tiled, axes: &domain.axes }, setting, &point)
     }
 
@@ -248,11 +269,19 @@ impl Operator<'_> {
         for state in states {
             let (instance, weights) = self.instance(state);
             for (watched, span) in hybrid.spans(system, &instance, &weights) {
-                spans.entry(watched).and_modify(|all: &mut Interval| *all = all.hull(span)).or_insert(span);
+                spans
+                    .entry(watched)
+                    .and_modify(|all: &mut Interval| *all = all.hull(span))
+                    .or_insert(span);
             }
             let iterate = system.iterate(&instance, weights);
             if iterate.residuals.iter().flatten().all(|entry| entry.is_finite()) {
-                tally.add([share; 2], hybrid.form, &system.cells, (&iterate.weights, &iterate.energies));
+                tally.add(
+                    [share; 2],
+                    hybrid.form,
+                    &system.cells,
+                    (&iterate.weights, &iterate.energies),
+                );
             }
             for (unknown, (norm, span)) in extents.iter_mut().enumerate() {
                 *norm = norm.max(system.norm(&iterate.weights, unknown));
@@ -262,7 +291,8 @@ impl Operator<'_> {
         let spreads = system.sized(extents.into_iter());
         let mut errors = vec![CellError::default(); self.cells()];
         let worst = tally.add_to(&mut errors, 1.0, hybrid.form, &system.cells, &spreads);
-        let is_blind = hybrid.is_blind || hybrid.may_step_over_a_feature(system.task, &spreads, &spans);
+        let is_blind =
+            hybrid.is_blind || hybrid.may_step_over_a_feature(system.task, &spreads, &spans);
         let slab = self.slab(&self.by_cell(&states[0].values));
         let solution = Solution { errors, ..Solution::of(vec![slab]) };
         let task = Task { tolerance: system.task.tolerance.min(worst / 4.0), ..system.task };

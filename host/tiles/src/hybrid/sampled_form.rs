@@ -68,26 +68,35 @@ impl Survey {
         let of_cell = |(cell, weights): (&Cell, &Vec<f64>)| {
             let found = cell.evaluate(setting, weights)?;
             let equations = &setting.form.relations[cell.element.outline.group()].roots;
-            let kind = |place, conditions| SiteKind { place, equations: equations.clone(), conditions };
+            let kind =
+                |place, conditions| SiteKind { place, equations: equations.clone(), conditions };
             let slopes = cell.slopes(setting.unknowns, weights);
             let of_side = |(index, side): (usize, &Side)| {
                 let kind = side.conditions.as_ref().zip(side.rule.as_ref()).map(|(sets, rule)| {
-                    let ([rows], _) = cell.on_side(setting, (side, rule), [sets.relations], weights, &slopes);
+                    let ([rows], _) =
+                        cell.on_side(setting, (side, rule), [sets.relations], weights, &slopes);
                     let holding = (0..rows.count()).filter(|&row| rows.held(row).next().is_some());
-                    let place = if sets.contact.is_some() { SitePlace::Contact } else { SitePlace::Boundary };
+                    let place = if sets.contact.is_some() {
+                        SitePlace::Contact
+                    } else {
+                        SitePlace::Boundary
+                    };
                     kind(place, holding.map(|row| sets.relations.roots[row]).collect())
                 });
                 let penalty = |unknown: usize| {
                     let is_held = matches!(found.laws[index].get(unknown), Some(Law::Value(_)));
-                    let has_a_jump = setting.form.has_faces(unknown) && (is_held || !side.columns.is_empty());
-                    has_a_jump.then(|| cell.element.volume * cell.stabilisation(&found, side, unknown))
+                    let has_a_jump =
+                        setting.form.has_faces(unknown) && (is_held || !side.columns.is_empty());
+                    has_a_jump
+                        .then(|| cell.element.volume * cell.stabilisation(&found, side, unknown))
                 };
                 (kind, Vec::from_iter((0..setting.unknowns).map(penalty)))
             };
             let sides = Vec::from_iter(cell.sides.iter().enumerate().map(of_side));
             Some((kind(SitePlace::Inside, Vec::new()), sides))
         };
-        let each: Vec<_> = system.cells.par_iter().zip(weights).map(of_cell).collect::<Option<_>>()?;
+        let each: Vec<_> =
+            system.cells.par_iter().zip(weights).map(of_cell).collect::<Option<_>>()?;
         let mut kinds = Vec::new();
         let mut numbered = |kind: SiteKind| {
             kinds.iter().position(|known| *known == kind).unwrap_or_else(|| {
@@ -97,7 +106,10 @@ impl Survey {
         };
         let cells = each.into_iter().map(|(inside, sides)| {
             let inside = numbered(inside);
-            let of_side = |(kind, penalties): (Option<_>, _)| OfSide { kind: kind.map(&mut numbered), penalties };
+            let of_side = |(kind, penalties): (Option<_>, _)| OfSide {
+                kind: kind.map(&mut numbered),
+                penalties,
+            };
             (inside, sides.into_iter().map(of_side).collect())
         });
         Some(Self { cells: cells.collect(), kinds })
@@ -131,26 +143,42 @@ impl Operator<'_> {
             let mut data = Vec::new();
             if let Some((kind, rule)) = kind.zip(side.rule.as_ref()) {
                 let OnSurface { located, metric, normal, density } = side.on_surface(element, rule);
-                let moments = |it: Held| (it.unknown, it.lifting, rule.space.moments(&it.values, side.trace.rows()));
+                let moments = |it: Held| {
+                    (it.unknown, it.lifting, rule.space.moments(&it.values, side.trace.rows()))
+                };
                 data.extend(held(kind, &located, &normal).into_iter().map(moments));
                 let of_trace = |weights: &[f64]| rule.space.values(&times(&side.trace, weights));
                 let of_unknown = |slot: usize| {
-                    let value = |row: usize| match side.columns.get(slot).filter(|it| !it.is_empty()) {
-                        Some(columns) => rule.space.values(&rows[row][columns.clone()]),
-                        None => of_trace(&rows[row][cell.of_unknown(slot % unknowns)]),
+                    let value =
+                        |row: usize| match side.columns.get(slot).filter(|it| !it.is_empty()) {
+                            Some(columns) => rule.space.values(&rows[row][columns.clone()]),
+                            None => of_trace(&rows[row][cell.of_unknown(slot % unknowns)]),
+                        };
+                    let parts = |row: usize| {
+                        slopes[row][slot % unknowns].iter().map(|it| of_trace(it)).collect()
                     };
-                    let parts = |row: usize| slopes[row][slot % unknowns].iter().map(|it| of_trace(it)).collect();
                     terms(rows.len(), value, parts, metric.as_ref())
                 };
-                let weights = weights(element.volume * side.share, &rule.space.places.weights, density.as_ref());
+                let weights = weights(
+                    element.volume * side.share,
+                    &rule.space.places.weights,
+                    density.as_ref(),
+                );
                 let terms = (0..side.columns.len().max(unknowns)).map(of_unknown).collect();
                 sites.push(SiteSamples { kind, located, normal, weights, terms });
             }
-            for (unknown, penalty) in penalties.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?))) {
+            for (unknown, penalty) in
+                penalties.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?)))
+            {
                 let jump = |weights: &&[f64]| {
-                    let of_face = side.columns.get(unknown).map(|columns| weights[columns.clone()].to_vec());
+                    let of_face =
+                        side.columns.get(unknown).map(|columns| weights[columns.clone()].to_vec());
                     let mut jump = of_face.unwrap_or_else(|| vec![0.0; side.trace.rows()]);
-                    add_scaled(&mut jump, -1.0, &times(&side.trace, &weights[cell.of_unknown(unknown)]));
+                    add_scaled(
+                        &mut jump,
+                        -1.0,
+                        &times(&side.trace, &weights[cell.of_unknown(unknown)]),
+                    );
                     jump
                 };
                 let mut jumps = Vec::from_iter(rows.iter().map(jump));
@@ -161,7 +189,8 @@ impl Operator<'_> {
                     let each = products.row_mut(row).iter_mut().zip(&jumps).skip(row);
                     each.for_each(|(sum, other)| *sum += penalty * dot(jump, other));
                     for (axis, part) in gradients[row][unknown].iter_mut().enumerate() {
-                        side.lift(axis).inspect(|(factor, lift)| add_transposed(part, *factor, lift, jump));
+                        side.lift(axis)
+                            .inspect(|(factor, lift)| add_transposed(part, *factor, lift, jump));
                     }
                 }
             }
@@ -170,13 +199,18 @@ impl Operator<'_> {
         let (space, (located, metric)) = (&element.space, element.locate(&element.space.places));
         let of_unknown = |unknown: usize| {
             let value = |row: usize| space.values(&rows[row][cell.of_unknown(unknown)]);
-            let parts = |row: usize| gradients[row][unknown].iter().map(|it| space.values(it)).collect();
+            let parts =
+                |row: usize| gradients[row][unknown].iter().map(|it| space.values(it)).collect();
             terms(rows.len(), value, parts, metric.as_ref())
         };
         sites.push(SiteSamples {
             kind: *kind,
             normal: vec![vec![0.0; space.places.count()]; element.dimension()],
-            weights: weights(element.volume, &space.places.weights, metric.as_ref().map(|it| &it.density)),
+            weights: weights(
+                element.volume,
+                &space.places.weights,
+                metric.as_ref().map(|it| &it.density),
+            ),
             terms: (0..unknowns).map(of_unknown).collect(),
             located,
         });

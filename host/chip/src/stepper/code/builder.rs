@@ -80,11 +80,21 @@ impl Builder {
     }
 
     /// Each parameter has its name and its length. Returns what calls it.
-    pub fn routine<'a, const N: usize>(&'a self, name: &'static str, parameters: [(&'static str, usize); N], write: impl FnOnce([Slice<'a>; N])) -> usize {
+    pub fn routine<'a, const N: usize>(
+        &'a self,
+        name: &'static str,
+        parameters: [(&'static str, usize); N],
+        write: impl FnOnce([Slice<'a>; N]),
+    ) -> usize {
         let slices = parameters.map(|(name, length)| self.array(name, length, None));
         let (body, ()) = self.body(|| write(slices));
         let routines = &mut self.code.borrow_mut().routines;
-        routines.push(Routine { name, parameters: slices.map(|it| it.array).into(), scratch: self.scratch.take(), body });
+        routines.push(Routine {
+            name,
+            parameters: slices.map(|it| it.array).into(),
+            scratch: self.scratch.take(),
+            body,
+        });
         routines.len() - 1
     }
 
@@ -97,7 +107,12 @@ impl Builder {
     }
 
     /// A function of one number, which is written when it is first called.
-    pub(super) fn function<'a>(&'a self, name: &'static str, argument: Value<'a>, write: impl FnOnce(Value<'a>) -> Value<'a>) -> Value<'a> {
+    pub(super) fn function<'a>(
+        &'a self,
+        name: &'static str,
+        argument: Value<'a>,
+        write: impl FnOnce(Value<'a>) -> Value<'a>,
+    ) -> Value<'a> {
         let known = self.code.borrow().functions.iter().position(|function| function.name == name);
         let function = known.unwrap_or_else(|| {
             let local = self.local();
@@ -149,7 +164,12 @@ impl Builder {
     }
 
     /// Some expressions, given the values of some of their parts, which cover their leaves.
-    pub fn expressions<'a>(&'a self, graph: &Graph, roots: &[Expr], mut known: HashMap<Expr, Value<'a>>) -> Vec<Value<'a>> {
+    pub fn expressions<'a>(
+        &'a self,
+        graph: &Graph,
+        roots: &[Expr],
+        mut known: HashMap<Expr, Value<'a>>,
+    ) -> Vec<Value<'a>> {
         for part in graph.walk_until(roots, |part| known.contains_key(&part)) {
             let value = match graph.node(part) {
                 _ if known.contains_key(&part) => continue,
@@ -185,9 +205,19 @@ impl<'a> Value<'a> {
         builder.node(Node::Local(local))
     }
 
-    pub fn if_less(self, other: impl Operand<'a>, yes: impl Operand<'a>, no: impl Operand<'a>) -> Self {
+    pub fn if_less(
+        self,
+        other: impl Operand<'a>,
+        yes: impl Operand<'a>,
+        no: impl Operand<'a>,
+    ) -> Self {
         let builder = self.builder;
-        builder.node(Node::IfLess([self.node, other.of(builder).node, yes.of(builder).node, no.of(builder).node]))
+        builder.node(Node::IfLess([
+            self.node,
+            other.of(builder).node,
+            yes.of(builder).node,
+            no.of(builder).node,
+        ]))
     }
 
     pub(super) fn mapped(self, node: fn(usize) -> Node) -> Self {
@@ -196,7 +226,8 @@ impl<'a> Value<'a> {
 
     /// A NaN is passed on.
     pub fn within(self, low: impl Operand<'a>, high: impl Operand<'a>) -> Self {
-        let [value, low, high] = [self, low.of(self.builder), high.of(self.builder)].map(Self::kept);
+        let [value, low, high] =
+            [self, low.of(self.builder), high.of(self.builder)].map(Self::kept);
         value.if_less(low, low, high.if_less(value, high, value)).kept()
     }
 

@@ -23,7 +23,8 @@ impl Value<'_> {
     /// 1 + x·r₁·(1 + x·r₂·(…)), with so many ratios by precision.
     fn series(self, terms: [usize; 2], ratio: impl Fn(f64) -> f64) -> Self {
         let mut coefficients = vec![1.0];
-        (1..=self.by_precision(terms)).for_each(|k| coefficients.push(coefficients[k - 1] * ratio(k as f64)));
+        (1..=self.by_precision(terms))
+            .for_each(|k| coefficients.push(coefficients[k - 1] * ratio(k as f64)));
         let (x, last) = (self.kept(), self.builder.constant(coefficients.pop().unwrap_or(1.0)));
         coefficients.into_iter().rfold(last, |sum, coefficient| (sum * x + coefficient).kept())
     }
@@ -50,7 +51,9 @@ impl Value<'_> {
 
     /// exp(x) − 1.
     pub fn expm1(self) -> Self {
-        self.builder.function("expm1", self, |x| x.abs().if_less(0.5, x * x.series([7, 15], |k| 1.0 / (k + 1.0)), x.exp() - 1.0))
+        self.builder.function("expm1", self, |x| {
+            x.abs().if_less(0.5, x * x.series([7, 15], |k| 1.0 / (k + 1.0)), x.exp() - 1.0)
+        })
     }
 
     /// φ₁, φ₂ and φ₃, where φₖ₊₁ = (φₖ − 1/k!)/x and φ₀ is the exponential.
@@ -77,7 +80,11 @@ impl Value<'_> {
             let power = (held * SQRT_2).mapped(Node::Exponent).kept();
             let near_one = (held * (-power).mapped(Node::PowerOfTwo)).kept();
             let ratio = ((near_one - 1.0) / (near_one + 1.0)).kept();
-            x.unless_negative(power * LN_2 + (ratio + ratio) * ratio.squared().series([4, 10], |k| (2.0 * k - 1.0) / (2.0 * k + 1.0)))
+            x.unless_negative(
+                power * LN_2
+                    + (ratio + ratio)
+                        * ratio.squared().series([4, 10], |k| (2.0 * k - 1.0) / (2.0 * k + 1.0)),
+            )
         })
     }
 
@@ -87,7 +94,8 @@ impl Value<'_> {
             let half = (x.mapped(Node::Exponent) * 0.5 - 0.25).rounded();
             let unit = half.mapped(Node::PowerOfTwo).kept();
             let first = (x / unit * 0.343 + unit * 0.686).kept();
-            let root = (0..x.by_precision([2, 4])).fold(first, |root, _| ((root + x / root) * 0.5).kept());
+            let root =
+                (0..x.by_precision([2, 4])).fold(first, |root, _| ((root + x / root) * 0.5).kept());
             x.if_less(x.least_normal(), x.unless_negative(x * 0.0), root)
         })
     }
@@ -98,7 +106,9 @@ impl Value<'_> {
         let taken = (whole - turns).kept();
         let rest = (self - taken * PI_IN_PARTS[0] - taken * PI_IN_PARTS[1]).kept();
         let parity = (whole - (whole * 0.5).rounded() * 2.0).squared();
-        (-parity * 2.0 + 1.0) * rest * rest.squared().series([6, 11], |k| -1.0 / (2.0 * k * (2.0 * k + 1.0)))
+        (-parity * 2.0 + 1.0)
+            * rest
+            * rest.squared().series([6, 11], |k| -1.0 / (2.0 * k * (2.0 * k + 1.0)))
     }
 
     pub fn sin(self) -> Self {
@@ -112,7 +122,9 @@ impl Value<'_> {
     /// The angle is halved three times.
     fn atan(self) -> Self {
         self.builder.function("atan", self, |x| {
-            let small = (0..3).fold(x.within(-1e17, 1e17), |x, _| (x / ((x.squared() + 1.0).sqrt() + 1.0)).kept());
+            let small = (0..3).fold(x.within(-1e17, 1e17), |x, _| {
+                (x / ((x.squared() + 1.0).sqrt() + 1.0)).kept()
+            });
             small * 8.0 * small.squared().series([5, 11], |k| (1.0 - 2.0 * k) / (2.0 * k + 1.0))
         })
     }
@@ -120,7 +132,11 @@ impl Value<'_> {
     fn atan2(self, x: Self) -> Self {
         let turn = self.if_less(0.0, -PI, PI).kept();
         let off_the_axis = (self / x).atan() + x.if_less(0.0, turn, 0.0);
-        self.builder.constant(0.0).if_less(x.abs(), off_the_axis, self.unary(Unary::Sign) * FRAC_PI_2)
+        self.builder.constant(0.0).if_less(
+            x.abs(),
+            off_the_axis,
+            self.unary(Unary::Sign) * FRAC_PI_2,
+        )
     }
 
     fn erf(self) -> Self {
@@ -128,7 +144,9 @@ impl Value<'_> {
             let reach = x.by_precision([4.0, 6.0]);
             let held = x.within(-reach, reach);
             // In this unit, no coefficient of the series leaves the range of `f32`.
-            let series = (held / reach).squared().series([48, 110], |k| 2.0 * reach * reach / (2.0 * k + 1.0));
+            let series = (held / reach)
+                .squared()
+                .series([48, 110], |k| 2.0 * reach * reach / (2.0 * k + 1.0));
             held * FRAC_2_SQRT_PI * (-held.squared()).exp() * series
         })
     }
@@ -163,7 +181,11 @@ impl Value<'_> {
     pub(super) fn binary(self, function: Binary, other: Self) -> Self {
         let (a, b) = (self.kept(), other.kept());
         match function {
-            Binary::Power => a.abs().if_less(a.least_normal(), (-b).if_less(0.0, 0.0, (b * -100.0).exp()), (b * a.log()).exp()),
+            Binary::Power => a.abs().if_less(
+                a.least_normal(),
+                (-b).if_less(0.0, 0.0, (b * -100.0).exp()),
+                (b * a.log()).exp(),
+            ),
             Binary::Atan2 => a.atan2(b),
             Binary::Min => b.if_less(a, b, a),
             Binary::Max => a.if_less(b, b, a),
@@ -182,29 +204,54 @@ mod tests {
     use super::*;
 
     /// The largest error, in roundings of the larger of the result and a floor.
-    fn worst<T: Real>(write: impl for<'a> Fn([Value<'a>; 2]) -> Value<'a>, exact: impl Fn(f64, f64) -> f64, floor: f64) -> f64 {
+    fn worst<T: Real>(
+        write: impl for<'a> Fn([Value<'a>; 2]) -> Value<'a>,
+        exact: impl Fn(f64, f64) -> f64,
+        floor: f64,
+    ) -> f64 {
         let builder = Builder::new(size_of::<T>() == 8);
-        builder.routine("it", [("both", 2), ("result", 1)], |[both, result]| result.set(0, write([both.at(0), both.at(1)])));
+        builder.routine("it", [("both", 2), ("result", 1)], |[both, result]| {
+            result.set(0, write([both.at(0), both.at(1)]))
+        });
         let mut machine = Machine::<T>::new(&builder.finish(), "it").unwrap();
         let error = |count: i32| {
-            let size = libm::exp(f64::from(count % 500) / 50.0 - 8.0) * if count < 500 { 1.0 } else { -1.0 };
-            let (mut both, mut result) = ([size, libm::sin(count.into()) * 2.0].map(T::from_f64), [T::ZERO]);
+            let size = libm::exp(f64::from(count % 500) / 50.0 - 8.0)
+                * if count < 500 { 1.0 } else { -1.0 };
+            let (mut both, mut result) =
+                ([size, libm::sin(count.into()) * 2.0].map(T::from_f64), [T::ZERO]);
             machine.run(&mut [&mut both, &mut result]);
             let (found, exact) = (result[0].to_f64(), exact(both[0].to_f64(), both[1].to_f64()));
-            if exact.is_nan() && found.is_nan() { 0.0 } else { (found - exact).abs() / exact.abs().max(floor) / T::EPSILON }
+            if exact.is_nan() && found.is_nan() {
+                0.0
+            } else {
+                (found - exact).abs() / exact.abs().max(floor) / T::EPSILON
+            }
         };
-        (0..1000).map(error).fold(0.0, |worst, it| if it.is_nan() { f64::INFINITY } else { worst.max(it) })
+        (0..1000)
+            .map(error)
+            .fold(0.0, |worst, it| if it.is_nan() { f64::INFINITY } else { worst.max(it) })
     }
 
     fn each_is_right<T: Real>() {
         for &(name, function) in UNARY_NAMES.iter().filter(|it| it.1 != Unary::Negate) {
-            let floor = if matches!(function, Unary::Erfc | Unary::Cos | Unary::Sin | Unary::Tan | Unary::Log) { 1.0 } else { 1e-30 };
+            let floor = if matches!(
+                function,
+                Unary::Erfc | Unary::Cos | Unary::Sin | Unary::Tan | Unary::Log
+            ) {
+                1.0
+            } else {
+                1e-30
+            };
             let roundings = worst::<T>(|[x, _]| x.unary(function), |x, _| function.apply(x), floor);
             assert!(roundings < 30.0, "{name}: {roundings}");
         }
-        let is_arithmetic = |function| matches!(function, Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide);
+        let is_arithmetic = |function| {
+            matches!(function, Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide)
+        };
         for &(name, function) in BINARY_NAMES.iter().filter(|it| !is_arithmetic(it.1)) {
-            let exact = |a: f64, b| if function == Binary::Power && a < 0.0 { f64::NAN } else { function.apply(a, b) };
+            let exact = |a: f64, b| {
+                if function == Binary::Power && a < 0.0 { f64::NAN } else { function.apply(a, b) }
+            };
             let roundings = worst::<T>(|[a, b]| a.binary(function, b), exact, 1e-30);
             assert!(roundings < 30.0, "{name}: {roundings}");
         }

@@ -49,7 +49,13 @@ impl Unrolling<'_> {
     }
 
     /// Where its value will be. That is `wanted`, unless it is somewhere already.
-    fn value(&mut self, node: usize, wanted: Option<u32>, counters: &[isize], into: &mut Vec<Operation>) -> u32 {
+    fn value(
+        &mut self,
+        node: usize,
+        wanted: Option<u32>,
+        counters: &[isize],
+        into: &mut Vec<Operation>,
+    ) -> u32 {
         let (code, to) = (self.code, wanted.unwrap_or((self.code.locals + node) as u32));
         let mut of = |node: usize| self.value(node, None, counters, into);
         let operation = match code.nodes[node] {
@@ -94,10 +100,11 @@ impl Unrolling<'_> {
         for statement in body {
             match *statement {
                 Statement::Let(local, node) => self.assign(local as u32, node, counters, into),
-                Statement::Store(array, index, node) => self.assign(self.element(array, index, counters), node, counters, into),
-                Statement::For { from, to, ref body } => {
-                    (from.at(counters)..to.at(counters)).for_each(|it| self.statements(body, &[counters, &[it]].concat(), into))
+                Statement::Store(array, index, node) => {
+                    self.assign(self.element(array, index, counters), node, counters, into)
                 }
+                Statement::For { from, to, ref body } => (from.at(counters)..to.at(counters))
+                    .for_each(|it| self.statements(body, &[counters, &[it]].concat(), into)),
                 Statement::Repeat(count, ref body) => {
                     let mut repeated = Vec::new();
                     self.statements(body, counters, &mut repeated);
@@ -105,7 +112,11 @@ impl Unrolling<'_> {
                 }
                 Statement::Call(routine, ref arguments) => {
                     let routine = &self.code.routines[routine];
-                    routine.parameters.iter().zip(arguments).for_each(|(&it, &argument)| self.starts[it] = self.starts[argument]);
+                    routine
+                        .parameters
+                        .iter()
+                        .zip(arguments)
+                        .for_each(|(&it, &argument)| self.starts[it] = self.starts[argument]);
                     self.statements(&routine.body, &[], into);
                 }
                 Statement::Flag(bit, both) => {
@@ -124,17 +135,28 @@ impl Unrolling<'_> {
 impl<T: Real> Machine<T> {
     /// `None` if there is no routine of that name.
     pub fn new(code: &Code, name: &str) -> Option<Self> {
-        let (routine, mut numbers, mut starts) = (code.routine(name)?, vec![0.0; code.locals + code.nodes.len()], Vec::new());
+        let (routine, mut numbers, mut starts) =
+            (code.routine(name)?, vec![0.0; code.locals + code.nodes.len()], Vec::new());
         for array in &code.arrays {
             starts.push(numbers.len());
             numbers.extend(array.entries.iter().flatten());
             numbers.resize(starts[starts.len() - 1] + array.length, 0.0);
         }
-        let parameters = routine.parameters.iter().map(|&it| starts[it]..starts[it] + code.arrays[it].length).collect();
-        let (mut unrolling, mut operations) = (Unrolling { code, numbers, starts, constants: HashMap::new() }, Vec::new());
+        let parameters = routine
+            .parameters
+            .iter()
+            .map(|&it| starts[it]..starts[it] + code.arrays[it].length)
+            .collect();
+        let (mut unrolling, mut operations) =
+            (Unrolling { code, numbers, starts, constants: HashMap::new() }, Vec::new());
         unrolling.statements(&routine.body, &[], &mut operations);
         let narrowed = |numbers: &[f64]| numbers.iter().copied().map(T::from_f64).collect();
-        Some(Self { operations, numbers: narrowed(&unrolling.numbers), tables: narrowed(&code.tables), parameters })
+        Some(Self {
+            operations,
+            numbers: narrowed(&unrolling.numbers),
+            tables: narrowed(&code.tables),
+            parameters,
+        })
     }
 
     /// About the instructions that a chip with floats takes.
@@ -154,18 +176,29 @@ impl<T: Real> Machine<T> {
 
     pub fn run(&mut self, arguments: &mut [&mut [T]]) -> u32 {
         let Self { operations, numbers, tables, parameters } = self;
-        parameters.iter().zip(&*arguments).for_each(|(place, it)| numbers[place.start..][..it.len()].copy_from_slice(it));
+        parameters
+            .iter()
+            .zip(&*arguments)
+            .for_each(|(place, it)| numbers[place.start..][..it.len()].copy_from_slice(it));
         let mut status = 0;
         if run(operations, numbers, tables, &mut status).is_none() {
             status |= NOT_FINITE;
         }
-        parameters.iter().zip(arguments).for_each(|(place, it)| it.copy_from_slice(&numbers[place.start..][..it.len()]));
+        parameters
+            .iter()
+            .zip(arguments)
+            .for_each(|(place, it)| it.copy_from_slice(&numbers[place.start..][..it.len()]));
         status
     }
 }
 
 /// `None` if it refuses.
-fn run<T: Real>(operations: &[Operation], numbers: &mut [T], tables: &[T], status: &mut u32) -> Option<()> {
+fn run<T: Real>(
+    operations: &[Operation],
+    numbers: &mut [T],
+    tables: &[T],
+    status: &mut u32,
+) -> Option<()> {
     for operation in operations {
         let at = |place: u32| numbers[place as usize];
         let (to, value) = match *operation {
@@ -177,8 +210,12 @@ fn run<T: Real>(operations: &[Operation], numbers: &mut [T], tables: &[T], statu
             Operation::Multiply([to, a, b]) => (to, at(a) * at(b)),
             Operation::Divide([to, a, b]) => (to, at(a) / at(b)),
             Operation::IfLess([to, a, b, c, d]) => (to, if at(a) < at(b) { at(c) } else { at(d) }),
-            Operation::PowerOfTwo([to, a]) => (to, T::from_f64(libm::ldexp(1.0, at(a).to_f64() as i32))),
-            Operation::Exponent([to, a]) => (to, T::from_f64(libm::ilogb(at(a).to_f64()).clamp(-1023, 1024).into())),
+            Operation::PowerOfTwo([to, a]) => {
+                (to, T::from_f64(libm::ldexp(1.0, at(a).to_f64() as i32)))
+            }
+            Operation::Exponent([to, a]) => {
+                (to, T::from_f64(libm::ilogb(at(a).to_f64()).clamp(-1023, 1024).into()))
+            }
             Operation::Lookup(lookup, column, [to, a]) => (to, lookup.apply(tables, column, at(a))),
             Operation::Flag(bit, [a, b]) => {
                 *status |= if at(a) < at(b) { bit } else { 0 };

@@ -59,7 +59,11 @@ pub enum Statement {
     Let(usize, usize),
     Store(usize, Index, usize),
     /// Its counter is the next of the strides.
-    For { from: Index, to: Index, body: Vec<Statement> },
+    For {
+        from: Index,
+        to: Index,
+        body: Vec<Statement>,
+    },
     Repeat(usize, Vec<Statement>),
     Call(usize, Vec<usize>),
     /// Sets a bit of the status if the first is less than the second.
@@ -103,14 +107,23 @@ impl Code {
 
     /// The numbers in flash.
     pub fn constants(&self) -> usize {
-        let in_tables = self.arrays.iter().flat_map(|array| &array.entries).map(Vec::len).sum::<usize>();
-        in_tables + self.tables.len() + self.nodes.iter().filter(|node| matches!(node, Node::Constant(_))).count()
+        let in_tables =
+            self.arrays.iter().flat_map(|array| &array.entries).map(Vec::len).sum::<usize>();
+        in_tables
+            + self.tables.len()
+            + self.nodes.iter().filter(|node| matches!(node, Node::Constant(_))).count()
     }
 }
 
 impl Index {
     pub fn at(self, counters: &[isize]) -> isize {
-        self.base + self.strides.iter().zip(counters).map(|(stride, counter)| stride * counter).sum::<isize>()
+        self.base
+            + self
+                .strides
+                .iter()
+                .zip(counters)
+                .map(|(stride, counter)| stride * counter)
+                .sum::<isize>()
     }
 }
 
@@ -125,7 +138,10 @@ impl<Other: Into<Index>> Add<Other> for Index {
 
     fn add(self, other: Other) -> Self {
         let other: Self = other.into();
-        Self { base: self.base + other.base, strides: std::array::from_fn(|at| self.strides[at] + other.strides[at]) }
+        Self {
+            base: self.base + other.base,
+            strides: std::array::from_fn(|at| self.strides[at] + other.strides[at]),
+        }
     }
 }
 
@@ -133,7 +149,10 @@ impl Sub for Index {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        Self { base: self.base - other.base, strides: std::array::from_fn(|at| self.strides[at] - other.strides[at]) }
+        Self {
+            base: self.base - other.base,
+            strides: std::array::from_fn(|at| self.strides[at] - other.strides[at]),
+        }
     }
 }
 
@@ -141,6 +160,9 @@ impl Mul<usize> for Index {
     type Output = Self;
 
     fn mul(self, factor: usize) -> Self {
-        Self { base: self.base * factor as isize, strides: self.strides.map(|stride| stride * factor as isize) }
+        Self {
+            base: self.base * factor as isize,
+            strides: self.strides.map(|stride| stride * factor as isize),
+        }
     }
 }

@@ -52,7 +52,9 @@ struct Writer<'a> {
 
 fn plus(a: &Sum, factor: f64, b: &Sum) -> Sum {
     let mut sum = a.clone();
-    b.iter().filter(|it| factor * it.1 != 0.0).for_each(|(&value, weight)| *sum.entry(value).or_default() += factor * weight);
+    b.iter()
+        .filter(|it| factor * it.1 != 0.0)
+        .for_each(|(&value, weight)| *sum.entry(value).or_default() += factor * weight);
     sum
 }
 
@@ -75,14 +77,31 @@ impl IntegerProgram {
         obstacles.into_iter().find(|it| it.0).map_or(Ok(()), |it| Err(it.1))?;
         let ranges = layout.ranges;
         let (mut stepping, mut settling) = (Writer::new(layout, goal), Writer::new(layout, goal));
-        let states = stepping.substep(stages, ranges.briefest / stages.substeps as f64, &vec![false; layout.decays.len()])?;
-        settling.substep(Stages { scheme: EULER, substeps: 1 }, SETTLING.1 * ranges.span, &layout.is_integrator)?;
+        let states = stepping.substep(
+            stages,
+            ranges.briefest / stages.substeps as f64,
+            &vec![false; layout.decays.len()],
+        )?;
+        settling.substep(
+            Stages { scheme: EULER, substeps: 1 },
+            SETTLING.1 * ranges.span,
+            &layout.is_integrator,
+        )?;
         let outputs = stepping.observe(&states)?;
         let first = 1 + ranges.signals;
-        let factors = Vec::from_iter(stepping.values[first..][..layout.decays.len()].iter().map(|it| libm::ldexp(it.0.factor(), BITS)));
+        let factors = Vec::from_iter(
+            stepping.values[first..][..layout.decays.len()]
+                .iter()
+                .map(|it| libm::ldexp(it.0.factor(), BITS)),
+        );
         Ok(Self {
             values: stepping.values.len().max(settling.values.len()),
-            start: layout.start.iter().zip(&factors).map(|(start, factor)| (start * factor) as i64).collect(),
+            start: layout
+                .start
+                .iter()
+                .zip(&factors)
+                .map(|(start, factor)| (start * factor) as i64)
+                .collect(),
             signals: stepping.values[1..first].iter().map(|it| it.0).collect(),
             outputs,
             factors,
@@ -93,12 +112,15 @@ impl IntegerProgram {
 
 impl<'a> Writer<'a> {
     fn new(layout: &'a Layout<'a>, goal: f64) -> Self {
-        let signals = layout.ranges.inputs[..layout.ranges.signals].iter().map(|&it| (Scale::within(it.magnitude(), 27), it));
+        let signals = layout.ranges.inputs[..layout.ranges.signals]
+            .iter()
+            .map(|&it| (Scale::within(it.magnitude(), 27), it));
         let states = layout.bounds.iter().map(|&bound| {
             let scale = Scale::within(bound, BITS);
             (scale, Interval::of([-1.0, 1.0].map(|it| it * scale.value(1 << BITS))))
         });
-        let values = [(Scale(BITS - 1), Interval::of([1.0]))].into_iter().chain(signals).chain(states);
+        let values =
+            [(Scale(BITS - 1), Interval::of([1.0]))].into_iter().chain(signals).chain(states);
         Self { layout, goal, words: Vec::new(), values: values.collect(), driven: HashMap::new() }
     }
 
@@ -112,9 +134,16 @@ impl<'a> Writer<'a> {
 
     /// A count, a shift, and each value with its factor. No sum of the products passes 62 bits.
     fn write_sum(&mut self, kind: i32, sum: &Sum, result: Scale) {
-        let factors = Vec::from_iter(sum.iter().map(|(&value, &weight)| (value, libm::ldexp(weight, result.0 - self.values[value].0.0))));
+        let factors = Vec::from_iter(sum.iter().map(|(&value, &weight)| {
+            (value, libm::ldexp(weight, result.0 - self.values[value].0.0))
+        }));
         let shift = Scale::within(factors.iter().map(|it| it.1.abs()).sum(), 31).0.clamp(-30, 62);
-        let factors = Vec::from_iter(factors.into_iter().map(|(value, it)| [value as i32, Scale(shift).integer(it)]).filter(|it| it[1] != 0));
+        let factors = Vec::from_iter(
+            factors
+                .into_iter()
+                .map(|(value, it)| [value as i32, Scale(shift).integer(it)])
+                .filter(|it| it[1] != 0),
+        );
         self.words.extend([kind, factors.len() as i32, shift].into_iter().chain(factors.concat()));
     }
 
@@ -134,13 +163,25 @@ impl<'a> Writer<'a> {
     }
 
     fn product(&mut self, a: &Sum, b: &Sum) -> Sum {
-        if let Some((factor, other)) = constant(a).map(|it| (it, b)).or(constant(b).map(|it| (it, a))) {
+        if let Some((factor, other)) =
+            constant(a).map(|it| (it, b)).or(constant(b).map(|it| (it, a)))
+        {
             return times(factor, other);
         }
         let [(a, of_a), (b, of_b)] = [a, b].map(|it| self.single(it));
         let [(first, x), (second, y)] = [self.values[a], self.values[b]];
-        let (value, scale) = self.new_value(Interval::of([x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high]));
-        self.words.extend([PRODUCT, a as i32, b as i32, (first.0 + second.0 - scale.0).clamp(0, 62)]);
+        let (value, scale) = self.new_value(Interval::of([
+            x.low * y.low,
+            x.low * y.high,
+            x.high * y.low,
+            x.high * y.high,
+        ]));
+        self.words.extend([
+            PRODUCT,
+            a as i32,
+            b as i32,
+            (first.0 + second.0 - scale.0).clamp(0, 62),
+        ]);
         Sum::from([(value, of_a * of_b)])
     }
 
@@ -149,17 +190,28 @@ impl<'a> Writer<'a> {
         let (graph, (scale, range)) = (self.layout.graph, self.values[1 + signal]);
         let program = graph.compile(&[root], &[graph.input(signal)]);
         let along = |[low, high]: [i32; 2]| {
-            let place = |at: usize| scale.value(low) + scale.value(high - low) * at as f64 / (SAMPLES - 1) as f64;
-            program.evaluate(&Points::from_fn(1, SAMPLES, |at, _| place(at).clamp(range.low, range.high)))
+            let place = |at: usize| {
+                scale.value(low) + scale.value(high - low) * at as f64 / (SAMPLES - 1) as f64
+            };
+            program.evaluate(&Points::from_fn(1, SAMPLES, |at, _| {
+                place(at).clamp(range.low, range.high)
+            }))
         };
         let ends = [range.low, range.high].map(|end| scale.integer(end));
-        let (mut pending, mut pieces, swing) = (vec![ends], Vec::new(), Interval::of(along(ends)).magnitude());
+        let (mut pending, mut pieces, swing) =
+            (vec![ends], Vec::new(), Interval::of(along(ends)).magnitude());
         while let Some(ends @ [low, high]) = pending.pop() {
             let values = along(ends);
             let [first, last] = [values[0], values[SAMPLES - 1]];
-            (first + last + swing).is_finite().then_some(()).ok_or("a function of a signal that has no bound")?;
-            let gaps = values.iter().enumerate().map(|(at, value)| value - first - (last - first) * at as f64 / (SAMPLES - 1) as f64);
-            let is_near = Interval::of(gaps).magnitude() <= FOR_A_CURVE * self.goal * first.abs().max(0.1 * swing);
+            (first + last + swing)
+                .is_finite()
+                .then_some(())
+                .ok_or("a function of a signal that has no bound")?;
+            let gaps = values.iter().enumerate().map(|(at, value)| {
+                value - first - (last - first) * at as f64 / (SAMPLES - 1) as f64
+            });
+            let is_near = Interval::of(gaps).magnitude()
+                <= FOR_A_CURVE * self.goal * first.abs().max(0.1 * swing);
             match is_near || high - low < 2 || pieces.len() + pending.len() >= MOST_PIECES {
                 true => pieces.push((ends, [first, last])),
                 false => pending.extend([[low.midpoint(high), high], [low, low.midpoint(high)]]),
@@ -175,7 +227,12 @@ impl<'a> Writer<'a> {
         Ok(Sum::from([(value, 1.0)]))
     }
 
-    fn expression(&mut self, root: Expr, states: &[Sum], known: &mut HashMap<Expr, Sum>) -> Result<Sum, &'static str> {
+    fn expression(
+        &mut self,
+        root: Expr,
+        states: &[Sum],
+        known: &mut HashMap<Expr, Sum>,
+    ) -> Result<Sum, &'static str> {
         let (graph, layout) = (self.layout.graph, self.layout);
         if let Some(found) = known.get(&root).or(self.driven.get(&root)) {
             return Ok(found.clone());
@@ -189,8 +246,15 @@ impl<'a> Writer<'a> {
             (Node::Constant(bits), _) => Sum::from([(0, f64::from_bits(bits))]),
             (Node::Leaf(_), Some(signal)) => Sum::from([(1 + signal, 1.0)]),
             (Node::Leaf(_), _) => {
-                let port = layout.ports.iter().find(|port| port.leaf == root && !port.is_of_rates).ok_or("an output that is a rate")?;
-                states.iter().zip(&port.weights).fold(Sum::new(), |sum, (state, &weight)| plus(&sum, weight, state))
+                let port = layout
+                    .ports
+                    .iter()
+                    .find(|port| port.leaf == root && !port.is_of_rates)
+                    .ok_or("an output that is a rate")?;
+                states
+                    .iter()
+                    .zip(&port.weights)
+                    .fold(Sum::new(), |sum, (state, &weight)| plus(&sum, weight, state))
             }
             (Node::Unary(Unary::Negate, a), _) => times(-1.0, &of(a)?),
             (Node::Binary(Binary::Add, a, b), _) => plus(&of(a)?, 1.0, &of(b)?),
@@ -199,13 +263,21 @@ impl<'a> Writer<'a> {
                 let both = [of(a)?, of(b)?];
                 self.product(&both[0], &both[1])
             }
-            (Node::Binary(Binary::Divide, a, b), signal) if signal.is_none() || graph.as_constant(b).is_some() => {
-                let inverse = Some(graph.div(graph.constant(1.0), b)).filter(|&it| graph.as_constant(it).is_some() || lone(it).is_some());
-                let both = [of(a)?, of(inverse.ok_or("a division by more than a function of one signal")?)?];
+            (Node::Binary(Binary::Divide, a, b), signal)
+                if signal.is_none() || graph.as_constant(b).is_some() =>
+            {
+                let inverse = Some(graph.div(graph.constant(1.0), b))
+                    .filter(|&it| graph.as_constant(it).is_some() || lone(it).is_some());
+                let both = [
+                    of(a)?,
+                    of(inverse.ok_or("a division by more than a function of one signal")?)?,
+                ];
                 self.product(&both[0], &both[1])
             }
             (_, Some(signal)) => self.curve(root, signal)?,
-            (Node::Binary(Binary::Gate, a, b), _) if lone(a).is_some() => of(graph.mul(graph.gate(a, graph.constant(1.0)), b))?,
+            (Node::Binary(Binary::Gate, a, b), _) if lone(a).is_some() => {
+                of(graph.mul(graph.gate(a, graph.constant(1.0)), b))?
+            }
             _ if layout.is_driven(root) => return Err("a function of several signals at once"),
             _ => return Err("an output that is not linear in its unknowns"),
         };
@@ -214,30 +286,53 @@ impl<'a> Writer<'a> {
     }
 
     /// Returns the states at its end. Those that are `kept` do not move.
-    fn substep(&mut self, Stages { scheme, .. }: Stages, length: f64, is_kept: &[bool]) -> Result<Vec<Sum>, &'static str> {
+    fn substep(
+        &mut self,
+        Stages { scheme, .. }: Stages,
+        length: f64,
+        is_kept: &[bool],
+    ) -> Result<Vec<Sum>, &'static str> {
         let layout = self.layout;
         let first = 1 + layout.ranges.signals;
-        let start = Vec::from_iter((0..layout.decays.len()).map(|mode| Sum::from([(first + mode, 1.0)])));
-        let coefficients = Vec::from_iter(layout.decays.iter().map(|&decay| scheme.coefficients(decay, length)));
-        let (mut stage, mut changes, mut rates, mut next) = (start.clone(), Vec::new(), Vec::<Vec<Sum>>::new(), 0);
+        let start =
+            Vec::from_iter((0..layout.decays.len()).map(|mode| Sum::from([(first + mode, 1.0)])));
+        let coefficients =
+            Vec::from_iter(layout.decays.iter().map(|&decay| scheme.coefficients(decay, length)));
+        let (mut stage, mut changes, mut rates, mut next) =
+            (start.clone(), Vec::new(), Vec::<Vec<Sum>>::new(), 0);
         for terms in scheme.0 {
-            let (mut known, mut rate) = (HashMap::new(), Vec::from_iter(start.iter().zip(&layout.decays).map(|(it, decay)| times(-decay, it))));
+            let (mut known, mut rate) = (
+                HashMap::new(),
+                Vec::from_iter(
+                    start.iter().zip(&layout.decays).map(|(it, decay)| times(-decay, it)),
+                ),
+            );
             for (factor, weights) in &layout.loads {
                 let factor = self.expression(*factor, &stage, &mut known)?;
-                rate.iter_mut().zip(weights).for_each(|(rate, &weight)| *rate = plus(rate, weight, &factor));
+                rate.iter_mut()
+                    .zip(weights)
+                    .for_each(|(rate, &weight)| *rate = plus(rate, weight, &factor));
             }
             rates.push(rate);
             let change = |mode: usize| {
                 let each = terms.iter().zip(&coefficients[mode][next..]).filter(|_| !is_kept[mode]);
-                each.fold(Sum::new(), |sum, (term, &coefficient)| plus(&sum, coefficient, &rates[term.0][mode]))
+                each.fold(Sum::new(), |sum, (term, &coefficient)| {
+                    plus(&sum, coefficient, &rates[term.0][mode])
+                })
             };
             changes = (0..start.len()).map(change).collect();
-            stage = start.iter().zip(&changes).map(|(state, change)| plus(state, 1.0, change)).collect();
+            stage = start
+                .iter()
+                .zip(&changes)
+                .map(|(state, change)| plus(state, 1.0, change))
+                .collect();
             next += terms.len();
         }
         for (mode, change) in changes.iter().enumerate() {
             let (scale, range) = self.values[first + mode];
-            (self.range(change).magnitude() < 24.0 * range.high).then_some(()).ok_or("couplings so strong that one step could overflow")?;
+            (self.range(change).magnitude() < 24.0 * range.high)
+                .then_some(())
+                .ok_or("couplings so strong that one step could overflow")?;
             self.write_sum(STATE, change, Scale(scale.0 + BITS));
         }
         Ok(stage)
@@ -247,8 +342,13 @@ impl<'a> Writer<'a> {
     fn observe(&mut self, states: &[Sum]) -> Result<Vec<Scale>, &'static str> {
         let (layout, graph, mut known) = (self.layout, self.layout.graph, HashMap::new());
         for &(root, range) in &layout.watched {
-            let is_extreme = |part| matches!(graph.node(part), Node::Binary(Binary::Min | Binary::Max, ..));
-            for part in graph.walk_until(&[root], |it| !is_extreme(it)).into_iter().filter(|&it| !is_extreme(it)) {
+            let is_extreme =
+                |part| matches!(graph.node(part), Node::Binary(Binary::Min | Binary::Max, ..));
+            for part in graph
+                .walk_until(&[root], |it| !is_extreme(it))
+                .into_iter()
+                .filter(|&it| !is_extreme(it))
+            {
                 let sum = self.expression(part, states, &mut known)?;
                 let scale = Scale::within(range.magnitude(), BITS);
                 self.write_sum(FLAG, &sum, scale);

@@ -54,54 +54,90 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     /// Or else what it has that a chip's step cannot take.
-    pub fn new(Modal { draft, decays }: &Modal<'a>, ranges: &'a Ranges, signals: &Signals) -> Result<Self, &'static str> {
+    pub fn new(
+        Modal { draft, decays }: &Modal<'a>,
+        ranges: &'a Ranges,
+        signals: &Signals,
+    ) -> Result<Self, &'static str> {
         let (graph, reduced, equations) = (draft.graph, &draft.reduced, draft.equations());
         let (middles, count) = (ranges.middles(), decays.len());
         let start = equations.start(&middles);
-        let states = Vec::from_iter(draft.samples.iter().map(|it| it.state.clone()).chain([start.clone()]));
+        let states =
+            Vec::from_iter(draft.samples.iter().map(|it| it.state.clone()).chain([start.clone()]));
         let mut spans = Vec::from_iter(transposed(&states).into_iter().map(Interval::of));
         let (mut units, mut bounds) = (Vec::new(), Vec::new());
         for ((block, states), limit) in reduced.ranges().zip(&reduced.limits) {
             let size = if block.size > 0.0 { block.size } else { 1.0 };
             for span in &mut spans[states] {
                 // A lumped mode is its unknown, or minus that.
-                let reach = if block.is_a_field { 0.0 } else { (limit.range[1] - limit.range[0]).min(1e6 * size) };
+                let reach = if block.is_a_field {
+                    0.0
+                } else {
+                    (limit.range[1] - limit.range[0]).min(1e6 * size)
+                };
                 let unit = (span.width() / 2.0).max(1e-3 * size);
                 units.push(unit);
-                bounds.push(if block.is_a_field { FARTHEST[0].max(FARTHEST[1] * size / unit) } else { 2.0 * reach / unit + 1.0 });
+                bounds.push(if block.is_a_field {
+                    FARTHEST[0].max(FARTHEST[1] * size / unit)
+                } else {
+                    2.0 * reach / unit + 1.0
+                });
             }
         }
         let centres = Vec::from_iter(spans.iter().map(|span| span.middle()));
-        let in_units = |change: &[f64]| Vec::from_iter(change.iter().zip(&units).map(|(it, unit)| it / unit));
+        let in_units =
+            |change: &[f64]| Vec::from_iter(change.iter().zip(&units).map(|(it, unit)| it / unit));
         let tracked = ranges.signals..ranges.signals + signals.drifts.len();
         let parts = draft.parts.map(|root| {
             graph.substitute(root, |leaf| match leaf {
-                Leaf::Input(at) if tracked.contains(&at) => Some(graph.shift(middles[at], graph.scale(ranges.inputs[at].width() / 2.0, graph.input(at)))),
+                Leaf::Input(at) if tracked.contains(&at) => Some(graph.shift(
+                    middles[at],
+                    graph.scale(ranges.inputs[at].width() / 2.0, graph.input(at)),
+                )),
                 Leaf::Input(at) => {
-                    let reading = reduced.readings.get(at.checked_sub(draft.inputs)?).filter(|it| !it.is_of_rates)?;
+                    let reading = reduced
+                        .readings
+                        .get(at.checked_sub(draft.inputs)?)
+                        .filter(|it| !it.is_of_rates)?;
                     Some(graph.shift(dot(&reading.weights, &centres), graph.input(at)))
                 }
                 _ => None,
             })
         });
-        let ports = Vec::from_iter(reduced.readings.iter().enumerate().map(|(at, reading)| Port {
-            leaf: graph.input(draft.inputs + at),
-            weights: reading.weights.iter().zip(&units).map(|(weight, unit)| weight * unit).collect(),
-            is_of_rates: reading.is_of_rates,
-        }));
-        let rates_in = |root| draft.readings_in(&[root]).into_iter().filter(|&at| ports[at].is_of_rates);
-        let at_the_centre = Vec::from_iter(decays.iter().zip(&centres).map(|(decay, centre)| -decay * centre));
-        let (mut loads, mut masses) = (vec![(graph.constant(1.0), in_units(&at_the_centre))], Vec::new());
+        let ports =
+            Vec::from_iter(
+                reduced.readings.iter().enumerate().map(|(at, reading)| Port {
+                    leaf: graph.input(draft.inputs + at),
+                    weights: reading
+                        .weights
+                        .iter()
+                        .zip(&units)
+                        .map(|(weight, unit)| weight * unit)
+                        .collect(),
+                    is_of_rates: reading.is_of_rates,
+                }),
+            );
+        let rates_in =
+            |root| draft.readings_in(&[root]).into_iter().filter(|&at| ports[at].is_of_rates);
+        let at_the_centre =
+            Vec::from_iter(decays.iter().zip(&centres).map(|(decay, centre)| -decay * centre));
+        let (mut loads, mut masses) =
+            (vec![(graph.constant(1.0), in_units(&at_the_centre))], Vec::new());
         for (load, &factor) in reduced.loads.iter().zip(&parts.loads) {
             let weights = in_units(&load.weights);
             let rates = Vec::from_iter(rates_in(factor).map(|at| Leaf::Input(draft.inputs + at)));
             for (at, &rate) in rates_in(factor).zip(&rates) {
                 let coefficient = graph.partial(factor, rate);
-                rates_in(coefficient).next().is_none().then_some(()).ok_or("a term that is not linear in a rate")?;
+                rates_in(coefficient)
+                    .next()
+                    .is_none()
+                    .then_some(())
+                    .ok_or("a term that is not linear in a rate")?;
                 masses.push((coefficient, [weights.clone(), ports[at].weights.clone()]));
             }
             let factor = graph.without(factor, |leaf| rates.contains(&leaf));
-            let (factor, scale) = graph.as_constant(factor).map_or((factor, 1.0), |it| (loads[0].0, it));
+            let (factor, scale) =
+                graph.as_constant(factor).map_or((factor, 1.0), |it| (loads[0].0, it));
             match loads.iter_mut().find(|known| known.0 == factor) {
                 Some(known) => add_scaled(&mut known.1, -scale, &weights),
                 None => loads.push((factor, scaled(&weights, -scale))),
@@ -109,31 +145,44 @@ impl<'a> Layout<'a> {
         }
         let is_watched = |at: usize| {
             let is_lumped = reduced.blocks.get(at).is_none_or(|block| !block.is_a_field);
-            reduced.limits[at].range[1] < f64::MAX && (is_lumped || reduced.limits[at].is_declared || !equations.is_linear)
+            reduced.limits[at].range[1] < f64::MAX
+                && (is_lumped || reduced.limits[at].is_declared || !equations.is_linear)
         };
-        let mut watched = Vec::from_iter((0..reduced.limits.len()).filter(|&at| is_watched(at)).flat_map(|at| {
-            let [low, high] = reduced.limits[at].range;
-            let slack = 1e-3 * (high - low);
-            parts.bounded[2 * at..][..2].iter().map(move |&root| (root, Interval { low: low - slack, high: high + slack }))
-        }));
+        let mut watched =
+            Vec::from_iter((0..reduced.limits.len()).filter(|&at| is_watched(at)).flat_map(|at| {
+                let [low, high] = reduced.limits[at].range;
+                let slack = 1e-3 * (high - low);
+                parts.bounded[2 * at..][..2]
+                    .iter()
+                    .map(move |&root| (root, Interval { low: low - slack, high: high + slack }))
+            }));
         watched.dedup_by_key(|it| it.0);
-        let moving = BTreeSet::from_iter(graph.leaves(&[&parts.loads[..], &parts.observed].concat()));
+        let moving =
+            BTreeSet::from_iter(graph.leaves(&[&parts.loads[..], &parts.observed].concat()));
         let of_tracked = tracked.clone().zip(&signals.drifts).map(|(at, drift)| {
             let (mut moved, half) = (middles.clone(), ranges.inputs[at].width() / 2.0);
             moved[at] += PRIOR * half;
             // One that only sets the start has no later value.
-            let wanders = f64::from(moving.contains(&Leaf::Input(at))) * drift / half / ranges.span.sqrt();
+            let wanders =
+                f64::from(moving.contains(&Leaf::Input(at))) * drift / half / ranges.span.sqrt();
             (in_units(&difference(&equations.start(&moved), &start)), wanders)
         });
         let outputs = parts.observed.len() - signals.sensors.len();
-        let own = tracked.clone().map(|at| graph.shift(middles[at], graph.scale(ranges.inputs[at].width() / 2.0, graph.input(at))));
+        let own = tracked.clone().map(|at| {
+            graph.shift(middles[at], graph.scale(ranges.inputs[at].width() / 2.0, graph.input(at)))
+        });
         Ok(Self {
             graph,
             ranges,
             decays: decays.clone(),
             loads,
             masses,
-            observed: [&parts.observed[..outputs], &Vec::from_iter(own), &parts.observed[outputs..]].concat(),
+            observed: [
+                &parts.observed[..outputs],
+                &Vec::from_iter(own),
+                &parts.observed[outputs..],
+            ]
+            .concat(),
             outputs,
             watched,
             start: [in_units(&difference(&start, &centres)), vec![0.0; tracked.len()]].concat(),

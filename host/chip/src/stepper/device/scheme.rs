@@ -19,7 +19,11 @@ pub const SCHEMES: [Scheme; 4] = [
     EULER,
     Scheme(&[MEAN, &[(1, END)]]),
     // N is taken as linear in time, from its values at the mean and at the end.
-    Scheme(&[MEAN, &[(1, END)], &[(1, [2.0, -2.0, 0.0, 0.0, 0.0]), (2, [-1.0, 2.0, 0.0, 0.0, 0.0])]]),
+    Scheme(&[
+        MEAN,
+        &[(1, END)],
+        &[(1, [2.0, -2.0, 0.0, 0.0, 0.0]), (2, [-1.0, 2.0, 0.0, 0.0, 0.0])],
+    ]),
     // Krogstad's, of fourth order, for what rings.
     Scheme(&[
         &[(0, [0.0, 0.0, 0.0, 0.5, 0.0])],
@@ -52,6 +56,8 @@ impl Scheme {
     /// Those coefficients, times the length τ.
     pub fn coefficients(self, decay: f64, length: f64) -> Vec<f64> {
         let all = [&phis(-decay * length)[..], &phis(-decay * length / 2.0)[..2]].concat();
-        self.sums().map(|sum| length * sum.iter().zip(&all).map(|(a, b)| a * b).sum::<f64>()).collect()
+        self.sums()
+            .map(|sum| length * sum.iter().zip(&all).map(|(a, b)| a * b).sum::<f64>())
+            .collect()
     }
 }

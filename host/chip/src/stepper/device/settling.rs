@@ -17,7 +17,8 @@ pub fn solve<'a>(builder: &'a Builder, system: Slice<'a>, count: usize) {
         builder.between(pivot + 1, count, |row| {
             let [a, b] = [pivot, row].map(|it| system.at(it * width + pivot).kept());
             let size = (a.abs() + b.abs()).kept();
-            let [a, b] = [(a, 1.0), (b, 0.0)].map(|(it, idle)| (-size).if_less(0.0, it / size, idle).kept());
+            let [a, b] =
+                [(a, 1.0), (b, 0.0)].map(|(it, idle)| (-size).if_less(0.0, it / size, idle).kept());
             let length = (a * a + b * b).sqrt();
             let [cosine, sine] = [a, b].map(|it| (it / length).kept());
             builder.between(pivot, width, |column| {
@@ -31,7 +32,12 @@ pub fn solve<'a>(builder: &'a Builder, system: Slice<'a>, count: usize) {
         let row = Index::from(count - 1) - done;
         let found = (system.at(row * width + count) / system.at(row * width + row)).kept();
         system.set(row * width + count, found);
-        builder.between(0, row, |above| system.set(above * width + count, system.at(above * width + count) - system.at(above * width + row) * found));
+        builder.between(0, row, |above| {
+            system.set(
+                above * width + count,
+                system.at(above * width + count) - system.at(above * width + row) * found,
+            )
+        });
     });
 }
 
@@ -39,12 +45,23 @@ pub fn solve<'a>(builder: &'a Builder, system: Slice<'a>, count: usize) {
 pub fn write<'a>(writer: Writer<'a>, routines: &Routines, numbers: Slice<'a>, signals: Slice<'a>) {
     let Writer { builder, layout, .. } = writer;
     let [count, all] = layout.counts();
-    let arrays = [("drive", writer.drive_length()), ("state", all), ("forcing", count), ("moved", count), ("system", count * (count + 1)), ("pace", 1)];
-    let [drive, state, forcing, moved, system, pace] = arrays.map(|(name, length)| builder.scratch(name, length));
+    let arrays = [
+        ("drive", writer.drive_length()),
+        ("state", all),
+        ("forcing", count),
+        ("moved", count),
+        ("system", count * (count + 1)),
+        ("pace", 1),
+    ];
+    let [drive, state, forcing, moved, system, pace] =
+        arrays.map(|(name, length)| builder.scratch(name, length));
     let (decays, bounds) = (writer.decays(), writer.bounds());
     // Each row is over its mode's own rate, so that all are of one size.
-    let weight = |(&decay, &is_kept): (&f64, &bool)| f64::from(!is_kept) / (decay.abs() + 1.0 / layout.ranges.span);
-    let weights = builder.table("weights", layout.decays.iter().zip(&layout.is_integrator).map(weight).collect());
+    let weight = |(&decay, &is_kept): (&f64, &bool)| {
+        f64::from(!is_kept) / (decay.abs() + 1.0 / layout.ranges.span)
+    };
+    let weights = builder
+        .table("weights", layout.decays.iter().zip(&layout.is_integrator).map(weight).collect());
     builder.call(routines.drive, &[signals, drive]);
     builder.each(all, |at| state.set(at, numbers.at(at)));
     pace.set(0, 1.0 / (FIRST * layout.ranges.span));
@@ -55,20 +72,42 @@ pub fn write<'a>(writer: Writer<'a>, routines: &Routines, numbers: Slice<'a>, si
             state.set(column, kept + NUDGE);
             builder.call(routines.forcing, &[state, drive, moved]);
             state.set(column, kept);
-            builder.each(count, |row| system.set(row * (count + 1) + column, weights.at(row) * (forcing.at(row) - moved.at(row)) / NUDGE));
+            builder.each(count, |row| {
+                system.set(
+                    row * (count + 1) + column,
+                    weights.at(row) * (forcing.at(row) - moved.at(row)) / NUDGE,
+                )
+            });
         });
         builder.each(count, |row| {
             let (weight, diagonal) = (weights.at(row).kept(), row * (count + 2));
-            system.set(diagonal, (-weight).if_less(0.0, system.at(diagonal) + weight * (decays.at(row) + pace.at(0)), 1.0));
-            system.set(row * (count + 1) + count, weight * (forcing.at(row) - decays.at(row) * state.at(row)));
+            system.set(
+                diagonal,
+                (-weight).if_less(
+                    0.0,
+                    system.at(diagonal) + weight * (decays.at(row) + pace.at(0)),
+                    1.0,
+                ),
+            );
+            system.set(
+                row * (count + 1) + count,
+                weight * (forcing.at(row) - decays.at(row) * state.at(row)),
+            );
         });
         solve(builder, system, count);
         builder.each(count, |mode| {
-            let new = (-weights.at(mode)).if_less(0.0, state.at(mode) + system.at(mode * (count + 1) + count), state.at(mode));
+            let new = (-weights.at(mode)).if_less(
+                0.0,
+                state.at(mode) + system.at(mode * (count + 1) + count),
+                state.at(mode),
+            );
             state.set(mode, writer.bounded(new, mode, bounds));
         });
         pace.set(0, pace.at(0) / GROWTH);
     });
-    writer.conclude(routines, [state, drive, writer.new_values(), builder.scratch("out", writer.shown)]);
+    writer.conclude(
+        routines,
+        [state, drive, writer.new_values(), builder.scratch("out", writer.shown)],
+    );
     builder.each(count, |mode| numbers.set(mode, state.at(mode)));
 }

@@ -31,47 +31,52 @@ pub struct IntegerSteps {
     pub outputs: Vec<Scale>,
 }
 
-pub fn make(dynamics: &Dynamics, axes: &[Axis], request: &Request, (outputs, names): (&[usize], &[String]), step: f64) -> Result<Made> {
-        let whole = dynamics.response.only(outputs);
-        check_step(&whole, step)?;
-        let mut errors = errors_of_dynamics(dynamics, outputs, step);
-        let (goal, weights) = goal_and_weights(request.allowances(names, &errors)?, &errors);
-        let sizes = whole.largest(step);
-        let scales = Vec::from_iter(
-            sizes.iter().zip(&errors).map(|(&size, error)| Scale::of_output(size, error.scale, 27)),
-        );
-        let last_places =
-            Vec::from_iter(sizes.iter().zip(&scales).map(
-                |(size, scale)| match request.precision {
-                    Arithmetic::Fixed => scale.value(1),
-                    precision => epsilon(precision) * size,
-                },
-            ));
-        let (rows, added) =
-            fewest_states(&whole, step, axes, request.precision, &last_places, &weights, goal)
-                .ok_or_else(|| {
-                    Error::input("this model's outputs have no finite values")
-                        .help("solve again; `solve` says what to try")
-                })?;
-        errors
-            .iter_mut()
-            .zip(added)
-            .for_each(|(error, added)| error.of_export = added / error.scale);
-        let form = match request.precision {
-            Arithmetic::Fixed => Form::Table(IntegerSteps {
-                table: rows.table(axes, &scales, false),
-                settling: rows.table(axes, &scales, true),
-                starts: rows.integer_starts(),
-                signals: axes.iter().map(Scale::of).collect(),
-                outputs: scales,
-            }),
-            precision => {
-                let is_wide = precision == Arithmetic::F64;
-                let start = [rows.starts.clone(), vec![0.0; rows.starts.len()]].concat();
-                Form::Floats(Floats { code: routines::code(&rows, axes, step, is_wide), start, is_wide })
-            }
-        };
-        Ok(Made { form, states: rows.starts.len(), errors, is_affine: true })
+pub fn make(
+    dynamics: &Dynamics,
+    axes: &[Axis],
+    request: &Request,
+    (outputs, names): (&[usize], &[String]),
+    step: f64,
+) -> Result<Made> {
+    let whole = dynamics.response.only(outputs);
+    check_step(&whole, step)?;
+    let mut errors = errors_of_dynamics(dynamics, outputs, step);
+    let (goal, weights) = goal_and_weights(request.allowances(names, &errors)?, &errors);
+    let sizes = whole.largest(step);
+    let scales = Vec::from_iter(
+        sizes.iter().zip(&errors).map(|(&size, error)| Scale::of_output(size, error.scale, 27)),
+    );
+    let last_places =
+        Vec::from_iter(sizes.iter().zip(&scales).map(|(size, scale)| match request.precision {
+            Arithmetic::Fixed => scale.value(1),
+            precision => epsilon(precision) * size,
+        }));
+    let (rows, added) =
+        fewest_states(&whole, step, axes, request.precision, &last_places, &weights, goal)
+            .ok_or_else(|| {
+                Error::input("this model's outputs have no finite values")
+                    .help("solve again; `solve` says what to try")
+            })?;
+    errors.iter_mut().zip(added).for_each(|(error, added)| error.of_export = added / error.scale);
+    let form = match request.precision {
+        Arithmetic::Fixed => Form::Table(IntegerSteps {
+            table: rows.table(axes, &scales, false),
+            settling: rows.table(axes, &scales, true),
+            starts: rows.integer_starts(),
+            signals: axes.iter().map(Scale::of).collect(),
+            outputs: scales,
+        }),
+        precision => {
+            let is_wide = precision == Arithmetic::F64;
+            let start = [rows.starts.clone(), vec![0.0; rows.starts.len()]].concat();
+            Form::Floats(Floats {
+                code: routines::code(&rows, axes, step, is_wide),
+                start,
+                is_wide,
+            })
+        }
+    };
+    Ok(Made { form, states: rows.starts.len(), errors, is_affine: true })
 }
 
 fn check_step(response: &Response, step: f64) -> Result<()> {

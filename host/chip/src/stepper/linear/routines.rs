@@ -19,33 +19,43 @@ struct Writer<'a> {
 pub fn code(rows: &Rows, axes: &[Axis], step: f64, is_wide: bool) -> Code {
     let builder = Builder::new(is_wide);
     let (writer, count) = (Writer { builder: &builder, rows, axes }, rows.starts.len());
-    let (numbers, signals, out) = (("numbers", 2 * count), ("signals", axes.len()), ("out", rows.outputs.len()));
+    let (numbers, signals, out) =
+        (("numbers", 2 * count), ("signals", axes.len()), ("out", rows.outputs.len()));
     builder.routine("step", [numbers, signals, out], |[numbers, signals, out]| {
         let (signals, states) = (writer.centred(signals), numbers.kept(0, count));
         let gaps = writer.gaps(&signals, &states);
         let changes = rows.rates.iter().map(|(first, rates)| writer.sum(rates, &gaps[*first..]));
         writer.conclude([&signals, &states, &states], changes.collect(), [numbers, out]);
     });
-    builder.routine("step_by", [numbers, ("dt", 1), signals, out], |[numbers, dt, signals, out]| {
-        let steps = (admitted_time(&builder, dt.at(0), step) / step).kept();
-        let (signals, states) = (writer.centred(signals), numbers.kept(0, count));
-        let gaps = writer.gaps(&signals, &states);
-        let (mut changes, mut read) = (Vec::new(), Vec::new());
-        for &(first, logarithm) in &rows.logarithms {
-            let gaps = &gaps[first..][..rows.rates[first].1.len()];
-            // A mode that changes its sign at each step stands for nothing between steps.
-            let turn = if gaps.len() > 1 { logarithm.im } else { 0.0 };
-            let steps = if turn == logarithm.im { steps } else { builder.constant(1.0) };
-            let later = (steps - 1.0).within(MOST_UNDONE / logarithm.re, f64::from(f32::MAX));
-            changes.extend(match turn == logarithm.im {
-                true => closed(gaps, [steps * logarithm.re, steps * turn]),
-                false => vec![writer.sum(&rows.rates[first].1, gaps)],
-            });
-            // The outputs are those of a whole step from one step before its end.
-            read.extend(closed(gaps, [later * logarithm.re, later * turn]).into_iter().zip(&states[first..]).map(|(it, &state)| (state + it).kept()));
-        }
-        writer.conclude([&signals, &read, &states], changes, [numbers, out]);
-    });
+    builder.routine(
+        "step_by",
+        [numbers, ("dt", 1), signals, out],
+        |[numbers, dt, signals, out]| {
+            let steps = (admitted_time(&builder, dt.at(0), step) / step).kept();
+            let (signals, states) = (writer.centred(signals), numbers.kept(0, count));
+            let gaps = writer.gaps(&signals, &states);
+            let (mut changes, mut read) = (Vec::new(), Vec::new());
+            for &(first, logarithm) in &rows.logarithms {
+                let gaps = &gaps[first..][..rows.rates[first].1.len()];
+                // A mode that changes its sign at each step stands for nothing between steps.
+                let turn = if gaps.len() > 1 { logarithm.im } else { 0.0 };
+                let steps = if turn == logarithm.im { steps } else { builder.constant(1.0) };
+                let later = (steps - 1.0).within(MOST_UNDONE / logarithm.re, f64::from(f32::MAX));
+                changes.extend(match turn == logarithm.im {
+                    true => closed(gaps, [steps * logarithm.re, steps * turn]),
+                    false => vec![writer.sum(&rows.rates[first].1, gaps)],
+                });
+                // The outputs are those of a whole step from one step before its end.
+                read.extend(
+                    closed(gaps, [later * logarithm.re, later * turn])
+                        .into_iter()
+                        .zip(&states[first..])
+                        .map(|(it, &state)| (state + it).kept()),
+                );
+            }
+            writer.conclude([&signals, &read, &states], changes, [numbers, out]);
+        },
+    );
     builder.routine("settle", [numbers, signals], |[numbers, signals]| {
         let signals = writer.centred(signals);
         for (at, factors) in rows.targets.iter().enumerate() {
@@ -67,7 +77,11 @@ fn closed<'a>(gaps: &[Value<'a>], [real, imaginary]: [Value<'a>; 2]) -> Vec<Valu
 
 impl<'a> Writer<'a> {
     fn centred(self, signals: Slice<'a>) -> Vec<Value<'a>> {
-        self.axes.iter().enumerate().map(|(at, axis)| (signals.at(at) - axis.at(0.5)).kept()).collect()
+        self.axes
+            .iter()
+            .enumerate()
+            .map(|(at, axis)| (signals.at(at) - axis.at(0.5)).kept())
+            .collect()
     }
 
     /// From the last term on, since the states' are mostly the smaller.
@@ -76,20 +90,39 @@ impl<'a> Writer<'a> {
     }
 
     fn gaps(self, signals: &[Value<'a>], states: &[Value<'a>]) -> Vec<Value<'a>> {
-        self.rows.targets.iter().zip(states).map(|(factors, &state)| (self.sum(factors, signals) - state).kept()).collect()
+        self.rows
+            .targets
+            .iter()
+            .zip(states)
+            .map(|(factors, &state)| (self.sum(factors, signals) - state).kept())
+            .collect()
     }
 
     /// A carry keeps what rounding took from its state's last change (Kahan), so a slow mode neither stalls nor drifts.
-    fn conclude(self, [signals, read, states]: [&[Value<'a>]; 3], changes: Vec<Value<'a>>, [numbers, out]: [Slice<'a>; 2]) {
+    fn conclude(
+        self,
+        [signals, read, states]: [&[Value<'a>]; 3],
+        changes: Vec<Value<'a>>,
+        [numbers, out]: [Slice<'a>; 2],
+    ) {
         let known = [signals, read].concat();
-        let outputs = Vec::from_iter(self.rows.outputs.iter().map(|(constant, factors)| (self.sum(factors, &known) + *constant).kept()));
-        let moved = Vec::from_iter(changes.into_iter().zip(states).enumerate().map(|(at, (change, &state))| {
-            let added = (change + numbers.at(states.len() + at)).kept();
-            let new = (state + added).kept();
-            (new, (added - (new - state)).kept())
-        }));
+        let outputs = Vec::from_iter(
+            self.rows
+                .outputs
+                .iter()
+                .map(|(constant, factors)| (self.sum(factors, &known) + *constant).kept()),
+        );
+        let moved = Vec::from_iter(changes.into_iter().zip(states).enumerate().map(
+            |(at, (change, &state))| {
+                let added = (change + numbers.at(states.len() + at)).kept();
+                let new = (state + added).kept();
+                (new, (added - (new - state)).kept())
+            },
+        ));
         // A sum is finite only if each term is.
-        self.builder.refuse_unless_finite(self.builder.sum(outputs.iter().copied().chain(moved.iter().map(|it| it.0))));
+        self.builder.refuse_unless_finite(
+            self.builder.sum(outputs.iter().copied().chain(moved.iter().map(|it| it.0))),
+        );
         for (at, (new, carry)) in moved.into_iter().enumerate() {
             numbers.set(at, new);
             numbers.set(states.len() + at, carry);

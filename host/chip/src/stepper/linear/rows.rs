@@ -52,10 +52,7 @@ pub fn response(modes: &[Mode], whole: &Response, step: f64) -> Response {
             .shares
             .iter()
             .flat_map(|share| mode.gains.iter().map(move |gain| -share * gain / left));
-        Decay {
-            pole: logarithm / step,
-            amounts: amounts.collect(),
-        }
+        Decay { pole: logarithm / step, amounts: amounts.collect() }
     };
     Response { modes: modes.iter().map(decay).collect(), ..whole.clone() }
 }

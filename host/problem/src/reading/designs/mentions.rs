@@ -36,7 +36,8 @@ impl<'a> Mentions<'a> {
     /// The entries of the regions that give their places, or the others.
     pub fn of_regions(&self, are_places: bool) -> Vec<&'a (Text, Value)> {
         let regions = self.top.table("regions").map_or(&[][..], |table| table.0);
-        let entries = regions.iter().filter_map(|region| region.1.table().ok()).flat_map(|table| table.0);
+        let entries =
+            regions.iter().filter_map(|region| region.1.table().ok()).flat_map(|table| table.0);
         entries.filter(|entry| PLACES.contains(&entry.0.value.as_str()) == are_places).collect()
     }
 
@@ -59,19 +60,32 @@ impl<'a> Mentions<'a> {
 
     /// The text of the equations and the conditions, with all that it leads to.
     pub fn of_relations(&self) -> Vec<Text> {
-        self.unfolded(["equation", "conditions"].into_iter().filter_map(|key| self.top.get(key)).flat_map(texts_of).collect())
+        self.unfolded(
+            ["equation", "conditions"]
+                .into_iter()
+                .filter_map(|key| self.top.get(key))
+                .flat_map(texts_of)
+                .collect(),
+        )
     }
 
     /// Those that say where something is: an end, a shape, a region, a condition or a jump.
     pub fn dimensions(&self) -> Result<BTreeSet<String>> {
         let domain = self.top.table("domain")?.0;
-        let places = domain.iter().chain(self.of_regions(true)).flat_map(|entry| texts_of(&entry.1));
+        let places =
+            domain.iter().chain(self.of_regions(true)).flat_map(|entry| texts_of(&entry.1));
         let keys = self.top.table("conditions")?.0.iter().map(|entry| entry.0.clone());
         let mut names = self.names(places.chain(keys).collect());
         for text in self.of_relations() {
-            for switch in calls_in(&text).into_iter().filter(|call| ["if", "step", "sign"].contains(&call.name)) {
+            for switch in calls_in(&text)
+                .into_iter()
+                .filter(|call| ["if", "step", "sign"].contains(&call.name))
+            {
                 let within = self.names(vec![text.part(switch.arguments[0].clone())]);
-                if domain.iter().any(|entry| entry.0.value != TIME && within.contains(&entry.0.value)) {
+                if domain
+                    .iter()
+                    .any(|entry| entry.0.value != TIME && within.contains(&entry.0.value))
+                {
                     names.extend(within);
                 }
             }

@@ -50,7 +50,10 @@ impl Value {
 
     /// Sets a key of a table, or removes it.
     fn set(&mut self, key: &str, kind: Option<Kind>) {
-        let (name, value) = (Text { value: key.into(), place: self.place.clone() }, kind.map(|kind| self.holding(kind)));
+        let (name, value) = (
+            Text { value: key.into(), place: self.place.clone() },
+            kind.map(|kind| self.holding(kind)),
+        );
         let Kind::Table(entries) = &mut self.kind else { return };
         match (entries.iter().position(|entry| entry.0.value == key), value) {
             (Some(at), Some(value)) => entries[at].1.kind = value.kind,
@@ -64,29 +67,65 @@ impl Problem {
     /// As it was `read` in the usual way, if one mesh can serve all its parameters.
     pub(super) fn or_by_designs(document: &Value, read: Result<Self>) -> Result<Self> {
         let top = document.table()?;
-        let (Ok(mentions), Ok(parameters)) = (Mentions::of(top), top.table("parameters")) else { return read };
-        let (Ok(ranges), Ok(placing)) = (ranged(parameters), mentions.dimensions()) else { return read };
-        let is_guessed = |value: &Value| value.table().is_ok_and(|table| table.get("guess").is_some());
-        let varied = ranges.iter().copied().chain(parameters.0.iter().filter(|entry| is_guessed(&entry.1)));
-        let dimensions = Vec::from_iter(varied.map(|entry| &entry.0).filter(|name| placing.contains(&name.value)));
+        let (Ok(mentions), Ok(parameters)) = (Mentions::of(top), top.table("parameters")) else {
+            return read;
+        };
+        let (Ok(ranges), Ok(placing)) = (ranged(parameters), mentions.dimensions()) else {
+            return read;
+        };
+        let is_guessed =
+            |value: &Value| value.table().is_ok_and(|table| table.get("guess").is_some());
+        let varied =
+            ranges.iter().copied().chain(parameters.0.iter().filter(|entry| is_guessed(&entry.1)));
+        let dimensions = Vec::from_iter(
+            varied.map(|entry| &entry.0).filter(|name| placing.contains(&name.value)),
+        );
         let has_signals = ranges.iter().any(|entry| varying_range(&entry.1).is_some());
         let is_served = |problem: &Self| {
             !problem.keys_for_one_network().is_empty()
-                || (ranges.len() <= MOST_ON_A_GRID && !problem.has_a_place_that_moves() && problem.check_meaning().is_ok())
+                || (ranges.len() <= MOST_ON_A_GRID
+                    && !problem.has_a_place_that_moves()
+                    && problem.check_meaning().is_ok())
         };
-        if has_signals || (dimensions.is_empty() && ranges.len() <= MOST_ON_A_GRID) || read.as_ref().is_ok_and(is_served) {
+        if has_signals
+            || (dimensions.is_empty() && ranges.len() <= MOST_ON_A_GRID)
+            || read.as_ref().is_ok_and(is_served)
+        {
             return read;
         }
         let (scope, sought) = declarations::read(top, &[])?;
         let first = dimensions.first().copied().unwrap_or_else(|| &ranges[MOST_ON_A_GRID].0);
-        let refuse = |what: &str, help: &str| Err(first.error(format!("with `{}`, each design is solved apart, and so {what}", first.value)).help(help));
+        let refuse = |what: &str, help: &str| {
+            Err(first
+                .error(format!(
+                    "with `{}`, each design is solved apart, and so {what}",
+                    first.value
+                ))
+                .help(help))
+        };
         match (ranges.is_empty(), top.get("data").is_some()) {
-            _ if !sought.functions.is_empty() => return refuse("no unknown function can be fitted", "write it with a few parameters that each have a `guess`"),
-            (false, has_data) if has_data || !sought.fitted.is_empty() => return refuse("ranges cannot go with `data`", "fit one design first, and then give the ranges"),
-            (true, false) => return Err(first.error(format!("`{}` cannot be fitted: there is no `data`", first.value)).help("add `data = \"measurements.csv\"` at the top, or give it a value")),
+            _ if !sought.functions.is_empty() => {
+                return refuse(
+                    "no unknown function can be fitted",
+                    "write it with a few parameters that each have a `guess`",
+                );
+            }
+            (false, has_data) if has_data || !sought.fitted.is_empty() => {
+                return refuse(
+                    "ranges cannot go with `data`",
+                    "fit one design first, and then give the ranges",
+                );
+            }
+            (true, false) => {
+                return Err(first
+                    .error(format!("`{}` cannot be fitted: there is no `data`", first.value))
+                    .help("add `data = \"measurements.csv\"` at the top, or give it a value"));
+            }
             _ => {}
         }
-        let axis = |(name, range): &&(Text, Value)| domain::read_axis(name, range, Role::Parameter, &scope);
+        let axis = |(name, range): &&(Text, Value)| {
+            domain::read_axis(name, range, Role::Parameter, &scope)
+        };
         let mut designs = Designs {
             document: document.clone(),
             ranges: ranges.iter().map(axis).collect::<Result<_>>()?,
@@ -98,17 +137,27 @@ impl Problem {
         };
         if ranges.is_empty() {
             let guessed = designs.design(&designs.guesses())?;
-            return Ok(Self { data: top.read("data", Value::text)?, designs: Some(Arc::new(designs)), ..guessed });
+            return Ok(Self {
+                data: top.read("data", Value::text)?,
+                designs: Some(Arc::new(designs)),
+                ..guessed
+            });
         }
         designs.split_outputs(&mentions)?;
-        designs.find_hull(&Vec::from_iter((0..ranges.len()).filter(|&at| placing.contains(&ranges[at].0.value))))?;
+        designs.find_hull(&Vec::from_iter(
+            (0..ranges.len()).filter(|&at| placing.contains(&ranges[at].0.value)),
+        ))?;
         // Until a solve, each term is something that depends on every range.
         Arc::new(designs).answers(&|graph, ranges, _| graph.sum_of_squares(ranges.iter().copied()))
     }
 
     fn has_a_place_that_moves(&self) -> bool {
-        let moves = |root| self.inputs_of(root).iter().any(|&axis| axis >= self.domain.coordinates()) || !self.graph().is_known(root);
-        (self.domain.coordinates()..self.domain.dimension()).any(|axis| self.domain.is_shaped(axis)) || self.regions().iter().any(|region| moves(region.indicator))
+        let moves = |root| {
+            self.inputs_of(root).iter().any(|&axis| axis >= self.domain.coordinates())
+                || !self.graph().is_known(root)
+        };
+        (self.domain.coordinates()..self.domain.dimension()).any(|axis| self.domain.is_shaped(axis))
+            || self.regions().iter().any(|region| moves(region.indicator))
     }
 }
 
@@ -122,12 +171,20 @@ impl Designs {
     }
 
     fn names(&self) -> impl Iterator<Item = &String> {
-        self.ranges.iter().map(|axis| &axis.name).chain(self.fitted.iter().map(|it| &it.0.name.value))
+        self.ranges
+            .iter()
+            .map(|axis| &axis.name)
+            .chain(self.fitted.iter().map(|it| &it.0.name.value))
     }
 
     /// "R = 0.003, h = 5".
     pub fn describe(&self, values: &[f64]) -> String {
-        Vec::from_iter(self.names().zip(values).map(|(name, &value)| format!("{name} = {}", rounded(value, 4)))).join(", ")
+        Vec::from_iter(
+            self.names()
+                .zip(values)
+                .map(|(name, &value)| format!("{name} = {}", rounded(value, 4))),
+        )
+        .join(", ")
     }
 
     /// The output of a design that gives a term.
@@ -142,8 +199,12 @@ impl Designs {
         if !self.ranges.is_empty() {
             document.set("accuracy", None);
         }
-        for (_, parameters) in document.entries_mut().iter_mut().filter(|entry| entry.0.value == "parameters") {
-            self.names().zip(values).for_each(|(name, &value)| parameters.set(name, Some(Kind::Number(value))));
+        for (_, parameters) in
+            document.entries_mut().iter_mut().filter(|entry| entry.0.value == "parameters")
+        {
+            self.names()
+                .zip(values)
+                .for_each(|(name, &value)| parameters.set(name, Some(Kind::Number(value))));
         }
         let problem = Problem::from_document(document)?;
         problem.check_meaning().map(|()| problem)
@@ -154,15 +215,21 @@ impl Designs {
         self.design(values).map_err(|mut error| {
             let (mut sound, mut unsound) = (self.middle(), values.to_vec());
             for _ in 0..HALVINGS {
-                let between = Vec::from_iter(sound.iter().zip(&unsound).map(|(a, b)| (a + b) / 2.0));
+                let between =
+                    Vec::from_iter(sound.iter().zip(&unsound).map(|(a, b)| (a + b) / 2.0));
                 match self.design(&between) {
                     Ok(_) => sound = between,
                     Err(nearer) => (unsound, error) = (between, nearer),
                 }
             }
-            let moved = self.ranges.iter().zip(unsound).filter(|(axis, value)| *value != axis.at(0.5));
-            let moved = Vec::from_iter(moved.map(|(axis, value)| format!("{} = {}", axis.name, rounded(value, 3))));
-            error.within(&format!("from about {} on", moved.join(", "))).help("end the ranges before that")
+            let moved =
+                self.ranges.iter().zip(unsound).filter(|(axis, value)| *value != axis.at(0.5));
+            let moved = Vec::from_iter(
+                moved.map(|(axis, value)| format!("{} = {}", axis.name, rounded(value, 3))),
+            );
+            error
+                .within(&format!("from about {} on", moved.join(", ")))
+                .help("end the ranges before that")
         })
     }
 
@@ -170,10 +237,19 @@ impl Designs {
     fn split_outputs(&mut self, mentions: &Mentions) -> Result<()> {
         let written = std::mem::take(&mut self.of_each);
         let ranges = self.ranges.clone();
-        let mut splitter = Splitter { mentions, ranges: ranges.iter().map(|axis| axis.name.as_str()).collect(), terms: Vec::new() };
-        self.of_each = written.iter().filter(|entry| !entry.1.text().is_ok_and(|text| splitter.crosses(&text))).cloned().collect();
+        let mut splitter = Splitter {
+            mentions,
+            ranges: ranges.iter().map(|axis| axis.name.as_str()).collect(),
+            terms: Vec::new(),
+        };
+        self.of_each = written
+            .iter()
+            .filter(|entry| !entry.1.text().is_ok_and(|text| splitter.crosses(&text)))
+            .cloned()
+            .collect();
         let middle = self.design(&self.middle())?;
-        let is_a_number = |problem: &Problem, name: &str| problem.scalar_outputs().any(|output| output.0 == name);
+        let is_a_number =
+            |problem: &Problem, name: &str| problem.scalar_outputs().any(|output| output.0 == name);
         for (name, value) in written {
             let text = value.text()?;
             if splitter.crosses(&text) || is_a_number(&middle, &name.value) {
@@ -181,12 +257,23 @@ impl Designs {
             }
         }
         self.terms = splitter.terms;
-        let named = |(at, term): (usize, &Text)| (Text { value: Self::name_of(at), place: term.place.clone() }, Value::of_text(term.clone()));
+        let named = |(at, term): (usize, &Text)| {
+            (
+                Text { value: Self::name_of(at), place: term.place.clone() },
+                Value::of_text(term.clone()),
+            )
+        };
         self.of_each.extend(self.terms.iter().enumerate().map(named));
         let middle = self.design(&self.middle())?;
-        if let Some(term) = (0..self.terms.len()).find(|&term| !is_a_number(&middle, &Self::name_of(term))) {
-            let error = self.terms[term].error("each design is solved apart, so only a real number can be followed along a range");
-            return Err(error.help("say where and when it is taken, with `at`, `mean` or `maximum`"));
+        if let Some(term) =
+            (0..self.terms.len()).find(|&term| !is_a_number(&middle, &Self::name_of(term)))
+        {
+            let error = self.terms[term].error(
+                "each design is solved apart, so only a real number can be followed along a range",
+            );
+            return Err(
+                error.help("say where and when it is taken, with `at`, `mean` or `maximum`")
+            );
         }
         self.hull = middle.domain.axes;
         Ok(())
@@ -197,20 +284,26 @@ impl Designs {
         let at_ends = |is_high: &dyn Fn(usize) -> Option<bool>| {
             let mut values = self.middle();
             for (place, &at) in dimensions.iter().enumerate() {
-                is_high(place).into_iter().for_each(|is_high| values[at] = if is_high { self.ranges[at].high } else { self.ranges[at].low });
+                is_high(place).into_iter().for_each(|is_high| {
+                    values[at] = if is_high { self.ranges[at].high } else { self.ranges[at].low }
+                });
             }
             values
         };
-        let alone = (0..2 * dimensions.len()).map(|end| at_ends(&|place| (place == end / 2).then_some(end % 2 == 1)));
+        let alone = (0..2 * dimensions.len())
+            .map(|end| at_ends(&|place| (place == end / 2).then_some(end % 2 == 1)));
         let corners: Vec<usize> = match dimensions.len() {
             0 | 1 => Vec::new(),
             count @ ..=MOST_AT_CORNERS => (0..1 << count).collect(),
             _ => vec![0, usize::MAX],
         };
-        let corners = corners.into_iter().map(|corner| at_ends(&|place| Some(corner >> place & 1 == 1)));
+        let corners =
+            corners.into_iter().map(|corner| at_ends(&|place| Some(corner >> place & 1 == 1)));
         for values in Vec::from_iter(alone.chain(corners)) {
             let axes = self.design_or_limit(&values)?.domain.axes;
-            self.hull.iter_mut().zip(axes).for_each(|(all, own)| (all.low, all.high) = (all.low.min(own.low), all.high.max(own.high)));
+            self.hull.iter_mut().zip(axes).for_each(|(all, own)| {
+                (all.low, all.high) = (all.low.min(own.low), all.high.max(own.high))
+            });
         }
         Ok(())
     }

@@ -4,7 +4,8 @@ use super::mentions::Mentions;
 use crate::error::Text;
 use crate::scope::{Call, calls_in};
 
-pub const READING_ELSEWHERE: [&str; 8] = ["at", "integral", "mean", "maximum", "minimum", "argmax", "argmin", "when"];
+pub const READING_ELSEWHERE: [&str; 8] =
+    ["at", "integral", "mean", "maximum", "minimum", "argmax", "argmin", "when"];
 
 pub struct Splitter<'a> {
     pub mentions: &'a Mentions<'a>,
@@ -21,7 +22,8 @@ impl Splitter<'_> {
     /// Whether an argument that follows the first names a range, or gives one a value.
     fn binds_a_range(&self, text: &Text, call: &Call, at: usize) -> bool {
         let argument = &text.value[call.arguments[at].clone()];
-        let name = argument.split_once('=').map_or(if at == 1 { argument } else { "" }, |sides| sides.0);
+        let name =
+            argument.split_once('=').map_or(if at == 1 { argument } else { "" }, |sides| sides.0);
         READING_ELSEWHERE.contains(&call.name) && at > 0 && self.ranges.contains(&name.trim())
     }
 
@@ -45,8 +47,16 @@ impl Splitter<'_> {
 
     /// As one term where it can be, since a whole result is smoother than its parts.
     pub fn whole(&mut self, text: &Text) -> String {
-        let is_an_output = self.mentions.top.table("outputs").is_ok_and(|outputs| outputs.get(text.value.trim()).is_some());
-        if is_an_output || self.crosses(text) { self.in_parts(text) } else { self.term(text.clone()) }
+        let is_an_output = self
+            .mentions
+            .top
+            .table("outputs")
+            .is_ok_and(|outputs| outputs.get(text.value.trim()).is_some());
+        if is_an_output || self.crosses(text) {
+            self.in_parts(text)
+        } else {
+            self.term(text.clone())
+        }
     }
 
     fn in_parts(&mut self, text: &Text) -> String {
@@ -68,7 +78,13 @@ impl Splitter<'_> {
     fn along_a_range(&mut self, text: &Text, call: &Call) -> String {
         let is_kept = |at: &usize| call.name != "at" || self.binds_a_range(text, call, *at);
         let (kept, in_space): (Vec<_>, Vec<_>) = (1..call.arguments.len()).partition(is_kept);
-        let listed = |places: Vec<usize>| String::from_iter(places.into_iter().map(|at| format!(",{}", &text.value[call.arguments[at].clone()])));
+        let listed = |places: Vec<usize>| {
+            String::from_iter(
+                places
+                    .into_iter()
+                    .map(|at| format!(",{}", &text.value[call.arguments[at].clone()])),
+            )
+        };
         let mut body = text.part(call.arguments[0].clone());
         if !in_space.is_empty() {
             body.value = format!("at({}{})", body.value, listed(in_space));

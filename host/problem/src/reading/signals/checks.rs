@@ -38,7 +38,11 @@ pub fn declarations(problem: &Problem, first: &Text) -> Result<usize> {
             "write the function with a few parameters that each have a `guess`",
         );
     } else if problem.scope.is_complex() {
-        return refuse(&first.place, "complex unknowns", "write each part as an unknown of its own");
+        return refuse(
+            &first.place,
+            "complex unknowns",
+            "write each part as an unknown of its own",
+        );
     } else if let Some(exact) = top.get("exact") {
         return refuse(
             &exact.place,
@@ -119,9 +123,8 @@ fn signal_in(problem: &Problem, count: usize, root: Expr) -> Option<&str> {
 pub fn same_at_all_times(problem: &Problem, time: usize, root: Expr, place: &Place) -> Result<()> {
     let (graph, domain) = (problem.graph(), &problem.domain);
     let bodies = graph.with_bodies(&[root]);
-    let reads_along = |axis| {
-        graph.nonlocals_in(&bodies).iter().any(|found| found.1.binds(Leaf::Input(axis)))
-    };
+    let reads_along =
+        |axis| graph.nonlocals_in(&bodies).iter().any(|found| found.1.binds(Leaf::Input(axis)));
     if reads_along(time) || bodies.iter().any(|&body| graph.varies_along(body, time)) {
         let error =
             place.error("with signals, this must be the same at all times, and read no other time");

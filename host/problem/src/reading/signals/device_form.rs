@@ -60,7 +60,8 @@ impl Problem {
         });
         fields.conditions.retain(|set| lumped.iter().all(|found| found.0 != set.unknown));
         let graph = &fields.scope.graph;
-        let mut idle = lumped.iter().map(|found| graph.leaf(Leaf::Unknown(found.0, Derivative::First(time))));
+        let mut idle =
+            lumped.iter().map(|found| graph.leaf(Leaf::Unknown(found.0, Derivative::First(time))));
         for residual in fields.residuals.iter_mut().filter(|it| graph.is_zero(**it)) {
             *residual = idle.next().unwrap_or(*residual);
         }
@@ -76,7 +77,8 @@ impl Problem {
         let (graph, time) = (self.graph(), self.domain.coordinates());
         let is_lumped = |&it: &UnknownId| time == 0 || graph.is_uniform(it, 0);
         let mut unknowns = Vec::from_iter(self.unknowns().ids().filter(is_lumped));
-        let mut left = Vec::from_iter(self.residuals.iter().copied().filter(|&it| !self.varies_in_space(it)));
+        let mut left =
+            Vec::from_iter(self.residuals.iter().copied().filter(|&it| !self.varies_in_space(it)));
         let mut pairs = Vec::new();
         for order in [Some(2), Some(1), Some(0), None] {
             unknowns.retain(|&unknown| {

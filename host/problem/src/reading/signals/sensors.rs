@@ -10,7 +10,8 @@ use crate::problem::{Problem, Signals};
 const MOST_SENSORS: usize = 16;
 /// A tracked value wanders by this share of its range, unless it says otherwise.
 const USUAL_DRIFT: f64 = 0.1;
-const ADD_A_SIGNAL: &str = "declare what changes while the device runs, as in `power = { signal = [0, 5] }`";
+const ADD_A_SIGNAL: &str =
+    "declare what changes while the device runs, as in `power = { signal = [0, 5] }`";
 
 pub fn refuse_without_signals(top: Table) -> Result<()> {
     for table in ["sensors", "limits"] {
@@ -33,10 +34,11 @@ pub fn noises_and_drifts(problem: &Problem, first: &Text) -> Result<[Vec<f64>; 2
             false => ([SIGNAL, "noise"], "a signal", 0.0),
         };
         value.table()?.allow_only(&keys, owner)?;
-        let given = value.table()?.read(keys[1], |size| match size.constant(&problem.scope)? {
-            size if size >= 0.0 && size.is_finite() => Ok(size),
-            _ => Err(size.expected("a number that is not negative", "0.1")),
-        })?;
+        let given =
+            value.table()?.read(keys[1], |size| match size.constant(&problem.scope)? {
+                size if size >= 0.0 && size.is_finite() => Ok(size),
+                _ => Err(size.expected("a number that is not negative", "0.1")),
+            })?;
         both[usize::from(is_tracked(value))].push(given.unwrap_or(usual));
     }
     if both[0].is_empty() {
@@ -71,7 +73,9 @@ pub fn read(problem: &Problem, time: usize, signals: &mut Signals) -> Result<()>
         } else if !is_name(&name.value) || axes.iter().any(|axis| axis.name == name.value) {
             let taken = quoted_list(problem.domain.names());
             let error = name.error(format!("`{}` cannot be a sensor's name", name.value));
-            return Err(error.help(format!("it heads a column of the log, so use a plain name other than {taken}")));
+            return Err(error.help(format!(
+                "it heads a column of the log, so use a plain name other than {taken}"
+            )));
         }
         let example = "{ reads = \"at(T, x = 0)\", noise = 0.1 }";
         let expected = || value.expected("what it reads, and its noise", example);
@@ -84,7 +88,8 @@ pub fn read(problem: &Problem, time: usize, signals: &mut Signals) -> Result<()>
         })?;
         let root = problem.scope.refuse_normal(problem.scope.expression(&reads)?, &reads.place)?;
         if problem.inputs_of(root).into_iter().any(|axis| axes[axis].is_spatial()) {
-            let error = reads.error("a sensor gives one number, and this varies from place to place");
+            let error =
+                reads.error("a sensor gives one number, and this varies from place to place");
             return Err(error.help("say where it is, with `at` or `mean`"));
         }
         checks::same_at_all_times(problem, time, root, &reads.place)?;
@@ -93,10 +98,12 @@ pub fn read(problem: &Problem, time: usize, signals: &mut Signals) -> Result<()>
     let add_one = "add what the device measures under [sensors], as in `skin = { reads = \"at(T, x = 0)\", noise = 0.1 }`";
     match (&problem.data, ranged(problem.document.table()?.table("parameters")?)?.last()) {
         _ if !signals.sensors.is_empty() => Ok(()),
-        (Some(data), _) => Err(data.error("with signals, `data` is a log of the sensors, and there are none").help(add_one)),
-        (_, Some((name, value))) if is_tracked(value) => {
-            Err(name.error(format!("`{}` is tracked, but no sensor could show it", name.value)).help(add_one))
-        }
+        (Some(data), _) => Err(data
+            .error("with signals, `data` is a log of the sensors, and there are none")
+            .help(add_one)),
+        (_, Some((name, value))) if is_tracked(value) => Err(name
+            .error(format!("`{}` is tracked, but no sensor could show it", name.value))
+            .help(add_one)),
         _ => Ok(()),
     }
 }

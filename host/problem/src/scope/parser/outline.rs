@@ -14,21 +14,31 @@ pub(crate) struct Call<'a> {
 
 /// Text that is not well formed has none of either. The parser says what is wrong with it.
 pub(crate) fn names_in(text: &Text) -> Vec<&str> {
-    let names = tokens(text).unwrap_or_default().into_iter().filter(|token| token.kind == Kind::Name);
+    let names =
+        tokens(text).unwrap_or_default().into_iter().filter(|token| token.kind == Kind::Name);
     names.map(|token| &text.value[token.bytes]).collect()
 }
 
 /// Each comes before those within it.
 pub(crate) fn calls_in(text: &Text) -> Vec<Call<'_>> {
-    let (tokens, mut open, mut calls) = (tokens(text).unwrap_or_default(), Vec::<Call>::new(), Vec::new());
+    let (tokens, mut open, mut calls) =
+        (tokens(text).unwrap_or_default(), Vec::<Call>::new(), Vec::new());
     for (at, token) in tokens.iter().enumerate() {
         let rest = token.bytes.end..token.bytes.end;
         if token.kind.nesting() > 0 {
-            let before = tokens[..at].last().filter(|it| it.kind == Kind::Name && !["and", "or", "not"].contains(&&text.value[it.bytes.clone()]));
+            let before = tokens[..at].last().filter(|it| {
+                it.kind == Kind::Name
+                    && !["and", "or", "not"].contains(&&text.value[it.bytes.clone()])
+            });
             let name = before.map_or(token.bytes.start..token.bytes.start, |it| it.bytes.clone());
             open.push(Call { name: &text.value[name.clone()], bytes: name, arguments: vec![rest] });
-        } else if let Some(call) = open.last_mut().filter(|_| matches!(token.kind, Kind::Symbol(',' | ')' | ']'))) {
-            call.arguments.last_mut().into_iter().for_each(|argument| argument.end = token.bytes.start);
+        } else if let Some(call) =
+            open.last_mut().filter(|_| matches!(token.kind, Kind::Symbol(',' | ')' | ']')))
+        {
+            call.arguments
+                .last_mut()
+                .into_iter()
+                .for_each(|argument| argument.end = token.bytes.start);
             call.bytes.end = token.bytes.end;
             match token.kind.nesting() {
                 0 => call.arguments.push(rest),
