@@ -6,7 +6,7 @@ use hcpinn_problem::error::Result;
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::table::Table;
 
-use super::{Features, Kernels, Kind, Prediction, Spectrum};
+use super::{BLOCKS, Features, Kernels, Kind, Prediction, Spectrum};
 
 /// The factors of N, ∇N and ∇∇N in the residual.
 pub const TERMS: [&str; 3] = ["alpha", "beta", "gamma"];
@@ -14,6 +14,8 @@ pub const TERMS: [&str; 3] = ["alpha", "beta", "gamma"];
 pub struct Explanation {
     /// In the order of `Kind::ALL`.
     pub kernels: Vec<(Matrix<f64>, Spectrum)>,
+    /// With soft constraints, in the order of `BLOCKS`.
+    pub blocks: Vec<Spectrum>,
     /// Each pair of `TERMS`' signed share of Kr's trace.
     pub shares: [[f64; 3]; 3],
     /// By unknown.
@@ -36,14 +38,19 @@ impl Explanation {
             let spectrum = Spectrum::of(matrix.view(), &mut modes)?;
             kernels.push((matrix, spectrum));
         }
-        let spectrum = &kernels[Kind::Residual as usize].1;
+        let (kr, spectrum) = &kernels[Kind::Residual as usize];
+        let blocks = source.blocks(kr.view())?;
         let mut stages = problem.training.stages.iter().flatten();
         let rate =
             rate.or(stages.find(|stage| stage.method == Method::Sgd).map(|stage| stage.rate));
         let prediction = Prediction::new(spectrum, &modes[0], source.points.count(), rate);
 
         let mut warnings = source.probe.trial.warnings();
-        if source.probe.trial.imposed().next().is_some() || problem.data.is_some() {
+        if problem.has_soft_constraints() {
+            let warning =
+                "Kr and the prediction cover the equations and the conditions, and not the data";
+            warnings.extend(problem.data.as_ref().map(|_| warning.into()));
+        } else if source.probe.trial.imposed().next().is_some() || problem.data.is_some() {
             warnings.push("Kr and the prediction cover the equations only, and not the data or a condition that is imposed by least squares".into());
         }
         if problem.network.check_smoothness(&problem.derivatives()).is_err() {
@@ -64,22 +71,31 @@ impl Explanation {
             .iter()
             .map(|part| Features::of(problem, part, source.points))
             .collect();
-        Ok(Self { kernels, shares, features, prediction, warnings })
+        Ok(Self { kernels, blocks, shares, features, prediction, warnings })
+    }
+
+    /// Every spectrum, after its name in files and its name for people.
+    pub fn spectra(&self) -> Vec<(&'static str, &'static str, &Spectrum)> {
+        let whole = Kind::ALL.iter().zip(&self.kernels);
+        let blocks = BLOCKS.into_iter().zip(["the equation block", "the condition block"]);
+        whole
+            .map(|(kind, (_, spectrum))| (kind.key(), kind.name(), spectrum))
+            .chain(blocks.zip(&self.blocks).map(|((key, name), spectrum)| (key, name, spectrum)))
+            .collect()
     }
 
     /// The kernels' main metrics, for people to read.
     pub fn table(&self) -> Table {
-        let summary = |kind: &Kind| self.kernels[*kind as usize].1.summary;
-        Table::of(&Kind::ALL)
-            .column("kernel", |kind| kind.name())
-            .column("trace", |kind| summary(kind).trace)
-            .column("effective rank", |kind| summary(kind).effective_rank)
-            .column("numerical rank", |kind| {
-                format!("{} of {}", summary(kind).numerical_rank, self.kernels[0].1.values.len())
+        Table::of(&self.spectra())
+            .column("kernel", |&(_, name, _)| name)
+            .column("trace", |(.., spectrum)| spectrum.summary.trace)
+            .column("effective rank", |(.., spectrum)| spectrum.summary.effective_rank)
+            .column("numerical rank", |(.., spectrum)| {
+                format!("{} of {}", spectrum.summary.numerical_rank, spectrum.values.len())
             })
-            .column("λ_max", |kind| summary(kind).lambda_max)
-            .column("rounding floor", |kind| summary(kind).rounding_floor)
-            .column("κ above the floor", |kind| summary(kind).get("condition_number"))
+            .column("λ_max", |(.., spectrum)| spectrum.summary.lambda_max)
+            .column("rounding floor", |(.., spectrum)| spectrum.summary.rounding_floor)
+            .column("κ above the floor", |(.., spectrum)| spectrum.summary.get("condition_number"))
             .finish()
     }
 

@@ -10,6 +10,8 @@ use hcpinn_solver::train::Probe;
 use hcpinn_solver::trial::Part;
 use serde::{Deserialize, Serialize};
 
+/// The blocks of Kr under soft constraints, by their names in files.
+pub const BLOCKS: [&str; 2] = ["kr_equations", "kr_conditions"];
 const MOST_ROWS: usize = 4000;
 /// The most memory that the layers' factors may take.
 const MOST_BYTES: f64 = 1.5e9;
@@ -54,28 +56,33 @@ impl Kernels<'_> {
             return Err(Error::input(format!("{count} points are too many for a kernel"))
                 .help(fewer(MOST_ROWS / unknowns)));
         }
-        let outputs: Vec<_> = match kind {
+        let stacked = |outputs: Vec<_>| {
+            let plan = |output| Plan::for_training(graph, trial, self.probe.settled(output));
+            Engine::stacked(networks, outputs.into_iter().map(|output| (plan(output), self.points)))
+        };
+        let engine = match kind {
             // The scale counts as a part of N, so that Kt = B Kn B holds for B as it was written.
             Kind::Network => {
                 let value =
                     |part: &Part| graph.leaf(Leaf::Network(part.network, Derivative::Value));
-                trial.parts.iter().map(|part| graph.scale(part.scale, value(part))).collect()
+                stacked(
+                    trial.parts.iter().map(|part| graph.scale(part.scale, value(part))).collect(),
+                )
             }
-            Kind::Trial => trial
-                .parts
-                .ids()
-                .map(|unknown| trial.lower(graph, graph.unknown(unknown)))
-                .collect(),
-            Kind::Residual => {
-                let weighed = |(equation, &residual)| {
-                    trial.weigh(graph, equation, trial.lower(graph, residual))
-                };
-                problem.residuals.entries().map(weighed).collect()
+            Kind::Trial => {
+                let lowered = |unknown| trial.lower(graph, graph.unknown(unknown));
+                stacked(trial.parts.ids().map(lowered).collect())
             }
+            Kind::Residual => self.probe.residual_engine(self.points),
         };
-        let plan =
-            |output| (Plan::for_training(graph, trial, self.probe.settled(output)), self.points);
-        let engine = Engine::stacked(networks, outputs.into_iter().map(plan));
+        let rows: usize = (0..engine.plans()).map(|plan| engine.rows_of(plan).len()).sum();
+        if rows > MOST_ROWS {
+            let message =
+                format!("with the conditions, Kr on {count} points would have {rows} rows");
+            // The conditions' rows fall more slowly than the points do.
+            let share = MOST_ROWS as f64 / rows as f64;
+            return Err(Error::input(message).help(fewer((share * share * count as f64) as usize)));
+        }
         let bytes = engine.kernel_bytes() as f64;
         if bytes > MOST_BYTES {
             let message =
@@ -87,30 +94,19 @@ impl Kernels<'_> {
     }
 
     /// The whole matrix, and the values of what it is the kernel of. A system has a row for each
-    /// point and unknown, point by point.
+    /// point and unknown, point by point. In Kr, the rows of any soft conditions follow.
     pub fn matrix(self, kind: Kind) -> Result<(Matrix<f64>, Vec<f64>)> {
-        let mut engine = self.engine(kind)?;
         let unknowns = self.probe.trial.parts.len();
-        let mut matrix = Matrix::default();
-        let mut values = vec![0.0; engine.rows()];
-        engine.kernel(self.probe.weights, &mut values, &mut matrix);
-        matrix.mirror_upper();
-        if unknowns > 1 {
-            let rows = Vec::from_iter(
-                (0..unknowns * self.points.count())
-                    .map(|row| engine.rows_of(row % unknowns).start + row / unknowns),
-            );
-            matrix = Matrix::from_fn(rows.len(), rows.len(), |i, j| matrix.row(rows[i])[rows[j]]);
-            values = rows.iter().map(|&row| values[row]).collect();
-        }
+        let (matrix, values) = self.engine(kind)?.whole_kernel(self.probe.weights, unknowns);
         if let Some(broken) =
             (0..matrix.rows()).find(|&i| !(matrix.row(i)[i] + values[i]).is_finite())
         {
             let cause = self.probe.first_not_finite(self.points).unwrap_or_else(|| {
-                format!(
-                    "it overflows at {}",
-                    self.probe.problem.domain.describe_point(self.points.point(broken / unknowns))
-                )
+                let domain = &self.probe.problem.domain;
+                match self.points.iter().nth(broken / unknowns) {
+                    Some(point) => format!("it overflows at {}", domain.describe_point(point)),
+                    None => "a condition overflows".into(),
+                }
             });
             return Err(Error::input(format!("{} is not finite: {cause}", kind.name()))
                 .help("keep the points off faces where B or the equation is singular, and keep every term finite"));
@@ -121,18 +117,16 @@ impl Kernels<'_> {
     pub fn spectrum(self, kind: Kind) -> Result<Spectrum> {
         Spectrum::of(self.matrix(kind)?.0.view(), &mut [])
     }
-}
 
-/// At most `count` of the points, spread through the set in no step with a grid's rows.
-pub fn thinned(points: &Points, count: usize) -> Points {
-    let all = points.count();
-    let count = count.min(points.count());
-    let index = |i: usize| {
-        let first = i * all / count;
-        let end = (i + 1) * all / count;
-        first + ((0.618_033_988_75 * i as f64).fract() * (end - first) as f64) as usize
-    };
-    Points::from_fn(points.dimension(), count, |i, axis| points.point(index(i))[axis])
+    /// The spectra of Kr's two diagonal blocks, in the order of `BLOCKS`. None unless it has rows of conditions.
+    pub fn blocks(self, kr: View<f64>) -> Result<Vec<Spectrum>> {
+        let split = self.points.count() * self.probe.trial.parts.len();
+        if split == kr.rows() {
+            return Ok(Vec::new());
+        }
+        let blocks = [0..split, split..kr.rows()].map(|rows| kr.part(rows.clone(), rows));
+        blocks.into_iter().map(|block| Spectrum::of(block, &mut [])).collect()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

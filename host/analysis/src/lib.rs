@@ -6,13 +6,13 @@ mod explanation;
 mod features;
 mod kernels;
 mod prediction;
-mod similarity;
 #[cfg(test)]
 mod tests;
 
 pub use advisor::{Advice, Candidate, advise};
 pub use explanation::{Explanation, TERMS};
 pub use features::Features;
-pub use kernels::{Kernels, Kind, Spectrum, Summary, thinned};
+pub use hcpinn_algebra::similarity::{alignment, normalised, variation};
+pub use hcpinn_solver::train::thinned;
+pub use kernels::{BLOCKS, Kernels, Kind, Spectrum, Summary};
 pub use prediction::Prediction;
-pub use similarity::{alignment, normalised, variation};

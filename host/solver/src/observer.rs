@@ -4,6 +4,7 @@ use hcpinn_problem::Method;
 use hcpinn_problem::error::{Error, Result};
 
 use crate::Measured;
+use crate::train::KernelMetrics;
 
 /// The warning of a solve that its observer ended.
 pub(crate) const INTERRUPTED: &str = "interrupted; the best model so far was saved";
@@ -21,6 +22,8 @@ pub struct Record {
     pub weights: usize,
     /// The time up to which it trains.
     pub time_window: Option<f64>,
+    /// At the steps that `training.kernel_every` asks for.
+    pub kr: Option<KernelMetrics>,
 }
 
 impl Record {

@@ -46,6 +46,8 @@ pub fn reopen_with(
         return Err(error.help("only keys under `training` can be set here; for the others, give the problem file and `--weights`"));
     }
     let mut problem = Problem::from_document(model.problem.document.clone().with(overrides)?)?;
+    // A model does not keep the conditions' units, which its Kr needs if it has their rows.
+    let soft = problem.has_soft_constraints().then(|| Trial::build(&problem)).transpose()?;
     problem.scope.graph.set_fitted(model.problem.fitted_values());
     if let PointSource::File(path) = &problem.training.points
         && !matches!(&model.problem.training.points, PointSource::File(stored) if stored.value == path.value)
@@ -63,6 +65,7 @@ pub fn reopen_with(
         trial.parts.push(Part { a: found[0], b: found[1], network, scale: unknown.scale });
     }
     trial.units = residual_units.clone();
+    trial.imposed_units = soft.map_or(trial.imposed_units, |built| built.imposed_units);
     Ok((problem, trial, weighted(model)))
 }
 

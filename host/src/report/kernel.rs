@@ -19,6 +19,9 @@ pub fn kernel_report(title: &str, problem: &Problem, explanation: &Explanation) 
         .iter()
         .for_each(|warning| page.paragraph("note", &format!("Warning: {warning}.")));
     page.paragraph("plain", "Kn belongs to the network, Kt to the trial function, and Kr to the residual. Kr governs training.");
+    if !explanation.blocks.is_empty() {
+        page.paragraph("plain", "The constraints are soft, so Kr has the equations' rows and then the conditions', each weighted as in the loss. The block with the larger eigenvalues is learnt first.");
+    }
     page.table(&explanation.table());
     page.paragraph(
         "plain",
@@ -30,11 +33,16 @@ pub fn kernel_report(title: &str, problem: &Problem, explanation: &Explanation) 
         matrix_map(
             kind.name(),
             matrix.view(),
-            if problem.unknowns().len() > 1 { "row" } else { "point" },
+            if problem.unknowns().len() > 1 || problem.has_soft_constraints() {
+                "row"
+            } else {
+                "point"
+            },
             None,
         )
     }));
-    page.figures(kernels().map(|(kind, (_, spectrum))| spectrum_plot(kind.name(), spectrum)));
+    let spectra = explanation.spectra().into_iter();
+    page.figures(spectra.map(|(_, name, spectrum)| spectrum_plot(name, spectrum)));
 
     page.heading("Gradient descent, as Kr predicts it");
     page.facts(&explanation.facts());

@@ -1,12 +1,34 @@
 //! The course of a solve.
 
 use hcpinn_solver::Record;
+use hcpinn_solver::train::KernelMetrics;
 
 use super::page::Figure;
 use super::plot::Plot;
 
 pub fn figures(history: &[Record]) -> Vec<Figure> {
-    vec![loss_curve(history)]
+    let mut figures = vec![loss_curve(history)];
+    if history.iter().any(|record| record.kr.is_some()) {
+        figures.extend(kernel_curves(history));
+    }
+    figures
+}
+
+fn kernel_curves(history: &[Record]) -> [Figure; 3] {
+    let series = |metric: fn(KernelMetrics) -> f64| {
+        let steps = (0..).map(f64::from).zip(history);
+        steps.filter_map(move |(iteration, record)| Some((iteration, metric(record.kr?))))
+    };
+    let plot = |caption: &str| Plot::new(caption, "iteration", "");
+    [
+        plot("Kr's effective rank").linked("", series(|kr| kr.effective_rank)),
+        plot("Kr's size")
+            .log_y(true)
+            .linked("trace", series(|kr| kr.trace))
+            .linked("λ_max", series(|kr| kr.lambda_max)),
+        plot("Kr's alignment with its start (CKA)").linked("", series(|kr| kr.cka)),
+    ]
+    .map(Plot::draw)
 }
 
 fn loss_curve(history: &[Record]) -> Figure {

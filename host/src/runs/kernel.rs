@@ -43,13 +43,16 @@ fn write(
 ) -> Result<Json> {
     let points = loaded.setup.points.count();
     let prediction = &explanation.prediction;
-    let indices = Vec::from_iter(0..points * loaded.trial.parts.len());
+    for (kind, (matrix, _)) in Kind::ALL.into_iter().zip(&explanation.kernels) {
+        folder.add(&format!("{}.csv", kind.key()), files::bare_matrix(matrix.view()))?;
+    }
+    let indices = Vec::from_iter(0..explanation.kernels[Kind::Residual as usize].0.rows());
     let mut summary = json!({ "points": points });
     let mut spectra = Table::of(&indices).count("index", 0);
-    for (kind, (matrix, spectrum)) in Kind::ALL.into_iter().zip(&explanation.kernels) {
-        folder.add(&format!("{}.csv", kind.key()), files::bare_matrix(matrix.view()))?;
-        spectra = spectra.column(kind.key(), |&index| spectrum.values[index]);
-        summary[kind.key()] = json!(spectrum.summary);
+    for (key, _, spectrum) in explanation.spectra() {
+        spectra =
+            spectra.column(key, |&index| spectrum.values.get(index).copied().unwrap_or(f64::NAN));
+        summary[key] = json!(spectrum.summary);
     }
     folder.add("spectrum.csv", files::to_csv(&spectra.finish()))?;
     let curve = prediction.curve();

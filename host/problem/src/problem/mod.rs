@@ -79,7 +79,8 @@ impl Problem {
     pub fn keys_for_one_network(&self) -> Vec<String> {
         let document = self.document.to_json();
         let network = document["network"].as_object().into_iter().flat_map(|table| table.keys());
-        let training = ["stages", "points", "sampling", "precision"].into_iter();
+        let training =
+            ["stages", "points", "sampling", "precision", "penalty", "kernel_every"].into_iter();
         let training = training.filter(|key| !document["training"][key].is_null());
         let mut keys = Vec::from_iter(network.map(|key| format!("network.{key}")));
         keys.extend(training.map(|key| format!("training.{key}")));
@@ -89,7 +90,13 @@ impl Problem {
                     .into(),
             );
         }
+        keys.extend(document["trial"].get("constraints").map(|_| "trial.constraints".into()));
         keys
+    }
+
+    /// Whether u = N, with the conditions as terms of the loss.
+    pub fn has_soft_constraints(&self) -> bool {
+        self.trial.iter().any(|trial| trial.is_soft)
     }
 
     /// What it has that only tiles can solve.

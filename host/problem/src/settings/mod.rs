@@ -156,6 +156,10 @@ pub struct Training {
     pub tolerance: Option<f64>,
     pub adapt: bool,
     pub budget: Budget,
+    /// What the loss multiplies an imposed condition's mean square by.
+    pub penalty: Option<f64>,
+    /// The steps between two looks at Kr.
+    pub kernel_every: Option<usize>,
     /// `None` leaves the optimizers to the solver.
     pub stages: Option<Vec<Stage>>,
 }
@@ -173,6 +177,8 @@ impl Training {
                 "stages",
                 "effort",
                 "max_memory",
+                "penalty",
+                "kernel_every",
             ],
             "[training]",
         )?;
@@ -188,6 +194,10 @@ impl Training {
             tolerance: table.read("tolerance", Value::positive_number)?,
             adapt: table.read("adapt", Value::boolean)?.unwrap_or(true),
             budget: Budget::read(table)?,
+            penalty: table.read("penalty", Value::positive_number)?,
+            kernel_every: table.read("kernel_every", |steps| {
+                Ok(steps.whole_number(1..=stages::MOST_STEPS as u64)? as usize)
+            })?,
             stages: table.read("stages", stages::read)?,
         })
     }

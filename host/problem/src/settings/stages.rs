@@ -4,7 +4,7 @@ use crate::document::{Kind, Value};
 use crate::error::Result;
 use crate::format::name_of;
 
-const MOST_STEPS: usize = 5_000_000;
+pub(super) const MOST_STEPS: usize = 5_000_000;
 const DEFAULT_RATE: f64 = 1e-3;
 const EXAMPLE: &str = "[{ optimizer = \"adam\", steps = 1000, rate = 1e-3 }]";
 

@@ -6,6 +6,8 @@ use crate::expr::Expr;
 use crate::scope::Scope;
 
 const KEYS: [&str; 4] = ["a", "b", "family", "alpha"];
+/// It holds for all the unknowns.
+const CONSTRAINTS: &str = "constraints";
 
 /// An expression that the user gave, with where.
 pub type Given = (Expr, Place);
@@ -25,6 +27,8 @@ pub enum Boundary {
 
 #[derive(Clone, Debug)]
 pub struct TrialSettings {
+    /// Whether u = N, and the conditions are terms of the loss.
+    pub is_soft: bool,
     pub a: Option<Given>,
     pub b: Boundary,
     /// The lines of TOML that give A, and those that choose B.
@@ -36,7 +40,13 @@ impl TrialSettings {
     /// For each unknown: its own `[trial.NAME]`, or else the family that `[trial]` gives to all.
     pub(crate) fn read_all(table: Table, scope: &Scope) -> Result<Vec<Self>> {
         let is_table = |(_, value): &(Text, Value)| matches!(value.kind, Kind::Table(_));
-        let (by_unknown, common): (Vec<_>, Vec<_>) = table.0.iter().cloned().partition(is_table);
+        let (by_unknown, mut common): (Vec<_>, Vec<_>) =
+            table.0.iter().cloned().partition(is_table);
+        Table(&common).allow_only(&[KEYS.as_slice(), &[CONSTRAINTS]].concat(), "[trial]")?;
+        let kinds = [("hard", false), ("soft", true)];
+        let is_soft =
+            Table(&common).choice(CONSTRAINTS, "kind of constraints", &kinds)? == Some(true);
+        common.retain(|(key, _)| key.value != CONSTRAINTS);
         let names = Vec::from_iter(scope.unknowns().iter().map(String::as_str));
         Table(&by_unknown)
             .allow_only(&names, "[trial], whose tables are named after the unknowns")?;
@@ -50,13 +60,20 @@ impl TrialSettings {
         }
         let read = |name: &&str| {
             let table = Table(&by_unknown).read(name, Value::table)?;
-            Self::read(table.unwrap_or(Table(&common)), names.len() > 1 && table.is_none(), scope)
+            let is_shared = names.len() > 1 && table.is_none();
+            Self::read(table.unwrap_or(Table(&common)), is_shared, is_soft, scope)
         };
         names.iter().map(read).collect()
     }
 
-    fn read(table: Table, is_shared: bool, scope: &Scope) -> Result<Self> {
+    fn read(table: Table, is_shared: bool, is_soft: bool, scope: &Scope) -> Result<Self> {
         table.allow_only(&KEYS, "[trial]")?;
+        if let Some((key, _)) = table.0.first().filter(|_| is_soft) {
+            return Err(key
+                .error(format!("soft constraints have no use for `{}`", key.value))
+                .label("with them, u is the network alone")
+                .help("remove it, or choose `constraints = \"hard\"`"));
+        }
         let given = |value: &Value| Ok((value.given_expression(scope)?, value.place.clone()));
         let alphas = table.read("alpha", |value| {
             let alphas = value.one_or_many().iter().map(|alpha| alpha.constant(scope));
@@ -84,6 +101,7 @@ impl TrialSettings {
                 .collect()
         };
         Ok(Self {
+            is_soft,
             a: table.read("a", given)?,
             b,
             written_a: written(&KEYS[..1]),

@@ -33,6 +33,27 @@ impl<T: Float> Engine<T> {
         self.sections[0].routes().map(of_route).sum()
     }
 
+    /// The whole of J Jᵀ and the outputs, without the rows that pad a plan to a line. The first
+    /// `sharing` plans have the same points, and their rows go point by point.
+    pub fn whole_kernel(&mut self, weights: &[T], sharing: usize) -> (Matrix<T>, Vec<T>) {
+        let mut matrix = Matrix::default();
+        let mut values = vec![T::ZERO; self.rows()];
+        self.kernel(weights, &mut values, &mut matrix);
+        matrix.mirror_upper();
+        if self.plans() == 1 {
+            return (matrix, values);
+        }
+        let shared = (0..sharing * self.rows_of(0).len())
+            .map(|row| self.rows_of(row % sharing).start + row / sharing);
+        let rows = Vec::from_iter(
+            shared.chain((sharing..self.plans()).flat_map(|plan| self.rows_of(plan))),
+        );
+        (
+            Matrix::from_fn(rows.len(), rows.len(), |i, j| matrix.row(rows[i])[rows[j]]),
+            rows.iter().map(|&row| values[row]).collect(),
+        )
+    }
+
     /// Writes the residuals, and the upper triangle of J Jᵀ.
     pub fn kernel(&mut self, weights: &[T], residuals: &mut [T], kernel: &mut Matrix<T>) {
         kernel.reset(self.rows(), self.rows());

@@ -8,7 +8,7 @@ use hcpinn_problem::ids::{EquationId, Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Problem, sampling};
 
-use super::objective::{IMPOSED_WEIGHT, Objective, Rows};
+use super::objective::{Objective, Rows};
 use crate::engine::{Engine, Plan};
 use crate::trial::Trial;
 
@@ -68,6 +68,7 @@ pub struct Holdout<T> {
     engine: Engine<T>,
     outputs: Vec<f64>,
     imposed: Vec<Engine<T>>,
+    imposed_weight: f64,
     data: Vec<Engine<T>>,
 }
 
@@ -94,6 +95,7 @@ impl<T: Float> Holdout<T> {
                 objective
                     .imposed_rows(1, |site| sampling::held_out_on(domain, site, points.count())),
             ),
+            imposed_weight: objective.imposed_weight,
             data: engines(objective.data_rows(1, data_weight)),
         }
     }
@@ -106,7 +108,7 @@ impl<T: Float> Holdout<T> {
             .imposed
             .iter()
             .map(size)
-            .map(|absolute| HoldoutResidual { absolute, relative: absolute / IMPOSED_WEIGHT });
+            .map(|absolute| HoldoutResidual { absolute, relative: absolute / self.imposed_weight });
         let data =
             self.data.iter().map(size).map(|absolute| HoldoutResidual { absolute, relative: 0.0 });
         let worse = |a: f64, b: f64| if b > a || b.is_nan() { b } else { a };

@@ -12,6 +12,7 @@ mod refine;
 mod schedule;
 mod session;
 mod setup;
+mod watch;
 
 pub use init::draw;
 pub use optimizers::{Moments, start_optimizer};
@@ -19,11 +20,13 @@ pub use pilot::pilot;
 pub use probe::Probe;
 pub use setup::Setup;
 pub(crate) use setup::drawn;
+pub use watch::{KernelMetrics, thinned};
 
 use hcpinn_model::{Networks, Weighted};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::{Precision, Problem, sampling};
 
+use crate::method::MOST_TILED_COORDINATES;
 use crate::trial::Trial;
 use crate::verdict::Judgement;
 use crate::{Course, Observer};
@@ -68,6 +71,7 @@ pub fn prepare<'a>(
     setup: Setup,
     is_last_resort: bool,
 ) -> Result<Training<'a>> {
+    let is_last_resort = is_last_resort && !is_only_watched(problem, &setup);
     Ok(Training(match problem.training.precision {
         Precision::F32 => {
             InPrecision::Single(Schedule::new(problem, trial, setup, is_last_resort)?)
@@ -76,6 +80,14 @@ pub fn prepare<'a>(
             InPrecision::Double(Schedule::new(problem, trial, setup, is_last_resort)?)
         }
     }))
+}
+
+/// Whether only `kernel_every` rules out tiles. The run must then take the steps that it would without that key.
+fn is_only_watched(problem: &Problem, setup: &Setup) -> bool {
+    problem.keys_for_one_network() == ["training.kernel_every"]
+        && setup.is_fresh
+        && problem.domain.coordinates() <= MOST_TILED_COORDINATES
+        && (setup.measurements.is_empty() || problem.has_a_fit())
 }
 
 impl<'a> Training<'a> {

@@ -2,16 +2,18 @@
 
 use hcpinn_algebra::Float;
 use hcpinn_model::Networks;
+use hcpinn_problem::expr::Expr;
 use hcpinn_problem::ids::{Each, EquationId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Domain, Problem, Site, sampling};
 
+use super::Probe;
 use crate::Measured;
 use crate::engine::{Engine, Plan};
 use crate::trial::Trial;
 
-/// How much more an imposed condition counts than an equation.
-pub const IMPOSED_WEIGHT: f64 = 3.0;
+/// How much more an imposed condition's mean square counts than an equation's.
+const DEFAULT_PENALTY: f64 = 9.0;
 /// A site gets this many times as many points as lie on one face of a grid.
 const SITE_DENSITY: f64 = 3.0;
 
@@ -21,6 +23,8 @@ pub type Rows = (Plan, Points);
 pub struct Objective {
     pub unknowns: usize,
     pub equations: Each<EquationId, Plan>,
+    /// The root of the penalty.
+    pub imposed_weight: f64,
     imposed: Vec<(Plan, Site)>,
     data: Vec<(Plan, Measured)>,
 }
@@ -30,12 +34,8 @@ impl Objective {
         let graph = problem.graph();
         let spare = problem.domain.dimension();
         let plan = |output| Plan::for_training(graph, trial, output);
-        // A row's weight is its point's last column, so that one plan serves for any number of points.
-        let imposed = trial.imposed().zip(&trial.imposed_units).map(|(index, unit)| {
-            let condition = &problem.conditions[index];
-            let mismatch = graph.scale(1.0 / unit, trial.in_weights(graph, condition.mismatch));
-            (plan(graph.mul(graph.input(spare), mismatch)), condition.site.clone())
-        });
+        let imposed = imposed_terms(problem, trial, |mismatch| trial.in_weights(graph, mismatch));
+        let imposed = imposed.map(|(term, site)| (plan(term), site.clone()));
         let data = measurements.iter().map(|measured| {
             let misfit = graph
                 .sub(trial.in_weights(graph, graph.unknown(measured.unknown)), graph.input(spare));
@@ -48,6 +48,7 @@ impl Objective {
                 .ids()
                 .map(|equation| plan(trial.residual(problem, equation)))
                 .collect(),
+            imposed_weight: imposed_weight(problem),
             imposed: imposed.collect(),
             data: data.collect(),
         }
@@ -62,10 +63,8 @@ impl Objective {
         data_weight: f64,
     ) -> Engine<T> {
         let count = points.count();
-        let dimension = domain.dimension() as f64;
-        let on_site = (SITE_DENSITY * libm::pow(count as f64, 1.0 - 1.0 / dimension)) as usize;
         let others = [
-            self.imposed_rows(count, |site| sampling::training_on(domain, site, on_site)),
+            self.imposed_rows(count, |site| on_site(domain, site, count)),
             self.data_rows(count, data_weight),
         ]
         .concat();
@@ -78,10 +77,9 @@ impl Objective {
 
     /// For each imposed condition, rows whose squares sum to `count` times its share of the loss.
     pub fn imposed_rows(&self, count: usize, points_on: impl Fn(&Site) -> Points) -> Vec<Rows> {
-        let rows = self
-            .imposed
-            .iter()
-            .map(|(plan, site)| (plan.clone(), weighted(&points_on(site), IMPOSED_WEIGHT, count)));
+        let rows = self.imposed.iter().map(|(plan, site)| {
+            (plan.clone(), weighted(&points_on(site), self.imposed_weight, count))
+        });
         rows.filter(|rows| rows.1.count() > 0).collect()
     }
 
@@ -98,6 +96,54 @@ impl Objective {
     pub fn has_data(&self) -> bool {
         !self.data.is_empty()
     }
+}
+
+impl Probe<'_> {
+    /// What Kr is the kernel of: each equation on these points, and then any soft conditions, as training weighs them.
+    pub fn residual_engine(&self, points: &Points) -> Engine<f64> {
+        let Self { problem, trial, networks, .. } = *self;
+        let graph = problem.graph();
+        let plan = |term| Plan::for_training(graph, trial, self.settled(term));
+        let equations = Vec::from_iter(problem.residuals.entries().map(|(equation, &residual)| {
+            trial.weigh(graph, equation, trial.lower(graph, residual))
+        }));
+        let mut rows =
+            Vec::from_iter(equations.into_iter().map(|term| (plan(term), points.clone())));
+        if problem.has_soft_constraints() {
+            let count = points.count();
+            for (term, site) in imposed_terms(problem, trial, |term| trial.lower(graph, term)) {
+                let points = on_site(&problem.domain, site, count);
+                rows.push((plan(term), weighted(&points, imposed_weight(problem), count)));
+            }
+            rows.retain(|(_, points)| points.count() > 0);
+        }
+        Engine::stacked(networks, rows.iter().map(|(plan, points)| (plan.clone(), points)))
+    }
+}
+
+fn imposed_weight(problem: &Problem) -> f64 {
+    problem.training.penalty.unwrap_or(DEFAULT_PENALTY).sqrt()
+}
+
+/// Each imposed condition's mismatch in its unit, which `lower` writes in the networks. A row's
+/// weight is its point's last column, so that one plan serves for any number of points.
+fn imposed_terms<'a>(
+    problem: &'a Problem,
+    trial: &'a Trial,
+    lower: impl Fn(Expr) -> Expr,
+) -> impl Iterator<Item = (Expr, &'a Site)> {
+    let graph = problem.graph();
+    trial.imposed().zip(&trial.imposed_units).map(move |(index, unit)| {
+        let condition = &problem.conditions[index];
+        let mismatch = graph.scale(1.0 / unit, lower(condition.mismatch));
+        (graph.mul(graph.input(problem.domain.dimension()), mismatch), &condition.site)
+    })
+}
+
+/// The training points on a site, for this many inside.
+fn on_site(domain: &Domain, site: &Site, count: usize) -> Points {
+    let on_a_face = libm::pow(count as f64, 1.0 - 1.0 / domain.dimension() as f64);
+    sampling::training_on(domain, site, (SITE_DENSITY * on_a_face) as usize)
 }
 
 fn weighted(points: &Points, weight: f64, count: usize) -> Points {

@@ -10,6 +10,7 @@ use super::holdout::{self, Holdout, HoldoutResidual};
 use super::objective::Objective;
 use super::optimizers::start_optimizer;
 use super::policy::{Residuals, Stop, floor};
+use super::watch::{KernelMetrics, Watch};
 use super::{Probe, Setup, Trained};
 use crate::engine::{Engine, Plan};
 use crate::observer::INTERRUPTED;
@@ -56,6 +57,7 @@ pub struct Session<'a, T> {
     best: HoldoutResidual,
     best_weights: Vec<T>,
     history: Vec<Record>,
+    watch: Option<Watch>,
     pub warnings: Vec<String>,
 }
 
@@ -99,6 +101,11 @@ impl<'a, T: Float> Session<'a, T> {
         let task = Task { networks, points, held_out_points: HELD_OUT_POINTS, data_weight };
         let (engine, mut holdout) = task.engines(&problem.domain, &objective, &holdout_plan);
         let weights = convert(&weights);
+        let mut warnings = trial.warnings();
+        if problem.training.penalty.is_some() && trial.imposed().next().is_none() {
+            warnings
+                .push("`training.penalty` has no effect, as every condition is built in".into());
+        }
         Ok(Self {
             problem,
             trial,
@@ -112,7 +119,8 @@ impl<'a, T: Float> Session<'a, T> {
             holdout,
             weights,
             history: Vec::new(),
-            warnings: trial.warnings(),
+            watch: None,
+            warnings,
         })
     }
 
@@ -221,6 +229,7 @@ impl<'a, T: Float> Session<'a, T> {
     ) -> Record {
         let domain = &self.problem.domain;
         let record = Record {
+            kr: self.kernel_if_due(),
             is_tiled: false,
             method,
             loss,
@@ -231,6 +240,18 @@ impl<'a, T: Float> Session<'a, T> {
         };
         self.history.push(record);
         record
+    }
+
+    /// For the record that comes next.
+    fn kernel_if_due(&mut self) -> Option<KernelMetrics> {
+        self.problem
+            .training
+            .kernel_every
+            .filter(|&every| self.history.len().is_multiple_of(every))?;
+        let weights = self.weights();
+        let probe = Probe::new(self.problem, self.trial, &self.task.networks, &weights);
+        let watch = self.watch.get_or_insert_with(|| Watch::new(probe, &self.task.points));
+        Some(watch.look(self.trial, &self.task.networks, &weights))
     }
 
     pub fn loss(&self) -> f64 {

@@ -38,6 +38,11 @@ pub(super) fn sort(problem: &Problem, unknown: UnknownId, purpose: Purpose) -> R
                 &sampling::on_site(&problem.domain, &condition.site),
             )?;
         }
+        // The symmetry at a centre, like a period, is part of the geometry, and stays in the features.
+        if problem.has_soft_constraints() && !condition.is_implied {
+            constraints.imposed.push(index);
+            continue;
+        }
         match admit(problem, &constraints, index, condition, purpose) {
             Ok(built) => constraints.built.push(built),
             Err(reason) => constraints.impose(problem, index, &reason),

@@ -1,7 +1,7 @@
 //! Centred kernel alignment (CKA): the cosine between two kernels, once each is centred.
 
-use hcpinn_algebra::statistics::mean;
-use hcpinn_algebra::{View, dot, root_mean_square};
+use crate::statistics::mean;
+use crate::{View, dot, root_mean_square};
 
 /// HKH for the centring matrix H, with its entries in one vector.
 fn centred(kernel: View<f64>) -> Vec<f64> {
