@@ -6,7 +6,8 @@ use core::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
-    /// A network needs an input size and an output size, and no layer may be empty.
+    /// A network needs an input size and an output size, and no layer may be empty. With
+    /// shortcuts, it has one output, and their spacing divides the number of hidden layers.
     Layers,
     /// The layer sizes call for another number of weights.
     Weights,
@@ -37,7 +38,9 @@ pub enum Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Layers => f.write_str("a network needs two or more sizes, none of them zero"),
+            Self::Layers => f.write_str(
+                "a network needs two or more sizes, none of them zero, that fit any shortcuts",
+            ),
             Self::Weights => f.write_str("the number of weights does not match the layer sizes"),
             Self::Operation(index) => write!(f, "operation {index} reads a missing value"),
             Self::Outputs => f.write_str("the tape's outputs do not match the network"),

@@ -162,14 +162,20 @@ fn forward_and_back<T: Real, const D: usize>(
         (start, first_weight) = (start + inputs + outputs, first_weight + (inputs + 1) * outputs);
     }
     record[record.len() - 1] = seed;
-    for sizes in network.sizes.windows(3).rev() {
+    let direct = network.shortcut_factor().map(|factor| seed.scale(factor));
+    for (index, sizes) in network.sizes.windows(3).enumerate().rev() {
+        let direct = direct.filter(|_| network.has_shortcut(index + 1));
+        // The output of shortcuts has no weights to lead back through.
+        let has_weights = direct.is_none() || index + 1 < hidden;
         let before = sizes[0];
         let inputs = sizes[1];
         let outputs = sizes[2];
         for neuron in 0..inputs {
-            let column = network.weights[first_weight + neuron..].iter().step_by(inputs);
+            let weights = if has_weights { &network.weights[first_weight + neuron..] } else { &[] };
+            let column = weights.iter().step_by(inputs);
             let terms = column.zip(&record[start + inputs..][..outputs]);
-            let sum = terms.fold(Dual::constant(T::ZERO), |sum, (&w, g)| sum + g.scale(w));
+            let sum = terms
+                .fold(direct.unwrap_or(Dual::constant(T::ZERO)), |sum, (&w, g)| sum + g.scale(w));
             record[start - inputs + neuron] =
                 through_activation(network.activation, &sum, &record[start + neuron]);
         }
@@ -185,7 +191,7 @@ fn entry<T: Real, const D: usize>(
 ) -> T {
     let mut total = T::ZERO;
     let mut start = 0;
-    for layer in network.sizes.windows(2) {
+    for layer in network.layers() {
         let both = |first: usize, count: usize| left[first..][..count].iter().zip(&right[first..]);
         for (g, h) in both(start + layer[0], layer[1]) {
             let row = both(start, layer[0])

@@ -1,16 +1,19 @@
 //! A multilayer perceptron over borrowed weights.
 
 use core::mem::swap;
+use core::slice::Windows;
 
 use crate::{Activation, Error, Number, Real};
 
-/// A multilayer perceptron whose last layer is linear. It borrows its weights, so they can stay
-/// in flash.
+/// A multilayer perceptron whose last layer is linear, or whose output is a sum of
+/// [shortcuts](Self::with_shortcuts). It borrows its weights, so they can stay in flash.
 #[derive(Clone, Copy, Debug)]
 pub struct Mlp<'a, T> {
     pub(crate) sizes: &'a [usize],
     pub(crate) weights: &'a [T],
     pub(crate) activation: Activation,
+    /// The layers from one shortcut to the next, or 0 if it has none.
+    pub(crate) spacing: usize,
 }
 
 impl<'a, T: Real> Mlp<'a, T> {
@@ -21,16 +24,62 @@ impl<'a, T: Real> Mlp<'a, T> {
         weights: &'a [T],
         activation: Activation,
     ) -> Result<Self, Error> {
+        Self::checked(sizes, weights, activation, 0)
+    }
+
+    /// The deep, narrow network of arXiv 2511.05585. Its one output has no weights: it is the sum
+    /// of the inputs and of every `spacing`-th hidden layer, times 1/√M for those M values.
+    ///
+    /// `sizes` ends in 1, and `spacing` divides the number of hidden layers.
+    pub fn with_shortcuts(
+        sizes: &'a [usize],
+        weights: &'a [T],
+        activation: Activation,
+        spacing: usize,
+    ) -> Result<Self, Error> {
+        match sizes {
+            [_, hidden @ .., 1] if !hidden.is_empty() && hidden.len().is_multiple_of(spacing) => {
+                Self::checked(sizes, weights, activation, spacing)
+            }
+            _ => Err(Error::Layers),
+        }
+    }
+
+    fn checked(
+        sizes: &'a [usize],
+        weights: &'a [T],
+        activation: Activation,
+        spacing: usize,
+    ) -> Result<Self, Error> {
         if sizes.len() < 2 || sizes.contains(&0) {
             return Err(Error::Layers);
         }
-        let count = sizes.windows(2).try_fold(0usize, |count, layer| {
+        let network = Self { sizes, weights, activation, spacing };
+        let count = network.layers().try_fold(0usize, |count, layer| {
             count.checked_add(layer[0].checked_add(1)?.checked_mul(layer[1])?)
         });
-        if count != Some(weights.len()) {
-            return Err(Error::Weights);
-        }
-        Ok(Self { sizes, weights, activation })
+        if count == Some(weights.len()) { Ok(network) } else { Err(Error::Weights) }
+    }
+
+    /// The inputs and the outputs of each layer that has weights.
+    pub(crate) fn layers(&self) -> Windows<'a, usize> {
+        let before_the_sum = self.sizes.split_last().filter(|_| self.spacing > 0);
+        before_the_sum.map_or(self.sizes, |(_, sizes)| sizes).windows(2)
+    }
+
+    /// Whether the values after this many layers go straight to the output.
+    pub(crate) fn has_shortcut(&self, depth: usize) -> bool {
+        depth.checked_rem(self.spacing) == Some(0)
+    }
+
+    /// What multiplies the sum of the shortcuts, if it has any.
+    pub fn shortcut_factor(&self) -> Option<T> {
+        let (_, sizes) = self.sizes.split_last().filter(|_| self.spacing > 0)?;
+        let summed = sizes.iter().enumerate().filter(|&(depth, _)| self.has_shortcut(depth));
+        let count: usize = summed.map(|(_, &size)| size).sum();
+        // By way of `f32`, which keeps the routines for `f64` off a chip.
+        let count = T::from_f64((count as f32).into());
+        Some(T::ONE / T::sqrt(count))
     }
 
     /// The number of inputs.
@@ -64,7 +113,14 @@ impl<'a, T: Real> Mlp<'a, T> {
         current.iter_mut().zip(inputs).for_each(|(slot, input)| *slot = input);
 
         let mut rest = self.weights;
-        for layer in self.sizes.windows(2) {
+        let mut total = N::constant(T::ZERO);
+        let mut add_shortcut = |depth: usize, values: &[N], count: usize| {
+            if self.has_shortcut(depth) {
+                total = values.iter().take(count).fold(total, |total, &z| total + z);
+            }
+        };
+        add_shortcut(0, current, self.inputs());
+        for (layer, depth) in self.layers().zip(1..) {
             let (matrix, tail) =
                 rest.split_at_checked(layer[0] * layer[1]).ok_or(Error::Weights)?;
             let (biases, tail) = tail.split_at_checked(layer[1]).ok_or(Error::Weights)?;
@@ -79,10 +135,14 @@ impl<'a, T: Real> Mlp<'a, T> {
                 let terms = row.iter().zip(&*current);
                 *output = terms.fold(N::constant(bias), |sum, (&w, &z)| sum + z.scale(w));
             }
-            if !rest.is_empty() {
+            if !rest.is_empty() || self.spacing > 0 {
                 next.iter_mut().take(layer[1]).for_each(|z| *z = self.activation.apply(*z));
             }
             swap(&mut current, &mut next);
+            add_shortcut(depth, current, layer[1]);
+        }
+        if let Some((factor, output)) = self.shortcut_factor().zip(current.first_mut()) {
+            *output = total.scale(factor);
         }
         current.get(..self.outputs()).ok_or(Error::Scratch(needed))
     }

@@ -98,7 +98,7 @@ fn a_model_of_another_size_precision_or_version_says_which() {
     assert_eq!(StoredModel::<f32, 9, 8, 5>::new().load(&blob()), Err(Error::Capacity));
     assert_eq!(StoredModel::<f64, 99, 99>::new().load(&blob()), Err(Error::Precision));
     let mut later = blob();
-    later[4] = 4;
+    later[4] = 5;
     reseal(&mut later);
     assert_eq!(Room::new().load(&later), Err(Error::Version));
 }

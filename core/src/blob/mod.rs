@@ -15,6 +15,7 @@ const MAGIC: [u8; 4] = *b"HCPN";
 const PLAIN: u32 = 1;
 const WITH_TABLES: u32 = 2;
 const WITH_OUTSIDE: u32 = 3;
+const WITH_SHORTCUTS: u32 = 4;
 const CHECKSUM: crc::Crc<u32, crc::NoTable> =
     crc::Crc::<u32, crc::NoTable>::new(&crc::CRC_32_ISO_HDLC);
 const MOST_INPUTS: usize = 12;
@@ -60,6 +61,8 @@ pub struct StoredModel<T, const WEIGHTS: usize, const OPS: usize, const INDICES:
 struct Part {
     activation: Activation,
     math: Math,
+    /// The layers between its shortcuts, or 0.
+    spacing: u8,
     /// Where its sizes, slots, operations and weights end.
     ends: [usize; 4],
 }
@@ -110,7 +113,11 @@ impl<T: Real, const WEIGHTS: usize, const OPS: usize, const INDICES: usize>
         let tape = Tape::new(self.ranges.len(), ops, slots)?
             .with_math(part.math)
             .with_tables(tables.unwrap_or_default());
-        let trial = Trial::new(tape, Mlp::new(sizes, weights, part.activation)?)?;
+        let network = match part.spacing {
+            0 => Mlp::new(sizes, weights, part.activation),
+            spacing => Mlp::with_shortcuts(sizes, weights, part.activation, spacing.into()),
+        };
+        let trial = Trial::new(tape, network?)?;
         Ok(trial.with_ranges(&self.ranges, self.outside))
     }
 }

@@ -4,7 +4,7 @@ use heapless::Vec;
 
 use super::{
     ACTIVATIONS, BINARY, CHECKSUM, LOOKUPS, MAGIC, MATHS, MOST_INPUTS, MOST_OUTPUTS, OUTSIDES,
-    PLAIN, Part, StoredModel, UNARY, WITH_OUTSIDE, WITH_TABLES,
+    PLAIN, Part, StoredModel, UNARY, WITH_OUTSIDE, WITH_SHORTCUTS, WITH_TABLES,
 };
 use crate::{Error, Op, Outside, Real};
 
@@ -54,13 +54,14 @@ impl<T: Real, const WEIGHTS: usize, const OPS: usize, const INDICES: usize>
         for output in 0..outputs {
             let activation = reader.choice(&ACTIVATIONS)?;
             let math = reader.choice(&MATHS)?;
+            let [spacing] = if version >= WITH_SHORTCUTS { reader.take()? } else { [0] };
             let ends = [
                 reader.list(&mut self.sizes, Reader::count)?,
                 reader.list(&mut self.slots, Reader::word)?,
                 reader.list(&mut self.ops, Reader::op)?,
                 reader.list(&mut self.weights, Reader::real)?,
             ];
-            push(&mut self.parts, Part { activation, math, ends })?;
+            push(&mut self.parts, Part { activation, math, spacing, ends })?;
             self.trial(output)?;
         }
         if version >= WITH_TABLES {
@@ -92,7 +93,7 @@ impl<'a> Reader<'a> {
             bytes.get(..length).and_then(<[u8]>::split_last_chunk).ok_or(Error::Damaged)?;
         if CHECKSUM.checksum(body) != u32::from_le_bytes(*checksum) {
             Err(Error::Damaged)
-        } else if !(PLAIN..=WITH_OUTSIDE).contains(&version) {
+        } else if !(PLAIN..=WITH_SHORTCUTS).contains(&version) {
             Err(Error::Version)
         } else {
             body.get(bytes.len() - head.0.len()..)

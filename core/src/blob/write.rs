@@ -2,7 +2,7 @@
 
 use super::{
     ACTIVATIONS, BINARY, CHECKSUM, LOOKUPS, MAGIC, MATHS, MOST_INPUTS, MOST_OUTPUTS, OUTSIDES,
-    PLAIN, UNARY, WITH_OUTSIDE, WITH_TABLES,
+    PLAIN, UNARY, WITH_OUTSIDE, WITH_SHORTCUTS, WITH_TABLES,
 };
 use crate::{Error, Op, Outside, Real, Trial};
 
@@ -13,7 +13,8 @@ pub fn write_blob<T: Real>(
     trials: &[Trial<T>],
     mut sink: impl FnMut(&[u8]),
 ) -> Result<[usize; 3], Error> {
-    if ranges.len() > MOST_INPUTS || trials.len() > MOST_OUTPUTS {
+    let is_too_deep = trials.iter().any(|trial| trial.network.spacing > u8::MAX.into());
+    if ranges.len() > MOST_INPUTS || trials.len() > MOST_OUTPUTS || is_too_deep {
         return Err(Error::Capacity);
     }
     let total = |count: fn(&Trial<T>) -> usize| trials.iter().map(count).sum::<usize>();
@@ -60,6 +61,7 @@ impl Writer<'_> {
         self.0(&MAGIC);
         let tables = tables(trials);
         let version = match outside {
+            _ if trials.iter().any(|trial| trial.network.spacing > 0) => WITH_SHORTCUTS,
             Outside::Nan if tables.is_empty() => PLAIN,
             Outside::Nan => WITH_TABLES,
             _ => WITH_OUTSIDE,
@@ -72,6 +74,9 @@ impl Writer<'_> {
         for Trial { tape, network, .. } in trials {
             self.choice(network.activation, &ACTIVATIONS);
             self.choice(tape.math, &MATHS);
+            if version >= WITH_SHORTCUTS {
+                self.0(&[network.spacing as u8]);
+            }
             self.list(network.sizes, Self::count);
             self.list(tape.outputs, Self::word);
             self.list(tape.ops, Self::op);

@@ -6,6 +6,7 @@ use hcpinn_problem::error::Result;
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::table::Table;
 
+use super::depth::depth_kernel;
 use super::{BLOCKS, Features, Kernels, Kind, Prediction, Spectrum};
 
 /// The factors of N, ∇N and ∇∇N in the residual.
@@ -14,6 +15,8 @@ pub const TERMS: [&str; 3] = ["alpha", "beta", "gamma"];
 pub struct Explanation {
     /// In the order of `Kind::ALL`.
     pub kernels: Vec<(Matrix<f64>, Spectrum)>,
+    /// Kd, if the networks have shortcuts.
+    pub depth: Option<(Matrix<f64>, Spectrum)>,
     /// With soft constraints, in the order of `BLOCKS`.
     pub blocks: Vec<Spectrum>,
     /// Each pair of `TERMS`' signed share of Kr's trace.
@@ -40,6 +43,9 @@ impl Explanation {
         }
         let (kr, spectrum) = &kernels[Kind::Residual as usize];
         let blocks = source.blocks(kr.view())?;
+        let depth = depth_kernel(source.probe, source.points)
+            .map(|matrix| Spectrum::of(matrix.view(), &mut []).map(|spectrum| (matrix, spectrum)))
+            .transpose()?;
         let mut stages = problem.training.stages.iter().flatten();
         let rate =
             rate.or(stages.find(|stage| stage.method == Method::Sgd).map(|stage| stage.rate));
@@ -71,15 +77,23 @@ impl Explanation {
             .iter()
             .map(|part| Features::of(problem, part, source.points))
             .collect();
-        Ok(Self { kernels, blocks, shares, features, prediction, warnings })
+        Ok(Self { kernels, depth, blocks, shares, features, prediction, warnings })
     }
 
-    /// Every spectrum, after its name in files and its name for people.
+    /// Each kernel and its spectrum, after its name in files and its name for people.
+    pub fn matrices(
+        &self,
+    ) -> impl Iterator<Item = (&'static str, &'static str, &(Matrix<f64>, Spectrum))> {
+        let usual = Kind::ALL.iter().zip(&self.kernels);
+        let depth = self.depth.iter().map(|kernel| ("kd", "Kd", kernel));
+        usual.map(|(kind, kernel)| (kind.key(), kind.name(), kernel)).chain(depth)
+    }
+
+    /// The same for every spectrum, those of Kr's blocks too.
     pub fn spectra(&self) -> Vec<(&'static str, &'static str, &Spectrum)> {
-        let whole = Kind::ALL.iter().zip(&self.kernels);
         let blocks = BLOCKS.into_iter().zip(["the equation block", "the condition block"]);
-        whole
-            .map(|(kind, (_, spectrum))| (kind.key(), kind.name(), spectrum))
+        self.matrices()
+            .map(|(key, name, (_, spectrum))| (key, name, spectrum))
             .chain(blocks.zip(&self.blocks).map(|((key, name), spectrum)| (key, name, spectrum)))
             .collect()
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use hcpinn_algebra::statistics::spearman;
 use hcpinn_algebra::{Matrix, View, dot, statistics};
-use hcpinn_core::{Dual, Kernel, Mlp, Number, Operator};
+use hcpinn_core::{Dual, Kernel, Number, Operator};
 use hcpinn_model::{Architecture, Networks};
 use hcpinn_problem::error::Source;
 use hcpinn_problem::expr::{Derivative, Leaf};
@@ -36,15 +36,17 @@ struct Case {
 }
 
 fn any_case() -> impl Strategy<Value = Case> {
-    let shape = (prop::collection::vec(1..12usize, 1..4), prop::sample::select(ACTIVATIONS));
-    (shape, 1..70usize, 0..1000u64).prop_map(|((hidden, (_, activation)), points, seed)| Case {
-        networks: Networks {
-            each: vec![Architecture::new(2, &hidden, activation)].into(),
-            fitted: 0,
+    let plain = prop::collection::vec(1..12usize, 1..4).prop_map(|hidden| (hidden, None));
+    let deep = (1..8usize, 1..4usize, 1..4usize)
+        .prop_map(|(width, shortcuts, spacing)| (vec![width; shortcuts * spacing], Some(spacing)));
+    let shape = (prop_oneof![2 => plain, 1 => deep], prop::sample::select(ACTIVATIONS));
+    (shape, 1..70usize, 0..1000u64).prop_map(
+        |(((hidden, spacing), (_, activation)), points, seed)| {
+            let architecture =
+                Architecture { spacing, ..Architecture::new(2, &hidden, activation) };
+            Case { networks: Networks { each: vec![architecture].into(), fitted: 0 }, points, seed }
         },
-        points,
-        seed,
-    })
+    )
 }
 
 impl Case {
@@ -86,12 +88,7 @@ fn operator<const D: usize>(probe: Probe, point: &[f64; D]) -> Operator<f64, D> 
 /// Kn, Kt and Kr as the core assembles them.
 fn from_the_core<const D: usize>(Kernels { probe, points }: Kernels) -> [Vec<f64>; 3] {
     let program = probe.trial.program(probe.problem.graph(), UnknownId::FIRST);
-    let network = Mlp::new(
-        &probe.networks.each[NetworkId::FIRST].sizes,
-        probe.weights,
-        probe.networks.each[NetworkId::FIRST].activation,
-    )
-    .unwrap();
+    let network = probe.networks.each[NetworkId::FIRST].with_weights(probe.weights).unwrap();
     let core = hcpinn_core::Trial::new(program.tape().unwrap(), network).unwrap();
     let points: Vec<[f64; D]> = points.iter().map(|point| point.try_into().unwrap()).collect();
     let operators: Vec<_> = points.iter().map(|point| operator(probe, point)).collect();
@@ -170,6 +167,28 @@ proptest! {
             assert_close(found.as_flattened(), &traces, 1e-12);
         });
     }
+}
+
+/// With one layer, Kd is ⟨x, x′⟩⟨Δ, Δ′⟩, and Δ is N's gradient less the inputs' own shortcut.
+#[test]
+fn kd_of_one_layer_comes_from_the_network_s_gradient() {
+    let settings =
+        ["network.hidden=[7]", "network.shortcuts=1", "network.spacing=1", "training.points=9"];
+    let (problem, trial) = built(PROBLEM, &settings.map(String::from));
+    let setup = hcpinn_solver::train::Setup::new(&problem, &trial, None, None);
+    let network = setup.networks.each[NetworkId::FIRST].with_weights(&setup.weights).unwrap();
+    let points = Vec::from_iter(setup.points.iter());
+    let delta = |x: &[f64]| {
+        let inputs = Dual::variables([x[0], x[1]]).into_iter();
+        let output = network.forward(inputs, &mut [Dual::constant(0.0); 14]).unwrap()[0];
+        output.gradient.map(|slope| slope - 1.0 / 3.0)
+    };
+    let expected = Matrix::from_fn(9, 9, |i, j| {
+        dot(points[i], points[j]) * dot(&delta(points[i]), &delta(points[j]))
+    });
+    let probe = Probe::new(&problem, &trial, &setup.networks, &setup.weights);
+    let found = depth::depth_kernel(probe, &setup.points).unwrap();
+    assert_close(&found.entries(), &expected.entries(), 1e-13);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hcpinn_core::{Activation, Real};
+use hcpinn_core::{Activation, Error, Mlp, Real};
 use hcpinn_problem::ids::{Each, Id, NetworkId};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -10,6 +10,8 @@ pub struct Architecture {
     /// From the inputs to the one output.
     pub sizes: Vec<usize>,
     pub activation: Activation,
+    /// The layers from one shortcut to the next. With shortcuts, the output is their sum, and has no weights.
+    pub spacing: Option<usize>,
 }
 
 /// One layer: its matrix (`[out][in]`) and then its biases, as the core lays them out.
@@ -51,7 +53,36 @@ impl Layer {
 
 impl Architecture {
     pub fn new(inputs: usize, hidden: &[usize], activation: Activation) -> Self {
-        Self { sizes: [&[inputs], hidden, &[1]].concat(), activation }
+        Self { sizes: [&[inputs], hidden, &[1]].concat(), activation, spacing: None }
+    }
+
+    /// The network as the core runs it.
+    pub fn with_weights<'a, T: Real>(&'a self, weights: &'a [T]) -> Result<Mlp<'a, T>, Error> {
+        match self.spacing {
+            None => Mlp::new(&self.sizes, weights, self.activation),
+            Some(spacing) => Mlp::with_shortcuts(&self.sizes, weights, self.activation, spacing),
+        }
+    }
+
+    /// The place of the output's own step among the layers, whether or not it has weights.
+    pub fn output_index(&self) -> usize {
+        self.sizes.len() - 2
+    }
+
+    /// Whether the values after this many layers go straight to the output.
+    pub fn has_shortcut(&self, depth: usize) -> bool {
+        self.spacing.is_some_and(|spacing| depth.is_multiple_of(spacing))
+    }
+
+    /// Those depths, from the inputs' 0 on.
+    pub fn shortcuts(&self) -> impl Iterator<Item = usize> {
+        (0..=self.output_index()).filter(|&depth| self.has_shortcut(depth))
+    }
+
+    /// What multiplies their sum, with the core's bits.
+    pub fn shortcut_factor<T: Real>(&self) -> Option<T> {
+        let count: usize = self.shortcuts().map(|depth| self.sizes[depth]).sum();
+        self.spacing.map(|_| T::ONE / T::sqrt(T::from_f64(count as f64)))
     }
 
     pub fn hidden(&self) -> &[usize] {
@@ -63,16 +94,14 @@ impl Architecture {
         Layer { inputs: self.sizes[index], outputs: self.sizes[index + 1], offset }
     }
 
+    /// Those that have weights.
     pub fn layers(&self) -> impl DoubleEndedIterator<Item = Layer> + ExactSizeIterator {
-        (0..self.sizes.len() - 1).map(|index| self.layer(index))
-    }
-
-    pub fn output_layer(&self) -> Layer {
-        self.layer(self.sizes.len() - 2)
+        (0..self.output_index() + usize::from(self.spacing.is_none()))
+            .map(|index| self.layer(index))
     }
 
     pub fn weight_count(&self) -> usize {
-        self.output_layer().all().end
+        self.layers().next_back().map_or(0, |last| last.all().end)
     }
 }
 
@@ -107,7 +136,12 @@ impl Networks {
         self.each[NetworkId::FIRST].hidden()
     }
 
-    /// The same networks with other hidden layers.
+    /// The layers from one shortcut to the next, which they share too.
+    pub fn spacing(&self) -> Option<usize> {
+        self.each[NetworkId::FIRST].spacing
+    }
+
+    /// Plain networks with other hidden layers.
     pub fn with_hidden(&self, hidden: &[usize]) -> Self {
         let each = self
             .each
@@ -116,9 +150,11 @@ impl Networks {
         Self { each: each.collect(), ..*self }
     }
 
-    /// Multiplies one network's output by a factor.
+    /// Multiplies one network's output by a factor. It must have no shortcuts.
     pub fn scale_output<T: Real>(&self, weights: &mut [T], network: NetworkId, factor: T) {
-        let last = &mut weights[self.weights_of(network)][self.each[network].output_layer().all()];
+        let architecture = &self.each[network];
+        let last = architecture.layer(architecture.output_index());
+        let last = &mut weights[self.weights_of(network)][last.all()];
         last.iter_mut().for_each(|weight| *weight = *weight * factor + T::ZERO);
     }
 }

@@ -20,6 +20,8 @@ pub fn forward<T: Real>(
     vectorised(
         #[inline(always)]
         || {
+            let mut total = [T::ZERO; POINTS];
+            add_shortcut(&mut total, layer, architecture.has_shortcut(0));
             for (index, shape) in architecture.layers().enumerate() {
                 next.clear();
                 for (row, &bias) in
@@ -32,16 +34,26 @@ pub fn forward<T: Real>(
                     next.push(sums);
                 }
                 match architecture.activation {
-                    _ if index + 1 == architecture.layers().len() => {}
+                    _ if index == architecture.output_index() => {}
                     // Spelt out, so that its loop holds no branch.
                     Activation::Tanh => activate(Activation::Tanh, next),
                     other => activate(other, next),
                 }
                 swap(layer, next);
+                add_shortcut(&mut total, layer, architecture.has_shortcut(index + 1));
             }
-            layer[0]
+            architecture
+                .shortcut_factor::<T>()
+                .map_or(layer[0], |factor| total.map(|sum| sum * factor))
         },
     )
+}
+
+#[inline(always)]
+fn add_shortcut<T: Real>(total: &mut Batch<T>, layer: &[Batch<T>], has_shortcut: bool) {
+    for values in layer.iter().filter(|_| has_shortcut) {
+        total.iter_mut().zip(values).for_each(|(sum, &z)| *sum = *sum + z);
+    }
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::array;
 
-use hcpinn_core::{Dual, Math, Mlp, Number, Real, Tape, Trial};
+use hcpinn_core::{Dual, Math, Number, Real, Tape, Trial};
 use hcpinn_problem::MOST_INPUTS;
 use hcpinn_problem::expr::{Derivative, Expr, Graph, Interval, Leaf, Program};
 use hcpinn_problem::ids::{Id, UnknownId};
@@ -98,8 +98,7 @@ impl<T: Real> NetworkColumns<T> {
     fn run_with_derivatives<const D: usize>(&self, points: &Points) -> Vec<T> {
         let trials = Vec::from_iter(self.unknowns.iter().map(
             |wanted @ Wanted { parts: (_, architecture, weights), .. }| {
-                let network =
-                    Mlp::new(&architecture.sizes, weights, architecture.activation).expect(CHECKED);
+                let network = architecture.with_weights(weights).expect(CHECKED);
                 Trial::new(self.tape(wanted), network).expect(CHECKED)
             },
         ));

@@ -12,14 +12,17 @@ use crate::tensors::{Chain, damaged};
 use crate::{Architecture, Unknown};
 
 /// Whether only format 7 and later ones hold it.
-pub fn is_recent(_: &Unknown) -> bool {
-    false
+pub fn is_recent(unknown: &Unknown) -> bool {
+    unknown.architecture.spacing.is_some()
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Network {
     name: String,
     activation: String,
+    /// The layers between its shortcuts. Its tensors are then its hidden layers alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    spacing: Option<usize>,
     scale: f64,
     /// Of the equation in the same place.
     pub residual_unit: f64,
@@ -35,6 +38,7 @@ impl Network {
         Self {
             name: name.into(),
             activation: name_of(unknown.architecture.activation, ACTIVATIONS).into(),
+            spacing: unknown.architecture.spacing,
             scale: unknown.scale,
             residual_unit,
             tape: ops.iter().map(write_op).collect(),
@@ -46,7 +50,7 @@ impl Network {
 
     pub fn into_unknown(
         self,
-        (sizes, weights): Chain,
+        (mut sizes, weights): Chain,
         problem: &Problem,
         name: &str,
     ) -> Result<Unknown> {
@@ -54,11 +58,8 @@ impl Network {
             .ok_or_else(|| damaged(name, "its activation is unknown"))?;
         let trial = read_tape(&self.tape, [vec![self.a, self.b], self.features].concat(), problem)
             .ok_or_else(|| damaged(name, "its tape is damaged"))?;
-        Ok(Unknown {
-            trial,
-            scale: self.scale,
-            architecture: Architecture { sizes, activation },
-            weights,
-        })
+        sizes.extend(self.spacing.map(|_| 1));
+        let architecture = Architecture { sizes, activation, spacing: self.spacing };
+        Ok(Unknown { trial, scale: self.scale, architecture, weights })
     }
 }

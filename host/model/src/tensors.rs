@@ -122,18 +122,12 @@ impl<'a> Tensors<'a> {
         Ok(Self { name, tensors: file.tensors().into_iter().collect(), metadata })
     }
 
-    /// The network under each prefix: one with one output, within the solver's limits.
+    /// The layers under each prefix, within the solver's limits.
     pub fn networks(&self, prefixes: impl Iterator<Item = String>) -> Result<Vec<Chain>> {
         let name = self.name;
         let network = |prefix: String| {
             let (sizes, weights) = self.chain(&prefix)?;
             check_size(&sizes, |message| Error::input(format!("in `{name}`, {message}")))?;
-            if sizes.last() != Some(&1) {
-                return Err(Error::input(format!(
-                    "the network in `{name}` does not end in one output"
-                ))
-                .help("its last layer must have one neuron"));
-            }
             Ok((sizes, weights))
         };
         prefixes.map(network).collect()

@@ -99,8 +99,29 @@ pub fn read_start(
     };
     let mut networks = Networks { each: Each::default(), fitted: problem.fitted.len() };
     let mut weights = Vec::new();
-    for ((sizes, stored), features) in file.networks.into_iter().zip(&trial.features) {
-        let found = Architecture { sizes, activation: problem.network.activation };
+    let spacing = file.model.as_ref().and_then(|model| model.networks()[0].architecture.spacing);
+    if spacing != problem.network.spacing {
+        return match spacing {
+            Some(spacing) => mismatch(
+                format!("has a shortcut after every {spacing} of its layers"),
+                "give [network] the `shortcuts`, `spacing` and `hidden` that it was trained with"
+                    .into(),
+            ),
+            None => mismatch(
+                "has no shortcuts".into(),
+                "remove `network.shortcuts` and `network.spacing`".into(),
+            ),
+        };
+    }
+    for ((mut sizes, stored), features) in file.networks.into_iter().zip(&trial.features) {
+        sizes.extend(spacing.map(|_| 1));
+        if sizes.last() != Some(&1) {
+            return mismatch(
+                "does not end in one output".into(),
+                "its last layer must have one neuron".into(),
+            );
+        }
+        let found = Architecture { sizes, activation: problem.network.activation, spacing };
         networks.each.push(found.clone());
         if found.sizes[0] != features.len() {
             let help = format!(
@@ -141,12 +162,18 @@ pub fn read_start(
 fn carry_over(
     model: &Model,
     problem: &Problem,
-    trial: &Trial,
+    trial: &mut Trial,
     networks: &Networks,
     weights: &mut [f64],
 ) {
-    for (stored, part) in model.networks().iter().zip(&trial.parts) {
-        networks.scale_output(weights, part.network, stored.scale / part.scale);
+    for (stored, part) in model.networks().iter().zip(trial.parts.iter_mut()) {
+        if networks.spacing().is_none() {
+            networks.scale_output(weights, part.network, stored.scale / part.scale);
+        } else if part.scale != stored.scale {
+            // Shortcuts have no output layer to take up the change.
+            part.b = problem.graph().scale(stored.scale, part.unscaled_b(problem.graph()));
+            part.scale = stored.scale;
+        }
     }
     for (weight, fitted) in weights[networks.fitted_weights()].iter_mut().zip(&problem.fitted) {
         let stored =

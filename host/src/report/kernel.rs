@@ -1,6 +1,6 @@
 //! The report of `kernel`.
 
-use hcpinn_analysis::{Explanation, Features, Kind, Spectrum};
+use hcpinn_analysis::{Explanation, Features, Spectrum};
 use hcpinn_problem::Problem;
 use hcpinn_problem::table::Table;
 
@@ -19,6 +19,9 @@ pub fn kernel_report(title: &str, problem: &Problem, explanation: &Explanation) 
         .iter()
         .for_each(|warning| page.paragraph("note", &format!("Warning: {warning}.")));
     page.paragraph("plain", "Kn belongs to the network, Kt to the trial function, and Kr to the residual. Kr governs training.");
+    if explanation.depth.is_some() {
+        page.paragraph("plain", "Kd is the network's depth-induced kernel, summed over the layers that have a shortcut.");
+    }
     if !explanation.blocks.is_empty() {
         page.paragraph("plain", "The constraints are soft, so Kr has the equations' rows and then the conditions', each weighted as in the loss. The block with the larger eigenvalues is learnt first.");
     }
@@ -28,10 +31,9 @@ pub fn kernel_report(title: &str, problem: &Problem, explanation: &Explanation) 
         "Eigenvalues under the rounding floor are noise, so λ_min and κ are taken over those above it. \
          Where the numerical rank is less than the number of points, the true κ is larger than f64 can measure.",
     );
-    let kernels = || Kind::ALL.into_iter().zip(&explanation.kernels);
-    page.figures(kernels().map(|(kind, (matrix, _))| {
+    page.figures(explanation.matrices().map(|(_, name, (matrix, _))| {
         matrix_map(
-            kind.name(),
+            name,
             matrix.view(),
             if problem.unknowns().len() > 1 || problem.has_soft_constraints() {
                 "row"

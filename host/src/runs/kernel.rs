@@ -27,7 +27,9 @@ pub fn run(
     let loaded = case.load_with(cache)?;
     let explanation =
         Explanation::of(Kernels { probe: loaded.probe(), points: &loaded.setup.points }, rate)?;
-    let mut folder = loaded.claim(out, "kernel", &OUTPUTS)?;
+    let outputs =
+        Vec::from_iter(OUTPUTS.into_iter().chain(explanation.depth.as_ref().map(|_| "kd.csv")));
+    let mut folder = loaded.claim(out, "kernel", &outputs)?;
     let summary = write(&mut folder, &case.name, &loaded, &explanation)?;
     let summary = folder.add_summary(summary, started)?;
     folder.commit(case.settings(json!({ "rate": rate })))?;
@@ -43,8 +45,8 @@ fn write(
 ) -> Result<Json> {
     let points = loaded.setup.points.count();
     let prediction = &explanation.prediction;
-    for (kind, (matrix, _)) in Kind::ALL.into_iter().zip(&explanation.kernels) {
-        folder.add(&format!("{}.csv", kind.key()), files::bare_matrix(matrix.view()))?;
+    for (key, _, (matrix, _)) in explanation.matrices() {
+        folder.add(&format!("{key}.csv"), files::bare_matrix(matrix.view()))?;
     }
     let indices = Vec::from_iter(0..explanation.kernels[Kind::Residual as usize].0.rows());
     let mut summary = json!({ "points": points });

@@ -3,6 +3,7 @@
 mod factors;
 mod fit;
 mod network;
+mod of_trial;
 mod ridge;
 #[cfg(test)]
 mod tests;
@@ -11,4 +12,5 @@ mod training;
 pub use factors::Factors;
 pub use fit::{KernelFit, Samples, Targets};
 pub use network::{Draw, Network, Scaling, Shortcuts};
+pub use of_trial::depth_kernel;
 pub use training::{Lessons, train};

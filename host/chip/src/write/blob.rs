@@ -2,7 +2,7 @@
 
 use std::any::type_name;
 
-use hcpinn_core::{Mlp, Real, Trial, write_blob};
+use hcpinn_core::{Real, Trial, write_blob};
 use hcpinn_problem::error::{Error, Result};
 
 use super::{Exported, dependency_line};
@@ -10,8 +10,7 @@ use crate::{Footprint, Surrogate};
 
 pub fn export<T: Real>(surrogate: &Surrogate<T>) -> Result<Exported> {
     let trials = surrogate.outputs.iter().map(|output| {
-        let network =
-            Mlp::new(&output.architecture.sizes, &output.weights, output.architecture.activation)?;
+        let network = output.architecture.with_weights(&output.weights)?;
         Trial::new(output.trial.tape()?.with_math(surrogate.math), network)
     });
     let mut bytes = Vec::new();

@@ -126,8 +126,17 @@ fn function<T: Real>(index: usize, output: &Output<T>, math: Math) -> String {
         "    let z = [{}];\n",
         slots[2..].iter().map(|slot| format!("s{slot}")).collect::<Vec<_>>().join(", ")
     );
-    (0..sizes.len() - 1)
-        .for_each(|layer| text += &format!("    let z = layer_{index}_{layer}(&z);\n"));
+    let factor = output.architecture.shortcut_factor::<T>().map(literal);
+    let shortcut = |depth: usize| match depth {
+        _ if !output.architecture.has_shortcut(depth) => "",
+        0 => "    let total = z.iter().fold(N::constant(0.0), |total, &z| total + z);\n",
+        _ => "    let total = z.iter().fold(total, |total, &z| total + z);\n",
+    };
+    text += shortcut(0);
+    for layer in 0..output.architecture.layers().len() {
+        text += &format!("    let z = layer_{index}_{layer}(&z);\n{}", shortcut(layer + 1));
+    }
+    text.extend(factor.map(|factor| format!("    let z = [total.scale({factor})];\n")));
     text += &format!("    s{} + s{} * z[0]\n}}\n", slots[0], slots[1]);
 
     for (layer, rows) in output.layers().enumerate() {
@@ -171,6 +180,7 @@ fn function<T: Real>(index: usize, output: &Output<T>, math: Math) -> String {
 fn gradient<T: Real>(index: usize, output: &Output<T>, math: Math) -> String {
     let sizes = &output.architecture.sizes;
     let last = sizes.len() - 1;
+    let layers = output.architecture.layers().len();
     let inputs = output.trial.inputs;
     let statement = |slot: usize| match output.gradient.ops[slot] {
         Op::Input(input) if input as usize == inputs => format!("let s{slot} = z{last}[0];"),
@@ -186,20 +196,32 @@ fn gradient<T: Real>(index: usize, output: &Output<T>, math: Math) -> String {
     let mut lines = Vec::from_iter(before.into_iter().map(statement));
     lines.push(format!("let z0 = [{}];", named(features)));
     lines.extend(
-        (0..last).map(|layer| format!("let z{} = layer_{index}_{layer}(&z{layer});", layer + 1)),
+        (0..layers).map(|layer| format!("let z{} = layer_{index}_{layer}(&z{layer});", layer + 1)),
     );
-    lines.push(format!("let d{last} = [1.0];"));
+    let factor = output.architecture.shortcut_factor::<T>().map(literal);
+    lines.extend(factor.as_ref().map(|factor| {
+        let summed = Vec::from_iter(output.architecture.shortcuts().map(|depth| format!("&z{depth}[..]")));
+        format!(
+            "let z{last} = [[{}].into_iter().flatten().fold(0.0, |total: $REAL, z| total + z) * {factor}];",
+            summed.join(", ")
+        )
+    }));
+    // With shortcuts, it is the slope by each value that they sum.
+    lines.push(format!("let d{last} = [{}];", factor.unwrap_or("1.0".into())));
     for layer in (0..last).rev() {
         let term = |neuron: usize| {
             format!("d{}[{neuron}] * WEIGHTS_{index}_{layer}[{neuron}][k + 1]", layer + 1)
         };
-        let sum = match sizes[layer + 1] {
+        let direct = output.architecture.has_shortcut(layer).then(|| format!("d{last}[0]"));
+        let sum = match if layer < layers { sizes[layer + 1] } else { 0 } {
             neurons @ ..=LONGEST_UNROLLED => {
-                Vec::from_iter((0..neurons).map(term)).join("\n            + ")
+                Vec::from_iter(direct.into_iter().chain((0..neurons).map(term)))
+                    .join("\n            + ")
             }
             _ => format!(
-                "d{}.iter().zip(&WEIGHTS_{index}_{layer}).fold(-0.0, |sum, (d, w)| sum + d * w[k + 1])",
-                layer + 1
+                "d{}.iter().zip(&WEIGHTS_{index}_{layer}).fold({}, |sum, (d, w)| sum + d * w[k + 1])",
+                layer + 1,
+                direct.unwrap_or("-0.0".into())
             ),
         };
         let slope = format!(

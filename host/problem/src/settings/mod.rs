@@ -1,6 +1,7 @@
 //! How to solve: `[network]`, `[training]` and `[trial]`.
 
 mod budget;
+mod shortcuts;
 mod stages;
 mod trial;
 
@@ -66,6 +67,8 @@ impl Precision {
 pub struct Network {
     /// `None` leaves the size to the solver.
     pub hidden: Option<Vec<usize>>,
+    /// The layers from one shortcut to the next, if it has those. `hidden` then lists every layer.
+    pub spacing: Option<usize>,
     pub activation: Activation,
     activation_place: Option<Place>,
     pub inputs: Inputs,
@@ -74,9 +77,13 @@ pub struct Network {
 
 impl Network {
     pub(crate) fn read(table: Table, inputs: usize) -> Result<Self> {
-        table.allow_only(&["hidden", "activation", "inputs", "init"], "[network]")?;
+        let keys = ["hidden", "activation", "inputs", "init", "shortcuts", "spacing"];
+        table.allow_only(&keys, "[network]")?;
+        let hidden = table.read("hidden", |value| read_hidden(value, inputs))?;
+        let (deep, spacing) = shortcuts::read(table, hidden.as_deref(), inputs)?.unzip();
         Ok(Self {
-            hidden: table.read("hidden", |value| read_hidden(value, inputs))?,
+            hidden: deep.or(hidden),
+            spacing,
             activation: table
                 .choice("activation", "activation", ACTIVATIONS)?
                 .unwrap_or(Activation::Tanh),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hcpinn_algebra::{Float, Update, View, ViewMut, dispatch, product};
+use hcpinn_algebra::{Float, Update, View, ViewMut, add_scaled, dispatch, product};
 
 use super::activation::{Forward, Jets, Reverse};
 use super::layout::Layout;
@@ -43,27 +43,39 @@ impl<'a, T: Float> Layers<'a, T> {
             );
             for (block, columns) in self.by_block() {
                 let mut sums = self.record.reborrow().part(rows.outputs.clone(), columns);
-                if index + 1 < architecture.layers().len() {
+                if index < architecture.output_index() {
                     dispatch(Forward { jets: jets(block), biases, sums });
-                    continue;
+                } else {
+                    sums.row(0)[..T::LINE].iter_mut().for_each(|sum| *sum = *sum + biases[0]);
                 }
-                sums.row(0)[..T::LINE].iter_mut().for_each(|sum| *sum = *sum + biases[0]);
-                let first =
-                    (block - self.blocks.start) * section.plan.channels() + branch.first_channel;
-                channels[first * T::LINE..]
-                    .iter_mut()
-                    .zip(sums.row(0))
-                    .for_each(|(wide, sum)| *wide = sum.to_f64());
             }
+        }
+        let output = Rows::of(architecture, architecture.output_index()).outputs.start;
+        if let Some(factor) = architecture.shortcut_factor() {
+            self.record.row(output).fill(T::ZERO);
+            let shortcuts = architecture.shortcuts();
+            for row in shortcuts.flat_map(|depth| Rows::of(architecture, depth).inputs) {
+                self.add_row(output, factor, row);
+            }
+        }
+        for (block, columns) in self.by_block() {
+            let first =
+                (block - self.blocks.start) * section.plan.channels() + branch.first_channel;
+            channels[first * T::LINE..]
+                .iter_mut()
+                .zip(&self.record.row(output)[columns])
+                .for_each(|(wide, sum)| *wide = sum.to_f64());
         }
     }
 
-    /// Carries the last layer's adjoints back through the others.
+    /// Carries the output's adjoints back through the layers.
     pub fn reverse(&mut self) {
         let architecture = self.route.architecture;
         let weights = &self.weights[self.route.weights.clone()];
         let jets = self.jets();
-        for (index, layer) in architecture.layers().enumerate().rev() {
+        let output = Rows::of(architecture, architecture.output_index()).adjoints.start;
+        let factor = architecture.shortcut_factor();
+        for index in (0..=architecture.output_index()).rev() {
             let rows = Rows::of(architecture, index);
             let for_biases = self.record.row(rows.inputs.end);
             for_biases.fill(T::ZERO);
@@ -72,17 +84,30 @@ impl<'a, T: Float> Layers<'a, T> {
                 .for_each(|block| block[..T::LINE].fill(T::ONE));
             let Some(before) = index.checked_sub(1) else { break };
             let target = Rows::of(architecture, before).adjoints;
-            self.multiply(
-                target.clone(),
-                View::new(&weights[layer.matrix()], layer.inputs).transposed(),
-                rows.adjoints,
-            );
+            if index < architecture.layers().len() {
+                let layer = architecture.layer(index);
+                let matrix = View::new(&weights[layer.matrix()], layer.inputs);
+                self.multiply(target.clone(), matrix.transposed(), rows.adjoints);
+            } else {
+                target.clone().for_each(|row| self.record.row(row).fill(T::ZERO));
+            }
+            if let Some(factor) = factor.filter(|_| architecture.has_shortcut(index)) {
+                target.clone().for_each(|row| self.add_row(row, factor, output));
+            }
             for (block, columns) in self.by_block() {
                 let (adjoints, outputs) =
                     two_parts(&mut self.record, [target.clone(), rows.inputs.clone()], columns);
                 dispatch(Reverse { jets: jets(block), outputs: outputs.view(), adjoints });
             }
         }
+    }
+
+    /// The row `target` gains `factor` times the row `source`.
+    fn add_row(&mut self, target: usize, factor: T, source: usize) {
+        let columns = 0..self.record.columns();
+        let rows = [target..target + 1, source..source + 1];
+        let (mut target, mut source) = two_parts(&mut self.record, rows, columns);
+        add_scaled(target.row(0), factor, source.row(0));
     }
 
     /// Each block, with its columns of the record.

@@ -67,7 +67,7 @@ impl<'a, T: Float> Pass<'a, T> {
     /// where the points count from this pass's first.
     pub fn reverse(&mut self, cotangent: impl Fn(usize, usize) -> f64) {
         let Route { section, branch, architecture, .. } = self.layers.route;
-        let row = Rows::of(architecture, architecture.layers().len() - 1).adjoints.start;
+        let row = Rows::of(architecture, architecture.output_index()).adjoints.start;
         for (index, (block, columns)) in self.layers.by_block().enumerate() {
             self.seed(block);
             let lanes = self.layers.lanes(block);

@@ -49,7 +49,7 @@ impl Rows {
     }
 
     pub fn count(architecture: &Architecture) -> usize {
-        Self::of(architecture, architecture.sizes.len() - 2).outputs.end
+        Self::of(architecture, architecture.output_index()).outputs.end
     }
 }
 

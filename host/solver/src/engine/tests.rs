@@ -42,12 +42,18 @@ struct Case {
 }
 
 fn any_case(activations: Vec<Activation>) -> impl Strategy<Value = Case> {
-    let hidden = prop::collection::vec(1..30usize, 1..4);
+    let plain = prop::collection::vec(1..30usize, 1..4).prop_map(|hidden| (hidden, None));
+    let deep = (1..12usize, 1..4usize, 1..4usize)
+        .prop_map(|(width, shortcuts, spacing)| (vec![width; shortcuts * spacing], Some(spacing)));
+    let hidden = prop_oneof![2 => plain, 1 => deep];
     let choices = (prop::sample::select(EQUATIONS), prop::sample::select(activations));
     (choices, hidden, prop_oneof![1..40usize, 200..400usize], 0..1000u64).prop_map(
-        |((equation, activation), hidden, points, seed)| {
+        |((equation, activation), (hidden, spacing), points, seed)| {
             let each = [3, 4]
-                .map(|features| Architecture::new(features, &hidden, activation))
+                .map(|features| Architecture {
+                    spacing,
+                    ..Architecture::new(features, &hidden, activation)
+                })
                 .to_vec()
                 .into();
             Case { equation, networks: Networks { each, fitted: 2 }, points, seed }

@@ -15,7 +15,7 @@ pub fn draw(networks: &Networks, init: Init, seed: u64) -> Vec<f64> {
 }
 
 fn draw_one(architecture: &Architecture, init: Init, random: &mut Random) -> Vec<f64> {
-    let last = architecture.layers().len() - 1;
+    let last = architecture.output_index();
     let mut weights = Vec::with_capacity(architecture.weight_count());
     for (index, layer) in architecture.layers().enumerate() {
         let by_fan_in = 1.0 / (layer.inputs as f64).sqrt();

@@ -138,7 +138,11 @@ impl<'a, T: Float> Session<'a, T> {
     }
 
     /// Sets the networks' outputs to zero if A alone solves the problem, as training would approach that only slowly.
+    /// Shortcuts have no output layer to do that with.
     pub fn try_a_alone(&mut self) {
+        if self.task.networks.spacing().is_some() {
+            return;
+        }
         let mut zeroed = self.weights.clone();
         let networks = &self.task.networks;
         networks

@@ -35,7 +35,7 @@ impl Setup {
     ) -> Self {
         let is_fresh = start.is_none();
         let (networks, weights) = start.unwrap_or_else(|| match &problem.network.hidden {
-            Some(hidden) => drawn(problem, trial, hidden),
+            Some(hidden) => drawn_with(problem, trial, hidden, problem.network.spacing),
             None => Self::default_networks(problem, trial),
         });
         let points = points.unwrap_or_else(|| match problem.training.points {
@@ -68,10 +68,20 @@ fn defaults(problem: &Problem) -> (usize, usize) {
 }
 
 pub(crate) fn drawn(problem: &Problem, trial: &Trial, hidden: &[usize]) -> Weighted {
-    let each = trial
-        .features
-        .iter()
-        .map(|features| Architecture::new(features.len(), hidden, problem.network.activation));
+    drawn_with(problem, trial, hidden, None)
+}
+
+/// `spacing` is that of any shortcuts.
+fn drawn_with(
+    problem: &Problem,
+    trial: &Trial,
+    hidden: &[usize],
+    spacing: Option<usize>,
+) -> Weighted {
+    let each = trial.features.iter().map(|features| Architecture {
+        spacing,
+        ..Architecture::new(features.len(), hidden, problem.network.activation)
+    });
     let networks = Networks { each: each.collect(), fitted: problem.fitted.len() };
     let mut weights = init::draw(&networks, problem.network.init, problem.training.seed);
     weights.extend(problem.fitted_weights());

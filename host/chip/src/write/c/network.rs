@@ -115,7 +115,7 @@ pub fn function<T: Real>(index: usize, output: &Output<T>, kind: Kind) -> String
 fn forward<T: Real>(index: usize, output: &Output<T>, kind: Kind) -> Vec<String> {
     let sizes = &output.architecture.sizes;
     let mut lines = Vec::new();
-    for layer in 0..sizes.len() - 1 {
+    for layer in 0..output.architecture.layers().len() {
         let target = format!("z{}[neuron]", layer + 1);
         lines.push(format!("for (int neuron = 0; neuron < {}; neuron++) {{", sizes[layer + 1]));
         lines.push(format!("    const $REAL *w = $_weights_{index}_{layer}[neuron];"));
@@ -129,6 +129,24 @@ fn forward<T: Real>(index: usize, output: &Output<T>, kind: Kind) -> Vec<String>
         }
         lines.push("}".into());
     }
+    lines.extend(sum_of_shortcuts(output, kind));
+    lines
+}
+
+/// Sets the last `z`, if the network has shortcuts.
+fn sum_of_shortcuts<T: Real>(output: &Output<T>, kind: Kind) -> Vec<String> {
+    let architecture = &output.architecture;
+    let Some(factor) = architecture.shortcut_factor::<T>().map(literal) else { return Vec::new() };
+    let total = format!("z{}[0]", architecture.sizes.len() - 1);
+    let mut lines = vec![kind.constant(&total, "0")];
+    lines.extend(architecture.shortcuts().map(|depth| {
+        let add = kind.call(&total, "add", &[total.clone(), format!("z{depth}[k]")]);
+        format!("for (int k = 0; k < {}; k++) {add}", architecture.sizes[depth])
+    }));
+    lines.push(match kind {
+        Kind::Value => format!("{total} = $_ROUNDED({total} * {factor});"),
+        Kind::Jet => format!("$_jet_scale(&{total}, {factor});"),
+    });
     lines
 }
 
@@ -157,7 +175,9 @@ pub fn gradient<T: Real>(index: usize, output: &Output<T>) -> String {
         features.iter().enumerate().map(|(feature, slot)| format!("z0[{feature}] = s{slot};")),
     );
     lines.extend(forward(index, output, Kind::Value));
-    lines.push(format!("d{last}[0] = 1;"));
+    // With shortcuts, it is the slope by each value that they sum.
+    let factor = output.architecture.shortcut_factor::<T>();
+    lines.push(format!("d{last}[0] = {};", factor.map_or("1".into(), literal)));
     for layer in (0..last).rev() {
         let term = |neuron: &str| {
             format!(
@@ -165,13 +185,14 @@ pub fn gradient<T: Real>(index: usize, output: &Output<T>) -> String {
                 layer + 1
             )
         };
-        let neurons = sizes[layer + 1];
+        let neurons = if layer < output.architecture.layers().len() { sizes[layer + 1] } else { 0 };
         let written_out = (0..if neurons <= LONGEST_UNROLLED { neurons } else { 1 })
             .map(|neuron| term(&neuron.to_string()));
+        let direct = output.architecture.has_shortcut(layer).then(|| format!("d{last}[0]"));
         lines.push(format!("for (int k = 0; k < {}; k++) {{", sizes[layer]));
         lines.push(format!(
             "    $REAL sum = {};",
-            Vec::from_iter(written_out).join("\n            + ")
+            Vec::from_iter(direct.into_iter().chain(written_out)).join("\n            + ")
         ));
         lines.extend((neurons > LONGEST_UNROLLED).then(|| {
             format!("    for (int n = 1; n < {neurons}; n++) sum = sum + {};", term("n"))
