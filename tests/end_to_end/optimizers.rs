@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::support::{Finished, Scratch, example, number};
+use crate::support::{Finished, Scratch, assert_converged, example, number};
 
 #[test]
 fn each_optimizer_reaches_what_it_is_good_for() {
@@ -83,4 +83,12 @@ fn ctrl_c_saves_the_best_model_and_weights_go_on_from_it() {
     let resumed = scratch.run(&["solve", &problem, "--weights", model, "--out", "out", "--json"]);
     assert_eq!(resumed.json()["verdict"], "converged");
     assert_eq!(scratch.table("out/history.csv").numbers("loss")[0], number(&saved["loss"]));
+}
+
+#[test]
+fn a_periodic_system_keeps_its_networks_near_the_size_of_its_solution() {
+    let text = "unknowns = ['u', 'w']\nexact = { u = 'sin(x)', w = 'cos(x)' }\ndomain.x = [0, '2*pi']\nconditions.periodic = ['x']
+equation = ['u - u_xx + 0.1*exp(u) + 0.3*w = 2*sin(x) + 0.1*exp(sin(x)) + 0.3*cos(x)', 'w - w_xx - 0.3*u = 2*cos(x) - 0.3*sin(x)']";
+    let summary = Scratch::new().solve_text(text, &["training.stages=[{optimizer='lm',steps=30}]"]);
+    assert_converged(&summary, 1e-5);
 }

@@ -61,10 +61,14 @@ fn network_scales(
     imposed: &[Response],
 ) -> Each<NetworkId, f64> {
     let mut sizes = trial.features.map(|_| [0.0; 2]);
+    // In a system that builds nothing in, each scale would raise the others without end, so all are tightened.
+    let is_unanchored = problem.has_soft_constraints()
+        || (trial.parts.len() > 1 && trial.constraints.iter().all(|set| set.built.is_empty()));
     let mut has_conditions = trial.features.map(|_| false);
     for (unknown, part) in trial.parts.entries() {
         sizes[part.network] = [part.a, part.b].map(|function| largest(problem, function, inside));
-        has_conditions[part.network] = !trial.constraints[unknown].built.is_empty();
+        has_conditions[part.network] =
+            is_unanchored || !trial.constraints[unknown].built.is_empty();
     }
     // A network far smaller than A would be lost in A's rounding.
     let least = |network: NetworkId| exponent(1e-8 * sizes[network][0] / sizes[network][1]);
