@@ -63,6 +63,7 @@ pub enum Role {
 }
 
 impl Axis {
+    #[inline]
     pub fn length(&self) -> f64 {
         self.high - self.low
     }
@@ -76,6 +77,7 @@ impl Axis {
     }
 
     /// The coordinate at a fraction of the way up, exact at both ends.
+    #[inline]
     pub fn at(&self, fraction: f64) -> f64 {
         if fraction == 1.0 { self.high } else { self.low + fraction * self.length() }
     }

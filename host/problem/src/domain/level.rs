@@ -16,6 +16,8 @@ pub(crate) struct Level {
     pub expr: Expr,
     /// The value, and then its slope along each axis that points may move on.
     program: Program,
+    /// The value alone.
+    value: Program,
     /// Each such axis, with its length.
     axes: Vec<(usize, f64)>,
 }
@@ -31,8 +33,15 @@ impl Level {
         Self {
             expr,
             program: graph.compile(&outputs, &graph.coordinates(domain.dimension())),
+            value: graph.compile(&[expr], &graph.coordinates(domain.dimension())),
             axes,
         }
+    }
+
+    /// The points at which it is positive. That costs far less than their distances.
+    pub fn positive_among(&self, points: &Points) -> Points {
+        let values = self.value.evaluate(points);
+        points.filter(|index| values[index] > 0.0)
     }
 
     /// Each point's signed distance, to first order. Where the function has no value is outside.

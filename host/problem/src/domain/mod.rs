@@ -37,6 +37,7 @@ use crate::points::Points;
 pub(crate) const MOST_COORDINATES: usize = 6;
 pub(crate) const MOST_RANGED: usize = 6;
 pub const MOST_INPUTS: usize = MOST_COORDINATES + MOST_RANGED;
+const FEW_COORDINATES: usize = 6;
 /// How far outside a shape a point on its boundary may be, beside the box: if it was computed, and if it was typed.
 const COMPUTED_SLACK: f64 = 1e-12;
 pub(crate) const TYPED_SLACK: f64 = 1e-5;
@@ -73,6 +74,11 @@ pub struct Domain {
 }
 
 impl Domain {
+    /// Whether nearly all of its box lies close to a face, and nothing can be afforded for each corner.
+    pub fn has_many_coordinates(&self) -> bool {
+        self.coordinates() > FEW_COORDINATES
+    }
+
     /// The axis `r` of a rod or a sphere.
     pub fn radius(&self) -> Option<usize> {
         self.axes

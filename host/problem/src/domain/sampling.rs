@@ -4,7 +4,9 @@ use std::f64::consts::PI;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::sequences::{Kronecker, halton};
+use rayon::prelude::*;
+
+use super::sequences::{Kronecker, halton, wrapped};
 use super::{Domain, Role, Shape, Site};
 use crate::mesh::ElementMesh;
 use crate::points::{PART_POINTS, Points};
@@ -42,7 +44,8 @@ impl Sampling {
     pub fn points(self, domain: &Domain, count: usize) -> Points {
         let filled = domain.shape.as_ref().map_or(1.0, |shape| shape.filled.max(LEAST_FILLED));
         let counts = grid_shape((count as f64 / filled) as usize, domain.dimension());
-        let crowded = |index, axis| crowd(domain, axis, halton(index, axis));
+        let crowd = crowding(domain);
+        let crowded = |index, axis| crowd(axis, halton(index, axis));
         let points = match (self, &domain.shape) {
             (Self::Auto, Some(shape)) => {
                 let mut points = rim(shape, domain, count / RIM_SHARE, RIM_DEPTH);
@@ -112,8 +115,10 @@ pub fn held_out(domain: &Domain, count: usize) -> Points {
 /// Points to add to a training set, of which each `round` has its own.
 pub fn candidates(domain: &Domain, count: usize, round: usize) -> Points {
     let sequence = Kronecker::new(domain.dimension());
+    let crowd = crowding(domain);
+    let shifts = Vec::from_iter((0..domain.dimension()).map(|axis| halton(round, axis)));
     inside(domain, count, |index, axis| {
-        crowd(domain, axis, (sequence.at(index, axis) + halton(round, axis)).fract())
+        crowd(axis, wrapped(sequence.at(index, axis) + shifts[axis]))
     })
 }
 
@@ -121,7 +126,8 @@ pub fn candidates(domain: &Domain, count: usize, round: usize) -> Points {
 /// weighted mean is a mean over the domain.
 pub fn held_out_near_faces(domain: &Domain, count: usize) -> (Points, Vec<f64>) {
     let sequence = Kronecker::new(domain.dimension());
-    let points = inside(domain, count, |index, axis| crowd(domain, axis, sequence.at(index, axis)));
+    let crowd = crowding(domain);
+    let points = inside(domain, count, |index, axis| crowd(axis, sequence.at(index, axis)));
     // The slope of `crowd_ends`, by its result.
     let weight = |point: &[f64]| {
         let crowded = (0..domain.dimension()).filter(|&axis| is_crowded(domain, axis));
@@ -193,7 +199,7 @@ fn spread_over(
     domain: &Domain,
     site: &Site,
     count: usize,
-    fraction: impl Fn(usize, usize) -> f64,
+    fraction: impl Fn(usize, usize) -> f64 + Sync,
 ) -> Points {
     let count = match site {
         Site::Point(held) if held.len() == domain.dimension() => count.min(1),
@@ -207,10 +213,11 @@ fn spread_over(
     }
     let mut found = Points::new(domain.dimension(), Vec::new());
     let mut tried = 0;
+    let crowd = crowding(domain);
     while found.count() < count && (tried < MOST_TRIES || tried < 64 * found.count()) {
         let batch = count.max(tried);
         let points = scattered(domain, batch, |index, axis| {
-            crowd(domain, axis, fraction(tried + index, axis)).clamp(1e-6, 1.0 - 1e-6)
+            crowd(axis, fraction(tried + index, axis)).clamp(1e-6, 1.0 - 1e-6)
         });
         tried += batch;
         if let Some((composite, cover)) = domain.composite().zip(domain.cover_of(site)) {
@@ -237,7 +244,7 @@ pub fn in_box(domain: &Domain, count: usize) -> Points {
 }
 
 /// The first `count` points of a sequence that are strictly inside.
-fn inside(domain: &Domain, count: usize, fraction: impl Fn(usize, usize) -> f64) -> Points {
+fn inside(domain: &Domain, count: usize, fraction: impl Fn(usize, usize) -> f64 + Sync) -> Points {
     const LARGEST_BATCH: usize = 1 << 16;
     if domain.shape.is_none() {
         return scattered(domain, count, fraction);
@@ -248,15 +255,37 @@ fn inside(domain: &Domain, count: usize, fraction: impl Fn(usize, usize) -> f64)
     let mut tried = 0;
     while found.count() < count {
         let batch = count.max(tried).min(LARGEST_BATCH);
-        let mut points = scattered(domain, batch, |index, axis| fraction(tried + index, axis));
-        if let Some(composite) = domain.composite() {
-            points = composite.volume.gathered(&composite.surfaces, points);
-        }
+        let fraction = |index, axis| fraction(tried + index, axis);
+        let points = match domain.composite() {
+            Some(composite) => {
+                composite.volume.gathered(&composite.surfaces, scattered(domain, batch, fraction))
+            }
+            None => within_curves(domain, batch, fraction),
+        };
         let is_inside = strictly_inside(domain, &points);
         found.append(&points.filter(|index| is_inside[index]));
         tried += batch;
     }
     found.first(count)
+}
+
+/// Of `count` points of the box, those that meet every inequality. A ball of ten coordinates keeps one in 400.
+fn within_curves(
+    domain: &Domain,
+    count: usize,
+    fraction: impl Fn(usize, usize) -> f64 + Sync,
+) -> Points {
+    const PART: usize = 2048;
+    let of_part = |first: usize| {
+        let points =
+            scattered(domain, PART.min(count - first), |index, axis| fraction(first + index, axis));
+        let curves = domain.shape.iter().flat_map(|shape| &shape.curves);
+        curves.fold(points, |points, (_, level)| level.positive_among(&points))
+    };
+    let parts: Vec<Points> = (0..count).into_par_iter().step_by(PART).map(of_part).collect();
+    let mut kept = Points::new(domain.dimension(), Vec::new());
+    parts.iter().for_each(|part| kept.append(part));
+    kept
 }
 
 /// `spread` takes a point of the unit cube to the mesh.
@@ -292,12 +321,17 @@ fn strictly_inside(domain: &Domain, points: &Points) -> Vec<bool> {
 }
 
 /// Whether points crowd towards the ends of an axis: not if it has none, or a shape cuts them off.
+/// With many coordinates, crowding along each would leave the middle empty.
 fn is_crowded(domain: &Domain, axis: usize) -> bool {
-    domain.axes[axis].role != Role::Periodic && !domain.is_shaped(axis)
+    domain.axes[axis].role != Role::Periodic
+        && !domain.is_shaped(axis)
+        && !domain.has_many_coordinates()
 }
 
-fn crowd(domain: &Domain, axis: usize, fraction: f64) -> f64 {
-    if is_crowded(domain, axis) { crowd_ends(fraction) } else { fraction }
+/// From an axis and an even fraction of it to the fraction at which the point lies.
+fn crowding(domain: &Domain) -> impl Fn(usize, f64) -> f64 {
+    let is_crowded = Vec::from_iter((0..domain.dimension()).map(|axis| is_crowded(domain, axis)));
+    move |axis, fraction| if is_crowded[axis] { crowd_ends(fraction) } else { fraction }
 }
 
 /// Maps even fractions to Chebyshev's.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::MOST_INPUTS;
 
-const PRIMES: [usize; MOST_INPUTS] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37];
+const PRIMES: [usize; 16] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53];
 
 pub(super) fn halton(index: usize, axis: usize) -> f64 {
     radical_inverse(index + 1, PRIMES[axis])
@@ -32,7 +32,14 @@ impl Kronecker {
         Self(std::array::from_fn(|axis| libm::pow(ratio, -((axis + 1) as f64))))
     }
 
+    #[inline]
     pub fn at(&self, index: usize, axis: usize) -> f64 {
-        (0.5 + (index + 1) as f64 * self.0[axis]).fract()
+        wrapped(0.5 + (index + 1) as i64 as f64 * self.0[axis])
     }
+}
+
+/// `fract` of a positive number, which on some processors would be a call to the maths library.
+#[inline]
+pub(super) fn wrapped(value: f64) -> f64 {
+    value - value as i64 as f64
 }

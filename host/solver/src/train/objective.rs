@@ -143,7 +143,13 @@ fn imposed_terms<'a>(
 /// The training points on a site, for this many inside.
 fn on_site(domain: &Domain, site: &Site, count: usize) -> Points {
     let on_a_face = libm::pow(count as f64, 1.0 - 1.0 / domain.dimension() as f64);
-    sampling::training_on(domain, site, (SITE_DENSITY * on_a_face) as usize)
+    // With many coordinates, a face of a grid holds about as many points as the inside does.
+    let most = if domain.has_many_coordinates() {
+        count.div_ceil(domain.coordinates())
+    } else {
+        usize::MAX
+    };
+    sampling::training_on(domain, site, ((SITE_DENSITY * on_a_face) as usize).min(most))
 }
 
 fn weighted(points: &Points, weight: f64, count: usize) -> Points {

@@ -10,6 +10,8 @@ use hcpinn_problem::{Domain, sampling};
 use super::Probe;
 
 const CANDIDATES: usize = 16_384;
+/// A shape of many coordinates keeps few of the points that are tried.
+const CANDIDATES_WITH_MANY_COORDINATES: usize = 4096;
 const STEPS: usize = 24;
 /// A step along an axis is from a tenth of it down to this many decades less.
 const DECADES: f64 = 2.5;
@@ -35,14 +37,15 @@ pub fn where_residual_is_large(
         }))
     };
 
-    let candidates = sampling::candidates(domain, CANDIDATES, round);
+    let many = domain.has_many_coordinates().then_some(CANDIDATES_WITH_MANY_COORDINATES);
+    let candidates = sampling::candidates(domain, many.unwrap_or(CANDIDATES), round);
     let totals = Vec::from_iter(density_at(&candidates).into_iter().scan(0.0, |total, density| {
         *total += density;
         Some(*total)
     }));
     let drawn = |index: usize| {
         totals.partition_point(|&total| {
-            total < (index as f64 + 0.5) / count as f64 * totals[CANDIDATES - 1]
+            total < (index as f64 + 0.5) / count as f64 * totals[totals.len() - 1]
         })
     };
     let mut points = Points::from_fn(domain.dimension(), count, |index, axis| {

@@ -14,6 +14,9 @@ use super::scale::Units;
 use super::sorting::Purpose;
 use super::{checks, ends, family, interpolant, scale, sorting, vanishing};
 
+/// Shortcuts have no output layer that could grow, and their sum is bounded, so their scale leaves this much room.
+const HEADROOM_OF_SHORTCUTS: f64 = 8.0;
+
 impl Trial {
     /// Builds what the problem leaves out, and checks the whole against the conditions.
     pub fn build(problem: &Problem) -> Result<Self> {
@@ -35,8 +38,9 @@ impl Trial {
         if problem.network.inputs == Inputs::Scaled {
             let Units { networks, equations, imposed } = scale::choose(problem, &trial);
             (trial.units, trial.imposed_units) = (equations, imposed);
+            let headroom = problem.network.spacing.map_or(1.0, |_| HEADROOM_OF_SHORTCUTS);
             for part in trial.parts.iter_mut() {
-                let scale = networks[part.network];
+                let scale = headroom * networks[part.network];
                 (part.scale, part.b) = (scale, problem.graph().scale(scale, part.b));
             }
         }

@@ -59,6 +59,14 @@ impl Constraints {
         }
     }
 
+    /// The built conditions whose faces no shape cuts.
+    pub(super) fn whole_faces(&self, problem: &Problem) -> Vec<(Built, Face)> {
+        self.built
+            .iter()
+            .filter_map(|built| Some((built.clone(), built.whole_face(problem)?)))
+            .collect()
+    }
+
     pub(super) fn on(&self, face: Face) -> impl Iterator<Item = &Built> {
         self.built.iter().filter(move |built| built.site == Site::Face(face))
     }

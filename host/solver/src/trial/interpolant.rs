@@ -5,17 +5,16 @@ use hcpinn_problem::{Face, Problem};
 
 use super::constraints::{Built, Constraints, Singularity};
 use super::faces::on_face;
-use super::{ends, singular};
+use super::{ends, many_axes, singular};
 
 pub(super) fn build(problem: &Problem, constraints: &Constraints) -> Expr {
     let graph = problem.graph();
-    let mut faces = Vec::from_iter(
-        constraints
-            .built
-            .iter()
-            .filter_map(|built| Some((built.clone(), built.whole_face(problem)?))),
-    );
+    let mut faces = constraints.whole_faces(problem);
     let sum = |start, faces: &[(Built, Face)]| boolean_sum(problem, constraints, start, faces);
+    if problem.domain.has_many_coordinates() {
+        let (start, others) = many_axes::start(problem, constraints);
+        return sum(start, &others);
+    }
 
     if let Some(corner) =
         constraints.corners.iter().find(|corner| !matches!(corner.kind, Singularity::Steady { .. }))

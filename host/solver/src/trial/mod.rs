@@ -11,6 +11,7 @@ mod faces;
 mod family;
 mod function;
 mod interpolant;
+mod many_axes;
 mod model;
 mod scale;
 mod singular;

@@ -8,7 +8,7 @@ use super::constraints::{Blend, Built, Constraints};
 use super::data::{check_finite, roughness, seam};
 use super::faces::on_face;
 use super::tolerance::least;
-use super::{blend, corners};
+use super::{blend, corners, many_axes};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -50,6 +50,9 @@ pub(super) fn sort(problem: &Problem, unknown: UnknownId, purpose: Purpose) -> R
     }
     corners::settle(problem, &mut constraints)?;
     constraints.blend = blend::build(problem, &mut constraints);
+    if problem.domain.has_many_coordinates() && problem.trial[unknown].a.is_none() {
+        many_axes::impose_the_rest(problem, &mut constraints);
+    }
     constraints.imposed.sort_unstable();
     Ok(constraints)
 }

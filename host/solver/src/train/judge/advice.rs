@@ -23,6 +23,8 @@ pub(super) fn what_to_try(problem: &Problem, trained: &Trained) -> String {
         "training stopped at `training.tolerance`; lower it, or remove it".into()
     } else if problem.has_soft_constraints() {
         "remove `trial.constraints`, so that the conditions are built in; or try another `training.penalty`, or more steps".into()
+    } else if problem.network.spacing.is_some() && course.holdout_residual > TUNING.plateau {
+        "a sum of shortcuts is bounded, and may not reach the solution's size: add shortcuts or width, keep `network.inputs` scaled, or remove `network.shortcuts`".into()
     } else if problem.training.stages.is_some() && !uses_gauss_newton {
         "remove `training.stages` to use the default optimizers, which reach far more digits; or add steps, or change the rate".into()
     } else if trained.overfit > TUNING.overfit {

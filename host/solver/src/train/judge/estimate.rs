@@ -24,10 +24,15 @@ const POINTS: usize = 8192;
 const POWER_ITERATIONS: usize = 4;
 /// What the basis cannot fit is rough, and an equation amplifies that by this share of its gain.
 const ROUGH_GAIN: f64 = 0.1;
+/// With many inputs the basis ends at the second or third degree, and the next modes are amplified nearly as much.
+const ROUGH_GAIN_WITH_MANY_INPUTS: f64 = 0.7;
+const FEW_RANGES: usize = 6;
 /// Data counts just enough to settle what the conditions leave open.
 const DATA_WEIGHT: f64 = 1e-3;
 /// An unknown of a system that stays this far under its scale is zero or constant, and its error counts against that scale.
 const NEGLIGIBLE: f64 = 1e-6;
+/// With soft constraints no A takes up an offset, so the scale may be far above what the unknown varies by.
+const NEGLIGIBLE_IF_SOFT: f64 = 1e-11;
 
 pub struct Estimate {
     /// Relative, in the L2 norm, with each unknown measured against its size.
@@ -79,8 +84,11 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
     let [smooth, left_over] = [norm(&inverse.values(&amounts)), left_over]
         .map(|length| length / (FITTED_POINTS as f64).sqrt());
     let gain = inverse.largest_gain();
+    let has_many =
+        domain.has_many_coordinates() || domain.dimension() - domain.coordinates() > FEW_RANGES;
+    let share = if has_many { ROUGH_GAIN_WITH_MANY_INPUTS } else { ROUGH_GAIN };
     let rough =
-        gain * (ROUGH_GAIN * (left_over + unseen) + f64::EPSILON) + (offset - 1.0) * f64::EPSILON;
+        gain * (share * (left_over + unseen) + f64::EPSILON) + (offset - 1.0) * f64::EPSILON;
     let error = smooth + rough;
     let parts = peak::Parts { basis: &basis, amounts: &amounts, rough, crest };
     let max_error = parts.max_error(probe, fitted, &sizes);
@@ -162,6 +170,8 @@ fn narrow_parts(problem: &Problem) -> Vec<(Points, f64)> {
 fn sizes(probe: Probe, points: &Points, roots: &[f64]) -> (Each<UnknownId, f64>, f64) {
     let graph = probe.problem.graph();
     let parts = &probe.trial.parts;
+    let negligible =
+        if probe.problem.has_soft_constraints() { NEGLIGIBLE_IF_SOFT } else { NEGLIGIBLE };
     let mut offset: f64 = 1.0;
     let of_unknown = |unknown: UnknownId| {
         let columns = probe.columns(&[graph.unknown(unknown), parts[unknown].b], points);
@@ -169,7 +179,7 @@ fn sizes(probe: Probe, points: &Points, roots: &[f64]) -> (Each<UnknownId, f64>,
             root_mean_square(columns[column].iter().zip(roots).map(|(value, root)| value * root))
         });
         let least = Interval::of(columns[0].iter().copied()).error_scale(size);
-        let is_level = least < NEGLIGIBLE * scale && (parts.len() > 1 || least < size);
+        let is_level = least < negligible * scale && (parts.len() > 1 || least < size);
         let found = if is_level { scale } else { least };
         offset = offset.max(size / found);
         found
