@@ -1,7 +1,7 @@
-//! Centred kernel alignment (CKA): the cosine between two kernels, once each is centred.
+//! Measures of kernels that need no spectrum. Centred kernel alignment (CKA) is the cosine between two, once each is centred.
 
 use crate::statistics::mean;
-use crate::{View, dot, root_mean_square};
+use crate::{View, dot, norm, root_mean_square};
 
 /// HKH for the centring matrix H, with its entries in one vector.
 fn centred(kernel: View<f64>) -> Vec<f64> {
@@ -35,4 +35,15 @@ pub fn normalised(kernel: View<f64>) -> Vec<f64> {
 
 pub fn alignment(a: View<f64>, b: View<f64>) -> f64 {
     dot(&normalised(a), &normalised(b))
+}
+
+pub fn trace(kernel: View<f64>) -> f64 {
+    (0..kernel.rows()).map(|row| kernel.row(row)[row]).sum()
+}
+
+/// tr(K)²/‖K‖²_F
+pub fn effective_rank(kernel: View<f64>) -> f64 {
+    let frobenius = norm(&Vec::from_iter((0..kernel.rows()).map(|row| norm(kernel.row(row)))));
+    let root = trace(kernel) / frobenius;
+    root * root
 }

@@ -22,6 +22,21 @@ pub fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
     ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
 }
 
+/// The value under which this share of them lie, linear between neighbours. NaN if there are none.
+pub fn quantile(values: &[f64], share: f64) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let place = share * sorted.len().saturating_sub(1) as f64;
+    match [place.floor(), place.ceil()].map(|index| sorted.get(index as usize)) {
+        [Some(&low), Some(&high)] if low < high => low + place.fract() * (high - low),
+        [low, _] => low.copied().unwrap_or(f64::NAN),
+    }
+}
+
+pub fn median(values: &[f64]) -> f64 {
+    quantile(values, 0.5)
+}
+
 /// Spearman's ρ over the pairs that have no NaN; NaN where either side is constant.
 pub fn spearman(pairs: impl IntoIterator<Item = (f64, f64)>) -> f64 {
     let (a, b): (Vec<_>, Vec<_>) =

@@ -5,6 +5,7 @@ pub mod depth;
 mod explanation;
 mod features;
 mod kernels;
+mod pilots;
 mod prediction;
 #[cfg(test)]
 mod tests;
@@ -15,4 +16,5 @@ pub use features::Features;
 pub use hcpinn_algebra::similarity::{alignment, normalised, variation};
 pub use hcpinn_solver::train::thinned;
 pub use kernels::{BLOCKS, Kernels, Kind, Spectrum, Summary};
+pub use pilots::Pilots;
 pub use prediction::Prediction;

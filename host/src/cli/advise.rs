@@ -17,6 +17,9 @@ use crate::runs::{Case, advise};
 pub struct Advise {
     /// A problem file (TOML); its own choice of B joins the candidates
     problem: PathBuf,
+    /// How many seeds each B is judged on
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(2..=100))]
+    seeds: u8,
     /// Override a key of the problem file; repeatable
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
@@ -28,7 +31,8 @@ impl Advise {
     pub(super) fn run(self) -> Result<Exit> {
         let case = Case::read(&self.problem, self.overrides)?;
         let out = self.output.folder(&case.name, "advise");
-        let (summary, advice) = advise::run(&case, &out, &Progress::start(self.output.quiet))?;
+        let (summary, advice) =
+            advise::run_with(&case, self.seeds.into(), &out, &Progress::start(self.output.quiet))?;
 
         let ranking = Table::of(&advice.candidates)
             .count("rank", 1)
@@ -37,7 +41,8 @@ impl Advise {
         let ranking = super::console::table(&ranking.finish());
         let report = out.join("report.html");
         let text = format!(
-            "{ranking}\nThe report is {}. To use the first, paste:\n\n{}",
+            "{ranking}\n{}\nThe report is {}. To use the first, paste:\n\n{}",
+            advice.finding,
             report.display(),
             advice.to_paste
         );

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use hcpinn_analysis::{Advice, Summary, advise};
+use hcpinn_analysis::{Advice, Candidate, Pilots, Summary, advise};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::table::Table;
 use hcpinn_solver::Observer;
@@ -15,15 +15,26 @@ use crate::report::advise_report;
 
 const OUTPUTS: [&str; 3] = ["candidates.csv", "summary.json", "report.html"];
 
-/// Returns the summary too.
+/// With the default number of seeds.
 pub fn run(case: &Case, out: &Path, observer: &dyn Observer) -> Result<(Json, Advice)> {
+    run_with(case, 4, out, observer)
+}
+
+/// Returns the summary too.
+pub fn run_with(
+    case: &Case,
+    seeds: usize,
+    out: &Path,
+    observer: &dyn Observer,
+) -> Result<(Json, Advice)> {
     let started = Instant::now();
     let mut loaded = case.load()?;
-    let advice = advise(&mut loaded.problem, &loaded.setup, observer)?;
+    let advice = advise(&mut loaded.problem, &loaded.setup, seeds, observer)?;
     let mut folder = loaded.claim(out, "advise", &OUTPUTS)?;
-    let summary = write(&mut folder, &case.name, &advice)?;
+    let mut summary = write(&mut folder, &case.name, &advice)?;
+    summary["seeds"] = seeds.into();
     let summary = folder.add_summary(summary, started)?;
-    folder.commit(case.settings(json!({})))?;
+    folder.commit(case.settings(json!({ "seeds": seeds })))?;
     Ok((summary, advice))
 }
 
@@ -36,7 +47,14 @@ fn write(folder: &mut Folder, title: &str, advice: &Advice) -> Result<Json> {
         .column("family", |candidate| candidate.member.map_or("", |member| member.0))
         .column("alpha", |candidate| candidate.member.map_or(f64::NAN, |member| member.1))
         .columns("kr_", &Summary::KEYS, |candidate, key| candidate.summary.get(key))
-        .column("pilot_error", |candidate| candidate.pilot.unwrap_or(f64::NAN))
+        .column("mean_effective_rank", Candidate::mean_rank)
+        .column("effective_rank_deviation", Candidate::rank_deviation)
+        .column("pilot_error", |candidate| {
+            candidate.pilots.as_ref().map_or(f64::NAN, Pilots::error)
+        })
+        .column("pilot_scatter", |candidate| {
+            candidate.pilots.as_ref().map_or(f64::NAN, Pilots::scatter)
+        })
         .column("reason", |candidate| candidate.reason.as_str())
         .finish();
     folder.add("candidates.csv", files::to_csv(&table))?;
@@ -47,6 +65,8 @@ fn write(folder: &mut Folder, title: &str, advice: &Advice) -> Result<Json> {
         "b": best.b,
         "trial": advice.to_paste,
         "reason": best.reason,
+        "is_clear": advice.is_clear,
+        "finding": advice.finding,
         "candidates": advice.candidates.len(),
         "warnings": advice.warnings,
     }))

@@ -16,7 +16,7 @@ mod watch;
 
 pub use init::draw;
 pub use optimizers::{Moments, start_optimizer};
-pub use pilot::pilot;
+pub use pilot::{pilot, stand_ins};
 pub use probe::Probe;
 pub use setup::Setup;
 pub(crate) use setup::drawn;

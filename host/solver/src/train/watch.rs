@@ -1,7 +1,7 @@
 //! Takes Kr as training goes, on the points that it started with.
 
-use hcpinn_algebra::similarity::normalised;
-use hcpinn_algebra::{dot, largest_eigenvalue, norm};
+use hcpinn_algebra::similarity::{effective_rank, normalised, trace};
+use hcpinn_algebra::{dot, largest_eigenvalue};
 use hcpinn_model::Networks;
 use hcpinn_problem::Problem;
 use hcpinn_problem::points::Points;
@@ -56,13 +56,10 @@ impl Watch {
         let probe = Probe::new(&self.problem, trial, networks, weights);
         let equations = self.problem.residuals.len();
         let (kernel, _) = probe.residual_engine(&self.points).whole_kernel(weights, equations);
-        let rows = 0..kernel.rows();
-        let trace: f64 = rows.clone().map(|row| kernel.row(row)[row]).sum();
-        let frobenius = norm(&Vec::from_iter(rows.map(|row| norm(kernel.row(row)))));
         let centred = normalised(kernel.view());
         KernelMetrics {
-            effective_rank: (trace / frobenius) * (trace / frobenius),
-            trace,
+            effective_rank: effective_rank(kernel.view()),
+            trace: trace(kernel.view()),
             lambda_max: largest_eigenvalue(kernel.view()).unwrap_or(f64::NAN),
             cka: dot(self.start.get_or_insert_with(|| centred.clone()), &centred),
         }
