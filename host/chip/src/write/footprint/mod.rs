@@ -5,6 +5,7 @@ mod rates;
 use std::collections::HashSet;
 
 use hcpinn_core::{Activation, Binary, Math, Op, Real, Unary};
+use hcpinn_model::Architecture;
 use serde::Serialize;
 
 use super::source::{LONGEST_UNROLLED, places};
@@ -40,6 +41,28 @@ impl Footprint {
         Self { static_ram_on_avr: Some(size_of_val(&surrogate.ranges[..])), ..footprint }
     }
 
+    /// About the instructions that the C export takes for a value, if its networks use tanh, and A and B only arithmetic.
+    pub fn instructions_in_c(surrogate: &Surrogate<f32>) -> f64 {
+        let rates = C_INSTRUCTIONS;
+        let of_network = |architecture: &Architecture| {
+            let terms = architecture.layers().map(|layer| {
+                let rate = if layer.inputs <= LONGEST_UNROLLED {
+                    rates.unrolled_term
+                } else {
+                    rates.looped_term
+                };
+                rate * layer.matrix().len() as f64
+            });
+            let summed: usize =
+                architecture.shortcuts().map(|depth| architecture.sizes[depth]).sum();
+            terms.sum::<f64>()
+                + rates.hidden_neuron * architecture.hidden().iter().sum::<usize>() as f64
+                + rates.shortcut_term * summed as f64
+        };
+        let networks = surrogate.outputs.iter().map(|output| of_network(&output.architecture));
+        rates.fixed + rates.op * surrogate.ops().count() as f64 + networks.sum::<f64>()
+    }
+
     pub(crate) fn of_rust<T: Real>(surrogate: &Surrogate<T>) -> Self {
         Self::of_source(
             surrogate,
@@ -62,9 +85,17 @@ impl Footprint {
         let library = Library::of(surrogate);
         let weights = weight_bytes(surrogate);
         let shared = weights + rates.fixed_code + library.code(&rates);
-        let for_value = rates.value_op * ops + rates.value_term * terms;
-        let for_jets =
+        let mut for_value = rates.value_op * ops + rates.value_term * terms;
+        let mut for_jets =
             rates.jet_op * ops + entries * (rates.jet_entry + rates.jet_term_entry * terms);
+        let deep = outputs.iter().filter(|output| output.architecture.spacing.is_some());
+        for layer in deep.flat_map(|output| output.architecture.layers()) {
+            let DeepRates { value_layer, value_weight, jet_layer, jet_neuron } = rates.shortcuts;
+            let is_written_out = layer.outputs <= WIDEST_WRITTEN_OUT;
+            for_value +=
+                if is_written_out { value_weight * layer.matrix().len() } else { value_layer };
+            for_jets += jet_layer + jet_neuron * layer.outputs;
+        }
         let for_self_test = rates.self_test + size_of::<T>() * surrogate.golden.concat().len();
 
         let held = outputs.iter().map(|output| {

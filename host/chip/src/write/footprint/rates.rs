@@ -21,7 +21,24 @@ pub struct Rates {
     pub copies_of_neurons: f64,
     /// The share of the operations whose results it keeps there longer than it must.
     pub share_of_ops: f64,
+    pub shortcuts: DeepRates,
 }
+
+/// The code that a network with shortcuts adds for its many narrow layers. It is fitted to eight of them, in `f32`.
+pub struct DeepRates {
+    pub value_layer: usize,
+    /// In its place, for each weight of a layer that the compiler writes out whole.
+    pub value_weight: usize,
+    pub jet_layer: usize,
+    pub jet_neuron: usize,
+}
+
+/// The widest such layer.
+pub const WIDEST_WRITTEN_OUT: usize = 9;
+const SHORTCUTS_IN_C: DeepRates =
+    DeepRates { value_layer: 0, value_weight: 0, jet_layer: 200, jet_neuron: 0 };
+const SHORTCUTS_IN_RUST: DeepRates =
+    DeepRates { value_layer: 300, value_weight: 26, jet_layer: 0, jet_neuron: 75 };
 
 pub const C_SINGLE: Rates = Rates {
     fixed_code: 600,
@@ -37,6 +54,7 @@ pub const C_SINGLE: Rates = Rates {
     trigonometry_stack: 20,
     copies_of_neurons: 1.37,
     share_of_ops: 0.05,
+    shortcuts: SHORTCUTS_IN_C,
 };
 
 pub const C_DOUBLE: Rates = Rates {
@@ -53,6 +71,7 @@ pub const C_DOUBLE: Rates = Rates {
     trigonometry_stack: 40,
     copies_of_neurons: 1.43,
     share_of_ops: 0.0,
+    shortcuts: SHORTCUTS_IN_C,
 };
 
 pub const RUST_SINGLE: Rates = Rates {
@@ -69,6 +88,7 @@ pub const RUST_SINGLE: Rates = Rates {
     trigonometry_stack: 25,
     copies_of_neurons: 2.29,
     share_of_ops: 0.0,
+    shortcuts: SHORTCUTS_IN_RUST,
 };
 
 pub const RUST_DOUBLE: Rates = Rates {
@@ -85,6 +105,7 @@ pub const RUST_DOUBLE: Rates = Rates {
     trigonometry_stack: 515,
     copies_of_neurons: 2.39,
     share_of_ops: 0.58,
+    shortcuts: SHORTCUTS_IN_RUST,
 };
 
 /// The code for a function from `micromath`.
@@ -100,9 +121,31 @@ pub struct Interpreter {
 }
 
 pub const INTERPRETER_SINGLE: Interpreter =
-    Interpreter { value_code: 35_900, jet_code: 33_300, jet_entry: 400 };
+    Interpreter { value_code: 37_900, jet_code: 36_600, jet_entry: 400 };
 pub const INTERPRETER_DOUBLE: Interpreter =
-    Interpreter { value_code: 51_000, jet_code: 50_000, jet_entry: 900 };
-pub const INTERPRETER_STACK: usize = 600;
+    Interpreter { value_code: 53_700, jet_code: 53_700, jet_entry: 900 };
+pub const INTERPRETER_STACK: usize = 750;
 /// The values that it holds beside its scratch.
 pub const INTERPRETER_VALUES: usize = 24;
+
+/// The instructions of a value in C, in `f32` with tanh. They are fitted to counts in QEMU for
+/// fifteen networks, with and without shortcuts, and are within 4% of each.
+pub struct Instructions {
+    pub fixed: f64,
+    pub op: f64,
+    /// For a term of a neuron's sum: written out, and in a loop.
+    pub unrolled_term: f64,
+    pub looped_term: f64,
+    pub hidden_neuron: f64,
+    /// For each value that a shortcut adds to the output.
+    pub shortcut_term: f64,
+}
+
+pub const C_INSTRUCTIONS: Instructions = Instructions {
+    fixed: 60.0,
+    op: 1.0,
+    unrolled_term: 3.18,
+    looped_term: 5.99,
+    hidden_neuron: 30.7,
+    shortcut_term: 4.28,
+};
