@@ -5,21 +5,32 @@ use crate::support::{Scratch, Table, path};
 /// Their full sizes are quick, so `--quick` judges them too.
 const ALWAYS_JUDGED: [&str; 2] = ["trial-kernel", "residual-kernel"];
 
-/// Asserts that a folder has the study's claims in `tests/claims.csv`, each with its status there.
+/// Each takes from ten minutes to an hour of one core.
+const LONGEST: [&str; 3] = ["diffusion-1d", "diffusion-2d", "diffusion-3d"];
+
+/// A study's claims, each with the status that it has at its full size.
+fn pinned(study: &str) -> Vec<[String; 2]> {
+    let rows = Table::read(path("tests/reference/claims.csv")).0.into_iter();
+    rows.filter(|row| row[0] == study).map(|row| [row[1].clone(), row[2].clone()]).collect()
+}
+
 #[track_caller]
 fn assert_claims(scratch: &Scratch, folder: &str, study: &str) {
     let found = scratch.table(&format!("{folder}/claims.csv"));
-    let found = Vec::from_iter(found.cells("claim").into_iter().zip(found.cells("status")));
-    let pinned = Table::read(path("tests/claims.csv"));
-    let pinned = pinned.0.iter().filter(|row| row[0] == study);
-    assert_eq!(found, Vec::from_iter(pinned.map(|row| (&*row[1], &*row[2]))), "{study}");
+    let found = found.cells("claim").into_iter().zip(found.cells("status"));
+    assert_eq!(pinned(study), Vec::from_iter(found.map(<[&str; 2]>::from)), "{study}");
+}
+
+fn studies() -> Vec<String> {
+    let list = Scratch::new().run(&["study"]).exits(0).stdout;
+    list.lines().filter_map(|line| line.split(' ').next().map(String::from)).collect()
 }
 
 #[test]
 fn every_study_runs_quickly_and_gives_the_same_files_in_shards() {
-    let list = Scratch::new().run(&["study"]).exits(0).stdout;
-    assert!(list.lines().count() >= 15);
-    for name in list.lines().filter_map(|line| line.split(' ').next()) {
+    let studies = studies();
+    assert!(studies.len() >= 18);
+    for name in studies.iter().map(String::as_str) {
         let scratch = Scratch::new();
         let study =
             |more: &[&str]| scratch.run(&[&["study", name, "--quick"], more].concat()).exits(0);
@@ -28,6 +39,7 @@ fn every_study_runs_quickly_and_gives_the_same_files_in_shards() {
             assert_claims(&scratch, "whole", name);
         } else {
             let claims = scratch.table("whole/claims.csv");
+            assert!(!pinned(name).is_empty(), "no claim of {name} is pinned");
             let mut statuses = claims.cells("status");
             statuses.dedup();
             assert_eq!(statuses, ["not-run"], "{name}");
@@ -42,6 +54,21 @@ fn every_study_runs_quickly_and_gives_the_same_files_in_shards() {
         study(&["--out", "shared", "--shard", "2/2", "--threads", "3"]);
         assert!(study(&["--out", "shared"]).stdout.contains(" 0 done now"), "{name}");
         assert_eq!(scratch.text("shared/run.json"), scratch.text("whole/run.json"), "{name}");
+    }
+}
+
+/// `HCPINN_STUDIES` names the ones to run, with spaces between. By default they are all but the longest.
+#[test]
+#[ignore = "takes minutes; `tests/run --slow` runs it"]
+fn at_full_size_every_claim_has_its_pinned_status() {
+    let names = match std::env::var("HCPINN_STUDIES") {
+        Ok(names) => names.split_whitespace().map(String::from).collect(),
+        Err(_) => Vec::from_iter(studies().into_iter().filter(|name| !LONGEST.contains(&&**name))),
+    };
+    for name in names {
+        let scratch = Scratch::new();
+        scratch.run_on_one_thread(&["study", &name, "--out", "out"]).exits(0);
+        assert_claims(&scratch, "out", &name);
     }
 }
 

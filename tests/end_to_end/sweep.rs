@@ -158,3 +158,35 @@ fn shards_under_gnu_parallel_merge_into_the_same_results() {
     assert!(sweep(&shared, &GRID).stdout.contains("0 done now, 8 found finished"));
     assert_eq!(shared.text("out/run.json"), whole.text("out/run.json"));
 }
+
+#[test]
+fn over_a_key_the_tables_have_the_median_and_the_quartiles() {
+    let scratch = Scratch::new();
+    let vary =
+        ["--vary", "training.seed=0..3", "--vary", "trial.b=(x + 0.5)*(1 - x),=\\input{a_b}%&"];
+    let brief = ["--set", "training.stages=[{optimizer='lm',steps=3}]", "--threads", "1"];
+    let over = |key: &str| sweep(&scratch, &[&vary[..], &brief, &["--over", key]].concat());
+    over("training.sed").exits(2).says("did you mean `training.seed`?");
+    over("training.seed").exits(0);
+
+    let runs = scratch.table("out/runs.csv");
+    let errors = runs.cells("relative_l2_error").into_iter().step_by(2);
+    let mut errors = Vec::from_iter(errors.map(|cell| cell.parse::<f64>().unwrap()));
+    errors.sort_by(f64::total_cmp);
+    let [a, b, c, d] = errors[..] else { panic!("{errors:?}") };
+    let table = scratch.table("out/table.csv");
+    for (name, expected) in
+        [("median", (b + c) / 2.0), ("q1", (a + 3.0 * b) / 4.0), ("q3", (3.0 * c + d) / 4.0)]
+    {
+        let found = table.numbers(&format!("relative_l2_error_{name}"));
+        assert!(
+            (found[0] / expected - 1.0).abs() < 1e-14 && found[1] == f64::INFINITY,
+            "{found:?}"
+        );
+    }
+    assert_eq!((table.cells("runs"), table.cells("failed")[1]), (vec!["4", "4"], "4"));
+    assert_eq!(table.cells("trial.b")[1], "'=\\input{a_b}%&");
+    let latex = scratch.text("out/table.tex");
+    assert!(latex.contains(r"=\textbackslash{}input\{a\_b\}\%\& & 4 & 4 & $\infty$"), "{latex}");
+    scratch.run(&["verify", "out"]).exits(0);
+}

@@ -25,6 +25,9 @@ pub struct Sweep {
     /// A key and its values, split on commas outside brackets and quotes; `0..9` is a range; repeatable
     #[arg(long, required = true, value_name = "KEY=V1,V2...")]
     vary: Vec<String>,
+    /// A varied key to take the median and the quartiles over, in table.csv and table.tex
+    #[arg(long, value_name = "KEY")]
+    over: Option<String>,
     /// Do only the I-th of N shares of the runs; a last call without this merges them
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -39,9 +42,16 @@ impl Sweep {
     pub(super) fn run(self) -> Result<Exit> {
         let case = Case::read(&self.problem, self.overrides)?;
         let out = self.output.folder(&case.name, "sweep");
-        let outcome =
-            study::sweep(&case, &self.vary, &out, self.shard, &Progress::start(self.output.quiet))?;
-        print_outcome(&self.output, outcome, &out, ("runs", "runs.csv"))
+        let outcome = study::sweep_over(
+            &case,
+            &self.vary,
+            self.over.as_deref(),
+            &out,
+            self.shard,
+            &Progress::start(self.output.quiet),
+        )?;
+        let main = if self.over.is_some() { ("table", "table.csv") } else { ("runs", "runs.csv") };
+        print_outcome(&self.output, outcome, &out, main)
     }
 }
 

@@ -104,7 +104,7 @@ impl Findings {
         let mut page = Page::new(&format!("study {}", study.name));
         page.paragraph("plain", &format!("{}. {}", study.about, self.setting));
         if !self.is_full_scale {
-            page.paragraph("note", "These sizes are smaller than the paper's, so no claim is judged. Leave out --quick for that.");
+            page.paragraph("note", "These sizes are smaller than the full ones, so no claim is judged. Leave out --quick for that.");
         }
         page.heading("Claims");
         page.table(&claims);

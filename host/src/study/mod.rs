@@ -3,10 +3,13 @@
 mod batch;
 mod claims;
 mod depth;
+mod experiments;
 mod findings;
 mod hard_constraint;
 mod images;
 mod lab;
+mod latex;
+mod over;
 mod solved;
 mod sweep;
 mod sweep_plots;
@@ -14,7 +17,7 @@ mod vary;
 
 pub use batch::Shard;
 pub use solved::{is_run, repeat_run};
-pub use sweep::sweep;
+pub use sweep::{sweep, sweep_over};
 
 use std::path::Path;
 use std::time::Instant;
@@ -62,6 +65,9 @@ pub const STUDIES: &[Study] = &[
     depth::spectrum::STUDY,
     depth::invariance::STUDY,
     depth::images::STUDY,
+    experiments::soft_constraints::STUDY,
+    experiments::deep_or_wide::STUDY,
+    experiments::tuned_boundary::STUDY,
 ];
 
 impl Study {

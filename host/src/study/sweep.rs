@@ -11,6 +11,7 @@ use hcpinn_solver::Observer;
 use serde_json::json;
 
 use super::batch::Batch;
+use super::over::{self, Quartiles};
 use super::solved::{self, Run, Solved};
 use super::sweep_plots::{self, Row};
 use super::vary::{self, Varied};
@@ -31,8 +32,20 @@ pub fn sweep(
     shard: Option<Shard>,
     observer: &dyn Observer,
 ) -> Result<Outcome> {
+    sweep_over(case, vary, None, out, shard, observer)
+}
+
+pub fn sweep_over(
+    case: &Case,
+    vary: &[String],
+    over: Option<&str>,
+    out: &Path,
+    shard: Option<Shard>,
+    observer: &dyn Observer,
+) -> Result<Outcome> {
     let started = Instant::now();
     let varied = vary::read_all(vary)?;
+    let over_index = over.map(|key| over::find(key, &varied)).transpose()?;
     let combinations = vary::combinations(&varied);
     let mut runs = combinations
         .iter()
@@ -43,7 +56,8 @@ pub fn sweep(
         runs[0].check()?;
     }
 
-    let mut batch = Batch::open(out, "sweep", &OUTPUTS, shard, observer)?;
+    let outputs = [&OUTPUTS[..], if over.is_some() { &over::FILES } else { &[] }].concat();
+    let mut batch = Batch::open(out, "sweep", &outputs, shard, observer)?;
     runs.iter().try_for_each(|run| run.case.copy_to(&mut batch.folder))?;
     let rows: Vec<Row> = match solved::solve_all(&batch, &mut runs) {
         Ok(results) => {
@@ -76,6 +90,24 @@ pub fn sweep(
 
     let mut page = Page::new(&format!("{}: sweep", case.name));
     page.facts(&counts.map(|(verdict, count)| (verdict, count.to_string())));
+    let mut printed = table.select(is_shown);
+    let mut settings = json!({ "vary": vary });
+    if let Some(index) = over_index {
+        let quartiles = Quartiles::new(&varied, index, &rows);
+        let table = quartiles.table();
+        let [csv, tex] = over::FILES;
+        folder.add(csv, crate::files::to_csv(&table))?;
+        folder.add(tex, quartiles.latex(is_shown))?;
+        printed = table.select(|column| {
+            let figure = column.rsplit_once('_').map_or(column, |(figure, _)| figure);
+            ["runs", "failed"].contains(&column)
+                || is_shown(column)
+                || (is_shown(figure) && figure != "kr_effective_rank")
+        });
+        page.heading(&format!("The median and the quartiles over {}", varied[index].key));
+        page.table(&printed);
+        settings["over"] = json!(over);
+    }
     sweep_plots::draw(&mut page, &varied, &rows, error);
     list_runs(
         &mut page,
@@ -85,10 +117,10 @@ pub fn sweep(
     folder.add("runs.csv", crate::files::to_csv(&table))?;
     folder.add("report.html", page.finish())?;
     let summary = folder.add_summary(summary, started)?;
-    folder.commit(case.settings(json!({ "vary": vary })))?;
+    folder.commit(case.settings(settings))?;
     Ok(Outcome {
         summary,
-        table: Some(table.select(is_shown)),
+        table: Some(printed),
         tally,
         warnings: other_runs(out, &rows).into_iter().chain(other_version(&rows)).collect(),
     })

@@ -3,7 +3,7 @@
 pub mod gaussian;
 pub mod images;
 pub mod invariance;
-mod over_seeds;
+pub mod over_seeds;
 pub mod sine;
 pub mod spectrum;
 

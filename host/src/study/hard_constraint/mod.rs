@@ -8,6 +8,6 @@ mod exponents;
 pub mod layers;
 pub mod residual_kernel;
 pub mod seeds;
-mod setting;
+pub mod setting;
 pub mod trial_kernel;
 pub mod widths;
