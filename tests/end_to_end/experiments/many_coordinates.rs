@@ -88,6 +88,8 @@ fn balls_of_ten_and_twelve_converge() {
 fn too_many_inputs_are_refused() {
     let scratch = Scratch::new();
     scratch.refuses(&problem(13, "u = 1", "1", ""), "at most 12 coordinates");
+    let peak = problem(7, "u = 1", "1", "[outputs]\npeak = 'maximum(u)'");
+    scratch.refuses(&peak, "more than 6 coordinates at once");
     let ranges = format!("parameters = {{ {},", each(5, ", ", |x| format!("k{x} = [0, 1]")));
     let text = problem(12, "u = 1", "1", "").replace("parameters = {", &ranges);
     scratch.refuses(&text, "at most 16 coordinates and ranges together");

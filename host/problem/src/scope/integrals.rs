@@ -9,6 +9,8 @@ use crate::format::exact;
 
 /// Each further one multiplies the points by twenty or more.
 const MOST_NESTED: usize = 4;
+/// A search samples a grid, so each further axis multiplies its points by five.
+const MOST_SEARCHED: usize = 6;
 
 impl Scope {
     /// The integral over space, or over time where that is the only coordinate.
@@ -173,6 +175,12 @@ impl Scope {
                     .error("there is no space to search")
                     .help("for the largest value in time, write `maximum(E, t)`"),
             });
+        }
+        if reduction == Reduction::Largest && self.space().count() > MOST_SEARCHED {
+            let message = format!("this searches more than {MOST_SEARCHED} coordinates at once");
+            return Err(place
+                .error(message)
+                .help("name a point with `at`, or give `eval --at` some points to compare"));
         }
         let space = Space { scope: self, domain, reduction };
         let reduced = space.reduced(body, location, place)?;
