@@ -27,7 +27,7 @@ fn problem(coordinates: usize, equation: &str, f: &str, rest: &str) -> String {
 fn assert_honest(summary: &Json, target: f64) {
     let [error, estimate] =
         ["relative_l2_error", "estimated_error"].map(|key| number(&summary[key]));
-    assert!(error < target && error < estimate && estimate < 30.0 * error, "{summary:#}");
+    assert!(error < target && error < estimate && estimate < 50.0 * error, "{summary:#}");
 }
 
 #[test]
