@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use hcpinn_core::{Math, Mlp};
+use hcpinn_core::Math;
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::expr::Interval;
 use hcpinn_problem::{Precision, Problem, sampling};
@@ -63,11 +63,7 @@ impl Model {
         let has_errors_over_sizes = metadata.has_errors_over_sizes();
         let mut model = metadata.into_model(tensors)?;
         for unknown in model.networks() {
-            let network = Mlp::new(
-                &unknown.architecture.sizes,
-                &unknown.weights,
-                unknown.architecture.activation,
-            );
+            let network = unknown.architecture.with_weights(&unknown.weights);
             network
                 .and_then(|network| hcpinn_core::Trial::new(unknown.trial.tape()?, network))
                 .map_err(|cause| damaged(name, cause))?;

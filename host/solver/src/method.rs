@@ -19,6 +19,7 @@ pub enum Method {
 /// What made a model, in the words of summary.json.
 pub fn method_name(model: &Model) -> &'static str {
     match model.kind {
+        Kind::Networks { .. } if model.problem.has_soft_constraints() => "soft-constrained network",
         Kind::Networks { .. } => "hard-constrained network",
         Kind::Signals { ref dynamics, .. } if dynamics.is_projected => REDUCED,
         Kind::Device(ref device) if device.reduced.blocks[0].is_a_field => REDUCED,

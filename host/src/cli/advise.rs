@@ -32,7 +32,7 @@ impl Advise {
         let case = Case::read(&self.problem, self.overrides)?;
         let out = self.output.folder(&case.name, "advise");
         let (summary, advice) =
-            advise::run_with(&case, self.seeds.into(), &out, &Progress::start(self.output.quiet))?;
+            advise::run(&case, self.seeds.into(), &out, &Progress::start(self.output.quiet))?;
 
         let ranking = Table::of(&advice.candidates)
             .count("rank", 1)

@@ -42,7 +42,7 @@ impl Sweep {
     pub(super) fn run(self) -> Result<Exit> {
         let case = Case::read(&self.problem, self.overrides)?;
         let out = self.output.folder(&case.name, "sweep");
-        let outcome = study::sweep_over(
+        let outcome = study::sweep(
             &case,
             &self.vary,
             self.over.as_deref(),

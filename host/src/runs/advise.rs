@@ -15,13 +15,8 @@ use crate::report::advise_report;
 
 const OUTPUTS: [&str; 3] = ["candidates.csv", "summary.json", "report.html"];
 
-/// With the default number of seeds.
-pub fn run(case: &Case, out: &Path, observer: &dyn Observer) -> Result<(Json, Advice)> {
-    run_with(case, 4, out, observer)
-}
-
 /// Returns the summary too.
-pub fn run_with(
+pub fn run(
     case: &Case,
     seeds: usize,
     out: &Path,

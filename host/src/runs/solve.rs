@@ -7,7 +7,7 @@ use hcpinn_core::Math;
 use hcpinn_model::{Columns, VerdictWords};
 use hcpinn_problem::error::Result;
 use hcpinn_problem::format::name_of;
-use hcpinn_problem::{ACTIVATIONS, Domain, Init, Inputs, MOST_INPUTS, Precision, sampling};
+use hcpinn_problem::{ACTIVATIONS, Domain, Init, Inputs, Precision, sampling};
 use hcpinn_solver::trial::Trial;
 use hcpinn_solver::{Measure, Observer, Results, Solution};
 use serde_json::{Map, Value as Json, json};
@@ -21,7 +21,9 @@ use crate::report::{HeldCourses, solve_report, table_of_designs};
 pub const OUTPUTS: [&str; 5] =
     [MODEL, "solution.csv", "history.csv", "summary.json", "report.html"];
 /// The points along each axis of solution.csv, by the number of inputs.
-const GRID: [usize; MOST_INPUTS] = [1001, 101, 21, 11, 6, 5, 4, 3, 3, 3, 2, 2];
+const GRID: [usize; 12] = [1001, 101, 21, 11, 6, 5, 4, 3, 3, 3, 2, 2];
+/// With more inputs, or many coordinates, a grid would lie on the boundary, so it has this many points inside.
+const SCATTERED_POINTS: usize = 1024;
 
 /// Solves, and writes every file whatever the verdict. Returns the summary too.
 pub fn run(case: &Case, out: &Path, observer: &dyn Observer) -> Result<(Json, Solution, Placed)> {
@@ -153,7 +155,10 @@ fn add_results(summary: &mut Json, results: &Results) {
 fn solution_table(columns: &Columns<f64>, domain: &Domain, unknowns: &[String]) -> Vec<u8> {
     let mut table =
         files::header(domain.names().into_iter().chain(unknowns.iter().map(String::as_str)));
-    for points in sampling::closed_grid(domain, GRID[domain.dimension() - 1]) {
+    let per_axis = GRID.get(domain.dimension() - 1).filter(|_| !domain.has_many_coordinates());
+    let scattered = per_axis.is_none().then(|| sampling::held_out(domain, SCATTERED_POINTS));
+    let grid = per_axis.into_iter().flat_map(|&per_axis| sampling::closed_grid(domain, per_axis));
+    for points in grid.chain(scattered) {
         table.extend(files::rows(&points, &columns.evaluate(&points)));
     }
     table
@@ -172,7 +177,7 @@ fn resolved_settings(solution: &Solution) -> Json {
     let stages = course.history[1..]
         .chunk_by(|a, b| (a.method, a.points, a.weights) == (b.method, b.points, b.weights));
     let stages = stages.map(|steps| json!({ "optimizer": steps[0].method.map(|method| method.name()), "steps": steps.len() }));
-    json!({
+    let mut settings = json!({
         "hidden": networks.hidden(),
         "activation": name_of(network.activation, ACTIVATIONS),
         "inputs": name_of(network.inputs, Inputs::NAMES),
@@ -184,5 +189,9 @@ fn resolved_settings(solution: &Solution) -> Json {
         "tolerance": training.tolerance,
         "adapt": training.adapt,
         "stages": stages.collect::<Vec<_>>(),
-    })
+    });
+    if let Some(spacing) = networks.spacing() {
+        settings["spacing"] = spacing.into();
+    }
+    settings
 }

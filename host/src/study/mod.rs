@@ -17,7 +17,7 @@ mod vary;
 
 pub use batch::Shard;
 pub use solved::{is_run, repeat_run};
-pub use sweep::{sweep, sweep_over};
+pub use sweep::sweep;
 
 use std::path::Path;
 use std::time::Instant;

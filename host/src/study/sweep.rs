@@ -28,16 +28,6 @@ const LISTED_COLUMNS: [&str; 3] = ["run", "iterations", "reason"];
 pub fn sweep(
     case: &Case,
     vary: &[String],
-    out: &Path,
-    shard: Option<Shard>,
-    observer: &dyn Observer,
-) -> Result<Outcome> {
-    sweep_over(case, vary, None, out, shard, observer)
-}
-
-pub fn sweep_over(
-    case: &Case,
-    vary: &[String],
     over: Option<&str>,
     out: &Path,
     shard: Option<Shard>,

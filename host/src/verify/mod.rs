@@ -126,10 +126,15 @@ impl Recorded {
             "solve" => runs::solve::run(&case(inputs)?, out, observer).map(drop),
             "kernel" => runs::kernel::run(&case(inputs)?, field(&settings["rate"])?, out, &NoCache)
                 .map(drop),
-            "advise" => runs::advise::run(&case(inputs)?, out, observer).map(drop),
+            "advise" => {
+                // An earlier release took one seed, and did not say so.
+                let seeds = field::<Option<usize>>(&settings["seeds"])?.unwrap_or(1);
+                runs::advise::run(&case(inputs)?, seeds, out, observer).map(drop)
+            }
             "sweep" => study::sweep(
                 &case(inputs)?,
                 &field::<Vec<_>>(&settings["vary"])?,
+                field::<Option<String>>(&settings["over"])?.as_deref(),
                 out,
                 None,
                 observer,

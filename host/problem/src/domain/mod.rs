@@ -34,9 +34,10 @@ use crate::expr::{Derivative, Expr, Geometry, Graph, Interval, Leaf};
 use crate::format;
 use crate::points::Points;
 
-pub(crate) const MOST_COORDINATES: usize = 6;
-pub(crate) const MOST_RANGED: usize = 6;
-pub const MOST_INPUTS: usize = MOST_COORDINATES + MOST_RANGED;
+pub(crate) const MOST_COORDINATES: usize = 12;
+pub(crate) const MOST_RANGED: usize = 12;
+/// Both together. A derivative counts its orders along so many axes, and the box's corners are still few enough to visit.
+pub const MOST_INPUTS: usize = 16;
 const FEW_COORDINATES: usize = 6;
 /// How far outside a shape a point on its boundary may be, beside the box: if it was computed, and if it was typed.
 const COMPUTED_SLACK: f64 = 1e-12;

@@ -7,6 +7,7 @@ use super::regions::{self, Property};
 use super::{domain, tables, time_alone};
 use crate::document::inputs::{SIGNAL, TRACKED, coordinates, ranged, varying_range};
 use crate::document::{Kind, Table, Value};
+use crate::domain::MOST_INPUTS;
 use crate::error::{Result, Text};
 use crate::expr::{Graph, Leaf, is_name};
 use crate::problem::{EIGENVALUE, Fitted, MOST_UNKNOWNS, Modes, UnknownFunction};
@@ -127,9 +128,20 @@ fn new_scope(top: Table, properties: &[Property]) -> Result<Scope> {
     let names = |entries: &[&(Text, Value)]| {
         Vec::from_iter(entries.iter().map(|(name, _)| name.value.clone()))
     };
+    let ranged = ranged(parameters)?;
+    if let Some((extra, _)) = ranged.get(MOST_INPUTS - coordinates.len()) {
+        let message =
+            format!("a problem has at most {MOST_INPUTS} coordinates and ranges together");
+        let label =
+            format!("there are {} coordinates, and {} ranges", coordinates.len(), ranged.len());
+        return Err(extra
+            .error(message)
+            .label(label)
+            .help("give some of the ranges one value each"));
+    }
     let mut scope = Scope::new(
         names(&coordinates),
-        names(&ranged(parameters)?),
+        names(&ranged),
         unknowns.iter().map(|name| name.value.clone()).collect(),
         domain::geometry(top.table("domain")?)?,
     );

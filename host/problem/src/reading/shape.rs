@@ -12,6 +12,8 @@ use crate::scope::{Clause, Scope};
 const MOST_CURVES: usize = 64;
 /// How many points of the box look for the shape, and how many of them must find it.
 const PROBES: usize = 1 << 14;
+/// A ball of twelve coordinates fills a 3,000th of its box, so with many coordinates there are this many times more.
+const MORE_PROBES: usize = 16;
 const FEWEST_INSIDE: usize = 16;
 const MOST_VERTICES: usize = 100;
 
@@ -100,9 +102,10 @@ impl Shape {
             return Ok(None);
         }
         shape.add_axes_of_borders(graph, the_box);
-        let probes = sampling::in_box(the_box, PROBES);
+        let times = if the_box.has_many_coordinates() { MORE_PROBES } else { 1 };
+        let probes = sampling::in_box(the_box, times * PROBES);
         let found = shape.depths(&probes).into_iter().filter(|&depth| depth > TOUCHING).count();
-        shape.filled = filled(found, key)?;
+        shape.filled = filled(found, probes.count(), key)?;
         shape.keep_what_bounds(the_box, &probes.first(PROBES / 8));
         Ok(Some(shape))
     }
@@ -120,7 +123,7 @@ impl Shape {
         let composite = Composite::new(surfaces.clone(), regions.solid.clone(), the_box);
         let mut shape = Self::of_polygon(surfaces.polygon.clone(), key, graph, the_box);
         let found = composite.volume.probed(surfaces, PROBES / 4).count();
-        shape.filled = composite.volume.share() * filled(4 * found, key)?;
+        shape.filled = composite.volume.share() * filled(4 * found, PROBES, key)?;
         shape.axes = composite.volume.axes.clone();
         shape.add_axes_of_borders(graph, the_box);
         shape.faces = composite.faces.iter().map(|kept| kept.0).collect();
@@ -141,14 +144,14 @@ impl Shape {
 }
 
 /// The share of the probes that found the shape.
-fn filled(found: usize, key: &Place) -> Result<f64> {
+fn filled(found: usize, probes: usize, key: &Place) -> Result<f64> {
     if found < FEWEST_INSIDE {
         let error =
             key.error(if found == 0 { "the shape is empty" } else { "the shape is almost empty" });
-        return Err(error.label("less than a thousandth of the box is inside it")
+        return Err(error.label(if probes > PROBES { "less than a 16,000th of the box is inside it" } else { "less than a thousandth of the box is inside it" })
             .help("every inequality must hold at once: check their signs, and fit the ranges closely round the shape"));
     }
-    Ok(found as f64 / PROBES as f64)
+    Ok(found as f64 / probes as f64)
 }
 
 fn read_polygon(value: &Value, scope: &Scope, the_box: &Domain) -> Result<Polygon> {
