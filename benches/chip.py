@@ -30,6 +30,7 @@ import emlearn.net
 import numpy as np
 import scipy.signal
 from chip_peers import ONE, Array, Function
+from pymor.core.logger import set_log_levels
 from pymor.models.iosys import LTIModel
 from pymor.reductors.bt import BTReductor
 
@@ -257,7 +258,7 @@ def fan_cell() -> Iterator[Program]:
     device = "tests/reference/devices/fan_cell"
     yield (ours := device_export(device, 5))
     ladders = []
-    for substeps, at_each_node in itertools.product([1, 2, 3, 4, 6], [False, True]):
+    for substeps, at_each_node in itertools.product([1, 2, 3, 4, 6, 9, 14], [False, True]):
         for nodes in [6, 8, 10, 12, 15, 18, 22, 27, 33, 40]:
             source = chip_ladders.fan_cell(nodes, substeps, at_each_node)
             sources = written(f"ladder{len(ladders)}.c", source)
@@ -266,7 +267,8 @@ def fan_cell() -> Iterator[Program]:
                 name = f"ladder, {nodes} nodes, {substeps} substeps"
                 ladders.append(Program(name, sources, ours.points, STEP, error))
                 break
-    yield min(ladders, key=lambda ladder: cost(ladder, CORES[0])[0])
+    none = Program("no ladder is as close", [], ours.points)
+    yield min(ladders, key=lambda ladder: cost(ladder, CORES[0])[0], default=none)
 
 
 def power_module() -> Iterator[Program]:
@@ -292,7 +294,8 @@ def watched_cell() -> Iterator[Program]:
 def states_by_pymor(error: float) -> Program:
     """The fewest with which its balanced truncation of a fine ladder is as close on the cell's log."""
     log, answer = table("examples/cell.csv"), table("tests/reference/answers/cell.csv")
-    reductor = BTReductor(LTIModel.from_matrices(*chip_ladders.linear_cell(600)))
+    set_log_levels({"pymor": "ERROR"})
+    reductor = BTReductor(LTIModel.from_matrices(*chip_ladders.linear_cell(800)))
     for states in range(1, 30):
         a, b, c, *_ = reductor.reduce(states, projection="sr").to_abcde_matrices()
         system = (a, b, c, np.zeros((2, 2)))
@@ -310,12 +313,12 @@ def cell() -> Iterator[Program]:
         points = (signals * scales).astype(np.int32) if scales else signals.astype(np.float32)
         name = f"a step, {summary['states']} states, {precision}"
         yield Program(name, ["c/model.c"], points, STEP, summary["error"])
-    flags = ["--step", 5, "--precision", "f64", "--max-error", 1e-4]
+    flags = ["--step", 5, "--precision", "f64", "--max-error", 1e-3]
     states = export("examples/cell.toml", "c", *flags)["states"]
     printed = run(HCPINN, "eval", solved("examples/cell.toml"), "--signals", ROOT / "examples/cell.csv", *flags)
     found = np.loadtxt(printed.stdout.splitlines(), delimiter=",", skiprows=1)
     error = np.abs(found - table("tests/reference/answers/cell.csv")).max()
-    yield Program(f"for 1e-4, {states} states; in kelvin on its log", [], signals, error=error)
+    yield Program(f"for 1e-3, {states} states; in kelvin on its log", [], signals, error=error)
     yield states_by_pymor(error)
 
 

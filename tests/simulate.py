@@ -5,6 +5,7 @@ Usage: simulate.py FILE LOG. It prints the outputs at each row, as CSV.
 
 import json
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -43,5 +44,6 @@ def by_fmpy(path, log, gap):
 
 path, log = Path(sys.argv[1]), np.genfromtxt(sys.argv[2], delimiter=",", names=True)
 follow = by_fmpy if path.suffix == ".fmu" else by_control
-names, rows = follow(path, log, log["t"][1] - log["t"][0])
+with redirect_stdout(sys.stderr):
+    names, rows = follow(path, log, log["t"][1] - log["t"][0])
 np.savetxt(sys.stdout, rows, delimiter=",", header=",".join(names), comments="")

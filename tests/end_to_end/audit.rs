@@ -413,3 +413,12 @@ fn a_slope_in_a_thin_layer_far_from_the_origin_is_judged_by_its_own_tile() {
     assert_outputs(&summary, &[("slope", 1500.0)], 1e-5);
     assert!(number(&summary["output_errors"]["slope"]) > 5e-7, "{summary:#}");
 }
+
+#[test]
+fn one_network_on_a_line_fails_where_the_fluxes_do_not_balance_the_sources() {
+    let text = "equation = 'u_xx = x^2 - 0.33'\ndomain.x = [0, 1]\ntraining.stages = [{ optimizer = 'lm', steps = 60 }]
+        conditions = { boundary = 'u_n = 0', 'x = 0.5' = 'u = 0' }";
+    assert_fails(&Scratch::new().solve_text(text, &[]), "do not balance");
+    let balanced = Scratch::new().solve_text(&text.replace("0.33", "1/3"), &[]);
+    assert_eq!(balanced["verdict"], "converged");
+}

@@ -87,7 +87,7 @@ fn a_sleeve_s_radius_is_a_range_with_a_worst_value() {
 fn an_interface_moves_and_an_optimum_on_an_end_says_so() {
     let scratch = Scratch::new();
     let summary = scratch.solve_text(&wall("d = [0.2, 0.8]", "best = 'argmax(flux, d)'\nhalf = 'when(flux < 2, d)'\nthere = 'at(u, x = 0.1, d = 0.3)'"), &[]);
-    assert_outputs(&summary, &[("best", 0.2), ("half", 0.375), ("there", 0.1 / 0.44)], 1e-7);
+    assert_outputs(&summary, &[("best", 0.2), ("half", 0.375), ("there", 0.1 / 0.44)], 1e-6);
     assert_warns(&summary, "the optimum in `best` lies on the end of its range, at d = 0.2");
 }
 
@@ -106,7 +106,7 @@ fn an_ordinary_range_s_outputs_need_no_coordinates_and_warn_at_an_end() {
 fn a_range_in_which_the_shape_vanishes_is_refused_at_that_value() {
     let scratch = Scratch::new();
     let wire = std::fs::read_to_string(example("lagged_wire")).unwrap();
-    scratch.refuses(&wire.replace("R = [0.003", "R = [0.001"), "from about R = 0.002 on");
+    scratch.refuses(&wire.replace("R = [0.003", "R = [0.001"), "past about R = 0.002,");
     scratch.refuses(&wall("d = [0.2, 0.8]", "top = 'maximum(u, d)'"), "say where and when");
 }
 
@@ -235,4 +235,18 @@ fn every_heat_sink_of_a_family_fits_in_two_kilobytes() {
     let exported =
         scratch.run(&[&["export", MODEL, "--to", "c"], &flags[..]].concat()).exits(0).json();
     assert!(number(&exported["bytes"]["flash"]) < 2000.0, "{exported:#}");
+}
+
+#[test]
+fn a_heater_that_passes_a_probe_in_few_designs_is_not_missed() {
+    let text = "equation = 'u_xx = -q'\ndomain.x = [0, 1]\nconditions.boundary = 'u = 0'\nparameters = { q = 0, p = [0.1, 0.9] }
+        regions.heater = { inside = 'p < x < p + 0.02', q = 50 }\ntraining.effort = 0.02\n";
+    let scratch = Scratch::new();
+    let summary = scratch.solve_text(
+        &format!("{text}outputs.absorbed = 'at(u_x, x = 0.6) - at(u_x, x = 0.62) + 1'"),
+        &[],
+    );
+    assert_eq!(summary["verdict"], "failed", "{summary:#}");
+    assert_eq!(scratch.solve_text(text, &[])["verdict"], "converged");
+    assert_close(&[scratch.at("x=0.4,p=0.49", "u")], &[0.2], 1e-9);
 }

@@ -275,3 +275,31 @@ fn the_power_module_meets_its_targets() {
 fn the_cell_on_a_cold_plate_meets_its_target() {
     assert_targets("cold_plate", "5", [0.01, 0.01], [2500, 6000]);
 }
+
+#[test]
+fn a_source_that_acts_in_a_narrow_window_of_a_signal_is_followed() {
+    let scratch = solved(
+        "equation = 'u_t = u_xx + 1 + if(0.61 < f and f < 0.62, 100, 0)*cos(3*pi*x)'\ndomain = { x = [0, 1], t = [0, 1] }
+        conditions = { 't = 0' = 'u = 0', boundary = 'u_n = 0' }\nparameters.f = { signal = [0, 1] }\noutputs.end = 'at(u, x = 0)'",
+    );
+    let rate = 9.0 * std::f64::consts::PI * std::f64::consts::PI;
+    let expected = [0.0, 0.01 + 100.0 * (1.0 - exp(-0.01 * rate)) / rate];
+    assert_close(&follow(&scratch, "t,f\n0,0.615\n0.01,0\n", &[]).numbers("end"), &expected, 1e-4);
+}
+
+/// Settled, it is a parabola whose top moves with the signal.
+#[test]
+fn a_peak_that_moves_along_a_line_is_found() {
+    let scratch = Scratch::new();
+    let text = "equation = 'u_t = u_xx + 8'\ndomain = { x = [0, 1], t = [0, 2] }\nparameters.air = { signal = [0, 3] }\noutputs.peak = 'maximum(u)'
+        conditions = { 't = 0' = 'u = 0', 'x = 0' = 'u = 0', 'x = 1' = 'u_x = 4*(air - u)' }\ntraining.tolerance = 1e-3";
+    let summary = scratch.solve_text(text, &[]);
+    let slope = (24.0 + 4.0 * 1.3) / 5.0;
+    let error = (follow(&scratch, "t,air\n0,1.3\n9,0\n", &[]).numbers("peak")[1]
+        - slope * slope / 16.0)
+        .abs();
+    assert!(
+        summary["verdict"] != "failed" && error < number(&summary["output_errors"]["peak"]),
+        "{error}: {summary:#}"
+    );
+}

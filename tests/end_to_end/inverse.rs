@@ -142,3 +142,12 @@ fn wrong_data_is_refused_with_its_line() {
         scratch.run(&["solve", "p.toml"]).exits(2).says(line).says(words);
     }
 }
+
+#[test]
+fn one_network_s_outputs_carry_the_scatter_of_the_data() {
+    let summary = decay()
+        .solve_text(&format!("{DECAY}\noutputs.first = 'at(u, t = 0)'"), &["network.hidden=[12]"]);
+    let share = number(&summary["output_errors"]["first"])
+        / number(&summary["fitted"]["b"]["standard_error"]);
+    assert!((0.9..3.0).contains(&share), "{summary:#}");
+}

@@ -160,3 +160,23 @@ fn models_in_time_in_format_6_give_the_same_bits() {
         assert_eq!(printed.exits(0).stdout, std::fs::read_to_string(values).unwrap());
     }
 }
+
+/// A device's steps in time may change, within their tolerance.
+#[test]
+fn a_device_and_many_designs_in_format_7_give_their_values() {
+    let log = fixture("model-7/device.log.csv");
+    let cases: [(&str, &[&str], f64); 2] = [
+        ("device", &["--signals", &log], 1e-6),
+        ("designs", &["--grid", "4", "--column", "heat", "--column", "best"], 0.0),
+    ];
+    for (name, flags, tolerance) in cases {
+        let [model, values] =
+            ["safetensors", "csv"].map(|end| fixture(&format!("model-7/{name}.{end}")));
+        let found = Scratch::new().run(&[&["eval", &model], flags].concat()).table();
+        crate::support::assert_close(
+            &found.entries(),
+            &crate::support::Table::read(values).entries(),
+            tolerance,
+        );
+    }
+}

@@ -3,7 +3,7 @@
 use hcpinn_core::Math;
 use hcpinn_model::{Assessment, Columns, Model, error_scale};
 use hcpinn_problem::error::{Error, Result};
-use hcpinn_problem::expr::{Expr, Interval, Program};
+use hcpinn_problem::expr::{Expr, Interval, Over, Program};
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Axis, sampling};
@@ -117,7 +117,7 @@ impl<'a> Reference<'a> {
         })
     }
 
-    /// So many points, or fewer where each costs an integral over an area.
+    /// So many points, or fewer where each costs an integral or a scan.
     pub fn affordable(&self, count: usize) -> usize {
         affordable(self.model, &self.roots, count)
     }
@@ -288,7 +288,10 @@ fn fewest_entries(bends: &[Vec<f64>]) -> f64 {
 
 fn affordable(model: &Model, roots: &[Expr], count: usize) -> usize {
     let nesting = roots.iter().map(|&root| model.problem.graph().nesting(root)).max().unwrap_or(0);
-    (count / [1, 4, 40, 200][nesting.min(3)]).max(8)
+    let graph = model.problem.graph();
+    let scans =
+        graph.nonlocals_in(roots).iter().any(|found| matches!(found.1.over, Over::Scan(..)));
+    (count / [1, 4, 40, 200][nesting.min(3)] / if scans { 20 } else { 1 }).max(8)
 }
 
 fn size(values: Interval) -> f64 {

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use crate::dense::difference;
 use crate::equations::Equations;
 use crate::stepping::Stepping;
+use crate::windows;
 
 /// By the coordinates of space: the share of the range of time that the briefest lag takes.
 const BRIEFEST: [f64; 4] = [1e-5, 1e-5, 2e-4, 5e-4];
@@ -32,6 +33,8 @@ pub struct Ranges {
     /// The signals come first. The others keep their values through a course.
     pub inputs: Vec<Interval>,
     pub signals: usize,
+    /// For each signal and tracked value, some values that must be tried.
+    pub windows: Vec<Vec<f64>>,
     /// The longest time for which the signals are held, and the shortest. Each is a multiple of that.
     pub span: f64,
     pub briefest: f64,
@@ -114,7 +117,7 @@ impl Drawing<'_> {
     }
 
     fn draw(&mut self, first: &[f64], random: &mut Random) -> Option<()> {
-        let Ranges { inputs: ranges, signals, span, briefest } = self.ranges;
+        let Ranges { inputs: ranges, signals, span, briefest, .. } = self.ranges;
         let start = self.stepping.state.clone();
         self.hold(first, *span)?;
         let travelled = |moment: &Moment| norm(&difference(&moment.state, &start));
@@ -153,6 +156,7 @@ impl Drawing<'_> {
                     _ => range.middle() + random.within(range.width() / 2.0),
                 };
             }
+            self.ranges.visit_windows(&mut inputs[..*signals], random);
             self.hold(&inputs, if jump < SWINGS { half_period } else { time(random) })?;
         }
         Some(())
@@ -173,6 +177,9 @@ impl Ranges {
                 .chain(fitted.iter().copied())
                 .collect(),
             signals: signals.len(),
+            windows: (problem.domain.coordinates()..problem.domain.dimension())
+                .map(|input| windows::along(problem, input))
+                .collect(),
             span,
             briefest: span * BRIEFEST[space.min(3)],
         }
@@ -188,6 +195,14 @@ impl Ranges {
 
     pub fn middles(&self) -> Vec<f64> {
         self.inputs.iter().map(|range| range.middle()).collect()
+    }
+
+    /// A third of the time, for each input that has any.
+    fn visit_windows(&self, inputs: &mut [f64], random: &mut Random) {
+        for (input, values) in inputs.iter_mut().zip(&self.windows).filter(|it| !it.1.is_empty()) {
+            let at = (1.5 + random.within(1.5)) * values.len() as f64;
+            *input = values.get(at as usize).copied().unwrap_or(*input);
+        }
     }
 
     /// Each is the same whenever it has the same number.
@@ -209,7 +224,8 @@ impl Ranges {
                 };
                 if is_high { range.high } else { range.low }
             };
-            let first = Vec::from_iter(self.inputs.iter().enumerate().map(end));
+            let mut first = Vec::from_iter(self.inputs.iter().enumerate().map(end));
+            self.visit_windows(&mut first, &mut random);
             let stepping = Stepping::new(equations, &first, tolerance);
             let limits = &equations.reduced.limits;
             let mut drawing = Drawing { ranges: self, limits, stepping, course: Course::default() };

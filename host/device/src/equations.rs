@@ -61,6 +61,8 @@ pub struct Equations {
     /// The terms' factors, and then the slope of one factor by one reading for each of the pairs.
     slopes: Program,
     pairs: Vec<(usize, usize)>,
+    /// For each reading, whether a factor holds it. A maximum has many that none does.
+    is_in_a_factor: Vec<bool>,
     starts: Program,
     /// What the limits bound, and then what is observed.
     watched: Program,
@@ -138,6 +140,9 @@ impl Equations {
             watched: graph.compile(&[parts.bounded, parts.observed].concat(), &variables),
             levels: (graph.compile(&[&levels[..], &pieces].concat(), &variables), levels.len()),
             is_linear,
+            is_in_a_factor: (0..reduced.readings.len())
+                .map(|at| pairs.iter().any(|pair| pair.1 == at))
+                .collect(),
             pairs,
             reduced,
         }
@@ -146,6 +151,18 @@ impl Equations {
     /// The inputs, and then the readings.
     pub fn variables(&self, inputs: &[f64], state: &[f64], rate: &[f64]) -> Vec<f64> {
         variables(&self.reduced.readings, inputs, state, rate)
+    }
+
+    /// The same, with zero for each reading that no factor holds.
+    fn of_the_factors(&self, inputs: &[f64], state: &[f64], rate: &[f64]) -> Vec<f64> {
+        let read = |(it, &is_held): (&Reading, &bool)| {
+            if is_held { dot(&it.weights, if it.is_of_rates { rate } else { state }) } else { 0.0 }
+        };
+        inputs
+            .iter()
+            .copied()
+            .chain(self.reduced.readings.iter().zip(&self.is_in_a_factor).map(read))
+            .collect()
     }
 
     pub fn start(&self, inputs: &[f64]) -> Vec<f64> {
@@ -166,7 +183,7 @@ impl Equations {
 
     pub fn residual(&self, inputs: &[f64], state: &[f64], rate: &[f64]) -> Vec<f64> {
         let Reduced { terms, loads, .. } = &self.reduced;
-        let factors = self.factors(&self.variables(inputs, state, rate));
+        let factors = self.factors(&self.of_the_factors(inputs, state, rate));
         let mut sums = vec![0.0; state.len()];
         for (term, factor) in terms.iter().zip(&factors) {
             let vector = if term.is_of_rates { rate } else { state };
@@ -182,7 +199,7 @@ impl Equations {
     /// The residual's, by the states and by their rates.
     pub fn slopes(&self, inputs: &[f64], state: &[f64], rate: &[f64]) -> [Rows; 2] {
         let Reduced { terms, loads, readings, .. } = &self.reduced;
-        let found = run(&self.slopes, &self.variables(inputs, state, rate));
+        let found = run(&self.slopes, &self.of_the_factors(inputs, state, rate));
         let mut both = [(); 2].map(|()| vec![vec![0.0; state.len()]; state.len()]);
         for (term, &factor) in terms.iter().zip(&found) {
             add_rows(&mut both[usize::from(term.is_of_rates)], factor, &term.rows);
@@ -226,7 +243,8 @@ impl Equations {
         const WORK_AN_OPERATION: usize = 25;
         let Reduced { terms, loads, readings, .. } = &self.reduced;
         let states = self.reduced.states() + 8;
-        let products = states * (states * (terms.len() + 1) + loads.len() + readings.len());
+        let products = states
+            * (states * (terms.len() + 1) + loads.len() + self.pairs.len().min(readings.len()));
         (2 * products + WORK_AN_OPERATION * self.factors.ops.len()) as f64
     }
 }

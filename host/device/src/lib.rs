@@ -7,7 +7,7 @@
 //! | `dense`, `cubature` | Small matrices, and the few points that integrate as well as many |
 //! | `equations` | A reduced model, compiled |
 //! | `stepping` | Implicit steps with error control |
-//! | `courses` | Made-up signals, to train and to test on |
+//! | `windows`, `courses` | Made-up signals, to train and to test on |
 //! | `reduction` | From the problem's operator to a reduced model, with its error |
 //! | `modal`, `state_space` | A linear one as decaying modes, and any one as matrices |
 //! | `shrinking` | A smaller one for a chip |
@@ -21,6 +21,7 @@ mod reduction;
 mod shrinking;
 mod state_space;
 mod stepping;
+mod windows;
 
 pub use equations::{Equations, Parts, is_affine};
 pub use reduction::{Plan, Reduction, Round, Shortfall};

@@ -18,6 +18,8 @@ const NUDGE: f64 = 1e-5;
 /// A sum over steps is doubled so often, which reaches far past any range of time.
 const DOUBLINGS: usize = 50;
 
+type OfInputsAndState<'a> = dyn Fn(&[f64], &[f64]) -> Vec<f64> + 'a;
+
 /// x′ = A·x + B·(u − u₀) + drift, and y = y₀ + C·x + D·(u − u₀). With a step, the first is the next x.
 #[derive(Clone)]
 pub struct StateSpace {
@@ -93,7 +95,7 @@ impl StateSpace {
             let [_, all] = equations.watched(inputs, state, &rate(inputs, state));
             Vec::from_iter(outputs.iter().map(|&output| all[output]))
         };
-        let by_signal = |of: &dyn Fn(&[f64], &[f64]) -> Vec<f64>| {
+        let by_signal = |of: &OfInputsAndState| {
             transposed(&Vec::from_iter(ranges.inputs[..ranges.signals].iter().enumerate().map(
                 |(at, range)| {
                     // A root has no value beyond the end of its range.

@@ -174,13 +174,25 @@ class Model:
         A system has a row for each point and unknown. For tiles, they are the kernels of the
         network that an export would fit to them.
         """
+        return Kernels(*self._kernels(in_order, inputs)[:3])
+
+    def depth_kernel(self, /, *in_order: ArrayLike, **inputs: ArrayLike) -> NDArray[np.float64]:
+        """Kd, the depth-induced kernel of a network with shortcuts, at points as for `kernels`."""
+        found = self._kernels(in_order, inputs)[3:]
+        if not found:
+            raise refusal("this model's network has no shortcuts", "set `network.shortcuts`")
+        return found[0]
+
+    def _kernels(
+        self, in_order: Sequence[ArrayLike], inputs: Mapping[str, ArrayLike]
+    ) -> list[NDArray[np.float64]]:
         table = None
         if in_order or inputs:
             names = list(self.inputs)
             points = Points(names, by_name(names, in_order, inputs), [None] * len(names))
             table = "<points>", named_csv(dict(zip(names, points.columns, strict=True)), "points")
         entries = [np.frombuffer(buffer) for buffer in self._opened.kernels(table, self._threads)]
-        return Kernels(*(kernel.reshape(math.isqrt(kernel.size), -1).copy() for kernel in entries))
+        return [kernel.reshape(math.isqrt(kernel.size), -1).copy() for kernel in entries]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the `model.safetensors` that `load` and the command read."""

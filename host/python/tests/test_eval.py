@@ -172,3 +172,12 @@ def test_threads_and_forked_processes_share_a_model():
         assert [values.tolist() for values in threads.map(model, grids)] == expected
     with multiprocessing.get_context("fork").Pool(2) as processes:
         assert [values.tolist() for values in processes.map_async(model, grids).get(60)] == expected
+
+
+def test_only_a_network_with_shortcuts_has_a_depth_kernel(fin):
+    problem = {"equation": "u_xx = u", "domain": {"x": [0, 1]}, "conditions": {"boundary": "u = x"}}
+    problem |= {"network": {"hidden": [6], "shortcuts": 2}}
+    kernel = hcpinn.solve(problem).depth_kernel(x=[0.2, 0.5, 0.9])
+    assert kernel.shape == (3, 3) and np.linalg.eigvalsh(kernel).min() > -1e-12 < kernel.trace()
+    with pytest.raises(hcpinn.InputError, match="no shortcuts"):
+        fin.depth_kernel()

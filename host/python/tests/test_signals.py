@@ -55,3 +55,18 @@ def test_a_wrong_log_is_refused_or_warned_of(lag, fin):
 def test_a_call_says_that_it_gives_the_settled_value(lag):
     with pytest.warns(hcpinn.ResultWarning, match="use `follow`"):
         assert lag(t=1, power=1.5) == pytest.approx(1.5)
+
+
+def test_a_sensor_corrects_a_device_and_its_matrices_can_be_exported():
+    problem = {"equation": "u_t = gain*power - u", "domain": {"t": [0, 5]}}
+    problem["conditions"] = {"t = 0": "u = 0"}
+    problem["parameters"] = {"power": {"signal": [0, 2]}, "gain": {"tracked": [0.5, 1.5]}}
+    problem["sensors"] = {"probe": {"reads": "u", "noise": 0.01}}
+    model, t = hcpinn.solve(problem), np.linspace(0, 5, 51)
+    readings = np.where(t < 4, 1.4 * -np.expm1(-t), np.nan)
+    followed = model.follow({"t": t, "power": 2, "probe": readings})
+    assert list(followed) == ["t", "u", "gain", "sd(u)", "sd(gain)"]
+    assert followed["gain"][-1] == pytest.approx(0.7, abs=0.01)
+    assert model.export("state-space", at={"power": 1})["linearised"]
+    assert "CMakeLists.txt" in model.export("c", step=0.1, project="cmake", out="made")["files"]
+    assert "converged" in model._repr_html_()

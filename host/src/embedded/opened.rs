@@ -112,7 +112,7 @@ impl Opened {
         })
     }
 
-    /// Kn, Kt and Kr, each row by row, on the points in some CSV or else on the training points.
+    /// Kn, Kt, Kr and any Kd, each row by row, on the points in some CSV or else on the training points.
     pub fn kernels(&self, points: Option<Input>, threads: Option<usize>) -> Result<Vec<Vec<f64>>> {
         let mut case = Case::at(Path::new(&self.file.name), self.file.clone(), Vec::new());
         case.points = points;
@@ -121,7 +121,8 @@ impl Opened {
             loaded.problem.check_jumps()?;
             let kernels = Kernels { probe: loaded.probe(), points: &loaded.setup.points };
             let entries = |kind| Ok(kernels.matrix(kind)?.0.entries());
-            Kind::ALL.into_iter().map(entries).collect()
+            let depth = hcpinn_analysis::depth::depth_kernel(kernels.probe, kernels.points);
+            Kind::ALL.into_iter().map(entries).chain(depth.map(|it| Ok(it.entries()))).collect()
         })
     }
 }

@@ -17,6 +17,12 @@ pub struct Fmu {
 }
 
 impl Fmu {
+    /// Whether they differ in their binaries at most.
+    pub fn are_alike(both: [&[u8]; 2]) -> bool {
+        let [one, other] = both.map(without_binaries);
+        one.is_some() && one == other
+    }
+
     /// The last file is the one to compile.
     pub fn pack(name: &str, mut files: Vec<(String, Vec<u8>)>) -> Self {
         let system = match OS {

@@ -67,6 +67,9 @@ pub fn table_of_designs(model: &Model) -> Vec<u8> {
     let (names, roots): (Vec<_>, Vec<_>) =
         model.problem.outputs.iter().map(|(name, root)| (name.as_str(), *root)).unzip();
     let points = sampling::held_out(domain, ROWS_OF_A_TABLE);
+    if roots.is_empty() {
+        return files::header(domain.names().into_iter().skip(first));
+    }
     let columns = model.columns(&roots, &points);
     let designs = Points::from_fn(domain.dimension() - first, points.count(), |row, axis| {
         points.point(row)[first + axis]

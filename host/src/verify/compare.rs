@@ -45,6 +45,7 @@ fn files(name: &str, stored: &[u8], new: &[u8]) -> Option<String> {
         (Manifest::NAME, Some((stored, new))) => {
             values(&stored, &new, &["version", "kept", "kept_sha256", "originals"])
         }
+        _ if name.ends_with(".fmu") && crate::files::Fmu::are_alike([stored, new]) => None,
         ("runs.csv", _) => rows(stored, new, |row| format!("row {row}")),
         (HISTORY, _) => rows(stored, new, |row| format!("iteration {}", row.saturating_sub(1)))
             .or_else(|| Some(by_bytes())),

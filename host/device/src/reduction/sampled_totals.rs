@@ -1,5 +1,7 @@
 //! A maximum, or an integral that is not linear, from the values at a few points. Those are chosen on the snapshots.
 
+use std::f64::consts::PI;
+
 use hcpinn_algebra::norm;
 use hcpinn_core::Binary;
 use hcpinn_problem::expr::{Expr, Graph, MeshPlace, Over};
@@ -83,6 +85,32 @@ impl Sampler<'_> {
                 .min_by(|a, b| (a.0 - value).abs().total_cmp(&(b.0 - value).abs()));
             readings.extend(best.map(|(_, point)| symbols.at(symbols.lowered(body), &point)));
             places.push(place);
+        }
+        // On a line a peak can be anywhere between those, and a few hundred points show it.
+        if let ([all], true) = (
+            &bounds[..],
+            graph.nonlocals_in(&[total])[0]
+                .1
+                .places()
+                .into_iter()
+                .map(|it| graph.as_constant(it))
+                .eq([Some(bounds[0].low), Some(bounds[0].high)]),
+        ) {
+            let even = (0..MOST_CANDIDATES).map(|at| {
+                all.low
+                    + all.width()
+                        * (1.0 - libm::cos(PI * (at as f64 + 0.5) / MOST_CANDIDATES as f64))
+                        / 2.0
+            });
+            let points = Vec::from_iter(even.map(|at| held(graph, &[at])));
+            let reader =
+                self.reader(&Vec::from_iter(points.iter().map(|it| graph.at(body, it.clone()))));
+            let values = basis
+                .snapshots
+                .first()
+                .map_or(Vec::new(), |it| operator.totals(&reader, &basis.field(&it.state)));
+            let within = points.iter().zip(values).filter(|it| it.1.is_finite());
+            readings.extend(within.map(|(point, _)| symbols.at(symbols.lowered(body), point)));
         }
         let largest = readings.into_iter().reduce(|a, b| graph.binary(Binary::Max, a, b));
         largest.unwrap_or_else(|| symbols.refuse("a maximum that lies nowhere"))

@@ -243,7 +243,11 @@ impl<'a> Training<'a> {
             let gap = |moment: &Moment| libm::log(moment.lag / lag).abs().round();
             // Every other one is that which moves fastest, as after the largest jump.
             let slowness = |moment: &Moment| {
-                if at % 2 == 0 { -norm(&moment.rate[..self.basis.fields.len()]) } else { 0.0 }
+                if at.is_multiple_of(2) {
+                    -norm(&moment.rate[..self.basis.fields.len()])
+                } else {
+                    0.0
+                }
             };
             let order = |a: &Moment, b: &Moment| {
                 gap(a).total_cmp(&gap(b)).then(slowness(a).total_cmp(&slowness(b)))

@@ -100,13 +100,16 @@ fn seen(draft: &Draft, allowances: &[f64]) -> Rows {
     all
 }
 
-/// Each field, what gives its amount, and its weight. The `needed` come first. The others are ranked by some loads and some readings.
+/// A field, what gives its amount, and its weight.
+type Ranked = (Vec<f64>, Vec<f64>, f64);
+
+/// The `needed` come first. The others are ranked by some loads and some readings.
 fn by_gramians(
     [stiffness, mass]: [&Rows; 2],
     ranges: &Ranges,
     needed: &[Vec<f64>],
     [driven, seen]: [Rows; 2],
-) -> Option<Vec<(Vec<f64>, Vec<f64>, f64)>> {
+) -> Option<Vec<Ranked>> {
     let (step, count) = (ranges.briefest, mass.len());
     let (masses, modes) = dense::modes_at_any_shift(mass, stiffness, ranges.span)?;
     // With a small shift, each mode has a stiffness of 1, and a step takes it this share of the way to where it settles.

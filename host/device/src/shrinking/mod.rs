@@ -141,7 +141,7 @@ impl<'a> Shrinker<'a> {
     }
 
     /// With so many states. What else it leaves out moves them by about `tolerance` times their sizes.
-    pub fn shrunk(&self, count: usize, tolerance: f64) -> Option<Modal<'a>> {
+    pub fn shrunk(&self, count: usize, tolerance: f64, may_extrapolate: bool) -> Option<Modal<'a>> {
         let (mut draft, mut kept) = (self.whole.clone(), Vec::from_iter(&self.directions[..count]));
         kept.sort_by_key(|it| it.block);
         for (at, block) in draft.reduced.blocks.iter_mut().enumerate() {
@@ -150,7 +150,7 @@ impl<'a> Shrinker<'a> {
         let (trials, amounts): (Rows, Rows) =
             kept.iter().map(|it| (it.field.clone(), it.amount.clone())).unzip();
         draft.project([&trials, &trials, &amounts]);
-        draft.thin_points(tolerance);
+        draft.thin_points(tolerance, may_extrapolate);
         draft.thin_extremes(tolerance);
         Modal::new(draft, self.ranges, tolerance)
     }

@@ -1,21 +1,24 @@
 //! Leaves out the points that a smaller model can do without: those of its integrals, and those of its maxima.
 
-use hcpinn_algebra::add_scaled;
+use hcpinn_algebra::{add_scaled, dot, norm};
 use hcpinn_core::Binary;
 use hcpinn_problem::expr::{Expr, Interval, Node};
 
 use super::Draft;
 use crate::cubature;
-use crate::dense::{self, Rows};
+use crate::dense::{self, Lu, Rows};
 use crate::reduction::Response;
 
 /// So many samples choose the points.
 const SAMPLES: usize = 60;
+const MOST_EXTRAPOLATED: usize = 6;
 /// What a limit bounds is watched to this share of its range.
 const FOR_A_LIMIT: f64 = 0.03;
 
 impl Draft<'_> {
-    pub(super) fn thin_points(&mut self, tolerance: f64) {
+    /// Positive weights keep what dissipates dissipating, but take a point for each state. A source that is nearly even needs only
+    /// one or two, from which it `may_extrapolate` to the others.
+    pub(super) fn thin_points(&mut self, tolerance: f64, may_extrapolate: bool) {
         let (loads, count) = (&self.reduced.loads, self.reduced.states());
         let mut points = Vec::from_iter(loads.iter().filter_map(|load| load.point));
         points.dedup();
@@ -32,6 +35,7 @@ impl Draft<'_> {
         let mut columns: Rows = vec![Vec::new(); points.len()];
         let samples =
             self.samples.iter().zip(&factors).enumerate().step_by(self.samples.len() / SAMPLES + 1);
+        let mut seen = Vec::new();
         for (at, (sample, factors)) in samples.clone().filter(|_| !points.is_empty()) {
             let response =
                 Response::new(&terms, factors, 1.0 / sample.lag, &self.reduced.blocks, fields);
@@ -41,6 +45,11 @@ impl Draft<'_> {
                 own.for_each(|(load, values)| add_scaled(&mut sum, values[at], &load.weights));
                 column.extend(response.to(&sum[..fields]));
             }
+            seen.push((at, response));
+        }
+        if may_extrapolate {
+            let enough = tolerance * (seen.len() as f64).sqrt();
+            return self.extrapolate(&values, &seen, fields, enough);
         }
         let target = dense::combined(&columns, &vec![1.0; points.len()]);
         let rule = cubature::choose(
@@ -59,6 +68,61 @@ impl Draft<'_> {
             Some((load, factor))
         });
         (self.reduced.loads, self.parts.loads) = kept.unzip();
+    }
+
+    /// Keeps the loads whose `values` best predict the others', and adds those to them, until the responses to what is left are small `enough`.
+    fn extrapolate(
+        &mut self,
+        values: &Rows,
+        seen: &[(usize, Response)],
+        fields: usize,
+        enough: f64,
+    ) {
+        let loads = &mut self.reduced.loads;
+        let mut open = Vec::from_iter((0..loads.len()).filter(|&at| loads[at].point.is_some()));
+        let (all, mut left, mut kept) = (open.clone(), values.clone(), Vec::new());
+        let size = |left: &Rows| {
+            let of_sample = |(at, response): &(usize, Response)| {
+                let mut sum = vec![0.0; fields];
+                all.iter().for_each(|&load| {
+                    add_scaled(&mut sum, left[load][*at], &loads[load].weights[..fields])
+                });
+                response.to(&sum)
+            };
+            norm(&Vec::from_iter(seen.iter().flat_map(of_sample)))
+        };
+        let without = |left: &Rows, chosen: usize| {
+            let along = |row: &[f64]| {
+                dot(row, &left[chosen]) / dot(&left[chosen], &left[chosen]).max(f64::MIN_POSITIVE)
+            };
+            Rows::from_iter(
+                left.iter()
+                    .map(|row| dense::difference(row, &dense::scaled(&left[chosen], along(row)))),
+            )
+        };
+        while size(&left) > enough && kept.len() < MOST_EXTRAPOLATED {
+            let each = open
+                .iter()
+                .enumerate()
+                .step_by(open.len() / SAMPLES + 1)
+                .map(|(place, &load)| (size(&without(&left, load)), place));
+            let Some((_, place)) = each.min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
+            left = without(&left, open[place]);
+            kept.push(open.remove(place));
+        }
+        let chosen = Rows::from_iter(kept.iter().map(|&load| values[load].clone()));
+        let gram = Lu::new(chosen.iter().map(|row| dense::times(&chosen, row)).collect());
+        let Some(gram) = gram.filter(|_| size(&left) <= enough) else { return };
+        for &load in &open {
+            let (weights, amounts) =
+                (loads[load].weights.clone(), gram.solve(&dense::times(&chosen, &values[load])));
+            kept.iter().zip(amounts).for_each(|(&other, amount)| {
+                add_scaled(&mut loads[other].weights, amount, &weights)
+            });
+        }
+        let each = std::mem::take(loads).into_iter().zip(self.parts.loads.clone()).enumerate();
+        (self.reduced.loads, self.parts.loads) =
+            each.filter(|it| !open.contains(&it.0)).map(|it| it.1).unzip();
     }
 
     pub(super) fn thin_extremes(&mut self, tolerance: f64) {

@@ -44,8 +44,7 @@ pub fn unbalanced(problem: &Problem, share: f64, place: Option<&[f64]>) -> Doubt
 /// One network cannot lose an imbalance in one place, and spreads it evenly.
 pub fn bias(field: &dyn Field, scales: &Scales) -> Option<Finding> {
     let problem = field.problem();
-    (field.tiled().is_none() && problem.domain.coordinates() > 1 && is_pinned(problem))
-        .then_some(())?;
+    (field.tiled().is_none() && is_pinned(problem)).then_some(())?;
     let points = sampling::held_out(&problem.domain, POINTS);
     let of_equation = |&residual| {
         let readings = Gauge::new(field, scales, residual).at(&points);

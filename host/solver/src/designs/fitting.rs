@@ -115,7 +115,8 @@ impl Fitting<'_> {
                 Some(Lu::new((0..columns.len()).map(row).collect())?.solve(&slopes))
             };
             let variance = dot(&misfits, &misfits) / misfits.len() as f64;
-            let noise = best.solution.judgement.estimated_error.powi(2) * misfits.len() as f64;
+            let error = best.solution.judgement.estimated_error;
+            let noise = error * error * misfits.len() as f64;
             if step(1e-10).is_some_and(|step| {
                 dot(&step, &slopes) <= SETTLED[0] * SETTLED[0] * variance + noise
                     || norm(&step) < SETTLED[1]

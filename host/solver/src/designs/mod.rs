@@ -1,6 +1,7 @@
 //! Solves a problem whose designs are each a problem of their own: over ranges, or fitted to data.
 
 mod columns;
+mod crossings;
 mod fitting;
 mod sampling;
 mod sparse;
@@ -27,7 +28,7 @@ use hcpinn_tiles::Statement;
 use sampling::Sampled;
 
 /// The outputs are looked at in so many designs, and the given parts of the equations in so many.
-const LOOKED_AT: usize = 96;
+const LOOKED_AT: usize = 240;
 const SEARCHED: usize = 20_000;
 /// A given part that the designs miss by this share of its range has a feature that they do not see.
 const UNSEEN: f64 = 0.1;
@@ -163,7 +164,7 @@ impl<'a> PreparedDesigns<'a> {
             .outputs
             .iter()
             .zip(outputs)
-            .filter(|it| problem.scalar_outputs().any(|output| output.0 == it.0.0));
+            .filter(|it| model.problem.scalar_outputs().any(|output| output.0 == it.0.0));
         let results = Results {
             outputs: scalars.map(|(output, found)| (output.0.clone(), measure(found))).collect(),
             ..Results::default()

@@ -9,8 +9,9 @@ use hcpinn_problem::expr::Interval;
 use hcpinn_problem::{Designs, Problem};
 use rayon::prelude::*;
 
-use super::{Quiet, sparse};
+use super::{Quiet, crossings, sparse};
 use crate::solve::on_tiles;
+use crate::verdict::MISSED_TOLERANCE;
 use crate::{Measure, Observer};
 
 struct Effort {
@@ -53,11 +54,15 @@ const EFFORTS: [Effort; 3] = [
         at_once: 2,
     },
 ];
-/// The error is taken to be this many times what is seen of it.
-const MARGIN: f64 = 3.0;
+/// The error is taken to be this many times what is seen of it, and that many more for each range: a few designs see less of more corners.
+const MARGIN: [f64; 2] = [2.5, 0.4];
 /// A rougher polynomial has this share of the designs. The two are compared at so many places.
 const ROUGHER: f64 = 0.7;
 const COMPARED: usize = 400;
+
+/// A failure is traced by so many halvings, with solves to this tolerance.
+const HALVINGS: usize = 8;
+const ROUGHEST: f64 = 1e-2;
 
 /// What is kept of one design.
 pub struct Sample {
@@ -141,7 +146,17 @@ impl Sampled {
             rounds: Vec::new(),
             failure: None,
         };
-        let held_out = places(count, effort.held_out + count, 0);
+        let mut held_out = places(count, effort.held_out + count, 0);
+        let on_axes = (0..2 * count).map(|at| {
+            Vec::from_iter((0..count).map(|along| f64::from(along == at / 2) * [-1.0, 1.0][at % 2]))
+        });
+        let ends = Vec::from_iter(on_axes.chain(held_out.iter().take(3 * (count - 1)).cloned()));
+        let arrangement = |place: &[f64]| {
+            designs
+                .design(&sampled.values_at(designs, place))
+                .map_or(Vec::new(), |it| crossings::arrangement(&it))
+        };
+        held_out.extend(crossings::places(&ends, &arrangement));
         let solve = |sampled: &mut Self, places: &[Vec<f64>], rough: Option<f64>| {
             for some in places.chunks(effort.at_once * if rough.is_some() { 8 } else { 1 }) {
                 observer.finished(sampled.samples.len(), sampled.samples.len() + some.len());
@@ -149,7 +164,11 @@ impl Sampled {
                     .par_iter()
                     .map(|place| sampled.sample(designs, place, rough.or(tolerance), observer));
                 for found in each.collect::<Vec<_>>() {
-                    let sample = found.map_err(|cause| sampled.failure = cause).ok()?;
+                    let sample = found
+                        .map_err(|cause| {
+                            sampled.failure = cause.map(|it| sampled.located(designs, it, observer))
+                        })
+                        .ok()?;
                     sampled.samples.push(Sample { is_rough: rough.is_some(), ..sample });
                 }
             }
@@ -249,14 +268,36 @@ impl Sampled {
             .collect()
     }
 
-    /// Or why it has no solution. An interrupted one has no such cause.
+    /// Adds to a cause of failure where that begins, on the way from the middle. A shape may come apart there.
+    fn located(
+        &self,
+        designs: &Designs,
+        (mut unsound, cause): (Vec<f64>, String),
+        observer: &dyn Observer,
+    ) -> String {
+        let solves = |place: &[f64]| self.sample(designs, place, Some(ROUGHEST), observer).is_ok();
+        let mut sound = vec![0.0; unsound.len()];
+        if !solves(&sound) || solves(&unsound) {
+            return cause;
+        }
+        for _ in 0..HALVINGS {
+            let between = Vec::from_iter(sound.iter().zip(&unsound).map(|(a, b)| (a + b) / 2.0));
+            if solves(&between) { sound = between } else { unsound = between }
+        }
+        format!(
+            "end the ranges before {}, where the designs start to fail; {cause}",
+            designs.describe(&self.values_at(designs, &unsound))
+        )
+    }
+
+    /// Or its place, and why it has no solution. An interrupted one has no such cause.
     fn sample(
         &self,
         designs: &Designs,
         place: &[f64],
         tolerance: Option<f64>,
         observer: &dyn Observer,
-    ) -> Result<Sample, Option<String>> {
+    ) -> Result<Sample, Option<(Vec<f64>, String)>> {
         let values = self.values_at(designs, place);
         let with_values = |text: &str| {
             let named = designs.terms.iter().enumerate();
@@ -265,21 +306,19 @@ impl Sampled {
             });
             format!("with {}, {text}", designs.describe(&values))
         };
-        let mut problem = designs.design_or_limit(&values).map_err(|error| Some(error.brief()))?;
+        let failure = |cause: &str| Some((place.to_vec(), with_values(cause)));
+        let mut problem = designs.design(&values).map_err(|error| failure(&error.brief()))?;
         problem.training.tolerance = tolerance;
         // The others are only there to be named.
         problem.outputs.drain(..problem.outputs.len() - designs.terms.len());
         observer.check().map_err(|_| None)?;
-        let solution = on_tiles(&problem, &Quiet(observer))
-            .map_err(|error| Some(with_values(&error.brief())))?;
+        let solution =
+            on_tiles(&problem, &Quiet(observer)).map_err(|error| failure(&error.brief()))?;
         let judgement = &solution.judgement;
         if solution.course.was_interrupted {
             return Err(None);
         } else if judgement.verdict == Verdict::Failed {
-            return Err(Some(with_values(&format!(
-                "the solve failed: {}",
-                judgement.advice.as_deref().unwrap_or_default()
-            ))));
+            return Err(failure(judgement.advice.as_deref().unwrap_or("the solve failed")));
         }
         Ok(Sample {
             place: place.to_vec(),
@@ -287,7 +326,11 @@ impl Sampled {
             terms: solution.results.outputs.iter().map(|output| output.1).collect(),
             error: judgement.estimated_error,
             against_exact: judgement.relative_l2_error,
-            warnings: solution.warnings().map(with_values).collect(),
+            warnings: solution
+                .warnings()
+                .filter(|it| !it.starts_with(MISSED_TOLERANCE))
+                .map(with_values)
+                .collect(),
         })
     }
 
@@ -297,7 +340,7 @@ impl Sampled {
         held_out: usize,
         goal: &dyn Fn(usize, f64) -> f64,
     ) -> (Vec<f64>, f64) {
-        let basis = &self.interpolants;
+        let (basis, ranges) = (&self.interpolants, self.interpolants.is_logarithmic.len() as f64);
         let at_samples =
             Vec::from_iter(self.samples.iter().map(|it| sparse::products(basis, &it.place)));
         let elsewhere = Vec::from_iter(
@@ -342,7 +385,7 @@ impl Sampled {
                 let each = elsewhere.iter().map(|products| {
                     gap(sparse::value(found, &products[..fewer]), sparse::value(found, products))
                 });
-                MARGIN
+                (MARGIN[0] + MARGIN[1] * ranges)
                     * miss(all).max((miss(all) / miss(fewer)).min(1.0) * each.fold(0.0, f64::max))
             };
             let candidates = sparse::interpolants(&at_samples[held_out..], &values[held_out..])

@@ -24,7 +24,7 @@ pub fn judge(
             let (signals, tracked) = problem.signals_and_tracked();
             let each = signals.iter().chain(tracked).zip(inputs);
             format!(
-                "with {}, the solution runs away, or is stuck at a switch; check the signs, or say under [limits] what each unknown stays within in use",
+                "with {}, the solution runs away, or is stuck at a switch; check the signs, say under [limits] what each unknown stays within in use, or smooth a switch that chatters with `tanh`",
                 Vec::from_iter(each.map(|(axis, value)| format!("{} = {}", axis.name, rounded(value, 4)))).join(", ")
             )
         }

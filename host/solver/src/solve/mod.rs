@@ -102,6 +102,7 @@ impl PreparedField<'_> {
                 let first = Solution::of_networks(training.train(observer));
                 let mut solution = refit::refitted(problem, trial, setup, first, observer);
                 check_uniqueness(problem, &mut solution, observer);
+                refit::count_the_scatter(problem, &mut solution, observer);
                 solution
             }
             Methods::Any(statement) => by_any_method(problem, trial, &setup, &statement, observer),

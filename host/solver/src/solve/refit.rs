@@ -1,4 +1,4 @@
-//! Trains one network again, where its fit to data ended in a local minimum and a search on tiles finds a deeper one.
+//! What tiles add to one network's fit to data: a deeper minimum to train from again, and the doubt in its outputs.
 
 use hcpinn_problem::Problem;
 use hcpinn_tiles::Statement;
@@ -46,4 +46,22 @@ pub fn refitted(
     }
     best.course.was_interrupted |= observer.is_interrupted();
     best
+}
+
+/// Only tiles carry the data's scatter into the outputs. So the network's are off by as much as theirs, and by the difference.
+pub fn count_the_scatter(problem: &Problem, solution: &mut Solution, observer: &dyn Observer) {
+    if !problem.has_a_fit() || solution.results.outputs.is_empty() {
+        return;
+    }
+    let may_tile =
+        problem.domain.coordinates() <= MOST_TILED_COORDINATES && !solution.course.was_interrupted;
+    let statement = may_tile.then(|| Statement::new(problem).ok()).flatten();
+    let tiled = statement
+        .map(|it| Run::new(problem, &it, &solution.course.measurements, observer).finish());
+    for (at, (_, output)) in solution.results.outputs.iter_mut().enumerate() {
+        let theirs = tiled.as_ref().and_then(|it| it.results.outputs.get(at)).map(|it| it.1);
+        let error =
+            theirs.map(|it| it.error + (it.value - output.value).abs()).filter(|it| !it.is_nan());
+        output.error = output.error.max(error.unwrap_or(f64::INFINITY));
+    }
 }

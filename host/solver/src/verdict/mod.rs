@@ -18,6 +18,8 @@ use crate::audit::audit;
 use fit::DataFit;
 use rule::Evidence;
 
+pub const MISSED_TOLERANCE: &str = "the held-out residual did not reach the tolerance";
+
 pub struct Judgement {
     pub verdict: Verdict,
     /// In the L2 norm, over the smaller of an unknown's size and its range; infinite where nothing bounds it.
@@ -79,10 +81,7 @@ impl Findings {
         let missed_tolerance =
             problem.training.tolerance.filter(|&tolerance| holdout_residual > tolerance);
         if let Some(tolerance) = missed_tolerance {
-            warnings.push(format!(
-                "the held-out residual did not reach the tolerance of {}",
-                rounded(tolerance, 3)
-            ));
+            warnings.push(format!("{MISSED_TOLERANCE} of {}", rounded(tolerance, 3)));
         }
         let has_reservation = missed_tolerance.is_some() || fits.is_doubtful;
         let mut verdict = Evidence { estimated_error, holdout_residual, has_reservation }.verdict();

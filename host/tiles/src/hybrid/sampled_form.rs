@@ -61,6 +61,8 @@ struct OfSide {
     penalties: Vec<Option<f64>>,
 }
 
+type HeldOnASide<'a> = dyn Fn(usize, &Located, &[Vec<f64>]) -> Vec<Held> + 'a;
+
 impl Survey {
     /// The penalties are those of these weights. `None` if some conditions cannot be read as values and fluxes.
     pub fn of(system: &System, weights: &Weights) -> Option<Self> {
@@ -127,7 +129,7 @@ impl Operator<'_> {
         &self,
         index: usize,
         (fields, liftings): (&[Vec<f64>], usize),
-        held: &dyn Fn(usize, &Located, &[Vec<f64>]) -> Vec<Held>,
+        held: &HeldOnASide,
     ) -> (Vec<SiteSamples>, Matrix<f64>) {
         let (cell, (kind, sides)) = (&self.system.cells[index], &self.survey.cells[index]);
         let (element, unknowns) = (&cell.element, self.system.setting.unknowns);

@@ -6,6 +6,7 @@ mod observer;
 mod routines;
 mod scheme;
 mod settling;
+mod tangent;
 mod trial;
 
 pub use integers::IntegerProgram;
@@ -33,8 +34,9 @@ const MARGIN: f64 = 1.4;
 const FIRST_COURSE: usize = 1 << 20;
 /// So many times are further courses drawn, after those that it was not made from have shown more.
 const TURNS: usize = 3;
-/// What the points and the couplings that are left out may add, as shares of the goal.
-const LEFT_OUT: [f64; 2] = [0.3, 0.06];
+/// What the points and the couplings that are left out may change in the states, over the goal. With each is whether a few points may stand for all.
+const LEFT_OUT: [(f64, bool); 5] =
+    [(0.06, false), (0.3, false), (0.06, true), (0.3, true), (1.0, true)];
 /// So many further sizes are tried after one that meets the goal, or after the best if none does.
 const FURTHER: [usize; 2] = [2, 6];
 const MOST_SUBSTEPS: usize = 512;
@@ -226,17 +228,36 @@ impl<'a> Search<'a> {
             && since < FURTHER[usize::from(best.as_ref().is_none_or(|it| it.excess > 1.0))]
         {
             since += 1;
-            for share in LEFT_OUT.into_iter().rev() {
-                let Some(modal) = shrinker.shrunk(count, share * self.goal) else { continue };
+            let mut accurate = Vec::new();
+            for (share, may_extrapolate) in LEFT_OUT {
+                let Some(modal) = shrinker.shrunk(count, share * self.goal, may_extrapolate) else {
+                    continue;
+                };
+                if may_extrapolate
+                    && accurate.iter().any(|it: &(f64, Modal)| {
+                        it.1.draft.reduced.loads.len() <= modal.draft.reduced.loads.len()
+                    })
+                {
+                    continue;
+                }
                 let layout = self.layout(&modal)?;
                 let excess =
                     self.excess(&self.trial(&modal, &layout, courses).of_exact_steps(self.goal));
                 if excess > 1.0 {
-                    if nearest.as_ref().is_none_or(|it| excess < 0.9 * it.0) && best.is_none() {
+                    if nearest.as_ref().is_none_or(|it| excess < 0.9 * it.0)
+                        && best.is_none()
+                        && accurate.is_empty()
+                    {
                         (nearest, since) = (Some((excess, modal)), 0);
                     }
-                    break;
+                    if accurate.is_empty() { break } else { continue }
                 }
+                // Where nothing more is left out, the error is as before.
+                if accurate.last().is_none_or(|it: &(f64, Modal)| it.0 != excess) {
+                    accurate.push((excess, modal));
+                }
+            }
+            for (_, modal) in accurate.into_iter().rev() {
                 let most =
                     best.as_ref().filter(|it| it.excess <= 1.0).map_or(usize::MAX, |it| it.cost);
                 let found = self.with_stages(modal, courses, most, 1.0)?;

@@ -4,6 +4,7 @@
 use super::super::code::{Index, Slice, UNEXPLAINED, Value};
 use super::layout::PRIOR;
 use super::routines::{Routines, Writer};
+use super::tangent::Tangent;
 
 /// A column is tried at this length, where the model is nearly linear and `f32` still has digits.
 const NUDGE: f64 = 1.0 / 64.0;
@@ -128,7 +129,8 @@ impl<'a> Observer<'a> {
     ) -> Value<'a> {
         let (builder, [_, all]) = (self.writer.builder, self.writer.layout.counts());
         let column = Vec::from_iter((0..all).map(|row| rows.at(first + row * apart).kept()));
-        let ratio = ((builder.sum(column.iter().map(|&it| it * it)) + TINY).sqrt() / NUDGE).kept();
+        let ratio =
+            ((builder.sum(column.iter().map(|&it| it * it)) + TINY).sqrt() * (1.0 / NUDGE)).kept();
         let inverse = (builder.constant(1.0) / ratio).kept();
         column
             .into_iter()
@@ -159,11 +161,16 @@ impl<'a> Observer<'a> {
                 )
             });
         };
-        builder.each(all, |column| {
-            let ratio = self.nudged([state, moved], rows, (column, width));
-            builder.call(rough, &[moved, drive, coefficients, of_moved]);
-            add(column, ratio);
-        });
+        match &self.routines.tangent {
+            Some(tangent) => {
+                tangent.follow(self.writer, (rows, width), [state, drive, coefficients])
+            }
+            None => builder.each(all, |column| {
+                let ratio = self.nudged([state, moved], rows, (column, width));
+                builder.call(rough, &[moved, drive, coefficients, of_moved]);
+                add(column, ratio);
+            }),
+        }
         for (&drive, column) in spread.drives.iter().zip(all..) {
             builder.each(all, |row| moved.set(row, state.at(row) + rows.at(row * width + column)));
             builder.call(rough, &[moved, drive, coefficients, of_moved]);
@@ -179,25 +186,31 @@ impl<'a> Observer<'a> {
         signals: Slice<'a>,
     ) {
         let (builder, [_, all]) = (self.writer.builder, self.writer.layout.counts());
-        builder.each(all, |pivot| {
-            let entries = rows.kept(pivot * width, width);
-            let square = builder.sum(entries.iter().map(|&it| it * it)).kept();
-            let length = square.sqrt();
-            let inverse = square.if_less(TINY, 0.0, builder.constant(1.0) / length).kept();
-            let direction = Vec::from_iter(entries.into_iter().map(|it| (it * inverse).kept()));
-            numbers.set(pivot * (all + 1) + self.root, length);
-            builder.between(pivot + 1, all, |row| {
-                let entries = rows.kept(row * width, width);
+        // A compiler keeps this in registers.
+        let rest = builder.scratch("rest", width);
+        builder.each(all, |row| {
+            (0..width).for_each(|at| rest.set(at, rows.at(row * width + at)));
+            builder.between(0, row, |earlier| {
+                let (entries, direction) = (rest.kept(0, width), rows.kept(earlier * width, width));
                 let along =
                     builder.sum(entries.iter().zip(&direction).map(|(&a, &b)| a * b)).kept();
                 entries
                     .into_iter()
-                    .zip(&direction)
+                    .zip(direction)
                     .enumerate()
-                    .for_each(|(at, (entry, &it))| rows.set(row * width + at, entry - along * it));
-                numbers.set(row * all + pivot + self.root, along);
-                numbers.set(pivot * all + row + self.root, 0.0);
+                    .for_each(|(at, (entry, it))| rest.set(at, entry - along * it));
+                numbers.set(row * all + earlier + self.root, along);
+                numbers.set(earlier * all + row + self.root, 0.0);
             });
+            let entries = rest.kept(0, width);
+            let square = builder.sum(entries.iter().map(|&it| it * it)).kept();
+            let length = square.sqrt();
+            let inverse = square.if_less(TINY, 0.0, builder.constant(1.0) / length).kept();
+            entries
+                .into_iter()
+                .enumerate()
+                .for_each(|(at, entry)| rows.set(row * width + at, entry * inverse));
+            numbers.set(row * (all + 1) + self.root, length);
         });
         self.keep_signals(numbers, signals);
     }
@@ -216,7 +229,16 @@ impl<'a> Observer<'a> {
                 builder.each(layout.ranges.signals, |at| {
                     signals.set(at, numbers.at(at + self.signals))
                 });
-                builder.call(self.routines.drive, &[signals, drive]);
+                let read =
+                    [layout.observed.clone(), layout.watched.iter().map(|it| it.0).collect()]
+                        .concat();
+                let parts = layout.graph.walk(&read);
+                match self.writer.driven.iter().any(|it| parts.contains(it))
+                    || layout.ports_in(&read).iter().any(|it| it.is_of_rates)
+                {
+                    true => builder.call(self.routines.drive, &[signals, drive]),
+                    false => builder.each(self.writer.drive_length(), |at| drive.set(at, 0.0)),
+                }
                 builder.each(all, |at| state.set(at, numbers.at(at)));
             },
         );
@@ -254,9 +276,22 @@ impl<'a> Observer<'a> {
                     })
                     .collect(),
                 );
+                let gradients = Tangent::of(layout, &layout.observed[self.writer.shown..])
+                    .and_then(|it| it.gradients(layout));
+                let gradients = gradients.map(|entries| builder.table("gradients", entries));
                 builder.each(layout.sensors.len(), |sensor| {
-                    builder.call(effects, &[numbers, state, drive, values, found]);
                     let place = sensor + self.writer.shown;
+                    if let Some(gradient) = gradients.map(|it| it.kept(sensor * all, all)) {
+                        builder.call(self.routines.observe, &[state, drive, values]);
+                        builder.each(all, |column| {
+                            let each = gradient.iter().enumerate().map(|(row, &it)| {
+                                it * numbers.at(column + (row * all + self.root))
+                            });
+                            found.set(place * all + column, builder.sum(each));
+                        });
+                    } else {
+                        builder.call(effects, &[numbers, state, drive, values, found]);
+                    }
                     let both = [
                         readings.at(sensor),
                         values.at(place),

@@ -10,6 +10,7 @@ use super::super::code::{Builder, Code, Index, OUTSIDE, Slice, Value};
 use super::layout::Layout;
 use super::observer::Observer;
 use super::scheme::{EULER, Scheme};
+use super::tangent::Tangent;
 use super::{Stages, settling};
 
 /// The routines that the others are made of.
@@ -30,6 +31,8 @@ pub struct Routines {
     /// By the whole scheme, and by Euler's.
     pub changes: [usize; 2],
     pub observe: usize,
+    /// That of the loads, where an observer can use it.
+    pub tangent: Option<Tangent>,
 }
 
 /// With the numbers that it starts as. `errors` has the deviation of the model's own error in each output and sensor.
@@ -42,6 +45,14 @@ pub fn code(
 ) -> (Code, Vec<f64>) {
     let (builder, graph) = (Builder::new(is_wide), layout.graph);
     let loads = layout.loads.iter().map(|it| it.0).filter(|&it| !layout.is_driven(it));
+    let errors = errors.filter(|_| !layout.sensors.is_empty());
+    // Where nothing can ring, a deviation needs no more than Euler's step.
+    let is_rough = errors.is_some() && layout.has_one_block;
+    let tangent = Tangent::of(layout, &Vec::from_iter(loads.clone()));
+    let tangent = tangent.filter(|it| {
+        is_rough && layout.is_linear && layout.masses.is_empty() && !it.slopes.is_empty()
+    });
+    let loads = loads.chain(tangent.iter().flat_map(|it| it.slopes.clone()));
     let others = layout.masses.iter().map(|it| it.0).chain(layout.watched.iter().map(|it| it.0));
     let mut driven = graph
         .walk_until(&Vec::from_iter(loads.chain(others).chain(layout.observed.clone())), |it| {
@@ -57,9 +68,8 @@ pub fn code(
     };
     let forcing = writer.forcing();
     let whole = writer.change("change", forcing, stages.scheme, 0);
-    let errors = errors.filter(|_| !layout.sensors.is_empty());
-    // Where nothing can ring, a deviation needs no more than Euler's step.
-    let rough = match errors.is_some() && layout.has_one_block && stages.scheme != EULER {
+    let tries_changes = tangent.is_none() || layout.noises.iter().any(|&noise| noise > 0.0);
+    let rough = match is_rough && tries_changes && stages.scheme != EULER {
         true => writer.change("rough_change", forcing, EULER, writer.per_mode() - 1),
         false => whole,
     };
@@ -68,6 +78,7 @@ pub fn code(
         forcing,
         changes: [whole, rough],
         observe: writer.observe(forcing),
+        tangent,
     };
     let observer = errors.map(|errors| Observer::new(writer, &routines, errors));
     let start = [
@@ -127,7 +138,7 @@ impl<'a> Writer<'a> {
         self.layout.decays.len() + self.driven.len()
     }
 
-    fn per_mode(self) -> usize {
+    pub fn per_mode(self) -> usize {
         self.stages.scheme.sums().count()
     }
 
@@ -193,7 +204,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Some expressions in a state. They hold rates only if those are given.
-    fn values(
+    pub fn values(
         self,
         roots: &[Expr],
         (state, rates): (Slice<'a>, Option<Slice<'a>>),

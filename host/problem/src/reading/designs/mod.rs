@@ -85,7 +85,10 @@ impl Problem {
             !problem.keys_for_one_network().is_empty()
                 || (ranges.len() <= MOST_ON_A_GRID
                     && !problem.has_a_place_that_moves()
-                    && problem.check_meaning().is_ok())
+                    && problem
+                        .check_meaning()
+                        .and_then(|()| problem.lowered()?.check_interfaces())
+                        .is_ok())
         };
         if has_signals
             || (dimensions.is_empty() && ranges.len() <= MOST_ON_A_GRID)
@@ -211,7 +214,7 @@ impl Designs {
     }
 
     /// The same, with an error that says where on the way from the middle the problem stops making sense.
-    pub fn design_or_limit(&self, values: &[f64]) -> Result<Problem> {
+    fn design_or_limit(&self, values: &[f64]) -> Result<Problem> {
         self.design(values).map_err(|mut error| {
             let (mut sound, mut unsound) = (self.middle(), values.to_vec());
             for _ in 0..HALVINGS {
@@ -228,7 +231,10 @@ impl Designs {
                 moved.map(|(axis, value)| format!("{} = {}", axis.name, rounded(value, 3))),
             );
             error
-                .within(&format!("from about {} on", moved.join(", ")))
+                .within(&format!(
+                    "past about {}, seen from the middle of the ranges",
+                    moved.join(", ")
+                ))
                 .help("end the ranges before that")
         })
     }
