@@ -257,7 +257,7 @@ def device_export(device: str, step: float) -> Program:
 def fan_cell() -> Iterator[Program]:
     device = "tests/reference/devices/fan_cell"
     yield (ours := device_export(device, 5))
-    ladders = []
+    ladders: list[Program] = []
     for substeps, at_each_node in itertools.product([1, 2, 3, 4, 6, 9, 14], [False, True]):
         for nodes in [6, 8, 10, 12, 15, 18, 22, 27, 33, 40]:
             source = chip_ladders.fan_cell(nodes, substeps, at_each_node)
@@ -288,11 +288,13 @@ def watched_cell() -> Iterator[Program]:
     points = table("examples/watched_cell.csv")[:COUNTED_POINTS, 1:].astype(np.float32)
     started = "if (!point) model_start(state); "
     name = f"a step and its correction, {summary['states']} states"
-    yield Program(name, ["c/model.c"], points, f"{started}{STEP}; model_correct(state, in + 3, out)")
+    yield Program(
+        name, ["c/model.c"], points, f"{started}{STEP}; model_correct(state, in + 3, out)"
+    )
 
 
 def states_by_pymor(error: float) -> Program:
-    """The fewest with which its balanced truncation of a fine ladder is as close on the cell's log."""
+    """The fewest with which its balanced truncation of a fine ladder is as close on the log."""
     log, answer = table("examples/cell.csv"), table("tests/reference/answers/cell.csv")
     set_log_levels({"pymor": "ERROR"})
     reductor = BTReductor(LTIModel.from_matrices(*chip_ladders.linear_cell(800)))
@@ -315,7 +317,14 @@ def cell() -> Iterator[Program]:
         yield Program(name, ["c/model.c"], points, STEP, summary["error"])
     flags = ["--step", 5, "--precision", "f64", "--max-error", 1e-3]
     states = export("examples/cell.toml", "c", *flags)["states"]
-    printed = run(HCPINN, "eval", solved("examples/cell.toml"), "--signals", ROOT / "examples/cell.csv", *flags)
+    printed = run(
+        HCPINN,
+        "eval",
+        solved("examples/cell.toml"),
+        "--signals",
+        ROOT / "examples/cell.csv",
+        *flags,
+    )
     found = np.loadtxt(printed.stdout.splitlines(), delimiter=",", skiprows=1)
     error = np.abs(found - table("tests/reference/answers/cell.csv")).max()
     yield Program(f"for 1e-3, {states} states; in kelvin on its log", [], signals, error=error)

@@ -76,19 +76,30 @@ def fan_cell(nodes: int, substeps: int, at_each_node: bool) -> str:
 def linear_cell(nodes: int) -> tuple[Array, Array, Array]:
     """A, B and C of examples/cell.toml, for the rise above its start."""
     volumes, links = rings(nodes)
-    a = np.diag(links, 1) + np.diag(links, -1) - np.diag(np.r_[0, links] + np.r_[links, 40 * RADIUS])
+    a = (
+        np.diag(links, 1)
+        + np.diag(links, -1)
+        - np.diag(np.r_[0, links] + np.r_[links, 40 * RADIUS])
+    )
     b = np.c_[volumes / CELL_VOLUME, np.r_[np.zeros(nodes - 1), 40 * RADIUS]]
     return a / np.c_[2.3e6 * volumes], b / np.c_[2.3e6 * volumes], np.eye(nodes)[[0, -1]]
 
 
 def power_module(division: int, log: Array) -> tuple[int, int, Array]:
-    """The nodes and the links of a grid on half of it, and its outputs at each row but the first."""
+    """The nodes and the links of a grid on half of it, and its outputs after each row."""
 
     def lines(ends: list[float], least: float) -> Array:
-        each = [np.linspace(a, b, division * max(1, round((b - a) / least)) + 1)[1:] for a, b in pairwise(ends)]
+        each = [
+            np.linspace(a, b, division * max(1, round((b - a) / least)) + 1)[1:]
+            for a, b in pairwise(ends)
+        ]
         return 1e-3 * np.concatenate([ends[:1], *each])
 
-    edges = [lines([0, 5, 11, 15, 21, 30], 4), lines([0, 7, 10], 4), lines([0, 3, 3.4, 3.7, 3.9], 3)]
+    edges = [
+        lines([0, 5, 11, 15, 21, 30], 4),
+        lines([0, 7, 10], 4),
+        lines([0, 3, 3.4, 3.7, 3.9], 3),
+    ]
     x, y, z = np.meshgrid(*((it[1:] + it[:-1]) / 2 for it in edges), indexing="ij")
     widths = np.meshgrid(*map(np.diff, edges), indexing="ij")
     volume = np.prod(widths, axis=0)
@@ -99,7 +110,9 @@ def power_module(division: int, log: Array) -> tuple[int, int, Array]:
     halves = [width**2 / (2 * k * volume) for width in widths]
     conducted, links = sparse.csc_array((x.size, x.size)), 0
     for axis, half in enumerate(halves):
-        low, high = (index.take(np.arange(x.shape[axis] - 1) + side, axis).ravel() for side in (0, 1))
+        low, high = (
+            index.take(np.arange(x.shape[axis] - 1) + side, axis).ravel() for side in (0, 1)
+        )
         across = sparse.eye_array(x.size, format="csr")
         across = across[low] - across[high]
         conductances = 1 / (half.ravel()[low] + half.ravel()[high])
@@ -117,7 +130,9 @@ def power_module(division: int, log: Array) -> tuple[int, int, Array]:
                 cooled = ((z == z.min()) / (1 / film + halves[2])).ravel()
                 factors = splu(sparse.csc_array(conducted + sparse.diags_array(stored + cooled)))
             for _ in range(4):
-                watts = np.array([duty, 1 - duty]) * current**2 * 0.005 * (0.9 + 0.004 * means @ now)
+                watts = (
+                    np.array([duty, 1 - duty]) * current**2 * 0.005 * (0.9 + 0.004 * means @ now)
+                )
                 now = 2 * factors.solve(stored * now + watts @ means + cooled * water) - now
             yield [*means @ now, now[probe]]
 

@@ -66,7 +66,9 @@ def race(model: Path, seconds: float, ends: Array) -> None:
     answer = FOLDER / "sink_design.answer.csv"
     expected = np.loadtxt(answer, delimiter=",", skiprows=1)
     printed = run("eval", model, "--at", answer, "--column", "resistance").splitlines()
-    error = np.abs(np.loadtxt(printed, delimiter=",", skiprows=1)[:, -1] / expected[:, -1] - 1).max()
+    error = np.abs(
+        np.loadtxt(printed, delimiter=",", skiprows=1)[:, -1] / expected[:, -1] - 1
+    ).max()
     print(f"hcpinn: {seconds:.0f} s, and an error of {error:.1e}")
     logs, random = np.log(ends), np.random.default_rng(0)
     designs, found = np.empty((0, 4)), np.empty((0, 2))
@@ -74,10 +76,16 @@ def race(model: Path, seconds: float, ends: Array) -> None:
         at_the_answer = polynomials(np.log(expected[:, :4]), logs, degree)
         shares = random.beta(0.5, 0.5, (int(1.3 * at_the_answer.shape[1]) - len(designs), 4))
         more = logs[0] + shares * (logs[1] - logs[0])
-        designs, found = np.r_[designs, more], np.r_[found, [by_ngsolve(*np.exp(it)) for it in more]]
+        designs, found = (
+            np.r_[designs, more],
+            np.r_[found, [by_ngsolve(*np.exp(it)) for it in more]],
+        )
         amounts = np.linalg.lstsq(polynomials(designs, logs, degree), np.log(found[:, 0]))[0]
         theirs = np.abs(np.exp(at_the_answer @ amounts) / expected[:, -1] - 1).max()
-        print(f"NGSolve: {found[:, 1].sum():.0f} s for {len(found)} designs, and {theirs:.1e}", flush=True)
+        print(
+            f"NGSolve: {found[:, 1].sum():.0f} s for {len(found)} designs, and {theirs:.1e}",
+            flush=True,
+        )
         if theirs <= error:
             break
 
@@ -95,7 +103,8 @@ def sizes(model: Path, output: str) -> Array:
     np.savetxt(file, designs, delimiter=",", header=names, comments="")
     printed = run("eval", model, "--at", file, "--column", output).splitlines()
     values = np.loadtxt(printed, delimiter=",", skiprows=1)[:, -1]
-    for kind, there, back in [("", np.array, np.array), (" in logarithms", np.log, np.exp)]:
+    kinds: list[Any] = [("", np.array, np.array), (" in logarithms", np.log, np.exp)]
+    for kind, there, back in kinds:
         for degree in range(1, 13):
             if (columns := polynomials(there(designs), there(ends), degree)).shape[1] > 2000:
                 print(f"polynomial{kind}: over 2,000 numbers")

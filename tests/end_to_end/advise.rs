@@ -3,6 +3,7 @@
 use crate::support::{Scratch, assert_close, example, number};
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn the_first_choice_can_be_pasted_and_trains_to_eight_digits() {
     for name in ["diffusion1d", "heat"] {
         let scratch = Scratch::new();

@@ -117,12 +117,13 @@ pub fn rust_library(
     scratch.write(&manifest, read("tests/chip/Cargo.toml.in") + dependency.trim());
     scratch.write(&format!("{folder}/Cargo.lock"), read("Cargo.lock"));
     scratch.write(&format!("{folder}/shim.rs"), read(&format!("tests/chip/{shim}")));
-    scratch.write(&format!("{folder}/real.rs"), real);
 
     // Tests share what is compiled, and so the library's path, until it is copied.
     let built = format!("{}/outside", env!("CARGO_TARGET_TMPDIR"));
     let lock = File::create(format!("{built}.lock")).unwrap();
     lock.lock().unwrap();
+    // Written now, it is newer than the last test's build, which Cargo would else take for this one.
+    scratch.write(&format!("{folder}/real.rs"), real);
     for command in commands {
         call(
             scratch,

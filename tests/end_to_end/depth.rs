@@ -67,6 +67,7 @@ fn the_kernel_agrees_with_the_reference() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn both_kernels_fit_a_sine_with_the_same_bits_on_any_threads() {
     let scratch = sine();
     for more in [

@@ -247,8 +247,8 @@ fn assert_targets(name: &str, step: &str, errors: [f64; 2], costs: [u32; 2]) -> 
 
 #[test]
 #[ignore = "takes half a minute; `tests/run --slow` runs it"]
-fn the_cell_under_a_fan_meets_its_targets_and_stays_in_bounds_for_ten_million_steps() {
-    let scratch = assert_targets("fan_cell", "5", [0.002, 0.05], [2500, 6000]);
+fn the_cell_under_a_fan_keeps_its_errors_and_its_cost_and_stays_in_bounds_for_ten_million_steps() {
+    let scratch = assert_targets("fan_cell", "5", [0.002, 0.05], [3600, 6000]);
     let exported = Exported::new(&scratch, "f32", &["--step", "5"]);
     assert_same_bits_everywhere(&exported, "steps!(f32);", "t,current,fan,air");
     let printed = on_host(

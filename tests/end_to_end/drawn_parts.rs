@@ -151,6 +151,7 @@ fn flows_keep_their_sign_and_their_units_however_the_equation_is_written() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn a_solid_is_drawn_deformed_with_the_forces_on_it() {
     let bar = "unknowns = ['u', 'v', 'w']\nequation = 'div(stress) = 0'
         domain = { x = [0, 4], y = [0, 1], z = [0, 1] }

@@ -148,6 +148,7 @@ fn largest_gap(
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn an_offset_hides_no_error_in_floats_or_in_integers() {
     let scratch = Scratch::new();
     scratch.solve(&hard("fin_in_kelvin"), &[]);
@@ -169,6 +170,7 @@ fn an_offset_hides_no_error_in_floats_or_in_integers() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn a_spike_that_only_the_tiles_know_of_fails_the_export() {
     let scratch = Scratch::new();
     scratch.solve(&hard("spike"), &[]);

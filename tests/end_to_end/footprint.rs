@@ -73,6 +73,7 @@ fn for_c() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn for_rust_and_blobs() {
     for (name, to, precision) in [
         ("heat_convective", "rust", "f32"),

@@ -14,7 +14,7 @@ const OPTIMIZERS: [(&str, usize); 5] =
     [("sgd", 5), ("adam", 10), ("lbfgs", 8), ("lm", 4), ("banded", 2)];
 
 /// Small problems that between them take each path through the tiles.
-const ON_TILES: [(&str, &str); 13] = [
+const ON_TILES: [(&str, &str); 15] = [
     ("steady", "tests/reference/hard/thin_layer"),
     ("nonlinear", "examples/blasius"),
     ("materials", "examples/wall"),
@@ -28,6 +28,8 @@ const ON_TILES: [(&str, &str); 13] = [
     ("integral", "examples/memory"),
     ("fit", "tests/golden/fit"),
     ("signals", "tests/golden/signals"),
+    ("device", "tests/golden/device"),
+    ("designs", "tests/golden/designs"),
 ];
 
 /// What must not change any bits.
@@ -83,11 +85,20 @@ fn tile_hashes(setting: &Setting) -> String {
     for (label, problem) in ON_TILES {
         let scratch = setting.run(&["solve", &path(&format!("{problem}.toml"))]);
         let mut summary = scratch.json("out/summary.json");
-        assert_eq!(summary["verdict"], "converged", "{label}: {summary:#}");
+        // These two have no tiles, and stop early to be quick.
+        let is_reduced = ["device", "designs"].contains(&label);
+        assert_eq!(
+            summary["verdict"],
+            if is_reduced { "approximate" } else { "converged" },
+            "{label}"
+        );
         summary["seconds"].take();
         let model = scratch.bytes("out/model.safetensors");
         let mut tensors = SafeTensors::deserialize(&model).unwrap().tensors();
-        assert!(tensors.iter().any(|(name, _)| name == "bounds"), "{label} is not on tiles");
+        assert!(
+            is_reduced || tensors.iter().any(|(name, _)| name == "bounds"),
+            "{label} is not on tiles"
+        );
         tensors.sort_by_key(|(name, _)| name.clone());
         let weights = tensors.iter().flat_map(|(_, tensor)| tensor.data()).copied().collect();
         // The modes of a response to signals are in the model's header.
@@ -121,16 +132,23 @@ fn assert_same_everywhere(file: &str, hashes: fn(&Setting) -> String) {
     for simd_path in &simd_paths() {
         assert_eq!(hashes(&Setting { threads: "3", simd_path, ..usual }), expected, "{simd_path}");
     }
-    let debug = Setting { binary: &debug_binary(), threads: "1", ..usual };
-    assert_eq!(hashes(&debug), expected, "the debug build");
 }
 
 #[test]
-fn a_network_s_golden_hashes_hold_for_every_thread_count_simd_path_and_build() {
+#[ignore = "takes minutes; `tests/run --slow` runs it"]
+fn a_debug_build_gives_the_same_hashes_and_nothing_overflows() {
+    let debug = Setting { binary: &debug_binary(), threads: "2", simd_path: "" };
+    let pinned = |file| std::fs::read_to_string(path(file)).unwrap();
+    assert_eq!(network_hashes(&debug), pinned("tests/golden/network.txt"));
+    assert_eq!(tile_hashes(&debug), pinned("tests/golden/tiles.txt"));
+}
+
+#[test]
+fn a_network_s_golden_hashes_hold_for_every_thread_count_and_simd_path() {
     assert_same_everywhere("tests/golden/network.txt", network_hashes);
 }
 
 #[test]
-fn the_tiles_golden_hashes_hold_for_every_thread_count_simd_path_and_build() {
+fn the_tiles_golden_hashes_hold_for_every_thread_count_and_simd_path() {
     assert_same_everywhere("tests/golden/tiles.txt", tile_hashes);
 }

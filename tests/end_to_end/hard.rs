@@ -56,6 +56,7 @@ fn hard_problems_in_one_coordinate_meet_their_targets() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn hard_problems_in_space_and_time_meet_their_targets() {
     meet(&[
         ("allen_cahn", 5e-7),

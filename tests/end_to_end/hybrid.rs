@@ -335,6 +335,7 @@ fn a_pipe_is_periodic_round_its_axis() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn a_cube_has_each_of_its_repeated_modes_and_an_l_its_singular_one() {
     let modes = "equation = '-laplacian(u) = E*u'\nconditions.boundary = 'u = 0'\nparameters.E.eigenvalues = 4";
     let summary =

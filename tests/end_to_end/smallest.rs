@@ -83,6 +83,7 @@ fn the_smallest_fin_is_small_and_quick_and_keeps_its_conditions() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn the_fin_in_integers_needs_no_floats_and_saturates() {
     let scratch = solved();
     let exported = Exported::new(&scratch, "fixed", &SMALLEST);
@@ -129,6 +130,7 @@ fn a_peak_that_only_the_check_finds_is_fitted_too() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn an_output_is_a_function_of_the_parameters_alone() {
     let scratch = solved();
     for precision in ["f32", "fixed"] {
@@ -152,6 +154,7 @@ fn an_output_is_a_function_of_the_parameters_alone() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn a_system_in_integers_keeps_each_unknown_s_own_scale() {
     let scratch = Scratch::new();
     let text =

@@ -173,10 +173,9 @@ fn a_device_and_many_designs_in_format_7_give_their_values() {
         let [model, values] =
             ["safetensors", "csv"].map(|end| fixture(&format!("model-7/{name}.{end}")));
         let found = Scratch::new().run(&[&["eval", &model], flags].concat()).table();
-        crate::support::assert_close(
-            &found.entries(),
-            &crate::support::Table::read(values).entries(),
-            tolerance,
-        );
+        let expected = crate::support::Table::read(values);
+        for name in &expected.0[0] {
+            crate::support::assert_close(&found.numbers(name), &expected.numbers(name), tolerance);
+        }
     }
 }

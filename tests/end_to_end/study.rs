@@ -27,6 +27,7 @@ fn studies() -> Vec<String> {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn every_study_runs_quickly_and_gives_the_same_files_in_shards() {
     let studies = studies();
     assert!(studies.len() >= 18);
@@ -73,6 +74,7 @@ fn at_full_size_every_claim_has_its_pinned_status() {
 }
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn seeds_gives_the_published_trace_and_effective_rank() {
     let scratch = Scratch::new();
     scratch.run_on_one_thread(&["study", "seeds", "--out", "out"]).exits(0);

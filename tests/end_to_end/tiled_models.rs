@@ -10,6 +10,7 @@ const LAYERS: &str = "equation = 'diff(if(x < 0.5, 1, m)*u_x, x) = 0'\nexact = '
     domain.x = [0, 1]\nconditions = { 'x = 0' = 'u = 0', 'x = 1' = 'u = 1' }\n";
 
 #[test]
+#[ignore = "takes seconds; `tests/run --slow` runs it"]
 fn tiles_give_the_same_bits_on_any_threads_and_any_simd_path() {
     let scratch = Scratch::new();
     for (problem, is_split) in [
