@@ -6,7 +6,7 @@
 
 NGSolve solves random designs on the mesh that was quickest for 1e-4, and a polynomial in the
 logarithms is fitted to those. Its time counts only the assembly and the solves, of as few designs
-as reach hcpinn's error on the eight reference designs. Sizes are for a largest error of 1e-3.
+as reach hcpinn's error on the eight reference designs.
 """
 
 import itertools
@@ -26,7 +26,7 @@ from compare import HCPINN, ROOT, processor, timed
 
 FOLDER = ROOT / "tests/reference/designs"
 BINARY = sys.argv[1] if sys.argv[1:] else HCPINN
-GOAL = 1e-3
+GOALS = {"conductance": 2e-3, "resistance": 1e-3}
 THREADS = 2
 
 
@@ -92,7 +92,15 @@ def race(model: Path, seconds: float, ends: Array) -> None:
 
 def sizes(model: Path, output: str) -> Array:
     """Prints them, and returns the ends of the ranges."""
-    flags = ["--smallest", "--max-error", GOAL, "--output", output, "--out", model.parent / "c"]
+    flags = [
+        "--smallest",
+        "--max-error",
+        GOALS[output],
+        "--output",
+        output,
+        "--out",
+        model.parent / "c",
+    ]
     summary = json.loads(run("export", model, "--to", "c", "--json", *flags))
     print(f"export: {summary['weights']} weights, {summary['bytes']['flash']:,} B of flash")
     print(f"table: {summary['table_bytes']:,} B")
@@ -110,7 +118,7 @@ def sizes(model: Path, output: str) -> Array:
                 print(f"polynomial{kind}: over 2,000 numbers")
                 break
             fitted = back(columns @ np.linalg.lstsq(columns, there(values))[0])
-            if np.abs(fitted - values).max() <= GOAL * np.ptp(values):
+            if np.abs(fitted - values).max() <= GOALS[output] * np.ptp(values):
                 print(f"polynomial{kind}: {columns.shape[1]} numbers, {4 * columns.shape[1]:,} B")
                 break
     return ends

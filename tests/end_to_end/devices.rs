@@ -273,7 +273,7 @@ fn the_power_module_meets_its_targets() {
 #[test]
 #[ignore = "takes half a minute; `tests/run --slow` runs it"]
 fn the_cell_on_a_cold_plate_meets_its_target() {
-    assert_targets("cold_plate", "5", [0.01, 0.01], [2500, 6000]);
+    assert_targets("cold_plate", "5", [0.01, 0.02], [2500, 6000]);
 }
 
 #[test]

@@ -112,7 +112,11 @@ impl<'a> Function<'a> {
     }
 
     pub fn weights(&self) -> usize {
-        self.networks.iter().map(|network| network.weights.len()).sum()
+        self.networks
+            .iter()
+            .map(|network| network.weights.len())
+            .chain(self.found.iter().map(|it| it.folded[0]))
+            .sum()
     }
 
     pub fn multiply_adds(&self) -> usize {
@@ -120,6 +124,7 @@ impl<'a> Function<'a> {
             .iter()
             .flat_map(|network| network.architecture.layers())
             .map(|layer| layer.matrix().len())
+            .chain(self.found.iter().map(|it| it.folded[1]))
             .sum()
     }
 

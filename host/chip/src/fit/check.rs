@@ -49,6 +49,7 @@ impl<'a> Check<'a> {
                 + chip.last_digit,
             place,
             drops_conditions: frame.drops_conditions,
+            folded: frame.folded,
             code: chip.code(&whole),
         };
         let worst = (reference.projected(&places), reference.column(root, &places));

@@ -19,6 +19,8 @@ use crate::reference::Reference;
 pub struct Frame {
     pub trial: Program,
     pub drops_conditions: bool,
+    /// The weights and the multiply-adds of any networks within A.
+    pub folded: [usize; 2],
 }
 
 /// Those worth trying for one root, from the plainest to the last resort.
@@ -50,7 +52,7 @@ pub fn frames(reference: &Reference, root: usize) -> Result<Vec<Frame>> {
         let scale = libm::ldexp(1.0, libm::ilogb(if size.is_normal() { size } else { 1.0 }) + 1);
         let roots = [vec![a, graph.scale(scale, b)], features].concat();
         let inputs = Vec::from_iter(reference.inputs.iter().map(|&axis| graph.input(axis)));
-        Frame { trial: graph.compile(&roots, &inputs), drops_conditions }
+        Frame { trial: graph.compile(&roots, &inputs), drops_conditions, folded: [0; 2] }
     };
 
     let mut frames = Vec::new();

@@ -6,6 +6,7 @@ mod frame;
 mod minimax;
 mod network;
 mod sizes;
+mod superposition;
 
 pub use chip::in_floats;
 
@@ -52,6 +53,8 @@ pub struct Found {
     pub error: f64,
     pub place: String,
     pub drops_conditions: bool,
+    /// As in `Frame`.
+    pub folded: [usize; 2],
     /// In fixed point.
     pub code: Option<Code>,
 }
@@ -125,7 +128,24 @@ pub fn search(
             search.run(request.smallest)
         });
         let Checked { whole, network, found, .. } =
-            cheapest(&check(frame), chip, values, effort, &tried.unwrap_or_default());
+            cheapest(&check(frame), chip, values.clone(), effort, &tried.unwrap_or_default());
+        // Integers cannot hold a network in A.
+        if found.error > goal && allowances.is_some() && *precision != Arithmetic::Fixed {
+            let superposed = superposition::frame(
+                reference,
+                root,
+                &frames[frame],
+                (&pool, &values),
+                chip,
+                effort,
+            );
+            if let Some(better) = superposed
+                .map(|(frame, network)| Check::new(reference, root, &frame).of(chip, &network))
+                .filter(|it| it.found.error < found.error)
+            {
+                return Ok((better.whole, better.found));
+            }
+        }
         let numbers = [vec![frame as f64], network.to_numbers()].concat();
         cache.write(reference.model, &settings, &numbers);
         Ok((whole, found))

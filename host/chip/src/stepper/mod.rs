@@ -79,9 +79,13 @@ impl Stepper {
         let mut names =
             Vec::from_iter(outputs.iter().map(|&output| signals.followed[output].clone()));
         let Made { form, states, mut errors, is_affine } = match &model.kind {
-            Kind::Signals { dynamics, .. } => {
-                linear::make(dynamics, axes, request, (&outputs, &names), step)?
-            }
+            Kind::Signals { dynamics, .. } => linear::make(
+                dynamics,
+                axes,
+                request,
+                (&outputs, &names),
+                [step, signals.time.length()],
+            )?,
             Kind::Device(device) => device::make(model, device, request, (&outputs, &names), step)?,
             _ => return Err(nothing()),
         };

@@ -81,6 +81,8 @@ pub struct Differentiation {
 #[derive(Clone)]
 pub struct Scope {
     pub graph: Graph,
+    /// So many of its operations were not written by the user, and count against no limit.
+    pub(crate) built_operations: usize,
     /// The coordinates, and then the ranged parameters.
     inputs: Vec<String>,
     coordinates: usize,
@@ -119,6 +121,7 @@ impl Scope {
     ) -> Self {
         Self {
             graph: Graph::default(),
+            built_operations: 0,
             coordinates: coordinates.len(),
             inputs: [coordinates, ranged].concat(),
             geometry,

@@ -1,6 +1,4 @@
 //! Interpolation on a sparse set of Leja points, which grows where the last points changed it most.
-//!
-//! The method is that of Chkifa, Cohen and Schwab, 2014, Foundations of Computational Mathematics 14.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::f64::consts::PI;
@@ -12,7 +10,7 @@ use hcpinn_problem::Axis;
 const MOST_NODES: usize = 65;
 const CANDIDATES: u32 = 2048;
 /// A positive range whose ends differ by more than this factor is taken in its logarithm, where power laws are straight.
-const WIDE: f64 = 2.0;
+const WIDE: f64 = 1.3;
 
 /// With no products yet.
 pub fn basis_for(ranges: &[Axis]) -> Interpolants {

@@ -4,7 +4,7 @@ mod balance;
 mod routines;
 mod rows;
 
-use hcpinn_model::dynamics::{Dynamics, Response, worst_share};
+use hcpinn_model::dynamics::{Dynamics, Response, length, worst_share};
 use hcpinn_problem::Axis;
 use hcpinn_problem::error::{Error, Result};
 use hcpinn_problem::format::exact;
@@ -21,6 +21,8 @@ pub const USUAL_ERROR: f64 = 1e-5;
 const ROUNDINGS: f64 = 4.0;
 /// No step may be shorter than this share of the slowest time constant: the states' last bits would stall.
 const SHORTEST_STEP: f64 = 1e-11;
+/// A mode stands still if it moves by less than this share in the range of time.
+const STILL: f64 = 1e-8;
 
 pub struct IntegerSteps {
     pub table: Vec<i32>,
@@ -36,9 +38,13 @@ pub fn make(
     axes: &[Axis],
     request: &Request,
     (outputs, names): (&[usize], &[String]),
-    step: f64,
+    [step, span]: [f64; 2],
 ) -> Result<Made> {
-    let whole = dynamics.response.only(outputs);
+    let mut whole = dynamics.response.only(outputs);
+    // A fit may leave a mode that never moves, and so is a constant.
+    for still in whole.modes.extract_if(.., |mode| length(mode.pole) * span < STILL) {
+        whole.settled.iter_mut().zip(still.amounts).for_each(|(sum, amount)| *sum += amount.re);
+    }
     check_step(&whole, step)?;
     let mut errors = errors_of_dynamics(dynamics, outputs, step);
     let (goal, weights) = goal_and_weights(request.allowances(names, &errors)?, &errors);

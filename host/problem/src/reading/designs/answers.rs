@@ -28,6 +28,7 @@ impl Designs {
                     Definition::Built(term(&scope.graph, &ranges, at)),
                 );
             }
+            scope.built_operations = scope.graph.size();
         })?;
         let reads_a_field = |root: Expr| {
             !problem.graph().derivatives_in(&problem.graph().with_bodies(&[root])).is_empty()

@@ -192,8 +192,8 @@ impl<'a> Parser<'a> {
             let error = self.error(bytes, format!("{label} is {value}"));
             return Err(error.help("every constant must be a finite number"));
         }
-        let most =
-            self.scope.regions.get().map_or(MOST_OPERATIONS, |_| MOST_OPERATIONS_WITH_REGIONS);
+        let most = self.scope.built_operations
+            + self.scope.regions.get().map_or(MOST_OPERATIONS, |_| MOST_OPERATIONS_WITH_REGIONS);
         if graph.size() > most {
             let message = format!("the expressions hold more than {most} operations");
             return Err(self.error(bytes, message).help("shorten them, or nest fewer derivatives"));
