@@ -7,6 +7,9 @@ use hcpinn_problem::Problem;
 use hcpinn_problem::expr::Program;
 use serde::{Deserialize, Serialize};
 
+/// A tracked value starts in the middle of its range, with a standard deviation of this share of the range.
+pub const PRIOR_DEVIATION: f64 = 0.25;
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Device {
     pub reduced: Reduced,

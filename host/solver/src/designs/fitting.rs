@@ -1,22 +1,28 @@
 //! Fits parameters of which one is a dimension, by Levenberg–Marquardt with a whole solve for each design.
 
 use hcpinn_algebra::{Attempt, Damping, dot, norm};
-use hcpinn_device::dense::Lu;
 use hcpinn_model::{Admitted, Verdict};
 use hcpinn_problem::Designs;
 use rayon::prelude::*;
 
 use super::Quiet;
+use crate::device::parameter_fit::{self, NormalEquations, UNSETTLED};
 use crate::solve::on_tiles;
 use crate::verdict::fit;
 use crate::{Measured, Observer, Solution};
 
 const MOST_STEPS: usize = 30;
-/// A value is moved by this share of itself, to either side, to find its effect. No step changes it by more than that share.
+/// The central differences move a value by this share of its scale.
 const NUDGE: f64 = 3e-3;
+/// No step changes a value by more than this share of its scale.
 const LONGEST_STEP: f64 = 0.5;
-/// It has settled when a step would move the values by this share of their standard errors, or of themselves.
-const SETTLED: [f64; 2] = [0.03, 1e-7];
+/// It has settled when a step would move the values by this share of their standard errors, or of their scales.
+const SETTLED_IN_ERRORS: f64 = 0.03;
+const SETTLED_IN_SCALES: f64 = 1e-7;
+const DAMPING: Damping =
+    Damping { value: 1e-6, least: 1e-12, most: 1e3, easing: 10.0, growth: 30.0, escalation: 2.0 };
+/// The step that tests for settling is all but undamped.
+const TEST_DAMPING: f64 = 1e-10;
 
 struct Fitting<'a> {
     designs: &'a Designs,
@@ -29,6 +35,12 @@ struct Tried {
     solution: Solution,
     /// For each measured unknown, over its spread.
     misfits: Vec<Vec<f64>>,
+}
+
+/// For each value, what a change by its scale does.
+struct Sensitivities {
+    misfits: Vec<Vec<f64>>,
+    outputs: Vec<Vec<f64>>,
 }
 
 impl Fitting<'_> {
@@ -55,83 +67,57 @@ impl Fitting<'_> {
         values
             .iter()
             .zip(&self.designs.fitted)
-            .map(|(value, fitted)| value.abs().max(0.05 * fitted.0.unit))
+            .map(|(&value, (fitted, _))| parameter_fit::scale(value, fitted))
             .collect()
     }
 
-    /// For each value, what a change by its scale does to the misfits and then to the outputs.
-    fn sensitivities(&self, values: &[f64]) -> Option<Vec<Vec<f64>>> {
+    fn sensitivities(&self, values: &[f64]) -> Option<Sensitivities> {
         let scales = self.scales(values);
-        let of_value = |at: usize| {
-            let moved = |by: f64| {
-                let Tried { misfits, solution, .. } = self.sound(
-                    [&values[..at], &[values[at] + by * scales[at]], &values[at + 1..]].concat(),
-                )?;
-                Some(Vec::from_iter(
-                    misfits
-                        .concat()
-                        .into_iter()
-                        .chain(solution.results.outputs.iter().map(|output| output.1.value)),
-                ))
-            };
-            let (low, high) = rayon::join(|| moved(-NUDGE), || moved(NUDGE));
-            Some(
-                high?
-                    .into_iter()
-                    .zip(low?)
-                    .map(|(high, low)| (high - low) / (2.0 * NUDGE))
-                    .collect(),
+        let slopes = |high: Vec<f64>, low: Vec<f64>| {
+            Vec::from_iter(
+                high.into_iter().zip(low).map(|(high, low)| (high - low) / (2.0 * NUDGE)),
             )
         };
-        (0..values.len()).into_par_iter().map(of_value).collect()
+        let outputs = |tried: &Tried| {
+            Vec::from_iter(tried.solution.results.outputs.iter().map(|(_, output)| output.value))
+        };
+        let of_value = |at: usize| {
+            let moved = |by: f64| {
+                let mut values = values.to_vec();
+                values[at] += by * scales[at];
+                self.sound(values).map(|tried| (tried.misfits.concat(), outputs(&tried)))
+            };
+            let (low, high) = rayon::join(|| moved(-NUDGE), || moved(NUDGE));
+            let ((low_misfits, low_outputs), (high_misfits, high_outputs)) = low.zip(high)?;
+            Some((slopes(high_misfits, low_misfits), slopes(high_outputs, low_outputs)))
+        };
+        let each: Option<Vec<_>> = (0..values.len()).into_par_iter().map(of_value).collect();
+        let (misfits, outputs) = each?.into_iter().unzip();
+        Some(Sensitivities { misfits, outputs })
     }
 
     /// The best design, and its sensitivities if the fit has settled there.
-    fn descend(&self, mut best: Tried) -> (Tried, Option<Vec<Vec<f64>>>) {
-        let mut damping = Damping {
-            value: 1e-6,
-            least: 1e-12,
-            most: 1e3,
-            easing: 10.0,
-            growth: 30.0,
-            escalation: 2.0,
-        };
+    fn descend(&self, mut best: Tried) -> (Tried, Option<Sensitivities>) {
+        let mut damping = DAMPING;
         for count in 0..MOST_STEPS {
             self.observer.0.finished(count, count + 1);
             let Some(effects) = self.sensitivities(&best.values) else { break };
             let (scales, misfits) = (self.scales(&best.values), best.misfits.concat());
-            let columns = Vec::from_iter(effects.iter().map(|effect| &effect[..misfits.len()]));
-            let slopes = Vec::from_iter(columns.iter().map(|column| -dot(column, &misfits)));
-            let largest =
-                columns.iter().map(|column| dot(column, column)).fold(f64::MIN_POSITIVE, f64::max);
-            let step = |damping: f64| {
-                let row = |a: usize| {
-                    (0..columns.len())
-                        .map(|b| {
-                            dot(columns[a], columns[b]) + f64::from(a == b) * damping * largest
-                        })
-                        .collect()
-                };
-                Some(Lu::new((0..columns.len()).map(row).collect())?.solve(&slopes))
-            };
+            let equations = NormalEquations::new(&effects.misfits, &misfits);
             let variance = dot(&misfits, &misfits) / misfits.len() as f64;
             let error = best.solution.judgement.estimated_error;
             let noise = error * error * misfits.len() as f64;
-            if step(1e-10).is_some_and(|step| {
-                dot(&step, &slopes) <= SETTLED[0] * SETTLED[0] * variance + noise
-                    || norm(&step) < SETTLED[1]
+            if equations.step(TEST_DAMPING).is_some_and(|step| {
+                equations.predicted_decrease(&step)
+                    <= SETTLED_IN_ERRORS * SETTLED_IN_ERRORS * variance + noise
+                    || norm(&step) < SETTLED_IN_SCALES
             }) {
                 return (best, Some(effects));
             }
             let attempt = |damping: f64| {
-                let Some(step) = step(damping) else { return Attempt::Rejected };
-                let share =
-                    step.iter().fold(1.0, |share: f64, it| share.min(LONGEST_STEP / it.abs()));
-                match self.sound(
-                    (0..step.len())
-                        .map(|at| best.values[at] + share * step[at] * scales[at])
-                        .collect(),
-                ) {
+                let Some(step) = equations.step(damping) else { return Attempt::Rejected };
+                let share = parameter_fit::allowed_share(&step, LONGEST_STEP);
+                match self.sound(parameter_fit::moved(&best.values, &scales, share, &step)) {
                     Some(moved) if norm(&moved.misfits.concat()) < norm(&misfits) => {
                         Attempt::Accepted(moved)
                     }
@@ -151,12 +137,9 @@ pub fn fit(designs: &Designs, measurements: Vec<Measured>, observer: &dyn Observ
     let fitting = Fitting { designs, measurements: &measurements, observer: Quiet(observer) };
     let (Tried { values, mut solution, misfits }, effects) =
         fitting.descend(fitting.tried(designs.guesses()).expect("the guesses were checked"));
-    let rows = misfits.concat().len();
-    let columns = effects
-        .as_ref()
-        .map(|all| Vec::from_iter(all.iter().map(|effect| effect[..rows].to_vec())));
+    let scales = fitting.scales(&values);
     let mut problem = solution.model.problem.clone();
-    problem.fitted = designs.fitted.iter().map(|it| it.0.clone()).collect();
+    problem.fitted = designs.fitted.iter().map(|(fitted, _)| fitted.clone()).collect();
     let series =
         Vec::from_iter(measurements.iter().zip(&misfits).map(|(measured, misfits)| fit::Series {
             name: problem.unknowns()[measured.unknown].clone(),
@@ -164,7 +147,7 @@ pub fn fit(designs: &Designs, measurements: Vec<Measured>, observer: &dyn Observ
             misfits: misfits.iter().map(|misfit| misfit * measured.spread()).collect(),
         }));
     let standard_errors = || {
-        let Some(columns) = &columns else {
+        let Some(Sensitivities { misfits: columns, .. }) = &effects else {
             return vec![Err("the fit has not settled"); values.len()];
         };
         let rows = Vec::from_iter(misfits.iter().map(Vec::as_slice));
@@ -176,7 +159,7 @@ pub fn fit(designs: &Designs, measurements: Vec<Measured>, observer: &dyn Observ
         );
         errors
             .into_iter()
-            .zip(fitting.scales(&values))
+            .zip(&scales)
             .zip(&problem.fitted)
             .map(|((error, scale), fitted)| error.map(|it| it * scale / fitted.unit))
             .collect()
@@ -195,36 +178,25 @@ pub fn fit(designs: &Designs, measurements: Vec<Measured>, observer: &dyn Observ
     let stray = stray.map(|how| {
         format!("a measurement lies outside the fitted shape: {how}; try other guesses")
     });
-    let unsettled = columns
-        .is_none()
-        .then(|| "the fit has not settled; try guesses nearer to the truth".to_owned());
-    if let Some(cause) = fits
-        .ruled_out
-        .map(String::from)
-        .or(unsettled)
-        .or(stray)
-        .filter(|_| judgement.verdict != Verdict::Failed)
-    {
-        (judgement.verdict, judgement.advice) = (Verdict::Failed, Some(cause));
-    } else if fits.is_doubtful && judgement.verdict == Verdict::Converged {
-        judgement.verdict = Verdict::Approximate;
-        judgement.advice = Some("give a value to each parameter that the data cannot determine, or look for a term that the equation lacks".into());
-    }
+    let unsettled = effects.is_none().then(|| UNSETTLED.to_owned());
+    judgement.add_fit(fits, unsettled.or(stray), "give a value to each parameter that the data cannot determine, or look for a term that the equation lacks");
     // No correlation between the values can make more of their errors than the sum.
+    let each = judgement.fits.each.iter().zip(&scales);
     let shares = Vec::from_iter(
-        fits.each
-            .iter()
-            .zip(fitting.scales(&values))
-            .map(|(fit, scale)| fit.standard_error.map_or(f64::INFINITY, |it| it / scale)),
+        each.map(|(fit, scale)| fit.standard_error.map_or(f64::INFINITY, |it| it / scale)),
     );
     for (at, (_, output)) in solution.results.outputs.iter_mut().enumerate() {
-        let sum = |all: &Vec<Vec<f64>>| {
-            all.iter().zip(&shares).map(|(effect, share)| effect[rows + at].abs() * share).sum()
+        let sum = |effects: &Sensitivities| {
+            effects
+                .outputs
+                .iter()
+                .zip(&shares)
+                .map(|(effect, share)| effect[at].abs() * share)
+                .sum()
         };
         output.error +=
             effects.as_ref().map(sum).filter(|it: &f64| !it.is_nan()).unwrap_or(f64::INFINITY);
     }
-    judgement.fits = fits;
     solution.course.was_interrupted = observer.is_interrupted();
     solution.course.measurements = measurements;
     solution

@@ -5,15 +5,16 @@
 use hcpinn_algebra::random::Random;
 use hcpinn_algebra::{Attempt, Damping, dot, norm, root_mean_square};
 use hcpinn_device::Equations;
-use hcpinn_device::dense::{Lu, Rows};
+use hcpinn_device::dense::Rows;
 use hcpinn_model::Verdict;
-use hcpinn_model::device::Device;
+use hcpinn_model::device::{Device, PRIOR_DEVIATION};
 use hcpinn_problem::format::rounded;
 use hcpinn_problem::ids::{Id, UnknownId};
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, Signals};
 
-use super::log::{PRIOR, Replay, Replayed};
+use super::log::{Replay, Replayed};
+use super::parameter_fit::{self, NormalEquations, UNSETTLED};
 use crate::verdict::{Judgement, fit};
 use crate::{Measured, Observer};
 
@@ -24,11 +25,19 @@ const MOST_STEPS: usize = 60;
 const SETTLED: f64 = 0.03;
 /// No step changes a value by more than this share of its scale.
 const LONGEST_STEP: f64 = 0.8;
-/// With a misfit of so many times the noise, it starts again from so many other values, within that factor of the guesses.
+const DAMPING: Damping =
+    Damping { value: 1e-7, least: 1e-13, most: 1e6, easing: 10.0, growth: 10.0, escalation: 2.0 };
+/// The step that tests for settling is all but undamped.
+const TEST_DAMPING: f64 = 1e-11;
+/// A misfit of so many times the noise is poor. The search then starts again from other values.
 const POOR: f64 = 2.0;
-const RESTARTS: (usize, f64) = (4, 10.0);
-/// A reading is a spike if it is so many deviations from the median of the misfits round it, which reach so far to either side.
-const SPIKE: (f64, usize) = (8.0, 4);
+const RESTARTS: usize = 4;
+/// Those are within this factor of the guesses.
+const RESTART_FACTOR: f64 = 10.0;
+/// A reading is a spike if its misfit is so many deviations from the running median.
+const SPIKE_DEVIATIONS: f64 = 8.0;
+/// That median takes so many rows to either side.
+const MEDIAN_REACH: usize = 4;
 /// More than this share of the readings are not spikes but a misfit.
 const MOST_SPIKES: f64 = 0.05;
 
@@ -74,8 +83,8 @@ impl<'a> Fitting<'a> {
     fn scales(&self, values: &[f64]) -> Vec<f64> {
         let tracked = self.problem.signals_and_tracked().1;
         let fitted = values[tracked.len()..].iter().zip(&self.problem.fitted);
-        let of_fitted = fitted.map(|(value, fitted)| value.abs().max(0.05 * fitted.unit));
-        tracked.iter().map(|axis| PRIOR * axis.length()).chain(of_fitted).collect()
+        let of_fitted = fitted.map(|(&value, fitted)| parameter_fit::scale(value, fitted));
+        tracked.iter().map(|axis| PRIOR_DEVIATION * axis.length()).chain(of_fitted).collect()
     }
 
     /// Some changes of the readings, over the noise, where there is a reading. One for each tracked value follows.
@@ -85,15 +94,17 @@ impl<'a> Fitting<'a> {
         of_tracked: impl Fn(usize) -> f64,
     ) -> Vec<f64> {
         let each = changes.zip(&self.readings).zip(self.signals.sensors.iter().cycle());
-        let read =
-            each.filter(|it| !it.0.1.is_nan()).map(|((change, _), sensor)| change / sensor.noise);
+        let read = each
+            .filter(|((_, reading), _)| !reading.is_nan())
+            .map(|((change, _), sensor)| change / sensor.noise);
         read.chain((0..self.signals.drifts.len()).map(of_tracked)).collect()
     }
 
     fn misfits(&self, values: &[f64], replayed: &Replayed) -> Vec<f64> {
         let tracked = self.problem.signals_and_tracked().1;
-        let of_tracked =
-            |at: usize| (values[at] - tracked[at].at(0.5)) / (PRIOR * tracked[at].length());
+        let of_tracked = |at: usize| {
+            (values[at] - tracked[at].at(0.5)) / (PRIOR_DEVIATION * tracked[at].length())
+        };
         self.weighted(
             replayed.readings.iter().zip(&self.readings).map(|(found, read)| found - read),
             of_tracked,
@@ -106,7 +117,7 @@ impl<'a> Fitting<'a> {
             .collect()
     }
 
-    /// From the present values. The `last` takes the whole log.
+    /// From the present values. Only the last fit takes the whole of a long log, and it makes no restarts.
     pub fn fit(&mut self, equations: &Equations, is_last: bool) {
         let whole = Replay::new(equations, self.signals, self.log);
         let replay = if is_last || whole.rows < 2 * SEARCHED_ROWS {
@@ -114,25 +125,28 @@ impl<'a> Fitting<'a> {
         } else {
             Replay { rows: SEARCHED_ROWS, ..whole }
         };
-        if is_last {
-            whole.with(&self.values, None).inspect(|replayed| self.leave_out_spikes(replayed));
+        if is_last && let Some(replayed) = whole.with(&self.values, None) {
+            self.leave_out_spikes(&replayed);
         }
         let mut best = self.descend(replay);
-        if !is_last
-            && self.latest.take().inspect(|latest| self.leave_out_spikes(&latest.0)).is_some()
-            && self.spikes > 0
-        {
-            best = self.descend(replay);
+        if is_last {
+            return;
+        }
+        if let Some((replayed, _)) = self.latest.take() {
+            self.leave_out_spikes(&replayed);
+            if self.spikes > 0 {
+                best = self.descend(replay);
+            }
         }
         let (mut random, guesses) = (Random::new(0), self.problem.fitted_values());
-        for _ in 0..if is_last { 0 } else { RESTARTS.0 } {
+        for _ in 0..RESTARTS {
             if best <= POOR {
                 break;
             }
             let kept = self.values.clone();
             let fitted = self.values.iter_mut().skip(self.signals.drifts.len()).zip(&guesses);
             fitted.for_each(|(value, guess)| {
-                *value = guess * libm::pow(RESTARTS.1, random.within(1.0))
+                *value = guess * libm::pow(RESTART_FACTOR, random.within(1.0))
             });
             match self.descend(replay) {
                 misfit if misfit < 0.99 * best => best = misfit,
@@ -145,48 +159,30 @@ impl<'a> Fitting<'a> {
     fn descend(&mut self, replay: Replay) -> f64 {
         (self.has_settled, self.latest) = (false, None);
         let Some(mut replayed) = replay.with(&self.values, None) else { return f64::INFINITY };
-        let mut damping = Damping {
-            value: 1e-7,
-            least: 1e-13,
-            most: 1e6,
-            easing: 10.0,
-            growth: 10.0,
-            escalation: 2.0,
-        };
+        let mut damping = DAMPING;
         for count in 1.. {
             let (scales, misfits) =
                 (self.scales(&self.values), self.misfits(&self.values, &replayed));
             let Some(sensitivities) = replay.sensitivities(&self.values, &scales, &replayed) else {
                 break;
             };
-            let columns = self.columns(&sensitivities);
-            let gram = Vec::from_iter(
-                columns.iter().map(|a| Vec::from_iter(columns.iter().map(|b| dot(a, b)))),
-            );
-            let slopes = Vec::from_iter(columns.iter().map(|column| -dot(column, &misfits)));
-            let largest = (0..gram.len()).map(|at| gram[at][at]).fold(f64::MIN_POSITIVE, f64::max);
-            let step = |damping: f64| {
-                let mut damped = gram.clone();
-                (0..gram.len()).for_each(|at| damped[at][at] += damping * largest);
-                Some(Lu::new(damped)?.solve(&slopes))
-            };
+            let equations = NormalEquations::new(&self.columns(&sensitivities), &misfits);
             let misfit = root_mean_square(misfits.iter().copied());
-            self.has_settled = step(1e-11)
-                .is_some_and(|step| dot(&step, &slopes) <= SETTLED * SETTLED * misfit * misfit);
+            self.has_settled = equations.step(TEST_DAMPING).is_some_and(|step| {
+                equations.predicted_decrease(&step) <= SETTLED * SETTLED * misfit * misfit
+            });
             let is_over = self.has_settled || count > MOST_STEPS || self.observer.is_interrupted();
             let attempt = |damping: f64| {
-                let Some(step) = step(damping) else { return Attempt::Rejected };
-                let fitted = step.iter().skip(self.signals.drifts.len());
-                let share = fitted.fold(1.0, |share: f64, it| share.min(LONGEST_STEP / it.abs()));
-                let values = Vec::from_iter(
-                    (0..step.len()).map(|at| self.values[at] + share * step[at] * scales[at]),
-                );
+                let Some(step) = equations.step(damping) else { return Attempt::Rejected };
+                let of_fitted = &step[self.signals.drifts.len()..];
+                let share = parameter_fit::allowed_share(of_fitted, LONGEST_STEP);
+                let values = parameter_fit::moved(&self.values, &scales, share, &step);
                 match replay.with(&values, None) {
                     Some(moved) if norm(&self.misfits(&values, &moved)) < norm(&misfits) => {
                         Attempt::Accepted((values, moved))
                     }
                     // The steps in time leave the misfit a little rough.
-                    _ if dot(&step, &slopes)
+                    _ if equations.predicted_decrease(&step)
                         < 0.3 * misfit * misfit + 1e-6 * dot(&misfits, &misfits) =>
                     {
                         Attempt::Stop
@@ -218,14 +214,16 @@ impl<'a> Fitting<'a> {
             let misfits =
                 Vec::from_iter(places.iter().map(|&it| replayed.readings[it] - self.readings[it]));
             let around = |row: usize| {
-                misfits[row.saturating_sub(SPIKE.1)..misfits.len().min(row + SPIKE.1 + 1)].to_vec()
+                misfits[row.saturating_sub(MEDIAN_REACH)..misfits.len().min(row + MEDIAN_REACH + 1)]
+                    .to_vec()
             };
             let gaps = Vec::from_iter(
                 (0..misfits.len()).map(|row| (misfits[row] - median(around(row))).abs()),
             );
             let deviation = sensor.noise.max(1.5 * median(gaps.clone()));
-            let spikes =
-                Vec::from_iter(places.iter().zip(&gaps).filter(|it| *it.1 > SPIKE.0 * deviation));
+            let spikes = Vec::from_iter(
+                places.iter().zip(&gaps).filter(|&(_, &gap)| gap > SPIKE_DEVIATIONS * deviation),
+            );
             if spikes.len() as f64 <= MOST_SPIKES * places.len() as f64 {
                 self.spikes += spikes.len();
                 spikes.into_iter().for_each(|(&place, _)| self.readings[place] = f64::NAN);
@@ -246,7 +244,7 @@ impl<'a> Fitting<'a> {
                 .log
                 .iter()
                 .zip((at..).step_by(sensors.len()))
-                .filter(|it| !self.readings[it.1].is_nan());
+                .filter(|&(_, place)| !self.readings[place].is_nan());
             let rows = each.flat_map(|(row, place)| {
                 [
                     &row[..=self.signals.noises.len()],
@@ -317,17 +315,8 @@ impl<'a> Fitting<'a> {
         judgement.warnings.extend((self.spikes > 0).then(|| {
             format!("{} readings of the log are lone spikes, and were left out", self.spikes)
         }));
-        let unsettled = (!self.has_settled)
-            .then_some("the fit has not settled; try guesses nearer to the truth");
-        if let Some(cause) =
-            fits.ruled_out.or(unsettled).filter(|_| judgement.verdict != Verdict::Failed)
-        {
-            (judgement.verdict, judgement.advice) = (Verdict::Failed, Some(cause.into()));
-        } else if fits.is_doubtful && judgement.verdict == Verdict::Converged {
-            judgement.verdict = Verdict::Approximate;
-            judgement.advice = Some("log a run in which each signal varies, give a value to each parameter that it cannot determine, or look for a term that the equation lacks".into());
-        }
-        judgement.fits = fits;
+        let unsettled = (!self.has_settled).then(|| UNSETTLED.to_owned());
+        judgement.add_fit(fits, unsettled, "log a run in which each signal varies, give a value to each parameter that it cannot determine, or look for a term that the equation lacks");
         measurements
     }
 }

@@ -4,17 +4,18 @@ use hcpinn_algebra::dot;
 use hcpinn_algebra::random::Random;
 use hcpinn_device::dense::{Lu, Rows, unit};
 use hcpinn_device::{Equations, Stepping};
+use hcpinn_model::device::PRIOR_DEVIATION;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, Signals};
 use rayon::prelude::*;
 
-/// That of each step in time, and the share of its scale by which a value is moved to find its effect.
+/// Of each step in time.
 const TOLERANCE: f64 = 1e-5;
+/// The forward differences move a value by this share of its scale.
 const NUDGE: f64 = 1e-3;
-/// A tracked value starts in the middle, give or take this share of its range.
-pub const PRIOR: f64 = 0.25;
-/// The sensors are tried on so many readings, with a jump of the signals after each so many.
-const READINGS: [usize; 2] = [1000, 40];
+/// The sensors are tried on a made-up log of so many rows.
+const TRIAL_ROWS: usize = 1000;
+const ROWS_BETWEEN_JUMPS: usize = 40;
 /// They do not determine a tracked value if this share of its first deviation is left after those.
 const UNDETERMINED: f64 = 0.5;
 
@@ -31,8 +32,10 @@ pub struct Replay<'a> {
 pub struct Replayed {
     /// Row by row, for each sensor.
     pub readings: Vec<f64>,
-    /// The lengths of the steps, and where each row's end among them.
-    steps: (Vec<f64>, Vec<usize>),
+    /// The lengths of the steps in time.
+    steps: Vec<f64>,
+    /// For each row, how many of those come before it.
+    ends: Vec<usize>,
 }
 
 impl<'a> Replay<'a> {
@@ -50,18 +53,18 @@ impl<'a> Replay<'a> {
     pub fn with(self, values: &[f64], like: Option<&Replayed>) -> Option<Replayed> {
         let mut inputs = [&self.log.point(0)[1..=self.signals], values].concat();
         let mut stepping = Stepping::new(self.equations, &inputs, TOLERANCE);
-        let mut found = Replayed { readings: Vec::new(), steps: (Vec::new(), vec![0]) };
+        let mut found = Replayed { readings: Vec::new(), steps: Vec::new(), ends: vec![0] };
         for row in 0..self.rows {
             if let Some(before) = row.checked_sub(1).map(|it| self.log.point(it)) {
                 inputs[..self.signals].copy_from_slice(&before[1..=self.signals]);
-                match like.map(|it| &it.steps) {
-                    Some((steps, ends)) => {
+                match like {
+                    Some(Replayed { steps, ends, .. }) => {
                         stepping.retrace(&inputs, &steps[ends[row - 1]..ends[row]])?
                     }
                     None => {
                         stepping.hold(&inputs, self.log.point(row)[0] - before[0])?;
-                        found.steps.0.extend(&stepping.steps);
-                        found.steps.1.push(found.steps.0.len());
+                        found.steps.extend(&stepping.steps);
+                        found.ends.push(found.steps.len());
                     }
                 }
             }
@@ -97,16 +100,18 @@ pub fn undetermined(problem: &Problem, equations: &Equations) -> Vec<String> {
         return Vec::from_iter(is_idle.then(|| warning.into()));
     }
     let mut random = Random::new(0);
-    let levels = Vec::from_iter((0..READINGS[0] * ranges.len()).map(|_| 0.5 + random.within(0.4)));
+    let levels = Vec::from_iter((0..TRIAL_ROWS * ranges.len()).map(|_| 0.5 + random.within(0.4)));
     let log =
-        Points::from_fn(1 + ranges.len(), READINGS[0], |row, column| match column.checked_sub(1) {
-            Some(signal) => ranges[signal].at(levels[row / READINGS[1] * ranges.len() + signal]),
-            None => signals.time.at(row as f64 / READINGS[0] as f64),
+        Points::from_fn(1 + ranges.len(), TRIAL_ROWS, |row, column| match column.checked_sub(1) {
+            Some(signal) => {
+                ranges[signal].at(levels[row / ROWS_BETWEEN_JUMPS * ranges.len() + signal])
+            }
+            None => signals.time.at(row as f64 / TRIAL_ROWS as f64),
         });
     let values =
         Vec::from_iter(tracked.iter().map(|axis| axis.at(0.5)).chain(problem.fitted_values()));
     let scales = Vec::from_iter(
-        tracked.iter().map(|axis| PRIOR * axis.length()).chain(problem.fitted_values()),
+        tracked.iter().map(|axis| PRIOR_DEVIATION * axis.length()).chain(problem.fitted_values()),
     );
     let replay = Replay::new(equations, signals, &log);
     let found =

@@ -2,6 +2,7 @@
 
 mod fitting;
 mod log;
+pub mod parameter_fit;
 mod verdict;
 
 use hcpinn_device::courses::Ranges;
@@ -17,10 +18,13 @@ use crate::tiled::Watching;
 use crate::{Course, Observer, Record, Results, Solution};
 use fitting::Fitting;
 
-/// A model for the search holds for each parameter from its value over the first of these to that many times it, and is that good.
-const SEARCHED: (f64, f64) = (2.0, 1e-3);
-/// The last model holds over the first, and the fit must end within the second.
-const SETTLED: [f64; 2] = [1.05, 1.3];
+/// A model for the search holds for each parameter within this factor of its value, and has about this error.
+const SEARCH_FACTOR: f64 = 2.0;
+const SEARCH_ERROR: f64 = 1e-3;
+/// The last model holds within this factor.
+const LAST_FACTOR: f64 = 1.05;
+/// The fit on that must end within this factor.
+const SETTLED_FACTOR: f64 = 1.3;
 const MOST_MODELS: usize = 6;
 
 pub struct PreparedDevice<'a> {
@@ -106,13 +110,14 @@ impl<'a> PreparedDevice<'a> {
         for count in 1.. {
             let (values, is_last) = (fitting.fitted().to_vec(), is_near || count >= MOST_MODELS);
             let reduction = if is_last {
-                reduce(&values, SETTLED[0], enough)
+                reduce(&values, LAST_FACTOR, enough)
             } else {
-                reduce(&values, SEARCHED.0, SEARCHED.1)
+                reduce(&values, SEARCH_FACTOR, SEARCH_ERROR)
             };
             fitting
                 .fit(&Equations::new(problem.graph(), reduction.device.reduced.clone()), is_last);
-            let within = around(problem, &values, if is_last { SETTLED[1] } else { SEARCHED.0 });
+            let within =
+                around(problem, &values, if is_last { SETTLED_FACTOR } else { SEARCH_FACTOR });
             is_near =
                 within.iter().zip(fitting.fitted()).all(|(range, &value)| range.contains(value));
             if is_last && (is_near || count > MOST_MODELS || observer.is_interrupted()) {

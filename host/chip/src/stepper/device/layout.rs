@@ -6,13 +6,14 @@ use hcpinn_algebra::{add_scaled, dot};
 use hcpinn_device::Modal;
 use hcpinn_device::courses::Ranges;
 use hcpinn_device::dense::{Rows, difference, scaled, transposed};
+use hcpinn_model::device::PRIOR_DEVIATION;
 use hcpinn_problem::Signals;
 use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf};
 
 /// A field's mode is held within so many times what it was seen to reach, or its field's size. That bounds it whatever the signals do.
 const FARTHEST: [f64; 2] = [8.0, 4.0];
-/// A tracked value starts in the middle, give or take this share of half its range.
-pub const PRIOR: f64 = 0.5;
+/// A tracked value's first deviation in these units, where its range is 2 wide.
+pub const PRIOR: f64 = 2.0 * PRIOR_DEVIATION;
 
 /// A reading of the states or of their rates, and the leaf that stands for it.
 #[derive(Clone)]
