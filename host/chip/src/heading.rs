@@ -70,6 +70,28 @@ pub struct Heading {
 }
 
 impl Heading {
+    /// For a model with signals, whose export has no space or time among its inputs.
+    pub(crate) fn of_steps(
+        origin: Origin,
+        signals: &[Axis],
+        outputs: Vec<String>,
+        errors: Vec<OutputError>,
+        outside: Outside,
+        steps: Steps,
+    ) -> Self {
+        Self {
+            origin,
+            inputs: signals.to_vec(),
+            outputs,
+            errors,
+            outside,
+            step: Some(steps),
+            has_time_and_ranges: false,
+            has_a_jump: false,
+            has_a_shape: false,
+        }
+    }
+
     /// As it stands in source.
     pub fn name(&self) -> String {
         names::identifier(&self.origin.name)

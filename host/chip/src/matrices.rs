@@ -12,7 +12,7 @@ use hcpinn_problem::format::exact;
 use serde_json::{Value as Json, json};
 
 use crate::heading::Steps;
-use crate::{Heading, Origin, Request, chosen, errors_of_device, errors_of_dynamics};
+use crate::{Heading, Origin, OutputError, Request, errors_of_device, errors_of_dynamics};
 
 /// The goal where none is given.
 const USUAL_ERROR: f64 = 1e-4;
@@ -40,8 +40,7 @@ impl Matrices {
         let mut ranges = Ranges::of_fitted(problem);
         let mut inputs = ranges.middles();
         place(at, &[axes, tracked].concat(), &mut inputs)?;
-        let outputs = chosen(&request.outputs, &signals.followed)?;
-        let names = Vec::from_iter(outputs.iter().map(|&output| signals.followed[output].clone()));
+        let (outputs, names) = request.followed(signals)?;
         ranges.briefest = request.step.unwrap_or(ranges.briefest);
         let (whole, mut errors, is_linearised) = match &model.kind {
             Kind::Signals { dynamics, .. } => {
@@ -70,7 +69,7 @@ impl Matrices {
             return Err(Error::input("a linearised model is right only near its offsets, so it cannot meet a `--max-error`").help("leave that out; or use `--to fmu`, which holds the whole model"));
         }
         let goals = request.allowances(&names, &errors)?.unwrap_or_default();
-        let allowance = |(at, error): (usize, &crate::OutputError)| {
+        let allowance = |(at, error): (usize, &OutputError)| {
             error.scale * goals.get(at).copied().filter(|&it| it > 0.0).unwrap_or(USUAL_ERROR)
         };
         let (system, added) =
@@ -86,17 +85,7 @@ impl Matrices {
             tracked: 0,
             sensors: Vec::new(),
         };
-        let heading = Heading {
-            origin,
-            inputs: axes.to_vec(),
-            outputs: names,
-            errors,
-            outside: Outside::Extrapolate,
-            step: Some(steps),
-            has_time_and_ranges: false,
-            has_a_jump: false,
-            has_a_shape: false,
-        };
+        let heading = Heading::of_steps(origin, axes, names, errors, Outside::Extrapolate, steps);
         let system = match request.step {
             Some(step) => system.stepped(step),
             None => system,

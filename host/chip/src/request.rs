@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use hcpinn_core::Outside;
 use hcpinn_model::Model;
+use hcpinn_problem::Signals;
 use hcpinn_problem::error::{Error, Result, Text, quoted_list};
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +56,13 @@ pub struct Request {
 }
 
 impl Request {
+    /// The outputs that it asks of a model with signals: their places among those followed, and their names.
+    pub fn followed(&self, signals: &Signals) -> Result<(Vec<usize>, Vec<String>)> {
+        let outputs = chosen(&self.outputs, &signals.followed)?;
+        let names = outputs.iter().map(|&output| signals.followed[output].clone()).collect();
+        Ok((outputs, names))
+    }
+
     /// Whether the function is fitted for the occasion, and so depends on `max_error`.
     pub fn is_searched(&self) -> bool {
         self.smallest || self.precision == Arithmetic::Fixed || !self.outputs.is_empty()

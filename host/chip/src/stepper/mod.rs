@@ -19,7 +19,7 @@ use hcpinn_problem::error::{Error, Result};
 
 use crate::heading::Steps;
 use crate::integers::Scale;
-use crate::{Arithmetic, Heading, Origin, OutputError, Request, chosen};
+use crate::{Arithmetic, Heading, Origin, OutputError, Request};
 use code::{Builder, Code, Value};
 
 const GOLDEN_STEPS: usize = 3;
@@ -75,9 +75,7 @@ impl Stepper {
         let (signals, step) =
             model.problem.signals.as_ref().zip(request.step).ok_or_else(nothing)?;
         let (axes, tracked) = model.problem.signals_and_tracked();
-        let outputs = chosen(&request.outputs, &signals.followed)?;
-        let mut names =
-            Vec::from_iter(outputs.iter().map(|&output| signals.followed[output].clone()));
+        let (outputs, mut names) = request.followed(signals)?;
         let Made { form, states, mut errors, is_affine } = match &model.kind {
             Kind::Signals { dynamics, .. } => linear::make(
                 dynamics,
@@ -103,19 +101,12 @@ impl Stepper {
             tracked: tracked.len(),
             sensors: sensors.map(|sensor| sensor.name.clone()).collect(),
         };
-        let heading = Heading {
-            origin,
-            inputs: axes.to_vec(),
-            outputs: names,
-            errors,
-            outside: Some(request.outside())
-                .filter(|&it| is_affine || it != Outside::Extrapolate || request.outside.is_some())
-                .unwrap_or(Outside::Nan),
-            step: Some(steps),
-            has_time_and_ranges: false,
-            has_a_jump: false,
-            has_a_shape: false,
+        // By default, only a model that is right for signals of any size extrapolates.
+        let outside = match request.outside() {
+            Outside::Extrapolate if !is_affine && request.outside.is_none() => Outside::Nan,
+            outside => outside,
         };
+        let heading = Heading::of_steps(origin, axes, names, errors, outside, steps);
         Ok(Self { heading, precision: request.precision, outputs, states, form })
     }
 

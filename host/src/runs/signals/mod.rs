@@ -2,7 +2,7 @@
 
 mod on_a_chip;
 
-use hcpinn_chip::{Arithmetic, Request, chosen, errors_of_dynamics};
+use hcpinn_chip::{Arithmetic, Request, errors_of_dynamics};
 use hcpinn_core::Outside;
 use hcpinn_device::courses::Ranges;
 use hcpinn_device::{Equations, Stepping};
@@ -20,7 +20,8 @@ use hcpinn_solver::stored;
 const ROUGH: f64 = 1e-3;
 /// A device's steps in time aim at this share of its own error, within these.
 const OF_THE_ERROR: f64 = 0.1;
-const TOLERANCES: [f64; 2] = [1e-10, 1e-6];
+const LEAST_TOLERANCE: f64 = 1e-10;
+const MOST_TOLERANCE: f64 = 1e-6;
 
 pub struct Followed {
     pub names: Vec<String>,
@@ -63,8 +64,7 @@ pub fn follow(model: &Model, log: &Points, request: Request) -> Result<Followed>
         && !request.has_bounds()
         && !has_readings
         && signals.drifts.is_empty();
-    let outputs = chosen(&request.outputs, &signals.followed)?;
-    let names = outputs.iter().map(|&output| signals.followed[output].clone()).collect();
+    let (outputs, names) = request.followed(signals)?;
     let mut followed = Followed { names, values: Vec::new(), warnings: Vec::new() };
     let error = match &model.kind {
         Kind::Signals { dynamics, .. } if is_whole => {
@@ -125,7 +125,7 @@ impl Followed {
     ) -> Result<f64> {
         let (ranges, graph) = (Ranges::of_fitted(&model.problem), model.problem.graph());
         let tolerance = (OF_THE_ERROR * stored::assessment(model)?.estimated_error)
-            .clamp(TOLERANCES[0], TOLERANCES[1]);
+            .clamp(LEAST_TOLERANCE, MOST_TOLERANCE);
         let follow = |equations: &Equations, tolerance: f64| {
             let inputs = |signals: &[f64]| {
                 [&signals[..ranges.signals], &ranges.middles()[ranges.signals..]].concat()
