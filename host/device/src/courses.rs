@@ -10,7 +10,7 @@ use hcpinn_problem::expr::Interval;
 use rayon::prelude::*;
 
 use crate::dense::difference;
-use crate::equations::Equations;
+use crate::equations::{Equations, Watched};
 use crate::stepping::Stepping;
 use crate::windows;
 
@@ -53,6 +53,14 @@ pub struct Moment {
     pub observed: Vec<f64>,
 }
 
+impl Moment {
+    fn of(stepping: &Stepping, inputs: &[f64], held_for: f64, lag: f64) -> Self {
+        let Watched { bounded, observed } = stepping.watched();
+        let (state, rate) = (stepping.state.clone(), stepping.rate.clone());
+        Self { inputs: inputs.to_vec(), held_for, lag, state, rate, bounded, observed }
+    }
+}
+
 #[derive(Default)]
 pub struct Course {
     pub moments: Vec<Moment>,
@@ -64,7 +72,7 @@ pub struct Course {
 
 /// The farthest that anything is past its declared limit, as a share of that range.
 pub fn excess(limits: &[Limit], bounded: &[f64]) -> f64 {
-    let each = limits.iter().zip(bounded.chunks(2)).filter(|found| found.0.is_declared);
+    let each = limits.iter().zip(bounded.chunks(2)).filter(|(limit, _)| limit.is_declared);
     let past = each.map(|(Limit { range: [low, high], .. }, ends)| {
         (low - ends[0]).max(ends[1] - high) / (high - low)
     });
@@ -87,29 +95,20 @@ impl Drawing<'_> {
         let mut held_for = self.ranges.briefest;
         while lag + self.ranges.briefest / 2.0 < whole(time) && approaches <= APPROACHES {
             let before = self.stepping.clone();
-            let allowed = excess(self.limits, &before.watched()[0]);
+            let allowed = excess(self.limits, &before.watched().bounded);
             let has_followed = self.stepping.hold(inputs, held_for).is_some();
-            let [bounded, observed] = self.stepping.watched();
-            if excess(self.limits, &bounded) > allowed {
+            let moment = Moment::of(&self.stepping, inputs, held_for, lag + held_for);
+            if excess(self.limits, &moment.bounded) > allowed {
                 self.stepping = before;
                 approaches += if held_for > self.ranges.briefest { 1 } else { APPROACHES + 1 };
                 held_for = whole(held_for / 2.0);
                 continue;
-            } else if !has_followed || observed.iter().any(|value| !value.is_finite()) {
+            } else if !has_followed || moment.observed.iter().any(|value| !value.is_finite()) {
                 self.course.breakdown = Some(inputs.to_vec());
                 return None;
             }
-            lag += held_for;
-            let (state, rate) = (self.stepping.state.clone(), self.stepping.rate.clone());
-            self.course.moments.push(Moment {
-                inputs: inputs.to_vec(),
-                held_for,
-                lag,
-                state,
-                rate,
-                bounded,
-                observed,
-            });
+            lag = moment.lag;
+            self.course.moments.push(moment);
             let next = if approaches == 0 { (LATER - 1.0) * lag } else { held_for };
             held_for = whole(next.min(time - lag));
         }
@@ -143,13 +142,8 @@ impl Drawing<'_> {
         for jump in 0..SWINGS + JUMPS {
             for (input, range) in inputs.iter_mut().zip(ranges).take(*signals) {
                 *input = match random.within(1.0) {
-                    _ if jump < SWINGS => {
-                        if *input == range.low {
-                            range.high
-                        } else {
-                            range.low
-                        }
-                    }
+                    _ if jump < SWINGS && *input == range.low => range.high,
+                    _ if jump < SWINGS => range.low,
                     ..-0.5 => range.low,
                     ..0.0 => range.high,
                     ..0.35 => *input,
@@ -199,7 +193,9 @@ impl Ranges {
 
     /// A third of the time, for each input that has any.
     fn visit_windows(&self, inputs: &mut [f64], random: &mut Random) {
-        for (input, values) in inputs.iter_mut().zip(&self.windows).filter(|it| !it.1.is_empty()) {
+        for (input, values) in
+            inputs.iter_mut().zip(&self.windows).filter(|(_, values)| !values.is_empty())
+        {
             let at = (1.5 + random.within(1.5)) * values.len() as f64;
             *input = values.get(at as usize).copied().unwrap_or(*input);
         }
@@ -255,17 +251,7 @@ impl Course {
                 course.breakdown = Some(inputs.clone());
                 break;
             }
-            let ([bounded, observed], state, rate) =
-                (stepping.watched(), stepping.state.clone(), stepping.rate.clone());
-            course.moments.push(Moment {
-                inputs: inputs.clone(),
-                held_for: *held_for,
-                lag: *lag,
-                state,
-                rate,
-                bounded,
-                observed,
-            });
+            course.moments.push(Moment::of(&stepping, inputs, *held_for, *lag));
         }
         Self { work: stepping.evaluations as f64 * equations.work(), ..course }
     }

@@ -1,5 +1,7 @@
 //! Matrices of a few dozen rows.
 
+use std::ops::Range;
+
 use hcpinn_algebra::{Matrix, cholesky, eigenvalues, invert_upper};
 
 pub type Rows = Vec<Vec<f64>>;
@@ -87,6 +89,20 @@ pub fn add_outer(sum: &mut [Vec<f64>], factor: f64, left: &[f64], right: &[f64])
 pub fn symmetric_part(rows: &[Vec<f64>]) -> Rows {
     let row = |a: usize| (0..rows.len()).map(|b| (rows[a][b] + rows[b][a]) / 2.0).collect();
     (0..rows.len()).map(row).collect()
+}
+
+/// The symmetric part of the diagonal block of some states.
+pub fn symmetric_block(rows: &[Vec<f64>], states: Range<usize>) -> Rows {
+    symmetric_part(&Vec::from_iter(
+        rows[states.clone()].iter().map(|row| row[states.clone()].to_vec()),
+    ))
+}
+
+/// A block's entries from `first` on, among zeros.
+pub fn embedded(entries: &[f64], first: usize, length: usize) -> Vec<f64> {
+    let mut vector = vec![0.0; length];
+    vector[first..][..entries.len()].copy_from_slice(entries);
+    vector
 }
 
 fn matrix(rows: &[Vec<f64>]) -> Matrix<f64> {

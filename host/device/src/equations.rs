@@ -66,10 +66,20 @@ pub struct Equations {
     starts: Program,
     /// What the limits bound, and then what is observed.
     watched: Program,
-    /// What passes zero at a switch or a peak; and then each piece of a table that is read.
-    levels: (Program, usize),
-    /// Whether it is so in the states, for inputs that are held.
+    /// The levels, which pass zero at a switch or a peak; and then the piece of each table that is read.
+    features: Program,
+    /// How many of those are levels.
+    levels: usize,
+    /// Whether it is linear in the states, for inputs that are held.
     pub is_linear: bool,
+}
+
+/// What is read of a state.
+pub struct Watched {
+    /// The least and the largest of what each limit bounds.
+    pub bounded: Vec<f64>,
+    /// The outputs, and then the sensors.
+    pub observed: Vec<f64>,
 }
 
 /// Whether it is linear in its states and its inputs together, and so right at any size.
@@ -105,17 +115,18 @@ pub fn variables(readings: &[Reading], inputs: &[f64], state: &[f64], rate: &[f6
     inputs.iter().copied().chain(readings).collect()
 }
 
+/// The readings that some roots hold, by their places after so many inputs.
+pub fn readings_in(graph: &Graph, roots: &[Expr], inputs: usize) -> Vec<usize> {
+    let reading = |leaf| if let Leaf::Input(at) = leaf { at.checked_sub(inputs) } else { None };
+    graph.leaves(roots).into_iter().filter_map(reading).collect()
+}
+
 impl Equations {
     /// `graph` has the problem's tables.
     pub fn new(graph: &Graph, reduced: Reduced) -> Self {
         let (parts, inputs) = (Parts::of(graph, &reduced), reduced.inputs());
         let variables = graph.coordinates(reduced.tape.inputs);
-        let readings_in = |root: Expr| {
-            let each = graph.leaves(&[root]).into_iter();
-            each.filter_map(
-                move |leaf| if let Leaf::Input(at) = leaf { at.checked_sub(inputs) } else { None },
-            )
-        };
+        let readings_in = |root: Expr| readings_in(graph, &[root], inputs).into_iter();
         let factors = [&parts.terms[..], &parts.loads].concat();
         let each = factors.iter().enumerate();
         let pairs =
@@ -138,7 +149,8 @@ impl Equations {
             slopes: graph.compile(&slopes, &variables),
             starts: graph.compile(&parts.starts, &variables),
             watched: graph.compile(&[parts.bounded, parts.observed].concat(), &variables),
-            levels: (graph.compile(&[&levels[..], &pieces].concat(), &variables), levels.len()),
+            features: graph.compile(&[&levels[..], &pieces].concat(), &variables),
+            levels: levels.len(),
             is_linear,
             is_in_a_factor: (0..reduced.readings.len())
                 .map(|at| pairs.iter().any(|pair| pair.1 == at))
@@ -217,25 +229,23 @@ impl Equations {
         both
     }
 
-    /// The least and the largest of what each limit bounds, and what is observed.
-    pub fn watched(&self, inputs: &[f64], state: &[f64], rate: &[f64]) -> [Vec<f64>; 2] {
+    pub fn watched(&self, inputs: &[f64], state: &[f64], rate: &[f64]) -> Watched {
         let mut bounded = run(&self.watched, &self.variables(inputs, state, rate));
         let observed = bounded.split_off(2 * self.reduced.limits.len());
-        [bounded, observed]
+        Watched { bounded, observed }
     }
 
     /// Whether a straight way between two states may pass a narrow feature: a switch, a peak, or a whole piece of a table.
     pub fn may_pass_a_feature(&self, inputs: &[f64], ends: [&[f64]; 2], rate: &[f64]) -> bool {
-        let (program, levels) = &self.levels;
-        !program.outputs.is_empty() && {
-            let [from, to] = ends.map(|state| run(program, &self.variables(inputs, state, rate)));
-            let mut each = from.into_iter().zip(to).enumerate();
-            each.any(
-                |(at, (from, to))| {
-                    if at < *levels { from * to < 0.0 } else { (to - from).abs() > 1.0 }
-                },
-            )
+        if self.features.outputs.is_empty() {
+            return false;
         }
+        let [from, to] =
+            ends.map(|state| run(&self.features, &self.variables(inputs, state, rate)));
+        let passes = |at: usize| {
+            if at < self.levels { from[at] * to[at] < 0.0 } else { (to[at] - from[at]).abs() > 1.0 }
+        };
+        (0..from.len()).any(passes)
     }
 
     /// Of the residual, in multiply-adds.

@@ -37,7 +37,7 @@ pub fn response(
         )
     };
     let observed = |inputs: &[f64], state: &[f64], rate: &[f64]| {
-        equations.watched(inputs, state, rate)[1][..outputs].to_vec()
+        equations.watched(inputs, state, rate).observed[..outputs].to_vec()
     };
     let at_rest =
         |inputs: &[f64]| observed(inputs, &dense::combined(&vectors, &settled(inputs)), &zeros);

@@ -3,7 +3,7 @@
 //! A step that is too long is halved. Only the end of a hold is read, so an error that dies away before then does not count.
 
 use crate::dense::{Lu, Rows, add_rows, add_scaled, difference, dot, scaled, times};
-use crate::equations::Equations;
+use crate::equations::{Equations, Watched};
 
 const GAMMA: f64 = 0.25;
 /// Below the diagonal. The last stage is the step's end.
@@ -117,8 +117,7 @@ impl<'a> Stepping<'a> {
         Some(())
     }
 
-    /// What the limits bound, and what is observed.
-    pub fn watched(&self) -> [Vec<f64>; 2] {
+    pub fn watched(&self) -> Watched {
         self.equations.watched(&self.inputs, &self.state, &self.rate)
     }
 

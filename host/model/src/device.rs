@@ -77,6 +77,18 @@ pub struct Limit {
     pub is_declared: bool,
 }
 
+impl Block {
+    /// Its size, or 1 while that is not known.
+    pub fn scale(&self) -> f64 {
+        if self.size > 0.0 { self.size } else { 1.0 }
+    }
+}
+
+/// For each state, its block's scale.
+pub fn state_scales(blocks: &[Block]) -> Vec<f64> {
+    blocks.iter().flat_map(|block| vec![block.scale(); block.states]).collect()
+}
+
 impl Reduced {
     pub fn states(&self) -> usize {
         self.blocks.iter().map(|block| block.states).sum()

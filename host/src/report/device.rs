@@ -1,7 +1,7 @@
 //! A device's courses under signals that are held, and its log with the fit.
 
 use hcpinn_device::courses::{Ranges, excess};
-use hcpinn_device::{Equations, Stepping};
+use hcpinn_device::{Equations, Stepping, Watched};
 use hcpinn_model::Model;
 use hcpinn_problem::format::exact;
 use hcpinn_problem::ids::Id;
@@ -42,7 +42,7 @@ impl<'a> HeldCourses<'a> {
         let lag = |step: u32| self.ranges.span * f64::from(step * step) / f64::from(TIMES * TIMES);
         let row = |step: u32| {
             stepping.hold(inputs, lag(step) - lag(step.saturating_sub(1)))?;
-            let [bounded, mut observed] = stepping.watched();
+            let Watched { bounded, mut observed } = stepping.watched();
             observed.truncate(self.signals.followed.len());
             (step == 0 || excess(&self.equations.reduced.limits, &bounded) == 0.0)
                 .then_some((self.signals.time.low + lag(step), observed))

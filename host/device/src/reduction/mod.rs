@@ -3,13 +3,13 @@
 
 mod assembly;
 mod basis;
+mod enrichment;
 mod integrands;
 mod sampled_totals;
+mod start;
 mod sums;
 mod symbols;
 mod training;
-
-pub use assembly::Response;
 
 use hcpinn_model::device::{Device, Reduced};
 use hcpinn_model::error_scale;
@@ -26,15 +26,17 @@ use training::{IN_TIME, Training};
 const FIRST_AIM: f64 = 3e-3;
 /// In time alone, only the steps have an error.
 const AIM_WITHOUT_FIELDS: f64 = 1e-9;
-/// The next aim is this share of the elements' error, but within those shares of the last one.
+/// The next aim is this share of the elements' error, but within some shares of the last aim.
 const OF_THE_ELEMENTS: f64 = 0.15;
-const OF_THE_LAST: [f64; 2] = [0.03, 0.4];
+const LEAST_OF_THE_LAST: f64 = 0.03;
+const MOST_OF_THE_LAST: f64 = 0.4;
 /// A model is compared with the latest if its aim and its elements' error are this many times as large.
 const ROUGHER: f64 = 2.5;
 /// With an error above the first of a pair, the work may reach the second, in multiply-adds. Under the last, it is done.
 const ALLOWANCES: [(f64, f64); 4] = [(1e-3, 9e11), (3e-5, 4.5e11), (1e-5, 6e10), (1e-7, 1.2e10)];
-/// The next round is taken to cost this many times the last, and on a line that many.
-const GROWTH: [f64; 2] = [1.8, 5.0];
+/// The next round is taken to cost this many times the last.
+const GROWTH: f64 = 1.8;
+const GROWTH_ON_A_LINE: f64 = 5.0;
 const MOST_ROUNDS: usize = 25;
 /// So many moments show where the elements are too coarse.
 const MEASURED: usize = 10;
@@ -66,8 +68,8 @@ pub struct Round {
     pub states: usize,
     /// What the whole operator still corrects in the fields, over their sizes.
     pub correction: f64,
-    /// What the elements show of their own error.
-    pub of_the_elements: f64,
+    /// The elements' estimate, which is infinite if they may step over something narrow.
+    pub discretisation_error: f64,
 }
 
 pub enum Shortfall {
@@ -79,7 +81,7 @@ pub enum Shortfall {
 }
 
 /// One round's model.
-struct Made {
+struct RoundModel {
     equations: Equations,
     courses: Vec<Course>,
     round: Round,
@@ -138,7 +140,7 @@ impl<'a> Plan<'a> {
         })?;
         let (symbols, ranges) = (Symbols::new(form), Ranges::of_fitted(problem));
         let mut training =
-            Training::new(problem, &symbols, operator.as_ref(), &ranges, (work, FIRST_AIM));
+            Training::new(problem, &symbols, operator.as_ref(), &ranges, work, FIRST_AIM);
         let reduced = training.assembled(&training.observed()).reduced;
         if let Some(obstacle) = symbols.obstacle.take() {
             return Err(refuse(obstacle));
@@ -153,12 +155,12 @@ impl<'a> Plan<'a> {
     /// It ends once the relative error is `enough`, or more work is not worth it.
     pub fn reduce(&self, ranges: &Ranges, enough: f64, watcher: &dyn Watcher) -> Reduction {
         let mut fitted = self.form.fields.fitted_values();
-        let own = &ranges.inputs[ranges.inputs.len() - self.problem.fitted.len()..];
-        fitted.iter_mut().zip(own).for_each(|(value, range)| *value = range.middle());
+        let of_fitted = &ranges.inputs[ranges.inputs.len() - self.problem.fitted.len()..];
+        fitted.iter_mut().zip(of_fitted).for_each(|(value, range)| *value = range.middle());
         let discretised = self.statement.as_ref().and_then(|it| it.discretised(&fitted).ok());
         let mut grid = discretised.as_ref().map(|it| it.first_grid());
         let (work, symbols) = (&Work::default(), &Symbols::new(&self.form));
-        let (mut all, mut best) = (Vec::<Made>::new(), None::<Reduction>);
+        let (mut all, mut best) = (Vec::<RoundModel>::new(), None::<Reduction>);
         let mut aim = if grid.is_some() { FIRST_AIM } else { AIM_WITHOUT_FIELDS };
         let shortfall = loop {
             let before = work.spent();
@@ -174,34 +176,36 @@ impl<'a> Plan<'a> {
                     time: None,
                 });
                 let mut training =
-                    Training::new(self.problem, symbols, operator.as_ref(), ranges, (work, aim));
+                    Training::new(self.problem, symbols, operator.as_ref(), ranges, work, aim);
                 // No two rounds share a course.
                 training.drawn = 1024 * all.len();
-                Made::by(training, watcher)
+                RoundModel::train(training, watcher)
             });
             let (made, finer) = match made {
                 Ok(made) => made,
                 Err(ending) => break Some(Shortfall::Ended(ending)),
             };
-            let is_rougher = |other: &&Made| {
+            let is_rougher = |other: &&RoundModel| {
                 other.roughness() >= ROUGHER * made.roughness() && other.aim >= ROUGHER * made.aim
             };
             let rougher = if finer.is_none() { Some(&made) } else { all.iter().rfind(is_rougher) };
             let latest = self.judged(&made, rougher, ranges, work);
             let breakdown = made.courses.iter().find_map(|course| course.breakdown.clone());
-            let (is_blind, error) = (made.round.of_the_elements.is_infinite(), latest.error);
-            aim = (OF_THE_ELEMENTS * made.round.of_the_elements)
-                .clamp(OF_THE_LAST[0] * aim, OF_THE_LAST[1] * aim);
+            let (is_blind, error) = (made.round.discretisation_error.is_infinite(), latest.error);
+            aim = (OF_THE_ELEMENTS * made.round.discretisation_error)
+                .clamp(LEAST_OF_THE_LAST * aim, MOST_OF_THE_LAST * aim);
             all.push(made);
             best = Some(
                 best.filter(|_| error.is_infinite() && breakdown.is_none() && !is_blind)
                     .unwrap_or(latest),
             );
-            let allowance =
-                ALLOWANCES.iter().find(|it| error > it.0.max(enough)).map_or(0.0, |it| it.1);
-            let is_worth_more = work.spent()
-                + GROWTH[usize::from(self.form.fields.domain.coordinates() == 1)]
-                    * (work.spent() - before)
+            let allowance = ALLOWANCES
+                .iter()
+                .find(|(above, _)| error > above.max(enough))
+                .map_or(0.0, |&(_, work)| work);
+            let growth =
+                if self.form.fields.domain.coordinates() == 1 { GROWTH_ON_A_LINE } else { GROWTH };
+            let is_worth_more = work.spent() + growth * (work.spent() - before)
                 < allowance * self.problem.training.budget.effort;
             // The first elements may be too coarse to tell.
             match breakdown {
@@ -228,11 +232,11 @@ impl<'a> Plan<'a> {
         Reduction { device, error, rounds: all.iter().map(|made| made.round).collect(), shortfall }
     }
 
-    /// The rougher one takes longer steps too.
+    /// Estimates the errors by the difference from a rougher model, which takes longer steps too.
     fn judged(
         &self,
-        made: &Made,
-        rougher: Option<&Made>,
+        made: &RoundModel,
+        rougher: Option<&RoundModel>,
         ranges: &Ranges,
         work: &Work,
     ) -> Reduction {
@@ -244,7 +248,7 @@ impl<'a> Plan<'a> {
         let spans = Vec::from_iter(
             (0..self.form.observed.len()).map(|at| span(at).unwrap_or(Interval::of([0.0]))),
         );
-        let is_sound = made.round.of_the_elements.is_finite()
+        let is_sound = made.round.discretisation_error.is_finite()
             && moments.clone().next().is_some()
             && made.courses.iter().all(|it| it.breakdown.is_none());
         let errors = rougher.filter(|_| is_sound).map(|rougher| {
@@ -269,26 +273,10 @@ impl<'a> Plan<'a> {
         let errors =
             errors.filter(|all| all.iter().all(|error| error.is_finite())).unwrap_or_default();
         let relative = errors.iter().zip(&spans).map(|(error, &span)| error / error_scale(span));
-        let mut reduced: Reduced = made.equations.reduced.clone();
-        for (at, limit) in reduced.limits.iter_mut().enumerate().filter(|it| !it.1.is_declared) {
-            let start = made.courses.iter().filter_map(|it| it.moments.first()).flat_map(|it| {
-                let state = made.equations.start(&it.inputs);
-                made.equations.watched(&it.inputs, &state, &it.rate)[0][2 * at..][..2].to_vec()
-            });
-            let seen = Interval::of(
-                moments.clone().flat_map(|it| &it.bounded[2 * at..][..2]).copied().chain(start),
-            );
-            let margin = BEYOND_THE_SEEN * seen.width().max(1e-3 * error_scale(seen));
-            limit.range = if margin.is_finite() && seen.width() >= 0.0 {
-                [seen.low - margin, seen.high + margin]
-            } else {
-                limit.range
-            };
-        }
         Reduction {
             error: relative.reduce(f64::max).unwrap_or(f64::INFINITY),
             device: Device {
-                reduced,
+                reduced: made.with_seen_limits(),
                 rougher: rougher.unwrap_or(made).equations.reduced.clone(),
                 briefest: ranges.briefest,
                 spans: spans.iter().map(|span| [span.low, span.high]).collect(),
@@ -300,18 +288,18 @@ impl<'a> Plan<'a> {
     }
 }
 
-impl Made {
+impl RoundModel {
     /// With the grid for the next round, if there are elements.
-    fn by(
+    fn train(
         mut training: Training,
         watcher: &dyn Watcher,
     ) -> std::result::Result<(Self, Option<Grid>), Ending> {
         let correction = training.enrich(watcher)?;
         let observed = training.observed();
         let assembled = training.assembled(&observed);
-        (training.symbols.obstacle.borrow().is_none() && assembled.reduced.is_finite())
-            .then_some(())
-            .ok_or(Ending::Stalled)?;
+        if training.symbols.obstacle.borrow().is_some() || !assembled.reduced.is_finite() {
+            return Err(Ending::Stalled);
+        }
         let equations = Equations::new(training.symbols.graph, assembled.reduced.clone());
         let courses = training.follow(&equations, training.ranges.corners());
         let refined = training.operator.map(|operator| {
@@ -323,17 +311,41 @@ impl Made {
                 snapshots.map(|it| training.field_state(&assembled, &equations, &it)),
             ))
         });
+        let (discretisation_error, finer) = refined.unzip();
         let round = Round {
             cells: training.operator.map_or(1, Operator::cells),
             weights: training.operator.map_or(0, Operator::weights),
             states: equations.reduced.states(),
             correction,
-            of_the_elements: refined.as_ref().map_or(0.0, |it| it.0),
+            discretisation_error: discretisation_error.unwrap_or(0.0),
         };
-        Ok((Self { equations, courses, round, aim: training.aim }, refined.map(|it| it.1)))
+        Ok((Self { equations, courses, round, aim: training.aim }, finer))
+    }
+
+    /// Each limit that nobody has declared becomes the range that the courses have shown, with a margin.
+    fn with_seen_limits(&self) -> Reduced {
+        let Self { equations, courses, .. } = self;
+        let mut reduced = equations.reduced.clone();
+        for (at, limit) in
+            reduced.limits.iter_mut().enumerate().filter(|(_, limit)| !limit.is_declared)
+        {
+            let starts =
+                courses.iter().filter_map(|course| course.moments.first()).flat_map(|first| {
+                    let state = equations.start(&first.inputs);
+                    equations.watched(&first.inputs, &state, &first.rate).bounded[2 * at..][..2]
+                        .to_vec()
+                });
+            let later = courses::moments(courses).flat_map(|moment| &moment.bounded[2 * at..][..2]);
+            let seen = Interval::of(later.copied().chain(starts));
+            let margin = BEYOND_THE_SEEN * seen.width().max(1e-3 * error_scale(seen));
+            if margin.is_finite() && seen.width() >= 0.0 {
+                limit.range = [seen.low - margin, seen.high + margin];
+            }
+        }
+        reduced
     }
 
     fn roughness(&self) -> f64 {
-        self.round.of_the_elements.max(self.aim)
+        self.round.discretisation_error.max(self.aim)
     }
 }

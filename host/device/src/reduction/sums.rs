@@ -1,5 +1,7 @@
 //! Galerkin's projection: the weak form's sums over all cells, for the fields of a basis.
 
+use std::collections::BTreeSet;
+
 use hcpinn_algebra::{Matrix, Update, add_scaled, gemm};
 use hcpinn_problem::expr::Program;
 use hcpinn_tiles::{Held, Located, Operator, SiteSamples};
@@ -26,8 +28,16 @@ pub struct Candidate {
     pub place: Vec<f64>,
     /// By unknown and by part, for each field and lifting.
     pub terms: Vec<Vec<Vec<f64>>>,
-    /// For each sampled integrand: the slope by its leading term that the fixed matrices hold, and what is left in each snapshot.
-    pub sampled: Vec<(f64, Vec<f64>)>,
+    /// For each sampled integrand.
+    pub sampled: Vec<Sampled>,
+}
+
+/// An integrand that is not linear, at one point.
+pub struct Sampled {
+    /// The slope by its leading term, which the fixed matrices hold.
+    pub slope: f64,
+    /// What is left of it in each snapshot.
+    pub remainders: Vec<f64>,
 }
 
 /// Each has a row for each field.
@@ -131,7 +141,7 @@ impl Galerkin<'_> {
             let spread = (0..wanted).map(|at| {
                 (((at + cell) as f64 * 0.618_033_988_75).fract() * points as f64) as usize
             });
-            let chosen: std::collections::BTreeSet<_> =
+            let chosen: BTreeSet<_> =
                 if wanted >= points { (0..points).collect() } else { spread.collect() };
             sums.candidates.extend(chosen.into_iter().map(|point| {
                 let column = |matrix: &Matrix<f64>| {
@@ -147,7 +157,10 @@ impl Galerkin<'_> {
                         .collect(),
                     sampled: sampled
                         .iter()
-                        .map(|(slopes, left)| (slopes[point], column(left)))
+                        .map(|(slopes, left)| Sampled {
+                            slope: slopes[point],
+                            remainders: column(left),
+                        })
                         .collect(),
                 }
             }));
@@ -199,11 +212,10 @@ impl Galerkin<'_> {
     /// points are sampled. For each integrand it returns that slope at each point, and what is left in each snapshot.
     fn add_sampled(self, sums: &mut Sums, site: &SiteSamples) -> Vec<(Vec<f64>, Matrix<f64>)> {
         let (kind, points) = (&self.kinds[site.kind], site.weights.len());
-        let count = if kind.sampled.is_empty() {
+        if kind.sampled.is_empty() {
             return Vec::new();
-        } else {
-            self.snapshots.amounts[0].rows()
-        };
+        }
+        let count = self.snapshots.amounts[0].rows();
         let in_snapshots = |term: Term| {
             let mut values = Matrix::zeros(count, points);
             let amounts = &self.snapshots.amounts[usize::from(term.is_of_rates)];

@@ -39,17 +39,16 @@ pub fn ranked(
     let seen = seen(draft, allowances);
     let mut all = Vec::new();
     for (block, (of_block, states)) in draft.reduced.ranges().enumerate() {
-        let own = |vector: &Vec<f64>| vector[states.clone()].to_vec();
-        let [stiffness, mass] = mean
-            .each_ref()
-            .map(|rows| symmetric_part(&Vec::from_iter(rows[states.clone()].iter().map(own))));
+        let in_block = |vector: &Vec<f64>| vector[states.clone()].to_vec();
+        let [stiffness, mass] =
+            mean.each_ref().map(|rows| dense::symmetric_block(rows, states.clone()));
         let needed = Vec::from_iter(
-            [unit(states.len(), 0)].into_iter().chain(draft.reduced.starts.iter().map(own)),
+            [unit(states.len(), 0)].into_iter().chain(draft.reduced.starts.iter().map(in_block)),
         );
         // What drives it, if it were this linear system.
         let driven = Vec::from_iter(moments.iter().map(|it| {
-            let mut load = times(&stiffness, &own(&it.state));
-            add_scaled(&mut load, 1.0, &times(&mass, &own(&it.rate)));
+            let mut load = times(&stiffness, &in_block(&it.state));
+            add_scaled(&mut load, 1.0, &times(&mass, &in_block(&it.rate)));
             load
         }));
         let found = of_block.is_a_field.then(|| {
@@ -57,25 +56,25 @@ pub fn ranked(
                 [&stiffness, &mass],
                 ranges,
                 &needed,
-                [driven, seen.iter().map(own).collect()],
+                [driven, seen.iter().map(in_block).collect()],
             )
         });
-        let plain = || {
-            (0..states.len())
-                .map(|at| (unit(states.len(), at), unit(states.len(), at), f64::INFINITY))
-                .collect()
+        let unranked = || {
+            let of_state = |at| Ranked {
+                field: unit(states.len(), at),
+                amount: unit(states.len(), at),
+                weight: f64::INFINITY,
+            };
+            (0..states.len()).map(of_state).collect()
         };
-        let padded =
-            |own: Vec<f64>| [vec![0.0; states.start], own, vec![0.0; count - states.end]].concat();
-        all.extend(found.flatten().unwrap_or_else(plain).into_iter().map(
-            |(field, amount, weight)| Direction {
-                block,
-                field: padded(field),
-                amount: padded(amount),
-                is_needed: weight.is_infinite(),
-                weight,
-            },
-        ));
+        let direction = |Ranked { field, amount, weight }| Direction {
+            block,
+            field: dense::embedded(&field, states.start, count),
+            amount: dense::embedded(&amount, states.start, count),
+            is_needed: weight.is_infinite(),
+            weight,
+        };
+        all.extend(found.flatten().unwrap_or_else(unranked).into_iter().map(direction));
     }
     all.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     all
@@ -100,8 +99,12 @@ fn seen(draft: &Draft, allowances: &[f64]) -> Rows {
     all
 }
 
-/// A field, what gives its amount, and its weight.
-type Ranked = (Vec<f64>, Vec<f64>, f64);
+/// A `Direction` in one block's states.
+struct Ranked {
+    field: Vec<f64>,
+    amount: Vec<f64>,
+    weight: f64,
+}
 
 /// The `needed` come first. The others are ranked by some loads and some readings.
 fn by_gramians(
@@ -156,7 +159,11 @@ fn by_gramians(
     let direction = |(vector, weight): (&Vec<f64>, f64)| {
         let field = dense::combined(&fields, vector);
         let length = dot(&field, &field).sqrt();
-        (scaled(&field, 1.0 / length), scaled(&dense::combined(&amounts, vector), length), weight)
+        Ranked {
+            field: scaled(&field, 1.0 / length),
+            amount: scaled(&dense::combined(&amounts, vector), length),
+            weight,
+        }
     };
     Some(basis.iter().zip(weights).map(direction).collect())
 }

@@ -11,7 +11,7 @@ use hcpinn_problem::expr::{Expr, Graph, Leaf};
 
 use crate::courses::{Moment, Ranges};
 use crate::dense::{self, Rows};
-use crate::equations::{Equations, Parts, run};
+use crate::equations::{self, Equations, Parts, run};
 use directions::Direction;
 
 /// So many moments stand for all.
@@ -51,12 +51,7 @@ impl Draft<'_> {
         let at = |it: &Moment| {
             run(
                 &program,
-                &crate::equations::variables(
-                    &self.reduced.readings,
-                    &it.inputs,
-                    &it.state,
-                    &it.rate,
-                ),
+                &equations::variables(&self.reduced.readings, &it.inputs, &it.state, &it.rate),
             )
         };
         dense::transposed(&Vec::from_iter(self.samples.iter().map(at)))
@@ -64,11 +59,7 @@ impl Draft<'_> {
 
     /// The readings that some roots hold, by their places.
     pub fn readings_in(&self, roots: &[Expr]) -> Vec<usize> {
-        let each = self.graph.leaves(roots).into_iter();
-        each.filter_map(
-            |leaf| if let Leaf::Input(at) = leaf { at.checked_sub(self.inputs) } else { None },
-        )
-        .collect()
+        equations::readings_in(self.graph, roots, self.inputs)
     }
 
     fn add_reading(&mut self, reading: Reading) -> Expr {

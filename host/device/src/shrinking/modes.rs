@@ -3,13 +3,13 @@
 //! The modes are those of conduction with each varying coefficient at the middle of its range. The remainder is then never
 //! stiffer than they are, so a step that holds it fixed is stable however long it is.
 
-use hcpinn_algebra::{dot, norm, orthogonalise};
-use hcpinn_model::device::{Load, Reading, Term};
+use hcpinn_algebra::{add_scaled, dot, norm, orthogonalise};
+use hcpinn_model::device::{Load, Reading, Term, state_scales};
 use hcpinn_problem::expr::{Expr, Interval, Leaf};
 
 use super::Draft;
 use crate::courses::Ranges;
-use crate::dense::{self, Lu, Rows, add_outer, add_rows, scaled, symmetric_part, times, unit};
+use crate::dense::{self, Lu, Rows, add_outer, add_rows, scaled, times, unit};
 
 /// Two vectors are parallel if their cosine is this near to ±1.
 const PARALLEL: f64 = 1e-9;
@@ -44,17 +44,12 @@ impl<'a> Modal<'a> {
         let (mut trials, mut tests, mut decays) = (Rows::new(), Rows::new(), Vec::new());
         let mut rest = fixed.clone();
         for (_, states) in draft.reduced.ranges() {
-            let own = |rows: &Rows| {
-                symmetric_part(&Vec::from_iter(
-                    rows[states.clone()].iter().map(|row| row[states.clone()].to_vec()),
-                ))
-            };
-            let [stiffness, mass] = fixed.each_ref().map(own);
-            for (rest, own) in rest.iter_mut().zip([&stiffness, &mass]) {
-                let each = rest[states.clone()].iter_mut().zip(own);
-                each.for_each(|(row, own)| {
-                    hcpinn_algebra::add_scaled(&mut row[states.clone()], -1.0, own)
-                });
+            let [stiffness, mass] =
+                fixed.each_ref().map(|rows| dense::symmetric_block(rows, states.clone()));
+            for (rest, block) in rest.iter_mut().zip([&stiffness, &mass]) {
+                for (row, of_block) in rest[states.clone()].iter_mut().zip(block) {
+                    add_scaled(&mut row[states.clone()], -1.0, of_block);
+                }
             }
             // An equation with no rate may have either sign.
             let sign = if mass[0][0] < 0.0 || (mass[0][0] == 0.0 && stiffness[0][0] < 0.0) {
@@ -69,8 +64,7 @@ impl<'a> Modal<'a> {
                 let [stiffness, mass] =
                     [&stiffness, &mass].map(|rows| dot(&mode, &times(rows, &mode)));
                 let mass = mass.max(INSTANT * ranges.briefest * stiffness);
-                trials
-                    .push([vec![0.0; states.start], mode, vec![0.0; count - states.end]].concat());
+                trials.push(dense::embedded(&mode, states.start, count));
                 tests.push(scaled(&trials[trials.len() - 1], sign / mass));
                 decays.push(stiffness / mass);
             }
@@ -195,12 +189,7 @@ impl Draft<'_> {
             &dense::combined(&states, &vec![1.0; states.len()]),
             f64::from(!term.is_of_rates) / states.len() as f64,
         );
-        let sizes = Vec::from_iter(
-            self.reduced
-                .blocks
-                .iter()
-                .flat_map(|it| vec![if it.size > 0.0 { it.size } else { 1.0 }; it.states]),
-        );
+        let sizes = state_scales(&self.reduced.blocks);
         let (factors, mut at_the_mean) = (self.values(&[factor]).concat(), vec![0.0; count]);
         for [left, right] in pairs.into_iter().filter(|pair| norm(&pair[0]) > 0.0) {
             let weights = Vec::from_iter(left.iter().zip(&lefts).map(|(it, scale)| it / scale));
@@ -213,7 +202,7 @@ impl Draft<'_> {
                 .zip(&factors)
                 .map(|(state, factor)| factor * (dot(&reading, state) - dot(&reading, &mean)));
             if moves * Interval::of(loads).magnitude() <= tolerance.max(ROUNDING) {
-                hcpinn_algebra::add_scaled(&mut at_the_mean, dot(&reading, &mean), &weights);
+                add_scaled(&mut at_the_mean, dot(&reading, &mean), &weights);
                 continue;
             }
             // A reading in the states' own units keeps every number within the range of `f32`.

@@ -7,7 +7,7 @@ use hcpinn_problem::expr::{Expr, Interval, Node};
 use super::Draft;
 use crate::cubature;
 use crate::dense::{self, Lu, Rows};
-use crate::reduction::Response;
+use crate::load_response::LoadResponse;
 
 /// So many samples choose the points.
 const SAMPLES: usize = 60;
@@ -25,8 +25,8 @@ impl Draft<'_> {
         let fields = self
             .reduced
             .ranges()
-            .filter(|it| it.0.is_a_field)
-            .map(|it| it.1.end)
+            .filter(|(block, _)| block.is_a_field)
+            .map(|(_, states)| states.end)
             .max()
             .unwrap_or(0);
         let (factors, values) =
@@ -38,11 +38,12 @@ impl Draft<'_> {
         let mut seen = Vec::new();
         for (at, (sample, factors)) in samples.clone().filter(|_| !points.is_empty()) {
             let response =
-                Response::new(&terms, factors, 1.0 / sample.lag, &self.reduced.blocks, fields);
+                LoadResponse::new(&terms, factors, 1.0 / sample.lag, &self.reduced.blocks, fields);
             for (column, &point) in columns.iter_mut().zip(&points) {
                 let mut sum = vec![0.0; count];
-                let own = loads.iter().zip(&values).filter(|it| it.0.point == Some(point));
-                own.for_each(|(load, values)| add_scaled(&mut sum, values[at], &load.weights));
+                let at_point =
+                    loads.iter().zip(&values).filter(|(load, _)| load.point == Some(point));
+                at_point.for_each(|(load, values)| add_scaled(&mut sum, values[at], &load.weights));
                 column.extend(response.to(&sum[..fields]));
             }
             seen.push((at, response));
@@ -62,7 +63,7 @@ impl Draft<'_> {
             std::mem::take(&mut self.reduced.loads).into_iter().zip(self.parts.loads.clone());
         let kept = each.filter_map(|(mut load, factor)| {
             let weight = load.point.map_or(Some(1.0), |point| {
-                rule.iter().find(|it| points[it.0] == point).map(|it| it.1)
+                rule.iter().find(|&&(at, _)| points[at] == point).map(|&(_, weight)| weight)
             })?;
             load.weights = dense::scaled(&load.weights, weight);
             Some((load, factor))
@@ -74,7 +75,7 @@ impl Draft<'_> {
     fn extrapolate(
         &mut self,
         values: &Rows,
-        seen: &[(usize, Response)],
+        seen: &[(usize, LoadResponse)],
         fields: usize,
         enough: f64,
     ) {
@@ -82,7 +83,7 @@ impl Draft<'_> {
         let mut open = Vec::from_iter((0..loads.len()).filter(|&at| loads[at].point.is_some()));
         let (all, mut left, mut kept) = (open.clone(), values.clone(), Vec::new());
         let size = |left: &Rows| {
-            let of_sample = |(at, response): &(usize, Response)| {
+            let of_sample = |(at, response): &(usize, LoadResponse)| {
                 let mut sum = vec![0.0; fields];
                 all.iter().for_each(|&load| {
                     add_scaled(&mut sum, left[load][*at], &loads[load].weights[..fields])
@@ -122,7 +123,7 @@ impl Draft<'_> {
         }
         let each = std::mem::take(loads).into_iter().zip(self.parts.loads.clone()).enumerate();
         (self.reduced.loads, self.parts.loads) =
-            each.filter(|it| !open.contains(&it.0)).map(|it| it.1).unzip();
+            each.filter(|(at, _)| !open.contains(at)).map(|(_, load)| load).unzip();
     }
 
     pub(super) fn thin_extremes(&mut self, tolerance: f64) {

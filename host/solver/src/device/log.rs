@@ -68,7 +68,7 @@ impl<'a> Replay<'a> {
                     }
                 }
             }
-            let [_, observed] = stepping.watched();
+            let observed = stepping.watched().observed;
             found.readings.extend(&observed[observed.len() - self.sensors..]);
         }
         found.readings.iter().all(|reading| reading.is_finite()).then_some(found)

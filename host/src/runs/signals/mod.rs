@@ -5,7 +5,7 @@ mod on_a_chip;
 use hcpinn_chip::{Arithmetic, Request, errors_of_dynamics};
 use hcpinn_core::Outside;
 use hcpinn_device::courses::Ranges;
-use hcpinn_device::{Equations, Stepping};
+use hcpinn_device::{Equations, Stepping, Watched};
 use hcpinn_model::device::{Device, Limit};
 use hcpinn_model::dynamics::{Course, Dynamics, shares};
 use hcpinn_model::{Kind, Model, error_scale};
@@ -138,7 +138,7 @@ impl Followed {
                 {
                     break;
                 }
-                let [bounded, observed] = stepping.watched();
+                let Watched { bounded, observed } = stepping.watched();
                 values.extend(outputs.iter().map(|&output| observed[output]));
                 passed =
                     passed.or_else(|| past_a_limit(&equations.reduced.limits, &bounded, row[0]));

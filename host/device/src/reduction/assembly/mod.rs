@@ -1,27 +1,23 @@
 //! From a basis to its reduced model.
 
+mod limits;
+mod sampled;
+
 use std::collections::{BTreeSet, HashMap};
 
-use hcpinn_algebra::{Matrix, add_scaled, dot};
-use hcpinn_core::Binary;
-use hcpinn_model::device::{Limit, Load, Reading, Reduced, Term};
-use hcpinn_problem::expr::{Expr, Interval, Leaf, Program};
-use hcpinn_problem::ids::Id;
-use rayon::prelude::*;
+use hcpinn_algebra::{Matrix, add_scaled};
+use hcpinn_model::device::{Load, Reading, Reduced, Term};
+use hcpinn_problem::expr::{Expr, Leaf, Program};
 
 use super::basis::{Basis, Snapshot};
-use super::integrands::{self, Factors, Integrands};
+use super::integrands::{Factors, Integrands};
 use super::sampled_totals::Sampler;
-use super::sums::{Candidate, Galerkin, Snapshots, Sums};
+use super::sums::{Galerkin, Snapshots, Sums};
 use super::symbols::{Symbols, Wanted};
 use super::training::Training;
-use crate::cubature;
-use crate::dense::{Lu, Rows, add_rows, transposed, unit};
+use crate::dense::{Rows, add_rows, scaled, transposed, unit};
 use crate::equations::{Parts, run, variables};
 
-/// The cubature may add this share of the aim, with at most so many points.
-const OF_THE_AIM: f64 = 0.05;
-const MOST_POINTS: usize = 400;
 /// What a sum takes for each entry, beside its product, in the multiply-adds of the allowances.
 const WORK_A_TERM: f64 = 1.5;
 
@@ -38,8 +34,8 @@ struct Assembly<'a> {
     readings: Vec<Reading>,
     terms: Vec<(Expr, Term)>,
     loads: Vec<(Expr, Load)>,
-    /// What each number is.
-    numbers: HashMap<Leaf, Expr>,
+    /// What stands for each total that is not linear.
+    sampled_totals: HashMap<Leaf, Expr>,
 }
 
 impl Training<'_> {
@@ -57,7 +53,7 @@ impl Training<'_> {
             readings: Vec::new(),
             terms: Vec::new(),
             loads: Vec::new(),
-            numbers: sampled,
+            sampled_totals: sampled,
         };
         let exchanged = Vec::from_iter(exchanged.into_iter().map(|root| assembly.resolved(root)));
         let observed = Vec::from_iter(observed.iter().map(|&root| assembly.resolved(root)));
@@ -178,7 +174,7 @@ impl Assembly<'_> {
         let mut found = HashMap::new();
         for leaf in graph.leaves(&[root]) {
             let value = match (self.symbols.wanted(leaf), leaf) {
-                (Some(Wanted::Sampled(_)), _) => self.resolved(self.numbers[&leaf]),
+                (Some(Wanted::Sampled(_)), _) => self.resolved(self.sampled_totals[&leaf]),
                 (Some(Wanted::Linear { total, is_of_rates }), _) => {
                     let (at_zero, gains) = basis.total(total);
                     graph.shift(
@@ -225,8 +221,8 @@ impl Assembly<'_> {
             .as_constant(factor)
             .filter(|_| point.is_none())
             .map_or((factor, 1.0), |it| (graph.constant(1.0), it));
-        let weights = crate::dense::scaled(&self.padded(weights), scale);
-        match self.loads.iter_mut().find(|it| it.0 == factor && it.1.point == point) {
+        let weights = scaled(&self.padded(weights), scale);
+        match self.loads.iter_mut().find(|(known, load)| *known == factor && load.point == point) {
             _ if graph.is_zero(factor) || weights.iter().all(|&weight| weight == 0.0) => {}
             Some((_, load)) => add_scaled(&mut load.weights, 1.0, &weights),
             None => self.loads.push((factor, Load { weights, point })),
@@ -264,13 +260,8 @@ impl Assembly<'_> {
                 match column.checked_sub(fields) {
                     None if is_of_rates => all[row].rate[column],
                     None => all[row].state[column],
-                    Some(lifting) => {
-                        if is_of_rates {
-                            0.0
-                        } else {
-                            lifted[row][lifting]
-                        }
-                    }
+                    Some(_) if is_of_rates => 0.0,
+                    Some(lifting) => lifted[row][lifting],
                 }
             })
         });
@@ -308,7 +299,7 @@ impl Assembly<'_> {
                 let known = self
                     .terms
                     .iter()
-                    .position(|it| (it.0, it.1.is_of_rates) == (factor, is_of_rates));
+                    .position(|(known, term)| (*known, term.is_of_rates) == (factor, is_of_rates));
                 let at = known.unwrap_or_else(|| {
                     self.terms.push((
                         factor,
@@ -319,204 +310,5 @@ impl Assembly<'_> {
                 add_rows(&mut self.terms[at].1.rows, scale, &rows);
             }
         }
-    }
-
-    /// Chooses the points whose loads move each snapshot's states as the whole integrals would. Returns their number.
-    fn add_sampled(
-        &mut self,
-        sums: &Sums,
-        kinds: &[Integrands],
-        liftings: &[Expr],
-        aim: f64,
-    ) -> usize {
-        let (graph, basis, fields) = (self.symbols.graph, self.basis, self.basis.fields.len());
-        let candidates = Vec::from_iter(
-            sums.candidates
-                .iter()
-                .filter(|it| it.sampled.iter().flat_map(|it| &it.1).any(|&it| it != 0.0)),
-        );
-        if candidates.is_empty() {
-            return 0;
-        }
-        let factors = self.values(&Vec::from_iter(self.terms.iter().map(|it| it.0)));
-        let terms = Vec::from_iter(self.terms.iter().map(|it| &it.1));
-        let responses =
-            Vec::from_iter(basis.snapshots.iter().zip(factors).map(|(snapshot, factors)| {
-                Response::new(&terms, &factors, snapshot.pace, &basis.blocks(), fields)
-            }));
-        let column = |candidate: &&Candidate| {
-            let of_snapshot = |(at, response): (usize, &Response)| {
-                let mut load = vec![0.0; fields];
-                for ((test, _), (_, left)) in
-                    kinds[candidate.kind].sampled.iter().zip(&candidate.sampled)
-                {
-                    add_scaled(
-                        &mut load,
-                        left[at],
-                        &candidate.terms[test.unknown][test.part][..fields],
-                    );
-                }
-                response.to(&load)
-            };
-            Vec::from_iter(responses.iter().enumerate().flat_map(of_snapshot))
-        };
-        let columns: Rows = candidates.par_iter().map(column).collect();
-        let whole = |(at, response): (usize, &Response)| {
-            response.to(&Vec::from_iter((0..fields).map(|row| sums.sampled.row(row)[at])))
-        };
-        let target = Vec::from_iter(responses.iter().enumerate().flat_map(whole));
-        let rule = cubature::choose(
-            &columns,
-            &target,
-            OF_THE_AIM * aim * (responses.len() as f64).sqrt(),
-            MOST_POINTS,
-        );
-        for &(at, weight) in &rule {
-            let (candidate, kind, point) =
-                (candidates[at], &kinds[candidates[at].kind], self.loads.len());
-            let mut term = |term: integrands::Term| {
-                let values = &candidate.terms[term.unknown][term.part];
-                let lifted = liftings.iter().zip(&values[fields..]).filter(|_| !term.is_of_rates);
-                graph.add(
-                    self.reading(&values[..fields], term.is_of_rates),
-                    graph.sum(lifted.map(|(&it, &gain)| graph.scale(gain, it))),
-                )
-            };
-            let mut known: HashMap<Expr, Expr> =
-                kind.terms.iter().map(|&(it, leaf)| (leaf, term(it))).collect();
-            let leading = Vec::from_iter(kind.sampled.iter().zip(&candidate.sampled).map(
-                |((test, _), &(slope, _))| {
-                    if slope > 0.0 {
-                        graph.scale(slope, term(test.leading()))
-                    } else {
-                        graph.constant(0.0)
-                    }
-                },
-            ));
-            known.extend(
-                self.symbols
-                    .place()
-                    .into_iter()
-                    .zip(candidate.place.iter().map(|&it| graph.constant(it))),
-            );
-            known.extend(kind.numbers.iter().map(|&number| (number, self.resolved(number))));
-            for (&(test, integrand), fixed) in kind.sampled.iter().zip(leading) {
-                let factor = graph.sub(
-                    graph.substitute(integrand, |leaf| known.get(&graph.leaf(leaf)).copied()),
-                    fixed,
-                );
-                let weights = crate::dense::scaled(
-                    &candidate.terms[test.unknown][test.part][..fields],
-                    weight,
-                );
-                self.add_load(factor, &weights, Some(point));
-            }
-        }
-        rule.len()
-    }
-
-    /// One for each slot, and one for each table that the roots read with no leave to pass its ends. Each has its two ends.
-    fn limits(
-        &mut self,
-        declared: &[Option<Interval>],
-        candidates: &[Candidate],
-        roots: &[Expr],
-    ) -> Vec<(Limit, [Expr; 2])> {
-        let (graph, basis, problem) = (self.symbols.graph, self.basis, &self.symbols.form.fields);
-        let ends = |values: &[Expr]| {
-            [Binary::Min, Binary::Max].map(|it| {
-                values
-                    .iter()
-                    .fold(values[0], |a, &b| if a == b { a } else { graph.binary(it, a, b) })
-            })
-        };
-        let limit = |name: String, range: Option<Interval>| Limit {
-            name,
-            range: range.map_or([f64::MIN, f64::MAX], |it| [it.low, it.high]),
-            is_declared: range.is_some(),
-        };
-        let mut limits = Vec::new();
-        for (index, slot) in basis.slots.iter().enumerate() {
-            let (unknown, fields) = (slot.unknown.position(), basis.fields.len());
-            let mut extreme = BTreeSet::new();
-            for snapshot in basis.snapshots.iter().filter(|_| slot.order.is_none()) {
-                let values = Vec::from_iter(
-                    candidates
-                        .iter()
-                        .map(|it| dot(&it.terms[unknown][0][..fields], &snapshot.state[..fields])),
-                );
-                let order = |a: &usize, b: &usize| values[*a].total_cmp(&values[*b]);
-                extreme.extend(
-                    (0..values.len())
-                        .min_by(order)
-                        .into_iter()
-                        .chain((0..values.len()).max_by(order)),
-                );
-            }
-            let values = match slot.order {
-                None => Vec::from_iter(
-                    extreme
-                        .into_iter()
-                        .map(|at| self.reading(&candidates[at].terms[unknown][0][..fields], false)),
-                ),
-                Some(_) => vec![self.reading(&unit(basis.states(), basis.first_of(index)), false)],
-            };
-            let is_a_rate = slot.order == Some(1);
-            let name = format!(
-                "`{}{}`",
-                problem.unknowns()[slot.unknown],
-                if is_a_rate { "_t" } else { "" }
-            );
-            limits.push((limit(name, declared[unknown].filter(|_| !is_a_rate)), ends(&values)));
-        }
-        for (name, table) in problem.scope.tables().filter(|(_, table)| !table.may_be_exceeded) {
-            let mut arguments = table.arguments_in(graph, roots);
-            arguments.retain(|&it| {
-                graph.leaves(&[it]).last() >= Some(&Leaf::Input(self.symbols.inputs))
-            });
-            if !arguments.is_empty() {
-                limits.push((
-                    limit(format!("what the table `{name}` is read at"), Some(table.range())),
-                    ends(&arguments),
-                ));
-            }
-        }
-        limits
-    }
-}
-
-/// How far a load moves the fields' states in some time, beside their sizes.
-pub struct Response {
-    factors: Option<Lu>,
-    sizes: Vec<f64>,
-}
-
-impl Response {
-    /// By the fixed matrices alone, which have these factors, on the first states.
-    pub fn new(
-        terms: &[&Term],
-        factors: &[f64],
-        pace: f64,
-        blocks: &[hcpinn_model::device::Block],
-        states: usize,
-    ) -> Self {
-        let mut matrix = vec![vec![0.0; states]; states];
-        for (term, factor) in terms.iter().zip(factors) {
-            let factor = if term.is_of_rates { pace * factor } else { *factor };
-            matrix
-                .iter_mut()
-                .zip(&term.rows)
-                .for_each(|(sum, row)| add_scaled(sum, factor, &row[..states]));
-        }
-        let sizes = blocks
-            .iter()
-            .flat_map(|block| vec![if block.size > 0.0 { block.size } else { 1.0 }; block.states]);
-        Self { factors: Lu::new(matrix), sizes: sizes.collect() }
-    }
-
-    pub fn to(&self, load: &[f64]) -> Vec<f64> {
-        let change =
-            self.factors.as_ref().map_or_else(|| load.to_vec(), |factors| factors.solve(load));
-        change.iter().zip(&self.sizes).map(|(change, size)| change / size).collect()
     }
 }
