@@ -8,9 +8,8 @@ use hcpinn_core::{Binary, Unary};
 use hcpinn_problem::expr::{Expr, Interval, Leaf, Node};
 use hcpinn_problem::points::Points;
 
-use super::Stages;
-use super::layout::Layout;
-use super::scheme::EULER;
+use super::layout::{Layout, Limit, Load};
+use super::scheme::{EULER, Stages};
 use crate::integers::Scale;
 use crate::stepper::run_program::{CURVE, FLAG, OUTPUT, PRODUCT, STATE, SUM};
 
@@ -21,7 +20,8 @@ const FOR_A_CURVE: f64 = 0.03;
 const MOST_PIECES: usize = 400;
 const SAMPLES: usize = 33;
 /// It settles in so many steps, each of that share of the range of time.
-const SETTLING: (usize, f64) = (4000, 0.03);
+const SETTLING_STEPS: usize = 4000;
+const SETTLING_STEP: f64 = 0.03;
 
 /// By value, with 0 for the constant 1.
 type Sum = BTreeMap<usize, f64>;
@@ -40,12 +40,18 @@ pub struct IntegerProgram {
     pub factors: Vec<f64>,
 }
 
+/// What is known of one of the program's values.
+#[derive(Clone, Copy)]
+struct Register {
+    scale: Scale,
+    range: Interval,
+}
+
 struct Writer<'a> {
     layout: &'a Layout<'a>,
     goal: f64,
     words: Vec<i32>,
-    /// Each value's scale, and its range.
-    values: Vec<(Scale, Interval)>,
+    values: Vec<Register>,
     /// Those that hold signals alone.
     driven: HashMap<Expr, Sum>,
 }
@@ -74,7 +80,9 @@ impl IntegerProgram {
             (!layout.masses.is_empty(), "a capacity that varies"),
             (!layout.tracked.is_empty() || layout.noises.iter().any(|&it| it > 0.0), "an observer"),
         ];
-        obstacles.into_iter().find(|it| it.0).map_or(Ok(()), |it| Err(it.1))?;
+        if let Some((_, obstacle)) = obstacles.into_iter().find(|&(applies, _)| applies) {
+            return Err(obstacle);
+        }
         let ranges = layout.ranges;
         let (mut stepping, mut settling) = (Writer::new(layout, goal), Writer::new(layout, goal));
         let states = stepping.substep(
@@ -84,7 +92,7 @@ impl IntegerProgram {
         )?;
         settling.substep(
             Stages { scheme: EULER, substeps: 1 },
-            SETTLING.1 * ranges.span,
+            SETTLING_STEP * ranges.span,
             &layout.is_integrator,
         )?;
         let outputs = stepping.observe(&states)?;
@@ -92,7 +100,7 @@ impl IntegerProgram {
         let factors = Vec::from_iter(
             stepping.values[first..][..layout.decays.len()]
                 .iter()
-                .map(|it| libm::ldexp(it.0.factor(), BITS)),
+                .map(|it| libm::ldexp(it.scale.factor(), BITS)),
         );
         Ok(Self {
             values: stepping.values.len().max(settling.values.len()),
@@ -102,10 +110,10 @@ impl IntegerProgram {
                 .zip(&factors)
                 .map(|(start, factor)| (start * factor) as i64)
                 .collect(),
-            signals: stepping.values[1..first].iter().map(|it| it.0).collect(),
+            signals: stepping.values[1..first].iter().map(|it| it.scale).collect(),
             outputs,
             factors,
-            words: [(stepping.words, stages.substeps), (settling.words, SETTLING.0)],
+            words: [(stepping.words, stages.substeps), (settling.words, SETTLING_STEPS)],
         })
     }
 }
@@ -114,19 +122,24 @@ impl<'a> Writer<'a> {
     fn new(layout: &'a Layout<'a>, goal: f64) -> Self {
         let signals = layout.ranges.inputs[..layout.ranges.signals]
             .iter()
-            .map(|&it| (Scale::within(it.magnitude(), 27), it));
+            .map(|&range| Register { scale: Scale::within(range.magnitude(), 27), range });
         let states = layout.bounds.iter().map(|&bound| {
             let scale = Scale::within(bound, BITS);
-            (scale, Interval::of([-1.0, 1.0].map(|it| it * scale.value(1 << BITS))))
+            Register {
+                scale,
+                range: Interval::of([-1.0, 1.0].map(|it| it * scale.value(1 << BITS))),
+            }
         });
-        let values =
-            [(Scale(BITS - 1), Interval::of([1.0]))].into_iter().chain(signals).chain(states);
+        let values = [Register { scale: Scale(BITS - 1), range: Interval::of([1.0]) }]
+            .into_iter()
+            .chain(signals)
+            .chain(states);
         Self { layout, goal, words: Vec::new(), values: values.collect(), driven: HashMap::new() }
     }
 
     fn range(&self, sum: &Sum) -> Interval {
         sum.iter().fold(Interval::of([0.0]), |so_far, (&value, weight)| {
-            let Interval { low, high } = self.values[value].1;
+            let Interval { low, high } = self.values[value].range;
             let term = Interval::of([weight * low, weight * high]);
             Interval { low: so_far.low + term.low, high: so_far.high + term.high }
         })
@@ -135,7 +148,7 @@ impl<'a> Writer<'a> {
     /// A count, a shift, and each value with its factor. No sum of the products passes 62 bits.
     fn write_sum(&mut self, kind: i32, sum: &Sum, result: Scale) {
         let factors = Vec::from_iter(sum.iter().map(|(&value, &weight)| {
-            (value, libm::ldexp(weight, result.0 - self.values[value].0.0))
+            (value, libm::ldexp(weight, result.0 - self.values[value].scale.0))
         }));
         let shift = Scale::within(factors.iter().map(|it| it.1.abs()).sum(), 31).0.clamp(-30, 62);
         let factors = Vec::from_iter(
@@ -148,8 +161,9 @@ impl<'a> Writer<'a> {
     }
 
     fn new_value(&mut self, range: Interval) -> (usize, Scale) {
-        self.values.push((Scale::within(1.001 * range.magnitude(), BITS), range));
-        (self.values.len() - 1, self.values[self.values.len() - 1].0)
+        let scale = Scale::within(1.001 * range.magnitude(), BITS);
+        self.values.push(Register { scale, range });
+        (self.values.len() - 1, scale)
     }
 
     /// One value, and what multiplies it.
@@ -169,7 +183,8 @@ impl<'a> Writer<'a> {
             return times(factor, other);
         }
         let [(a, of_a), (b, of_b)] = [a, b].map(|it| self.single(it));
-        let [(first, x), (second, y)] = [self.values[a], self.values[b]];
+        let [Register { scale: first, range: x }, Register { scale: second, range: y }] =
+            [self.values[a], self.values[b]];
         let (value, scale) = self.new_value(Interval::of([
             x.low * y.low,
             x.low * y.high,
@@ -187,7 +202,7 @@ impl<'a> Writer<'a> {
 
     /// Straight pieces, each halved until it is near enough. Each has its start, its value there, and its rise.
     fn curve(&mut self, root: Expr, signal: usize) -> Result<Sum, &'static str> {
-        let (graph, (scale, range)) = (self.layout.graph, self.values[1 + signal]);
+        let (graph, Register { scale, range }) = (self.layout.graph, self.values[1 + signal]);
         let program = graph.compile(&[root], &[graph.input(signal)]);
         let along = |[low, high]: [i32; 2]| {
             let place = |at: usize| {
@@ -203,10 +218,9 @@ impl<'a> Writer<'a> {
         while let Some(ends @ [low, high]) = pending.pop() {
             let values = along(ends);
             let [first, last] = [values[0], values[SAMPLES - 1]];
-            (first + last + swing)
-                .is_finite()
-                .then_some(())
-                .ok_or("a function of a signal that has no bound")?;
+            if !(first + last + swing).is_finite() {
+                return Err("a function of a signal that has no bound");
+            }
             let gaps = values.iter().enumerate().map(|(at, value)| {
                 value - first - (last - first) * at as f64 / (SAMPLES - 1) as f64
             });
@@ -285,7 +299,7 @@ impl<'a> Writer<'a> {
         Ok(sum)
     }
 
-    /// Returns the states at its end. Those that are `kept` do not move.
+    /// Returns the states at its end. Those that `is_kept` marks do not move.
     fn substep(
         &mut self,
         Stages { scheme, .. }: Stages,
@@ -307,7 +321,7 @@ impl<'a> Writer<'a> {
                     start.iter().zip(&layout.decays).map(|(it, decay)| times(-decay, it)),
                 ),
             );
-            for (factor, weights) in &layout.loads {
+            for Load { factor, weights } in &layout.loads {
                 let factor = self.expression(*factor, &stage, &mut known)?;
                 rate.iter_mut()
                     .zip(weights)
@@ -316,8 +330,8 @@ impl<'a> Writer<'a> {
             rates.push(rate);
             let change = |mode: usize| {
                 let each = terms.iter().zip(&coefficients[mode][next..]).filter(|_| !is_kept[mode]);
-                each.fold(Sum::new(), |sum, (term, &coefficient)| {
-                    plus(&sum, coefficient, &rates[term.0][mode])
+                each.fold(Sum::new(), |sum, (&(stage, _), &coefficient)| {
+                    plus(&sum, coefficient, &rates[stage][mode])
                 })
             };
             changes = (0..start.len()).map(change).collect();
@@ -329,7 +343,7 @@ impl<'a> Writer<'a> {
             next += terms.len();
         }
         for (mode, change) in changes.iter().enumerate() {
-            let (scale, range) = self.values[first + mode];
+            let Register { scale, range } = self.values[first + mode];
             (self.range(change).magnitude() < 24.0 * range.high)
                 .then_some(())
                 .ok_or("couplings so strong that one step could overflow")?;
@@ -341,7 +355,7 @@ impl<'a> Writer<'a> {
     /// Returns the outputs' scales.
     fn observe(&mut self, states: &[Sum]) -> Result<Vec<Scale>, &'static str> {
         let (layout, graph, mut known) = (self.layout, self.layout.graph, HashMap::new());
-        for &(root, range) in &layout.watched {
+        for &Limit { root, range } in &layout.watched {
             let is_extreme =
                 |part| matches!(graph.node(part), Node::Binary(Binary::Min | Binary::Max, ..));
             for part in graph

@@ -3,10 +3,18 @@
 //! With kⱼ = N(Xⱼ) − λ·x and X₀ = x, each further stage and then the step's end is x + τ·Σ cⱼ·kⱼ. Each c is a sum of
 //! φ₁, φ₂ and φ₃ at −λ·τ, and of φ₁ and φ₂ at half of that.
 
+/// Its terms: each j, with the weights of the five φ in cⱼ.
 type Stage = &'static [(usize, [f64; 5])];
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Scheme(pub &'static [Stage]);
+
+/// A step as some equal substeps of one scheme.
+#[derive(Clone, Copy)]
+pub struct Stages {
+    pub scheme: Scheme,
+    pub substeps: usize,
+}
 
 const END: [f64; 5] = [1.0, 0.0, 0.0, 0.0, 0.0];
 /// The state's mean over the step. Unlike its middle, that is right for the √t with which a surface answers a jump.
@@ -50,7 +58,7 @@ fn phis(x: f64) -> [f64; 3] {
 impl Scheme {
     /// The sums that make a mode's coefficients: each stage's in turn, and last Euler's.
     pub fn sums(self) -> impl Iterator<Item = [f64; 5]> {
-        self.0.iter().flat_map(|stage| stage.iter().map(|term| term.1)).chain([END])
+        self.0.iter().flat_map(|stage| stage.iter().map(|&(_, weights)| weights)).chain([END])
     }
 
     /// Those coefficients, times the length τ.

@@ -1,7 +1,8 @@
 //! Where a device settles, by a fixed number of ever longer implicit steps.
 
-use super::super::code::{Builder, Index, Slice};
-use super::routines::{Routines, Writer};
+use super::givens;
+use super::writer::{Routines, Writer};
+use crate::stepper::code::Slice;
 
 /// The first step is this share of the range of time, and each is that many times the one before.
 const FIRST: f64 = 1e-3;
@@ -9,37 +10,6 @@ const GROWTH: f64 = 1.6;
 const STEPS: usize = 36;
 /// A state is moved by this much, to find the slopes.
 const NUDGE: f64 = 1.0 / 128.0;
-
-/// Each of so many rows has its right side last, which becomes the solution. Givens's rotations need no pivots, and so no branches.
-pub fn solve<'a>(builder: &'a Builder, system: Slice<'a>, count: usize) {
-    let width = count + 1;
-    builder.each(count, |pivot| {
-        builder.between(pivot + 1, count, |row| {
-            let [a, b] = [pivot, row].map(|it| system.at(it * width + pivot).kept());
-            let size = (a.abs() + b.abs()).kept();
-            let [a, b] =
-                [(a, 1.0), (b, 0.0)].map(|(it, idle)| (-size).if_less(0.0, it / size, idle).kept());
-            let length = (a * a + b * b).sqrt();
-            let [cosine, sine] = [a, b].map(|it| (it / length).kept());
-            builder.between(pivot, width, |column| {
-                let [upper, lower] = [pivot, row].map(|it| system.at(it * width + column).kept());
-                system.set(pivot * width + column, cosine * upper + sine * lower);
-                system.set(row * width + column, cosine * lower - sine * upper);
-            });
-        });
-    });
-    builder.each(count, |done| {
-        let row = Index::from(count - 1) - done;
-        let found = (system.at(row * width + count) / system.at(row * width + row)).kept();
-        system.set(row * width + count, found);
-        builder.between(0, row, |above| {
-            system.set(
-                above * width + count,
-                system.at(above * width + count) - system.at(above * width + row) * found,
-            )
-        });
-    });
-}
 
 /// An integrator, such as a charge, stays as it is.
 pub fn write<'a>(writer: Writer<'a>, routines: &Routines, numbers: Slice<'a>, signals: Slice<'a>) {
@@ -94,7 +64,7 @@ pub fn write<'a>(writer: Writer<'a>, routines: &Routines, numbers: Slice<'a>, si
                 weight * (forcing.at(row) - decays.at(row) * state.at(row)),
             );
         });
-        solve(builder, system, count);
+        givens::solve(builder, system, count);
         builder.each(count, |mode| {
             let new = (-weights.at(mode)).if_less(
                 0.0,

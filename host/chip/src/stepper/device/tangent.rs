@@ -3,9 +3,9 @@
 use hcpinn_device::dense::{self, unit};
 use hcpinn_problem::expr::{Expr, Node};
 
-use super::super::code::Slice;
 use super::layout::Layout;
-use super::routines::Writer;
+use super::writer::Writer;
+use crate::stepper::code::Slice;
 
 /// A root of a tracked value has no slope at zero.
 const STEEPEST: f64 = 1e6;
@@ -25,7 +25,7 @@ impl Tangent {
         let padded = |weights: &[f64]| [weights, &vec![0.0; all - weights.len()]].concat();
         let tracked =
             (count..all).map(|at| (graph.input(layout.ranges.signals + at - count), unit(all, at)));
-        let tracked = tracked.filter(|it| graph.walk(roots).contains(&it.0));
+        let tracked = tracked.filter(|(leaf, _)| graph.walk(roots).contains(leaf));
         let (read, weights): (Vec<_>, Vec<_>) =
             ports.iter().map(|port| (port.leaf, padded(&port.weights))).chain(tracked).unzip();
         let slope = |root: Expr, by: Expr| {
@@ -58,7 +58,7 @@ impl Tangent {
     }
 
     /// As the tangent of the loads, it takes the first columns of some rows through one of Euler's steps.
-    pub fn follow<'a>(
+    pub fn propagate<'a>(
         &self,
         writer: Writer<'a>,
         (rows, width): (Slice<'a>, usize),
@@ -67,9 +67,7 @@ impl Tangent {
         let Writer { builder, layout, .. } = writer;
         let ([count, all], read, per_mode) =
             (layout.counts(), self.weights.len(), writer.per_mode());
-        let loads = Vec::from_iter(
-            layout.loads.iter().filter(|it| !layout.is_driven(it.0)).map(|it| &it.1),
-        );
+        let loads = layout.state_loads();
         let slopes = Vec::from_iter(
             writer
                 .values(&self.slopes, (state, None), drive)
@@ -78,9 +76,9 @@ impl Tangent {
         );
         // For each mode: what it gains from each that is read, and then from itself.
         let (gains, decays) = (builder.scratch("gains", count * (read + 1)), writer.decays());
-        let table = builder.table("loads", Layout::by_mode(loads.iter().copied()));
+        let table = builder.table("loads", Layout::by_mode(loads.iter().map(|load| &load.weights)));
         builder.each(count, |mode| {
-            let (length, own) = (
+            let (length, of_mode) = (
                 coefficients.at(mode * per_mode + (per_mode - 1)).kept(),
                 table.kept(mode * loads.len(), loads.len()),
             );
@@ -88,7 +86,7 @@ impl Tangent {
                 gains.set(
                     mode * (read + 1) + by,
                     builder.sum(
-                        own.iter().enumerate().map(|(load, &it)| it * slopes[load * read + by]),
+                        of_mode.iter().enumerate().map(|(load, &it)| it * slopes[load * read + by]),
                     ) * length,
                 );
             }
@@ -102,7 +100,7 @@ impl Tangent {
                         entries
                             .iter()
                             .zip(weights)
-                            .filter(|it| *it.1 != 0.0)
+                            .filter(|&(_, &weight)| weight != 0.0)
                             .map(|(&entry, &weight)| entry * weight),
                     )
                     .kept()

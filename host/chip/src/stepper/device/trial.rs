@@ -4,8 +4,8 @@ use hcpinn_device::courses::{self, Course, Ranges};
 use hcpinn_device::{Equations, Modal, Stepping};
 use rayon::prelude::*;
 
-use super::super::{Form, Running};
 use super::layout::Layout;
+use crate::stepper::{Form, Running};
 
 /// About so much arithmetic goes into one trial. What does not fit of the long holds is taken by exact steps of the same small model.
 const MOST_WORK: f64 = 4e8;
