@@ -17,13 +17,15 @@ use crate::weights::{Weights, worse};
 use crate::work::Ending;
 
 /// The first grid has so many elements, and that many in each box at least.
-const FIRST_ELEMENTS: [usize; 2] = [24, 4];
+const FIRST_ELEMENTS: usize = 24;
+const LEAST_IN_A_BOX: usize = 4;
 /// It is graded so often at most, until it has so many times its elements, by halving those with that share of the worst bend.
 const GRADINGS: usize = 10;
 const GROWTH: usize = 3;
 const OF_THE_WORST: f64 = 0.05;
 /// A step's error is kept this many times under the aim, with space and with none. A ramp is as wide as that.
-const STEPS_TO_AN_ERROR: [f64; 2] = [5.0, 50.0];
+const UNDER_THE_AIM: f64 = 5.0;
+const UNDER_THE_AIM_WITH_NO_SPACE: f64 = 50.0;
 /// Newton's steps end when what is left is this share of a step's tolerance.
 const OF_THE_TOLERANCE: f64 = 0.05;
 /// Rounding leaves this share of what the unknowns hold.
@@ -31,7 +33,12 @@ const ROUNDING_OF_AN_AMOUNT: f64 = 8.0 * f64::EPSILON;
 const MOST_ITERATIONS: usize = 16;
 const WORK_A_STEP: f64 = 2e5;
 
-type Form<'a> = (&'a AtNodes, &'a Program, &'a Program);
+#[derive(Clone, Copy)]
+pub struct Programs<'a> {
+    pub at_nodes: &'a AtNodes,
+    pub stored: &'a Program,
+    pub ramps: &'a Program,
+}
 
 /// Its weights are each unknown's values at the nodes, and then the amount that each equation has stored round each.
 struct Diffusion<'a> {
@@ -42,7 +49,8 @@ struct Diffusion<'a> {
     paths: Paths<'a>,
     history: History<'a>,
     /// The last step that was kept, from which the amounts are counted.
-    kept: (f64, Weights),
+    kept_time: f64,
+    kept_weights: Weights,
     /// By unknown, the largest size so far.
     sizes: Vec<f64>,
     /// For each node, the mean square of what a straight line between its neighbours would miss.
@@ -50,7 +58,7 @@ struct Diffusion<'a> {
 }
 
 /// On a grid that is twice as fine as some nodes, or else on a first one.
-pub fn solve(setting: Setting, form: Form, coarser: Option<&[f64]>) -> Gridded {
+pub fn solve(setting: Setting, programs: Programs, coarser: Option<&[f64]>) -> Gridded {
     let in_time = &setting.form.in_time;
     let halved = |nodes: &[f64], is_halved: &dyn Fn(usize) -> bool| {
         let each = nodes.windows(2).enumerate();
@@ -58,17 +66,18 @@ pub fn solve(setting: Setting, form: Form, coarser: Option<&[f64]>) -> Gridded {
             (Interval::of([ends[0], ends[1]]), 1 + usize::from(is_halved(element)))
         }))
     };
-    let Some(whole) = in_time.space.first() else { return march(setting, form, vec![0.0, 1.0]).0 };
+    let Some(whole) = in_time.space.first() else {
+        return march(setting, programs, vec![0.0, 1.0]).0;
+    };
     if let Some(nodes) = coarser {
-        return march(setting, form, halved(nodes, &|_| true)).0;
+        return march(setting, programs, halved(nodes, &|_| true)).0;
     }
     let count = |span: Interval| {
-        ((FIRST_ELEMENTS[0] as f64 * span.width() / whole.width()).ceil() as usize)
-            .max(FIRST_ELEMENTS[1])
+        ((FIRST_ELEMENTS as f64 * span.width() / whole.width()).ceil() as usize).max(LEAST_IN_A_BOX)
     };
     let first = spaced(in_time.boxes.iter().map(|it| (it[0], count(it[0]))));
-    let most = first.len() + (GROWTH - 1) * FIRST_ELEMENTS[0];
-    let (mut solved, mut bends) = march(setting, form, first);
+    let most = first.len() + (GROWTH - 1) * FIRST_ELEMENTS;
+    let (mut solved, mut bends) = march(setting, programs, first);
     for _ in 0..GRADINGS {
         let least = OF_THE_WORST * bends.iter().copied().fold(0.0, f64::max);
         if solved.points() > most || least == 0.0 || setting.task.check().is_err() {
@@ -76,14 +85,14 @@ pub fn solve(setting: Setting, form: Form, coarser: Option<&[f64]>) -> Gridded {
         }
         let nodes =
             halved(&solved.nodes[0], &|element| bends[element].max(bends[element + 1]) >= least);
-        (solved, bends) = march(setting, form, nodes);
+        (solved, bends) = march(setting, programs, nodes);
     }
     solved
 }
 
 fn march(
     setting: Setting,
-    (at_nodes, stored, ramps): Form,
+    Programs { at_nodes, stored, ramps }: Programs,
     places: Vec<f64>,
 ) -> (Gridded, Vec<f64>) {
     let (form, count) = (setting.form, places.len());
@@ -117,7 +126,8 @@ fn march(
         ramps,
         paths: Paths::new(setting, vec![&at_nodes.along, stored], count - 1),
         history: History::new(setting, nodes.places.clone(), values),
-        kept: (timetable.span.low, start.clone()),
+        kept_time: timetable.span.low,
+        kept_weights: start.clone(),
         sizes: vec![0.0; form.unknowns],
         bends: vec![0.0; count],
         nodes,
@@ -133,7 +143,12 @@ impl Diffusion<'_> {
     /// For a step's error in each unknown, where those have these values.
     fn tolerances(&self, values: &[Vec<f64>]) -> Vec<f64> {
         let Setting { form, aim, coarser, .. } = self.setting;
-        let share = aim / STEPS_TO_AN_ERROR[usize::from(form.in_time.space.is_empty())];
+        let share = aim
+            / if form.in_time.space.is_empty() {
+                UNDER_THE_AIM_WITH_NO_SPACE
+            } else {
+                UNDER_THE_AIM
+            };
         let of_unknown = |(unknown, &size): (usize, &f64)| {
             let norm = coarser.map_or(0.0, |level| level.spreads[unknown].norm);
             (share * size.max(values.get(unknown).map_or(0.0, |it| self.setting.size(unknown, it))))
@@ -156,11 +171,11 @@ impl Diffusion<'_> {
 
     /// What each equation has stored round each node, once the unknowns have these values.
     fn amounts(&self, time: f64, values: &[Vec<f64>]) -> Columns {
-        let (before, amounts) = self.kept.1.split_at(values.len());
+        let (before, amounts) = self.kept_weights.split_at(values.len());
         let [from, to] = [before, values].map(|it| self.nodes.by_half(it));
         let changes = each_zipped(&from, &to, |from, to| to - from);
         let inputs = Inputs {
-            time: (self.kept.0 + time) / 2.0,
+            time: (self.kept_time + time) / 2.0,
             values: &from,
             rates: &changes,
             ..self.nodes.in_halves()
@@ -192,7 +207,7 @@ impl Diffusion<'_> {
             Vec::from_iter(self.setting.run(self.stored, inputs).into_iter().map(at_nodes))
         };
         let foreseen = each_zipped(before, &stored_by(change), |before, change| before - change);
-        let [lost, moved] = [&foreseen[..], &self.kept.1[values.len()..]]
+        let [lost, moved] = [&foreseen[..], &self.kept_weights[values.len()..]]
             .map(|other| each_zipped(after, other, |a, b| a - b));
         let total = |amounts: &Vec<f64>| amounts.iter().map(|amount| amount.abs()).sum::<f64>();
         let held = stored_by(values);
@@ -203,12 +218,7 @@ impl Diffusion<'_> {
     }
 
     /// Shortens a step at each node where it would pass a ramp or a jump, since the matrix says nothing of what lies beyond. Returns whether it did.
-    fn shorten(
-        &self,
-        (time, ramps): (f64, &[f64]),
-        from: &[Vec<f64>],
-        to: &mut [Vec<f64>],
-    ) -> bool {
+    fn shorten(&self, time: f64, ramps: &[f64], from: &[Vec<f64>], to: &mut [Vec<f64>]) -> bool {
         let mut is_shortened = false;
         if !self.ramps.outputs.is_empty() {
             let levels = |values| {
@@ -256,7 +266,7 @@ impl Evolving for Diffusion<'_> {
             each_zipped(now, past, |now, past| rate * (now - past))
         };
         let ramps = &self.tolerances(&[]);
-        self.shorten((time, ramps), &self.kept.1[..values.len()], &mut values);
+        self.shorten(time, ramps, &self.kept_weights[..values.len()], &mut values);
         for _ in 0..MOST_ITERATIONS {
             self.paths.cover(&values);
             let rates = &rates_of(&values, past_values);
@@ -276,12 +286,12 @@ impl Evolving for Diffusion<'_> {
             if !length.is_finite() {
                 break;
             }
-            let is_shortened = self.shorten((time, ramps), &values, &mut moved);
+            let is_shortened = self.shorten(time, ramps, &values, &mut moved);
             let left =
                 if length < before / 2.0 { length * length / (before - length) } else { length };
             if left < OF_THE_TOLERANCE && (!is_shortened || length < OF_THE_TOLERANCE) {
                 let after = self.amounts(time, &moved);
-                let halfway = (self.kept.0 + time) / 2.0;
+                let halfway = (self.kept_time + time) / 2.0;
                 if !self.paths.has_a_peak
                     || self.keeps_its_amounts(halfway, [&values, &change], [&amounts, &after])
                 {
@@ -316,9 +326,9 @@ impl Evolving for Diffusion<'_> {
                 (places[2] - places[0]) * miss * miss
             };
             let misses = Vec::from_iter(values.windows(3).zip(places.windows(3)).map(miss));
-            add_scaled(&mut self.bends[1..places.len() - 1], time - self.kept.0, &misses);
+            add_scaled(&mut self.bends[1..places.len() - 1], time - self.kept_time, &misses);
         }
-        self.kept = (*time, weights.clone());
+        (self.kept_time, self.kept_weights) = (*time, weights.clone());
         self.history.push(*time, order, values.to_vec())
     }
 }

@@ -7,6 +7,7 @@ mod diffusion;
 mod history;
 mod nodes;
 mod paths;
+mod reconstruction;
 mod transport;
 mod waves;
 
@@ -98,13 +99,13 @@ impl Scheme for Volumes<'_> {
         }
         match &form.kind {
             Kind::Diffusion { nodes: at_nodes, stored, ramps } => {
-                diffusion::solve(setting, (at_nodes, stored, ramps), nodes)
+                diffusion::solve(setting, diffusion::Programs { at_nodes, stored, ramps }, nodes)
             }
             Kind::Waves { nodes: at_nodes, speeds } => {
                 waves::solve(setting, at_nodes, speeds, nodes)
             }
             Kind::Transport { stored, carried, sources } => {
-                transport::solve(setting, [stored, carried, sources], nodes)
+                transport::solve(setting, transport::Programs { stored, carried, sources }, nodes)
             }
         }
     }

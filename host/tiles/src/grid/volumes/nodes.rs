@@ -18,10 +18,18 @@ pub struct Nodes<'a> {
     /// Of the volume round each node.
     pub widths: Vec<f64>,
     middles: Vec<f64>,
-    /// For the left half of each element and then for the right: its middle, its element's width, and its side.
-    halves: [Vec<f64>; 3],
+    halves: Halves,
     /// Where each node's first unknown stands in the system. Across a period, the nodes are taken from both ends in turn.
     firsts: Vec<usize>,
+}
+
+/// The left half of each element, and then the right half of each.
+struct Halves {
+    middles: Vec<f64>,
+    /// The widths of their elements.
+    spacings: Vec<f64>,
+    /// −1 on the left, and 1 on the right.
+    sides: Vec<f64>,
 }
 
 /// The unknowns at each node.
@@ -56,11 +64,11 @@ impl<'a> Nodes<'a> {
             form,
             widths,
             middles: within(0.5),
-            halves: [
-                [within(0.25), within(0.75)].concat(),
-                spacings.repeat(2),
-                [vec![-1.0; elements], vec![1.0; elements]].concat(),
-            ],
+            halves: Halves {
+                middles: [within(0.25), within(0.75)].concat(),
+                spacings: spacings.repeat(2),
+                sides: [vec![-1.0; elements], vec![1.0; elements]].concat(),
+            },
             firsts: (0..=elements).map(|node| position(node) * setting.form.unknowns).collect(),
             places,
         }
@@ -73,7 +81,7 @@ impl<'a> Nodes<'a> {
 
     /// With the halves' places.
     pub fn in_halves(&self) -> Inputs<'_> {
-        let [places, spacings, sides] = &self.halves;
+        let Halves { middles: places, spacings, sides } = &self.halves;
         Inputs { places, spacings, sides, ..Inputs::default() }
     }
 
@@ -81,7 +89,7 @@ impl<'a> Nodes<'a> {
     pub fn add_halves(&self, amounts: &mut [f64], densities: &[f64]) {
         let (left, right) = densities.split_at(self.middles.len());
         for (element, ((left, right), spacing)) in
-            left.iter().zip(right).zip(&self.halves[1]).enumerate()
+            left.iter().zip(right).zip(&self.halves.spacings).enumerate()
         {
             amounts[element] += spacing / 2.0 * left;
             amounts[element + 1] += spacing / 2.0 * right;
@@ -95,9 +103,11 @@ impl<'a> Nodes<'a> {
         let size = (elements + usize::from(!form.is_periodic)) * form.unknowns;
         let mut band = Band::new(size, reach);
         let slope = |it: &Vec<f64>| {
-            zipped(&zipped(it, &it[1..], |low, high| high - low), &self.halves[1], |rise, run| {
-                rise / run
-            })
+            zipped(
+                &zipped(it, &it[1..], |low, high| high - low),
+                &self.halves.spacings,
+                |rise, run| rise / run,
+            )
         };
         let slopes = Vec::from_iter(state.values.iter().map(slope));
         let [values, rates, accelerations] =
@@ -117,8 +127,8 @@ impl<'a> Nodes<'a> {
         };
         let found = self.setting.run(&self.form.halves.program, inputs);
         for (&entry, found) in self.form.halves.entries.iter().zip(&found) {
-            for (own, found) in found.chunks(elements).enumerate() {
-                self.add(&mut band, entry, [own, 1 - own], found);
+            for (node, found) in found.chunks(elements).enumerate() {
+                self.add(&mut band, entry, [node, 1 - node], found);
             }
         }
         let [lows, highs] = [0, 1].map(|end| {
@@ -136,7 +146,7 @@ impl<'a> Nodes<'a> {
             let mut amounts =
                 stored.get(unknown).cloned().unwrap_or_else(|| vec![0.0; elements + 1]);
             for (element, ((flux, carried), spacing)) in
-                fluxes.iter().zip(carried).zip(&self.halves[1]).enumerate()
+                fluxes.iter().zip(carried).zip(&self.halves.spacings).enumerate()
             {
                 amounts[element] += spacing / 2.0 * carried - flux;
                 amounts[element + 1] += spacing / 2.0 * carried + flux;
@@ -161,7 +171,7 @@ impl<'a> Nodes<'a> {
             .collect()
     }
 
-    /// One entry of some points in a row, the first of which has these as its own node and its other one.
+    /// One entry of some points in a row, the first of which lies by `nodes[0]`, in the element that reaches to `nodes[1]`.
     fn add(&self, band: &mut Band, Entry { row, column }: Entry, nodes: [usize; 2], found: &[f64]) {
         let places = |(node, unknown): (usize, usize)| {
             self.firsts[nodes[node]..].iter().map(move |first| first + unknown)
@@ -179,20 +189,20 @@ impl<'a> Nodes<'a> {
         if rows.entries.is_empty() {
             return;
         }
-        let nodes @ [own, other] =
+        let nodes @ [node, other] =
             if end == 0 { [0, 1] } else { [self.middles.len(), self.middles.len() - 1] };
-        let inwards = self.places[other] - self.places[own];
+        let inwards = self.places[other] - self.places[node];
         let [values, rates, accelerations] = [state.values, state.rates, state.accelerations]
-            .map(|it| Vec::from_iter(it.iter().map(|it| vec![it[own]])));
+            .map(|it| Vec::from_iter(it.iter().map(|it| vec![it[node]])));
         let inputs = Inputs {
-            places: &[self.places[own] + INWARDS * inwards],
+            places: &[self.places[node] + INWARDS * inwards],
             time: state.time,
             spacings: &[inwards.abs()],
             sides: &[-inwards.signum()],
             gains: state.gains,
             values: &values,
             slopes: &Vec::from_iter(
-                state.values.iter().map(|it| vec![(it[other] - it[own]) / inwards]),
+                state.values.iter().map(|it| vec![(it[other] - it[node]) / inwards]),
             ),
             rates: &rates,
             accelerations: &accelerations,

@@ -1,6 +1,6 @@
-//! The mean of a relation along the straight way between two states of the unknowns.
+//! The mean of a relation along the straight path between two states of the unknowns.
 //!
-//! The way is cut at fixed values of each unknown, which lie close wherever a coefficient changes quickly, and on both sides of
+//! The path is cut at fixed values of each unknown, which lie close wherever a coefficient changes quickly, and on both sides of
 //! each jump. So no step passes over a latent heat, and the means add up to a conserved quantity as the grid gets finer.
 
 use hcpinn_core::Op;
@@ -234,7 +234,7 @@ impl<'a> Paths<'a> {
             task.work.add(WORK_A_LANE * from[unknown].len() as f64);
         }
         crossings.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        // Each with its point, and the shares of the way at which it starts and ends.
+        // Each with its point, and the shares of the path at which it starts and ends.
         let mut pieces = Vec::new();
         for of_point in crossings.chunk_by(|a, b| a.0 == b.0) {
             let (point, ends) = (of_point[0].0, of_point.iter().map(|it| it.1));

@@ -1,17 +1,17 @@
 //! Explicit steps for equations of the first order, whose shocks go at the speed that their conservation gives.
 //!
-//! Each cell's ends are reconstructed by WENO-Z (Borges and others), the faces take Lax and Friedrichs's flux along the way
+//! Each cell's ends are reconstructed by WENO-Z (Borges and others), the faces take Lax and Friedrichs's flux along the straight path
 //! between their two sides, and the steps are Shu and Osher's of the third order.
 
-use hcpinn_algebra::{Matrix, add_scaled, all_eigenvalues, vectorised};
+use hcpinn_algebra::{Matrix, add_scaled, all_eigenvalues};
 use hcpinn_core::Op;
 use hcpinn_problem::expr::{Interval, Program};
-
 use rayon::prelude::*;
 
 use super::band::Band;
 use super::history::History;
 use super::paths::Paths;
+use super::reconstruction::{GHOSTS, reconstructed};
 use super::{Setting, spaced};
 use crate::grid::columns::{Columns, add_products, applied, each_zipped, solved, zipped};
 use crate::refinement::Gridded;
@@ -21,10 +21,12 @@ use crate::work::Ending;
 
 const COURANT: f64 = 0.8;
 /// The first grid has so many cells, that many in its narrowest box, and at most that many.
-const FIRST_CELLS: [f64; 3] = [64.0, 4.0, 2048.0];
+const LEAST_FIRST_CELLS: f64 = 64.0;
+const IN_THE_NARROWEST: f64 = 4.0;
+const MOST_FIRST_CELLS: f64 = 2048.0;
 /// So many points give a cell its initial mean.
 const SAMPLES: usize = 16;
-const GHOSTS: usize = 3;
+
 /// The unknowns follow from what a cell has stored to this share of the aim, in so many tries.
 const OF_THE_AIM: f64 = 1e-2;
 const MOST_ITERATIONS: usize = 12;
@@ -34,23 +36,30 @@ const ENTERING: f64 = 0.02;
 const WORK_A_CELL: f64 = 400.0;
 const CELLS_OF_A_THREAD: usize = 1000;
 
+/// C, A and r in C·u_t + A·u_x + r = 0.
+#[derive(Clone, Copy)]
+pub struct Programs<'a> {
+    pub stored: &'a Program,
+    pub carried: &'a Program,
+    pub sources: &'a Program,
+}
+
 struct Cells<'a> {
     setting: Setting<'a>,
-    /// C, A and r.
-    programs: [&'a Program; 3],
+    programs: Programs<'a>,
     paths: Paths<'a>,
     faces: Vec<f64>,
     middles: Vec<f64>,
     sizes: Vec<f64>,
     /// A sharp reconstruction can keep a shock that the entropy forbids, where one unknown's flux is not convex.
-    is_cautious: bool,
+    uses_minmod: bool,
 }
 
 /// On a grid that is twice as fine as one with some faces, or else on a first one.
-pub fn solve(setting: Setting, programs: [&Program; 3], coarser: Option<&[f64]>) -> Gridded {
+pub fn solve(setting: Setting, programs: Programs, coarser: Option<&[f64]>) -> Gridded {
     let in_time = &setting.form.in_time;
-    let first =
-        (FIRST_CELLS[1] / in_time.finest_share(0)).clamp(FIRST_CELLS[0], FIRST_CELLS[2]) as usize;
+    let first = (IN_THE_NARROWEST / in_time.finest_share(0))
+        .clamp(LEAST_FIRST_CELLS, MOST_FIRST_CELLS) as usize;
     let (whole, count) = (in_time.space[0], coarser.map_or(first, |faces| 2 * (faces.len() - 1)));
     let middles = |count: usize| {
         let faces = spaced([(whole, count)].into_iter());
@@ -63,10 +72,10 @@ pub fn solve(setting: Setting, programs: [&Program; 3], coarser: Option<&[f64]>)
     let mut cells = Cells {
         setting,
         programs,
-        paths: Paths::new(setting, programs[..2].to_vec(), count),
+        paths: Paths::new(setting, vec![programs.stored, programs.carried], count),
         faces: spaced([(whole, count)].into_iter()),
         middles: middles(count),
-        is_cautious: false,
+        uses_minmod: false,
         sizes: start.iter().enumerate().map(|(unknown, it)| setting.size(unknown, it)).collect(),
     };
     let places = [&[whole.low], &cells.middles[..], &[whole.high]].concat();
@@ -86,21 +95,24 @@ impl Cells<'_> {
                 if steps % CHECKED_EVERY == 0 {
                     let padded = self.padded(time + timetable.slack, &now);
                     self.paths.cover(&padded);
-                    self.is_cautious |= self.has_an_inflection(time, &padded);
+                    self.uses_minmod |= self.has_an_inflection(time, &padded);
                 }
                 for (unknown, (size, values)) in self.sizes.iter_mut().zip(&now).enumerate() {
                     *size = size.max(self.setting.size(unknown, values));
                 }
                 let (first, speed) = self.gains(time + timetable.slack, &now, None);
                 // With nothing moving yet, the data still need steps that shrink with the cells.
-                let longest =
-                    timetable.longest_step(time) * FIRST_CELLS[0] / self.middles.len() as f64 / 4.0;
+                let longest = timetable.longest_step(time) * LEAST_FIRST_CELLS
+                    / self.middles.len() as f64
+                    / 4.0;
                 let length = (COURANT * (self.faces[1] - self.faces[0]) / speed)
                     .min(longest)
                     .min(stop - time);
                 let is_sound = length > timetable.slack.min((stop - time) / 2.0)
                     && (steps % CHECKED_EVERY > 0 || self.has_its_conditions(time, &now, speed));
-                is_sound.then_some(()).ok_or(Ending::Stalled)?;
+                if !is_sound {
+                    return Err(Ending::Stalled);
+                }
                 let end = if length == stop - time { stop } else { time + length };
                 let (late, halfway) = (end - timetable.slack, time + length / 2.0);
                 let after = |stages: &[(f64, &Columns)]| {
@@ -193,11 +205,11 @@ impl Cells<'_> {
 
     /// How fast what each cell stores grows, and the highest speed.
     fn gains(&self, time: f64, cells: &[Vec<f64>], speed: Option<f64>) -> (Columns, f64) {
-        let ([stored, carried, sources], count) = (self.programs, self.middles.len());
+        let (Programs { stored, carried, sources }, count) = (self.programs, self.middles.len());
         let of_unknown = |(padded, size): (&Vec<f64>, &f64)| {
             // An unknown that starts from zero has no size yet.
             let size = size.max(1e-3 * Interval::of(padded.iter().copied()).width());
-            reconstructed(padded, size, self.is_cautious).into()
+            reconstructed(padded, size, self.uses_minmod).into()
         };
         let (padded, least) =
             (self.padded(time, cells), if count < CELLS_OF_A_THREAD { cells.len() } else { 1 });
@@ -227,11 +239,11 @@ impl Cells<'_> {
         for (unknown, gains) in gains.iter_mut().enumerate() {
             gains.iter_mut().for_each(|gain| *gain = -*gain);
             add_scaled(gains, rate, &within[unknown]);
-            for (face, way) in [(0, 1.0), (1, -1.0)] {
+            for (face, sign) in [(0, 1.0), (1, -1.0)] {
                 add_scaled(gains, rate / 2.0, &flux_jumps[unknown][face..count + face]);
                 add_scaled(
                     gains,
-                    way * speed * rate / 2.0,
+                    sign * speed * rate / 2.0,
                     &stored_jumps[unknown][face..count + face],
                 );
             }
@@ -246,18 +258,24 @@ impl Cells<'_> {
         let mut moved = cells.to_vec();
         for _ in 0..MOST_ITERATIONS {
             let changes =
-                solved(&self.paths.mean(self.programs[0], inputs, &moved), gained.clone());
+                solved(&self.paths.mean(self.programs.stored, inputs, &moved), gained.clone());
             let before = std::mem::replace(
                 &mut moved,
                 each_zipped(cells, &changes, |value, change| value + change),
             );
-            if !holds_an_unknown(&self.programs[..1], cells.len())
+            if !holds_an_unknown(self.programs.stored, cells.len())
                 || self.is_negligible(&each_zipped(&moved, &before, |a, b| a - b))
             {
                 break;
             }
         }
         moved
+    }
+
+    /// C and A.
+    fn matrices(&self, inputs: Inputs) -> [Columns; 2] {
+        [self.programs.stored, self.programs.carried]
+            .map(|program| self.setting.run(program, inputs))
     }
 
     /// Whether one unknown's speed both rises and falls with it, among some values.
@@ -271,8 +289,7 @@ impl Cells<'_> {
             values: &[spaced([(span, 4 * SAMPLES)].into_iter())],
             ..Inputs::default()
         };
-        let [capacities, slopes] =
-            [0, 1].map(|program| self.setting.run(self.programs[program], inputs));
+        let [capacities, slopes] = self.matrices(inputs);
         let speeds = solved(&capacities, slopes).swap_remove(0);
         let (rises, rounding) = (
             Interval::of(zipped(&speeds[1..], &speeds, |a, b| a - b)),
@@ -292,8 +309,7 @@ impl Cells<'_> {
                 values: &self.beyond(end, time, cells),
                 ..Inputs::default()
             };
-            let [capacities, slopes] =
-                [0, 1].map(|program| self.setting.run(self.programs[program], inputs));
+            let [capacities, slopes] = self.matrices(inputs);
             let speeds = speeds(&capacities, &slopes, size);
             let waves =
                 all_eigenvalues(&Matrix::from_fn(size, size, |row, column| speeds[column][row][0]));
@@ -306,9 +322,9 @@ impl Cells<'_> {
     }
 }
 
-fn holds_an_unknown(programs: &[&Program], unknowns: usize) -> bool {
+fn holds_an_unknown(program: &Program, unknowns: usize) -> bool {
     let is_a_value = |op: &Op<f64>| matches!(*op, Op::Input(input) if (FIRST_VALUE..FIRST_VALUE + unknowns).contains(&(input as usize)));
-    programs.iter().flat_map(|program| &program.ops).any(is_a_value)
+    program.ops.iter().any(is_a_value)
 }
 
 /// C⁻¹·A at each point, column by column.
@@ -329,48 +345,4 @@ fn highest_speed(capacities: &[Vec<f64>], slopes: &[Vec<f64>], size: usize) -> f
         add_products(&mut traces, 1.0, &squares[a][b], &squares[b][a]);
     }
     worse(0.0, Interval::of(traces).magnitude()).sqrt().sqrt()
-}
-
-/// The values on the low side of each face, and on the high side.
-fn reconstructed(padded: &[f64], size: f64, is_cautious: bool) -> [Vec<f64>; 2] {
-    let count = padded.len() + 1 - 2 * GHOSTS;
-    let [mut left, mut right] = [vec![0.0; count], vec![0.0; count]];
-    let (cells, unit) = ([0, 1, 2, 3, 4, 5].map(|first| &padded[first..first + count]), 1.0 / size);
-    vectorised(
-        #[inline(always)]
-        || {
-            for (face, (left, right)) in left.iter_mut().zip(&mut right).enumerate() {
-                let rise = |cell: usize| (cells[cell + 1][face] - cells[cell][face]) * unit;
-                let [a, b, c, d, e] = [rise(0), rise(1), rise(2), rise(3), rise(4)];
-                let rises = if is_cautious {
-                    [minmod(b, c), minmod(d, c)]
-                } else {
-                    [weno([a, b, c, d]), weno([e, d, c, b])]
-                };
-                (*left, *right) =
-                    (cells[2][face] + size * rises[0], cells[3][face] - size * rises[1]);
-            }
-        },
-    );
-    [left, right]
-}
-
-/// From a cell's mean to its face, given the rises into that cell and across that face.
-#[inline(always)]
-fn minmod(into: f64, across: f64) -> f64 {
-    (into.min(across).max(0.0) + into.max(across).min(0.0)) / 2.0
-}
-
-/// The same, given one more rise on either side.
-#[inline(always)]
-fn weno([a, b, c, d]: [f64; 4]) -> f64 {
-    const LEVEL: f64 = 1e-24;
-    let roughness = |bend: f64, slope: f64| 13.0 / 12.0 * bend * bend + slope * slope / 4.0;
-    let [far, middle, near] =
-        [roughness(b - a, 3.0 * b - a), roughness(c - b, b + c), roughness(d - c, 3.0 * c - d)];
-    let weight =
-        |share: f64, roughness: f64| share * (1.0 + (far - near).abs() / (roughness + LEVEL));
-    let [first, second, third] = [weight(0.1, far), weight(0.6, middle), weight(0.3, near)];
-    (first * (5.0 * b - 2.0 * a) + second * (b + 2.0 * c) + third * (4.0 * c - d))
-        / (6.0 * (first + second + third))
 }

@@ -14,7 +14,9 @@ use crate::work::Ending;
 /// The share of the longest stable step that is taken.
 const COURANT: f64 = 0.99;
 /// The first grid has so many elements, that many in its narrowest box, and at most that many.
-const FIRST_ELEMENTS: [f64; 3] = [64.0, 2.0, 2048.0];
+const LEAST_FIRST_ELEMENTS: f64 = 64.0;
+const IN_THE_NARROWEST: f64 = 2.0;
+const MOST_FIRST_ELEMENTS: f64 = 2048.0;
 const STEPS_TO_A_PULSE: f64 = 2.0;
 
 /// On a grid that is twice as fine as some nodes, or else on a first one.
@@ -37,7 +39,8 @@ pub fn solve(
     let times = crossings(&boxes);
     let whole: f64 = times.iter().sum();
     let briefest = least(&times).min(in_time.timetable.briefest_stretch() * span.width() / 4.0);
-    let first = (FIRST_ELEMENTS[1] * whole / briefest).clamp(FIRST_ELEMENTS[0], FIRST_ELEMENTS[2]);
+    let first =
+        (IN_THE_NARROWEST * whole / briefest).clamp(LEAST_FIRST_ELEMENTS, MOST_FIRST_ELEMENTS);
     let count = coarser.map_or(first, |nodes| 2.0 * (nodes.len() - 1) as f64);
     let places = spaced(
         boxes
