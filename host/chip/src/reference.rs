@@ -16,7 +16,8 @@ use crate::{Arithmetic, OutputError, chosen};
 /// So many evenly spread points check an export, beside those that follow the model.
 const PROBES: usize = 40_000;
 /// An output that varies by no more than so many times its error is a constant, if that is under this share of its size.
-const CONSTANT: (f64, f64) = (8.0, 1e-6);
+const CONSTANT_IN_ERRORS: f64 = 8.0;
+const CONSTANT_OF_THE_SIZE: f64 = 1e-6;
 /// One that is under this share of what a change of the unknowns would make of it is zero.
 const ZERO: f64 = 1e-9;
 /// An output's derivatives are differences over this share of each range.
@@ -328,7 +329,9 @@ fn solution_error(
     let size = size(values);
     let scale = if size < ZERO * response {
         response
-    } else if values.width() < (CONSTANT.0 * of_unknowns * response).min(CONSTANT.1 * size) {
+    } else if values.width()
+        < (CONSTANT_IN_ERRORS * of_unknowns * response).min(CONSTANT_OF_THE_SIZE * size)
+    {
         size
     } else {
         error_scale(values)

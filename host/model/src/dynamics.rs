@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 /// A mode is gone after this many of its time constants.
 const LIFETIMES: f64 = 30.0;
 /// Times are looked at this share apart, and no more than this many radians of any mode that lives.
-const SPACING: (f64, f64) = (0.03, 0.15);
+const SHARE_APART: f64 = 0.03;
+const RADIANS_APART: f64 = 0.15;
 const MOST_TIMES: usize = 50_000;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -168,7 +169,8 @@ impl Response {
             let Some(fastest) = living.map(|mode| mode.pole.im.abs()).reduce(f64::max) else {
                 break;
             };
-            time += step * ((SPACING.0 * time).min(SPACING.1 / fastest) / step).floor().max(1.0);
+            time +=
+                step * ((SHARE_APART * time).min(RADIANS_APART / fastest) / step).floor().max(1.0);
         }
         visit(self.at(time), &self.still_to_swing(time));
         extremes

@@ -10,14 +10,15 @@ use super::page::Page;
 use super::plot::{Curve, Plot};
 use crate::files;
 
-/// The points of a curve, where they take no solution; and else.
-const POINTS: [usize; 2] = [81, 17];
+/// The points of a curve, in a model of designs and in any other, where each takes a solution.
+const POINTS_OF_DESIGNS: usize = 81;
+const POINTS: usize = 17;
 const ROWS_OF_A_TABLE: usize = 200;
 
 /// With the other ranges in their middles.
 fn along(model: &Model, root: Expr, input: usize) -> Curve {
-    let (domain, count) =
-        (&model.problem.domain, POINTS[usize::from(model.problem.designs.is_none())]);
+    let domain = &model.problem.domain;
+    let count = if model.problem.designs.is_some() { POINTS_OF_DESIGNS } else { POINTS };
     let centre = sampling::centre(domain);
     let points = Points::from_fn(domain.dimension(), count, |row, axis| match axis == input {
         true => domain.axes[axis].at(row as f64 / (count - 1) as f64),

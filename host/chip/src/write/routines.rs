@@ -106,7 +106,7 @@ impl<'a, T: Real> Printer<'a, T> {
             let signature = Vec::from_iter(parameters.iter().map(|(name, it)| {
                 format!("{}$REAL *{name}", if it.is_written { "" } else { "const " })
             }));
-            let own = String::from_iter(
+            let declarations = String::from_iter(
                 scratch.iter().map(|(name, it)| format!("    $REAL {name}[{}];\n", it.length)),
             );
             // A compiler warns of what is not used, or only written.
@@ -118,18 +118,18 @@ impl<'a, T: Real> Printer<'a, T> {
                     .map(|(name, _)| format!("    (void){name};\n")),
             );
             return format!(
-                "static int $_run_{name}({}) {{\n    int status = 0;\n{own}{idle}{body}    return status;\n}}\n\n",
+                "static int $_run_{name}({}) {{\n    int status = 0;\n{declarations}{idle}{body}    return status;\n}}\n\n",
                 signature.join(", ")
             );
         }
         let signature = Vec::from_iter(parameters.iter().map(|(name, it)| {
             format!("{name}: &{}[$REAL; {}]", if it.is_written { "mut " } else { "" }, it.length)
         }));
-        let own = String::from_iter(scratch.iter().map(|(name, it)| {
+        let declarations = String::from_iter(scratch.iter().map(|(name, it)| {
             format!("    let {name}: &mut [$REAL; {0}] = &mut [0.0; {0}];\n", it.length)
         }));
         format!(
-            "fn run_{name}({}) -> u32 {{\n    let mut status = 0;\n{own}{body}    status\n}}\n\n",
+            "fn run_{name}({}) -> u32 {{\n    let mut status = 0;\n{declarations}{body}    status\n}}\n\n",
             signature.join(", ")
         )
     }

@@ -148,7 +148,7 @@ fn in_integers(
         row.into_iter().zip(scales.concat()).map(|(value, scale)| scale.integer(value)).collect()
     };
     let golden = Vec::from_iter(stepper.golden().into_iter().map(row));
-    let own = vec![
+    let of_tables = vec![
         ("FUNCTIONS", templates[usize::from(!is_c)].into()),
         ("FURTHER", String::new()),
         ("LENGTH", tables[0].len().to_string()),
@@ -159,7 +159,8 @@ fn in_integers(
     let literal: fn(i64) -> String =
         if is_c { |it| format!("{it}LL") } else { |it| it.to_string() };
     let state = state(stepper, if is_c { "int64_t" } else { "i64" }, starts, literal);
-    let values = [own, values, state, integers::shared(target, heading, &golden, scales)].concat();
+    let values =
+        [of_tables, values, state, integers::shared(target, heading, &golden, scales)].concat();
     let exported = match is_c {
         true => {
             let arrays =

@@ -13,7 +13,8 @@ use super::switches::Switches;
 use super::{Grid, Source, Tile, column_of, variables};
 
 /// A cell is judged this far inside its faces: beside its width, and beside the box. Planes that near are one.
-const MARGINS: [f64; 2] = [1e-9, 2e-12];
+const MARGIN_OF_A_CELL: f64 = 1e-9;
+const MARGIN_OF_THE_BOX: f64 = 2e-12;
 /// How many cells of one tile may close in on spikes.
 const MOST_AT_SPIKES: usize = 4096;
 
@@ -171,7 +172,7 @@ impl Cells<'_> {
             let share = |axis: usize| bounds[axis].width() / self.domain.axes[axis].length();
             let at_a_spike = (survey.steep.into_iter())
                 .filter(|&axis| {
-                    share(axis) > MARGINS[0] && cells.len() + pending.len() < MOST_AT_SPIKES
+                    share(axis) > MARGIN_OF_A_CELL && cells.len() + pending.len() < MOST_AT_SPIKES
                 })
                 .max_by(|&a, &b| share(a).total_cmp(&share(b)));
             match (self.plane_among(&mut curves, &inner), at_a_spike) {
@@ -190,7 +191,7 @@ impl Cells<'_> {
 
     /// A point on a tile's face has its switches read a little way inside, which may be across a curve.
     fn keep_clear(&self, cell: &mut Cell, tile: &[Interval]) {
-        let share = if self.is_cut(cell) { 2.0 * MARGINS[0] } else { 0.0 };
+        let share = if self.is_cut(cell) { 2.0 * MARGIN_OF_A_CELL } else { 0.0 };
         for &axis in self.free() {
             cell.bounds[axis] = self.narrowed(cell.bounds[axis], axis, share * tile[axis].width());
         }
@@ -199,7 +200,7 @@ impl Cells<'_> {
     /// By a margin, or by what rounding may hide.
     fn narrowed(&self, span: Interval, axis: usize, margin: f64) -> Interval {
         let margin = margin
-            .max(MARGINS[1] * self.domain.axes[axis].length())
+            .max(MARGIN_OF_THE_BOX * self.domain.axes[axis].length())
             .max(64.0 * f64::EPSILON * span.magnitude())
             .min(span.width() / 4.0);
         Interval { low: span.low + margin, high: span.high - margin }
@@ -208,7 +209,8 @@ impl Cells<'_> {
     fn inner(&self, bounds: &[Interval]) -> Vec<Interval> {
         let mut inner = bounds.to_vec();
         for &axis in self.free() {
-            inner[axis] = self.narrowed(bounds[axis], axis, MARGINS[0] * bounds[axis].width());
+            inner[axis] =
+                self.narrowed(bounds[axis], axis, MARGIN_OF_A_CELL * bounds[axis].width());
         }
         inner
     }

@@ -11,7 +11,8 @@ use super::progress::Progress;
 use super::rule::{Sum, legendre};
 
 /// Beside the integral of the absolute value, in two coordinates of space and in more.
-const TOLERANCES: [f64; 2] = [1e-11, 1e-8];
+const TOLERANCE_IN_A_PLANE: f64 = 1e-11;
+const TOLERANCE_IN_SPACE: f64 = 1e-8;
 /// A cell takes up to this many more points along an axis than the solution's degree, or than the least degree here.
 const SPARE_POINTS: usize = 4;
 const LEAST_DEGREE: usize = 6;
@@ -80,7 +81,7 @@ fn total(pieces: &[Piece]) -> Sum {
 }
 
 pub fn tolerance(space: usize) -> f64 {
-    TOLERANCES[usize::from(space > 2)]
+    if space > 2 { TOLERANCE_IN_SPACE } else { TOLERANCE_IN_A_PLANE }
 }
 
 impl Cubature<'_> {

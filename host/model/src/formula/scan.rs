@@ -12,8 +12,11 @@ use super::line::{Body, LinePlan};
 use super::segment::Segment;
 use super::superposition::{Amounts, Superposition};
 
-/// The steps in a stretch: for a body that is read at points, and for one that takes in all of space. The whole line has at least that many.
-const STEPS: [usize; 2] = [24, 4];
+/// The steps in a stretch, for a body that is read at points.
+const STEPS: usize = 24;
+/// The same for one that takes in all of space.
+const COSTLY_STEPS: usize = 4;
+/// On the whole line.
 const LEAST_STEPS: usize = 64;
 /// The first place is sought among so many samples at a time.
 const BATCH: usize = 32;
@@ -23,7 +26,8 @@ const MOST_PEAKS: usize = 8;
 /// Golden sections. They leave 1e-8 of a step, where a smooth peak is level to rounding.
 const SECTIONS: usize = 40;
 /// A parabola through points this share of a step apart then locates it closer, if it agrees to that share.
-const PARABOLA: [f64; 2] = [1e-4, 1e-6];
+const PARABOLA_STEP: f64 = 1e-4;
+const PARABOLA_AGREEMENT: f64 = 1e-6;
 const MOST_SECANTS: usize = 80;
 /// Samples keep this share of a stretch from its ends, where the body may jump.
 const CLEARANCE: f64 = 1e-13;
@@ -126,7 +130,7 @@ impl Scan {
                 Segment { span: Interval::of([ends[0], ends[1]]), scale, is_graded: false };
             self.plan.stretches(cuts, domain, &here, segment)
         }));
-        let steps = STEPS[usize::from(self.is_costly)]
+        let steps = (if self.is_costly { COSTLY_STEPS } else { STEPS })
             .max(LEAST_STEPS.div_ceil(stretches.len().max(1)))
             + usize::from(is_check);
         let of_stretch = |stretch: &Segment| {
@@ -190,7 +194,7 @@ fn top_between(read: Reader, sides: [Reading; 2]) -> Reading {
         }
         *(if other.place < top.place { &mut low } else { &mut high }) = other.place;
     }
-    let [step, agreement] = PARABOLA.map(|share| share * width);
+    let (step, agreement) = (PARABOLA_STEP * width, PARABOLA_AGREEMENT * width);
     if top.place - step > sides[0].place && top.place + step < sides[1].place {
         let near = read(&[top.place - step, top.place + step]);
         let [before, after] = [near[0].value, near[1].value];

@@ -11,7 +11,8 @@ use super::line::Body;
 use super::variables;
 
 /// Amounts are a sum of others to within this: among the samples, and between them.
-const DEPENDENT: [f64; 2] = [1e-14, 1e-13];
+const DEPENDENT_AT_SAMPLES: f64 = 1e-14;
+const DEPENDENT_BETWEEN: f64 = 1e-13;
 /// A direction's value is known only as well as its sample showed it. So a sum may take at most this many times as much of it.
 const MOST_GAIN: f64 = 100.0;
 
@@ -76,7 +77,7 @@ impl Superposition {
             let mut new = left[worst].clone();
             found.take_out_of(&mut new);
             let length = norm(&new);
-            if length <= DEPENDENT[0] {
+            if length <= DEPENDENT_AT_SAMPLES {
                 break;
             }
             (2 * chosen.len() < samples.count()).then_some(())?;
@@ -109,7 +110,7 @@ impl Superposed<'_> {
             let is_shown = |(share, direction): (&f64, &Direction)| {
                 share.abs() <= MOST_GAIN * direction.length
             };
-            (norm(&left) <= DEPENDENT[1] && shares.iter().zip(&self.directions).all(is_shown))
+            (norm(&left) <= DEPENDENT_BETWEEN && shares.iter().zip(&self.directions).all(is_shown))
                 .then(|| self.sum(&shares))
         };
         let sums = Vec::from_iter(all.into_iter().map(summed));

@@ -12,7 +12,8 @@ use super::pointwise::{Sample, Solution};
 use super::reduction::{Reduction, neutral};
 
 /// A section lies this far below its plane, beside the mesh, and so in no face: for an integral, and for a search.
-const OFFSETS: [f64; 2] = [1e-11, 3e-9];
+const INTEGRAL_OFFSET: f64 = 1e-11;
+const SEARCH_OFFSET: f64 = 3e-9;
 /// How often a piece is split, in which a surface may only graze a side, and in which something may lie wholly hidden.
 const SPLITS_FOR_A_SLIVER: usize = 2;
 const SPLITS_FOR_THE_HIDDEN: usize = 24;
@@ -119,9 +120,9 @@ impl Division<'_> {
 
     fn section(&self) -> Option<(usize, f64)> {
         let MeshPlace::Section(axis, at) = self.reduction.place else { return None };
-        let offset = OFFSETS[usize::from(self.reduction.is_search)]
-            * self.solution.mesh().bounds.diagonal()
-            + 16.0 * f64::EPSILON * at.abs();
+        let share = if self.reduction.is_search { SEARCH_OFFSET } else { INTEGRAL_OFFSET };
+        let offset =
+            share * self.solution.mesh().bounds.diagonal() + 16.0 * f64::EPSILON * at.abs();
         Some((axis, at - if self.is_check { 2.0 * offset } else { offset }))
     }
 

@@ -179,10 +179,11 @@ impl Separated {
         patches: &[usize],
     ) -> Vec<f64> {
         // Small tables are far quicker to make.
-        match wanted.iter().all(|term| term.1.order() < FEW_ORDERS) {
-            true => self.with_tables_of::<FEW_ORDERS>(tiling, wanted, points, patches),
-            false => self.with_tables_of::<MOST_ORDERS>(tiling, wanted, points, patches),
-        }
+        let evaluate = match wanted.iter().all(|(_, by)| by.order() < FEW_ORDERS) {
+            true => Self::with_tables_of::<FEW_ORDERS>,
+            false => Self::with_tables_of::<MOST_ORDERS>,
+        };
+        evaluate(self, tiling, wanted, points, patches)
     }
 
     fn with_tables_of<const ORDERS: usize>(
@@ -194,7 +195,7 @@ impl Separated {
     ) -> Vec<f64> {
         let is_of_space = |&axis: &usize| self.along.iter().all(|along| along.input != axis);
         let space = Vec::from_iter((0..points.dimension()).filter(is_of_space));
-        let derivatives = Vec::from_iter(wanted.iter().map(|term| term.1));
+        let derivatives = Vec::from_iter(wanted.iter().map(|&(_, by)| by));
         let table = Amounts::new(self, points, &derivatives);
         let sources =
             Vec::from_iter(wanted.iter().map(|&(of, by)| (of.position(), self.outside_space(by))));

@@ -18,7 +18,8 @@ const EARLIEST: f64 = 1e-4;
 /// The solve may be off by this many times its difference to the second solution.
 const MARGIN: f64 = 10.0;
 /// Shares of an output's scale that a miss must exceed: at the steps that the verdict is on, and at shorter ones.
-const LEAST_MISSES: [f64; 2] = [1e-3, 0.03];
+const LEAST_MISS: f64 = 1e-3;
+const LEAST_EARLY_MISS: f64 = 0.03;
 
 pub struct Transient {
     /// What the response's columns are multiplied by, before the jump and after it.
@@ -115,10 +116,9 @@ impl Transient {
                 let [value, error] = self.outputs[output][index];
                 let share = (found - value).abs() / scales[output];
                 // A flux can grow without end towards a jump, which no modes follow.
+                let least = if is_early { LEAST_EARLY_MISS } else { LEAST_MISS };
                 let is_bounded = !is_early || value.abs() < 1.5 * sizes[output];
-                if is_bounded
-                    && share > error / scales[output] + stated + LEAST_MISSES[usize::from(is_early)]
-                {
+                if is_bounded && share > error / scales[output] + stated + least {
                     misses.push(Miss { output, time, share });
                 }
             }

@@ -8,7 +8,7 @@ use hcpinn_problem::table::Table;
 use hcpinn_solver::{NoCache, Observer, Solution};
 use serde::{Deserialize, Serialize};
 
-use super::trained::{Ratio, Trained, first_order_stages, median_of};
+use super::trained::{Ratio, Trained, first_order_stages, levenberg_marquardt_stages, median_of};
 use crate::report::Plot;
 use crate::study::claims::Claim;
 use crate::study::depth::over_seeds::for_seeds;
@@ -98,7 +98,7 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     let shapes = lab.size(&SHAPES[..], &SHAPES[..2]);
     let optimizers = [
         ("Adam and L-BFGS", first_order_stages(adam, lbfgs)),
-        ("Levenberg–Marquardt", format!("training.stages=[{{optimizer='lm',steps={lm}}}]")),
+        ("Levenberg–Marquardt", levenberg_marquardt_stages(lm)),
     ];
     let settings = Vec::from_iter(optimizers.iter().flat_map(|(optimizer, stages)| {
         shapes.iter().map(|&shape| Setting {

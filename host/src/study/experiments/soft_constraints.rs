@@ -6,7 +6,7 @@ use hcpinn_problem::table::Table;
 use hcpinn_solver::Observer;
 use serde::Serialize;
 
-use super::trained::{Ratio, Trained, first_order_stages, median_of};
+use super::trained::{Ratio, Trained, by_seed, first_order_stages, median_of};
 use crate::report::{Figure, Plot};
 use crate::study::claims::Claim;
 use crate::study::depth::over_seeds::for_seeds;
@@ -80,12 +80,7 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
             ],
         );
     }
-    let rows = Vec::from_iter(
-        settings
-            .iter()
-            .zip(&results)
-            .flat_map(|(setting, runs)| runs.iter().map(move |run| (setting, run))),
-    );
+    let rows = by_seed(&settings, &results);
     let table = Table::of(&rows)
         .column("dimension", |(setting, _)| setting.dimension)
         .column(

@@ -78,6 +78,16 @@ pub fn first_order_stages(adam: usize, lbfgs: usize) -> String {
     )
 }
 
+pub fn levenberg_marquardt_stages(steps: usize) -> String {
+    format!("training.stages=[{{optimizer='lm',steps={steps}}}]")
+}
+
+/// Each seed's result beside its setting, as the rows of seeds.csv.
+pub fn by_seed<'a, S, R>(settings: &'a [S], results: &'a [Vec<R>]) -> Vec<(&'a S, &'a R)> {
+    let each = settings.iter().zip(results);
+    each.flat_map(|(setting, seeds)| seeds.iter().map(move |result| (setting, result))).collect()
+}
+
 pub fn median_of(runs: &[Trained], figure: fn(&Trained) -> f64) -> f64 {
     median(&Vec::from_iter(runs.iter().map(figure)))
 }

@@ -7,7 +7,9 @@ use hcpinn_problem::table::Table;
 use hcpinn_solver::Observer;
 use serde::{Deserialize, Serialize};
 
-use super::trained::{Ratio, Trained, first_order_stages, median_of};
+use super::trained::{
+    Ratio, Trained, by_seed, first_order_stages, levenberg_marquardt_stages, median_of,
+};
 use crate::report::Plot;
 use crate::runs::Loaded;
 use crate::study::claims::Claim;
@@ -124,7 +126,7 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
     let (width, points, rounds, seeds) = lab.size((32, LINE_POINTS, 12, 16), (6, 16, 1, 2));
     let (adam, lbfgs, lm) = lab.size((10_000, 500, 100), (20, 10, 3));
     let gauss_newton = [
-        format!("training.stages=[{{optimizer='lm',steps={lm}}}]"),
+        levenberg_marquardt_stages(lm),
         "training.precision=f64".into(),
         "network.inputs=scaled".into(),
         "network.init=auto".into(),
@@ -177,12 +179,7 @@ fn conduct(lab: &Lab) -> std::result::Result<Findings, Halt> {
             ],
         );
     }
-    let rows = Vec::from_iter(
-        settings
-            .iter()
-            .zip(&results)
-            .flat_map(|(setting, seeds)| seeds.iter().map(move |tuned| (setting, tuned))),
-    );
+    let rows = by_seed(&settings, &results);
     let table = Table::of(&rows)
         .column("tuned_for", |(setting, _)| setting.goal.name())
         .column("optimizer", |(setting, _)| setting.optimizer);
