@@ -72,7 +72,7 @@ impl Request {
         self.max_error.is_some() || !self.max_errors.is_empty()
     }
 
-    /// Integers have no NaN, and steps are linear, so they are right at any size.
+    /// Integers have no NaN. Steps extrapolate, unless the stepper finds that its model is not affine.
     pub fn outside(&self) -> Outside {
         match self.outside {
             Some(chosen) => chosen.into(),

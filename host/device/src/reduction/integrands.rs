@@ -104,7 +104,7 @@ impl Symbols<'_> {
         let of_fields = equations
             .chunks(axes + 1)
             .enumerate()
-            .filter(|it| !self.is_lumped(UnknownId::at(it.0)));
+            .filter(|&(unknown, _)| !self.is_lumped(UnknownId::at(unknown)));
         for (unknown, parts) in of_fields.filter(|_| kind.place == SitePlace::Inside) {
             densities
                 .extend((0..=axes).map(|at| (Term::of(unknown, (at + 1) % (axes + 1)), parts[at])));
@@ -128,17 +128,9 @@ impl Symbols<'_> {
                 }
                 ([], &[term]) if !term.is_of_rates => {
                     let leaf = self.leaf_of(term);
-                    let [rest, slope] =
-                        [graph.without(condition, |it| it == leaf), graph.partial(condition, leaf)];
-                    for Piece { factor, local } in self.pieces(graph.neg(graph.div(rest, slope))) {
-                        let is_plain =
-                            !self.holds_a_number(local) && self.terms_in(&[local]).is_empty();
+                    for Piece { factor, local } in self.held_value(condition, leaf) {
                         held.push((term.unknown, numbered(&mut factors.of_liftings, factor)));
-                        held_values.push(if is_plain {
-                            local
-                        } else {
-                            self.refuse("a held value that is no sum of signals times shapes")
-                        });
+                        held_values.push(self.plain_shape(local));
                     }
                 }
                 _ => drop(self.refuse("a condition that binds several fields, or their slopes")),
@@ -154,8 +146,9 @@ impl Symbols<'_> {
                     .into_iter()
                     .map(|it| (Some(it), graph.partial(local, self.leaf_of(it))));
                 let given = graph.without(local, |leaf| matches!(leaf, Leaf::Unknown(..)));
-                for (trial, coefficient) in
-                    slopes.chain([(None, given)]).filter(|it| !graph.is_zero(it.1))
+                for (trial, coefficient) in slopes
+                    .chain([(None, given)])
+                    .filter(|&(_, coefficient)| !graph.is_zero(coefficient))
                 {
                     products.push(Product {
                         factor: numbered(&mut factors.of_products, factor),
@@ -168,7 +161,7 @@ impl Symbols<'_> {
             let sum = graph.sum(rest.iter().map(|it| graph.mul(it.factor, it.local)));
             sampled.extend((!rest.is_empty()).then_some((test, sum)));
         }
-        let roots = Vec::from_iter(sampled.iter().map(|it| it.1));
+        let roots = Vec::from_iter(sampled.iter().map(|&(_, root)| root));
         let terms = Vec::from_iter(
             self.terms_in(&roots).into_iter().map(|it| (it, graph.leaf(self.leaf_of(it)))),
         );
@@ -177,7 +170,10 @@ impl Symbols<'_> {
             .iter()
             .flat_map(|&(test, root)| [root, graph.partial(root, self.leaf_of(test.leading()))]);
         let inputs = Vec::from_iter(
-            self.place().into_iter().chain(terms.iter().map(|it| it.1)).chain(numbers.clone()),
+            self.place()
+                .into_iter()
+                .chain(terms.iter().map(|&(_, leaf)| leaf))
+                .chain(numbers.clone()),
         );
         Integrands {
             products,
@@ -188,6 +184,23 @@ impl Symbols<'_> {
             sampled,
             terms,
             numbers,
+        }
+    }
+
+    /// The value of a leaf at which a condition that is affine in it holds.
+    fn held_value(&self, condition: Expr, leaf: Leaf) -> Vec<Piece> {
+        let graph = self.graph;
+        let (rest, slope) =
+            (graph.without(condition, |it| it == leaf), graph.partial(condition, leaf));
+        self.pieces(graph.neg(graph.div(rest, slope)))
+    }
+
+    /// Refuses a lifting's shape if it holds a number or a field.
+    fn plain_shape(&self, local: Expr) -> Expr {
+        if !self.holds_a_number(local) && self.terms_in(&[local]).is_empty() {
+            local
+        } else {
+            self.refuse("a held value that is no sum of signals times shapes")
         }
     }
 
@@ -212,17 +225,18 @@ impl Symbols<'_> {
         let outward = along_the_normal(&|axis| flux[axis]);
         // A conductivity that both have cancels, and so do the slopes unless it differs between directions.
         let ratio = graph.div(slope(outward), slope(condition));
-        let ratio = self.without_idle_leaves([ratio; 2], places, |_| Some(1.0));
+        let ratio = self.without_idle_leaves(ratio, ratio, places, |_| Some(1.0));
         let size = graph.unary(hcpinn_core::Unary::Abs, outward);
         let is_a_slope = |leaf| matches!(leaf, Leaf::Unknown(_, by) if by.axes().any(|axis| axis < self.coordinates));
         let allowed = graph.sub(outward, graph.mul(ratio, condition));
-        self.without_idle_leaves([allowed, size], places, |leaf| is_a_slope(leaf).then_some(0.0))
+        self.without_idle_leaves(allowed, size, places, |leaf| is_a_slope(leaf).then_some(0.0))
     }
 
     /// With a value for each leaf that it does not truly depend on at these places, beside a size.
     fn without_idle_leaves(
         &self,
-        [root, size]: [Expr; 2],
+        root: Expr,
+        size: Expr,
         places: &Points,
         value: impl Fn(Leaf) -> Option<f64>,
     ) -> Expr {

@@ -2,15 +2,16 @@
 
 use std::f64::consts::PI;
 
-use hcpinn_algebra::norm;
+use hcpinn_algebra::{norm, spread};
 use hcpinn_core::Binary;
-use hcpinn_problem::expr::{Expr, Graph, MeshPlace, Over};
+use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf, MeshPlace, Over};
 use hcpinn_tiles::{Operator, Reader};
 use rayon::prelude::*;
 
 use super::basis::Basis;
 use super::symbols::Symbols;
 use crate::cubature;
+use crate::dense::transposed;
 
 /// A maximum is read this share of the box off its place, on the side where it is reached.
 const NUDGE: f64 = 1e-9;
@@ -87,22 +88,20 @@ impl Sampler<'_> {
             places.push(place);
         }
         // On a line a peak can be anywhere between those, and a few hundred points show it.
-        if let ([all], true) = (
-            &bounds[..],
-            graph.nonlocals_in(&[total])[0]
-                .1
-                .places()
-                .into_iter()
-                .map(|it| graph.as_constant(it))
-                .eq([Some(bounds[0].low), Some(bounds[0].high)]),
-        ) {
-            let even = (0..MOST_CANDIDATES).map(|at| {
+        let spans_the_line = |all: &Interval| {
+            let ends = graph.nonlocals_in(&[total])[0].1.places();
+            ends.into_iter().map(|it| graph.as_constant(it)).eq([Some(all.low), Some(all.high)])
+        };
+        if let [all] = &bounds[..]
+            && spans_the_line(all)
+        {
+            let chebyshev_points = (0..MOST_CANDIDATES).map(|at| {
                 all.low
                     + all.width()
                         * (1.0 - libm::cos(PI * (at as f64 + 0.5) / MOST_CANDIDATES as f64))
                         / 2.0
             });
-            let points = Vec::from_iter(even.map(|at| held(graph, &[at])));
+            let points = Vec::from_iter(chebyshev_points.map(|at| held(graph, &[at])));
             let reader =
                 self.reader(&Vec::from_iter(points.iter().map(|it| graph.at(body, it.clone()))));
             let values = basis
@@ -145,22 +144,18 @@ impl Sampler<'_> {
             .map(|it| held(graph, &it[..axes]));
         let points = Vec::from_iter(points);
         if points.is_empty()
-            || graph
-                .leaves(&[body])
-                .iter()
-                .any(|it| matches!(it, hcpinn_problem::expr::Leaf::Outward(_)))
+            || graph.leaves(&[body]).iter().any(|it| matches!(it, Leaf::Outward(_)))
         {
             return symbols.refuse("a normal in a total that is not linear");
         }
         let reader = self.reader(&Vec::from_iter(
             points.iter().map(|it| graph.at(body, it.clone())).chain([total]),
         ));
-        let mut columns = crate::dense::transposed(
-            &self.in_each_snapshot(|operator, field| operator.totals(&reader, field)),
-        );
+        let mut columns =
+            transposed(&self.in_each_snapshot(|operator, field| operator.totals(&reader, field)));
         let target = columns.pop().unwrap_or_default();
         columns.iter_mut().filter(|it| !norm(it).is_finite()).for_each(|column| column.fill(0.0));
-        let varying = hcpinn_algebra::spread(target.iter().copied()) * (target.len() as f64).sqrt();
+        let varying = spread(target.iter().copied()) * (target.len() as f64).sqrt();
         let rule = cubature::choose(&columns, &target, 0.03 * aim * varying, MOST_POINTS);
         graph.sum(
             rule.into_iter().map(|(at, weight)| graph.scale(weight, symbols.at(body, &points[at]))),

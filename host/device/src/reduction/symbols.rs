@@ -201,7 +201,7 @@ impl<'a> Symbols<'a> {
         !self.graph.derivatives_in(&self.graph.with_bodies(&[root])).is_empty()
     }
 
-    /// Whether it is so in the fields, with no number in it.
+    /// Whether it is affine in the fields, with no number in it.
     pub fn is_affine(&self, local: Expr) -> bool {
         !self.holds_a_number(local) && self.graph.is_affine(local, &[])
     }
@@ -222,7 +222,9 @@ impl<'a> Symbols<'a> {
         let graph = self.graph;
         let is_a_number =
             |root| graph.leaves(&[root]).iter().all(|it| matches!(it, Leaf::Channel(_)));
-        (!self.is_affine(part)).then_some(())?;
+        if self.is_affine(part) {
+            return None;
+        }
         let each = |root: Expr, change: &dyn Fn(Expr) -> Expr| {
             Vec::from_iter(known[&root].iter().map(|it| Piece { local: change(it.local), ..*it }))
         };

@@ -7,10 +7,10 @@ mod sample;
 mod sweep;
 mod transient;
 
-use hcpinn_model::dynamics::Response;
+use hcpinn_model::dynamics::{Dynamics, Response};
 use hcpinn_model::{Kind, Verdict};
-use hcpinn_problem::Problem;
 use hcpinn_problem::format::rounded;
+use hcpinn_problem::{Problem, Signals};
 
 use crate::observer::INTERRUPTED;
 use crate::verdict::rule::Evidence;
@@ -32,6 +32,13 @@ const LEAST_TRANSIENT_WORK: f64 = 2e9;
 const TRUSTED_RESIDUAL: f64 = 1e-3;
 /// So many times are frequencies added where the modes miss that solve.
 const MOST_CORRECTIONS: usize = 3;
+
+struct Modes {
+    dynamics: Dynamics,
+    error: f64,
+    /// What to try, if that error lowers the verdict.
+    shortfall: String,
+}
 
 /// `solution` is that of where the problem settles. Its verdict becomes that of the whole.
 pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
@@ -58,40 +65,24 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
     let continuous = continuous.collect();
     let can_go_on =
         judgement.verdict != Verdict::Failed && settled.concat().into_iter().all(f64::is_finite);
-    let (mut dynamics, error, shortfall) = match projected::dynamics(&model.problem, observer) {
+    let Modes { mut dynamics, error, shortfall } = match projected::dynamics(
+        &model.problem,
+        observer,
+    ) {
         Some((dynamics, step)) => {
             let error = dynamics.error(step);
             let shortfall = "it reached the limit of its work; allow more with `--effort 10`, or shorten the range of `t`";
-            (dynamics, error, shortfall.into())
+            Modes { dynamics, error, shortfall: shortfall.into() }
         }
-        None => {
-            let mut sampler = Sampler::new(signals, &steady, observer);
-            let mut sweep = FrequencySweep::new(
-                steady,
-                continuous,
-                signals.time.length(),
-                judgement.estimated_error,
-            );
-            if can_go_on {
-                complete(&mut sweep, &mut sampler, observer);
-            }
-            let miss = check_in_time(&model.problem, &mut sweep, &mut sampler, observer);
-            let mut dynamics = sweep.dynamics();
-            // One course shows only part of what the worst would.
-            dynamics.noise += miss.as_ref().map_or(0.0, |miss| 3.0 * miss.share);
-            let error = if sweep.count() == 0 {
-                f64::INFINITY
-            } else {
-                dynamics.error(sweep.shortest_step())
-            };
-            let shortfall = miss.map_or_else(|| advice(&sweep, sampler.work), |Miss { output, time, share }| format!(
-                "a solve in time differs from the modes by {} of `{}`, {} after a jump, and more frequencies did not help; look for a delay, or for ringing that is hardly damped",
-                rounded(share, 1),
-                signals.followed[output],
-                rounded(time, 2)
-            ));
-            (dynamics, error, shortfall)
-        }
+        None => by_frequencies(
+            &model.problem,
+            signals,
+            steady,
+            continuous,
+            judgement.estimated_error,
+            can_go_on,
+            observer,
+        ),
     };
     let after_no_time = dynamics.response.at(0.0);
     let start = given.into_iter().zip(after_no_time.chunks(dynamics.response.columns));
@@ -115,6 +106,39 @@ pub fn add_dynamics(solution: &mut Solution, observer: &dyn Observer) {
     model.assessment = Some(judgement.assessment());
     let Kind::Tiles(settled) = &model.kind else { unreachable!("only tiles solve for signals") };
     model.kind = Kind::Signals { settled: settled.clone(), dynamics: dynamics.into() };
+}
+
+/// Fits the modes to steady solves at some frequencies, and checks them by a solve in time. Unless it `can_go_on`, it solves at none.
+fn by_frequencies(
+    problem: &Problem,
+    signals: &Signals,
+    steady: Response,
+    continuous: Vec<Option<f64>>,
+    steady_error: f64,
+    can_go_on: bool,
+    observer: &dyn Observer,
+) -> Modes {
+    let mut sampler = Sampler::new(signals, &steady, observer);
+    let mut sweep = FrequencySweep::new(steady, continuous, signals.time.length(), steady_error);
+    if can_go_on {
+        complete(&mut sweep, &mut sampler, observer);
+    }
+    let miss = check_in_time(problem, &mut sweep, &mut sampler, observer);
+    let mut dynamics = sweep.dynamics();
+    // One course shows only part of what the worst would.
+    dynamics.noise += miss.as_ref().map_or(0.0, |miss| 3.0 * miss.share);
+    let error =
+        if sweep.count() == 0 { f64::INFINITY } else { dynamics.error(sweep.shortest_step()) };
+    let shortfall = match miss {
+        Some(Miss { output, time, share }) => format!(
+            "a solve in time differs from the modes by {} of `{}`, {} after a jump, and more frequencies did not help; look for a delay, or for ringing that is hardly damped",
+            rounded(share, 1),
+            signals.followed[output],
+            rounded(time, 2)
+        ),
+        None => advice(&sweep, sampler.work),
+    };
+    Modes { dynamics, error, shortfall }
 }
 
 /// Adds frequencies where the modes miss a solve in time. Returns the miss that remains.

@@ -115,8 +115,8 @@ impl Transient {
             for (output, found) in found.into_iter().enumerate() {
                 let [value, error] = self.outputs[output][index];
                 let share = (found - value).abs() / scales[output];
-                // A flux can grow without end towards a jump, which no modes follow.
                 let least = if is_early { LEAST_EARLY_MISS } else { LEAST_MISS };
+                // A flux can grow without end towards a jump, which no modes follow.
                 let is_bounded = !is_early || value.abs() < 1.5 * sizes[output];
                 if is_bounded && share > error / scales[output] + stated + least {
                     misses.push(Miss { output, time, share });

@@ -170,7 +170,6 @@ impl<'a> Layout<'a> {
             }
         });
         let outputs = parts.observed.len() - signals.sensors.len();
-
         Ok(Self {
             graph,
             ranges,
