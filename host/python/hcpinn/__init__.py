@@ -22,15 +22,23 @@ __all__ = [
     "SurroundingsError",
     "__version__",
     "load",
+    "run",
     "solve",
 ]
 
 if TYPE_CHECKING:
     from ._model import Kernels, Model, load
+    from ._run import run
     from ._solve import solve
 else:
     # The command starts through this file, and NumPy takes longer to import than many a solve.
-    _HOMES = {"Kernels": "._model", "Model": "._model", "load": "._model", "solve": "._solve"}
+    _HOMES = {
+        "Kernels": "._model",
+        "Model": "._model",
+        "load": "._model",
+        "run": "._run",
+        "solve": "._solve",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

@@ -1,4 +1,4 @@
-"""Runs a command on a model, in a process of its own.
+"""Runs a command in a process of its own.
 
 The command then reads the flags itself, and Ctrl-C can end it at any moment.
 """
@@ -26,8 +26,8 @@ _WARNING = "warning: "
 
 def export(model: Opened, options: Mapping[str, Any]) -> dict[str, Any]:
     with TemporaryDirectory() as folder:
-        printed = _run("export", model, {**options, "json": True}, folder)
-    summary: dict[str, Any] = json.loads(printed)
+        text = _run("export", model, {**options, "json": True}, folder)
+    summary: dict[str, Any] = json.loads(text)
     return summary
 
 
@@ -43,18 +43,28 @@ def follow(model: Opened, log: Any, options: Mapping[str, Any]) -> dict[str, NDA
 
 
 def _run(command: str, model: Opened, options: Mapping[str, Any], folder: str) -> str:
-    """Its standard output. Its errors are raised, and its warnings passed on."""
     path = os.path.join(folder, "model.safetensors")
     model.save(path)
+    return printed(command, path, options, hidden=folder + os.sep)
+
+
+def printed(
+    command: str,
+    subject: str | os.PathLike[str] | None,
+    options: Mapping[str, Any],
+    hidden: str = "",
+) -> str:
+    """Its standard output. Its errors are raised and its warnings passed on, without `hidden`."""
+    last = [] if subject is None else ["--", os.fspath(subject)]
     finished = subprocess.run(
-        [sys.executable, "-m", "hcpinn", command, path, *_flags(options)],
+        [sys.executable, "-m", "hcpinn", command, *_flags(options), *last],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
         # This package may have been found through a change to `sys.path`.
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
     )
-    told = finished.stderr.replace(folder + os.sep, "").splitlines()
+    told = finished.stderr.replace(hidden, "").splitlines()
     warn(line.removeprefix(_WARNING) for line in told if line.startswith(_WARNING))
     if finished.returncode:
         message = "\n".join(line for line in told if not line.startswith(_WARNING))

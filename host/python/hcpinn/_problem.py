@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from numbers import Integral, Real
 from typing import Any
@@ -29,6 +29,15 @@ class Writer:
         """The argument of a `--set`."""
         keys = _split(_text(key))
         return f"{_dotted(keys)}={self._value(keys, value)}"
+
+    def variation(self, key: str, values: Iterable[Any]) -> str:
+        """The argument of a `--vary`."""
+        keys = _split(_text(key))
+        if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+            raise refusal(f"the values of `{key}` are not a list", "give a list, or a `range`")
+        # The sweep's tables show each value as it is written here.
+        each = (value if _is_bare_word(value) else self._value(keys, value) for value in values)
+        return f"{_dotted(keys)}={','.join(each)}"
 
     def _lines(self, above: Keys, table: Mapping[str, Any]) -> Iterator[str]:
         for key, value in table.items():
@@ -79,6 +88,12 @@ class Writer:
                 return None
         self.tables.append((f"<{name}>", text))
         return f"<{name}>"
+
+
+def _is_bare_word(value: object) -> bool:
+    """Whether the command reads it as this string without quotes."""
+    is_word = isinstance(value, str) and re.fullmatch(r"[A-Za-z][\w-]*", value) is not None
+    return is_word and value not in ("true", "false", "inf", "nan")
 
 
 def _text(key: object) -> str:

@@ -29,6 +29,7 @@ def test_the_page_on_python():
     np.testing.assert_allclose(names["flux"], np.tanh([1, 2, 4]) * [1, 2, 4])
     assert Path("chip/fin.c").exists()
     assert names["leak"] == pytest.approx(0.02, rel=0.02)
+    assert len(names["medians"]) == 2 and "kr_cka" in names["history"]
 
 
 def shock_slope():
