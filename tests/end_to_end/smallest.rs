@@ -191,11 +191,11 @@ fn a_system_in_integers_keeps_each_unknown_s_own_scale() {
 fn a_cell_that_is_linear_in_three_ranges_gets_more_digits_than_one_network_gives() {
     let scratch = Scratch::new();
     scratch.solve(&crate::support::path("tests/reference/hard/ranged_cell.toml"), &[]);
-    let exported = Exported::new(&scratch, "f32", &["--smallest", "--max-error", "2e-4"]);
+    let exported = Exported::new(&scratch, "f32", &["--smallest", "--max-error", "1e-4"]);
     let answer = crate::support::path("tests/reference/hard/ranged_cell.answer.csv");
     let found = scratch
         .run(&[&["eval", MODEL, "--at", &answer], &exported.flags[..]].concat())
         .table()
         .numbers("T");
-    assert_close(&found, &crate::support::Table::read(&answer).numbers("T"), 2e-4);
+    assert_close(&found, &crate::support::Table::read(&answer).numbers("T"), 1e-4);
 }

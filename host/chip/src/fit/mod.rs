@@ -10,6 +10,8 @@ mod superposition;
 
 pub use chip::in_floats;
 
+use std::cell::LazyCell;
+
 use hcpinn_algebra::random::Random;
 use hcpinn_core::Math;
 use hcpinn_model::Unknown;
@@ -26,6 +28,7 @@ use frame::Frame;
 use minimax::Effort;
 use network::Network;
 use sizes::{Search, Tried};
+use superposition::Superposition;
 
 const POOL: usize = 8000;
 /// For all the roots together, in multiply-adds: about half a minute on two cores.
@@ -113,41 +116,46 @@ pub fn search(
         let cached = cache.read(reference.model, &settings).and_then(|numbers| {
             let (&frame, numbers) = numbers.split_first()?;
             let network = Network::from_numbers(frames.get(frame as usize)?.features(), numbers)?;
-            Some(check(frame as usize).of(chip, &network))
+            Some((frame as usize, check(frame as usize).of(chip, &network)))
         });
-        if let Some(Checked { whole, found, .. }) = cached {
-            return Ok((whole, found));
-        }
-        let values = reference.column(root, &pool);
-        let frame = best_frame(&frames, chip, &values, effort).ok_or_else(|| {
-            Error::input(format!("`{}` has no finite values to fit", reference.names[root])).help(
-                "check its expression for a division by zero, or a root of something negative",
-            )
-        })?;
-        let tried = with_search(&frames[frame], chip, &values, effort, |search| {
-            search.run(request.smallest)
-        });
-        let Checked { whole, network, found, .. } =
-            cheapest(&check(frame), chip, values.clone(), effort, &tried.unwrap_or_default());
-        // Integers cannot hold a network in A.
-        if found.error > goal && allowances.is_some() && *precision != Arithmetic::Fixed {
-            let superposed = superposition::frame(
-                reference,
-                root,
-                &frames[frame],
-                (&pool, &values),
-                chip,
-                effort,
-            );
-            if let Some(better) = superposed
-                .map(|(frame, network)| Check::new(reference, root, &frame).of(chip, &network))
-                .filter(|it| it.found.error < found.error)
-            {
-                return Ok((better.whole, better.found));
+        let values = LazyCell::new(|| reference.column(root, &pool));
+        let fitted = || {
+            let frame = best_frame(&frames, chip, &values, effort).ok_or_else(|| {
+                Error::input(format!("`{}` has no finite values to fit", names[root])).help(
+                    "check its expression for a division by zero, or a root of something negative",
+                )
+            })?;
+            let tried =
+                with_search(&frames[frame], chip, &values, effort, |search| search.run(*smallest));
+            let checked =
+                cheapest(&check(frame), chip, values.clone(), effort, &tried.unwrap_or_default());
+            let numbers = [vec![frame as f64], checked.network.to_numbers()].concat();
+            cache.write(reference.model, &settings, &numbers);
+            Ok::<_, Error>((frame, checked))
+        };
+        let (frame, plain) = cached.map_or_else(fitted, Ok)?;
+        let superposed = || {
+            let sum =
+                Superposition::new((reference, root), &frames[frame], (&pool, &values), chip)?;
+            let key = |term: usize| format!("{settings} term {term}");
+            let cached = (0..sum.terms()).map(|term| {
+                Network::from_numbers(sum.features(), &cache.read(reference.model, &key(term))?)
+            });
+            if let Some(networks) = cached.collect::<Option<Vec<_>>>() {
+                return Some(sum.check(&networks));
             }
-        }
-        let numbers = [vec![frame as f64], network.to_numbers()].concat();
-        cache.write(reference.model, &settings, &numbers);
+            let (networks, checked) = sum.fit(&pool, effort)?;
+            for (term, network) in networks.iter().enumerate() {
+                cache.write(reference.model, &key(term), &network.to_numbers());
+            }
+            Some(checked)
+        };
+        // Integers cannot hold a network in A.
+        let may_gain =
+            plain.found.error > goal && allowances.is_some() && *precision != Arithmetic::Fixed;
+        let better = may_gain.then(superposed).flatten();
+        let Checked { whole, found, .. } =
+            better.filter(|it| it.found.error < plain.found.error).unwrap_or(plain);
         Ok((whole, found))
     };
     (0..reference.roots.len()).map(search).collect()
