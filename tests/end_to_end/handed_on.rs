@@ -24,6 +24,14 @@ fn export(scratch: &Scratch, flags: &[&str]) -> serde_json::Value {
 }
 
 #[test]
+fn a_step_may_be_longer_than_the_whole_range_of_time() {
+    let scratch = Scratch::new();
+    scratch.solve(&example("cell"), &[]);
+    let summary = export(&scratch, &["--to", "state-space", "--step", "50000"]);
+    assert!(number(&summary["total_error"]) < 1e-3, "{summary:#}");
+}
+
+#[test]
 fn python_control_follows_the_cell_s_matrices() {
     let scratch = Scratch::new();
     scratch.solve(&example("cell"), &[]);

@@ -42,6 +42,7 @@ impl Matrices {
         place(at, &[axes, tracked].concat(), &mut inputs)?;
         let (outputs, names) = request.followed(signals)?;
         ranges.briefest = request.step.unwrap_or(ranges.briefest);
+        ranges.span = ranges.span.max(ranges.briefest);
         let (whole, mut errors, is_linearised) = match &model.kind {
             Kind::Signals { dynamics, .. } => {
                 let system = StateSpace::of_modes(
