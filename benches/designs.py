@@ -4,8 +4,8 @@
     pip install ngsolve==6.2.2608 numpy
     benches/designs.py [BINARY]
 
-NGSolve solves random designs on the mesh that was quickest for 1e-4, and a polynomial in the
-logarithms is fitted to those. Its time counts only the assembly and the solves, of as few designs
+NGSolve solves designs at Leja points, on the mesh that was quickest for 1e-4, and a polynomial in the
+logarithms interpolates those. Its time counts only the assembly and the solves, of as few designs
 as reach hcpinn's error on the eight reference designs.
 """
 
@@ -28,6 +28,7 @@ FOLDER = ROOT / "tests/reference/designs"
 BINARY = sys.argv[1] if sys.argv[1:] else HCPINN
 GOALS = {"conductance": 2e-3, "resistance": 1e-3}
 THREADS = 2
+HIGHEST_DEGREE = 7
 
 
 def run(*arguments: object) -> str:
@@ -35,13 +36,22 @@ def run(*arguments: object) -> str:
 
 
 def polynomials(values: Array, ends: Array, degree: int) -> Array:
-    """Chebyshev's, up to a total degree."""
+    """Chebyshev's, in order up to a total degree."""
     places = 2 * (values - ends[0]) / (ends[1] - ends[0]) - 1
     along = np.polynomial.chebyshev.chebvander(places, degree)
     count = values.shape[1]
     chosen = itertools.combinations_with_replacement(range(count + 1), degree)
-    orders = (np.bincount(it, minlength=count + 1)[:count] for it in chosen)
+    orders = sorted((np.bincount(it, minlength=count + 1)[:count] for it in chosen), key=sum)
     return np.array([along[:, range(count), it].prod(axis=1) for it in orders]).T
+
+
+def leja_points(candidates: Array, ends: Array, degree: int) -> Array:
+    """Each is where the next polynomial is largest, of those that vanish at the earlier ones."""
+    columns, chosen = polynomials(candidates, ends, degree), []
+    for column in range(columns.shape[1]):
+        chosen.append(best := int(np.abs(columns[:, column]).argmax()))
+        columns -= np.outer(columns[:, column] / columns[best, column], columns[best])
+    return candidates[chosen]
 
 
 def by_ngsolve(height: float, thickness: float, k: float, h: float) -> tuple[float, float]:
@@ -70,17 +80,14 @@ def race(model: Path, seconds: float, ends: Array) -> None:
         np.loadtxt(printed, delimiter=",", skiprows=1)[:, -1] / expected[:, -1] - 1
     ).max()
     print(f"hcpinn: {seconds:.0f} s, and an error of {error:.1e}")
-    logs, random = np.log(ends), np.random.default_rng(0)
-    designs, found = np.empty((0, 4)), np.empty((0, 2))
-    for degree in range(2, 6):
+    logs, found = np.log(ends), np.empty((0, 2))
+    shares = np.random.default_rng(0).beta(0.3, 0.3, (20_000, 4))
+    designs = leja_points(logs[0] + shares * (logs[1] - logs[0]), logs, HIGHEST_DEGREE)
+    for degree in range(2, HIGHEST_DEGREE + 1):
         at_the_answer = polynomials(np.log(expected[:, :4]), logs, degree)
-        shares = random.beta(0.5, 0.5, (int(1.3 * at_the_answer.shape[1]) - len(designs), 4))
-        more = logs[0] + shares * (logs[1] - logs[0])
-        designs, found = (
-            np.r_[designs, more],
-            np.r_[found, [by_ngsolve(*np.exp(it)) for it in more]],
-        )
-        amounts = np.linalg.lstsq(polynomials(designs, logs, degree), np.log(found[:, 0]))[0]
+        chosen = designs[: at_the_answer.shape[1]]
+        found = np.r_[found, [by_ngsolve(*np.exp(it)) for it in chosen[len(found) :]]]
+        amounts = np.linalg.solve(polynomials(chosen, logs, degree), np.log(found[:, 0]))
         theirs = np.abs(np.exp(at_the_answer @ amounts) / expected[:, -1] - 1).max()
         print(
             f"NGSolve: {found[:, 1].sum():.0f} s for {len(found)} designs, and {theirs:.1e}",

@@ -79,7 +79,7 @@ fn a_sleeve_s_radius_is_a_range_with_a_worst_value() {
             "c",
         ])
         .exits(0);
-    scratch.run(&["export", MODEL, "--to", "c"]).exits(2).says("name an output with `--output`");
+    scratch.run(&["export", MODEL, "--to", "c"]).exits(2).says("`export --output` take an output");
     scratch.run(&["kernel", MODEL]).exits(2).says("holds no field");
 }
 
@@ -108,6 +108,25 @@ fn a_range_in_which_the_shape_vanishes_is_refused_at_that_value() {
     let wire = std::fs::read_to_string(example("lagged_wire")).unwrap();
     scratch.refuses(&wire.replace("R = [0.003", "R = [0.001"), "past about R = 0.002,");
     scratch.refuses(&wall("d = [0.2, 0.8]", "top = 'maximum(u, d)'"), "say where and when");
+}
+
+#[test]
+fn a_signal_beside_a_ranged_dimension_is_refused_for_that() {
+    let text = "equation = 'u_t = u_xx + p'\ndomain = { x = [0, 'L'], t = [0, 1] }\noutputs.m = 'mean(u)'
+        conditions = { boundary = 'u = 0', 't = 0' = 'u = 0' }\nparameters = { L = [1, 2], p.signal = [0, 1] }";
+    Scratch::new().refuses(text, "signals cannot go with `L`");
+}
+
+#[test]
+fn a_sweep_of_a_family_lists_the_span_of_each_output() {
+    let scratch = Scratch::new();
+    scratch.write("wall.toml", wall("d = [0.25, 0.75]\nunused = 0", "twice = '2*flux + unused'"));
+    scratch
+        .run(&["sweep", "wall.toml", "--vary", "parameters.unused=0,1", "--out", "swept"])
+        .exits(0);
+    let runs = scratch.table("swept/runs.csv");
+    assert_close(&runs.numbers("outputs.twice.least"), &[2.5, 3.5], 1e-4);
+    assert_close(&runs.numbers("outputs.twice.largest"), &[5.0, 6.0], 1e-4);
 }
 
 #[test]

@@ -14,7 +14,7 @@ const OPTIMIZERS: [(&str, usize); 5] =
     [("sgd", 5), ("adam", 10), ("lbfgs", 8), ("lm", 4), ("banded", 2)];
 
 /// Small problems that between them take each path through the tiles.
-const ON_TILES: [(&str, &str); 15] = [
+const ON_TILES: [(&str, &str); 17] = [
     ("steady", "tests/reference/hard/thin_layer"),
     ("nonlinear", "examples/blasius"),
     ("materials", "examples/wall"),
@@ -30,6 +30,8 @@ const ON_TILES: [(&str, &str); 15] = [
     ("signals", "tests/golden/signals"),
     ("device", "tests/golden/device"),
     ("designs", "tests/golden/designs"),
+    ("family", "tests/golden/family"),
+    ("path", "tests/golden/path"),
 ];
 
 /// What must not change any bits.
@@ -85,11 +87,11 @@ fn tile_hashes(setting: &Setting) -> String {
     for (label, problem) in ON_TILES {
         let scratch = setting.run(&["solve", &path(&format!("{problem}.toml"))]);
         let mut summary = scratch.json("out/summary.json");
-        // These two have no tiles, and stop early to be quick.
-        let is_reduced = ["device", "designs"].contains(&label);
+        // These have no tiles. They stop early to be quick, as does the moving source.
+        let is_reduced = ["device", "designs", "family"].contains(&label);
         assert_eq!(
             summary["verdict"],
-            if is_reduced { "approximate" } else { "converged" },
+            if is_reduced || label == "path" { "approximate" } else { "converged" },
             "{label}"
         );
         summary["seconds"].take();

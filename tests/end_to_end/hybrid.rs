@@ -86,6 +86,21 @@ fn a_checkerboard_conducts_as_the_geometric_mean_of_its_materials() {
 }
 
 #[test]
+fn a_contact_on_a_line_adds_its_resistance_when_steady_and_in_time() {
+    let wall = "regions = { a = { inside = 'x < 0.5', k = 1 }, b = { inside = 'x > 0.5', k = 2 } }
+        [conditions]\n'x = 0' = 'u = 0'\n'x = 1' = 'u = 1'\n'a | b' = '-k*u_n = jump(u)/0.1'";
+    let steady =
+        "equation = 'div(k*grad(u)) = 0'\ndomain.x = [0, 1]\noutputs.flux = 'at(k*u_x, x = 0)'";
+    let in_time = "equation = 'div(k*grad(u)) = u_t'\ndomain = { x = [0, 1], t = [0, 4] }
+        outputs.flux = 'at(k*u_x, x = 0, t = 4)'";
+    for text in [format!("{steady}\n{wall}"), format!("{in_time}\n{wall}\n't = 0' = 'u = x'")] {
+        let summary = Scratch::new().solve_text(&text, &[]);
+        assert_hybrid(&summary, "converged");
+        assert_outputs(&summary, &[("flux", 1.0 / (0.5 + 0.1 + 0.25))], 1e-5);
+    }
+}
+
+#[test]
 fn a_contact_adds_its_resistance_whichever_side_is_named_first() {
     for key in ["low | high", "high | low"] {
         let text = format!(

@@ -117,6 +117,19 @@ fn a_narrow_spot_that_crosses_a_plate_briefly_and_late_leaves_all_its_heat() {
 }
 
 #[test]
+#[ignore = "takes a minute; `tests/run --slow` runs it"]
+fn a_spot_hands_all_its_heat_on_as_it_passes_an_insert_and_a_hole() {
+    let text = "equation = 'c*u_t = div(k*(1 + u/100)*grad(u)) + exp(-((x - 0.2 - 1.6*t)^2 + (y - 0.5)^2)/0.04^2)/(pi*0.04^2)'
+        domain = { x = [0, 2], y = [0, 1], t = [0, 1] }\nconditions = { 't = 0' = 'u = 0', boundary = 'u_n = 0' }
+        regions.sheet = { k = 0.02, c = 1 }
+        regions.insert = { inside = '(x - 0.8)^2 + (y - 0.7)^2 < 0.01', k = 0.2, c = 2 }
+        regions.hole = { inside = '(x - 1.3)^2 + (y - 0.2)^2 < 0.01', void = true }
+        outputs = { heat = 'at(integral(c*u), t = 1)', half = 'when(integral(c*u) > 0.5)' }";
+    let summary = Scratch::new().solve_text(text, &["training.tolerance=1e-3"]);
+    assert_outputs(&summary, &[("heat", 1.0), ("half", 0.5)], 1e-2);
+}
+
+#[test]
 fn a_heater_that_chatters_on_a_part_fails_and_says_so() {
     let text = format!("{PATCH}parameters.power = 'if(mean(u) < 1, 1, 0)'");
     assert_fails(&Scratch::new().solve_text(&text, &[]), "stuck at a switch");

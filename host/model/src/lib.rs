@@ -136,7 +136,7 @@ impl Model {
             Kind::Device(_) => Err(Error::input("this is a device's model, which gives its outputs in time and holds no field")
                 .help("follow a log with `eval --signals`; for another value, name it under [outputs] and solve again")),
             Kind::Designs(_) => Err(Error::input("this model has the outputs of many designs, and holds no field")
-                .help("name an output with `--output`; for a field, solve one design, with `--set parameters.NAME=VALUE` for each range")),
+                .help("for a field, solve one design, with `--set parameters.NAME=VALUE` for each range; `eval --column` and `export --output` take an output of this model")),
             _ => Ok(()),
         }
     }

@@ -1,4 +1,4 @@
-"""Solves differential equations with hard-constrained physics-informed networks.
+"""Solves differential equations, and puts the result on a microcontroller.
 
     model = hcpinn.solve("fin.toml")
     model(x=np.linspace(0, 1, 5), m=2.0)

@@ -13,6 +13,7 @@ mod fit_cache;
 mod measured;
 mod method;
 mod observer;
+mod parameter_fit;
 mod results;
 mod signals;
 mod solution;

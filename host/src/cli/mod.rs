@@ -30,7 +30,7 @@ use hcpinn_problem::error::{Error, Fault, Result, quoted_list};
 
 const ISA_VARIABLE: &str = "HCPINN_ISA";
 
-/// Solves differential equations with hard-constrained physics-informed networks.
+/// Solves differential equations, with elements or hard-constrained networks, and puts the result on a microcontroller.
 #[derive(Parser)]
 #[command(
     name = "hcpinn",

@@ -253,12 +253,20 @@ impl Solved {
         let outputs = entries("outputs").flat_map(|(name, _)| {
             ["outputs", "output_errors"].map(|key| (format!("{key}.{name}"), &summary[key][name]))
         });
+        let spans = entries("output_ranges").flat_map(|(name, ends)| {
+            let ends = [("least", &ends[0]), ("largest", &ends[1])];
+            let error = (format!("output_errors.{name}"), &summary["output_errors"][name]);
+            ends.map(|(end, value)| (format!("outputs.{name}.{end}"), value))
+                .into_iter()
+                .chain([error])
+        });
         let modes = (0..summary["eigenvalues"].as_array().map_or(0, Vec::len)).flat_map(|mode| {
             ["eigenvalues", "eigenvalue_errors"]
                 .map(|key| (format!("{key}.{}", mode + 1), &summary[key][mode]))
         });
         fitted
             .chain(outputs)
+            .chain(spans)
             .chain(modes)
             .map(|(column, value)| (column, value.as_f64().unwrap_or(f64::NAN)))
             .collect()

@@ -1,7 +1,7 @@
 //! Which discretisations solve a problem, and in which order.
 
 use crate::grid::{Fourier, Grids, Volumes};
-use crate::hybrid::{Hybrid, Probe};
+use crate::hybrid::{Hybrid, Probe, Windows};
 use crate::least_squares::LeastSquares;
 use crate::refinement::{Discretisation, Method, Refinement};
 use crate::statement::Statement;
@@ -68,7 +68,10 @@ fn volumes<'a>(statement: &'a Statement, _: &[f64], _: &dyn Watcher) -> Boxed<'a
 
 fn elements<'a>(statement: &'a Statement, fitted: &[f64], watcher: &dyn Watcher) -> Boxed<'a> {
     match hybrid(statement, Probe { fitted, watcher }) {
-        Some(hybrid) => Box::new(hybrid),
+        Some(hybrid) => match Windows::new(&hybrid) {
+            Some(windows) => Box::new(windows),
+            None => Box::new(hybrid),
+        },
         None => Box::new(LeastSquares::new(statement)),
     }
 }

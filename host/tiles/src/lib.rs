@@ -38,7 +38,7 @@ pub use features::{Candidate, Missed, MovingFeatures, Residual, resolving_boxes}
 pub use geometry::Cloud;
 pub use hybrid::{
     Discretised, Factored, FieldState, Grid, Held, Operator, Reader, SiteKind, SitePlace,
-    SiteSamples,
+    SiteSamples, Template,
 };
 pub use policy::budget::effort_for;
 pub use policy::passes::Limit;

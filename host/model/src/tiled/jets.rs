@@ -193,7 +193,7 @@ impl Reader<'_> {
     ) {
         let Correction { plane, other_end, .. } = &step.correction;
         let patch = |index: usize| &self.tiled.tiling.patches[patches[index]];
-        // A patch of a separated solution spans all of time, and its start reaches only through the first piece.
+        // A patch of a separated solution spans many pieces of time, and the start reaches only through the first piece.
         let reach = self.tiled.separated.as_ref().and_then(|it| it.first_piece_along(plane.axis));
         let is_reached =
             |index: usize| reach.is_none_or(|it| points.point(index)[plane.axis] < it.high);

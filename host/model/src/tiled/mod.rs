@@ -13,6 +13,7 @@ pub(crate) mod stored_mesh;
 mod stored_separated;
 mod subdivision;
 mod tiling;
+mod windows;
 
 pub use corrections::{Plane, built_in, plane_of};
 pub use family::{Contraction, Family, Scale, WIDE_RANGE, piece_of};

@@ -178,6 +178,8 @@ impl Separated {
         points: &Points,
         patches: &[usize],
     ) -> Vec<f64> {
+        let moved = self.within_windows(tiling, points, patches);
+        let points = moved.as_ref().unwrap_or(points);
         // Small tables are far quicker to make.
         let evaluate = match wanted.iter().all(|(_, by)| by.order() < FEW_ORDERS) {
             true => Self::with_tables_of::<FEW_ORDERS>,

@@ -184,6 +184,7 @@ impl Source for OnTiles<'_> {
     fn amounts(&self, reader: Option<&TileReader>, points: &Points) -> Option<Points> {
         let (separated, time) =
             (self.tiled.separated.as_ref()?, self.axes.iter().position(Axis::is_time)?);
+        separated.axis_of_windows(&self.tiled.tiling).is_none().then_some(())?;
         let inputs = Points::from_fn(self.axes.len(), points.count(), |index, axis| {
             points.point(index)[axis]
         });

@@ -78,6 +78,29 @@ impl Patch {
 }
 
 impl Tiling {
+    /// Joins some that follow each other along an axis, each with the place where it starts, under a balanced tree.
+    pub fn stacked(each: &[(&Self, f64)], axis: usize) -> Self {
+        let mut whole = Self::default();
+        whole.append(each, axis);
+        whole
+    }
+
+    fn append(&mut self, each: &[(&Self, f64)], axis: usize) {
+        let (first, before) = (self.nodes.len(), self.patches.len());
+        if let [(Self { nodes, patches }, _)] = each {
+            self.nodes.extend(nodes.iter().map(|node| match *node {
+                Node::Cut { axis, at, high } => Node::Cut { axis, at, high: first + high },
+                Node::Tile(ref range) => Node::Tile(before + range.start..before + range.end),
+            }));
+            return self.patches.extend_from_slice(patches);
+        }
+        let (low, high) = each.split_at(each.len() / 2);
+        self.nodes.push(Node::Tile(0..0));
+        self.append(low, axis);
+        self.nodes[first] = Node::Cut { axis, at: high[0].1, high: self.nodes.len() };
+        self.append(high, axis);
+    }
+
     pub fn tiles(&self) -> usize {
         self.nodes
             .iter()

@@ -68,7 +68,7 @@ fn check_differentiations(problem: &Problem) -> Result<()> {
                 .place
                 .error(format!("this differentiates across a jump, at {}", problem.domain.describe_point(&point)))
                 .label("the residual cannot see the interface, so the answer would be wrong with a loss of zero")
-                .help("one network cannot hold an interface: `solve` uses tiles for it, unless a key under [network] or [training] says how to train"));
+                .help("one network cannot hold an interface: `solve` uses tiles for it, in up to three coordinates, unless a key under [network] or [training] says how to train"));
         }
     }
     Ok(())

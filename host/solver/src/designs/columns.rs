@@ -156,7 +156,7 @@ impl AnyColumns {
     ) -> Result<(Vec<f64>, Option<String>)> {
         let mut problem = designs.design(design)?;
         problem.outputs.clear();
-        let solution = on_tiles(&problem, &Unobserved)?;
+        let (solution, _) = on_tiles(&problem, &Unobserved)?;
         let (verdict, model) = (solution.judgement.verdict, &solution.model);
         let doubt = (verdict != Verdict::Converged)
             .then(|| format!("the solve's verdict is `{}`", verdict.name()));

@@ -6,7 +6,7 @@ use hcpinn_problem::Designs;
 use rayon::prelude::*;
 
 use super::Quiet;
-use crate::device::parameter_fit::{self, NormalEquations, UNSETTLED};
+use crate::parameter_fit::{self, NormalEquations, UNSETTLED};
 use crate::solve::on_tiles;
 use crate::verdict::fit;
 use crate::{Measured, Observer, Solution};
@@ -45,7 +45,7 @@ struct Sensitivities {
 
 impl Fitting<'_> {
     fn tried(&self, values: Vec<f64>) -> Option<Tried> {
-        let solution = on_tiles(&self.designs.design(&values).ok()?, &self.observer).ok()?;
+        let (solution, _) = on_tiles(&self.designs.design(&values).ok()?, &self.observer).ok()?;
         let misfits = |measured: &Measured| {
             measured
                 .misfits(&&solution.model)

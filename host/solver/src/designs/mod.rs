@@ -3,6 +3,8 @@
 mod columns;
 mod crossings;
 mod fitting;
+mod goals;
+mod samples;
 mod sampling;
 mod sparse;
 
@@ -19,12 +21,13 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Designs, Problem, sampling::centre};
 
 use crate::method::MOST_TILED_COORDINATES;
-use crate::observer::INTERRUPTED;
+use crate::observer::{INTERRUPTED, Unobserved};
 use crate::trial::Trial;
 use crate::verdict::Judgement;
 use crate::verdict::rule::Evidence;
 use crate::{Course, Field, Measure, Measured, Observer, Record, Results, Solution};
 use hcpinn_tiles::Statement;
+use samples::Sampler;
 use sampling::Sampled;
 
 /// The outputs are looked at in so many designs, and the given parts of the equations in so many.
@@ -91,8 +94,7 @@ impl<'a> PreparedDesigns<'a> {
         let is_bounded = failure.is_none()
             && (interpolants.orders.len() > 2 * designs.ranges.len()
                 || (designs.terms.is_empty() && !was_interrupted));
-        let of_fields =
-            sampled.samples.iter().filter(|it| !it.is_rough).map(|it| it.error).fold(0.0, f64::max);
+        let of_fields = sampled.findings().map(|it| it.error).fold(0.0, f64::max);
         let error = if is_bounded { sampled.error().max(of_fields) } else { f64::INFINITY };
         let answers = interpolants.answers(designs).expect("they were read with the problem");
         let mut model = Model::new(answers, Kind::Designs(Box::default()));
@@ -109,9 +111,7 @@ impl<'a> PreparedDesigns<'a> {
         let mut warnings = Vec::from_iter(was_interrupted.then(|| INTERRUPTED.to_owned()));
         warnings.extend(
             sampled
-                .samples
-                .iter()
-                .filter(|it| !it.is_rough)
+                .findings()
                 .map(|it| &it.warnings)
                 .rev()
                 .max_by_key(|it| it.len())
@@ -146,9 +146,7 @@ impl<'a> PreparedDesigns<'a> {
             estimated_max_error: error,
             condition_error: 0.0,
             relative_l2_error: sampled
-                .samples
-                .iter()
-                .filter(|it| !it.is_rough)
+                .findings()
                 .filter_map(|it| it.against_exact)
                 .reduce(f64::max),
             fits: Default::default(),
@@ -193,12 +191,13 @@ impl<'a> PreparedDesigns<'a> {
 
 /// Points of the whole domain, at these places of the ranges.
 fn points(problem: &Problem, designs: &Designs, sampled: &Sampled, places: &[Vec<f64>]) -> Points {
+    let sampler = Sampler { designs, basis: &sampled.interpolants, observer: &Unobserved };
     let coordinates = centre(&problem.domain).point(0)[..problem.domain.coordinates()].to_vec();
     Points::new(
         problem.domain.dimension(),
         places
             .iter()
-            .flat_map(|place| [coordinates.clone(), sampled.values_at(designs, place)].concat())
+            .flat_map(|place| [coordinates.clone(), sampler.values_at(place)].concat())
             .collect(),
     )
 }

@@ -4,77 +4,24 @@ use std::f64::consts::PI;
 
 use hcpinn_algebra::random::Random;
 use hcpinn_model::designs::{Interpolant, Interpolants};
-use hcpinn_model::{Verdict, error_scale};
+use hcpinn_model::error_scale;
 use hcpinn_problem::expr::Interval;
 use hcpinn_problem::{Designs, Problem};
-use rayon::prelude::*;
 
-use super::{Quiet, crossings, sparse};
-use crate::solve::on_tiles;
-use crate::verdict::MISSED_TOLERANCE;
-use crate::{Measure, Observer};
+use super::goals::{Goals, ROUGH_AT_ONCE};
+use super::samples::{Failure, Fidelity, Findings, Sample, Sampler};
+use super::{crossings, sparse};
+use crate::Observer;
 
-struct Effort {
-    /// The relative error that is aimed at.
-    goal: f64,
-    /// That of each design, where the usual is not right.
-    tolerance: Option<f64>,
-    /// Where solves are costly, most take this one. What that leaves out is smooth and small, so a few better solves supply it.
-    rough: Option<f64>,
-    most_designs: f64,
-    held_out: usize,
-    /// So many are in memory at once, or eight times as many rough ones.
-    at_once: usize,
-}
-
-/// By the number of coordinates.
-const EFFORTS: [Effort; 3] = [
-    Effort {
-        goal: 1e-7,
-        tolerance: None,
-        rough: None,
-        most_designs: 1000.0,
-        held_out: 16,
-        at_once: 256,
-    },
-    Effort {
-        goal: 2e-6,
-        tolerance: Some(5e-7),
-        rough: None,
-        most_designs: 250.0,
-        held_out: 8,
-        at_once: 16,
-    },
-    Effort {
-        goal: 1e-3,
-        tolerance: Some(2e-4),
-        rough: Some(3e-3),
-        most_designs: 320.0,
-        held_out: 4,
-        at_once: 2,
-    },
-];
 /// The error is taken to be this many times what is seen of it, and that many more for each range: a few designs see less of more corners.
 const MARGIN: [f64; 2] = [2.5, 0.4];
+/// A term is a constant if it varies by less than so many times its solves' error. One that varies by little more is
+/// not useless for that, so its errors count against that many times as much, up to its size.
+const BY_ITS_ERROR: f64 = 4.0;
+const NEARLY_CONSTANT: f64 = 200.0;
 /// A rougher polynomial has this share of the designs. The two are compared at so many places.
 const ROUGHER: f64 = 0.7;
 const COMPARED: usize = 400;
-
-/// A failure is traced by so many halvings, with solves to this tolerance.
-const HALVINGS: usize = 8;
-const ROUGHEST: f64 = 1e-2;
-
-/// What is kept of one design.
-pub struct Sample {
-    pub place: Vec<f64>,
-    pub terms: Vec<Measure>,
-    /// Whether its errors are larger than the model's, as they are corrected.
-    pub is_rough: bool,
-    /// Of its fields.
-    pub error: f64,
-    pub against_exact: Option<f64>,
-    pub warnings: Vec<String>,
-}
 
 pub struct Sampled {
     pub interpolants: Interpolants,
@@ -111,145 +58,81 @@ pub fn places(ranges: usize, count: usize, seed: u64) -> Vec<Vec<f64>> {
         .collect()
 }
 
+/// The orders of the middle, and of the ends of each range.
+fn on_the_axes(ranges: usize) -> Vec<Vec<usize>> {
+    let on_an_axis = |at: usize| {
+        (0..ranges).map(|along| if along == at % ranges { 1 + at / ranges } else { 0 }).collect()
+    };
+    [vec![0; ranges]].into_iter().chain((0..2 * ranges).map(on_an_axis)).collect()
+}
+
+fn nodes_of(sampler: Sampler, orders: &[Vec<usize>]) -> Vec<Vec<f64>> {
+    orders.iter().map(|orders| sparse::node_of(sampler.basis, orders)).collect()
+}
+
+/// So many, and more wherever an edge passes another edge or a probe.
+fn held_out_places(sampler: Sampler, count: usize) -> Vec<Vec<f64>> {
+    let ranges = sampler.designs.ranges.len();
+    let mut held_out = places(ranges, count, 0);
+    let on_axes = (0..2 * ranges).map(|at| {
+        Vec::from_iter((0..ranges).map(|along| f64::from(along == at / 2) * [-1.0, 1.0][at % 2]))
+    });
+    let ends = Vec::from_iter(on_axes.chain(held_out.iter().take(3 * (ranges - 1)).cloned()));
+    let arrangement = |place: &[f64]| {
+        let design = sampler.designs.design(&sampler.values_at(place));
+        design.map_or(Vec::new(), |it| crossings::arrangement(&it))
+    };
+    held_out.extend(crossings::places(&ends, &arrangement));
+    held_out
+}
+
+/// Adds the designs at some nodes, of which the middle is the first. That one gives a fidelity its template.
+fn add_from_the_middle(
+    sampler: Sampler,
+    samples: &mut Vec<Sample>,
+    nodes: &[Vec<f64>],
+    (fidelity, at_once): (&mut Fidelity, usize),
+) -> Result<(), Failure> {
+    let (middle, template) = sampler.alone(&nodes[0], fidelity)?;
+    samples.push(middle);
+    fidelity.template = template;
+    sampler.add(samples, &nodes[1..], (fidelity, at_once))
+}
+
 impl Sampled {
     pub fn of(problem: &Problem, designs: &Designs, observer: &dyn Observer) -> Self {
-        let (effort, count) =
-            (&EFFORTS[problem.domain.coordinates().min(3) - 1], designs.ranges.len());
-        let bounded = |term: usize| {
-            let root = problem
-                .scope
-                .expression(&hcpinn_problem::error::Text::standalone("", &Designs::name_of(term)))
-                .ok();
-            problem
-                .accuracy
-                .iter()
-                .filter(move |bound| Some(problem.outputs[bound.0].1) == root)
-                .map(|bound| bound.1)
-        };
-        let goal = |term: usize, scale: f64| {
-            bounded(term).fold(problem.training.tolerance.unwrap_or(effort.goal) * scale, f64::min)
-        };
-        let tolerance = problem
-            .training
-            .tolerance
-            .map(|it| 0.3 * it)
-            .or(effort.tolerance.filter(|_| problem.accuracy.is_empty()));
-        let most = (effort.most_designs * problem.training.budget.effort) as usize + 3 * count;
-        let interpolants = Interpolants {
-            terms: vec![None; designs.terms.len()],
-            ..sparse::basis_for(&designs.ranges)
-        };
-        let mut sampled = Self {
-            interpolants,
+        let basis = &sparse::basis_for(&designs.ranges);
+        let empty = || Self {
+            interpolants: Interpolants { terms: vec![None; designs.terms.len()], ..basis.clone() },
             samples: Vec::new(),
             errors: Vec::new(),
             rounds: Vec::new(),
             failure: None,
         };
-        let mut held_out = places(count, effort.held_out + count, 0);
-        let on_axes = (0..2 * count).map(|at| {
-            Vec::from_iter((0..count).map(|along| f64::from(along == at / 2) * [-1.0, 1.0][at % 2]))
+        let (sampler, goals) = (Sampler { designs, basis, observer }, &Goals::new(problem));
+        let (mut sampled, mut fidelity) = (empty(), goals.fine());
+        let mut solved = sampled.take_the_first_round(sampler, goals, &mut fidelity);
+        let terms = (0..designs.terms.len()).map(|term| sampled.solves_and_span(term));
+        let varying = terms.map(|(error, span)| match span.width() > BY_ITS_ERROR * error {
+            true => [error, error_scale(span)],
+            false => [0.0, 1.0],
         });
-        let ends = Vec::from_iter(on_axes.chain(held_out.iter().take(3 * (count - 1)).cloned()));
-        let arrangement = |place: &[f64]| {
-            designs
-                .design(&sampled.values_at(designs, place))
-                .map_or(Vec::new(), |it| crossings::arrangement(&it))
-        };
-        held_out.extend(crossings::places(&ends, &arrangement));
-        let solve = |sampled: &mut Self, places: &[Vec<f64>], rough: Option<f64>| {
-            for some in places.chunks(effort.at_once * if rough.is_some() { 8 } else { 1 }) {
-                observer.finished(sampled.samples.len(), sampled.samples.len() + some.len());
-                let each = some
-                    .par_iter()
-                    .map(|place| sampled.sample(designs, place, rough.or(tolerance), observer));
-                for found in each.collect::<Vec<_>>() {
-                    let sample = found
-                        .map_err(|cause| {
-                            sampled.failure = cause.map(|it| sampled.located(designs, it, observer))
-                        })
-                        .ok()?;
-                    sampled.samples.push(Sample { is_rough: rough.is_some(), ..sample });
-                }
-            }
-            Some(())
-        };
-        // The middle, and the ends of each range.
-        let on_an_axis = |at: usize| {
-            Vec::from_iter(
-                (0..count).map(|along| if along == at % count { 1 + at / count } else { 0 }),
-            )
-        };
-        let mut next =
-            Vec::from_iter([vec![0; count]].into_iter().chain((0..2 * count).map(on_an_axis)));
-        let (mut rough, mut corrections) = (None, Vec::new());
-        let mut goes_on = solve(&mut sampled, &held_out, None).is_some();
-        while goes_on {
-            let nodes = Vec::from_iter(
-                next.iter().map(|orders| sparse::node_of(&sampled.interpolants, orders)),
-            );
-            let first = sampled.samples.len();
-            goes_on = solve(&mut sampled, &nodes, rough).is_some();
-            for sample in &mut sampled.samples[first..] {
-                let products = sparse::products(&sampled.interpolants, &sample.place);
-                sample.terms.iter_mut().zip(&corrections).for_each(|(term, it)| {
-                    term.value += sparse::value(it, &products[..=2 * count])
-                });
-            }
-            let basis = &mut sampled.interpolants;
-            basis.orders.extend(next);
-            basis.orders.truncate(sampled.samples.len() - held_out.len());
-            let known = basis.orders.len();
-            if known == 0 {
-                break;
-            }
-            let (changes, excesses) = sampled.interpolate(held_out.len(), &goal);
-            sampled.rounds.push((sampled.samples.len(), sampled.error()));
-            let batch = (known / 6).max(4).min(most.saturating_sub(known));
-            next = sparse::next_orders(
-                &sampled.interpolants,
-                &changes,
-                [batch - batch / 4, batch / 4],
-            );
-            goes_on &= excesses > 1.0 && !next.is_empty();
-            // With one range, the first designs would be most of them.
-            if goes_on
-                && rough.is_none()
-                && count > 1
-                && effort.rough.is_some()
-                && problem.accuracy.is_empty()
-                && goal(0, 1.0) >= effort.goal
-            {
-                let mut again = Self {
-                    samples: Vec::new(),
-                    errors: Vec::new(),
-                    rounds: Vec::new(),
-                    failure: None,
-                    interpolants: sampled.interpolants.clone(),
-                };
-                goes_on = solve(&mut again, &nodes, effort.rough).is_some();
-                let at_nodes = Vec::from_iter(
-                    nodes.iter().map(|node| sparse::products(&sampled.interpolants, node)),
-                );
-                let correction =
-                    |term: usize| {
-                        let each = sampled.samples[first..].iter().zip(&again.samples);
-                        sparse::interpolants(
-                            &at_nodes,
-                            &Vec::from_iter(each.map(|(fine, rough)| {
-                                fine.terms[term].value - rough.terms[term].value
-                            })),
-                        )
-                        .swap_remove(0)
-                    };
-                (rough, corrections) =
-                    (effort.rough, (0..designs.terms.len()).map(correction).collect());
-                sampled.failure = again.failure;
+        if let Some(mut finer) = goals.finer(&fidelity, varying).filter(|_| solved.is_ok()) {
+            let mut again = empty();
+            if again.take_the_first_round(sampler, goals, &mut finer).is_ok() {
+                (sampled, fidelity) = (again, finer);
             }
         }
+        solved = sampled.take_more_rounds(sampler, goals, fidelity, solved);
+        sampled.failure = solved.err().and_then(|failure| sampler.explained(failure));
         let highest = sampled.interpolants.orders.iter().flatten().copied().max().unwrap_or(0);
         sampled.interpolants.nodes.truncate(highest + 1);
         sampled
+    }
+
+    /// Of the designs that have a verdict.
+    pub fn findings(&self) -> impl DoubleEndedIterator<Item = &Findings> {
+        self.samples.iter().filter_map(|sample| sample.findings.as_ref())
     }
 
     /// The largest of the terms that have values, each over its scale.
@@ -258,89 +141,93 @@ impl Sampled {
         terms.map(|([error, scale], _)| error / scale).fold(0.0, f64::max)
     }
 
-    pub fn values_at(&self, designs: &Designs, place: &[f64]) -> Vec<f64> {
-        designs
-            .ranges
-            .iter()
-            .zip(place)
-            .enumerate()
-            .map(|(at, (axis, &place))| self.interpolants.value_at(at, axis, place))
-            .collect()
+    /// The held-out designs, and those on the axes. The first each have elements of their own, so they also show the error of
+    /// those that the others share.
+    fn take_the_first_round(
+        &mut self,
+        sampler: Sampler,
+        Goals { effort, .. }: &Goals,
+        fidelity: &mut Fidelity,
+    ) -> Result<(), Failure> {
+        let ranges = sampler.designs.ranges.len();
+        let held_out = held_out_places(sampler, effort.held_out + ranges);
+        sampler.add(&mut self.samples, &held_out, (fidelity, effort.at_once))?;
+        let orders = on_the_axes(ranges);
+        let nodes = nodes_of(sampler, &orders);
+        let solved =
+            add_from_the_middle(sampler, &mut self.samples, &nodes, (fidelity, effort.at_once));
+        self.interpolants
+            .orders
+            .extend(orders.into_iter().take(self.samples.len() - held_out.len()));
+        solved
     }
 
-    /// Adds to a cause of failure where that begins, on the way from the middle. A shape may come apart there.
-    fn located(
-        &self,
-        designs: &Designs,
-        (mut unsound, cause): (Vec<f64>, String),
-        observer: &dyn Observer,
-    ) -> String {
-        let solves = |place: &[f64]| self.sample(designs, place, Some(ROUGHEST), observer).is_ok();
-        let mut sound = vec![0.0; unsound.len()];
-        if !solves(&sound) || solves(&unsound) {
-            return cause;
+    /// Interpolates what has been `solved`, and adds designs while that is sound and too rough.
+    fn take_more_rounds(
+        &mut self,
+        sampler: Sampler,
+        goals: &Goals,
+        mut fidelity: Fidelity,
+        mut solved: Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let (effort, ranges) = (goals.effort, sampler.designs.ranges.len());
+        let most =
+            (effort.most_designs * goals.problem.training.budget.effort) as usize + 3 * ranges;
+        let held_out = self.samples.len() - self.interpolants.orders.len();
+        let (mut at_once, mut corrections) = (effort.at_once, Vec::new());
+        while !self.interpolants.orders.is_empty() {
+            let (changes, excess) = self.interpolate(held_out, goals);
+            self.rounds.push((self.samples.len(), self.error()));
+            let known = self.interpolants.orders.len();
+            let batch = (known / 6).max(4).min(most.saturating_sub(known));
+            let next =
+                sparse::next_orders(&self.interpolants, &changes, [batch - batch / 4, batch / 4]);
+            if solved.is_err() || excess <= 1.0 || next.is_empty() {
+                break;
+            }
+            if let Some(mut rough) = goals.rough(ranges).filter(|_| !fidelity.is_rough) {
+                let (mut again, nodes) = (Vec::new(), nodes_of(sampler, &self.interpolants.orders));
+                at_once *= ROUGH_AT_ONCE;
+                add_from_the_middle(sampler, &mut again, &nodes, (&mut rough, at_once))?;
+                (fidelity, corrections) =
+                    (rough, self.corrections(&self.samples[held_out..], &again));
+            }
+            let first = self.samples.len();
+            solved =
+                sampler.add(&mut self.samples, &nodes_of(sampler, &next), (&fidelity, at_once));
+            for sample in &mut self.samples[first..] {
+                let products = sparse::products(&self.interpolants, &sample.place);
+                for (term, correction) in sample.terms.iter_mut().zip(&corrections) {
+                    *term += sparse::value(correction, &products[..=2 * ranges]);
+                }
+            }
+            self.interpolants.orders.extend(next.into_iter().take(self.samples.len() - first));
         }
-        for _ in 0..HALVINGS {
-            let between = Vec::from_iter(sound.iter().zip(&unsound).map(|(a, b)| (a + b) / 2.0));
-            if solves(&between) { sound = between } else { unsound = between }
-        }
-        format!(
-            "end the ranges before {}, where the designs start to fail; {cause}",
-            designs.describe(&self.values_at(designs, &unsound))
-        )
+        solved
     }
 
-    /// Or its place, and why it has no solution. An interrupted one has no such cause.
-    fn sample(
-        &self,
-        designs: &Designs,
-        place: &[f64],
-        tolerance: Option<f64>,
-        observer: &dyn Observer,
-    ) -> Result<Sample, Option<(Vec<f64>, String)>> {
-        let values = self.values_at(designs, place);
-        let with_values = |text: &str| {
-            let named = designs.terms.iter().enumerate();
-            let text = named.fold(text.to_owned(), |text, (at, term)| {
-                text.replace(&Designs::name_of(at), term.value.trim())
-            });
-            format!("with {}, {text}", designs.describe(&values))
+    /// The largest error that a solve has stated for a term, and the values that it takes.
+    fn solves_and_span(&self, term: usize) -> (f64, Interval) {
+        let errors = self.findings().map(|it| it.errors_of_terms[term]);
+        (errors.fold(0.0, f64::max), Interval::of(self.samples.iter().map(|it| it.terms[term])))
+    }
+
+    /// For each term: what fine solves add to rough ones of the first designs, as a polynomial.
+    fn corrections(&self, fine: &[Sample], rough: &[Sample]) -> Vec<Interpolant> {
+        let at_nodes =
+            Vec::from_iter(fine.iter().map(|it| sparse::products(&self.interpolants, &it.place)));
+        let of_term = |term: usize| {
+            let each =
+                fine.iter().zip(rough).map(|(fine, rough)| fine.terms[term] - rough.terms[term]);
+            sparse::interpolants(&at_nodes, &Vec::from_iter(each)).swap_remove(0)
         };
-        let failure = |cause: &str| Some((place.to_vec(), with_values(cause)));
-        let mut problem = designs.design(&values).map_err(|error| failure(&error.brief()))?;
-        problem.training.tolerance = tolerance;
-        // The others are only there to be named.
-        problem.outputs.drain(..problem.outputs.len() - designs.terms.len());
-        observer.check().map_err(|_| None)?;
-        let solution =
-            on_tiles(&problem, &Quiet(observer)).map_err(|error| failure(&error.brief()))?;
-        let judgement = &solution.judgement;
-        if solution.course.was_interrupted {
-            return Err(None);
-        } else if judgement.verdict == Verdict::Failed {
-            return Err(failure(judgement.advice.as_deref().unwrap_or("the solve failed")));
-        }
-        Ok(Sample {
-            place: place.to_vec(),
-            is_rough: false,
-            terms: solution.results.outputs.iter().map(|output| output.1).collect(),
-            error: judgement.estimated_error,
-            against_exact: judgement.relative_l2_error,
-            warnings: solution
-                .warnings()
-                .filter(|it| !it.starts_with(MISSED_TOLERANCE))
-                .map(with_values)
-                .collect(),
-        })
+        (0..self.interpolants.terms.len()).map(of_term).collect()
     }
 
     /// Returns the largest relative change that each product makes, and the largest ratio of a term's error to what is wanted of it.
-    fn interpolate(
-        &mut self,
-        held_out: usize,
-        goal: &dyn Fn(usize, f64) -> f64,
-    ) -> (Vec<f64>, f64) {
-        let (basis, ranges) = (&self.interpolants, self.interpolants.is_logarithmic.len() as f64);
+    fn interpolate(&mut self, held_out: usize, goals: &Goals) -> (Vec<f64>, f64) {
+        let (basis, ranges) =
+            (&self.interpolants.clone(), self.interpolants.is_logarithmic.len() as f64);
         let at_samples =
             Vec::from_iter(self.samples.iter().map(|it| sparse::products(basis, &it.place)));
         let elsewhere = Vec::from_iter(
@@ -353,20 +240,12 @@ impl Sampled {
         let (mut changes, mut excess) = (vec![0.0_f64; all], 0.0_f64);
         self.errors.clear();
         for term in 0..basis.terms.len() {
-            let values = Vec::from_iter(self.samples.iter().map(|it| it.terms[term].value));
-            let (span, own) = (
-                Interval::of(values.iter().copied()),
-                self.samples
-                    .iter()
-                    .filter(|it| !it.is_rough)
-                    .map(|it| it.terms[term].error)
-                    .fold(0.0, f64::max),
-            );
-            // What varies by less than its error is a constant.
-            let scale = if span.width() > 4.0 * own {
-                error_scale(span)
+            let values = Vec::from_iter(self.samples.iter().map(|it| it.terms[term]));
+            let (of_solves, span) = self.solves_and_span(term);
+            let scale = if span.width() > BY_ITS_ERROR * of_solves {
+                error_scale(span).max(span.magnitude().min(NEARLY_CONSTANT * of_solves))
             } else {
-                span.magnitude().max(1e6 * own).max(f64::MIN_POSITIVE)
+                span.magnitude().max(1e6 * of_solves).max(f64::MIN_POSITIVE)
             };
             // What spans a wide ratio is wanted to the same digits where it is small.
             let is_wide = span.low * span.high > 0.0 && span.width() > span.magnitude() / 2.0;
@@ -400,11 +279,14 @@ impl Sampled {
                     .iter_mut()
                     .zip(amounts)
                     .for_each(|(change, amount)| *change = change.max(unit * amount.abs()));
-                excess = excess
-                    .max(error / (goal(term, scale) - own).max(own + 1e-13 * span.magnitude()));
+                excess = excess.max(
+                    error
+                        / (goals.of_term(term, scale) - of_solves)
+                            .max(of_solves + 1e-13 * span.magnitude()),
+                );
             }
             self.errors.push([
-                best.as_ref().map_or(f64::INFINITY, |best| error(&best.1, false) + own),
+                best.as_ref().map_or(f64::INFINITY, |best| error(&best.1, false) + of_solves),
                 scale,
             ]);
             self.interpolants.terms[term] = best.map(|best| best.1);

@@ -14,7 +14,7 @@ use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, Signals};
 
 use super::log::{Replay, Replayed};
-use super::parameter_fit::{self, NormalEquations, UNSETTLED};
+use crate::parameter_fit::{self, NormalEquations, UNSETTLED};
 use crate::verdict::{Judgement, fit};
 use crate::{Measured, Observer};
 
@@ -172,12 +172,15 @@ impl<'a> Fitting<'a> {
                 equations.predicted_decrease(&step) <= SETTLED * SETTLED * misfit * misfit
             });
             let is_over = self.has_settled || count > MOST_STEPS || self.observer.is_interrupted();
+            let mut is_blocked = false;
             let attempt = |damping: f64| {
                 let Some(step) = equations.step(damping) else { return Attempt::Rejected };
                 let of_fitted = &step[self.signals.drifts.len()..];
                 let share = parameter_fit::allowed_share(of_fitted, LONGEST_STEP);
                 let values = parameter_fit::moved(&self.values, &scales, share, &step);
-                match replay.with(&values, None) {
+                let moved = replay.with(&values, None);
+                is_blocked = moved.is_none();
+                match moved {
                     Some(moved) if norm(&self.misfits(&values, &moved)) < norm(&misfits) => {
                         Attempt::Accepted((values, moved))
                     }
@@ -193,7 +196,8 @@ impl<'a> Fitting<'a> {
             match (!is_over).then(|| damping.search(attempt)) {
                 Some(Some(moved)) => (self.values, replayed) = moved,
                 stopped => {
-                    self.has_settled |= stopped.is_some();
+                    // Where even a short step leads to a model that cannot follow the log, this is no minimum.
+                    self.has_settled |= stopped.is_some() && !is_blocked;
                     self.latest = Some((replayed, sensitivities));
                     return misfit;
                 }

@@ -2,7 +2,6 @@
 
 mod fitting;
 mod log;
-pub mod parameter_fit;
 mod verdict;
 
 use hcpinn_device::courses::Ranges;

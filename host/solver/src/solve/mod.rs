@@ -7,7 +7,7 @@ use hcpinn_model::{Model, Verdict};
 use hcpinn_problem::Problem;
 use hcpinn_problem::error::Result;
 use hcpinn_problem::points::Points;
-use hcpinn_tiles::Statement;
+use hcpinn_tiles::{Statement, Template};
 
 use crate::designs::PreparedDesigns;
 use crate::device::PreparedDevice;
@@ -71,12 +71,16 @@ pub fn prepare<'a>(
     Ok(Prepared(Either::Field(Box::new(PreparedField { problem, trial, setup, methods }))))
 }
 
-/// One design of many. Training a network for each would take far longer.
-pub(crate) fn on_tiles(problem: &Problem, observer: &dyn Observer) -> Result<Solution> {
+/// One design of many, with its elements if others can share them. Training a network for each would take far longer.
+pub(crate) fn on_tiles(
+    problem: &Problem,
+    observer: &dyn Observer,
+) -> Result<(Solution, Option<Template>)> {
     let (trial, statement) = (Trial::build(problem)?, Statement::new(problem)?);
-    let mut solution = refined(&mut Run::new(problem, &statement, &[], observer), &trial, observer);
+    let mut run = Run::new(problem, &statement, &[], observer).thrifty();
+    let mut solution = refined(&mut run, &trial, observer);
     solution.course.warnings.extend(accuracy::unmet(problem, &solution.results));
-    Ok(solution)
+    Ok((solution, run.template()))
 }
 
 /// For a problem that `is_a_device`. Each row of a log has the time, the signals and the readings.

@@ -289,7 +289,7 @@ pub fn imposed(model: &Model) -> impl Iterator<Item = String> {
         let reason = match set.site {
             _ if set.form.is_err_and(|reason| reason == NONLOCAL) => NONLOCAL,
             Site::Point(_) => "it holds at a point only",
-            Site::Border(_) => "tiles do not follow a slanted or a curved border",
+            Site::Border(_) => "it holds on a border that `inside` draws",
             Site::Face(_) => {
                 "it does not fix one derivative across the face in terms of lower ones"
             }

@@ -17,7 +17,9 @@ use hcpinn_problem::format::rounded;
 use hcpinn_problem::ids::Each;
 use hcpinn_problem::points::Points;
 use hcpinn_problem::{Problem, sampling};
-use hcpinn_tiles::{Ending, Pass, PassRecord, Progress, Refinement, Stability, Statement, Watcher};
+use hcpinn_tiles::{
+    Ending, Pass, PassRecord, Progress, Refinement, Stability, Statement, Template, Watcher,
+};
 
 use crate::observer::INTERRUPTED;
 use crate::verdict::{Judgement, determined, ill_posed};
@@ -177,6 +179,16 @@ impl<'a> Run<'a> {
             meets_tolerance: estimate.residual <= self.refinement.enough_residual,
             work: self.refinement.work.spent(),
         })
+    }
+
+    /// As one of many.
+    pub fn thrifty(mut self) -> Self {
+        self.refinement.is_thrifty = true;
+        self
+    }
+
+    pub fn template(&self) -> Option<Template> {
+        self.refinement.template()
     }
 
     /// Says that the problem has several solutions, where that has shown.

@@ -36,6 +36,23 @@ pub struct Judgement {
 }
 
 impl Judgement {
+    /// Keeps the fit, and lowers the verdict: to `failed` if the fit is ruled out or has another `failure`, and to
+    /// `approximate` if it is doubtful.
+    pub(crate) fn add_fit(
+        &mut self,
+        fits: DataFit,
+        failure: Option<String>,
+        advice_if_doubtful: &str,
+    ) {
+        let failure = fits.ruled_out.map(String::from).or(failure);
+        if failure.is_some() && self.verdict != Verdict::Failed {
+            (self.verdict, self.advice) = (Verdict::Failed, failure);
+        } else if fits.is_doubtful && self.verdict == Verdict::Converged {
+            (self.verdict, self.advice) = (Verdict::Approximate, Some(advice_if_doubtful.into()));
+        }
+        self.fits = fits;
+    }
+
     /// The part that a model keeps.
     pub fn assessment(&self) -> Assessment {
         let Self { verdict, estimated_error, estimated_max_error, .. } = *self;

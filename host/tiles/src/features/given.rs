@@ -135,6 +135,11 @@ impl Features {
         is_done
     }
 
+    /// Whether some of the data vary with both the place and the time.
+    pub fn has_a_path(&self) -> bool {
+        !self.paths.is_empty()
+    }
+
     /// Halves tiles until their points see every feature. Returns false if that needs a cut along `uncut`.
     pub fn reveal(
         &self,

@@ -80,6 +80,14 @@ impl Mesh {
         }
     }
 
+    /// `moved` gives a cut's new place from its axis and its place, and must keep their order.
+    pub fn move_cuts(&mut self, moved: &impl Fn(usize, f64) -> f64) {
+        if let Self::Cut { axis, at, halves, .. } = self {
+            *at = moved(*axis, *at);
+            halves.iter_mut().for_each(|half| half.move_cuts(moved));
+        }
+    }
+
     /// Adds the cuts of another mesh of the same box.
     pub fn overlay(&mut self, bounds: &[Interval], other: &Self) {
         self.refine(bounds, &mut |tile| other.within(tile));

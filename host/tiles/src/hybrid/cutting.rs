@@ -15,7 +15,7 @@ const FEW_FOLDS: usize = 200;
 /// A share of the box whose loss changes nothing. A flat sheet that is halved every time keeps more.
 const NEGLIGIBLE: f64 = 1e-15;
 
-fn layout_of(statement: &Statement, mesh: Mesh) -> Layout {
+pub fn layout_of(statement: &Statement, mesh: Mesh) -> Layout {
     Layout::by(|tile| statement.geometry.cut_patches(tile), mesh, statement.bounds())
 }
 
@@ -75,11 +75,12 @@ fn vertices(statement: &Statement) -> impl Iterator<Item = [f64; 2]> {
 }
 
 /// The next layout, with each patch's degree. `marked` gives the error of a patch that is to be refined.
+/// One that is far above the `wanted` error gains two degrees at once.
 pub fn refined<'a>(
     statement: &Statement,
     layout: &Layout,
     mut degrees: Vec<usize>,
-    marked: impl Fn(usize) -> Option<&'a CellError>,
+    (marked, wanted): (impl Fn(usize) -> Option<&'a CellError>, f64),
 ) -> (Layout, Vec<usize>) {
     let highest = hp::highest_degree(layout.bounds.len(), degrees.len(), statement.unknowns);
     let is_driven_from_faces = statement
@@ -98,7 +99,9 @@ pub fn refined<'a>(
                 if tile.is_cut { statement.geometry.axes_of_cuts(bounds) } else { Vec::new() };
             let error = error.with_mixed_axes(&mixed, &widths);
             match error.change(degrees[patch], highest, &ends(statement, bounds)) {
-                Change::Raise => degrees[patch] += 1,
+                Change::Raise => {
+                    degrees[patch] = highest.min(degrees[patch] + error.degrees_towards(wanted))
+                }
                 Change::Cut { cuts, degree } => {
                     degrees[patch] = degree;
                     shares.iter_mut().zip(cuts).for_each(|(share, cut)| *share = share.or(cut));
@@ -119,6 +122,15 @@ pub fn refined<'a>(
             bounds,
         )
     });
+    with_inherited_degrees(statement, mesh, (layout, &degrees))
+}
+
+/// The layout of a mesh that refines another layout's. Each patch takes the degree of the one that held it.
+pub fn with_inherited_degrees(
+    statement: &Statement,
+    mesh: Mesh,
+    (layout, degrees): (&Layout, &[usize]),
+) -> (Layout, Vec<usize>) {
     let finer = layout_of(statement, mesh);
     let degree = |(patch, parent): (usize, usize)| match finer.tile_of(patch).is_cut {
         true => degrees[parent].min(hp::HIGHEST_IF_CUT),

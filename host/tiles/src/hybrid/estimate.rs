@@ -14,15 +14,21 @@ use crate::statement::Watched;
 use crate::weights::{Spread, worse};
 use crate::work::Ending;
 
-fn coarser(solution: &Solution) -> Option<&Solution> {
+pub fn coarser(solution: &Solution) -> Option<&Solution> {
     solution.earlier.first().filter(|earlier| earlier.worst > hp::COARSER * solution.worst)
+}
+
+/// What an unknown's largest error counts against.
+pub fn largest_scale(Spread { span, size, .. }: &Spread) -> f64 {
+    span.error_scale(span.magnitude()).max(*size)
 }
 
 /// The worst of some unknowns' errors: in the mean and the largest, each beside what it counts against.
 fn relative(errors: &[[f64; 2]], spreads: &[Spread]) -> [f64; 2] {
-    let each = errors.iter().zip(spreads).map(|([mean, largest], Spread { span, size, .. })| {
-        [mean / size, largest / span.error_scale(span.magnitude()).max(*size)]
-    });
+    let each = errors
+        .iter()
+        .zip(spreads)
+        .map(|([mean, largest], spread)| [mean / spread.size, largest / largest_scale(spread)]);
     each.fold([0.0; 2], |worst, errors| [0, 1].map(|kind| worse(worst[kind], errors[kind])))
 }
 
@@ -69,7 +75,7 @@ impl Hybrid<'_> {
             .domain
             .time()
             .filter(|&time| time < place.len())
-            .inspect(|&time| place.insert(time, self.whole.domain.axes[time].high));
+            .inspect(|&time| place.insert(time, self.span().high));
         place
     }
 
@@ -78,14 +84,32 @@ impl Hybrid<'_> {
         task: Task,
         first: &Solution,
     ) -> Result<Estimate, Ending> {
-        // A pass that solved nothing holds only the guess.
-        let each = first.errors.iter().zip(first.slabs[0].layout.patches());
-        let (_, worst) = each.max_by(|a, b| a.0.error.total_cmp(&b.0.error)).ok_or(first.ending)?;
+        let second = self.with_lower_degrees(task, first)?;
+        let (has_outputs, has_modes) = (self.whole.has_outputs, self.statement.modes.is_some());
+        let stored = |solution, is_needed: bool| {
+            (is_needed && task.instances.ranges.is_empty())
+                .then(|| self.tiled(solution, task.instances))
+        };
+        Ok(Estimate {
+            second: stored(&second, has_outputs || has_modes).unwrap_or_default(),
+            coarser: coarser(first).and_then(|it| stored(it, has_outputs && !has_modes)?.pop()),
+            ..self.compared(task, first, &second)?
+        })
+    }
+
+    /// The second solution.
+    pub(super) fn with_lower_degrees(
+        &self,
+        task: Task,
+        first: &Solution,
+    ) -> Result<Solution, Ending> {
         let has_its_grid = first
             .family
             .as_ref()
             .is_none_or(|it| self.grid_of(it).len() == task.instances.all.len());
-        (has_its_grid && (first.ending.is_usable() || task.instances.ranges.is_empty()))
+        // A pass that solved nothing holds only the guess.
+        let is_solved = !first.errors.is_empty() && has_its_grid;
+        (is_solved && (first.ending.is_usable() || task.instances.ranges.is_empty()))
             .then_some(())
             .ok_or(first.ending)?;
         let slab @ Slab { layout, .. } = &first.slabs[0];
@@ -95,17 +119,26 @@ impl Hybrid<'_> {
         let aim = first.family.as_ref().map_or(0.0, |family| hp::ROUGHER_IN_TIME * family.aim);
         let second =
             self.solved(&self.system(task, &self.checking_spaces, layout, &lower)?, first, aim)?;
-        second.ended_at.is_none().then_some(()).ok_or(Ending::Stalled)?;
-        let rougher = Vec::from_iter([&second].into_iter().chain(coarser(first)));
+        second.ended_at.is_none().then_some(second).ok_or(Ending::Stalled)
+    }
+
+    /// With no stored solutions.
+    pub(super) fn compared(
+        &self,
+        task: Task,
+        first: &Solution,
+        second: &Solution,
+    ) -> Result<Estimate, Ending> {
+        let layout = &first.slabs[0].layout;
+        let each = first.errors.iter().zip(layout.patches());
+        let (_, worst) = each.max_by(|a, b| a.0.error.total_cmp(&b.0.error)).ok_or(first.ending)?;
+        let rougher = Vec::from_iter([second].into_iter().chain(coarser(first)));
         let errors = self.errors_from(first, &rougher);
         let relative =
             Vec::from_iter(errors.iter().zip(&first.spreads).map(|(a, b)| relative(a, b)));
         let worst_of = |kind: usize| relative.iter().map(|it| it[kind]).fold(first.worst, worse);
         let (spreads, has_modes) = (&first.spreads[0], self.statement.modes.is_some());
         let has_ranges = !task.instances.ranges.is_empty();
-        let stored = |solution, is_needed: bool| {
-            (is_needed && !has_ranges).then(|| self.tiled(solution, task.instances))
-        };
         let in_table = |(watched, span): (&Watched, &_)| match *watched {
             Watched::Table(table) => Some((table, *span)),
             Watched::Slope(..) | Watched::Jump(_) => None,
@@ -122,9 +155,6 @@ impl Hybrid<'_> {
             worst_place: self.place_in(worst),
             by_mode: relative.iter().filter(|_| has_modes).map(|[mean, _]| *mean).collect(),
             eigenvalues: doubted_eigenvalues(first, &rougher),
-            second: stored(&second, self.whole.has_outputs || has_modes).unwrap_or_default(),
-            coarser: coarser(first)
-                .and_then(|it| stored(it, self.whole.has_outputs && !has_modes)?.pop()),
             tables_at_contacts: first.spans.iter().filter_map(in_table).collect(),
             ..Estimate::default()
         };

@@ -124,6 +124,9 @@ impl Hybrid<'_> {
 
     /// With the faces' weights.
     pub(super) fn initial_values(&self, system: &System, instance: &Instance) -> Weights {
+        if let Some(old) = system.task.inherited {
+            return system.with_faces(&self.handed_over(old, system));
+        }
         let slab = match self.form.has_a_varying_start {
             true => self.guessed_on(
                 system.layout,

@@ -16,6 +16,7 @@ mod family;
 mod fields;
 mod forcing;
 mod frontal;
+mod handover;
 mod implicit;
 mod indicators;
 mod legendre;
@@ -42,12 +43,15 @@ mod stored_family;
 mod suitability;
 mod surface;
 mod system;
+mod template;
 #[cfg(test)]
 mod tests;
 mod totals;
 mod transfer;
+mod windows;
 
 use hcpinn_model::tiled::Tiled;
+use hcpinn_problem::expr::Interval;
 use rayon::prelude::*;
 
 use crate::geometry::Layout;
@@ -66,7 +70,9 @@ use spaces::Spaces;
 use splitting::Splitter;
 pub use suitability::Probe;
 use system::System;
+pub use template::Template;
 use transfer::degrees;
+pub use windows::Windows;
 
 /// Data that vary are read at so many points along each axis, which see all that `Features` leaves unresolved.
 const POINTS_FOR_DATA: usize = 10;
@@ -74,7 +80,7 @@ const POINTS_FOR_DATA: usize = 10;
 const WORK_EXPONENT: f64 = 0.6;
 
 pub struct Hybrid<'a> {
-    /// The problem, and the same in space alone.
+    /// The problem, and the same in space alone, for all of its time or for one window.
     whole: &'a Statement,
     statement: &'a Statement,
     form: &'a WeakForm,
@@ -97,14 +103,13 @@ pub struct Hybrid<'a> {
 
 impl<'a> Hybrid<'a> {
     pub fn new(whole: &'a Statement, form: &'a WeakForm, probe: Probe) -> Self {
-        let mut hybrid = Self::untried(whole, form);
+        let mut hybrid = Self::untried(whole, whole.of_space(), form);
         hybrid.choose_the_matrix(probe);
         hybrid
     }
 
     /// With a symmetric matrix, which may not suit.
-    fn untried(whole: &'a Statement, form: &'a WeakForm) -> Self {
-        let statement = whole.of_space();
+    fn untried(whole: &'a Statement, statement: &'a Statement, form: &'a WeakForm) -> Self {
         let spaces = |fewer: usize| {
             let points =
                 form.has_varying_data.map(|it| usize::from(it) * (POINTS_FOR_DATA - fewer));
@@ -168,6 +173,23 @@ impl<'a> Hybrid<'a> {
         }
     }
 
+    /// From the guess, or from an earlier pass's solution and its estimated error.
+    fn solve_from(&self, task: Task, earlier: Option<(&Solution, f64)>) -> Solution {
+        let Some((solution, error)) = earlier else {
+            let guess = Solution::of(vec![self.start(&self.first_instance(task))]);
+            return self.refine(task, guess, 1.0);
+        };
+        // A rough pass says little of how the two estimates will compare.
+        let correction = error / self.error_by_rounds(solution);
+        let is_telling = error < 10.0 * self.allowances().first_goal();
+        self.refine(task, solution.clone(), if is_telling { correction.max(1.0) } else { 1.0 })
+    }
+
+    /// Of the time that it steps through.
+    fn span(&self) -> Interval {
+        self.form.timetable.as_ref().map_or(Interval::of([0.0]), |timetable| timetable.span)
+    }
+
     /// The first that a task has.
     fn first_instance(&self, task: Task) -> Instance {
         self.instance(&self.probes()[0], &task.instances.all[0].fitted)
@@ -220,17 +242,7 @@ impl Discretisation for Hybrid<'_> {
     }
 
     fn solve(&self, task: Task, earlier: Option<&Pass>) -> Solution {
-        let Some(earlier @ Pass { solution, .. }) = earlier else {
-            return self.refine(
-                task,
-                Solution::of(vec![self.start(&self.first_instance(task))]),
-                1.0,
-            );
-        };
-        // A rough pass says little of how the two estimates will compare.
-        let correction = earlier.error() / self.error_by_rounds(solution);
-        let is_telling = earlier.error() < 10.0 * self.allowances().first_goal();
-        self.refine(task, solution.clone(), if is_telling { correction.max(1.0) } else { 1.0 })
+        self.solve_from(task, earlier.map(|pass| (&pass.solution, pass.error())))
     }
 
     fn solve_like(&self, task: Task, other: &Solution) -> Solution {
@@ -257,6 +269,10 @@ impl Discretisation for Hybrid<'_> {
 
     fn estimate(&self, task: Task, solution: &Solution) -> Result<Estimate, Ending> {
         self.compare_with_rougher_solutions(task, solution)
+    }
+
+    fn template(&self, solution: &Solution) -> Option<Template> {
+        self.template_from(solution)
     }
 
     fn resonance(&self, _: Task, _: &Solution) -> Option<(usize, f64)> {

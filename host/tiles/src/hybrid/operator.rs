@@ -94,7 +94,7 @@ impl Statement {
         if form.pressures().next().is_some() {
             return Err("an incompressible flow");
         }
-        let mut hybrid = Hybrid::untried(self, form);
+        let mut hybrid = Hybrid::untried(self, self.of_space(), form);
         let fields = (0..self.unknowns).filter(|&unknown| form.has_faces(unknown)).count();
         hybrid.is_symmetric = !form.has_a_drift && fields == 1;
         let middles = self.domain.axes[self.orders.len()..].iter().map(|axis| axis.at(0.5));
@@ -121,8 +121,17 @@ impl Discretised<'_> {
         let Self { hybrid, instances } = self;
         let allowances = hybrid.allowances();
         let (most_work, effort, places) = (f64::INFINITY, 1.0, &[]);
-        let task =
-            Task { instances, tolerance, work, most_work, allowances, effort, places, watcher };
+        let task = Task {
+            instances,
+            tolerance,
+            work,
+            most_work,
+            allowances,
+            effort,
+            places,
+            watcher,
+            inherited: None,
+        };
         let system = hybrid.system(task, &hybrid.spaces, layout, degrees)?;
         let ends = system.cells.iter().scan(0, |end, cell| {
             *end += cell.columns;

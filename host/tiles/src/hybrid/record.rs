@@ -19,7 +19,7 @@ use crate::policy::hp::{self, CellError};
 use crate::ranges::Instance;
 use crate::refinement::Basis;
 use crate::refinement::{Course, Family, Intake, Moment, Solution};
-use crate::statement::{Timetable, Watched};
+use crate::statement::Watched;
 use crate::weights::{Spread, Weights};
 use crate::work::{Ending, Progress};
 
@@ -133,9 +133,10 @@ impl<'a> Record<'a> {
 
     pub fn push(&mut self, course: usize, moment: Moment) {
         let (task, tiles) = (self.system.task, self.system.cells.len());
-        let timetable = self.hybrid.form.timetable.as_ref();
-        let time = timetable
-            .map(|Timetable { span, .. }| (moment.time, (moment.time - span.low) / span.width()));
+        let domain = &self.hybrid.whole.domain;
+        let axis = domain.time().filter(|_| self.hybrid.form.timetable.is_some());
+        let span = axis.map(|axis| domain.axes[axis].span());
+        let time = span.map(|span| (moment.time, (moment.time - span.low) / span.width()));
         task.watcher.progress(Progress { tiles, tolerance: task.tolerance, time });
         self.courses[course].0.push(moment);
     }

@@ -75,9 +75,7 @@ impl Hybrid<'_> {
                 taken => taken,
             };
             if let Some(reached) = solution.ended_at.filter(|_| taken.is_ok()) {
-                let start =
-                    self.form.timetable.as_ref().map_or(0.0, |timetable| timetable.span.low);
-                if !dead_ends.may_be_passed(reached - start) {
+                if !dead_ends.may_be_passed(reached - self.span().low) {
                     return Solution { ending: Ending::Stalled, ..solution };
                 }
                 continue;
@@ -107,17 +105,21 @@ impl Hybrid<'_> {
             && solution.ended_at.is_none()
             && in_space < Some((1.0 - hp::OF_THE_AIM_IN_TIME) * task.tolerance);
         let slab = &solution.slabs[0];
-        let (layout, degrees) = if is_resolved {
+        let elements = if is_resolved {
             (slab.layout.clone(), degrees(slab))
         } else {
             self.refined(solution, share, task)
         };
-        let system = self.system(task, &self.spaces, &layout, &degrees)?;
         let aim = if self.form.timetable.is_some() {
-            hp::aim_in_time(in_space, task.tolerance)
+            hp::aim_in_time(in_space, task.tolerance, self.spaces.dimension)
         } else {
             task.tolerance
         };
+        let (layout, degrees) = match task.inherited {
+            Some(old) => self.fit_for(old, elements, aim),
+            None => elements,
+        };
+        let system = self.system(task, &self.spaces, &layout, &degrees)?;
         let latest = self.solved(&system, solution, aim)?;
         task.watcher.progress(Progress {
             tiles: degrees.len(),
@@ -226,6 +228,12 @@ impl Hybrid<'_> {
             Some(_) => hp::threshold_in_time(&solution.errors, share, tolerance),
             None => hp::threshold(&solution.errors, share),
         };
+        let wanted = match self.form.timetable {
+            Some(_) => {
+                hp::worth_two_degrees(tolerance, solution.errors.len(), self.spaces.dimension)
+            }
+            None => f64::INFINITY,
+        };
         let mut is_marked =
             Vec::from_iter(solution.errors.iter().map(|cell| cell.error > threshold));
         for place in places {
@@ -240,7 +248,7 @@ impl Hybrid<'_> {
         match layout.subdivision.as_ref().zip(self.splitter.as_ref()) {
             _ if solution.errors.is_empty() => (layout.clone(), degrees(slab)),
             Some((leaves, splitter)) => splitter.refined((layout, leaves), degrees(slab), marked),
-            None => cutting::refined(self.statement, layout, degrees(slab), marked),
+            None => cutting::refined(self.statement, layout, degrees(slab), (marked, wanted)),
         }
     }
 }

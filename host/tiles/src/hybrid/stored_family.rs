@@ -1,6 +1,7 @@
 //! The solutions for all of time and for many instances, as a model stores them.
 
 use hcpinn_model::tiled::{Degrees, Tiled};
+use hcpinn_problem::Domain;
 
 use super::Hybrid;
 use super::stored::elements_of;
@@ -18,7 +19,8 @@ impl Hybrid<'_> {
     }
 
     pub(super) fn separated(&self, solution: &Solution, instances: &Instances) -> Tiled {
-        let (slab @ Slab { layout, .. }, domain) = (&solution.slabs[0], &self.whole.domain);
+        let slab @ Slab { layout, .. } = &solution.slabs[0];
+        let domain = &self.stored_domain(solution);
         // A run that failed still leaves a model that opens.
         let unsolved = solution.family.is_none().then(|| self.held(slab));
         let family =
@@ -41,6 +43,17 @@ impl Hybrid<'_> {
             },
         };
         bare.with_time_inserted(domain).with_separated(separated, domain)
+    }
+
+    /// The problem's, with the time of this window alone. Where the solution ends in that, it is held until the end of all.
+    fn stored_domain(&self, solution: &Solution) -> Domain {
+        let mut domain = self.whole.domain.clone();
+        if let Some(time) = domain.time().filter(|_| self.form.timetable.is_some()) {
+            let axis = &mut domain.axes[time];
+            axis.low = self.span().low;
+            axis.high = if solution.is_cut_short() { axis.high } else { self.span().high };
+        }
+        domain
     }
 
     /// A slab, as if nothing changed it.

@@ -57,6 +57,7 @@ impl Hybrid<'_> {
             allowances: self.allowances(),
             effort: 1.0,
             places: &[],
+            inherited: None,
             watcher,
         })
     }

@@ -18,7 +18,7 @@ use crate::geometry::{Front, Layout, bisected};
 use crate::policy::{budget, hp};
 use crate::ranges::Instance;
 use crate::refinement::{Slab, Solution, Task};
-use crate::statement::Statement;
+use crate::statement::{Statement, WeakForm};
 use crate::weights::{Sizes, Spread, Weights, worse};
 use crate::work::Ending;
 
@@ -323,19 +323,23 @@ impl<'a> System<'a> {
 
     /// From each unknown's norm and span.
     pub fn sized(&self, each: impl Iterator<Item = (f64, Interval)>) -> Vec<Spread> {
-        let spread = |(norm, span): (f64, Interval)| Spread {
-            norm,
-            span,
-            size: span.error_scale(norm).max(FINEST_SCALE * norm),
-        };
-        let mut spreads = Vec::from_iter(each.map(spread));
-        let sizes = Vec::from_iter(spreads.iter().map(|spread| spread.size));
-        for (spread, companions) in spreads.iter_mut().zip(&self.setting.form.companions) {
-            let least =
-                companions.iter().map(|&(other, factor)| LEAST_SIZE * factor * sizes[other]);
-            let size = least.fold(spread.size, f64::max);
-            spread.size = if size > 0.0 { size } else { 1.0 };
-        }
-        spreads
+        sized(self.setting.form, each)
     }
+}
+
+/// From each unknown's norm and span.
+pub fn sized(form: &WeakForm, each: impl Iterator<Item = (f64, Interval)>) -> Vec<Spread> {
+    let spread = |(norm, span): (f64, Interval)| Spread {
+        norm,
+        span,
+        size: span.error_scale(norm).max(FINEST_SCALE * norm),
+    };
+    let mut spreads = Vec::from_iter(each.map(spread));
+    let sizes = Vec::from_iter(spreads.iter().map(|spread| spread.size));
+    for (spread, companions) in spreads.iter_mut().zip(&form.companions) {
+        let least = companions.iter().map(|&(other, factor)| LEAST_SIZE * factor * sizes[other]);
+        let size = least.fold(spread.size, f64::max);
+        spread.size = if size > 0.0 { size } else { 1.0 };
+    }
+    spreads
 }

@@ -33,6 +33,7 @@ fn error(tiles: usize, degree: usize) -> f64 {
         allowances: Allowances::default(),
         effort: 1.0,
         places: &[],
+        inherited: None,
         watcher: &Unwatched,
     };
     let context = method.context(task);

@@ -56,6 +56,12 @@ pub fn effort_for_switches(switches: usize) -> f64 {
     (switches as f64 / SWITCHES_COVERED).max(1.0)
 }
 
+/// The same with so many windows of time, so that a long path is solved as well as a short one.
+pub fn effort_for_windows(windows: usize) -> f64 {
+    const COVERED: f64 = 8.0;
+    (windows as f64 / COVERED).max(1.0)
+}
+
 /// What a method may spend while its error is still large, if one for fronts is waiting to be tried.
 pub fn before_giving_way(switches: usize) -> f64 {
     SECOND * (1.2 + 0.02 * switches as f64)

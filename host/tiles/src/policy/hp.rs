@@ -27,6 +27,8 @@ const MOST_STORED: usize = 4_000_000;
 /// A degree gains more than a cut where the weights fall faster than this: at a singularity, and elsewhere.
 const DECAY_AT_A_SINGULARITY: f64 = 0.25;
 const DECAY_ELSEWHERE: f64 = 0.7;
+/// A degree is taken to leave at most this share of a tile's error.
+const LEFT_BY_A_DEGREE: f64 = 0.3;
 /// Up to this degree, weights that do not fall yet may belong to a wave that is nearly resolved.
 const TELLING_DEGREE: usize = 6;
 /// Weights that vanish by symmetry are taken to fall at least this share as slowly as those before them.
@@ -59,8 +61,9 @@ const OF_THE_DIFFERENCE: [f64; 2] = [0.5, 10.0];
 /// A roller on a slanted face is a spring that gives way by this share of what the part does. A stiffer one would only add rounding.
 pub const GIVE_OF_A_ROLLER: f64 = 1e-8;
 
-/// In time, a round aims its steps at the last round's error over this, and at no more than that. They are taken to add that share of their aim.
-const GAIN_OF_A_ROUND: f64 = 4.0;
+/// In time, a round aims its steps at the last round's error over these, for one degree a round and for two, and at no more than that.
+/// They are taken to add that share of their aim.
+const GAINS_OF_A_ROUND: [f64; 2] = [4.0, 8.0];
 const ROUGHEST_AIM: f64 = 1e-2;
 pub const OF_THE_AIM_IN_TIME: f64 = 0.3;
 /// The second solution's steps aim at so many times the error.
@@ -71,8 +74,24 @@ pub const ROUNDING_OF_A_FIELD: f64 = 3e-14;
 pub const OF_THE_MISS_AT_A_PROBE: f64 = 0.7;
 
 /// For a round's steps in time, after one whose elements had this error.
-pub fn aim_in_time(error: Option<f64>, tolerance: f64) -> f64 {
-    error.map_or(ROUGHEST_AIM, |error| error / GAIN_OF_A_ROUND).min(ROUGHEST_AIM).max(tolerance)
+pub fn aim_in_time(error: Option<f64>, tolerance: f64, dimension: usize) -> f64 {
+    let gain = GAINS_OF_A_ROUND[usize::from(takes_two_degrees(dimension))];
+    error.map_or(ROUGHEST_AIM, |error| error / gain).min(ROUGHEST_AIM).max(tolerance)
+}
+
+/// In time, a round is too costly to spend on one degree. Only in a solid does a degree too many cost more than a round.
+fn takes_two_degrees(dimension: usize) -> bool {
+    dimension < 3
+}
+
+/// In time, the error above which one of so many tiles may gain two degrees in a round.
+pub fn worth_two_degrees(tolerance: f64, tiles: usize, dimension: usize) -> f64 {
+    const OF_ITS_SHARE: f64 = 3.0;
+    if takes_two_degrees(dimension) {
+        OF_ITS_SHARE * tolerance / tiles as f64
+    } else {
+        f64::INFINITY
+    }
 }
 
 /// A part's data have three digits, so it gets just enough for the verdict
@@ -203,6 +222,11 @@ impl CellError {
             true => Change::Raise,
             false => Change::Cut { cuts, degree: (degree - fewer).max(LEAST_DEGREE) },
         }
+    }
+
+    /// How many it gains where it is to gain any: two if one would leave it above the `wanted` error.
+    pub fn degrees_towards(&self, wanted: f64) -> usize {
+        1 + usize::from(self.error * self.decay.min(LEFT_BY_A_DEGREE) > wanted)
     }
 
     /// A cut tile's functions mix the axes that its surfaces vary along. The widest of those take the worst error of any.

@@ -21,7 +21,7 @@ const USABLE: f64 = 1e-2;
 /// Nor does a residual suffice while the error is this many times as large, and above that.
 const BESIDE_THE_RESIDUAL: (f64, f64) = (1e3, 1e-8);
 /// A pass aims at this share of the error that would do, since one that just misses costs a whole further pass.
-const SAFETY: f64 = 0.3;
+pub const SAFETY: f64 = 0.3;
 /// It may go a further decade beyond that, unless it is in time and would take more work than this.
 const CHEAP: f64 = 3.0 * SECOND;
 /// The most decades from one pass's tolerance to the next's. The work cannot be foreseen over more.

@@ -4,7 +4,8 @@ use hcpinn_model::tiled::Tiled;
 use hcpinn_problem::Budget;
 
 use super::estimate::Estimate;
-use super::solution::Solution;
+use super::solution::{Slab, Solution};
+use crate::hybrid::Template;
 use crate::policy::budget::{self, Allowances};
 use crate::policy::passes::{CONVERGED, FREE_GAIN, Summary, is_growing};
 use crate::ranges::Instances;
@@ -25,6 +26,8 @@ pub struct Task<'a> {
     /// The points at which some outputs need more accuracy.
     pub places: &'a [Vec<f64>],
     pub watcher: &'a dyn Watcher,
+    /// In a later window of time, the solution at the end of the one before. It stands for the initial values.
+    pub inherited: Option<&'a Slab>,
 }
 
 impl Task<'_> {
@@ -68,6 +71,11 @@ pub trait Discretisation: Sync {
 
     /// As in `Pass`.
     fn resonance(&self, task: Task, solution: &Solution) -> Option<(usize, f64)>;
+
+    /// A solution's elements, if other designs of its family can share them.
+    fn template(&self, _solution: &Solution) -> Option<Template> {
+        None
+    }
 
     /// Tells it of the residual that the user asks for, in case it can end a pass there.
     fn be_content_with(&mut self, _residual: f64) {}

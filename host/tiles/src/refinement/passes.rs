@@ -6,6 +6,7 @@ use super::discretisation::{Discretisation, Pass, Task};
 use super::methods::Others;
 use super::solution::Solution;
 use crate::features::MovingFeatures;
+use crate::hybrid::Template;
 use crate::policy::budget::{self, Allowances};
 use crate::policy::passes::{self, GOAL, Limit, Outlook, Plan, Summary};
 use crate::policy::ranges;
@@ -27,6 +28,8 @@ pub struct Refinement<'a> {
     pub fitted: Vec<f64>,
     pub work: Work,
     pub enough_residual: f64,
+    /// Whether a pass aims only just under that. Otherwise it takes a further digit where that is cheap, which for hundreds of designs it is not.
+    pub is_thrifty: bool,
     /// The error that some outputs need, while they are not yet as accurate as is asked.
     pub wanted_error: Option<f64>,
     /// The points at which those read the solution.
@@ -63,10 +66,12 @@ impl<'a> Refinement<'a> {
             fitted,
             work: Work::default(),
             enough_residual,
+            is_thrifty: false,
             wanted_error: None,
             wanted_places: Vec::new(),
             effort: statement.budget.effort
-                * budget::effort_for_switches(statement.switches_in_time()),
+                * budget::effort_for_switches(statement.switches_in_time())
+                * budget::effort_for_windows(statement.windows.len()),
             summaries: Vec::new(),
             history: Vec::new(),
             latest: None,
@@ -85,6 +90,11 @@ impl<'a> Refinement<'a> {
     /// One for each mode, or else just one.
     pub fn tiled(&self, pass: &Pass) -> Vec<Tiled> {
         self.discretisation.tiled(&pass.solution, &pass.instances)
+    }
+
+    /// The best pass's elements, if other designs of its family can share them.
+    pub fn template(&self) -> Option<Template> {
+        self.discretisation.template(&self.best()?.solution)
     }
 
     /// What ended the passes, if they were still gaining.
@@ -190,6 +200,7 @@ impl<'a> Refinement<'a> {
             allowances: self.allowances(),
             effort: *effort,
             places: &self.wanted_places,
+            inherited: None,
             watcher,
         }
     }
@@ -255,7 +266,10 @@ impl<'a> Refinement<'a> {
             offset: relative(&estimate.norms, &estimate.sizes).fold(1.0, f64::max),
             ranges: ranges::Solved { divisions: &divisions, spectra: &estimate.spectra, middles },
         };
-        outlook.next_pass()
+        let plan = outlook.next_pass()?;
+        let enough = passes::SAFETY * self.enough_residual;
+        let least = if self.is_thrifty && latest.tolerance > enough { enough } else { 0.0 };
+        Some(Plan { tolerance: plan.tolerance.max(least), ..plan })
     }
 
     fn least_sizes(&self) -> Sizes {

@@ -102,7 +102,11 @@ pub fn separated(
         tolerances: sizes.iter().map(|size| OF_THE_AIM * family.aim * size).collect(),
     };
     let ends = timetable.map_or(Vec::new(), |timetable| {
-        let stops = [&[timetable.span.low], &timetable.stops[..]].concat();
+        let mut stops = [&[timetable.span.low], &timetable.stops[..]].concat();
+        // A solution that ends in a window of time is held beyond that.
+        stops.extend(
+            domain.time().map(|it| domain.axes[it].high).filter(|&it| it > timetable.span.high),
+        );
         let later = stops
             .par_windows(2)
             .flat_map_iter(|ends| fit.breaks_in([ends[0], ends[1]]).into_iter().chain([ends[1]]));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use hcpinn_model::tiled::{Elements, Node, Tiled, Tiling};
+use hcpinn_model::tiled::{Elements, Tiled, Tiling};
 use hcpinn_problem::expr::Interval;
 
 use super::family::Family;
@@ -63,6 +63,8 @@ pub struct Solution {
     pub guards: Vec<f64>,
     /// For hybrid elements with time or ranges. The one slab then has only the last weights that were solved for.
     pub family: Option<Arc<Family>>,
+    /// Where hybrid elements follow a moving source: the solution in each window of time that was reached.
+    pub windows: Vec<Solution>,
     /// Some earlier rounds of hybrid tiles, the latest last.
     pub earlier: Vec<Solution>,
     /// What its last round took, where a finer pass would go on from there with more like it.
@@ -112,10 +114,16 @@ impl Solution {
             spans: BTreeMap::new(),
             guards: Vec::new(),
             family: None,
+            windows: Vec::new(),
             earlier: Vec::new(),
             levels: Vec::new(),
             work_of_a_round: None,
         }
+    }
+
+    /// For hybrid elements: whether it has no state at the end of its time that another window could go on from.
+    pub fn is_cut_short(&self) -> bool {
+        self.ended_at.is_some() || self.errors.is_empty() || self.ending == Ending::Interrupted
     }
 
     pub fn gain(&self) -> f64 {
@@ -186,8 +194,10 @@ pub fn assemble(
     let axis = statement.evolution.map_or(0, |time| time.axis);
     slabs.sort_by(|a, b| a.0.bounds[axis].low.total_cmp(&b.0.bounds[axis].low));
     let (layouts, weights): (Vec<_>, Vec<_>) = slabs.into_iter().unzip();
-    let mut tiling = Tiling::default();
-    stack(&layouts, axis, &mut tiling);
+    // One slab of space alone has no such axis.
+    let start = |layout: &Layout| layout.bounds.get(axis).map_or(0.0, |span| span.low);
+    let each = Vec::from_iter(layouts.iter().map(|layout| (&layout.tiling, start(layout))));
+    let tiling = Tiling::stacked(&each, axis);
     Tiled {
         mesh: None,
         separated: None,
@@ -198,25 +208,4 @@ pub fn assemble(
         weights: weights.concat(),
         elements: Elements::LeastSquares,
     }
-}
-
-/// Joins the slabs' trees under a balanced one.
-fn stack(slabs: &[&Layout], axis: usize, whole: &mut Tiling) {
-    let first = whole.nodes.len();
-    if let [slab] = slabs {
-        let Tiling { nodes, patches } = &slab.tiling;
-        whole.nodes.extend(nodes.iter().map(|node| match *node {
-            Node::Cut { axis, at, high } => Node::Cut { axis, at, high: first + high },
-            Node::Tile(ref range) => {
-                Node::Tile(whole.patches.len() + range.start..whole.patches.len() + range.end)
-            }
-        }));
-        return whole.patches.extend_from_slice(patches);
-    }
-    let (low, high) = slabs.split_at(slabs.len() / 2);
-    let Interval { low: at, .. } = high[0].bounds[axis];
-    whole.nodes.push(Node::Tile(0..0));
-    stack(low, axis, whole);
-    whole.nodes[first] = Node::Cut { axis, at, high: whole.nodes.len() };
-    stack(high, axis, whole);
 }

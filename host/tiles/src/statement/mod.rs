@@ -12,6 +12,7 @@ mod start;
 mod timetable;
 mod totals;
 mod weak_form;
+mod windows;
 
 pub use balances::Nature;
 pub use in_time::InTime;
@@ -75,8 +76,10 @@ pub struct Statement {
     pub sizes_of_data: Sizes,
     /// Or what keeps it from having one.
     pub weak_form: std::result::Result<WeakForm, &'static str>,
-    /// For steps in time with two or three coordinates of space: the same problem, as `Problem::in_space` makes it.
+    /// For steps in time on hybrid elements: the same problem, as `Problem::in_space` makes it.
     pub in_space: Option<Box<Statement>>,
+    /// The same for each window of time in turn, where the elements should follow a source that moves.
+    pub windows: Vec<Statement>,
     /// For the methods on grids, where those apply.
     pub line_form: Option<LineForm>,
     pub spectral_form: Option<SpectralForm>,
@@ -100,9 +103,14 @@ impl Statement {
             form.ok_or(error)?.is_needed = true;
         }
         let mut statement = Self::as_written(written)?;
-        let in_space = (written.domain.coordinates() > 2).then(|| written.in_space()).flatten();
-        statement.in_space =
-            in_space.and_then(|problem| Some(Box::new(Self::as_written(&problem).ok()?)));
+        let may_take_elements = written.domain.coordinates() > 2 || !written.contacts.is_empty();
+        let in_space = may_take_elements.then(|| written.in_space()).flatten();
+        if let Some((problem, Ok(of_space))) =
+            in_space.as_ref().map(|it| (it, Self::as_written(it)))
+        {
+            statement.windows = windows::windows(problem, &of_space);
+            statement.in_space = Some(Box::new(of_space));
+        }
         (statement.line_form, statement.spectral_form) = (line_form, SpectralForm::of(written));
         let form = &statement.of_space().weak_form;
         if let (Some(contact), Err(obstacle)) = (written.contacts.first(), form) {
@@ -193,6 +201,7 @@ impl Statement {
                 false => WeakForm::of(problem, &pieces, &features, &guess),
             },
             in_space: None,
+            windows: Vec::new(),
             line_form: None,
             spectral_form: None,
             has_pieces: !pieces.is_empty() || divisions.iter().any(|of| !of.breaks.is_empty()),

@@ -333,7 +333,10 @@ fn obstacle(problem: &Problem, pieces: &Pieces, conditions: &[Expr]) -> Option<&
         graph.jumps_in(&relations).into_iter().filter(|&it| graph.is_known(it) || !is_an_event(it)),
     );
     let obstacles = [
-        (domain.coordinates() < 2 && problem.starts.is_empty(), "only one coordinate"),
+        (
+            domain.coordinates() < 2 && problem.starts.is_empty() && problem.contacts.is_empty(),
+            "only one coordinate",
+        ),
         (domain.time().is_some(), "time, unless the initial values are given plainly"),
         (problem.signals.is_some() && problem.scope.is_complex(), "a frequency"),
         (is_cut && has(Role::Periodic), "a periodic axis and a curved or a slanted surface"),

@@ -90,7 +90,15 @@ impl Problem {
                         .and_then(|()| problem.lowered()?.check_interfaces())
                         .is_ok())
         };
-        if has_signals
+        let mut plain = ranges.iter().filter(|entry| varying_range(&entry.1).is_none());
+        let ranged_dimension = plain.find(|entry| placing.contains(&entry.0.value));
+        if let Some((name, _)) = ranged_dimension.filter(|_| has_signals && read.is_err()) {
+            let error = name.error(format!(
+                "signals cannot go with `{}`, which is a dimension that varies",
+                name.value
+            ));
+            return Err(error.help(format!("give it one value, and solve for several with `hcpinn sweep --vary parameters.{}=...`", name.value)));
+        } else if has_signals
             || (dimensions.is_empty() && ranges.len() <= MOST_ON_A_GRID)
             || read.as_ref().is_ok_and(is_served)
         {

@@ -9,8 +9,15 @@ use crate::work::Work;
 
 /// So many modes make a thread's task.
 const MODES: usize = 4096;
-/// Within the unit circle, so many terms of its series give φ₃ to rounding.
-const TERMS: u32 = 18;
+/// 1/(k + 3)!. Within the unit circle, so many terms give φ₃ to rounding.
+const SERIES: [f64; 17] = {
+    let (mut terms, mut power) = ([1.0 / 6.0; 17], 1);
+    while power < terms.len() {
+        terms[power] = terms[power - 1] / (power + 3) as f64;
+        power += 1;
+    }
+    terms
+};
 /// Most of what a parabola misses on a step's first half, it makes up for on the second.
 const OF_THE_MISS: f64 = 0.25;
 const WORK_A_COEFFICIENT: f64 = 1000.0;
@@ -34,10 +41,7 @@ pub struct Stepped {
 fn phis(z: Complex) -> [Complex; 4] {
     let plus = |a: Complex, b: f64| [a[0] + b, a[1]];
     if length(z) < 1.0 {
-        let series = (4..4 + TERMS)
-            .rev()
-            .fold([1.0, 0.0], |sum, term| plus(times(sum, z).map(|it| it / f64::from(term)), 1.0));
-        let third = series.map(|part| part / 6.0);
+        let third = SERIES.iter().rev().fold([0.0; 2], |sum, &term| plus(times(sum, z), term));
         let second = plus(times(third, z), 0.5);
         let first = plus(times(second, z), 1.0);
         return [plus(times(first, z), 1.0), first, second, third];

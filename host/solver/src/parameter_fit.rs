@@ -1,14 +1,10 @@
-//! What the fit to a log and the fit of a dimension share: scaled Gauss–Newton steps, and the fit's effect on the verdict.
+//! What the fit to a log and the fit of a dimension share: scaled Gauss–Newton steps.
 //!
 //! A step is in units of the values' scales, and J has a column for each value: what a change by its scale does to the misfits r.
 
 use hcpinn_algebra::dot;
 use hcpinn_device::dense::{Lu, Rows};
-use hcpinn_model::Verdict;
 use hcpinn_problem::Fitted;
-
-use crate::verdict::Judgement;
-use crate::verdict::fit::DataFit;
 
 /// A value near zero has this share of its unit as its scale.
 const LEAST_SCALE: f64 = 0.05;
@@ -61,25 +57,6 @@ pub fn allowed_share(step: &[f64], longest: f64) -> f64 {
 /// The values after a share of a step.
 pub fn moved(values: &[f64], scales: &[f64], share: f64, step: &[f64]) -> Vec<f64> {
     (0..step.len()).map(|at| values[at] + share * step[at] * scales[at]).collect()
-}
-
-impl Judgement {
-    /// Keeps the fit, and lowers the verdict: to `failed` if the fit is ruled out or has another `failure`, and to
-    /// `approximate` if it is doubtful.
-    pub(crate) fn add_fit(
-        &mut self,
-        fits: DataFit,
-        failure: Option<String>,
-        advice_if_doubtful: &str,
-    ) {
-        let failure = fits.ruled_out.map(String::from).or(failure);
-        if failure.is_some() && self.verdict != Verdict::Failed {
-            (self.verdict, self.advice) = (Verdict::Failed, failure);
-        } else if fits.is_doubtful && self.verdict == Verdict::Converged {
-            (self.verdict, self.advice) = (Verdict::Approximate, Some(advice_if_doubtful.into()));
-        }
-        self.fits = fits;
-    }
 }
 
 #[cfg(test)]
