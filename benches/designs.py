@@ -4,9 +4,9 @@
     pip install ngsolve==6.2.2608 numpy
     benches/designs.py [BINARY]
 
-NGSolve solves designs at Leja points, on the mesh that was quickest for 1e-4, and a polynomial in the
-logarithms interpolates those. Its time counts only the assembly and the solves, of as few designs
-as reach hcpinn's error on the eight reference designs.
+NGSolve solves designs at Leja points, on the mesh that was quickest for 1e-4, and a polynomial in
+the logarithms interpolates those. Its time counts only the assembly and the solves, of as few
+designs as reach hcpinn's error on the eight reference designs.
 """
 
 import itertools
