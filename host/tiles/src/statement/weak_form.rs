@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use hcpinn_problem::expr::{Derivative, Expr, Interval, Leaf, Node, Program};
 use hcpinn_problem::ids::{Each, Id, UnknownId};
 use hcpinn_problem::points::Points;
-use hcpinn_problem::{Condition, Conservation, EIGENVALUE, Face, Pieces, Problem, Role, Site};
+use hcpinn_problem::{
+    Condition, Conservation, EIGENVALUE, Face, Pieces, Problem, Role, Site, sampling,
+};
 
 use super::balances::{Balance, Guessed, Nature};
 use super::relations::Relations;
@@ -15,6 +17,10 @@ use crate::features::{Features, MovingFeatures};
 
 /// A node is on a plane within this share of the mesh's size.
 const ON_A_PLANE: f64 = 1e-9;
+
+/// A term of the first order is no drift if its Péclet number is under this, at so many points.
+const NO_DRIFT: f64 = 1e-10;
+const LOOKS_FOR_A_DRIFT: usize = 256;
 
 pub struct WeakForm {
     /// For each equation, its flux along each axis and then its source. A mesh has them for each of its groups.
@@ -173,15 +179,6 @@ impl WeakForm {
             let leaves = graph.leaves(&sided);
             (0..domain.coordinates()).any(|axis| leaves.contains(&Leaf::Input(axis)))
         };
-        let is_carried = |flux: Expr, unknown| {
-            let by_value = graph.partial(flux, Leaf::Unknown(unknown, Derivative::Value));
-            !graph.is_zero(by_value) && graph.highest_order(by_value) == 0
-        };
-        let drifts = |(unknown, equation): (UnknownId, &Conservation)| {
-            graph.derivatives_in(&[equation.source]).iter().any(|term| {
-                term.0 == unknown && term.1.axes().any(|axis| axis < domain.coordinates())
-            }) || equation.flux.iter().any(|&flux| is_carried(flux, unknown))
-        };
         Ok(Self {
             relations: by_group(problem, &roots, guess),
             on_borders: on_borders(problem, guess),
@@ -210,7 +207,7 @@ impl WeakForm {
                 .iter()
                 .any(|&it| graph.highest_order(it) == 0 && graph.derivatives_in(&[it]).len() > 1),
             length: domain.bounds().iter().map(|span| span.width()).fold(0.0, f64::max),
-            has_a_drift: each().any(drifts),
+            has_a_drift: each().any(|(unknown, equation)| drifts(problem, unknown, equation)),
             natures,
         })
     }
@@ -222,6 +219,33 @@ impl WeakForm {
     pub fn pressures(&self) -> impl Iterator<Item = usize> {
         (0..self.natures.len()).filter(|&unknown| self.natures[unknown] == Nature::Pressure)
     }
+}
+
+/// Whether an unknown's own equation carries it along.
+fn drifts(problem: &Problem, unknown: UnknownId, equation: &Conservation) -> bool {
+    let (graph, domain) = (problem.graph(), &problem.domain);
+    let is_carried = |&flux: &Expr| {
+        let by_value = graph.partial(flux, Leaf::Unknown(unknown, Derivative::Value));
+        !graph.is_zero(by_value) && graph.highest_order(by_value) == 0
+    };
+    // `u_rr + u_r/r` leaves two terms in u_r, which cancel but for rounding.
+    let cancels = |by: Derivative| {
+        let Derivative::First(axis) = by else { return false };
+        let [speed, diffusivity] = [equation.source, equation.flux[axis]]
+            .map(|root| graph.partial(root, Leaf::Unknown(unknown, by)));
+        let is_plain = |root| graph.is_known(root) && graph.jumps_in(&[root]).is_empty();
+        domain.mesh().is_none() && is_plain(speed) && is_plain(diffusivity) && {
+            let points = sampling::held_out(domain, LOOKS_FOR_A_DRIFT);
+            let mut each =
+                graph.values(speed, &points).into_iter().zip(graph.values(diffusivity, &points));
+            let length = domain.axes[axis].length();
+            each.all(|(speed, diffusivity)| length * speed.abs() <= NO_DRIFT * diffusivity.abs())
+        }
+    };
+    let is_of_space = |by: Derivative| by.axes().any(|axis| axis < domain.coordinates());
+    let mut terms = graph.derivatives_in(&[equation.source]).into_iter();
+    terms.any(|(of, by)| of == unknown && is_of_space(by) && !cancels(by))
+        || equation.flux.iter().any(is_carried)
 }
 
 fn changes_the_matrix(problem: &Problem, relations: &[Expr]) -> Vec<bool> {
