@@ -129,6 +129,44 @@ fn a_sweep_of_a_family_lists_the_span_of_each_output() {
     assert_close(&runs.numbers("outputs.twice.largest"), &[5.0, 6.0], 1e-4);
 }
 
+/// Two slabs with a contact between them, on hybrid elements that the designs share.
+fn slabs(conductivity: &str, source: &str, rest: &str) -> String {
+    format!(
+        "equation = 'div(k*grad(u)) + {source} = 0'\ndomain = {{ x = [0, 'L'], y = [0, 1] }}
+        regions = {{ a = {{ inside = 'x < 0.5', k = '{conductivity}' }}, b = {{ inside = 'x > 0.5', k = 1 }} }}
+        {rest}\n'a | b' = '-k*u_n = jump(u)/0.1'\n'x = L' = 'u = 0'\nboundary = 'u_n = 0'"
+    )
+}
+
+#[test]
+fn a_table_that_only_the_last_design_runs_past_fails_the_family() {
+    let scratch = Scratch::new();
+    scratch.write("k.csv", "u,k\n0,2\n101,2.1\n");
+    let rest = "parameters = { L = [1, 2], measured.table = 'k.csv' }\noutputs.top = 'at(u, x = 0, y = 0)'\n[conditions]";
+    // At L = 2 the hottest place is just past the table's end, and at L = 1.99 within it.
+    let summary =
+        scratch.solve_text(&slabs("measured(u)", "51.1", rest), &["training.tolerance=1e-5"]);
+    assert_eq!(summary["verdict"], "failed", "{summary:#}");
+    assert!(
+        summary["advice"].as_str().unwrap().contains("end the ranges before L = 1.99"),
+        "{summary:#}"
+    );
+}
+
+#[test]
+fn an_output_far_smaller_than_its_field_is_resolved_and_a_zero_stays_zero() {
+    let rest = "parameters.L = [1, 2]\ntraining.tolerance = 1e-3
+        outputs = { ripple = 'at(u, x = 0, y = 0) - at(u, x = 0, y = 1)', zero = 'at(u_y, x = 0.2, y = 0)' }
+        [conditions]\n'x = 0' = 'u_n = 50 + 0.01*L*cos(3*pi*y)'";
+    let scratch = Scratch::new();
+    let summary = scratch.solve_text(&slabs("1", "0", rest), &[]);
+    assert_ne!(summary["verdict"], "failed", "{summary:#}");
+    // It has died away before it reaches the contact, but for a part in 10,000.
+    let expected = [1.0, 1.7].map(|length| 0.02 * length / (3.0 * PI));
+    assert_close(&column(&scratch, "L", &[vec![1.0], vec![1.7]], "ripple"), &expected, 1e-3);
+    assert!(number(&summary["output_errors"]["ripple"]) < 1e-4, "{summary:#}");
+}
+
 #[test]
 fn a_narrow_peak_along_a_range_is_not_stepped_over() {
     let text =

@@ -101,6 +101,16 @@ fn a_contact_on_a_line_adds_its_resistance_when_steady_and_in_time() {
 }
 
 #[test]
+fn a_heated_sphere_with_a_contact_converges() {
+    let text = "equation = 'div(k*grad(u)) + 6 = 0'\ndomain = { geometry = 'spherical', r = [0, 1] }
+        regions = { core = { inside = 'r < 0.5', k = 2 }, shell = { inside = 'r > 0.5', k = 2 } }
+        conditions = { 'core | shell' = '-k*u_n = jump(u)/0.25', 'r = 1' = 'u = 0' }\noutputs.centre = 'at(u, r = 0)'";
+    let summary = Scratch::new().solve_text(text, &[]);
+    assert_hybrid(&summary, "converged");
+    assert_outputs(&summary, &[("centre", 0.75)], 1e-8);
+}
+
+#[test]
 fn a_contact_adds_its_resistance_whichever_side_is_named_first() {
     for key in ["low | high", "high | low"] {
         let text = format!(

@@ -37,7 +37,7 @@ mod work;
 pub use features::{Candidate, Missed, MovingFeatures, Residual, resolving_boxes};
 pub use geometry::Cloud;
 pub use hybrid::{
-    Discretised, Factored, FieldState, Grid, Held, Operator, Reader, SiteKind, SitePlace,
+    Discretised, Factored, FieldState, Grid, Held, Operator, Reader, Shared, SiteKind, SitePlace,
     SiteSamples, Template,
 };
 pub use policy::budget::effort_for;

@@ -1,8 +1,10 @@
 //! How accurate a family's outputs should be, and how well its designs are solved for that.
 
+use hcpinn_model::error_scale;
 use hcpinn_problem::error::Text;
 use hcpinn_problem::{Designs, Problem};
 
+use super::errors::Extent;
 use super::samples::Fidelity;
 
 pub struct Effort {
@@ -67,20 +69,34 @@ impl<'a> Goals<'a> {
     }
 
     /// An output may vary far less along the ranges than the field does in space, and then needs more digits of that.
-    /// From each term's error in the solves and its scale: a finer fidelity, if one is needed and those are cheap.
-    pub fn finer(
-        &self,
-        fidelity: &Fidelity,
-        terms: impl Iterator<Item = [f64; 2]>,
-    ) -> Option<Fidelity> {
-        let shortfall = |(term, [error, scale]): (usize, [f64; 2])| {
-            let is_asked = self.problem.training.tolerance.is_some();
-            error / self.of_term(term, scale).max(if is_asked { 0.0 } else { GOOD_ENOUGH * scale })
-        };
-        let shortfall = terms.enumerate().map(shortfall).fold(0.0, f64::max);
+    /// `None` unless some term does, and finer solves are cheap.
+    pub fn finer(&self, fidelity: &Fidelity, extents: &[Extent]) -> Option<Fidelity> {
+        let each = extents.iter().enumerate().map(|(term, extent)| self.shortfall(term, extent));
+        let shortfall = each.fold(0.0, f64::max);
         (shortfall > MOST_OF_THE_GOAL && self.effort.rough.is_none()).then_some(())?;
         let tolerance = fidelity.tolerance? * (OF_THE_GOAL / shortfall).max(MOST_TIGHTENING);
         Some(Fidelity { tolerance: Some(tolerance), ..Fidelity::default() })
+    }
+
+    /// Whether finer solves have helped a term that needed them. One that is zero, as by symmetry, stays unresolved however fine they are.
+    pub fn has_gained(&self, before: &[Extent], after: &[Extent]) -> bool {
+        before.iter().zip(after).enumerate().any(|(term, (before, after))| {
+            self.shortfall(term, before) > MOST_OF_THE_GOAL
+                && after.of_solves < before.of_solves / 2.0
+                && !after.is_unresolved()
+        })
+    }
+
+    /// The share of a term's goal that its solves' error takes.
+    fn shortfall(&self, term: usize, extent: &Extent) -> f64 {
+        let scale = error_scale(extent.span);
+        let least =
+            if self.problem.training.tolerance.is_some() { 0.0 } else { GOOD_ENOUGH * scale };
+        match () {
+            _ if extent.is_unresolved() => f64::INFINITY,
+            _ if extent.is_constant() => 0.0,
+            _ => extent.of_solves / self.of_term(term, scale).max(least),
+        }
     }
 
     /// The absolute error for a term, whose errors count against this scale.

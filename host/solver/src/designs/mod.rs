@@ -2,6 +2,7 @@
 
 mod columns;
 mod crossings;
+mod errors;
 mod fitting;
 mod goals;
 mod samples;

@@ -3,13 +3,14 @@
 use hcpinn_model::designs::Interpolants;
 use hcpinn_model::{Model, Verdict};
 use hcpinn_problem::{Designs, Problem};
-use hcpinn_tiles::{Statement, Template};
+use hcpinn_tiles::{Shared, Statement, Template};
 use rayon::prelude::*;
 
 use super::Quiet;
+use crate::audit::audit;
 use crate::solve::on_tiles;
 use crate::tiled::Watching;
-use crate::verdict::MISSED_TOLERANCE;
+use crate::verdict::{MISSED_TOLERANCE, determined};
 use crate::{Observer, results};
 
 /// A failure is traced by so many halvings, with solves to this tolerance.
@@ -136,12 +137,19 @@ impl Sampler<'_> {
         Some(format!("end the ranges before {values}, where the designs start to fail; {cause}"))
     }
 
-    fn on_the_template(self, place: &[f64], fidelity: &Fidelity) -> Option<Sample> {
+    /// `None` if the design needs elements of its own, or if the audit finds anything that a verdict should weigh.
+    pub fn on_the_template(self, place: &[f64], fidelity: &Fidelity) -> Option<Sample> {
         let (template, problem) = (fidelity.template.as_ref()?, self.problem_at(place).ok()?);
         let statement = Statement::new(&problem).ok()?;
-        let tiled = template.solve(&statement, &Watching(&Quiet(self.observer)))?;
-        let terms = results::scalar_outputs(&Model::on_tiles(problem, tiled));
-        Some(Sample { place: place.to_vec(), terms, findings: None })
+        let Shared { tiled, sizes, error } =
+            template.solve(&statement, &Watching(&Quiet(self.observer)))?;
+        let model = &Model::on_tiles(problem, tiled);
+        determined::check(&model, &[]).ok()?;
+        audit(&model, &sizes, error).is_none_or(|finding| finding.error <= error).then(|| Sample {
+            place: place.to_vec(),
+            terms: results::scalar_outputs(model),
+            findings: None,
+        })
     }
 
     /// Its outputs are the terms.

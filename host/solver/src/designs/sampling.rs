@@ -4,24 +4,19 @@ use std::f64::consts::PI;
 
 use hcpinn_algebra::random::Random;
 use hcpinn_model::designs::{Interpolant, Interpolants};
-use hcpinn_model::error_scale;
-use hcpinn_problem::expr::Interval;
 use hcpinn_problem::{Designs, Problem};
+use rayon::prelude::*;
 
+use super::errors::Extent;
 use super::goals::{Goals, ROUGH_AT_ONCE};
 use super::samples::{Failure, Fidelity, Findings, Sample, Sampler};
 use super::{crossings, sparse};
 use crate::Observer;
 
-/// The error is taken to be this many times what is seen of it, and that many more for each range: a few designs see less of more corners.
-const MARGIN: [f64; 2] = [2.5, 0.4];
-/// A term is a constant if it varies by less than so many times its solves' error. One that varies by little more is
-/// not useless for that, so its errors count against that many times as much, up to its size.
-const BY_ITS_ERROR: f64 = 4.0;
-const NEARLY_CONSTANT: f64 = 200.0;
-/// A rougher polynomial has this share of the designs. The two are compared at so many places.
-const ROUGHER: f64 = 0.7;
-const COMPARED: usize = 400;
+/// The designs start again with finer solves at most so often.
+const MOST_RESTARTS: usize = 2;
+/// Shared elements may move a term by this share of its goal, or by so many times its solves' error.
+const BY_SHARING: [f64; 2] = [0.1, 2.0];
 
 pub struct Sampled {
     pub interpolants: Interpolants,
@@ -86,19 +81,6 @@ fn held_out_places(sampler: Sampler, count: usize) -> Vec<Vec<f64>> {
     held_out
 }
 
-/// Adds the designs at some nodes, of which the middle is the first. That one gives a fidelity its template.
-fn add_from_the_middle(
-    sampler: Sampler,
-    samples: &mut Vec<Sample>,
-    nodes: &[Vec<f64>],
-    (fidelity, at_once): (&mut Fidelity, usize),
-) -> Result<(), Failure> {
-    let (middle, template) = sampler.alone(&nodes[0], fidelity)?;
-    samples.push(middle);
-    fidelity.template = template;
-    sampler.add(samples, &nodes[1..], (fidelity, at_once))
-}
-
 impl Sampled {
     pub fn of(problem: &Problem, designs: &Designs, observer: &dyn Observer) -> Self {
         let basis = &sparse::basis_for(&designs.ranges);
@@ -112,16 +94,14 @@ impl Sampled {
         let (sampler, goals) = (Sampler { designs, basis, observer }, &Goals::new(problem));
         let (mut sampled, mut fidelity) = (empty(), goals.fine());
         let mut solved = sampled.take_the_first_round(sampler, goals, &mut fidelity);
-        let terms = (0..designs.terms.len()).map(|term| sampled.solves_and_span(term));
-        let varying = terms.map(|(error, span)| match span.width() > BY_ITS_ERROR * error {
-            true => [error, error_scale(span)],
-            false => [0.0, 1.0],
-        });
-        if let Some(mut finer) = goals.finer(&fidelity, varying).filter(|_| solved.is_ok()) {
-            let mut again = empty();
-            if again.take_the_first_round(sampler, goals, &mut finer).is_ok() {
-                (sampled, fidelity) = (again, finer);
+        for _ in (0..MOST_RESTARTS).filter(|_| solved.is_ok()) {
+            let (extents, mut again) = (sampled.extents(), empty());
+            let Some(mut finer) = goals.finer(&fidelity, &extents) else { break };
+            let is_solved = again.take_the_first_round(sampler, goals, &mut finer).is_ok();
+            if !(is_solved && goals.has_gained(&extents, &again.extents())) {
+                break;
             }
+            (sampled, fidelity) = (again, finer);
         }
         solved = sampled.take_more_rounds(sampler, goals, fidelity, solved);
         sampled.failure = solved.err().and_then(|failure| sampler.explained(failure));
@@ -146,20 +126,43 @@ impl Sampled {
     fn take_the_first_round(
         &mut self,
         sampler: Sampler,
-        Goals { effort, .. }: &Goals,
+        goals: &Goals,
         fidelity: &mut Fidelity,
     ) -> Result<(), Failure> {
-        let ranges = sampler.designs.ranges.len();
+        let (effort, ranges) = (goals.effort, sampler.designs.ranges.len());
         let held_out = held_out_places(sampler, effort.held_out + ranges);
         sampler.add(&mut self.samples, &held_out, (fidelity, effort.at_once))?;
         let orders = on_the_axes(ranges);
         let nodes = nodes_of(sampler, &orders);
-        let solved =
-            add_from_the_middle(sampler, &mut self.samples, &nodes, (fidelity, effort.at_once));
-        self.interpolants
-            .orders
-            .extend(orders.into_iter().take(self.samples.len() - held_out.len()));
+        let (middle, template) = sampler.alone(&nodes[0], fidelity)?;
+        self.samples.push(middle);
+        fidelity.template = template;
+        // With rough solves, only the few on the axes would share these elements, which is not worth a trial.
+        if goals.rough(ranges).is_none() && !self.suits_the_held_out(sampler, goals, fidelity) {
+            fidelity.template = None;
+        }
+        let solved = sampler.add(&mut self.samples, &nodes[1..], (fidelity, effort.at_once));
+        let known = self.samples.len() - held_out.len();
+        self.interpolants.orders.extend(orders.into_iter().take(known));
         solved
+    }
+
+    /// Whether the designs so far give the same terms on a fidelity's template. An output may need detail that the middle lacks.
+    fn suits_the_held_out(&self, sampler: Sampler, goals: &Goals, fidelity: &Fidelity) -> bool {
+        let allowed = |(term, extent): (usize, &Extent)| {
+            let [of_the_goal, of_the_solves] = BY_SHARING;
+            (of_the_goal * goals.of_term(term, extent.scale()))
+                .max(of_the_solves * extent.of_solves)
+        };
+        let allowed = Vec::from_iter(self.extents().iter().enumerate().map(allowed));
+        let is_moved = |alone: &Sample| {
+            sampler.on_the_template(&alone.place, fidelity).is_some_and(|shared| {
+                let each = shared.terms.iter().zip(&alone.terms).zip(&allowed);
+                each.into_iter().any(|((shared, alone), &allowed)| (shared - alone).abs() > allowed)
+            })
+        };
+        let (_middle, held_out) = self.samples.split_last().expect("the middle has been solved");
+        !held_out.chunks(goals.effort.at_once).any(|some| some.par_iter().any(is_moved))
     }
 
     /// Interpolates what has been `solved`, and adds designs while that is sound and too rough.
@@ -186,9 +189,11 @@ impl Sampled {
                 break;
             }
             if let Some(mut rough) = goals.rough(ranges).filter(|_| !fidelity.is_rough) {
-                let (mut again, nodes) = (Vec::new(), nodes_of(sampler, &self.interpolants.orders));
-                at_once *= ROUGH_AT_ONCE;
-                add_from_the_middle(sampler, &mut again, &nodes, (&mut rough, at_once))?;
+                let nodes = nodes_of(sampler, &self.interpolants.orders);
+                let (middle, template) = sampler.alone(&nodes[0], &rough)?;
+                let mut again = vec![middle];
+                (rough.template, at_once) = (template, ROUGH_AT_ONCE * at_once);
+                sampler.add(&mut again, &nodes[1..], (&rough, at_once))?;
                 (fidelity, corrections) =
                     (rough, self.corrections(&self.samples[held_out..], &again));
             }
@@ -206,12 +211,6 @@ impl Sampled {
         solved
     }
 
-    /// The largest error that a solve has stated for a term, and the values that it takes.
-    fn solves_and_span(&self, term: usize) -> (f64, Interval) {
-        let errors = self.findings().map(|it| it.errors_of_terms[term]);
-        (errors.fold(0.0, f64::max), Interval::of(self.samples.iter().map(|it| it.terms[term])))
-    }
-
     /// For each term: what fine solves add to rough ones of the first designs, as a polynomial.
     fn corrections(&self, fine: &[Sample], rough: &[Sample]) -> Vec<Interpolant> {
         let at_nodes =
@@ -222,75 +221,5 @@ impl Sampled {
             sparse::interpolants(&at_nodes, &Vec::from_iter(each)).swap_remove(0)
         };
         (0..self.interpolants.terms.len()).map(of_term).collect()
-    }
-
-    /// Returns the largest relative change that each product makes, and the largest ratio of a term's error to what is wanted of it.
-    fn interpolate(&mut self, held_out: usize, goals: &Goals) -> (Vec<f64>, f64) {
-        let (basis, ranges) =
-            (&self.interpolants.clone(), self.interpolants.is_logarithmic.len() as f64);
-        let at_samples =
-            Vec::from_iter(self.samples.iter().map(|it| sparse::products(basis, &it.place)));
-        let elsewhere = Vec::from_iter(
-            places(basis.is_logarithmic.len(), COMPARED, 1)
-                .iter()
-                .map(|it| sparse::products(basis, it)),
-        );
-        let (all, fewer) =
-            (basis.orders.len(), (ROUGHER * basis.orders.len() as f64).ceil() as usize);
-        let (mut changes, mut excess) = (vec![0.0_f64; all], 0.0_f64);
-        self.errors.clear();
-        for term in 0..basis.terms.len() {
-            let values = Vec::from_iter(self.samples.iter().map(|it| it.terms[term]));
-            let (of_solves, span) = self.solves_and_span(term);
-            let scale = if span.width() > BY_ITS_ERROR * of_solves {
-                error_scale(span).max(span.magnitude().min(NEARLY_CONSTANT * of_solves))
-            } else {
-                span.magnitude().max(1e6 * of_solves).max(f64::MIN_POSITIVE)
-            };
-            // What spans a wide ratio is wanted to the same digits where it is small.
-            let is_wide = span.low * span.high > 0.0 && span.width() > span.magnitude() / 2.0;
-            let error = |found: &Interpolant, is_relative: bool| {
-                let gap = |value: f64, other: f64| {
-                    (value - other).abs()
-                        * if is_relative { (scale / other.abs()).max(1.0) } else { 1.0 }
-                };
-                let miss = |count: usize| {
-                    let each = at_samples.iter().zip(&values).take(held_out);
-                    each.map(|(products, &value)| {
-                        gap(sparse::value(found, &products[..count]), value)
-                    })
-                    .fold(0.0, f64::max)
-                };
-                let each = elsewhere.iter().map(|products| {
-                    gap(sparse::value(found, &products[..fewer]), sparse::value(found, products))
-                });
-                (MARGIN[0] + MARGIN[1] * ranges)
-                    * miss(all).max((miss(all) / miss(fewer)).min(1.0) * each.fold(0.0, f64::max))
-            };
-            let candidates = sparse::interpolants(&at_samples[held_out..], &values[held_out..])
-                .into_iter()
-                .map(|found| (error(&found, is_wide), found));
-            let best = candidates
-                .min_by(|a, b| a.0.total_cmp(&b.0))
-                .filter(|_| values.iter().all(|value| value.is_finite()));
-            if let Some((error, Interpolant { sign, amounts })) = &best {
-                let unit = if *sign == 0.0 { 1.0 } else { span.magnitude() } / scale;
-                changes
-                    .iter_mut()
-                    .zip(amounts)
-                    .for_each(|(change, amount)| *change = change.max(unit * amount.abs()));
-                excess = excess.max(
-                    error
-                        / (goals.of_term(term, scale) - of_solves)
-                            .max(of_solves + 1e-13 * span.magnitude()),
-                );
-            }
-            self.errors.push([
-                best.as_ref().map_or(f64::INFINITY, |best| error(&best.1, false) + of_solves),
-                scale,
-            ]);
-            self.interpolants.terms[term] = best.map(|best| best.1);
-        }
-        (changes, excess)
     }
 }

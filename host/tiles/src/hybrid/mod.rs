@@ -70,7 +70,7 @@ use spaces::Spaces;
 use splitting::Splitter;
 pub use suitability::Probe;
 use system::System;
-pub use template::Template;
+pub use template::{Shared, Template};
 use transfer::degrees;
 pub use windows::Windows;
 
@@ -139,10 +139,10 @@ impl<'a> Hybrid<'a> {
     /// The guess, on the coarsest elements that follow the part.
     fn start(&self, instance: &Instance) -> Slab {
         let layout = &self.first_layout;
-        let degree = if self.splitter.is_some() {
-            hp::first_degree_of_leaves(layout.tiles.len())
-        } else {
-            LEAST_DEGREE
+        let degree = match () {
+            _ if self.splitter.is_some() => hp::first_degree_of_leaves(layout.tiles.len()),
+            _ if self.statement.is_a_line() && self.is_needed() => hp::FIRST_DEGREE_ON_A_LINE,
+            _ => LEAST_DEGREE,
         };
         self.guessed_on(layout, &vec![degree; layout.patches().len()], instance)
     }

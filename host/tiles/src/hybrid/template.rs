@@ -9,7 +9,8 @@ use super::suitability::Probe;
 use super::transfer::degrees;
 use super::{Hybrid, cutting};
 use crate::refinement::{Discretisation, Slab, Solution, Task};
-use crate::statement::Statement;
+use crate::statement::{Statement, Watched};
+use crate::weights::Sizes;
 use crate::work::Watcher;
 
 /// The elements do not suit a design whose indicators are this many times those of their own.
@@ -24,6 +25,14 @@ pub struct Template {
     worst: f64,
     aim: f64,
     is_symmetric: bool,
+}
+
+/// A design on those.
+pub struct Shared {
+    pub tiled: Tiled,
+    /// What each unknown's errors count against, and the relative error that the indicators show.
+    pub sizes: Sizes,
+    pub error: f64,
 }
 
 impl Hybrid<'_> {
@@ -59,7 +68,7 @@ impl Hybrid<'_> {
 
 impl Template {
     /// Another design's solution. `None` if it needs elements of its own.
-    pub fn solve(&self, whole: &Statement, watcher: &dyn Watcher) -> Option<Tiled> {
+    pub fn solve(&self, whole: &Statement, watcher: &dyn Watcher) -> Option<Shared> {
         let statement = whole.of_space();
         let hybrid = Hybrid {
             is_symmetric: self.is_symmetric,
@@ -70,10 +79,16 @@ impl Template {
             let (task, slab) = (Task { most_work: f64::INFINITY, ..task }, &start.slabs[0]);
             let system = hybrid.system(task, &hybrid.spaces, &slab.layout, &degrees(slab)).ok()?;
             let solved = hybrid.solved(&system, &start, self.aim).ok()?;
+            // Only an estimate checks that a contact stays within its table.
             let is_sound = solved.ended_at.is_none()
+                && !solved.spans.keys().any(|watched| matches!(watched, Watched::Table(_)))
                 && solved.worst <= UNSUITED * self.worst
                 && !hybrid.may_step_over_a_feature(task, &solved.spreads[0], &solved.spans);
-            is_sound.then(|| hybrid.tiled(&solved, task.instances).swap_remove(0))
+            is_sound.then(|| Shared {
+                tiled: hybrid.tiled(&solved, task.instances).swap_remove(0),
+                sizes: solved.slabs[0].least_sizes.clone(),
+                error: solved.worst_error(),
+            })
         })
     }
 

@@ -141,11 +141,17 @@ impl Discretisation for Windows<'_> {
                 ending = solved.ending;
             }
             ended_at = solved.ended_at.or(solved.is_cut_short().then_some(window.span().low));
-            windows.push(solved);
-            if ended_at.is_some() {
-                ending = windows[index].ending;
-                break;
+            if ended_at.is_none() {
+                windows.push(solved);
+                continue;
             }
+            ending = solved.ending;
+            match windows.last_mut().filter(|_| solved.family.is_none()) {
+                // This one holds only the guess, so the one before is held in its place.
+                Some(before) => before.ended_at = ended_at,
+                None => windows.push(solved),
+            }
+            break;
         }
         Solution {
             ending,

@@ -8,6 +8,8 @@ use super::budget::Allowances;
 
 /// The first tiles have this. With less, the weights of the second solution would be too few to show a decay.
 pub const LEAST_DEGREE: usize = 3;
+/// A degree costs little on a line. With this one, the second solution also holds a low polynomial times a sphere's r² exactly.
+pub const FIRST_DEGREE_ON_A_LINE: usize = 8;
 /// By the number of coordinates. Beyond it, forming a tile costs more than cutting it.
 const HIGHEST_DEGREES: [usize; 3] = [12, 12, 11];
 /// Above these, Legendre's polynomials are too nearly dependent: on what a surface leaves of a tile, and on a simplex, by dimension.
