@@ -2,7 +2,6 @@
 
 use std::f64::consts::PI;
 use std::ops::Range;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -140,15 +139,19 @@ pub fn held_out_near_faces(domain: &Domain, count: usize) -> (Points, Vec<f64>) 
 }
 
 /// Points in ever thinner strips along a shape's borders, where a layer could hide from those that
-/// fill it. Each strip comes with about the share of the shape that it stands for.
-pub fn strips(domain: &Domain) -> impl Iterator<Item = (Points, f64)> {
-    let strip = |shape: &Arc<Shape>, depth: f64| {
-        (rim(shape, domain, 256, depth), (10.0 * depth / shape.filled).min(1.0))
-    };
-    domain
-        .shape
-        .iter()
-        .flat_map(move |shape| [1e-3, 1e-4, 1e-5, 1e-6].map(|depth| strip(shape, depth)))
+/// fill it. Each strip comes with about the share of the shape that it stands for. `spread` are held-out points.
+pub fn strips(domain: &Domain, spread: &Points) -> Vec<(Points, f64)> {
+    const DEPTHS: [f64; 4] = [1e-3, 1e-4, 1e-5, 1e-6];
+    let Some(shape) = &domain.shape else { return Vec::new() };
+    let mut area = 10.0 / shape.filled;
+    // A round shape fills little of a box with many coordinates, and has as little of its area. So the points in the first strip show that.
+    if domain.has_many_coordinates() {
+        const MARGIN: f64 = 4.0;
+        let within = shape.depths(spread).into_iter().filter(|&depth| depth < DEPTHS[0]).count();
+        let share = MARGIN * (within + 1) as f64 / spread.count() as f64;
+        area = if share < 1.0 { area.min(share / DEPTHS[0]) } else { area };
+    }
+    DEPTHS.map(|depth| (rim(shape, domain, 256, depth), (area * depth).min(1.0))).into()
 }
 
 /// Up to `count` points at this depth inside the borders, and the faces that the shape cuts.

@@ -66,7 +66,7 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
         .map(|equation| peak::crest(&equation.residuals, &roots))
         .fold(1.0, f64::max);
     // The part of the residual that the fitted points miss.
-    let mut unseen = residual_in_small_regions(probe, &sizes);
+    let mut unseen = residual_in_small_regions(probe, &points, &sizes);
     relations.extend(conditions_and_data(probe, measurements, &sizes));
     for Linearised { points, residuals, .. } in &relations {
         let [all, fitted] = [residuals.len(), points.count()]
@@ -102,10 +102,12 @@ pub fn estimate(probe: Probe, measurements: &[Measured]) -> Result<Estimate, Str
 }
 
 /// What thin strips along the boundary, and boxes round narrow features, add to the residual's root mean square.
-fn residual_in_small_regions(probe: Probe, sizes: &Each<UnknownId, f64>) -> f64 {
+fn residual_in_small_regions(probe: Probe, spread: &Points, sizes: &Each<UnknownId, f64>) -> f64 {
     let problem = probe.problem;
     let mut sum = 0.0;
-    for (points, share) in sampling::strips(&problem.domain).chain(narrow_parts(problem)) {
+    for (points, share) in
+        sampling::strips(&problem.domain, spread).into_iter().chain(narrow_parts(problem))
+    {
         let taper = problem.graph().values(probe.settled(probe.trial.taper), &points);
         for &residual in &problem.residuals {
             let residuals = linearise(probe, residual, &points, &taper, sizes).residuals;
