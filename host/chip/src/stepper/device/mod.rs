@@ -100,6 +100,7 @@ pub fn make(
         precision: request.precision,
         wanted: wanted.collect(),
         goal: goals.iter().copied().fold(1.0, f64::min),
+        work: Default::default(),
     };
     let mut courses = draw(0, search.goal);
     for turn in 1.. {
@@ -120,7 +121,8 @@ pub fn make(
             choice.stages,
             None,
         )?);
-        if search.excess(&misses) <= 1.0 || choice.excess > 1.0 || turn == TURNS {
+        let is_the_last = choice.excess > 1.0 || turn == TURNS || search.is_out_of_work();
+        if search.excess(&misses) <= 1.0 || is_the_last {
             errors
                 .iter_mut()
                 .zip(&misses.largest)

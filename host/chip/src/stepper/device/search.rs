@@ -1,5 +1,7 @@
 //! The search over a small model's states, points, scheme and substeps, for the cheapest step that meets a goal.
 
+use std::cell::Cell;
+
 use hcpinn_device::courses::{Course, Ranges};
 use hcpinn_device::{Modal, Shrinker};
 use hcpinn_problem::Signals;
@@ -19,6 +21,10 @@ const LEFT_OUT: [(f64, bool); 5] =
 const FURTHER_AFTER_A_SUCCESS: usize = 2;
 const FURTHER_AFTER_THE_BEST: usize = 6;
 const MOST_SUBSTEPS: usize = 512;
+/// The arithmetic of all the trials, which is about a minute on two cores. The search then keeps the best that it has.
+const MOST_WORK: f64 = 1e11;
+/// Further substeps are not tried once a trial would take this share of that. More states may need fewer.
+const OF_THE_WORK: f64 = 0.02;
 
 pub struct Wanted {
     /// Among what the whole model observes.
@@ -57,9 +63,15 @@ pub struct Search<'a> {
     pub wanted: Vec<Wanted>,
     /// The tightest of those, over its scale.
     pub goal: f64,
+    /// The arithmetic of the trials so far.
+    pub work: Cell<f64>,
 }
 
 impl<'a> Search<'a> {
+    pub fn is_out_of_work(&self) -> bool {
+        self.work.get() > MOST_WORK
+    }
+
     pub fn layout<'b>(&self, modal: &Modal<'b>) -> Result<Layout<'b>>
     where
         'a: 'b,
@@ -123,6 +135,9 @@ impl<'a> Search<'a> {
             false => FURTHER_AFTER_A_SUCCESS,
         };
         while shrinker.counts().contains(&count) && since < further(&best) {
+            if self.is_out_of_work() && best.is_some() {
+                break;
+            }
             since += 1;
             let mut accurate = Vec::<Candidate>::new();
             for (share, may_extrapolate) in LEFT_OUT {
@@ -203,10 +218,15 @@ impl<'a> Search<'a> {
         for stages in all {
             let form = self.form(&layout, stages, None)?;
             let cost = form.running(Running::BARE).cost();
+            let (_, work) = trial.steps_a_hold(cost);
             // Where the error no longer falls, the steps are not its cause.
-            if cost >= most || idle > 3 * SCHEMES.len() {
+            if cost >= most
+                || idle > 3 * SCHEMES.len()
+                || (stages.substeps > 1 && work > OF_THE_WORK * MOST_WORK)
+            {
                 break;
             }
+            self.work.set(self.work.get() + work);
             let excess = self.excess(&trial.misses(&form));
             idle += usize::from(best.is_some_and(|it| it.excess < 1.0 / self.goal / 30.0));
             if excess <= enough || excess < 0.9 * best.map_or(f64::INFINITY, |it| it.excess) {

@@ -80,20 +80,25 @@ impl<'a> Trial<'a> {
     }
 
     pub fn misses(&self, form: &Form) -> Misses {
+        let running = form.running(Running::BARE);
+        let (most, _) = self.steps_a_hold(running.cost());
+        self.compared(|course| self.follow(course, running.clone(), most))
+    }
+
+    /// For a step of this cost: the most that are taken in one hold, and the arithmetic of the whole trial.
+    pub fn steps_a_hold(&self, cost: usize) -> (usize, f64) {
         let counts = Vec::from_iter(
             courses::moments(self.courses).map(|it| (it.held_for / self.ranges.briefest).round()),
         );
-        let running = form.running(Running::BARE);
         let work = |most: usize| {
-            counts.iter().map(|count| count.min(most as f64)).sum::<f64>() * running.cost() as f64
+            counts.iter().map(|count| count.min(most as f64)).sum::<f64>() * cost as f64
         };
         let most = (0..24)
             .map(|doublings| LEAST_STEPS_A_HOLD << doublings)
             .take_while(|&it| work(it) < MOST_WORK)
-            .last();
-        self.compared(|course| {
-            self.follow(course, running.clone(), most.unwrap_or(LEAST_STEPS_A_HOLD))
-        })
+            .last()
+            .unwrap_or(LEAST_STEPS_A_HOLD);
+        (most, work(most))
     }
 
     fn follow(&self, course: &Course, mut running: Running, most: usize) -> Vec<Vec<f64>> {
