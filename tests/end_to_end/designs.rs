@@ -168,6 +168,16 @@ fn an_output_far_smaller_than_its_field_is_resolved_and_a_zero_stays_zero() {
 }
 
 #[test]
+fn an_output_at_one_design_has_no_value_where_the_family_has_none() {
+    let outputs = "never = 'at(sqrt(-flux), d = 0.5)'";
+    let summary = Scratch::new().solve_text(&wall("d = [0.25, 0.75]", outputs), &[]);
+    assert!(summary["outputs"]["never"].is_null(), "{summary:#}");
+    let text = "equation = 'u_xx = 1'\ndomain.x = [0, 'L']\nconditions.boundary = 'u_n = 0'
+        parameters.L = [1, 2]\noutputs.level = 'at(mean(u), L = 1.5)'";
+    assert_eq!(Scratch::new().solve_text(text, &[])["verdict"], "failed");
+}
+
+#[test]
 fn a_narrow_peak_along_a_range_is_not_stepped_over() {
     let text =
         wall("d = [0.2, 0.8]", "").replace("'u = 1'", "'u = 1 + exp(-((d - 0.613)/0.0002)^2)'");

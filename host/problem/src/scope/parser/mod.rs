@@ -188,7 +188,9 @@ impl<'a> Parser<'a> {
             Some((cut, _)) => format!("`{}…`", &written[..cut]),
             None => format!("`{written}`"),
         };
-        if let Some(value) = graph.as_constant(expr).filter(|value| !value.is_finite()) {
+        // What is built from solved designs may have no value, which is no mistake in the file.
+        let is_mistaken = |value: &f64| !value.is_finite() && self.scope.built_operations == 0;
+        if let Some(value) = graph.as_constant(expr).filter(is_mistaken) {
             let error = self.error(bytes, format!("{label} is {value}"));
             return Err(error.help("every constant must be a finite number"));
         }
