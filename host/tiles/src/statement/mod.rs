@@ -4,6 +4,7 @@ mod balances;
 mod in_time;
 mod line_form;
 mod nonlocal;
+mod obstacles;
 mod relations;
 mod sites;
 mod spectral_form;
