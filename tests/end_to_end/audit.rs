@@ -422,3 +422,20 @@ fn one_network_on_a_line_fails_where_the_fluxes_do_not_balance_the_sources() {
     let balanced = Scratch::new().solve_text(&text.replace("0.33", "1/3"), &[]);
     assert_eq!(balanced["verdict"], "converged");
 }
+
+#[test]
+fn a_temperature_in_kelvin_goes_through_a_latent_heat_and_back() {
+    // The steps at its switches are too short to move it by more than its last bits.
+    let text = "unknowns = ['u', 'w']\nequation = ['0.3*w + a*c*u_t/0.118 = 0.3*cos(3.34*t) + a*diff(heat, t)',
+            'w + w_t = cos(3.34*t) - 3.34*sin(3.34*t)']
+        domain.t = [0, 1]\nconditions.'t = 0' = ['u = 300 + 0.118*0.08*sin(0.946)', 'w = 1']
+        outputs.last = 'at(u, t = 1)'\n[parameters]\na = 'if(t < 0.396, 1, 0.255)'
+        c = 'if((u - 300)/0.118 < 0.481, 1, if((u - 300)/0.118 < 0.481436, 345, 1))'
+        s = 'if(t < 0.396, t, 0.396 + (t - 0.396)/0.255)/2.764627450980392'
+        heat = 's + 0.08*sin(7.07*s + 0.946) + 0.3*exp(-((s - CENTRE)/0.0094187)^2)'";
+    let last = 300.0 + 0.118 * (1.0 + 0.08 * libm::sin(8.016) - 344.0 * 0.000436);
+    for centre in ["0.3716133", "0.375"] {
+        let summary = Scratch::new().solve_text(&text.replace("CENTRE", centre), &[]);
+        assert_outputs(&summary, &[("last", last)], 1e-6);
+    }
+}

@@ -124,7 +124,10 @@ impl Findings {
         let model = column(&solved.eval("points.csv", &[])?, unit);
         let flags = ["--precision=f32", "--smallest", &format!("--max-error={EXPORT_ERROR}")];
         let export = column(&solved.eval("points.csv", &flags)?, unit);
-        self.bound("export", relative(unit, &export, &model, largest), EXPORT_ERROR);
+        // The promise is a share of the whole range, whose ends often lie in corners that scattered points miss.
+        let values = [column(&solved.eval_with(&["--grid=5"])?, unit), model.clone()].concat();
+        let error = largest(&differences(&export, &model)) / scale(unit, &values, largest);
+        self.bound("export", error, EXPORT_ERROR);
         Ok(())
     }
 

@@ -104,6 +104,15 @@ fn a_sample_breaks_no_promise() {
     assert!(4 * counts.needless_failures < counts.cases, "too many cases fail");
 }
 
+/// A step in time that hardly moves a temperature, and a load between the points of a beam's small tile.
+#[test]
+fn errors_that_an_offset_could_hide_are_stated() {
+    let cases = pairs::features_by_seed().take(12515);
+    let counts = run(cases.filter(|case| [12373, 12514].contains(&case.0)).collect(), 1, false);
+    assert_no_broken_promise(&counts);
+    assert_eq!([counts.cases, counts.needless_failures], [2, 0]);
+}
+
 #[test]
 #[ignore = "takes minutes; `tests/run --slow` runs it"]
 fn a_range_of_seeds_breaks_no_promise() {

@@ -90,10 +90,13 @@ impl Trial {
 impl Solved<'_> {
     /// What `eval` prints for the rows of `points.csv` or `signals.csv`.
     pub fn eval(&self, rows: &str, flags: &[&str]) -> Result<Table, Finding> {
-        let model = format!("{}/out/model.safetensors", self.folder);
         let flag = if rows == "signals.csv" { "--signals" } else { "--at" };
-        let rows = format!("{}/{rows}", self.folder);
-        let finished = self.trial.run(&[&["eval", &model, flag, &rows], flags].concat())?;
+        self.eval_with(&[&[flag, &format!("{}/{rows}", self.folder)], flags].concat())
+    }
+
+    pub fn eval_with(&self, flags: &[&str]) -> Result<Table, Finding> {
+        let model = format!("{}/out/model.safetensors", self.folder);
+        let finished = self.trial.run(&[&["eval", &model], flags].concat())?;
         if finished.code == Some(1) {
             return Err(NeedlessFailure(format!("eval failed: {:?}", finished.stderr)));
         }

@@ -19,6 +19,8 @@ const STEPS: usize = 8;
 /// With these, an event is located to the last bit.
 const LEVELS: usize = 17;
 const MOST_EVENTS: usize = 64;
+/// The share of an unknown that rounding decides.
+const LAST_BITS: f64 = 8.0 * f64::EPSILON;
 /// An event this near a line's end, beside its length, lies on it.
 const ON_THE_END: f64 = 1e-9;
 /// No point of a tile lies within this share of its ends, so no second solution shows how much an equation
@@ -273,9 +275,10 @@ impl MovingFeatures {
         if let [axis] = candidate.axes()[..] {
             let search =
                 Search { parts: &self.parts, region, axes: &[axis], terms, seeks_peaks: true };
-            let events = self.events(search, axis);
+            let events = self.events(search, axis, LEVELS);
             if !events.is_empty() {
                 missed = Typical::of(candidate, search).at_events(axis, &events, usual);
+                missed.imbalance *= f64::from(!self.is_crossed_by_rounding(search, axis));
             }
             let Interval { low, high } = region[axis];
             let is_inner = |at: &f64| (at - low).min(high - at) > ON_THE_END * (high - low);
@@ -299,11 +302,23 @@ impl MovingFeatures {
         each.fold(Missed::default(), Missed::or_worse)
     }
 
+    /// Whether a solution would cross no switch if its last bits were others. No shorter step could place that event better.
+    fn is_crossed_by_rounding(&self, search: Search, axis: usize) -> bool {
+        [1.0 - LAST_BITS, 1.0 + LAST_BITS].into_iter().any(|factor| {
+            let terms = &|points: &Cloud| {
+                let mut columns = (search.terms)(points);
+                columns.iter_mut().flatten().for_each(|value| *value *= factor);
+                columns
+            };
+            self.events(Search { terms, ..search }, axis, 1).is_empty()
+        })
+    }
+
     /// The two neighbouring places between which each change of a class lies.
-    fn events(&self, search: Search, axis: usize) -> Vec<Interval> {
+    fn events(&self, search: Search, axis: usize, levels: usize) -> Vec<Interval> {
         let corner = Vec::from_iter(search.region.iter().map(|span| span.low));
         let mut brackets = vec![search.region[axis]];
-        for level in 0..if self.classes.is_empty() { 0 } else { LEVELS } {
+        for level in 0..if self.classes.is_empty() { 0 } else { levels } {
             let steps = if level == 0 { FIRST_STEPS } else { STEPS };
             let places = Vec::from_iter(brackets.iter().flat_map(|span| {
                 let inner = (0..steps)

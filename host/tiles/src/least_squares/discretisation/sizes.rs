@@ -67,9 +67,12 @@ impl System<'_> {
 
     /// What each unknown's errors are measured against.
     pub fn sizes(&self, case: &Case, weights: &Weights, evaluated: &ByBlock<Evaluated>) -> Sizes {
-        let norms = self
-            .spreads(weights)
-            .map(|&(norm, span)| span.error_scale(norm).max(FINEST_SCALE * norm));
+        let spreads = self.spreads(weights);
+        let norms = Sizes::from_iter(spreads.entries().map(|(unknown, &(norm, span))| {
+            // In a short enough step anything looks constant, but not beside the range that it is known to have.
+            let known = span.hull(Interval::of([span.low + case.least_sizes[unknown]]));
+            span.error_scale(norm).min(known.error_scale(norm)).max(FINEST_SCALE * norm)
+        }));
         let equations = &self.statement.equations;
         let mut least = norms.map(|_| f64::INFINITY);
         for (relation, held) in equations.held.iter().enumerate().filter(|_| norms.len() > 1) {

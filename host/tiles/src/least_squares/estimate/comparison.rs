@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use hcpinn_problem::expr::Interval;
 use hcpinn_problem::ids::{Each, Id, UnknownId};
 
+use crate::features::MovingFeatures;
 use crate::least_squares::discretisation::{
     ByBlock, Case, Evaluated, Scaling, System, size_of_terms,
 };
@@ -100,7 +101,7 @@ impl Comparison {
         // Both solutions cross a switch at the same last bits of its level, and a latent heat multiplies what those miss.
         let remoteness =
             offsets.iter().zip(&second.sizes).map(|(offset, size)| offset.abs() / size);
-        if statement.jumps_with_an_unknown {
+        if statement.equations.moving.as_ref().is_some_and(MovingFeatures::has_events) {
             let gain =
                 capacity::amplification(system, &case.instance, &second.weights, &second.sizes);
             let of_the_level = ROUNDING_OF_A_LEVEL * remoteness.fold(0.0, f64::max);

@@ -1,5 +1,6 @@
 //! Reads a patch's solution between its points, to find the moving features that those have missed.
 
+use hcpinn_algebra::{dot, gauss_in_unit};
 use hcpinn_model::tiled::Contraction;
 use hcpinn_problem::expr::{Derivative, Interval, Leaf};
 use hcpinn_problem::ids::UnknownId;
@@ -18,6 +19,8 @@ const SHORTEST_WAVES: f64 = 40.0;
 
 /// A higher degree gains next to nothing across a kink, so a second solution hides this many times the mismatch there.
 const ACROSS_A_KINK: f64 = 10.0;
+/// Gauss's points in each piece between a patch's kinks.
+const ON_A_PIECE: usize = 32;
 /// The multiply-adds that these count as.
 const WORK_A_READING: usize = 40_000;
 const WORK_A_POINT: usize = 1500;
@@ -42,7 +45,9 @@ pub fn examine(system: &System, instance: &Instance, solved: &mut Solved) {
             reader(patch).missed(block, usual.unwrap_or_default())
         };
         let each = system.blocks.each[patch].iter().filter_map(of_block);
-        each.max_by(|a, b| a.imbalance.total_cmp(&b.imbalance)).unwrap_or_default()
+        let worst = each.max_by(|a, b| a.imbalance.total_cmp(&b.imbalance)).unwrap_or_default();
+        let lost = reader(patch).net_residual(&worst.events);
+        Missed { imbalance: worst.imbalance.max(lost), ..worst }
     });
     let Solved { weights, sizes, residuals, .. } = solved;
     let amplification = capacity::amplification(system, instance, weights, sizes);
@@ -73,6 +78,32 @@ impl Reader<'_> {
         let inside = &self.system.blocks.each[self.patch][0];
         let found = self.residuals(inside, &Cloud::line(&[middle], 0, &[middle]));
         found.iter().map(|residual| residual.strengths[0]).collect()
+    }
+
+    /// What a steady line's equations leave over the patch, integrated from kink to kink, in the units of the whole line.
+    /// The rows of a small patch can be met to rounding, beside their own large terms, while a load is lost between them.
+    fn net_residual(&self, events: &[f64]) -> f64 {
+        let System { statement, layout, blocks, .. } = self.system;
+        let is_steady_and_local = statement.evolution.is_none() && !statement.is_nonlocal();
+        if events.is_empty() || !statement.is_a_line() || !is_steady_and_local {
+            return 0.0;
+        }
+        let span = layout.patches()[self.patch].bounds[0];
+        let ends = [&[span.low], events, &[span.high]].concat();
+        let rule = &gauss_in_unit(ON_A_PIECE);
+        let (places, lengths): (Vec<_>, Vec<_>) = (ends.windows(2))
+            .flat_map(|piece| {
+                let (start, width) = (piece[0], piece[1] - piece[0]);
+                rule.iter().map(move |(place, share)| (start + place * width, share * width))
+            })
+            .unzip();
+        let points = Cloud::line(&[span.low], 0, &places);
+        let of_equation = |Residual { values, strengths, .. }| {
+            let mean_strength = dot(&strengths, &lengths) / span.width();
+            dot(&values, &lengths).abs() / (mean_strength * statement.bounds()[0].width())
+        };
+        let each = self.residuals(&blocks.each[self.patch][0], &points).into_iter();
+        each.map(of_equation).filter(|share| share.is_finite()).fold(0.0, f64::max)
     }
 
     fn missed(&self, block: &Block, usual: &[f64]) -> Option<Missed> {
