@@ -61,6 +61,7 @@ mod second_route;
 mod shapes;
 mod signals;
 mod smallest;
+mod spikes;
 mod state_dict;
 mod steps;
 mod stored;

@@ -73,7 +73,7 @@ impl Problem {
     }
 
     /// Whether a coefficient differs between the two sides of one of its own switches.
-    fn jumps_along(&self, coefficient: Expr, axis: usize) -> bool {
+    pub(super) fn jumps_along(&self, coefficient: Expr, axis: usize) -> bool {
         let graph = self.graph();
         // Any values of the unknowns serve.
         let coefficient = graph.substitute(graph.settled(coefficient), |leaf| {

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use hcpinn_core::{Binary, Unary};
 
+use super::pieces::steps_along;
 use crate::domain::{Domain, sampling};
 use crate::error::{Error, Result};
 use crate::expr::{Derivative, Expr, Graph, Leaf, Node};
@@ -17,6 +18,7 @@ const LINES: usize = 48;
 const STEPS: usize = 2000;
 /// A step is a jump when it departs from the steps around it this many times more than they vary.
 const SUDDEN: f64 = 8.0;
+const MOST_ON_A_LINE: usize = 16;
 
 impl Problem {
     /// Refuses what would train to a wrong answer with a small loss.
@@ -43,6 +45,22 @@ impl Problem {
         }
         check_differentiations(self)
     }
+
+    /// Whether this is a function of that coordinate alone, whose pieces all join.
+    pub(super) fn only_kinks(&self, function: Expr, axis: usize) -> bool {
+        let graph = self.graph();
+        let is_alone = Vec::from_iter(graph.leaves(&[function])) == [Leaf::Input(axis)];
+        let Some(Ok(planes)) = is_alone.then(|| steps_along(self, function, axis)) else {
+            return false;
+        };
+        let step = 2.0 * self.domain.axes[axis].slack();
+        let places = planes.iter().flat_map(|at| [-3.0, -1.0, 1.0, 3.0].map(|by| at + by * step));
+        let program = graph.compile(&[function], &[graph.input(axis)]);
+        program.evaluate(&Points::new(1, places.collect())).chunks(4).all(|values| {
+            let [before, across, after] = [0, 1, 2].map(|at| (values[at + 1] - values[at]).abs());
+            across <= SUDDEN * (before + after + f64::EPSILON * values[1].abs())
+        })
+    }
 }
 
 /// Refuses, for one network, a problem that differentiates across a jump.
@@ -50,17 +68,7 @@ fn check_differentiations(problem: &Problem) -> Result<()> {
     let graph = problem.graph();
     let mut seen = HashSet::new();
     for used in problem.scope.differentiations() {
-        // Any smooth stand-in for u shows the coefficients' jumps.
-        let argument = graph.substitute(used.argument, |leaf| match leaf {
-            Leaf::Unknown(unknown, Derivative::Value) => {
-                Some(graph.constant(0.61 / libm::sqrt(unknown.position() as f64 + 1.0)))
-            }
-            Leaf::Unknown(_, Derivative::First(axis)) => {
-                Some(graph.constant(0.37 / libm::sqrt(axis as f64 + 2.0)))
-            }
-            Leaf::Nonlocal(_) => Some(graph.constant(0.53)),
-            _ => None,
-        });
+        let argument = with_stand_ins(graph, used.argument);
         if seen.insert((argument, used.axis))
             && let Some(point) = find_jump(graph, argument, used.axis, &problem.domain, 0.0)
         {
@@ -72,6 +80,20 @@ fn check_differentiations(problem: &Problem) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Any smooth stand-in for the unknowns shows the coefficients' jumps.
+pub(super) fn with_stand_ins(graph: &Graph, root: Expr) -> Expr {
+    graph.substitute(root, |leaf| match leaf {
+        Leaf::Unknown(unknown, Derivative::Value) => {
+            Some(graph.constant(0.61 / libm::sqrt(unknown.position() as f64 + 1.0)))
+        }
+        Leaf::Unknown(_, Derivative::First(axis)) => {
+            Some(graph.constant(0.37 / libm::sqrt(axis as f64 + 2.0)))
+        }
+        Leaf::Nonlocal(_) => Some(graph.constant(0.53)),
+        _ => None,
+    })
 }
 
 /// Whether an expression changes when one of its switches flips at the place where it does so.
@@ -125,36 +147,63 @@ pub fn find_jump(
     domain: &Domain,
     size: f64,
 ) -> Option<Vec<f64>> {
-    if !graph.varies_along(function, axis) || is_plainly_smooth(graph, function) {
-        return None;
-    }
-    let program = graph.compile(&[function], &graph.coordinates(domain.dimension()));
-    scan_lines(graph, function, axis, domain, STEPS).iter().find_map(|line| {
-        let values = domain.blank_outside(line, program.evaluate(line));
+    sudden_changes(graph, function, axis, domain, size).next().map(|change| change.ends[0].clone())
+}
+
+/// A change of a function between two neighbouring points of a scan.
+pub(super) struct SuddenChange {
+    /// Two points that close in on it, a millionth as far apart.
+    pub ends: [Vec<f64>; 2],
+    /// The share of it that lies between those.
+    pub share: f64,
+    pub is_on_the_middle_line: bool,
+}
+
+pub(super) fn sudden_changes(
+    graph: &Graph,
+    function: Expr,
+    axis: usize,
+    domain: &Domain,
+    size: f64,
+) -> impl Iterator<Item = SuddenChange> {
+    let may_jump = graph.varies_along(function, axis) && !is_plainly_smooth(graph, function);
+    let lines = if may_jump { scan_lines(graph, function, axis, domain, STEPS) } else { vec![] };
+    let program =
+        may_jump.then(|| graph.compile(&[function], &graph.coordinates(domain.dimension())));
+    let has_others = lines.len() > 1;
+    lines.into_iter().enumerate().flat_map(move |(index, line)| {
+        let program = program.as_ref().expect("there is one if there are lines");
+        let values = domain.blank_outside(&line, program.evaluate(&line));
         let size = values
             .iter()
             .filter(|value| value.is_finite())
             .fold(size, |size, value| size.max(value.abs()));
-        let step = 3 + values.windows(8).position(|window| {
-            let change = |step: usize| window[step + 1] - window[step];
+        let is_sudden = |step: &usize| {
+            let change = |at: usize| values[step + at - 2] - values[step + at - 3];
             let departure = (change(3) - (change(1) + change(5)) / 2.0).abs();
             let variation = [(0, 1), (1, 5), (5, 6)].map(|(a, b)| (change(a) - change(b)).abs());
             departure > SUDDEN * variation.iter().sum::<f64>() + 1e-9 * size
-        })?;
-        // Halve the step towards the larger change, to name the place well.
-        let mut ends = [line.point(step).to_vec(), line.point(step + 1).to_vec()];
-        for _ in 0..20 {
-            let middle: Vec<f64> =
-                ends[0].iter().zip(&ends[1]).map(|(a, b)| a + (b - a) / 2.0).collect();
-            let at = program
-                .evaluate(&Points::new(middle.len(), [&ends[0][..], &middle, &ends[1]].concat()));
-            ends[usize::from((at[1] - at[0]).abs() > (at[2] - at[1]).abs())] = middle;
-        }
-        ends.into_iter().next()
+        };
+        // Halve the step towards the larger change.
+        let closed_in_on = |step: usize| {
+            let mut ends = [line.point(step).to_vec(), line.point(step + 1).to_vec()];
+            let mut left = 0.0;
+            for _ in 0..20 {
+                let middle: Vec<f64> =
+                    ends[0].iter().zip(&ends[1]).map(|(a, b)| a + (b - a) / 2.0).collect();
+                let three = Points::new(middle.len(), [&ends[0][..], &middle, &ends[1]].concat());
+                let at = program.evaluate(&three);
+                let [low, high] = [(at[1] - at[0]).abs(), (at[2] - at[1]).abs()];
+                (ends[usize::from(low > high)], left) = (middle, low.max(high));
+            }
+            let share = left / (values[step + 1] - values[step]).abs();
+            SuddenChange { ends, share, is_on_the_middle_line: index == 0 && has_others }
+        };
+        Vec::from_iter((3..STEPS - 4).filter(is_sudden).take(MOST_ON_A_LINE).map(closed_in_on))
     })
 }
 
-fn is_plainly_smooth(graph: &Graph, function: Expr) -> bool {
+pub(super) fn is_plainly_smooth(graph: &Graph, function: Expr) -> bool {
     graph.walk(&[function]).into_iter().all(|part| match graph.node(part) {
         Node::Unary(function, _) => {
             matches!(function, Unary::Negate | Unary::Sin | Unary::Cos | Unary::Exp)

@@ -6,6 +6,7 @@ mod divergence;
 mod floating;
 mod jumps;
 mod pieces;
+mod spikes;
 
 pub use divergence::Conservation;
 pub use jumps::{find_jump, scan_lines};

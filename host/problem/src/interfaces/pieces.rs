@@ -113,6 +113,20 @@ impl Pieces {
     }
 }
 
+/// The places at which a function of one input may jump.
+pub(super) fn steps_along(problem: &Problem, function: Expr, axis: usize) -> Result<Vec<f64>> {
+    let (graph, domain) = (problem.graph(), &problem.domain);
+    let mut planes = Vec::new();
+    for level in graph.jumps_in(&[function]) {
+        planes.extend(changes(graph, level, axis, domain)?);
+    }
+    for (origins, argument) in graph.searches_in(&[function]) {
+        planes.extend(rows_along(graph, origins, argument, axis, domain)?);
+    }
+    tidy(&mut planes, &domain.axes[axis]);
+    Ok(planes)
+}
+
 /// Sorts them, makes those that agree to rounding one, and drops those at the ends.
 fn tidy(planes: &mut Vec<f64>, axis: &Axis) {
     planes.sort_by(f64::total_cmp);

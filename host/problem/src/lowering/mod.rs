@@ -112,6 +112,8 @@ impl Problem {
             trial.a.iter_mut().for_each(|given| given.0 = graph.sub(given.0, growth));
         }
         self.rewrite(&|graph, root| lowering.lowered(graph, root));
+        self.scope
+            .set_rates(|graph, axis| Some(lowering.opens[axis]?.rate(graph, graph.input(axis))));
 
         let graph = &self.scope.graph;
         let faces = Vec::from_iter(self.domain.open_faces());

@@ -86,10 +86,11 @@ impl Scope {
             if self.frequency.as_ref().is_some_and(|frequency| frequency.axis == axis) {
                 return Ok(result);
             }
+            let result = self.graph.with_its_jumps(result, argument, axis);
             let arguments = self.solved_parts(argument, place)?;
             let used = arguments.into_iter().zip(self.solved_parts(result, place)?);
             self.differentiations.borrow_mut().extend(used.map(|(argument, result)| {
-                Differentiation { argument, axis, result, place: place.clone() }
+                Differentiation { argument, axis, result, place: place.clone(), rate: None }
             }));
             Ok(result)
         })

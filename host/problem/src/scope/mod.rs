@@ -76,6 +76,8 @@ pub struct Differentiation {
     pub axis: usize,
     pub result: Expr,
     pub place: Place,
+    /// Once an unbounded axis is mapped, how fast the new coordinate changes with the one that this differentiates by.
+    pub rate: Option<Expr>,
 }
 
 #[derive(Clone)]
@@ -258,6 +260,12 @@ impl Scope {
         for used in self.differentiations.get_mut() {
             used.argument = rewritten(&self.graph, used.argument);
             used.result = rewritten(&self.graph, used.result);
+        }
+    }
+
+    pub fn set_rates(&mut self, of_axis: impl Fn(&Graph, usize) -> Option<Expr>) {
+        for used in self.differentiations.get_mut() {
+            used.rate = of_axis(&self.graph, used.axis);
         }
     }
 

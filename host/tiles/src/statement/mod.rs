@@ -97,6 +97,7 @@ pub struct Statement {
 
 impl Statement {
     pub fn new(written: &Problem) -> Result<Self> {
+        written.lowered()?.check_spikes()?;
         let mut line_form = LineForm::of(written);
         if let Err(error) = written.lowered()?.check_interfaces() {
             // Finite volumes follow a conductivity that jumps with an unknown.
