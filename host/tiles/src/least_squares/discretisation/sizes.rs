@@ -71,7 +71,7 @@ impl System<'_> {
         let norms = Sizes::from_iter(spreads.entries().map(|(unknown, &(norm, span))| {
             // In a short enough step anything looks constant, but not beside the range that it is known to have.
             let known = span.hull(Interval::of([span.low + case.least_sizes[unknown]]));
-            span.error_scale(norm).min(known.error_scale(norm)).max(FINEST_SCALE * norm)
+            known.error_scale(norm).max(FINEST_SCALE * norm)
         }));
         let equations = &self.statement.equations;
         let mut least = norms.map(|_| f64::INFINITY);
