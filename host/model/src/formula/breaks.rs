@@ -1,6 +1,8 @@
 //! Where the body of an integral is not smooth along its line: at its own switches, at the borders of the shape,
 //! and where the solution's pieces meet.
 
+use std::collections::BTreeSet;
+
 use hcpinn_core::{Binary, Lookup, Unary};
 use hcpinn_problem::expr::{Expr, Graph, Interval, Leaf, Line, Node, Nonlocal, Over, Program};
 use hcpinn_problem::points::Points;
@@ -51,9 +53,30 @@ fn flanks(graph: &Graph, root: Expr) -> Vec<Expr> {
     graph.walk(&[root]).into_iter().flat_map(of_part).collect()
 }
 
+/// The levels of an expression's switches. Those within a level count too, and so do its divisors: beside either, it may cross twice in one step.
+fn switches_throughout(graph: &Graph, root: Expr) -> BTreeSet<Expr> {
+    let mut levels = graph.switches(&[root]);
+    for part in graph.walk(&Vec::from_iter(levels.clone())) {
+        match graph.node(part) {
+            Node::Unary(Unary::Sign | Unary::Abs, inner)
+            | Node::Binary(Binary::Divide, _, inner) => levels.insert(inner),
+            Node::Binary(Binary::Min | Binary::Max, a, b) => levels.insert(graph.sub(a, b)),
+            _ => continue,
+        };
+    }
+    levels
+}
+
+/// Changes its sign between two crossings of a level of the solution, and not with the rounding of a flat one.
+fn turning(graph: &Graph, domain: &Domain, level: Expr, variable: Leaf) -> Option<Expr> {
+    let Leaf::Input(axis) = variable else { return None };
+    let slope = (graph.highest_order(level) < 2).then(|| graph.along(level, axis))??;
+    Some(graph.sub(graph.scale(domain.axes[axis].length(), slope), graph.unary(Unary::Abs, level)))
+}
+
 /// What changes where a body switches on the solution itself, passes a row of a table of it, or has a spike in it.
-pub fn classes_of_solution(graph: &Graph, nonlocal: &Nonlocal) -> Vec<Expr> {
-    let Over::Line(Line { level: None, .. }) = nonlocal.over else { return Vec::new() };
+pub fn classes_of_solution(graph: &Graph, domain: &Domain, nonlocal: &Nonlocal) -> Vec<Expr> {
+    let Over::Line(Line { level: None, variable, .. }) = nonlocal.over else { return Vec::new() };
     let body = nonlocal.body;
     let rows = graph.searches_in(&[body]).into_iter();
     // A spike exp(−z²) may lie wholly between two steps, but z changes its sign there.
@@ -62,7 +85,16 @@ pub fn classes_of_solution(graph: &Graph, nonlocal: &Nonlocal) -> Vec<Expr> {
             Node::Binary(Binary::Multiply, a, b) if a == b => Some(a),
             _ => None,
         });
-    let levels = graph.switches(&[body]).into_iter().chain(flanks(graph, body)).chain(squared);
+    let switches = switches_throughout(graph, body)
+        .into_iter()
+        .filter(|&level| !graph.is_given(level) && graph.nonlocals_in(&[level]).is_empty());
+    let turnings =
+        Vec::from_iter(switches.filter_map(|level| turning(graph, domain, level, variable)));
+    let levels = switches_throughout(graph, body)
+        .into_iter()
+        .chain(turnings)
+        .chain(flanks(graph, body))
+        .chain(squared);
     let classes = levels
         .map(|level| graph.is_positive(level))
         .chain(rows.map(|(origins, argument)| graph.lookup(Lookup::Find, origins, argument)));
@@ -80,8 +112,7 @@ fn classes_of_body(
     let inner = |_: &Line| vec![graph.leaf(INNER)];
     let levels_in = |root: Expr| {
         let borders = shape.iter().flat_map(|shape| &shape.borders).map(|border| border.level());
-        graph
-            .switches(&[root])
+        switches_throughout(graph, root)
             .into_iter()
             .chain(flanks(graph, root))
             .chain(borders)

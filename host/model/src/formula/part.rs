@@ -66,7 +66,7 @@ impl<R: Sync> Part<R> {
         }
         let round_the_body = outer_lines + usize::from(matches!(nonlocal.over, Over::Line(_)));
         let inputs = domain.dimension();
-        let classes = breaks::classes_of_solution(graph, nonlocal);
+        let classes = breaks::classes_of_solution(graph, domain, nonlocal);
         let mut depends_on = graph.passed_into(nonlocal, inputs);
         depends_on
             .extend(nonlocal.places().into_iter().flat_map(|it| graph.variables_of(it, inputs)));

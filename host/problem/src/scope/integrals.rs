@@ -13,7 +13,7 @@ const MOST_NESTED: usize = 4;
 impl Scope {
     /// The integral over space, or over time where that is the only coordinate.
     pub(crate) fn over_domain(&self, body: Expr, domain: &Domain) -> Expr {
-        let space = Space { scope: self, domain, reduction: Reduction::Integral };
+        let space = Space::new(self, domain, Reduction::Integral);
         match self.space().next() {
             Some(_) => space.across(None, self.graph.mul(body, self.measure())),
             None => self.graph.over_line(body, space.line(0, false, None)),
@@ -21,7 +21,7 @@ impl Scope {
     }
 
     pub(crate) fn over_border(&self, border: usize, body: Expr, domain: &Domain) -> Option<Expr> {
-        let space = Space { scope: self, domain, reduction: Reduction::Integral };
+        let space = Space::new(self, domain, Reduction::Integral);
         space.border(border, self.graph.mul(body, self.measure()))
     }
 
@@ -141,7 +141,7 @@ impl Scope {
     ) -> Result<Expr> {
         let domain = self.domain_for(place)?;
         refuse_across_a_mesh(domain, Leaf::Input(axis), place)?;
-        let space = Space { scope: self, domain, reduction: Reduction::Largest };
+        let space = Space::new(self, domain, Reduction::Largest);
         let line = space.line(axis, domain.is_shaped(axis), None);
         Ok(self.graph.scan(self.refuse_normal(body, place)?, line, sought))
     }
@@ -174,7 +174,7 @@ impl Scope {
                     .help("for the largest value in time, write `maximum(E, t)`"),
             });
         }
-        let space = Space { scope: self, domain, reduction };
+        let space = Space::new(self, domain, reduction);
         let reduced = space.reduced(body, location, place)?;
         if let Some(Location { named: Some((Named::Contact(_), _)), .. }) = location {
             self.over_contacts.borrow_mut().push(reduced);

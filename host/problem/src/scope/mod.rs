@@ -12,6 +12,7 @@ pub(crate) use parser::outline::{Call, calls_in, names_in};
 mod regions;
 mod scalars;
 mod sites;
+mod small_box;
 mod space;
 mod tensors;
 #[cfg(test)]

@@ -1,16 +1,21 @@
 //! Integrals and maxima over space, a part of it, or a surface: as points, nested lines and searches of the domain.
 
-use hcpinn_core::Unary;
+use hcpinn_core::{Binary, Unary};
 
 use super::mesh::MeshSpace;
 use super::sites::{falling_along, nearest_plane};
+use super::small_box::small_box;
 use super::{Location, Named, Scope, named_by, normal, with_normal};
-use crate::domain::{Axis, BorderKind, Domain, Face, Facet, Regions, Set, Side, Site, Surfaces};
+use crate::domain::{
+    Axis, BorderKind, Domain, Face, Facet, Regions, Set, Side, Site, Surfaces, sampling,
+};
 use crate::error::{Error, Place, Result};
-use crate::expr::{Derivative, Expr, Graph, Leaf, Line, MeshPlace, Search};
+use crate::expr::{Derivative, Expr, Graph, Interval, Leaf, Line, MeshPlace, Node, Search};
 
 /// A search would miss a surface that lies in the faces of tiles, so it keeps this far from one that may, beside the box.
 const CLEAR_OF_TILES: f64 = 3e-9;
+/// A level is zero under this share of its median size.
+const NEAR_ZERO: f64 = 1e-4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reduction {
@@ -23,6 +28,8 @@ pub(super) struct Space<'a> {
     pub scope: &'a Scope,
     pub domain: &'a Domain,
     pub reduction: Reduction,
+    /// A box of the inputs outside which there is nothing to find.
+    within: Option<&'a [Interval]>,
 }
 
 fn no_surface(place: &Place) -> Error {
@@ -31,13 +38,17 @@ fn no_surface(place: &Place) -> Error {
     )
 }
 
-impl Space<'_> {
+impl<'a> Space<'a> {
+    pub fn new(scope: &'a Scope, domain: &'a Domain, reduction: Reduction) -> Self {
+        Self { scope, domain, reduction, within: None }
+    }
+
     fn graph(&self) -> &Graph {
         &self.scope.graph
     }
 
     fn of_mesh(&self) -> Option<MeshSpace<'_>> {
-        let Self { scope, domain, reduction } = *self;
+        let Self { scope, domain, reduction, .. } = *self;
         Some(MeshSpace {
             scope,
             domain,
@@ -125,6 +136,7 @@ impl Space<'_> {
     ) -> Result<Expr> {
         let Self { scope, domain, .. } = *self;
         let graph = self.graph();
+        let relation = self.solved_for_its_coordinate(relation);
         let position = Location::position(graph, relation);
         if let Some((regions, surface)) = scope
             .regions
@@ -152,7 +164,12 @@ impl Space<'_> {
             Some((axis, value)) if domain.axes[axis].is_spatial() => {
                 let is_low = sites.contains(&Site::Face(Face { axis, is_high: false }));
                 let outward = normal(scope, &Site::Face(Face { axis, is_high: !is_low }), domain);
-                Ok(self.plane(axis, value, with_normal(scope, body, outward.as_deref())))
+                let body = with_normal(scope, body, outward.as_deref());
+                let below =
+                    position.zip(part).and_then(|(at, part)| self.only_below(at, part, body));
+                Ok(self
+                    .joined(below.into_iter().chain([self.plane(axis, value, body)]))
+                    .unwrap_or(body))
             }
             Some((axis, value)) => {
                 Ok(graph
@@ -165,6 +182,32 @@ impl Space<'_> {
             }
             None => Err(no_surface(place)),
         }
+    }
+
+    /// `x/a + 1 = 0` as `x = -a`. Inside the box, the order of its sides says where the normal points, so `a - x = 0` stays there.
+    fn solved_for_its_coordinate(&self, relation: (Expr, Expr)) -> (Expr, Expr) {
+        let graph = self.graph();
+        let level = graph.sub(relation.0, relation.1);
+        let plane = graph.plane_of(level).filter(|_| Location::setting(graph, relation).is_none());
+        let Some((axis, at)) = plane else { return relation };
+        let range = &self.domain.axes[axis];
+        let end = [range.low, range.high].into_iter().find(|end| (end - at).abs() <= range.slack());
+        let grows = graph.as_constant(graph.partial(level, Leaf::Input(axis))) > Some(0.0);
+        let place = end.or((grows && range.contains(at)).then_some(at));
+        place.map_or(relation, |place| (graph.input(axis), graph.constant(place)))
+    }
+
+    /// A plane is read from above. If a part ends in it, this is what that has only below.
+    fn only_below(&self, (axis, at): (usize, f64), part: Expr, body: Expr) -> Option<Expr> {
+        let (graph, range) = (self.graph(), &self.domain.axes[axis]);
+        let mut planes = graph.jumps_in(&[part]).into_iter().filter_map(|it| graph.plane_of(it));
+        let ends_here =
+            planes.any(|plane| plane.0 == axis && (plane.1 - at).abs() <= range.slack());
+        let [below, above] = [-4.0, 4.0].map(|steps| at + steps * range.slack());
+        (ends_here && range.low < below && above < range.high).then(|| {
+            let left = self.only_where(graph.not(graph.restrict(part, axis, above)), body);
+            self.plane(axis, graph.constant(below), left)
+        })
     }
 
     /// All that the solid has of a plane in which regions end. It is read from below, or else from above.
@@ -182,7 +225,7 @@ impl Space<'_> {
     }
 
     pub fn line(&self, axis: usize, is_clipped: bool, level: Option<Expr>) -> Line {
-        let whole = self.domain.axes[axis].whole();
+        let whole = self.within.map_or(self.domain.axes[axis].whole(), |spans| spans[axis]);
         let limits = [whole.low, whole.high].map(|end| self.graph().constant(end));
         let shaped =
             (0..self.domain.dimension()).filter(|&it| is_clipped && self.domain.is_shaped(it));
@@ -297,8 +340,34 @@ impl Space<'_> {
         self.scope.space().filter(|&axis| graph.varies_along(level, axis)).map(moved).collect()
     }
 
-    /// For an integral, the lines along each axis find the surface, and count by the square of its normal's part along them.
     fn surface(&self, level: Expr, body: Expr) -> Expr {
+        let within = small_box(self.graph(), self.domain, level);
+        Space { within: Some(&within), ..*self }
+            .surface_in_its_box(level, self.only_at_zeros(level, body))
+    }
+
+    /// A level also changes its sign at a pole, and across the cut of `atan2`.
+    fn only_at_zeros(&self, level: Expr, body: Expr) -> Expr {
+        let graph = self.graph();
+        let may_leap = |part| match graph.node(part) {
+            Node::Binary(Binary::Divide, _, divisor) => graph.as_constant(divisor).is_none(),
+            Node::Binary(Binary::Atan2, ..) | Node::Unary(Unary::Tan, _) => true,
+            _ => false,
+        };
+        if !graph.is_known(level) || !graph.walk(&[level]).into_iter().any(may_leap) {
+            return body;
+        }
+        let mut sizes = graph.values(graph.mul(level, level), &sampling::held_out(self.domain, 64));
+        sizes.sort_by(f64::total_cmp);
+        let room = graph.shift(
+            NEAR_ZERO * NEAR_ZERO * sizes[sizes.len() / 2],
+            graph.neg(graph.mul(level, level)),
+        );
+        self.only_where(graph.is_positive(room), body)
+    }
+
+    /// For an integral, the lines along each axis find the surface, and count by the square of its normal's part along them.
+    fn surface_in_its_box(&self, level: Expr, body: Expr) -> Expr {
         let Self { scope, domain, .. } = *self;
         let graph = self.graph();
         let outward = falling_along(scope, level, domain);

@@ -198,8 +198,14 @@ pub fn outputs(model: &Model, second: Option<&Model>, unseen: f64) -> Results {
         } else {
             responses[index]
         };
-        let error =
-            difference.max(at_points) + by_chance + response * as_waves + least_share * value.abs();
+        let shifts = extents
+            .iter()
+            .map(|(largest, scale)| scale * mean_error + 4.0 * f64::EPSILON * largest);
+        let thrown = thrown_by(model, roots[index], value, shifts);
+        let error = difference.max(at_points).max(thrown)
+            + by_chance
+            + response * as_waves
+            + least_share * value.abs();
         let measure = match reason {
             Some(_) => Measure { value: f64::NAN, error: f64::INFINITY },
             None => Measure { value, error: if error.is_nan() { f64::INFINITY } else { error } },
@@ -212,6 +218,24 @@ pub fn outputs(model: &Model, second: Option<&Model>, unseen: f64) -> Results {
         results.unsettled.extend(reason.map(|reason| (name.clone(), reason)));
     }
     results
+}
+
+/// How far an output that switches on the solution moves, if an unknown is off by its shift. Two solutions can rest on the same side
+/// of a switch, as they do under an ideal thermostat.
+fn thrown_by(model: &Model, root: Expr, value: f64, shifts: impl Iterator<Item = f64>) -> f64 {
+    let graph = model.problem.graph();
+    let levels = graph.jumps_in(&graph.with_bodies(&[root]));
+    let read = graph.derivatives_in(&graph.with_bodies(&levels));
+    let each = model.problem.unknowns().ids().zip(shifts);
+    let counted = each
+        .filter(|(unknown, shift)| shift.is_finite() && read.iter().any(|term| term.0 == *unknown));
+    let roots = counted.flat_map(|(unknown, shift)| {
+        [-shift, shift].map(|by| disturbed(model, root, unknown, graph.constant(by)))
+    });
+    values(model, &Vec::from_iter(roots), false)
+        .iter()
+        .map(|it| (it - value).abs())
+        .fold(0.0, f64::max)
 }
 
 fn slope(model: &Model, root: Expr, term: Expr) -> f64 {
