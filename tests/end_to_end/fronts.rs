@@ -43,6 +43,26 @@ fn a_narrow_latent_heat_is_not_lost_at_the_finest_tolerance() {
 }
 
 #[test]
+fn a_tank_runs_dry_and_stays_so() {
+    let text =
+        "equation = 'u_t = -sqrt(max(u, 0))'\ndomain.t = [0, 3]\nconditions.'t = 0' = 'u = 1'
+        outputs = { half = 'at(u, t = 1)', held = 'integral(u, t, 0, 3)' }";
+    assert_outputs(
+        &Scratch::new().solve_text(text, &[]),
+        &[("half", 0.25), ("held", 2.0 / 3.0)],
+        1e-2,
+    );
+}
+
+#[test]
+fn the_heat_that_an_ideal_thermostat_lets_through_is_within_its_error() {
+    let text = "equation = 'u_t = heat - u'\nparameters.heat = 'if(u < 1, 2, 0)'\ndomain.t = [0, 2]
+        conditions.'t = 0' = 'u = 0'\noutputs.used = 'integral(heat, t, 0, 2)'";
+    let summary = Scratch::new().solve_text(text, &[]);
+    assert_outputs(&summary, &[("used", 2.0 + std::f64::consts::LN_2)], 2.0);
+}
+
+#[test]
 fn dry_friction_stops_a_mass_short_of_its_rest() {
     let text = "unknowns = ['u', 'v']\nequation = ['u_t = v', 'v_t = -u - 0.3*sign(v)']\ndomain.t = [0, 12]
         conditions.'t = 0' = ['u = 1', 'v = 0']\noutputs.rest = 'at(u, t = 12)'";

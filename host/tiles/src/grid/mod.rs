@@ -91,6 +91,8 @@ impl<S: Scheme> Discretisation for Grids<'_, S> {
             let most_work = task.most_work.min(OVERRUN * task.effort * task.allowances.of(error));
             let solved = self.scheme.finer(Task { most_work, ..task }, coarser);
             let (ended, points) = (solved.ended, solved.points());
+            let may_go_finer =
+                points < S::PACE.most_points_in_vain && solved.aim >= grids::FINEST_AIM;
             let level =
                 Level::beside(self.scheme.in_time(), solved, coarser, task.work.spent() - before);
             match ended {
@@ -101,7 +103,7 @@ impl<S: Scheme> Discretisation for Grids<'_, S> {
             }
             levels.drain(..levels.len().saturating_sub(grids::LEVELS_COMPARED));
             match ended {
-                Some((_, Ending::Stalled)) if points < S::PACE.most_points_in_vain => {}
+                Some((_, Ending::Stalled)) if may_go_finer => {}
                 Some((_, ending)) => break ending,
                 None => {}
             }

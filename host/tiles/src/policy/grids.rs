@@ -7,6 +7,8 @@ pub const LEVELS_COMPARED: usize = 3;
 /// However small an unknown's range is, its errors count against this share of its size. Many steps leave that much rounding.
 pub const FINEST_SCALE: f64 = 1e-6;
 pub const ROUNDING: f64 = 1e-14;
+/// Finite volumes aim no lower.
+pub const FINEST_AIM: f64 = 1e-10;
 /// A difference that falls faster than this from one halving to the next has done so by chance.
 const FASTEST_FALL: f64 = 0.15;
 /// Where the grid only now begins to resolve a front, an error may be this share of a difference that has fallen quickly.

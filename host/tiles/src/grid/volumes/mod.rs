@@ -15,7 +15,7 @@ use hcpinn_problem::expr::{Interval, Program};
 
 use super::Scheme;
 use super::columns::{Columns, run};
-use crate::policy::grids::{self, OF_VOLUMES, Pace};
+use crate::policy::grids::{self, FINEST_AIM, OF_VOLUMES, Pace};
 use crate::policy::passes::CONVERGED;
 use crate::refinement::{Estimate, Gridded, Level, Pass, Task};
 use crate::statement::{InTime, Inputs, Kind, LineForm, Statement};
@@ -28,7 +28,6 @@ const UNDER_THE_DIFFERENCE: f64 = 8.0;
 const FALLS: [f64; 2] = [1.5, 8.0];
 /// With no space, only the aim makes a level finer.
 const FALLS_WITH_NO_SPACE: [f64; 2] = [10.0, 10.0];
-const FINEST_AIM: f64 = 1e-10;
 /// On the first grid, an unknown's range counts as at least this share of its size.
 const LEAST_RANGE: f64 = 1e-3;
 const MOST_NODES: usize = 1 << 17;
