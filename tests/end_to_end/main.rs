@@ -51,6 +51,7 @@ mod paraview;
 mod parts;
 mod periodic;
 mod pieces;
+mod places;
 mod reference;
 mod regions;
 mod renew;

@@ -124,10 +124,32 @@ fn a_stepped_plate_carries_its_twisting_moment_in_either_order() {
 }
 
 #[test]
+fn a_smooth_factor_on_a_high_derivative_is_no_step() {
+    let plate = "domain = { r = [0, 1], geometry = 'cylindrical' }\noutputs.last = 'at(u, r = 0.5)'
+        conditions.'r = 1' = ['u = 0', 'u_r = 0']";
+    assert_gives("laplacian(laplacian(u)) = 64", plate, 0.5625);
+}
+
+#[test]
+fn a_coefficient_that_does_not_join_across_a_period_is_refused_unless_it_switches() {
+    let ring = "domain.x = [0, 1]\nconditions.periodic = ['x']\noutputs.last = 'mean(u)'";
+    for flux in ["(1 + x)*u_x", "u_x - x*u", "u_x + diff(x*(1 - x), x)*u"] {
+        let text = stated(&format!("u - diff({flux}, x) = 1 + sin(2*pi*x)"), ring);
+        Scratch::new().refuses(&text, "where the period of `x` closes");
+    }
+    for flux in ["if(x < 0.5, 1 + x, 2)*u_x", "(2 + sin(2*pi*x))*diff(x + u, x)"] {
+        assert_gives(&format!("u - diff({flux}, x) = 1 + sin(2*pi*x)"), ring, 1.0);
+    }
+}
+
+#[test]
 fn a_spike_that_no_edge_can_hold_is_refused() {
     let scratch = Scratch::new();
     let square = "domain = { x = [0, 1], y = [0, 1] }\nconditions.boundary = 'u = 0'";
+    let pulsed = "domain = { x = [0, 1], t = [0, 1] }
+        conditions = { 't = 0' = 'u = 0', boundary = 'u_n = diff(if(t < 0.3, 0, 1), t)' }";
     for (equation, rest, words) in [
+        ("u_t = u_xx", pulsed, "stands in a condition"),
         ("u_xx = diff(step, x, 2)", BAR, "differentiated again"),
         ("laplacian(u) = diff(diff(if(y < 0.5, step, 0), x), y)", square, "differentiated again"),
         ("u_xx = diff(step, x)^2", BAR, "multiplied by a spike"),
@@ -136,6 +158,7 @@ fn a_spike_that_no_edge_can_hold_is_refused() {
         ("u_xx + diff(step*u, x, 2) = 1", BAR, "twice across a jump"),
         ("diff((2 + (x - 0.3)/abs(x - 0.3))*u_x, x) = 1", BAR, "where nothing switches"),
         ("diff((2 + tanh(1e12*(x - 0.3)))*u_x, x) = 1", BAR, "where nothing switches"),
+        ("u_t + u = diff(if(t > 0, 1, 0), t)", IN_TIME, "at the very start"),
         ("(1 + u)*u_t = diff(if(t < 0.3, 0, 1), t)", IN_TIME, "factor may jump"),
         ("if(t < 0.5, 1, 2)*u_t = diff(if(t < 0.3, 0, 1), t)", IN_TIME, "factor may jump"),
     ] {

@@ -15,6 +15,7 @@ const POINTS: usize = 32;
 impl Problem {
     pub fn check_meaning(&self) -> Result<()> {
         self.check_radius()?;
+        self.check_seams()?;
         self.check_pieces_are_held()?;
         self.written_equations().try_for_each(|(text, residual)| {
             self.check_leading_coefficients(text, self.outside_fluxes(residual))

@@ -48,18 +48,26 @@ impl Problem {
 
     /// Whether this is a function of that coordinate alone, whose pieces all join.
     pub(super) fn only_kinks(&self, function: Expr, axis: usize) -> bool {
+        let planes = self.is_alone_in(function, axis).then(|| steps_along(self, function, axis));
+        matches!(planes, Some(Ok(planes)) if self.joins_at(function, axis, &planes) == Some(true))
+    }
+
+    pub(super) fn is_alone_in(&self, function: Expr, axis: usize) -> bool {
+        Vec::from_iter(self.graph().leaves(&[function])) == [Leaf::Input(axis)]
+    }
+
+    /// Whether a function of one coordinate has no jump at any of these places. `None` for any other function.
+    pub(super) fn joins_at(&self, function: Expr, axis: usize, planes: &[f64]) -> Option<bool> {
         let graph = self.graph();
-        let is_alone = Vec::from_iter(graph.leaves(&[function])) == [Leaf::Input(axis)];
-        let Some(Ok(planes)) = is_alone.then(|| steps_along(self, function, axis)) else {
-            return false;
-        };
+        self.is_alone_in(function, axis).then_some(())?;
         let step = 2.0 * self.domain.axes[axis].slack();
         let places = planes.iter().flat_map(|at| [-3.0, -1.0, 1.0, 3.0].map(|by| at + by * step));
         let program = graph.compile(&[function], &[graph.input(axis)]);
-        program.evaluate(&Points::new(1, places.collect())).chunks(4).all(|values| {
+        let jumps = |values: &[f64]| {
             let [before, across, after] = [0, 1, 2].map(|at| (values[at + 1] - values[at]).abs());
-            across <= SUDDEN * (before + after + f64::EPSILON * values[1].abs())
-        })
+            across > SUDDEN * (before + after + f64::EPSILON * values[1].abs())
+        };
+        Some(!program.evaluate(&Points::new(1, places.collect())).chunks(4).any(jumps))
     }
 }
 
@@ -91,9 +99,14 @@ pub(super) fn with_stand_ins(graph: &Graph, root: Expr) -> Expr {
         Leaf::Unknown(_, Derivative::First(axis)) => {
             Some(graph.constant(0.37 / libm::sqrt(axis as f64 + 2.0)))
         }
-        Leaf::Nonlocal(_) => Some(graph.constant(0.53)),
+        Leaf::Unknown(..) | Leaf::Nonlocal(_) => Some(graph.constant(0.53)),
         _ => None,
     })
+}
+
+/// Whether a point of the domain gives it a value.
+pub(super) fn is_of_the_place(graph: &Graph, root: Expr) -> bool {
+    graph.leaves(&[root]).iter().all(|leaf| matches!(leaf, Leaf::Input(_) | Leaf::Fitted(_)))
 }
 
 /// Whether an expression changes when one of its switches flips at the place where it does so.

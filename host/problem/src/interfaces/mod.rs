@@ -6,6 +6,7 @@ mod divergence;
 mod floating;
 mod jumps;
 mod pieces;
+mod seams;
 mod spikes;
 
 pub use divergence::Conservation;

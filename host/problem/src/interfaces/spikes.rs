@@ -5,7 +5,10 @@ use std::ops::Range;
 
 use super::Pieces;
 use super::continuity::{Balance, Continuity, Flux, with_marks};
-use super::jumps::{SuddenChange, is_plainly_smooth, sudden_changes, with_stand_ins};
+use super::jumps::{
+    SuddenChange, is_of_the_place, is_plainly_smooth, sudden_changes, with_stand_ins,
+};
+use crate::domain::Site;
 use crate::error::Result;
 use crate::expr::{Derivative, Expr, Leaf, Over};
 use crate::ids::UnknownId;
@@ -20,6 +23,7 @@ const SMOOTH_IT: &str = "smooth the step, as in `tanh((x - 0.5)/0.001)`";
 impl Problem {
     pub fn check_spikes(&self) -> Result<()> {
         self.check_unwritten_steps()?;
+        self.check_first_moment()?;
         let mut spikes = self.fluxes();
         if spikes.is_empty() {
             return Ok(());
@@ -32,6 +36,8 @@ impl Problem {
                 "is multiplied by a spike, or stands in a function"
             } else if self.is_integrated(spike) {
                 "stands in an integral"
+            } else if self.is_in_a_condition(spike) {
+                "stands in a condition"
             } else {
                 continue;
             };
@@ -61,6 +67,7 @@ impl Problem {
                     .into_iter()
                     .any(may_jump)
                 || !self.is_in_an_equation(&used)
+                || !is_of_the_place(graph, argument)
             {
                 continue;
             }
@@ -87,8 +94,28 @@ impl Problem {
         Ok(())
     }
 
+    /// Refuses an impulse at the very start, since the initial values may be from before it or after it.
+    fn check_first_moment(&self) -> Result<()> {
+        let graph = self.graph();
+        let Some(time) = self.evolution_axis() else { return Ok(()) };
+        let start = &self.domain.axes[time];
+        for used in self.scope.differentiations().iter().filter(|used| used.axis == time) {
+            let is_written = !graph.jumps_in(&[used.argument]).is_empty();
+            if is_written
+                && self.joins_at(used.argument, time, &[start.low]) == Some(false)
+                && self.is_in_an_equation(used)
+            {
+                let error = used.place.error("this makes an impulse at the very start");
+                return Err(error.help(
+                    "put its effect into the initial values, or start the range a little earlier",
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// A derivative that is zero has left no trace of where it stood.
-    fn is_in_an_equation(&self, used: &Differentiation) -> bool {
+    pub(super) fn is_in_an_equation(&self, used: &Differentiation) -> bool {
         let graph = self.graph();
         let parts = graph.walk(&self.residuals);
         graph.is_zero(used.result)
@@ -97,9 +124,9 @@ impl Problem {
 
     fn is_a_step(&self, function: Expr, axis: usize) -> bool {
         let graph = self.graph();
-        let is_alone = Vec::from_iter(graph.leaves(&[function])) == [Leaf::Input(axis)];
         // `fluxes` has left out those of one coordinate that only kink.
-        is_alone || graph.is_given(function) && self.jumps_along(function, axis)
+        self.is_alone_in(function, axis)
+            || graph.is_given(function) && self.jumps_along(function, axis)
     }
 
     /// In an equation, across any jump.
@@ -118,6 +145,17 @@ impl Problem {
         self.residuals.iter().any(|&residual| {
             let factor = graph.partial(with_marks(graph, residual, spikes).0, Leaf::Channel(index));
             graph.leaves(&[factor]).iter().any(|leaf| matches!(leaf, Leaf::Channel(_)))
+        })
+    }
+
+    fn is_in_a_condition(&self, spike: &Flux) -> bool {
+        self.conditions.iter().any(|set| {
+            let runs_across = match &set.site {
+                Site::Face(face) => face.axis != spike.axis,
+                Site::Border(_) => true,
+                Site::Point(held) => held.iter().all(|held| held.0 != spike.axis),
+            };
+            runs_across && self.graph().walk(&[set.relation]).contains(&spike.derivative)
         })
     }
 
