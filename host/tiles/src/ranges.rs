@@ -110,11 +110,14 @@ impl Spectrum {
     /// About what the next degrees would add. A few held-out values can all miss the place where that is.
     pub fn remainder(&self) -> f64 {
         const NEXT_DEGREES: f64 = 0.3;
+        /// Where the weights keep more than the first share over two degrees, as at a kink, many further degrees add up.
+        const SLOW_FALLS: [f64; 2] = [0.25, 0.85];
         let sizes = self.envelope();
         let at = |degree: usize| sizes[degree].max(sizes[degree.saturating_sub(1)]);
         let (half, last) = (sizes.len() / 2, sizes.len() - 1);
         let fall = libm::pow(at(last) / at(half), 2.0 / (last - half).max(1) as f64);
-        if at(last) > 0.0 { NEXT_DEGREES * at(last) * fall.min(1.0) } else { 0.0 }
+        let further = (1.0 - SLOW_FALLS[0]) / (1.0 - fall.clamp(SLOW_FALLS[0], SLOW_FALLS[1]));
+        if at(last) > 0.0 { NEXT_DEGREES * at(last) * fall.min(1.0) * further } else { 0.0 }
     }
 }
 

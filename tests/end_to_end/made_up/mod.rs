@@ -104,13 +104,14 @@ fn a_sample_breaks_no_promise() {
     assert!(4 * counts.needless_failures < counts.cases, "too many cases fail");
 }
 
-/// A step in time that hardly moves a temperature, and a load between the points of a beam's small tile.
+/// A kink that moves along a range, a step in time that hardly moves a temperature, and a load between the points of a beam's small tile.
 #[test]
-fn errors_that_an_offset_could_hide_are_stated() {
+fn errors_that_both_solutions_can_miss_are_stated() {
     let cases = pairs::features_by_seed().take(12515);
-    let counts = run(cases.filter(|case| [12373, 12514].contains(&case.0)).collect(), 1, false);
+    let counts =
+        run(cases.filter(|case| [12038, 12373, 12514].contains(&case.0)).collect(), 1, false);
     assert_no_broken_promise(&counts);
-    assert_eq!([counts.cases, counts.needless_failures], [2, 0]);
+    assert_eq!([counts.cases, counts.needless_failures], [3, 0]);
 }
 
 #[test]
