@@ -317,3 +317,12 @@ fn a_heater_that_passes_a_probe_in_few_designs_is_not_missed() {
     assert_eq!(scratch.solve_text(text, &[])["verdict"], "converged");
     assert_close(&[scratch.at("x=0.4,p=0.49", "u")], &[0.2], 1e-9);
 }
+
+#[test]
+fn a_narrow_switch_in_an_output_is_not_stepped_over() {
+    let text = "equation = '-u_xx = 1'\ndomain.x = [0, 'L']\nconditions.boundary = 'u = 0'\nparameters.L = [1, 3]
+        outputs.sag = 'maximum(u)*if(2.2 < L < 2.25, 2, 1)'";
+    let summary = Scratch::new().solve_text(text, &[]);
+    assert_eq!(summary["verdict"], "failed", "{summary:#}");
+    assert!(summary["advice"].to_string().contains("has a switch"), "{summary:#}");
+}

@@ -72,6 +72,14 @@ fn a_threshold_that_the_solution_barely_passes_is_found() {
 }
 
 #[test]
+fn a_switch_at_the_very_end_of_a_range_is_refused_if_that_end_throws_it() {
+    let text = "equation = 'u_t + u = if(k > 0, 1, 0)'\ndomain.t = [0, 1]\nconditions.'t = 0' = 'u = 0'\nparameters.k = [0, 2]";
+    Scratch::new().refuses(text, "switches at k = 0");
+    let at_the_end = [("at(u, t = 1, k = 0)", 1.0 - libm::exp(-1.0))];
+    assert_each(&text.replace("k > 0", "k >= 0"), &at_the_end);
+}
+
+#[test]
 fn an_arc_that_reaches_across_the_period_is_written_in_two_pieces() {
     let disc = "equation = 'laplacian(u) = 0'\nconditions = { 'r = 1' = 'u = cos(theta)', periodic = ['theta'] }
         domain = { r = [0, 1], theta = [0, '2*pi'], geometry = 'cylindrical' }";

@@ -4,9 +4,11 @@
 
 use hcpinn_core::Unary;
 
+use super::jumps::{is_of_the_place, with_stand_ins};
 use crate::domain::{Shape, sampling};
-use crate::error::{Result, Text};
-use crate::expr::{Expr, Geometry, Leaf};
+use crate::error::{Error, Result, Text};
+use crate::expr::{Expr, Geometry, Interval, Leaf};
+use crate::format::exact;
 use crate::problem::Problem;
 
 /// How many points look for a jump on a surface.
@@ -16,6 +18,7 @@ impl Problem {
     pub fn check_meaning(&self) -> Result<()> {
         self.check_radius()?;
         self.check_seams()?;
+        self.check_ends_of_ranges()?;
         self.check_pieces_are_held()?;
         self.written_equations().try_for_each(|(text, residual)| {
             self.check_leading_coefficients(text, self.outside_fluxes(residual))
@@ -33,6 +36,44 @@ impl Problem {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Refuses `if(k > 0, 1, 0)` with k from 0. That one value has another solution, which no piece of the range would hold.
+    fn check_ends_of_ranges(&self) -> Result<()> {
+        let graph = self.graph();
+        let relations = self.relations();
+        let points = sampling::held_out(&self.domain, POINTS);
+        for (axis, range) in self.domain.axes.iter().enumerate().skip(self.domain.coordinates()) {
+            for (end, inward) in [(range.low, 1.0), (range.high, -1.0)] {
+                let near = end + inward * 4.0 * range.slack();
+                let is_thrown = |level: &Expr| {
+                    self.is_alone_in(*level, axis)
+                        && graph.is_zero(graph.restrict(*level, axis, end))
+                };
+                let differs = |&relation: &Expr| {
+                    let relation = with_stand_ins(graph, relation);
+                    is_of_the_place(graph, relation) && {
+                        let [at, beside] = [end, near]
+                            .map(|it| graph.values(graph.restrict(relation, axis, it), &points));
+                        let size = Interval::of(graph.values(relation, &points)).magnitude();
+                        at.iter().zip(beside).any(|(at, beside)| (at - beside).abs() > 1e-4 * size)
+                    }
+                };
+                if self.signals.is_none()
+                    && graph.jumps_in(&relations).iter().any(is_thrown)
+                    && relations.iter().any(differs)
+                {
+                    let place = format!("{} = {}", range.name, exact(end));
+                    let error = Error::input(format!(
+                        "the problem switches at {place}, the very end of that range"
+                    ));
+                    return Err(error.help(
+                        "move that end a little, either way, or solve for that one value apart",
+                    ));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Refuses `k*u_xx` and `k*u_xxxx`, with a k that jumps along x.

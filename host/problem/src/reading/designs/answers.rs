@@ -104,13 +104,11 @@ impl Designs {
         Ok(document)
     }
 
-    /// The parts of the equations and the conditions that depend on the ranges alone, in the problem of the `answers`.
+    /// The parts of the equations, the conditions and the terms that depend on the ranges alone, in the problem of the `answers`.
     pub fn given_parts(&self, answers: &Problem) -> Vec<(Text, Expr)> {
-        let texts = self
-            .document
-            .table()
-            .and_then(Mentions::of)
-            .map_or(Vec::new(), |mentions| mentions.of_relations());
+        let texts = self.document.table().and_then(Mentions::of).map_or(Vec::new(), |mentions| {
+            [mentions.of_relations(), mentions.unfolded(self.terms.clone())].concat()
+        });
         let mut parts = Vec::new();
         for text in &texts {
             for call in calls_in(text) {
@@ -121,7 +119,9 @@ impl Designs {
             }
         }
         let is_of_ranges = |root: &Expr| {
-            answers.inputs_of(*root).first().is_some_and(|&axis| axis >= self.hull.len())
+            answers.graph().nonlocals_in(&[*root]).is_empty()
+                && answers.graph().is_given(*root)
+                && answers.inputs_of(*root).first().is_some_and(|&axis| axis >= self.hull.len())
         };
         parts
             .into_iter()
